@@ -1,0 +1,78 @@
+// What every kernel of the masked product shares.
+//
+// For each mask entry (v, i), C(v, i) is the fold over k of multiply(near(v, k), far(i, k)), taken where both exist.
+// "Near" is the operand that goes with the mask's vectors, so neighbouring entries share their near vector.
+//
+// Prelude: Offset; NearDense and FarDense; Fused, if only the fold of all of C is wanted.
+// Kernels that compute values also have that of dot3_merge.cuh.
+#pragma once
+#include "pattern.cuh"
+
+constexpr u32 BUCKETS = 8;
+/// Fused results are spread over this many counters, a sector apart, so that atomics seldom meet.
+constexpr u32 TOTALS = 64;
+
+/// What the host reads between phases; `Status` in src/gpu/dot3/status.rs.
+struct Status {
+    u64 any_waiting, longest_split;
+    u64 tasks[BUCKETS], items[BUCKETS];
+    u64 tasks_placed, items_placed[BUCKETS], padding;
+    u64 totals[TOTALS][4];
+};
+
+struct Operand {
+    const Offset* offsets;
+    const u32* indices;
+    /// Null unless the operand is a bitmap.
+    const bool* present;
+    /// Null if every value has the bits of `iso`.
+    const void* values;
+    u64 iso;
+    /// The vector, or `NONE`, for each slot of the mask; null if they are numbered alike.
+    const u32* picks;
+    u64 width;
+
+    template <bool Dense> __device__ Span span(u32 slot) const {
+        if (Picked && picks) {
+            slot = picks[slot];
+            if (slot == NONE) return {0, 0};
+        }
+        if (Dense) return {Offset(slot) * Offset(width), u32(width)};
+        Offset start = __ldg(offsets + slot);
+        return {start, u32(__ldg(offsets + slot + 1) - start)};
+    }
+
+    __device__ u32 first(Span span) const { return __ldg(indices + span.start); }
+    __device__ u32 last(Span span) const { return __ldg(indices + span.start + span.length - 1); }
+    __device__ bool has(Offset position) const { return !present || present[position]; }
+
+    template <class V> __device__ V value(Offset position) const {
+        return values ? static_cast<const V*>(values)[position] : from_bits<V>(iso);
+    }
+};
+
+struct Job {
+    Pattern mask;
+    Operand near, far;
+    Status* status;
+    /// For each mask entry, its value and whether it has one. Both are null if `Fused`; `sums` also if C is iso.
+    void* sums;
+    u32* alive;
+    /// A bit for each entry that phase1 left to the buckets.
+    u32* waiting;
+    /// A bit for each entry that copies its mirror image; null unless C(v, i) must equal C(i, v).
+    u32* mirrored;
+    /// For each group, its work in the high half and its count of tasks in the low; null until they are needed.
+    u64* tallies;
+    /// A dot product that streams more than this is split over blocks.
+    u64 split_length;
+
+    __device__ Span near_span(Entry entry) const { return near.span<NearDense>(entry.vector); }
+    __device__ Span far_span(Entry entry) const { return far.span<FarDense>(entry.index); }
+
+    /// Sets an entry's bit in `alive`, and says whether it was set before.
+    __device__ bool revive(Offset position) const {
+        u32 bit = 1u << position % WARP;
+        return atomicOr(alive + position / WARP, bit) & bit;
+    }
+};

@@ -1,0 +1,158 @@
+// phase2: gives each group of tasks a bucket, cuts it into items of even work, and gathers its tasks.
+// Nothing here depends on the semiring.
+//
+// Prelude: that of dot3_bucket.cuh; T, any type of the size of a value.
+#include "dot3_bucket.cuh"
+#include "dot3_route.cuh"
+
+#ifndef WARP_WORK
+#define WARP_WORK 4096
+#endif
+#ifndef BLOCK_WORK
+#define BLOCK_WORK 65536
+#endif
+#ifndef WIDE_WORK
+#define WIDE_WORK 1048576
+#endif
+#ifndef BLOCK_LEAST
+#define BLOCK_LEAST 8192
+#endif
+#ifndef SEARCH_COST
+#define SEARCH_COST 2
+#endif
+constexpr u32 PLAN_BLOCK = 1024;
+
+struct Plan {
+    Bucket bucket;
+    u32 tasks_per_item;
+};
+
+__device__ inline Plan choose(const Job& job, u64 group, u32 tasks, u64 work) {
+    auto plan = [&](Bucket bucket, u64 item_work) {
+        u32 items = least<u64>(work / item_work + 1, tasks);
+        return Plan{bucket, least<u32>(divide_up<u64>(tasks, items), 1u << 30)};
+    };
+    if (group == SPLIT_GROUP) return {Split, 1};
+    if (NearDense || FarDense) return plan(Dense, WARP_WORK);
+
+    bool near = group <= job.mask.vectors;
+    const Operand& operand = near ? job.near : job.far;
+    Span resident = operand.span<false>(near ? group - 1 : group - 1 - job.mask.vectors);
+    u64 length = resident.length;
+    if (work * SEARCH_COST < length) return plan(Search, WARP_WORK / 8);
+    bool fits_warp = length <= hash_capacity(WarpTableBytes);
+    if (fits_warp && work < BLOCK_LEAST) return plan(WarpHash, WARP_WORK);
+    u64 span = operand.last(resident) - operand.first(resident) + 1;
+    if (span <= bitmap_span(BitmapBytes) && length <= MOST_POSITIONS) return plan(BlockBitmap, most<u64>(BLOCK_WORK, 4 * length));
+    if (fits_warp) return plan(WarpHash, WARP_WORK);
+    if (length <= hash_capacity(HashBytes)) return plan(BlockHash, BLOCK_WORK);
+
+    // What does not fit is taken in windows, and every task is cut to every window by two searches.
+    u64 bitmaps = most(divide_up<u64>(span, bitmap_span(WideTableBytes)), divide_up<u64>(length, MOST_POSITIONS));
+    u64 hashes = divide_up<u64>(length, hash_capacity(WideTableBytes)), windows = least(bitmaps, hashes);
+    if (windows > 1 && work / tasks < 8 * windows) return plan(Search, WARP_WORK / 8);
+    return plan(bitmaps <= hashes ? WideBitmap : WideHash, most<u64>(WIDE_WORK, 4 * length));
+}
+
+/// A thread's group, and its place among those of its block.
+struct Group {
+    u64 number;
+    u32 tasks = 0, items = 0;
+    Plan plan = {};
+
+    __device__ Group(const Job& job, u64 groups) : number(thread_in_grid()) {
+        u64 tally = number < groups ? job.tallies[number] : 0;
+        tasks = u32(tally);
+        if (tasks == 0) return;
+        plan = choose(job, number, tasks, most<u64>(tally >> 32, tasks) * WORK_UNIT);
+        items = divide_up<u64>(tasks, plan.tasks_per_item);
+    }
+};
+
+/// Counts the tasks and items of each bucket.
+KERNEL(count_items, PLAN_BLOCK)(Job job, u64 groups) {
+    __shared__ Offset tasks[BUCKETS], items[BUCKETS];
+    if (!job.status->any_waiting) return;
+    if (threadIdx.x < BUCKETS) tasks[threadIdx.x] = items[threadIdx.x] = 0;
+    __syncthreads();
+    Group group(job, groups);
+    if (group.tasks) {
+        atomicAdd(&tasks[group.plan.bucket], Offset(group.tasks));
+        atomicAdd(&items[group.plan.bucket], Offset(group.items));
+    }
+    __syncthreads();
+    if (threadIdx.x < BUCKETS && tasks[threadIdx.x]) {
+        atomicAdd(&job.status->tasks[threadIdx.x], u64(tasks[threadIdx.x]));
+        atomicAdd(&job.status->items[threadIdx.x], u64(items[threadIdx.x]));
+    }
+}
+
+/// Writes the items, bucket after bucket, and turns each tally into the place of the group's first task.
+KERNEL(place_items, PLAN_BLOCK)(Job job, u64 groups, Item* items) {
+    __shared__ Offset counts[BUCKETS + 1];
+    __shared__ u64 bases[BUCKETS + 1];
+    if (threadIdx.x <= BUCKETS) counts[threadIdx.x] = 0;
+    __syncthreads();
+    Group group(job, groups);
+    u64 first_item = 0, first_task = 0;
+    if (group.tasks) {
+        first_item = atomicAdd(&counts[group.plan.bucket], Offset(group.items));
+        first_task = atomicAdd(&counts[BUCKETS], Offset(group.tasks));
+    }
+    __syncthreads();
+    if (u32 k = threadIdx.x; k <= BUCKETS && counts[k]) {
+        u64 base = atomicAdd(k < BUCKETS ? &job.status->items_placed[k] : &job.status->tasks_placed, u64(counts[k]));
+        for (u32 earlier = 0; earlier < k % BUCKETS; ++earlier) base += job.status->items[earlier];
+        bases[k] = base;
+    }
+    __syncthreads();
+    if (!group.tasks) return;
+    job.tallies[group.number] = first_task += bases[BUCKETS];
+    bool near = group.number <= job.mask.vectors;
+    u32 slot = group.number - 1 - (near ? 0 : job.mask.vectors), share = group.plan.tasks_per_item;
+    for (u32 k = 0; k < group.items; ++k)
+        items[bases[group.plan.bucket] + first_item + k] = {first_task + k * share, slot, least(share, group.tasks - k * share), near};
+}
+
+/// Calls `visit(has_task, entry, route)` in every lane of each word that has waiting entries.
+template <class Visit> __device__ inline void for_each_waiting(const Job& job, Visit visit) {
+    for_each_word(job.mask.words(), [&](u32 word) {
+        u32 waiting = job.waiting[word];
+        if (!waiting) return;
+        Entry entry = job.mask.lane_entry(word);
+        bool has_task = waiting >> lane() & 1;
+        visit(has_task, entry, has_task ? route(job, entry, job.near_span(entry), job.far_span(entry)) : Route{});
+    });
+}
+
+/// The tally that phase1 makes itself when it expects long vectors.
+KERNEL(tally_tasks, BLOCK)(Job job) {
+    for_each_waiting(job, [&](bool has_task, Entry entry, Route way) { tally(job, has_task, entry, way); });
+}
+
+/// The order of tasks within a group varies from run to run. No result depends on it.
+KERNEL(gather_tasks, BLOCK)(Job job, Task* tasks) {
+    for_each_waiting(job, [&](bool has_task, Entry entry, Route way) {
+        u32 fellows = fellow_lanes(has_task, entry, way), earlier = __popc(fellows & low_bits(lane()));
+        Offset place = has_task && !earlier ? atomicAdd(job.tallies + way.group, u64(__popc(fellows))) : 0;
+        place = warp_read(place, __ffs(fellows) - 1) + earlier;
+        // A split task finds both of its vectors again from its entry.
+        if (way.group == SPLIT_GROUP) way.streamed.start = entry.position;
+        if (has_task) tasks[place] = Task(EntryTask{way.streamed, entry.position});
+    });
+}
+
+/// Runs after phase3: each mirrored entry takes the value of its image.
+KERNEL(copy_mirrored, BLOCK)(Job job) {
+    T* sums = static_cast<T*>(job.sums);
+    for_each_word(job.mask.words(), [&](u32 word) {
+        u32 mirrored = job.mirrored[word];
+        if (!mirrored) return;
+        Entry entry = job.mask.lane_entry(word);
+        Offset image;
+        bool alive = mirrored >> lane() & 1 && find_mirror(job.mask, entry, image) && job.alive[image / WARP] >> image % WARP & 1;
+        if (alive && sums) sums[entry.position] = sums[image];
+        u32 revived = warp_vote(alive);
+        if (lane() == 0) atomicOr(job.alive + word, revived);
+    });
+}

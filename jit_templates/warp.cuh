@@ -1,0 +1,53 @@
+// Thread positions, and operations that all 32 lanes of a warp call together.
+#pragma once
+#include "value.cuh"
+
+#define KERNEL(name, ...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name
+
+constexpr u32 BLOCK = 256;
+constexpr u32 WARP = 32;
+constexpr u32 EVERY_LANE = ~0u;
+/// No index or slot has this value.
+constexpr u32 NONE = ~0u;
+
+template <class N> __device__ inline N least(N a, N b) { return a < b ? a : b; }
+template <class N> __device__ inline N most(N a, N b) { return a < b ? b : a; }
+template <class N> __device__ inline N divide_up(N a, N b) { return (a + b - 1) / b; }
+
+__device__ inline u32 lane() { return threadIdx.x % WARP; }
+__device__ inline u32 warp_in_block() { return threadIdx.x / WARP; }
+__device__ inline u64 thread_in_grid() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
+
+/// A word with its lowest `count` bits set; all of them if `count` is 32 or more.
+__device__ inline u32 low_bits(u32 count) { return __funnelshift_lc(~0u, 0, count); }
+
+__device__ inline u32 warp_vote(bool mine) { return __ballot_sync(EVERY_LANE, mine); }
+
+/// The value that lane `source` holds.
+template <class V> __device__ inline V warp_read(V mine, u32 source) {
+    return from_bits<V>(__shfl_sync(EVERY_LANE, to_bits(mine), source));
+}
+
+/// The value of the lane whose number differs from this one's by the bits in `gap`.
+template <class V> __device__ inline V warp_swap(V mine, u32 gap) {
+    return from_bits<V>(__shfl_xor_sync(EVERY_LANE, to_bits(mine), gap));
+}
+
+__device__ inline u32 warp_or(u32 mine) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(EVERY_LANE, mine);
+#else
+    for (u32 gap = 1; gap < WARP; gap *= 2) mine |= warp_swap(mine, gap);
+    return mine;
+#endif
+}
+
+/// The sum over this lane and those before it.
+template <class N> __device__ inline N warp_running_sum(N mine) {
+#pragma unroll
+    for (u32 gap = 1; gap < WARP; gap *= 2) {
+        N before = __shfl_up_sync(EVERY_LANE, mine, gap);
+        if (lane() >= gap) mine += before;
+    }
+    return mine;
+}

@@ -1,0 +1,133 @@
+//! The instruction sets that kernels are compiled for, and the choice among them at run time.
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod portable;
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use crate::Error;
+
+/// A level of vector instructions for the CPU kernels. Every level gives the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Simd {
+    /// Plain Rust, for any processor.
+    Portable,
+    /// AVX2 with BMI2.
+    Avx2,
+    /// AVX-512 F, BW, DQ and VL.
+    Avx512,
+}
+
+impl Simd {
+    /// Every level, from the lowest.
+    pub const ALL: [Self; 3] = [Self::Portable, Self::Avx2, Self::Avx512];
+
+    /// The highest level that this processor runs.
+    pub fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        {
+            macro_rules! has { ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* }; }
+            if has!("avx2" "bmi1" "bmi2" "popcnt") {
+                return if has!("avx512f" "avx512bw" "avx512dq" "avx512vl") { Self::Avx512 } else { Self::Avx2 };
+            }
+        }
+        Self::Portable
+    }
+}
+
+impl Display for Simd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["portable", "avx2", "avx512"][*self as usize])
+    }
+}
+
+impl FromStr for Simd {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.into_iter().find(|level| level.to_string().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            Error::UnknownName { kind: "SIMD level", name: name.into(), choices: "use avx512, avx2 or portable".into() }
+        })
+    }
+}
+
+/// The most keys in a block at any level.
+pub(super) const MOST_LANES: usize = 16;
+
+/// Room for one block's positions. Places past the returned count are overwritten with anything.
+pub(super) type Out<'a> = &'a mut [u32; MOST_LANES];
+
+/// The steps that kernels are built from. A value of an implementing type proves that the processor runs them.
+///
+/// All indices ascend. `keys` has at most `WIDTH` and `held` at most `WINDOW`; any further ones are ignored.
+pub(super) trait Lanes: Copy {
+    const WIDTH: usize;
+    const WINDOW: usize;
+    /// A held vector longer than this is better off in a bitmap.
+    const BITMAP_LENGTH: usize;
+
+    /// The number of common indices, where each side has at most four.
+    fn count_tiny(self, held: &[u32], keys: &[u32]) -> usize;
+
+    /// The number of common indices. With `out`, also their positions on each side, each plus its base.
+    fn intersect(self, held: &[u32], keys: &[u32], out: Option<[(u32, Out<'_>); 2]>) -> usize;
+
+    /// The number of keys whose bit is set. With `out`, also their positions plus its base.
+    /// A key past the end of the bitmap counts as its last word's.
+    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<(u32, Out<'_>)>) -> usize;
+}
+
+/// Work that is compiled once for each level. `run` must be `#[inline(always)]`, as must what it calls.
+pub(super) trait Kernel {
+    type Output;
+
+    fn run<L: Lanes>(self, lanes: L) -> Self::Output;
+}
+
+/// A level that this processor runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Cpu(Simd);
+
+impl Cpu {
+    pub(crate) fn new(most: Simd) -> Self {
+        Self(most.min(Simd::detect()))
+    }
+
+    pub(crate) fn simd(self) -> Simd {
+        self.0
+    }
+
+    pub(super) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        match self.0 {
+            // SAFETY: `new` allows only levels that were detected.
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx512 => unsafe { avx512::run(kernel) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx2 => unsafe { avx2::run(kernel) },
+            _ => kernel.run(portable::Portable),
+        }
+    }
+}
+
+/// Starts loading the cache line of `items[position]`, which need not exist.
+#[inline(always)]
+pub(super) fn prefetch<T>(items: &[T], position: usize) {
+    let address = items.as_ptr().wrapping_add(position);
+    // SAFETY: a prefetch never faults and changes nothing, and SSE is part of x86-64.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    // SAFETY: a prefetch never faults and changes nothing.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}

@@ -1,0 +1,85 @@
+//! Device memory that frees itself, and the count of what is in use.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use cudarc::driver::sys::{self, CUresult};
+
+use super::Device;
+use super::context::{Context, check};
+use crate::{Error, Result};
+
+/// Kernels load whole aligned vectors of this many bytes, so allocations are rounded up to it.
+const VECTOR_BYTES: usize = 16;
+
+/// Bytes allocated on a device, held under a limit.
+pub(super) struct Ledger {
+    limit: u64,
+    used: AtomicU64,
+    peak: AtomicU64,
+}
+
+impl Ledger {
+    pub(super) fn new(limit: Option<u64>) -> Self {
+        Self { limit: limit.unwrap_or(u64::MAX), used: AtomicU64::new(0), peak: AtomicU64::new(0) }
+    }
+
+    pub(super) fn peak(&self) -> u64 {
+        self.peak.load(Relaxed)
+    }
+}
+
+/// An allocation on the device. It is freed in stream order, so it may be dropped while its kernels are queued.
+pub(crate) struct Buffer {
+    pub(super) context: Arc<Context>,
+    address: u64,
+    pub(super) bytes: usize,
+}
+
+impl Device {
+    /// Room for `count` items of `size` bytes, with unspecified content.
+    pub(crate) fn allocate(&self, count: usize, size: usize) -> Result<Buffer> {
+        let (context, ledger) = (&self.context, &self.context.memory);
+        let wanted = (count as u128 * size as u128).max(1).next_multiple_of(VECTOR_BYTES as u128);
+        let total = wanted + u128::from(ledger.used.load(Relaxed));
+        let refuse = |available| Err(Error::OutOfMemory { bytes: total, available });
+        if total > u128::from(ledger.limit) {
+            return refuse(format!("the memory limit of {} bytes", ledger.limit));
+        }
+        context.enter()?;
+        let (mut address, bytes) = (0, wanted as usize);
+        // SAFETY: the pool and the stream belong to the current context.
+        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, context.pool.0, context.stream.0) } {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => return refuse(format!("is free on the {}", context.info.name)),
+            status => check("allocate memory", status)?,
+        }
+        ledger.peak.fetch_max(ledger.used.fetch_add(bytes as u64, Relaxed) + bytes as u64, Relaxed);
+        Ok(Buffer { context: context.clone(), address, bytes })
+    }
+
+    /// Room for `count` items of `size` bytes, all zero.
+    pub(crate) fn allocate_zeroed(&self, count: usize, size: usize) -> Result<Buffer> {
+        let buffer = self.allocate(count, size)?;
+        // SAFETY: the range is the whole allocation.
+        let status = unsafe { sys::cuMemsetD32Async(buffer.address, 0, buffer.bytes / 4, self.context.stream.0) };
+        check("clear memory", status).map(|()| buffer)
+    }
+}
+
+impl Buffer {
+    /// The device address, as kernels take it.
+    pub(crate) fn address(&self) -> u64 {
+        self.address
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        self.context.memory.used.fetch_sub(self.bytes as u64, Relaxed);
+        if self.context.enter().is_ok() {
+            // SAFETY: the allocation is ours, and side streams join the main one before a launch returns.
+            unsafe { sys::cuMemFreeAsync(self.address, self.context.stream.0) };
+        }
+    }
+}

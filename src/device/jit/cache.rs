@@ -1,0 +1,146 @@
+//! The CUBIN cache on disk.
+//!
+//! An entry is named `<template>-<key>.maskmul`, where the key hashes everything that shapes the binary. It holds
+//! the BLAKE3 hash of its key and binary, then the binary. Entries appear by rename, so processes can share a folder.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Once, OnceLock};
+
+use etcetera::BaseStrategy;
+
+use super::compile::{compile, compiler_version, options};
+use super::source::{HEADERS, Source};
+use crate::{Error, Result, host};
+
+const EXTENSION: &str = "maskmul";
+const KEY_DIGITS: usize = 32;
+
+pub(super) struct Binary {
+    pub(super) key: String,
+    pub(super) cubin: Vec<u8>,
+    pub(super) compiled: bool,
+}
+
+/// The folder where compiled kernels are kept between processes.
+#[derive(Debug)]
+pub struct KernelCache {
+    dir: Option<PathBuf>,
+    /// Why the first entry that could not be stored was not.
+    trouble: OnceLock<String>,
+    warning: Once,
+}
+
+/// One entry of a [`KernelCache`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CachedKernel {
+    /// The key, as the burble shows it.
+    pub key: String,
+    /// The size of its file.
+    pub bytes: u64,
+}
+
+impl KernelCache {
+    /// The cache in `dir`; by default in `MASKMUL_CACHE_DIR`, or else in the user's cache folder.
+    pub fn new(dir: Option<PathBuf>) -> Self {
+        let dir = dir
+            .or_else(|| std::env::var_os("MASKMUL_CACHE_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from))
+            .or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("maskmul")));
+        Self { dir, trouble: OnceLock::new(), warning: Once::new() }
+    }
+
+    /// The folder, unless the user has no home and none was named.
+    pub fn dir(&self) -> Option<&Path> {
+        self.dir.as_deref()
+    }
+
+    /// The entries, in order of key. Other files in the folder are not entries.
+    pub fn list(&self) -> Result<Vec<CachedKernel>> {
+        let Some(dir) = self.dir().filter(|dir| dir.exists()) else { return Ok(Vec::new()) };
+        let describe = |file: fs::DirEntry| {
+            let name = file.file_name().into_string().ok()?;
+            let key = name.strip_suffix(EXTENSION)?.strip_suffix('.')?;
+            let digits = key.rsplit_once('-')?.1;
+            let ours = digits.len() == KEY_DIGITS && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+            ours.then_some(CachedKernel { key: key.into(), bytes: file.metadata().ok()?.len() })
+        };
+        let mut kernels: Vec<_> = fs::read_dir(dir).map_err(Error::io(dir))?.flatten().filter_map(describe).collect();
+        kernels.sort_by(|a, b| a.key.cmp(&b.key));
+        Ok(kernels)
+    }
+
+    /// Removes every entry and nothing else. Returns how many there were.
+    pub fn clear(&self) -> Result<usize> {
+        let kernels = self.list()?;
+        for path in kernels.iter().filter_map(|kernel| self.path(&kernel.key)) {
+            fs::remove_file(&path).map_err(Error::io(path))?;
+        }
+        Ok(kernels.len())
+    }
+
+    /// Makes sure that every source has an entry. Returns how many were compiled.
+    pub(crate) fn fill(&self, sources: &[Source], architecture: &str) -> Result<usize> {
+        let compiled = host::map_each(sources, |source| Ok(usize::from(self.fetch(source, architecture)?.compiled)));
+        let count = compiled.into_iter().sum::<Result<usize>>()?;
+        self.trouble.get().map_or(Ok(count), |trouble| Err(Error::Invalid(trouble.clone())))
+    }
+
+    /// The binary for `source`: from its entry if that is whole, else compiled and stored.
+    pub(super) fn fetch(&self, source: &Source, architecture: &str) -> Result<Binary> {
+        let key = key(source, architecture)?;
+        if let Some(cubin) = self.read(&key) {
+            return Ok(Binary { key, cubin, compiled: false });
+        }
+        let cubin = compile(source, architecture)?;
+        if let Err(cause) = self.write(&key, &cubin) {
+            let place = self.dir().map(|dir| format!(" in {}", dir.display())).unwrap_or_default();
+            let advice = "set MASKMUL_CACHE_DIR to a folder that you can write";
+            let _ = self.trouble.set(format!("compiled kernels cannot be kept{place} ({cause}); {advice}"));
+        }
+        Ok(Binary { key, cubin, compiled: true })
+    }
+
+    pub(super) fn warn_once(&self) {
+        if let Some(trouble) = self.trouble.get() {
+            self.warning.call_once(|| tracing::warn!("warning: {trouble}"));
+        }
+    }
+
+    fn path(&self, key: &str) -> Option<PathBuf> {
+        Some(self.dir()?.join(format!("{key}.{EXTENSION}")))
+    }
+
+    fn read(&self, key: &str) -> Option<Vec<u8>> {
+        let entry = fs::read(self.path(key)?).ok()?;
+        let (stored, cubin) = entry.split_first_chunk::<{ blake3::OUT_LEN }>()?;
+        (checksum(key, cubin) == *stored).then(|| cubin.to_vec())
+    }
+
+    fn write(&self, key: &str, cubin: &[u8]) -> io::Result<()> {
+        let (dir, path) = self.dir().zip(self.path(key)).ok_or_else(|| io::Error::other("there is no home folder"))?;
+        let mut folder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(dir)?;
+        let mut file = tempfile::NamedTempFile::new_in(dir)?;
+        file.write_all(checksum(key, cubin).as_bytes())?;
+        file.write_all(cubin)?;
+        file.persist(path)?;
+        Ok(())
+    }
+}
+
+fn key(source: &Source, architecture: &str) -> Result<String> {
+    let settings = format!("{:?} {:?}", compiler_version()?, options(architecture));
+    let (text, mut hasher) = (source.text(), blake3::Hasher::new());
+    for part in [settings.as_str(), &text].into_iter().chain(HEADERS.iter().flat_map(|&(name, text)| [name, text])) {
+        hasher.update(part.as_bytes()).update(&[0]);
+    }
+    Ok(format!("{}-{}", source.template.name(), &hasher.finalize().to_hex()[..KEY_DIGITS]))
+}
+
+fn checksum(key: &str, cubin: &[u8]) -> blake3::Hash {
+    blake3::Hasher::new().update(key.as_bytes()).update(cubin).finalize()
+}

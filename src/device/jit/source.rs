@@ -1,0 +1,85 @@
+//! The text that NVRTC is given: a template from `jit_templates/` behind a short generated prelude.
+
+use std::fmt::{Display, Write};
+
+macro_rules! templates {
+    (headers: $($header:literal)*; $($variant:ident $name:literal,)*) => {
+        /// Name and text of everything that a template may include.
+        pub(super) const HEADERS: &[(&str, &str)] =
+            &[$(($header, include_str!(concat!("../../../jit_templates/", $header)))),*];
+
+        /// A file of kernels.
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub(crate) enum Template { $($variant,)* }
+
+        impl Template {
+            pub(super) fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            fn text(self) -> &'static str {
+                match self { $(Self::$variant => include_str!(concat!("../../../jit_templates/", $name, ".cu")),)* }
+            }
+        }
+    };
+}
+
+templates! {
+    headers: "value.cuh" "warp.cuh" "sum.cuh" "pattern.cuh" "scan.cuh" "dot3.cuh" "dot3_route.cuh" "dot3_merge.cuh"
+        "dot3_bucket.cuh" "dot3_table.cuh" "dot3_stream.cuh";
+    Compact "compact",
+    Dot3Dense "dot3_dense",
+    Dot3Phase1 "dot3_phase1",
+    Dot3Phase2 "dot3_phase2",
+    Dot3Phase3 "dot3_phase3",
+    Dot3Split "dot3_split",
+    Map "map",
+    Pattern "pattern",
+    Reduce "reduce",
+    Select "select",
+    Transpose "transpose",
+}
+
+/// A template with the declarations that specialise it. No text from a user ever reaches one: operators
+/// arrive as calls to the primitives of `value.cuh`, and their constants as hexadecimal bits.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Source {
+    pub(super) template: Template,
+    prelude: String,
+}
+
+impl Source {
+    pub(crate) fn new(template: Template) -> Self {
+        Self { template, prelude: String::with_capacity(1024) }
+    }
+
+    pub(crate) fn alias(self, name: &str, cuda_type: &str) -> Self {
+        self.line(format_args!("using {name} = {cuda_type};"))
+    }
+
+    pub(crate) fn constant(self, name: &str, value: impl Display) -> Self {
+        self.line(format_args!("constexpr auto {name} = {value};"))
+    }
+
+    /// A function that returns `T`.
+    pub(crate) fn function(self, signature: &str, body: impl Display) -> Self {
+        self.line(format_args!("__device__ inline T {signature} {{ {body} }}"))
+    }
+
+    pub(crate) fn tuned(mut self) -> Self {
+        for define in std::env::var("DEFS").unwrap_or_default().split(',').filter(|x| !x.is_empty()) {
+            self = self.line(format_args!("#define {}", define.replace('=', " ")));
+        }
+        self
+    }
+
+    fn line(mut self, line: impl Display) -> Self {
+        let _ = writeln!(self.prelude, "{line}");
+        self
+    }
+
+    pub(super) fn text(&self) -> String {
+        let (name, body) = (self.template.name(), self.template.text());
+        format!("#include \"value.cuh\"\n{}#line 1 \"{name}.cu\"\n{body}", self.prelude)
+    }
+}

@@ -1,0 +1,54 @@
+//! The CUDA driver and NVRTC, loaded at run time: memory, transfers, kernels and their cache.
+
+mod buffer;
+mod context;
+mod jit;
+mod launch;
+mod transfer;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub(crate) use buffer::Buffer;
+pub use context::GpuInfo;
+pub use jit::{CachedKernel, KernelCache};
+pub(crate) use jit::{Module, Source, Template, compiler_version};
+pub(crate) use launch::Launch;
+
+use crate::Result;
+use context::Context;
+
+/// One GPU, with the kernels that have been loaded on it.
+pub(crate) struct Device {
+    context: Arc<Context>,
+    modules: jit::Modules,
+}
+
+impl Device {
+    /// Opens the first visible GPU. Its allocations never total more than `memory_limit` bytes.
+    pub(crate) fn open(cache_dir: Option<PathBuf>, memory_limit: Option<u64>) -> Result<Self> {
+        let info = GpuInfo::first()?;
+        compiler_version()?;
+        let modules = jit::Modules::new(KernelCache::new(cache_dir), info.architecture());
+        Ok(Self { context: Arc::new(Context::open(info, memory_limit)?), modules })
+    }
+
+    pub(crate) fn info(&self) -> &GpuInfo {
+        &self.context.info
+    }
+
+    /// Waits until everything queued has run.
+    pub(crate) fn finish(&self) -> Result<()> {
+        self.context.finish(self.context.stream)
+    }
+
+    /// The most bytes that were allocated at once.
+    pub(crate) fn peak_memory(&self) -> u64 {
+        self.context.memory.peak()
+    }
+}
+
+/// The locks in this module guard pools and caches, which stay valid if a holder panics.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

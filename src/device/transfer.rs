@@ -1,0 +1,171 @@
+//! Copies between ordinary host memory and the device.
+//!
+//! The driver moves pageable memory through one thread at a few GB/s, and pinning it in place costs more
+//! than the copy. So large copies go through lanes: threads that each keep two small pinned buffers, and
+//! fill one while the other is on the bus.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::time::Instant;
+
+use cudarc::driver::sys;
+
+use super::context::{Context, Event, Handle, Stream, check, fetch};
+use super::{Buffer, Device, lock};
+use crate::algebra::Element;
+use crate::burble::{self, Rate};
+use crate::{Result, host};
+
+const STAGE_BYTES: usize = 1 << 20;
+const MOST_LANES: usize = 8;
+/// A lane has this much to move at least, which pays for its thread.
+const LANE_BYTES: usize = 4 << 20;
+const COPY: &str = "copy memory";
+
+pub(super) struct Lane {
+    stream: Stream,
+    pinned: Handle<*mut c_void>,
+    /// For each of the two stages, the end of its last copy.
+    copied: [Event; 2],
+}
+
+impl Lane {
+    fn new(context: &Context) -> Result<Self> {
+        let (stream, copied) = (context.new_stream()?, [context.new_event()?, context.new_event()?]);
+        // SAFETY: the call writes the pointer.
+        let pinned = unsafe { fetch("pin host memory", |start| sys::cuMemHostAlloc(start, 2 * STAGE_BYTES, 0))? };
+        Ok(Self { stream, pinned: Handle(pinned), copied })
+    }
+
+    pub(super) fn release(self) {
+        // SAFETY: an idle lane has no copy in flight, and `self` is consumed.
+        unsafe {
+            sys::cuMemFreeHost(self.pinned.0);
+            sys::cuStreamDestroy_v2(self.stream.0);
+            self.copied.iter().for_each(|event| _ = sys::cuEventDestroy_v2(event.0));
+        }
+    }
+
+    fn stage(&self, piece: usize) -> (*mut u8, sys::CUevent) {
+        (self.pinned.0.cast::<u8>().wrapping_add(piece % 2 * STAGE_BYTES), self.copied[piece % 2].0)
+    }
+
+    fn upload(&self, source: &[u8], address: u64) -> Result<()> {
+        for (piece, bytes) in source.chunks(STAGE_BYTES).enumerate() {
+            let ((stage, copied), target) = (self.stage(piece), address + (piece * STAGE_BYTES) as u64);
+            // SAFETY: the stage holds `STAGE_BYTES`, and is written only once its last copy has ended.
+            unsafe {
+                check(COPY, sys::cuEventSynchronize(copied))?;
+                stage.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+                check(COPY, sys::cuMemcpyHtoDAsync_v2(target, stage.cast(), bytes.len(), self.stream.0))?;
+                check(COPY, sys::cuEventRecord(copied, self.stream.0))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn download(&self, address: u64, target: &mut [u8]) -> Result<()> {
+        let len = target.len();
+        let request = |piece: usize| {
+            let ((stage, copied), start) = (self.stage(piece), piece * STAGE_BYTES);
+            if start >= len {
+                return Ok(());
+            }
+            let (source, bytes) = (address + start as u64, STAGE_BYTES.min(len - start));
+            // SAFETY: the stage holds `STAGE_BYTES`, and the piece that it held before has been taken out.
+            unsafe {
+                check(COPY, sys::cuMemcpyDtoHAsync_v2(stage.cast(), source, bytes, self.stream.0))?;
+                check(COPY, sys::cuEventRecord(copied, self.stream.0))
+            }
+        };
+        request(0)?;
+        for (piece, bytes) in target.chunks_mut(STAGE_BYTES).enumerate() {
+            request(piece + 1)?;
+            let (stage, copied) = self.stage(piece);
+            // SAFETY: the stage is read only once its copy has ended.
+            unsafe {
+                check(COPY, sys::cuEventSynchronize(copied))?;
+                stage.copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The bytes that each lane takes of a copy, or `None` if the copy is too small for lanes.
+fn lane_share(bytes: usize) -> Option<usize> {
+    let lanes = || (bytes / LANE_BYTES).min(MOST_LANES).min(rayon::current_num_threads());
+    (bytes >= LANE_BYTES).then(|| bytes.div_ceil(lanes()).next_multiple_of(2 * STAGE_BYTES))
+}
+
+impl Context {
+    /// Gives each share of a copy a lane of its own, and waits for them all.
+    fn on_lanes<Share: Send>(
+        &self,
+        shares: impl Iterator<Item = Share>,
+        copy: impl Fn(&Lane, usize, Share) -> Result<()> + Sync,
+    ) -> Result<()> {
+        self.finish(self.stream)?;
+        let outcomes = host::map_each(shares.enumerate(), |(index, share)| {
+            self.enter()?;
+            let idle = lock(&self.idle_lanes).pop();
+            let lane = idle.map_or_else(|| Lane::new(self), Ok)?;
+            let outcome = copy(&lane, index, share).and(self.finish(lane.stream));
+            lock(&self.idle_lanes).push(lane);
+            outcome
+        });
+        outcomes.into_iter().collect()
+    }
+}
+
+impl Device {
+    pub(crate) fn upload<T: Element>(&self, items: &[T]) -> Result<Buffer> {
+        let (_span, start) = (burble::span!("upload"), Instant::now());
+        let (buffer, bytes) = (self.allocate(items.len(), size_of::<T>())?, bytemuck::cast_slice::<T, u8>(items));
+        let (context, address) = (&self.context, buffer.address());
+        if let Some(share) = lane_share(bytes.len()) {
+            context.on_lanes(bytes.chunks(share), |lane, index, bytes| {
+                lane.upload(bytes, address + (index * share) as u64)
+            })?;
+        } else if !bytes.is_empty() {
+            // SAFETY: both ranges are `bytes` long, and the driver has read pageable memory when it returns.
+            check(COPY, unsafe {
+                sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), context.stream.0)
+            })?;
+            self.finish()?;
+        }
+        burble::say!("  upload: {}", Rate::new(bytes.len(), "bytes", start.elapsed()));
+        Ok(buffer)
+    }
+}
+
+impl Buffer {
+    /// The first `len` items, once every queued kernel has run.
+    pub(crate) fn download<T: Element>(&self, len: usize) -> Result<Vec<T>> {
+        let (_span, start) = (burble::span!("download"), Instant::now());
+        let items = self.read(0, len)?;
+        burble::say!("  download: {}", Rate::new(len * size_of::<T>(), "bytes", start.elapsed()));
+        Ok(items)
+    }
+
+    /// `len` items from `first` on, once every queued kernel has run. It leaves no line in the burble.
+    pub(crate) fn read<T: Element>(&self, first: usize, len: usize) -> Result<Vec<T>> {
+        assert!((first + len) * size_of::<T>() <= self.bytes);
+        let (context, address) = (&self.context, self.address() + (first * size_of::<T>()) as u64);
+        let mut items = host::zeroed::<T>(len)?;
+        // SAFETY: any bits are a number, and kernels store only 0 or 1 in a `bool`.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast::<u8>(), len * size_of::<T>()) };
+        if let Some(share) = lane_share(bytes.len()) {
+            context.on_lanes(bytes.chunks_mut(share), |lane, index, bytes| {
+                lane.download(address + (index * share) as u64, bytes)
+            })?;
+        } else if !bytes.is_empty() {
+            context.enter()?;
+            // SAFETY: both ranges are `bytes` long, and a copy to pageable memory has ended when the call returns.
+            check(COPY, unsafe {
+                sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), context.stream.0)
+            })?;
+        }
+        Ok(items)
+    }
+}

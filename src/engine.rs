@@ -1,0 +1,186 @@
+//! The settings and resources that operations run with.
+
+use std::fmt::{self, Debug, Display};
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::cpu::{Cpu, Simd};
+use crate::device::{self, Device, GpuInfo};
+use crate::error::ensure;
+use crate::{Error, Result};
+
+/// More threads than any machine has; a request above it is a slip.
+const MOST_THREADS: usize = 4096;
+
+/// Where operations run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Backend {
+    /// On the GPU when there is one and the work pays for it, and otherwise on the CPU.
+    #[default]
+    Auto,
+    /// On the CPU.
+    Cpu,
+    /// On the GPU, or not at all.
+    Gpu,
+}
+
+impl Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["auto", "cpu", "gpu"][*self as usize])
+    }
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        [Self::Auto, Self::Cpu, Self::Gpu]
+            .into_iter()
+            .find(|backend| backend.to_string().eq_ignore_ascii_case(name))
+            .ok_or_else(|| Error::UnknownName {
+                kind: "back end",
+                name: name.into(),
+                choices: "use auto, cpu or gpu".into(),
+            })
+    }
+}
+
+/// Settings for an [`Engine`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct EngineBuilder {
+    backend: Backend,
+    threads: Option<usize>,
+    simd: Option<Simd>,
+    memory_limit: Option<u64>,
+    cache_dir: Option<PathBuf>,
+}
+
+impl EngineBuilder {
+    /// Where operations run.
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// Gives the engine this many threads of its own. By default it uses rayon's current pool.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// The highest vector instructions to use. By default `MASKMUL_SIMD`, or else the best that the processor has.
+    pub fn simd(self, most: Simd) -> Self {
+        Self { simd: Some(most), ..self }
+    }
+
+    /// The most bytes to allocate on the GPU. Past it, [`Backend::Auto`] uses the CPU and [`Backend::Gpu`] fails.
+    pub fn memory_limit(self, bytes: u64) -> Self {
+        Self { memory_limit: Some(bytes), ..self }
+    }
+
+    /// Where compiled kernels are kept; see [`KernelCache::new`](crate::KernelCache::new) for the default.
+    pub fn cache_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self { cache_dir: Some(dir.into()), ..self }
+    }
+
+    /// Makes the engine. With [`Backend::Gpu`] this starts the GPU, and fails if there is none.
+    pub fn build(self) -> Result<Engine> {
+        let named = || std::env::var("MASKMUL_SIMD").ok().filter(|name| !name.is_empty()).map(|name| name.parse());
+        let cpu = Cpu::new(self.simd.map(Ok).or_else(named).transpose()?.unwrap_or(Simd::Avx512));
+        let pool = self.threads.map(|threads| {
+            ensure!((1..=MOST_THREADS).contains(&threads), "{threads} threads were asked for; use 1 to {MOST_THREADS}");
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+            pool.map_err(|cause| Error::Invalid(format!("{threads} threads cannot be started: {cause}")))
+        });
+        let (device, forgone_nanoseconds, used_gpu) = Default::default();
+        let engine = Engine { pool: pool.transpose()?, cpu, settings: self, device, forgone_nanoseconds, used_gpu };
+        if engine.settings.backend == Backend::Gpu {
+            engine.device()?;
+        }
+        Ok(engine)
+    }
+}
+
+/// Runs operations. It owns the GPU context and the loaded kernels, so make one and share it.
+pub struct Engine {
+    settings: EngineBuilder,
+    pub(crate) cpu: Cpu,
+    pool: Option<rayon::ThreadPool>,
+    /// The GPU once it has been asked for, or why there is none.
+    device: OnceLock<Result<Device, String>>,
+    /// Time that the GPU would have saved so far, had it been running with the operands on it.
+    pub(crate) forgone_nanoseconds: AtomicU64,
+    pub(crate) used_gpu: AtomicBool,
+}
+
+impl Engine {
+    /// An engine with the default settings. It starts the GPU only when an operation is large enough to pay for that.
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// The default settings, to be changed.
+    pub fn builder() -> EngineBuilder {
+        EngineBuilder::default()
+    }
+
+    /// The back end that was asked for.
+    pub fn backend(&self) -> Backend {
+        self.settings.backend
+    }
+
+    /// Where the latest operation ran: [`Backend::Cpu`] or [`Backend::Gpu`].
+    pub fn last_backend(&self) -> Backend {
+        if self.used_gpu.load(Relaxed) { Backend::Gpu } else { Backend::Cpu }
+    }
+
+    /// The vector instructions that the CPU kernels use.
+    pub fn simd(&self) -> Simd {
+        self.cpu.simd()
+    }
+
+    /// The threads that the CPU kernels use.
+    pub fn threads(&self) -> usize {
+        self.pool.as_ref().map_or_else(rayon::current_num_threads, rayon::ThreadPool::current_num_threads)
+    }
+
+    /// Starts the GPU and describes it, or says what is missing and how to install it.
+    pub fn gpu(&self) -> Result<&GpuInfo> {
+        self.device().map(Device::info)
+    }
+
+    /// The major and minor version of NVRTC, or what is missing and how to install it.
+    pub fn compiler_version() -> Result<(i32, i32)> {
+        device::compiler_version()
+    }
+
+    /// The most bytes that this engine has had allocated on the GPU at once.
+    pub fn peak_gpu_memory(&self) -> u64 {
+        self.started_device().and_then(Result::ok).map_or(0, Device::peak_memory)
+    }
+
+    pub(crate) fn device(&self) -> Result<&Device> {
+        let open = || Device::open(self.settings.cache_dir.clone(), self.settings.memory_limit);
+        let reason = |error| if let Error::NoGpu(reason) = error { reason } else { error.to_string() };
+        self.device.get_or_init(|| open().map_err(reason)).as_ref().map_err(|reason| Error::NoGpu(reason.clone()))
+    }
+
+    /// As [`Self::device`], or `None` if nobody has asked yet.
+    pub(crate) fn started_device(&self) -> Option<Result<&Device>> {
+        self.device.get().map(|_| self.device())
+    }
+
+    /// Runs `work` where its parallel loops use the engine's threads.
+    pub(crate) fn on_threads<Out: Send>(&self, work: impl FnOnce() -> Out + Send) -> Out {
+        let Some(pool) = &self.pool else { return work() };
+        let listener = tracing::dispatcher::get_default(Clone::clone);
+        pool.install(|| tracing::dispatcher::with_default(&listener, work))
+    }
+}
+
+impl Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Engine").field(&self.settings).finish()
+    }
+}

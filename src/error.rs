@@ -1,0 +1,108 @@
+//! The one error type of the crate.
+
+use std::path::PathBuf;
+
+/// The result of anything in this crate that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. Its operands and output files are left as they were.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Two matrices do not fit together.
+    #[error("{} is {}x{} and {} is {}x{}, but {rule}", left.0, left.1, left.2, right.0, right.1, right.2)]
+    Shape {
+        /// Name, rows and columns of one matrix.
+        left: (&'static str, u64, u64),
+        /// Name, rows and columns of the other.
+        right: (&'static str, u64, u64),
+        /// What must hold between them.
+        rule: &'static str,
+    },
+    /// A position lies outside its matrix.
+    #[error("position ({row}, {col}) is outside the {rows}x{cols} matrix; indices start at 0")]
+    OutOfRange {
+        /// The row asked for.
+        row: u64,
+        /// The column asked for.
+        col: u64,
+        /// Rows of the matrix.
+        rows: u64,
+        /// Columns of the matrix.
+        cols: u64,
+    },
+    /// An argument breaks a rule or a limit, which the text states.
+    #[error("{0}")]
+    Invalid(String),
+    /// A name is none of those that exist.
+    #[error("unknown {kind} {name:?}; {choices}")]
+    UnknownName {
+        /// What was being named.
+        kind: &'static str,
+        /// The name given.
+        name: String,
+        /// What would be accepted.
+        choices: String,
+    },
+    /// Memory ran out, or the engine's memory limit was reached.
+    #[error("{bytes} bytes are needed, which is more than {available}")]
+    OutOfMemory {
+        /// The size needed.
+        bytes: u128,
+        /// What it exceeds.
+        available: String,
+    },
+    /// The GPU cannot be used on this machine; the text says what to install.
+    #[error("no usable GPU: {0}")]
+    NoGpu(String),
+    /// The CUDA driver reported a failure.
+    #[error("the GPU failed to {action}: {cause}")]
+    Gpu {
+        /// What was being done.
+        action: &'static str,
+        /// The driver's words.
+        cause: String,
+    },
+    /// NVRTC refused a kernel.
+    #[error("compiling {kernel} failed:\n{log}")]
+    Compile {
+        /// The template's name.
+        kernel: &'static str,
+        /// The compiler's log.
+        log: String,
+    },
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's error.
+        cause: std::io::Error,
+    },
+    /// A file's content is wrong.
+    #[error("{}{}: {cause}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The line, counted from 1, where the format has lines.
+        line: Option<u64>,
+        /// What is wrong there.
+        cause: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause }
+    }
+}
+
+/// Returns [`Error::Invalid`] with a formatted message unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::Error::Invalid(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure;

@@ -1,0 +1,84 @@
+//! Launches `compact.cu`, which drops the entries whose bit is clear.
+
+use super::map::cast;
+use super::pattern::Positions;
+use super::prelude::{carrier, positioned};
+use crate::algebra::{Element, Reducer, Type, to_word};
+use crate::device::{Buffer, Source, Template};
+use crate::matrix::{Array, Pattern, Values, Wanted};
+use crate::{Result, burble};
+
+/// How the values that go into a compaction become those that come out.
+pub(super) struct Finish {
+    source: Source,
+    ty: Type,
+    /// The term that each stored count stands for copies of.
+    term: Option<u64>,
+}
+
+impl Finish {
+    /// Values of type `ty` pass unchanged.
+    pub(super) fn copy(offset: Type, ty: Type) -> Self {
+        let source =
+            positioned(Template::Compact, offset).alias("T", carrier(ty).cuda()).function("add(T x, T)", "return x;");
+        Self { source: source.constant("Counted", false).constant("Scales", false), ty, term: None }
+    }
+
+    /// Each count becomes the sum of that many copies of `term`.
+    pub(super) fn repeat<T: Element>(offset: Type, monoid: &Reducer<T>, term: T) -> Self {
+        let source = positioned(Template::Compact, offset).alias("T", T::TYPE.cuda());
+        let source = source.function("add(T x, T y)", (monoid.operator.formula)().body);
+        Self {
+            source: source.constant("Counted", true).constant("Scales", monoid.scales()),
+            ty: T::TYPE,
+            term: Some(to_word(term)),
+        }
+    }
+
+    pub(super) fn source(&self) -> Source {
+        self.source.clone()
+    }
+}
+
+/// The entries of `pattern` whose bit is set in `alive`. If that is all of them, the pattern is shared.
+pub(super) fn compact(
+    positions: &Positions<'_>,
+    (pattern, values): (&Pattern, Values),
+    alive: &Buffer,
+    finish: Finish,
+    wanted: Wanted,
+) -> Result<(Pattern, Values)> {
+    let (device, entries, words) = (positions.device, pattern.entries(), pattern.entries().div_ceil(32));
+    let ranks = positions.scan_bits(alive, words)?;
+    let kept = ranks.total()?;
+    burble::say!("  {kept} of {entries} entries are kept");
+    if kept == entries && (finish.term.is_none() || values.each().is_none()) {
+        return Ok((pattern.clone(), values));
+    }
+    let (module, [within_tile, before_tile]) = (device.module(finish.source)?, ranks.parameter());
+    let fresh = |ty: Type, len| Ok::<_, crate::Error>(Array::from_device(device.allocate(len, ty.size())?, ty, len));
+    let address = |array: Option<&Array>| array.map_or(Ok(0), |array| array.device(device));
+
+    let (mut result, mut launches) = (pattern.clone(), Vec::new());
+    let offsets = cast(device, &pattern.offsets, positions.offset)?;
+    if kept < entries {
+        let count = offsets.len();
+        result = Pattern { offsets: fresh(positions.offset, count)?, indices: fresh(Type::U32, kept)? };
+        let (old, new) = (offsets.device(device)?, result.offsets.device(device)?);
+        let kernel =
+            module.kernel(c"compact_offsets", &[alive.address(), within_tile, before_tile, old, count as u64, new]);
+        launches.push(kernel.threads(count).step("compact offsets", count, "offsets"));
+    }
+    let kept_values = values.map(|_| fresh(finish.ty, kept))?;
+    let kept_indices = address(Some(&result.indices).filter(|_| kept < entries && wanted == Wanted::Everything))?;
+    let (from, to, term) = (address(values.each())?, address(kept_values.each())?, finish.term.unwrap_or(0));
+    let indices = pattern.indices.device(device)?;
+    let parameters = [alive.address(), within_tile, before_tile, words as u64, indices, kept_indices, from, to, term];
+    launches.push(module.kernel(c"compact_entries", &parameters).threads(words).step(
+        "compact entries",
+        kept,
+        "entries",
+    ));
+    launches.into_iter().try_for_each(|launch| device.run(launch))?;
+    Ok((result, kept_values))
+}

@@ -1,0 +1,79 @@
+//! The buckets of phase3, and the threads and shared memory that each gets.
+
+/// How a group of tasks is computed; `choose` in `dot3_phase2.cu` picks. The slowest items come first.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Bucket {
+    WideBitmap,
+    WideHash,
+    BlockHash,
+    BlockBitmap,
+    WarpHash,
+    Search,
+    Dense,
+    Split,
+}
+
+/// The threads of a block, those of them that share an item, and the shared memory of that team.
+pub(super) struct Shape {
+    pub(super) block: usize,
+    pub(super) team: usize,
+    pub(super) table_bytes: usize,
+}
+
+pub(super) fn tune(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|x| x.parse().ok()).unwrap_or(default)
+}
+
+impl Bucket {
+    pub(super) const ALL: [Self; 8] = [
+        Self::WideBitmap,
+        Self::WideHash,
+        Self::BlockHash,
+        Self::BlockBitmap,
+        Self::WarpHash,
+        Self::Search,
+        Self::Dense,
+        Self::Split,
+    ];
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::WideBitmap => "phase3 wide bitmap",
+            Self::WideHash => "phase3 wide hash",
+            Self::BlockHash => "phase3 block hash",
+            Self::BlockBitmap => "phase3 block bitmap",
+            Self::WarpHash => "phase3 warp hash",
+            Self::Search => "phase3 warp search",
+            Self::Dense => "phase3 long sparse-dense",
+            Self::Split => "phase3 split",
+        }
+    }
+
+    /// `cell_bytes` is 4 when counting, and 6 when tables also hold positions.
+    pub(super) fn shape(self, cell_bytes: usize, capability: u32) -> Shape {
+        let (block, team, table_bytes) = match self {
+            Self::WideBitmap | Self::WideHash => (1024, 1024, most_shared_memory(capability) - 1024),
+            Self::BlockHash => {
+                (tune("HASH_THREADS", 256), tune("HASH_THREADS", 256), tune("HASH_CELLS", 8192) * cell_bytes)
+            }
+            Self::BlockBitmap => {
+                (tune("BITMAP_THREADS", 256), tune("BITMAP_THREADS", 256), tune("BITMAP_CELLS", 8192) * cell_bytes)
+            }
+            Self::WarpHash => (tune("WARP_THREADS", 128), 32, tune("WARP_CELLS", 1024) * cell_bytes),
+            Self::Search | Self::Dense | Self::Split => (128, 32, 0),
+        };
+        Shape { block, team, table_bytes }
+    }
+}
+
+/// The shared memory that a block may ask for, by compute capability. It comes from a table, and not from the
+/// driver, so that the cache can be filled on a machine with no GPU.
+fn most_shared_memory(capability: u32) -> usize {
+    let kibibytes = match capability {
+        ..80 => 64,
+        80 | 87 => 163,
+        90 | 100 | 103 => 227,
+        _ => 99,
+    };
+    kibibytes << 10
+}

@@ -1,0 +1,104 @@
+//! Launches `pattern.cu`: a pattern with its anchors, and prefix sums.
+
+use std::sync::Arc;
+
+use super::map::cast;
+use super::prelude::positioned;
+use crate::Result;
+use crate::algebra::Type;
+use crate::device::{Buffer, Device, Module, Source, Template};
+use crate::matrix::{Array, Pattern};
+
+/// Words of 32 entries that one block of `for_each_word` takes.
+const WORDS_PER_BLOCK: usize = 32;
+const SCAN_TILE: usize = 2048;
+
+pub(super) fn source(offset: Type) -> Source {
+    positioned(Template::Pattern, offset)
+}
+
+/// The blocks for a kernel that calls `for_each_word` on this many entries.
+pub(super) fn word_blocks(entries: usize) -> usize {
+    entries.div_ceil(32 * WORDS_PER_BLOCK)
+}
+
+/// The kernels of `pattern.cu` for one type of offset.
+pub(super) struct Positions<'a> {
+    pub(super) device: &'a Device,
+    pub(super) offset: Type,
+    module: Arc<Module>,
+}
+
+/// A pattern on the device in which a thread can find the vector of an entry.
+pub(super) struct Anchored {
+    /// `Pattern` in `pattern.cuh`.
+    pub(super) parameter: [u64; 5],
+    _buffers: (Array, Buffer),
+}
+
+/// Prefix sums on the device.
+pub(super) struct Scan {
+    offset: Type,
+    tiles: usize,
+    within_tile: Buffer,
+    before_tile: Buffer,
+}
+
+impl<'a> Positions<'a> {
+    pub(super) fn new(device: &'a Device, offset: Type) -> Result<Self> {
+        Ok(Self { device, offset, module: device.module(source(offset))? })
+    }
+
+    /// The pattern must have entries.
+    pub(super) fn anchor(&self, pattern: &Pattern) -> Result<Anchored> {
+        let (device, vectors, entries) = (self.device, pattern.vectors(), pattern.entries());
+        let (offsets, anchors) =
+            (cast(device, &pattern.offsets, self.offset)?, device.allocate(entries.div_ceil(32) + 1, 4)?);
+        let parameter = [
+            offsets.device(device)?,
+            pattern.indices.device(device)?,
+            anchors.address(),
+            vectors as u64,
+            entries as u64,
+        ];
+        let kernel = self.module.kernel(c"find_anchors", &[&parameter[..], &[anchors.address()]].concat());
+        device.run(kernel.threads(vectors).step("anchors", vectors, "vectors"))?;
+        Ok(Anchored { parameter, _buffers: (offsets, anchors) })
+    }
+
+    /// The prefix sums of `count` words.
+    pub(super) fn scan_counts(&self, words: &Buffer, count: usize) -> Result<Scan> {
+        self.scan(words, count, 0)
+    }
+
+    /// The prefix sums of the set bits in `count` words.
+    pub(super) fn scan_bits(&self, words: &Buffer, count: usize) -> Result<Scan> {
+        self.scan(words, count, 1)
+    }
+
+    fn scan(&self, words: &Buffer, count: usize, count_bits: u64) -> Result<Scan> {
+        let (device, offset, tiles) = (self.device, self.offset, (count + 1).div_ceil(SCAN_TILE));
+        let (within_tile, before_tile) =
+            (device.allocate(count + 1, offset.size())?, device.allocate(tiles + 1, offset.size())?);
+        let (within, before) = (within_tile.address(), before_tile.address());
+        let kernel = self.module.kernel(c"scan_tiles", &[words.address(), count as u64, count_bits, within, before]);
+        device.run(kernel.blocks(tiles).step("scan", count, "words"))?;
+        device.run(self.module.kernel(c"scan_totals", &[within, before, tiles as u64]).step("scan", tiles, "tiles"))?;
+        Ok(Scan { offset, tiles, within_tile, before_tile })
+    }
+}
+
+impl Scan {
+    /// `Scan` in `scan.cuh`.
+    pub(super) fn parameter(&self) -> [u64; 2] {
+        [self.within_tile.address(), self.before_tile.address()]
+    }
+
+    /// Waits for the scan, and reads the sum of everything.
+    pub(super) fn total(&self) -> Result<usize> {
+        Ok(match self.offset {
+            Type::U32 => self.before_tile.read::<u32>(self.tiles, 1)?[0] as usize,
+            _ => self.before_tile.read::<u64>(self.tiles, 1)?[0] as usize,
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! NumPy's `.npy`: a header, then the raw items of one array.
+
+use std::io::{Read, Write};
+
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
+
+use super::unplaced;
+use crate::algebra::{Element, Type, from_word};
+use crate::error::ensure;
+use crate::matrix::Array;
+use crate::{AnyMatrix, Error, Format, Layout, Matrix, Result, with_type};
+
+const BLOCK_BYTES: usize = 1 << 20;
+
+/// An array whose header has been read, and whose items come next.
+pub(super) struct Npy<R> {
+    source: R,
+    pub(super) shape: Vec<u64>,
+    layout: Layout,
+    kind: npyz::TypeStr,
+}
+
+impl<R: Read> Npy<R> {
+    pub(super) fn open(mut source: R) -> Result<Self> {
+        let header = NpyHeader::from_reader(&mut source).map_err(unplaced)?;
+        let header = npyz::NpyFile::with_header(header, std::io::empty());
+        let DType::Plain(kind) = header.dtype() else {
+            return Err(Error::Invalid("it holds records, not numbers".into()));
+        };
+        let layout = if header.order() == Order::C { Layout::ByRow } else { Layout::ByColumn };
+        Ok(Self { source, shape: header.shape().to_vec(), layout, kind })
+    }
+
+    pub(super) fn element_type(&self) -> Result<Type> {
+        let matching =
+            |&ty: &Type| (type_char(ty), ty.size() as u64) == (self.kind.type_char(), self.kind.size_field());
+        Type::ALL.into_iter().find(matching).ok_or_else(|| {
+            Error::Invalid(format!(
+                "its dtype is {}; convert it to bool, an integer type, float32 or float64",
+                self.kind
+            ))
+        })
+    }
+
+    /// The items, which must be of type `T`. The vector grows as they arrive, whatever the header promised.
+    pub(super) fn items<T: Element>(mut self) -> Result<Vec<T>> {
+        let promised = self.shape.iter().fold(1_u128, |count, &size| count.saturating_mul(size.into()));
+        let (mut items, mut block) = (Vec::<T>::new(), Vec::with_capacity(BLOCK_BYTES));
+        while (items.len() as u128) < promised {
+            block.clear();
+            let wanted =
+                (promised - items.len() as u128).min((BLOCK_BYTES / size_of::<T>()) as u128) as usize * size_of::<T>();
+            let found = self.source.by_ref().take(wanted as u64).read_to_end(&mut block).map_err(unplaced)?;
+            ensure!(
+                found == wanted,
+                "the array ends after {} of its {promised} items",
+                items.len() + found / size_of::<T>()
+            );
+            if self.kind.endianness() == Endianness::Big {
+                block.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
+            }
+            items.extend(block.chunks_exact(size_of::<T>()).map(|bytes| {
+                let mut word = [0; 8];
+                word[..size_of::<T>()].copy_from_slice(bytes);
+                from_word::<T>(u64::from_le_bytes(word))
+            }));
+        }
+        // Reading to the end is what makes an archive check its CRC.
+        self.source.read(&mut [0]).map_err(unplaced)?;
+        items.shrink_to_fit();
+        Ok(items)
+    }
+
+    /// The items of an integer array of any type.
+    pub(super) fn integers(self) -> Result<Array> {
+        let ty = self.element_type()?;
+        ensure!(!ty.is_float(), "it holds {ty}, not integers");
+        with_type!(ty, T => self.items::<T>().map(Array::from))
+    }
+
+    /// The ASCII text of a string array with one item.
+    pub(super) fn text(self) -> Result<String> {
+        let mut bytes = Vec::new();
+        self.source.take(64).read_to_end(&mut bytes).map_err(unplaced)?;
+        Ok(bytes.into_iter().filter(|&byte| byte != 0).map(char::from).collect())
+    }
+}
+
+fn type_char(ty: Type) -> TypeChar {
+    match ty {
+        Type::Bool => TypeChar::Bool,
+        _ if ty.is_float() => TypeChar::Float,
+        _ if ty.is_signed() => TypeChar::Int,
+        _ => TypeChar::Uint,
+    }
+}
+
+/// An array of one dimension is a column.
+pub(super) fn read_matrix(source: impl Read) -> Result<AnyMatrix> {
+    let array = Npy::open(source)?;
+    let shape = match *array.shape {
+        [rows] => (rows, 1),
+        [rows, cols] => (rows, cols),
+        _ => return Err(Error::Invalid(format!("the array has {} dimensions, and a matrix has 2", array.shape.len()))),
+    };
+    with_type!(array.element_type()?, T => Ok(Matrix::<T>::from_dense(shape, array.layout, array.items()?)?.into()))
+}
+
+pub(super) fn write_header(out: &mut dyn Write, dtype: &str, shape: &[u64], layout: Layout) -> Result<()> {
+    let dtype = DType::Plain(dtype.parse().map_err(|cause| Error::Invalid(format!("{cause}")))?);
+    let options =
+        npyz::WriteOptions::new_header_only().dtype(dtype).shape(shape).order(layout.order(Order::C, Order::Fortran).0);
+    options.writer(out).write_header_only().map(drop).map_err(unplaced)
+}
+
+pub(super) fn write_array<T: Element>(
+    out: &mut dyn Write,
+    shape: &[u64],
+    layout: Layout,
+    mut items: impl Iterator<Item = T>,
+) -> Result<()> {
+    let order = if size_of::<T>() == 1 { Endianness::Irrelevant } else { Endianness::of_machine() };
+    write_header(out, &format!("{}{}{}", order.to_str(), type_char(T::TYPE).to_str(), size_of::<T>()), shape, layout)?;
+    let mut block = Vec::new();
+    loop {
+        block.clear();
+        block.extend(items.by_ref().take(BLOCK_BYTES / size_of::<T>()));
+        if block.is_empty() {
+            return Ok(());
+        }
+        out.write_all(bytemuck::cast_slice(&block)).map_err(unplaced)?;
+    }
+}
+
+/// A position with no entry is written as zero, with a warning.
+pub(super) fn write_matrix<T: Element>(matrix: &Matrix<T>, out: &mut dyn Write) -> Result<()> {
+    let (rows, cols) = matrix.shape();
+    let dense = if matrix.format() == Format::Full { matrix.clone() } else { matrix.to_format(Format::Bitmap)? };
+    let core = &dense.storage.core;
+    if let absent @ 1.. = core.places() - core.entries() {
+        tracing::warn!(
+            "warning: .npy is dense, so {absent} positions with no entry are written as zero; .npz and .mtx keep them apart"
+        );
+    }
+    let (present, values) = (core.present().map(Array::host::<bool>).transpose()?, core.values.host::<T>()?);
+    let item = |place: usize| if present.is_none_or(|present| present[place]) { values.at(place) } else { T::ZERO };
+    write_array(out, &[rows, cols], dense.layout(), (0..core.places()).map(item))
+}

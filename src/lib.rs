@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+
+pub mod algebra;
+pub mod burble;
+mod cpu;
+mod device;
+mod engine;
+mod error;
+mod gpu;
+pub mod graph;
+mod host;
+pub mod io;
+mod matrix;
+mod ops;
+
+pub use cpu::Simd;
+pub use device::{CachedKernel, GpuInfo, KernelCache};
+pub use engine::{Backend, Engine, EngineBuilder};
+pub use error::{Error, Result};
+pub use matrix::{AnyMatrix, Format, Layout, MAX_DIMENSION, Mask, Matrix, Vector};
+pub use ops::Product;

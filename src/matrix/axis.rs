@@ -1,0 +1,84 @@
+//! One dimension of a matrix, and the 32-bit slots that stand for its indices.
+
+use std::sync::Arc;
+
+use rayon::slice::ParallelSliceMut;
+
+use super::Array;
+use crate::error::ensure;
+use crate::{Result, host};
+
+/// The largest dimension.
+pub const MAX_DIMENSION: u64 = 1 << 60;
+/// The most slots on an axis. The few values above are sentinels in the kernels.
+pub(crate) const MAX_SLOTS: u64 = (1 << 32) - 16;
+/// Stands for "no such slot".
+pub(crate) const NO_SLOT: u32 = u32::MAX;
+
+/// Either every index is its own slot, or `labels` lists in ascending order the indices that have one.
+#[derive(Clone)]
+pub(crate) struct Axis {
+    pub(crate) len: u64,
+    pub(crate) labels: Option<Arc<Vec<u64>>>,
+}
+
+impl Axis {
+    pub(crate) fn plain(len: u64) -> Self {
+        Self { len, labels: None }
+    }
+
+    /// Whether an axis needs labels for memory to follow the entries.
+    pub(crate) fn wants_labels(len: u64, entries: usize) -> bool {
+        len > MAX_SLOTS || len > 16 * entries as u64 + 1024
+    }
+
+    /// The axis with a slot for each distinct one of `indices`.
+    pub(crate) fn labelled(len: u64, mut indices: Vec<u64>) -> Result<Self> {
+        if indices.len() > host::GRAIN {
+            indices.par_sort_unstable()
+        } else {
+            indices.sort_unstable()
+        }
+        indices.dedup();
+        indices.shrink_to_fit();
+        ensure!(
+            indices.len() as u64 <= MAX_SLOTS,
+            "a matrix can have entries in at most {MAX_SLOTS} rows and as many columns"
+        );
+        Ok(Self { len, labels: Some(Arc::new(indices)) })
+    }
+
+    pub(crate) fn slots(&self) -> usize {
+        self.labels.as_ref().map_or(self.len as usize, |labels| labels.len())
+    }
+
+    #[inline]
+    pub(crate) fn index(&self, slot: usize) -> u64 {
+        self.labels.as_ref().map_or(slot as u64, |labels| labels[slot])
+    }
+
+    /// The slot of an index below `len`, or [`NO_SLOT`].
+    #[inline]
+    pub(crate) fn slot(&self, index: u64) -> u32 {
+        self.labels
+            .as_ref()
+            .map_or(index as u32, |labels| labels.binary_search(&index).map_or(NO_SLOT, |slot| slot as u32))
+    }
+
+    /// For each slot here, the slot of the same index in `other`; `None` if the two axes number alike.
+    pub(crate) fn slots_in(&self, other: &Self) -> Result<Option<Array>> {
+        if self.labels == other.labels {
+            return Ok(None);
+        }
+        Ok(Some(host::tabulate(self.slots(), |slot| other.slot(self.index(slot)))?.into()))
+    }
+
+    /// An axis with a slot for every index that has one in either.
+    pub(crate) fn union(&self, other: &Self) -> Result<Self> {
+        match (&self.labels, &other.labels) {
+            (Some(own), Some(others)) if own != others => Self::labelled(self.len, [own.as_slice(), others].concat()),
+            (Some(_), None) => Ok(other.clone()),
+            _ => Ok(self.clone()),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Jobs as both back ends are given them.
+
+use super::{Array, Core, Pattern, Values};
+use crate::algebra::{Element, Semiring};
+
+/// One operand of a [`Dot3`].
+#[derive(Clone)]
+pub(crate) struct Operand {
+    /// Its values are of the semiring's type, and iso if the multiplier does not read them.
+    pub(crate) core: Core,
+    /// The vector, or `NO_SLOT`, for each slot of the mask; `None` if they are numbered alike.
+    pub(crate) picks: Option<Array>,
+}
+
+/// A masked product, reduced to its essence: for each entry `(v, i)` of `mask`, the dot product of vector `v` of
+/// `near` with vector `i` of `far`. The two have the same width, and nothing is empty.
+pub(crate) struct Dot3<T> {
+    pub(crate) mask: Pattern,
+    /// The slots that the mask's indices are below.
+    pub(crate) mask_width: usize,
+    pub(crate) near: Operand,
+    pub(crate) far: Operand,
+    pub(crate) ring: Semiring<T>,
+    /// Whether `far` is the multiplier's left operand.
+    pub(crate) flipped: bool,
+}
+
+/// How much of a [`Dot3`]'s result its caller will look at.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wanted {
+    Everything,
+    /// The indices may be left unset; offsets and values are right.
+    ValuesByVector,
+}
+
+/// Which entries of a compressed core a selection keeps.
+#[derive(Clone, Copy)]
+pub(crate) enum Keep {
+    /// Those whose value is true when cast to `bool`. The values are dropped.
+    True,
+    /// In a square core, those that lead to a vector later in the order of (length, number).
+    TowardsLonger,
+}
+
+impl<T: Element> Dot3<T> {
+    /// The value of every term, if they are all the same. A dot product is then a count of matches.
+    pub(crate) fn constant_term(&self) -> Option<T> {
+        let (near, far) = (self.near.core.values.iso()?, self.far.core.values.iso()?);
+        Some(if self.flipped { self.ring.multiply.apply(far, near) } else { self.ring.multiply.apply(near, far) })
+    }
+
+    /// The values of the result, if one match is as good as many.
+    pub(crate) fn iso_result(&self) -> Option<Values> {
+        let term = self.constant_term().filter(|&term| self.ring.add.absorbs(term))?;
+        Some(Values::Iso(term.to_number()))
+    }
+
+    /// Whether the dot product for `(v, i)` must equal that for `(i, v)`.
+    pub(crate) fn is_symmetric(&self) -> bool {
+        let plain = self.near.picks.is_none() && self.far.picks.is_none();
+        plain && self.near.core.is(&self.far.core) && (self.ring.multiply.commutes || self.constant_term().is_some())
+    }
+
+    /// The mean length of a near vector plus that of a far one.
+    pub(crate) fn mean_lengths(&self) -> usize {
+        [&self.near.core, &self.far.core].iter().map(|core| core.places() as f64 / core.vectors as f64).sum::<f64>()
+            as usize
+    }
+}

@@ -1,0 +1,124 @@
+//! A core placed in a matrix: which way its vectors run, and what its slots stand for.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use super::{Axis, Core, Structure};
+use crate::Error;
+
+/// How a matrix keeps its entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// Only rows (or columns) that are in use take memory.
+    Hypersparse,
+    /// Compressed rows (or columns).
+    Sparse,
+    /// A dense array of values, and one that says which of them are entries.
+    Bitmap,
+    /// A dense array in which every place is an entry.
+    Full,
+}
+
+/// Whether the entries of a row, or those of a column, lie together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Layout {
+    /// As in CSR, and in C arrays.
+    ByRow,
+    /// As in CSC, and in Fortran arrays.
+    ByColumn,
+}
+
+impl Format {
+    /// Every format, from the sparsest.
+    pub const ALL: [Self; 4] = [Self::Hypersparse, Self::Sparse, Self::Bitmap, Self::Full];
+}
+
+impl Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["hypersparse", "sparse", "bitmap", "full"][*self as usize])
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.into_iter().find(|format| format.to_string().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            Error::UnknownName {
+                kind: "format",
+                name: name.into(),
+                choices: "use hypersparse, sparse, bitmap or full".into(),
+            }
+        })
+    }
+}
+
+impl Layout {
+    pub(crate) fn other(self) -> Self {
+        self.order(Self::ByColumn, Self::ByRow).0
+    }
+
+    /// Turns (row, column) into (major, minor), and back.
+    #[inline]
+    pub(crate) fn order<X>(self, first: X, second: X) -> (X, X) {
+        match self {
+            Self::ByRow => (first, second),
+            Self::ByColumn => (second, first),
+        }
+    }
+}
+
+impl Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.order("by row", "by column").0)
+    }
+}
+
+/// A matrix without its type. The core has a vector for each slot of `major`, as wide as `minor` has slots.
+/// Only a compressed core has axes with labels.
+#[derive(Clone)]
+pub(crate) struct Storage {
+    pub(crate) layout: Layout,
+    pub(crate) major: Axis,
+    pub(crate) minor: Axis,
+    pub(crate) core: Core,
+}
+
+impl Storage {
+    /// Rows and columns.
+    pub(crate) fn shape(&self) -> (u64, u64) {
+        self.layout.order(self.major.len, self.minor.len)
+    }
+
+    pub(crate) fn format(&self) -> Format {
+        match self.core.structure {
+            Structure::Compressed(_) if self.major.labels.is_some() => Format::Hypersparse,
+            Structure::Compressed(_) => Format::Sparse,
+            Structure::Bitmap { .. } => Format::Bitmap,
+            Structure::Full => Format::Full,
+        }
+    }
+
+    pub(crate) fn with_core(&self, core: Core) -> Self {
+        Self { layout: self.layout, major: self.major.clone(), minor: self.minor.clone(), core }
+    }
+
+    pub(crate) fn transposed(&self) -> Self {
+        Self { layout: self.layout.other(), ..self.clone() }
+    }
+
+    /// The same matrix in the other layout, given its core transposed.
+    pub(crate) fn with_transposed_core(&self, core: Core) -> Self {
+        Self { layout: self.layout.other(), major: self.minor.clone(), minor: self.major.clone(), core }
+    }
+}
+
+impl Display for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ((rows, cols), entries) = (self.shape(), self.core.entries());
+        let iso = if self.core.values.each().is_none() { ", iso" } else { "" };
+        write!(f, "{rows}x{cols} {} {}{iso}, {entries} entries", self.format(), self.layout)
+    }
+}

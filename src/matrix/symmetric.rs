@@ -1,0 +1,48 @@
+//! The undirected graph of a square matrix.
+
+use super::{Core, Layout, Matrix, Pattern, Storage};
+use crate::algebra::Element;
+use crate::error::ensure;
+use crate::{Result, host};
+
+impl<T: Element> Matrix<T> {
+    /// The matrix that is `true` at `(i, j)` and `(j, i)` for every entry `(i, j)` off the diagonal of this square one.
+    /// It is stored by row, sparse or hypersparse.
+    pub fn symmetric_pattern(&self) -> Result<Matrix<bool>> {
+        let (rows, cols) = self.shape();
+        ensure!(rows == cols, "a graph needs a square matrix, and this one is {rows}x{cols}");
+        let matrix = self.storage.with_core(self.storage.core.without_values().to_compressed()?).with_shared_axis()?;
+        let (core, mirror) = (&matrix.core, matrix.core.transposed()?);
+        let [own, mirrored] = [core, &mirror].map(|core| core.pattern().expect("it was compressed").host());
+        let (own, mirrored) = (own?, mirrored?);
+        let piece = (host::GRAIN * core.vectors / (core.entries() + core.vectors).max(1)).max(1);
+        let pieces = host::chunk_ranges(core.vectors, piece);
+
+        let lengths = host::map_each(pieces.clone(), |vectors| {
+            vectors.map(|vector| union(own.vector(vector), mirrored.vector(vector), vector).count()).collect::<Vec<_>>()
+        });
+        let offsets = host::prefix_sums(lengths.into_iter().flatten());
+        let mut indices = host::zeroed(offsets[core.vectors])?;
+        let bounds: Vec<usize> = pieces.iter().map(|vectors| offsets[vectors.start]).chain([indices.len()]).collect();
+        host::map_each(host::split_by(&mut indices, &bounds).into_iter().zip(pieces), |(places, vectors)| {
+            let merged = vectors.flat_map(|vector| union(own.vector(vector), mirrored.vector(vector), vector));
+            places.iter_mut().zip(merged).for_each(|(place, index)| *place = index);
+        });
+        let pattern = Pattern::tabulate(core.vectors, |vector| offsets[vector], indices.into())?;
+        Ok(Matrix::new(Storage {
+            layout: Layout::ByRow,
+            ..matrix.with_core(Core::compressed(core.width, pattern, core.values.clone()))
+        }))
+    }
+}
+
+/// The indices in either of two ascending lists, except `diagonal`.
+fn union<'a>(mut left: &'a [u32], mut right: &'a [u32], diagonal: usize) -> impl Iterator<Item = u32> + 'a {
+    let merged = std::iter::from_fn(move || {
+        let [x, y] = [left, right].map(|list| list.first().copied().unwrap_or(u32::MAX));
+        let next = Some(x.min(y)).filter(|&next| next != u32::MAX)?;
+        (left, right) = (&left[usize::from(x == next)..], &right[usize::from(y == next)..]);
+        Some(next)
+    });
+    merged.filter(move |&index| index as usize != diagonal)
+}

@@ -1,0 +1,152 @@
+//! Chooses the back end for an operation, and runs it there.
+
+use std::fmt::{self, Display};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use super::runner::Runner;
+use crate::engine::{Backend, Engine};
+use crate::matrix::Array;
+use crate::{Error, Result, burble};
+
+/// Loading the driver and NVRTC, making a context, and loading a product's kernels from the disk cache.
+const GPU_START_SECONDS: f64 = 0.25;
+/// Launches and round trips in one operation.
+const GPU_LATENCY_SECONDS: f64 = 80e-6;
+const UPLOAD_BYTES_PER_SECOND: f64 = 15e9;
+const DOWNLOAD_BYTES_PER_SECOND: f64 = 8e9;
+/// How many CPU cores a GPU is worth, by the tables in docs/performance.md.
+const GPU_CORES: f64 = 400.0;
+/// Work below this runs on the calling thread, and nothing is estimated for it.
+const TINY_BYTES: usize = 16 << 10;
+
+/// What an operation reads, and a way to learn how long one CPU core would take over it.
+pub(super) struct Demand<'a> {
+    pub(super) arrays: Vec<&'a Array>,
+    pub(super) core_seconds: &'a (dyn Fn() -> Result<f64> + Sync),
+}
+
+/// The times that `auto` compares, in seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Estimate {
+    cpu: f64,
+    gpu: f64,
+    /// Start-up and uploads, which later operations on the same operands are spared.
+    setup: f64,
+    /// What earlier operations on the CPU would have saved after such a setup.
+    forgone: f64,
+}
+
+impl Estimate {
+    /// Rent or buy: the setup is paid once the time lost for want of it has grown as large.
+    fn favours_gpu(&self) -> bool {
+        self.gpu < self.cpu && self.gpu + self.setup < self.cpu + self.forgone
+    }
+}
+
+impl Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [cpu, gpu, setup] = [self.cpu, self.gpu, self.setup].map(|seconds| seconds * 1e3);
+        write!(
+            f,
+            "estimated {cpu:.2} ms on the CPU, and {gpu:.2} ms on the GPU after {setup:.2} ms of start-up and upload"
+        )
+    }
+}
+
+impl Engine {
+    /// Runs an operation on the back end that suits it, and waits for it.
+    pub(super) fn execute<Out: Send>(
+        &self,
+        name: &'static str,
+        mut demand: Demand<'_>,
+        operation: impl Fn(Runner<'_>) -> Result<Out> + Sync,
+    ) -> Result<Out> {
+        let (_span, start) = (burble::span!(name), burble::is_on().then(Instant::now));
+        let all = std::mem::take(&mut demand.arrays);
+        demand.arrays.extend(
+            all.iter()
+                .enumerate()
+                .filter(|&(k, array)| !all[..k].iter().any(|seen| seen.is(array)))
+                .map(|pair| *pair.1),
+        );
+        let tiny = demand.arrays.iter().map(|array| array.bytes()).sum::<usize>() < TINY_BYTES;
+        let run = |runner| {
+            self.used_gpu.store(matches!(runner, Runner::Gpu(_)), Relaxed);
+            let out = if tiny { operation(runner) } else { self.on_threads(|| operation(runner)) };
+            if let Runner::Gpu(device) = runner { device.finish().and(out) } else { out }
+        };
+        let runner = self.choose(&demand, tiny)?;
+        let out = match run(runner) {
+            Err(cause @ Error::OutOfMemory { .. })
+                if matches!(runner, Runner::Gpu(_)) && self.backend() == Backend::Auto =>
+            {
+                run(self.on_cpu(&cause))
+            }
+            out => out,
+        };
+        start.inspect(|start| burble::say!("  {name}: {:.3} ms in all", start.elapsed().as_secs_f64() * 1e3));
+        out
+    }
+
+    fn choose(&self, demand: &Demand<'_>, tiny: bool) -> Result<Runner<'_>> {
+        let only_on_gpu = demand.arrays.iter().any(|array| !array.is_on_host());
+        let started = self.started_device();
+        let estimate = match (self.backend(), &started) {
+            (Backend::Cpu, _) => return Ok(self.on_cpu(&"it was asked for")),
+            (Backend::Gpu, _) => return self.on_gpu(&"it was asked for"),
+            (_, Some(Err(missing))) => return Ok(self.on_cpu(missing)),
+            (_, Some(Ok(_))) if only_on_gpu && !tiny => return self.on_gpu(&"an operand is there and not on the host"),
+            _ if tiny => return Ok(self.on_cpu(&"the operands are tiny")),
+            _ => self.estimate(demand, started.is_some())?,
+        };
+        if !estimate.favours_gpu() {
+            self.forgone_nanoseconds.fetch_add(((estimate.cpu - estimate.gpu) * 1e9) as u64, Relaxed);
+            return Ok(self.on_cpu(&estimate));
+        }
+        if estimate.setup > 0.0 {
+            self.forgone_nanoseconds.store(0, Relaxed);
+        }
+        self.on_gpu(&estimate).or_else(|missing| Ok(self.on_cpu(&missing)))
+    }
+
+    fn estimate(&self, demand: &Demand<'_>, started: bool) -> Result<Estimate> {
+        let bytes = |moves: fn(&Array) -> bool| {
+            demand.arrays.iter().filter(|array| moves(array)).map(|array| array.bytes() as f64).sum::<f64>()
+        };
+        let download = bytes(|array| !array.is_on_host()) / DOWNLOAD_BYTES_PER_SECOND;
+        let core_seconds = (demand.core_seconds)()?;
+        Ok(Estimate {
+            cpu: download + core_seconds / self.threads() as f64,
+            gpu: GPU_LATENCY_SECONDS + core_seconds / GPU_CORES,
+            setup: bytes(|array| !array.is_on_device()) / UPLOAD_BYTES_PER_SECOND
+                + if started { 0.0 } else { GPU_START_SECONDS },
+            forgone: self.forgone_nanoseconds.load(Relaxed) as f64 / 1e9,
+        })
+    }
+
+    fn on_cpu(&self, reason: &dyn Display) -> Runner<'_> {
+        burble::say!("  back end: cpu, {} threads, {} ({reason})", self.threads(), self.simd());
+        Runner::Cpu(self.cpu)
+    }
+
+    fn on_gpu(&self, reason: &dyn Display) -> Result<Runner<'_>> {
+        let device = self.device()?;
+        burble::say!("  back end: gpu, {} ({reason})", device.info().name);
+        Ok(Runner::Gpu(device))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Estimate;
+
+    #[test]
+    fn the_gpu_is_started_by_one_large_job_or_by_many_middling_ones_and_never_by_small_ones() {
+        let job = |cpu, gpu, forgone| Estimate { cpu, gpu, setup: 0.25, forgone }.favours_gpu();
+        assert!(job(2.0, 0.01, 0.0));
+        assert!(!job(0.05, 0.001, 0.0));
+        assert!(job(0.05, 0.001, 0.21));
+        assert!(!job(20e-6, 80e-6, 100.0));
+    }
+}

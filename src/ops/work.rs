@@ -1,0 +1,63 @@
+//! Estimates how long one CPU core takes over an operation, from a sample of its entries.
+
+use crate::Result;
+use crate::matrix::{Layout, NO_SLOT, Storage};
+
+const SAMPLES: usize = 64;
+/// Costs on one core, fitted to the tables in docs/performance.md.
+const ENTRY_SECONDS: f64 = 8e-9;
+const COUNTED_INDEX_SECONDS: f64 = 0.6e-9;
+const VALUED_INDEX_SECONDS: f64 = 1.2e-9;
+const DENSE_INDEX_SECONDS: f64 = 0.2e-9;
+const TRANSPOSE_SECONDS: f64 = 10e-9;
+pub(super) const STREAM_SECONDS: f64 = 0.7e-9;
+pub(super) const SELECT_SECONDS: f64 = 4e-9;
+
+/// The length of a row of `matrix` if `layout` is by row, else of a column; the mean if that is all that is at hand.
+fn length(matrix: &Storage, layout: Layout, index: u64) -> Result<f64> {
+    let core = &matrix.core;
+    Ok(match core.pattern() {
+        Some(pattern) if matrix.layout == layout && core.arrays().all(|array| array.is_on_host()) => {
+            match matrix.major.slot(index) {
+                NO_SLOT => 0.0,
+                slot => pattern.host()?.range(slot as usize).len() as f64,
+            }
+        }
+        _ => core.places() as f64 / if matrix.layout == layout { core.vectors } else { core.width }.max(1) as f64,
+    })
+}
+
+/// A product under a mask that is not complemented; `valued` if its terms differ.
+pub(super) fn masked_product(a: &Storage, b: &Storage, mask: &Storage, valued: bool) -> Result<f64> {
+    let entries = mask.core.entries();
+    let pattern =
+        mask.core.pattern().filter(|pattern| pattern.indices.is_on_host()).map(|pattern| pattern.host()).transpose()?;
+    let (samples, mut streamed) = (SAMPLES.min(entries / 64 + 1).min(entries), 0.0);
+    for position in (0..samples).map(|k| (2 * k + 1) * entries / (2 * samples)) {
+        let (vector, index) = pattern.map_or((position % mask.core.vectors, position % mask.core.width), |pattern| {
+            (pattern.vector_at(position), pattern.indices[position] as usize)
+        });
+        let (row, col) = mask.layout.order(mask.major.index(vector), mask.minor.index(index));
+        streamed += length(a, Layout::ByRow, row)?.min(length(b, Layout::ByColumn, col)?) / samples as f64;
+    }
+    let per_index = match (a.core.pattern().or(b.core.pattern()), valued) {
+        (None, _) => DENSE_INDEX_SECONDS,
+        (_, true) => VALUED_INDEX_SECONDS,
+        (_, false) => COUNTED_INDEX_SECONDS,
+    };
+    Ok(entries as f64 * (ENTRY_SECONDS + streamed * per_index) + transposes(a, b))
+}
+
+/// A product with no mask, or a complemented one.
+pub(super) fn open_product(a: &Storage, b: &Storage) -> f64 {
+    let inner = a.layout.order(a.core.vectors, a.core.width).1.max(1);
+    let terms = a.core.entries() as f64 * b.core.entries() as f64 / inner as f64;
+    terms * if a.core.pattern().or(b.core.pattern()).is_some() { ENTRY_SECONDS } else { DENSE_INDEX_SECONDS }
+        + transposes(a, b)
+}
+
+fn transposes(a: &Storage, b: &Storage) -> f64 {
+    let turned =
+        [(a, Layout::ByColumn), (b, Layout::ByRow)].into_iter().filter(|(operand, wrong)| operand.layout == *wrong);
+    turned.map(|(operand, _)| operand.core.places() as f64 * TRANSPOSE_SECONDS).sum()
+}

@@ -1,0 +1,94 @@
+// The CUDA keywords and intrinsics that the templates use, for the host compiler.
+// One thread runs at a time, so atomics are plain code and shared memory is static.
+#pragma once
+#include "runtime.h"
+
+#define __CUDA_ARCH__ 900
+#define __device__
+#define __global__
+#define __shared__ static
+#define __launch_bounds__(...)
+#define threadIdx runtime->thread
+#define blockIdx runtime->block
+#define blockDim runtime->block_size
+#define gridDim runtime->grid_size
+
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+extern "C" {
+Runtime* runtime;
+uint4 dynamic_shared[MOST_SHARED_BYTES / 16 + 1];
+}
+
+inline void __syncthreads() { runtime->meet_block(false); }
+inline bool __syncthreads_or(bool mine) { return runtime->meet_block(mine); }
+inline void __syncwarp() { runtime->meet_warp(0, __LINE__); }
+inline unsigned __ballot_sync(unsigned, bool mine) { return runtime->meet_warp(mine, __LINE__).not_zero; }
+inline unsigned __reduce_or_sync(unsigned, unsigned mine) { return runtime->meet_warp(mine, __LINE__).all_bits; }
+
+template <class V> V __shfl_sync(unsigned, V mine, unsigned source) { return runtime->meet_warp(mine, __LINE__).values[source % 32]; }
+template <class V> V __shfl_xor_sync(unsigned lanes, V mine, unsigned gap) { return __shfl_sync(lanes, mine, threadIdx.x ^ gap); }
+template <class V> V __shfl_up_sync(unsigned lanes, V mine, unsigned gap) {
+    return __shfl_sync(lanes, mine, threadIdx.x % 32 < gap ? threadIdx.x : threadIdx.x - gap);
+}
+
+inline unsigned __match_any_sync(unsigned, unsigned mine) {
+    const Exchange& all = runtime->meet_warp(mine, __LINE__);
+    unsigned same = 0;
+    for (unsigned lane = 0; lane < 32; ++lane) same |= unsigned(all.values[lane] == mine) << lane;
+    return same;
+}
+
+template <class V> V atomicExch(V* place, V value) {
+    V old = *place;
+    *place = value;
+    return old;
+}
+template <class V> V atomicAdd(V* place, V value) { return atomicExch<V>(place, *place + value); }
+template <class V> V atomicOr(V* place, V value) { return atomicExch<V>(place, *place | value); }
+template <class V> V atomicMax(V* place, V value) { return atomicExch<V>(place, *place < value ? value : *place); }
+template <class V> V atomicCAS(V* place, V expected, V value) { return atomicExch<V>(place, *place == expected ? value : *place); }
+
+template <class V> V __ldg(const V* place) {
+    if (reinterpret_cast<unsigned long>(place) % alignof(V)) __builtin_trap();
+    return *place;
+}
+
+inline unsigned __popc(unsigned bits) { return __builtin_popcount(bits); }
+inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
+inline int __clz(unsigned bits) { return bits ? __builtin_clz(bits) : 32; }
+inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
+    return (static_cast<unsigned long long>(high) << 32 | low) << (shift < 32 ? shift : 32) >> 32;
+}
+inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
+inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
+inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
+
+/// Takes a kernel's parameters, one after another, from the block that the launch passed.
+struct Unpack {
+    const char* next;
+
+    template <class P> P take() {
+        P parameter;
+        __builtin_memcpy(&parameter, next, sizeof(P));
+        next += sizeof(P);
+        return parameter;
+    }
+};
+
+template <class... P> struct Call {
+    Call(void (*kernel)(P...), P... parameters) { kernel(parameters...); }
+};
+
+/// With no block, only returns the size that the parameters take.
+template <class... P> unsigned long call_kernel(void (*kernel)(P...), const char* block) {
+    Unpack unpack{block};
+    if (block) Call<P...>{kernel, unpack.take<P>()...};
+    return (sizeof(P) + ...);
+}
+
+#define EMULATE(name) \
+    extern "C" unsigned long emulate_##name(const char* block) { return call_kernel(name, block); }

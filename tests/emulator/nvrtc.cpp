@@ -1,0 +1,78 @@
+// A stand-in for libnvrtc. Its "CUBIN" is a length, then a shared library that the host compiler built.
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <regex>
+#include <sstream>
+#include <string>
+
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr int SUCCESS = 0, COMPILATION_FAILED = 6;
+
+struct Program {
+    fs::path folder;
+    std::string binary, log;
+};
+
+std::string content(const fs::path& path) {
+    std::ostringstream text;
+    text << std::ifstream(path, std::ios::binary).rdbuf();
+    return text.str();
+}
+
+/// Adds an entry point for each kernel.
+std::string adapted(const std::string& source) {
+    std::string text = std::regex_replace(source, std::regex("extern __shared__"), "extern");
+    std::regex kernel("KERNEL\\((\\w+),");
+    for (std::sregex_iterator found(source.begin(), source.end(), kernel), end; found != end; ++found)
+        text += "EMULATE(" + (*found)[1].str() + ")\n";
+    return text;
+}
+
+}  // namespace
+
+extern "C" {
+
+/// Version 99 keeps these binaries apart from real ones in a kernel cache.
+int nvrtcVersion(int* major, int* minor) { return *major = 99, *minor = 0, SUCCESS; }
+
+int nvrtcCreateProgram(Program** program, const char* source, const char*, int count, const char** headers, const char** names) {
+    std::string folder = fs::temp_directory_path() / "maskmul-emulator-XXXXXX";
+    *program = new Program{mkdtemp(folder.data())};
+    std::ofstream((*program)->folder / "main.cpp") << adapted(source);
+    for (int k = 0; k < count; ++k) std::ofstream((*program)->folder / names[k]) << headers[k];
+    return SUCCESS;
+}
+
+int nvrtcCompileProgram(Program* program, int, const char**) {
+    const char* script = "cd \"$1\" && c++ -std=c++17 -O1 -w -shared -fPIC -fno-gnu-unique -fno-strict-aliasing "
+                         "-nostdlib -Wl,-Bsymbolic -include \"$2\" main.cpp -lgcc -o main.so 2>log";
+    const char* arguments[] = {"sh", "-c", script, "sh", program->folder.c_str(), BUILTINS, nullptr};
+    pid_t child;
+    int status = -1;
+    if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char**>(arguments), environ) == 0) waitpid(child, &status, 0);
+    std::string library = content(program->folder / "main.so");
+    size_t size = library.size();
+    program->binary = std::string(reinterpret_cast<char*>(&size), sizeof size) + library;
+    program->log = content(program->folder / "log");
+    return status == 0 ? SUCCESS : COMPILATION_FAILED;
+}
+
+int nvrtcGetCUBINSize(Program* program, size_t* size) { return *size = program->binary.size(), SUCCESS; }
+int nvrtcGetCUBIN(Program* program, char* out) { return program->binary.copy(out, std::string::npos), SUCCESS; }
+int nvrtcGetProgramLogSize(Program* program, size_t* size) { return *size = program->log.size() + 1, SUCCESS; }
+int nvrtcGetProgramLog(Program* program, char* out) { return std::strcpy(out, program->log.c_str()), SUCCESS; }
+
+int nvrtcDestroyProgram(Program** program) {
+    fs::remove_all((*program)->folder);
+    delete *program;
+    return SUCCESS;
+}
+}

@@ -1,0 +1,206 @@
+//! Products shaped to reach each bucket of each back end, against the oracle.
+
+use maskmul::algebra::{Element, Plus, Reducer, Semiring, Times};
+use maskmul::graph::Workload;
+use maskmul::{Backend, Engine, Format, Matrix};
+
+use crate::oracle::{self, Ring, Triples, sampled_product};
+use crate::support::{Random, cpus, engines, gpu, with_burble};
+
+/// Rows of these lengths, each spread over a range of columns.
+fn rows(random: &mut Random, groups: &[(usize, u64, u64)]) -> Vec<Vec<u64>> {
+    let specs = groups.iter().flat_map(|&(count, length, span)| std::iter::repeat_n((length, span), count));
+    specs.map(|(length, span)| random.spread(length, 0..span)).collect()
+}
+
+struct Shape {
+    a: Vec<Vec<u64>>,
+    b: Vec<Vec<u64>>,
+    b_format: Format,
+    width: u64,
+    mask: Vec<(u64, u64)>,
+}
+
+impl Shape {
+    /// Each of `long` against each of `short`. Short rows take half their indices from the first long one, so that they
+    /// meet it. Rows outside the mask fill the columns, so that those keep their numbers, and lengthen the mask, so
+    /// that a warp takes tasks of up to `longest_task`.
+    fn new(long: &[(usize, u64, u64)], short: &[(usize, u64, u64)], longest_task: u64) -> Self {
+        let mut random = Random(3);
+        let (mut a, mut b) = (rows(&mut random, long), rows(&mut random, short));
+        for row in &mut b {
+            let half = (row.len() as u64 / 2).min(a[0].len() as u64);
+            row.extend(random.spread(half, 0..a[0].len() as u64).into_iter().map(|k| a[0][k as usize]));
+            row.sort_unstable();
+            row.dedup();
+        }
+        let width = long.iter().chain(short).map(|group| group.2).max().unwrap();
+        let mut mask: Vec<_> = (0..a.len() as u64).flat_map(|i| (0..b.len() as u64).map(move |j| (i, j))).collect();
+        let side = (16 * longest_task).isqrt() + 1;
+        mask.extend((0..side * side).map(|k| (a.len() as u64 + k / side, b.len() as u64 + k % side)));
+        for operand in [&mut a, &mut b] {
+            operand.extend((0..side).map(|k| vec![k % 5]));
+            operand.push(random.spread(width / 16, 0..width));
+        }
+        Self { a, b, b_format: Format::Sparse, width, mask }
+    }
+
+    /// Checks the product with the long rows on the left and then on the right, and returns each engine's burble.
+    fn check<T: Element>(&self, ring: Ring<T>) -> Vec<(&'static Engine, String)> {
+        let triples = |rows: &[Vec<u64>]| -> Triples<T> {
+            let entry =
+                |row: u64, col: u64| (row, col, (((row + col * col) % 11) as i64 / 10 * (1 + col as i64 % 3)).cast());
+            rows.iter().zip(0..).flat_map(|(cols, row)| cols.iter().map(move |&col| entry(row, col))).collect()
+        };
+        let matrix = |triples: &Triples<T>, rows: usize, format| {
+            Matrix::from_triples((rows as u64, self.width), triples.iter().copied()).unwrap().to_format(format).unwrap()
+        };
+        let (a_entries, b_entries) = (triples(&self.a), triples(&self.b));
+        let (a, b) =
+            (matrix(&a_entries, self.a.len(), Format::Sparse), matrix(&b_entries, self.b.len(), self.b_format));
+        let mut swapped: Vec<_> = self.mask.iter().map(|&(i, j)| (j, i)).collect();
+        swapped.sort_unstable();
+        let mut burbles: Vec<_> = engines().map(|engine| (engine, String::new())).collect();
+        for ((left, left_entries), (right, right_entries), mask) in
+            [((&a, &a_entries), (&b, &b_entries), &self.mask), ((&b, &b_entries), (&a, &a_entries), &swapped)]
+        {
+            let want = sampled_product(left_entries, right_entries, mask, ring);
+            let mask = Matrix::from_triples((left.shape().0, right.shape().0), mask.iter().map(|&(i, j)| (i, j, true)))
+                .unwrap();
+            let product = left
+                .mxm(right.t(), ring.name.parse::<Semiring<T>>().unwrap())
+                .mask(mask.to_format(Format::Sparse).unwrap().structure());
+            let monoid: Reducer<T> = ring.name.split('_').next().unwrap().parse().unwrap();
+            for (engine, burble) in &mut burbles {
+                let (result, said) = with_burble(|| product.eval(engine).unwrap());
+                assert!(result.to_triples().unwrap() == want, "{} differs:\n{said}", ring.name);
+                assert_eq!(
+                    Some(product.reduce(monoid, engine).unwrap()),
+                    want.iter().map(|entry| entry.2).reduce(ring.add),
+                    "{said}"
+                );
+                *burble += &said;
+            }
+        }
+        burbles
+    }
+
+    fn reaches(&self, on_cpu: &[&str], on_gpu: &[&str]) {
+        let burbles = [
+            self.check(oracle::PLUS_PAIR),
+            self.check(oracle::PLUS_MINUS),
+            self.check(oracle::LOR_LAND),
+            self.check(oracle::ANY_PAIR),
+        ];
+        for (engine, burble) in burbles.iter().flatten() {
+            for bucket in if engine.backend() == Backend::Gpu { on_gpu } else { on_cpu } {
+                assert!(burble.contains(bucket), "{bucket} was not reached:\n{burble}");
+            }
+        }
+    }
+}
+
+#[test]
+fn short_vectors_are_merged_by_one_thread() {
+    Shape::new(&[(9, 20, 90), (9, 3, 90)], &[(20, 16, 90), (20, 2, 90)], 0).reaches(&["registers"], &["thread merge"]);
+}
+
+#[test]
+fn middling_vectors_are_hashed_by_a_warp() {
+    Shape::new(&[(5, 300, 5000), (5, 90, 5000)], &[(20, 40, 5000), (9, 1, 5000)], 0)
+        .reaches(&["resident bitmap", "far vectors held"], &["warp hash"]);
+}
+
+#[test]
+fn a_long_vector_with_few_partners_is_searched() {
+    Shape::new(&[(3, 9000, 40_000)], &[(2, 40, 40_000), (1, 400, 40_000)], 0)
+        .reaches(&["gallop", "block merge"], &["warp search"]);
+}
+
+#[test]
+fn a_long_vector_in_a_narrow_range_gets_a_block_bitmap() {
+    Shape::new(&[(2, 5000, 60_000)], &[(300, 200, 60_000), (20, 5, 60_000)], 0)
+        .reaches(&["resident bitmap"], &["block bitmap"]);
+}
+
+#[test]
+fn a_long_vector_in_a_wide_range_gets_a_block_hash() {
+    Shape::new(&[(2, 1400, 600_000)], &[(100, 100, 600_000)], 0).reaches(&["resident bitmap"], &["block hash"]);
+}
+
+#[test]
+fn a_very_long_vector_is_taken_in_windows_of_a_bitmap() {
+    Shape::new(&[(1, 150_000, 2_500_000)], &[(80, 900, 2_500_000), (9, 60, 9000)], 0)
+        .reaches(&["resident bitmap"], &["wide bitmap"]);
+}
+
+#[test]
+fn a_very_long_and_thin_vector_is_taken_in_windows_of_a_hash() {
+    Shape::new(&[(1, 13_000, 4_000_000)], &[(60, 300, 4_000_000)], 0).reaches(&["resident bitmap"], &["wide hash"]);
+}
+
+#[test]
+fn two_very_long_vectors_are_split_over_blocks() {
+    Shape::new(&[(2, 30_000, 100_000)], &[(2, 9000, 100_000), (1, 2000, 100_000)], 3500)
+        .reaches(&["resident bitmap"], &["phase3 split"]);
+}
+
+#[test]
+fn sparse_times_dense_has_short_long_and_split_buckets() {
+    let shape = Shape::new(&[(1, 3000, 6000), (9, 200, 6000), (9, 10, 6000)], &[(6, 2000, 6000)], 0);
+    Shape { b_format: Format::Bitmap, ..shape }
+        .reaches(&["sparse-dense"], &["short sparse-dense", "long sparse-dense", "phase3 split"]);
+}
+
+#[test]
+fn dense_times_dense_has_its_own_path() {
+    let d =
+        Matrix::from_dense((40, 36), maskmul::Layout::ByRow, (0..40 * 36).map(|k| f64::from(k % 7)).collect()).unwrap();
+    let (mask, entries): (Vec<_>, _) =
+        ((0..1600).step_by(3).map(|k| (k / 40, k % 40)).collect(), d.to_triples().unwrap());
+    let want = sampled_product(&entries, &entries, &mask, oracle::PLUS_TIMES);
+    let mask = Matrix::from_triples((40, 40), mask.into_iter().map(|(i, j)| (i, j, true))).unwrap();
+    for engine in engines() {
+        let (result, burble) = with_burble(|| d.mxm(d.t(), (Plus, Times)).mask(mask.structure()).eval(engine).unwrap());
+        assert!(result.to_triples().unwrap() == want && burble.contains("dense-dense"), "{burble}");
+    }
+}
+
+#[test]
+fn a_symmetric_product_mirrors_only_entries_whose_image_is_in_the_mask() {
+    let a = "kron10".parse::<Workload>().unwrap().matrix().unwrap();
+    let entries = a.to_triples().unwrap();
+    let mask: Vec<_> = entries.iter().map(|&(i, j, _)| (i, j)).filter(|(i, j)| (3 * i + j) % 5 != 0).collect();
+    let allowed = Matrix::from_triples(a.shape(), mask.iter().map(|&(i, j)| (i, j, true))).unwrap();
+    let uneven = Ring { name: "plus_minus", add: |x, y| x + y, multiply: |x, y| x - y };
+    for (ring, mirrors) in [(oracle::PLUS_TIMES, true), (uneven, false)] {
+        let want = sampled_product(&entries, &entries, &mask, ring);
+        for engine in engines() {
+            let product = a.mxm(a.t(), ring.name.parse::<Semiring<f64>>().unwrap()).mask(allowed.structure());
+            let (result, burble) = with_burble(|| product.eval(engine).unwrap());
+            assert!(result.to_triples().unwrap() == want && burble.contains("mirror") == mirrors, "{burble}");
+        }
+    }
+}
+
+#[test]
+fn float_results_are_the_same_bits_on_every_run_thread_count_and_cpu_level() {
+    let graph = "kron11".parse::<Workload>().unwrap().matrix().unwrap();
+    let a = Matrix::from_triples(
+        graph.shape(),
+        graph.iter().unwrap().map(|(i, j, _)| (i, j, 1.0 / (1 + i + 3 * j) as f32)),
+    )
+    .unwrap();
+    let product = a.mxm(a.t(), (Plus, Times)).mask(a.structure());
+    let run = |engine: &Engine| {
+        let result = product.eval(engine).unwrap();
+        (result.to_triples().unwrap(), result.reduce(Plus, engine).unwrap(), product.reduce(Plus, engine).unwrap())
+    };
+    let pools = [1, 3].map(|threads| Engine::builder().backend(Backend::Cpu).threads(threads).build().unwrap());
+    let want = run(&pools[0]);
+    assert!(cpus().iter().chain(&pools).all(|engine| run(engine) == want));
+    if let Some(engine) = gpu() {
+        let first = run(engine);
+        assert!((0..2).all(|_| run(engine) == first) && (first.1 / want.1 - 1.0).abs() < 1e-4);
+    }
+}

@@ -1,0 +1,53 @@
+//! The kernel cache, across processes.
+
+use std::path::Path;
+
+use crate::cli::{maskmul, samples, succeed};
+use crate::support::gpu;
+
+/// Counts triangles on the GPU, and returns the burble.
+fn count(folder: &Path, cache: &str) -> String {
+    let (result, said) =
+        succeed(maskmul(folder, "triangles friends.txt --backend gpu --burble").env("MASKMUL_CACHE_DIR", cache));
+    assert_eq!(result["triangles"], 5);
+    said
+}
+
+#[test]
+fn a_second_process_compiles_only_what_was_damaged() {
+    let Some(_) = gpu() else { return };
+    let folder = samples();
+    let compiled = || count(folder.path(), "cache").matches(": compiled in").count();
+    let first = compiled();
+    assert_eq!((first >= 4, compiled()), (true, 0));
+
+    let entries: Vec<_> = folder.path().join("cache").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut flipped = std::fs::read(&entries[0]).unwrap();
+    flipped[100] ^= 1;
+    std::fs::write(&entries[0], flipped).unwrap();
+    std::fs::write(&entries[1], "").unwrap();
+    std::fs::copy(&entries[3], &entries[2]).unwrap();
+    assert_eq!((compiled(), compiled()), (3, 0));
+
+    std::fs::write(folder.path().join("cache/notes.maskmul"), "mine").unwrap();
+    let cache = |action| succeed(maskmul(folder.path(), action).env("MASKMUL_CACHE_DIR", "cache")).0;
+    assert_eq!([&cache("cache list")["count"], &cache("cache clear")["removed"]], [first; 2]);
+    assert_eq!(folder.path().join("cache").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_costs_one_warning() {
+    let Some(_) = gpu() else { return };
+    assert_eq!(
+        count(samples().path(), "friends.txt/cache").matches("warning: compiled kernels cannot be kept").count(),
+        1
+    );
+}
+
+#[test]
+fn processes_can_race_on_an_empty_folder() {
+    let Some(_) = gpu() else { return };
+    let folder = samples();
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| count(folder.path(), "cache"))));
+    assert!(!count(folder.path(), "cache").contains("compiled in"));
+}

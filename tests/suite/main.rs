@@ -1,0 +1,14 @@
+//! Tests through the public API and the command line. Every product runs on each CPU level and, if there is one, the GPU.
+
+mod algebra;
+mod buckets;
+#[cfg(feature = "cli")]
+mod cache;
+#[cfg(feature = "cli")]
+mod cli;
+mod files;
+mod graphs;
+mod matrix;
+mod oracle;
+mod product;
+mod support;

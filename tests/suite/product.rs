@@ -1,0 +1,223 @@
+//! Small random products against the dense oracle, in every format, layout and kind of mask.
+
+use maskmul::algebra::{Element, Max, Plus, Reducer, Semiring, Times};
+use maskmul::{Backend, Engine, Error, Format, Layout, Matrix};
+use proptest::prelude::*;
+
+use crate::oracle::{self, Dense, Ring, fold_by};
+use crate::support::{Random, engines, gpu, properties, with_burble};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum MaskKind {
+    Structural,
+    Valued,
+    NotStructural,
+    NotValued,
+    Absent,
+}
+
+const MASK_KINDS: [MaskKind; 5] =
+    [MaskKind::Structural, MaskKind::Valued, MaskKind::NotStructural, MaskKind::NotValued, MaskKind::Absent];
+
+/// How A, B and the mask are stored.
+#[derive(Clone, Copy, Debug)]
+struct Case {
+    formats: [Format; 3],
+    transposed: [bool; 3],
+    mask: MaskKind,
+    /// Rows, inner size and columns.
+    sizes: [usize; 3],
+    seed: u64,
+}
+
+fn random_dense<T: Element>(random: &mut Random, rows: usize, cols: usize, format: Format) -> Dense<T> {
+    let (percent, values) = ([3, 20, 60][random.below(3) as usize], [1, 7, 7][random.below(3) as usize]);
+    Dense::from_fn(rows, cols, |_, _| {
+        let value = (3 - random.below(values) as i64).cast();
+        (format == Format::Full || random.below(100) < percent).then_some(value)
+    })
+}
+
+/// The matrix with its indices multiplied by `stretch`. If `transposed`, it is a view of its own transpose.
+fn stored<T: Element>(dense: &Dense<T>, stretch: (u64, u64), format: Format, transposed: bool) -> Matrix<T> {
+    let (shape, triples) = ((dense.rows as u64 * stretch.0, dense.cols as u64 * stretch.1), dense.triples());
+    let triples = triples.into_iter().map(|(row, col, value)| (row * stretch.0, col * stretch.1, value));
+    let matrix = match transposed {
+        true => {
+            Matrix::from_triples((shape.1, shape.0), triples.map(|(row, col, value)| (col, row, value))).unwrap().t()
+        }
+        false => Matrix::from_triples(shape, triples).unwrap(),
+    };
+    matrix.to_format(format).unwrap()
+}
+
+fn check<T: Element>(case: Case, ring: Ring<T>) {
+    let (Case { formats, transposed, sizes: [rows, inner, cols], .. }, mut random) = (case, Random(case.seed));
+    let (a, b) =
+        (random_dense::<T>(&mut random, rows, inner, formats[0]), random_dense(&mut random, inner, cols, formats[1]));
+    let mask = random_dense::<i8>(&mut random, rows, cols, formats[2]);
+    // A dimension is stretched as far as the formats of both matrices that have it allow.
+    let [row_gap, inner_gap, col_gap] = [[0, 2], [0, 1], [1, 2]].map(|users| match users.map(|user| formats[user]) {
+        [Format::Hypersparse, Format::Hypersparse] => 1 << 50,
+        [Format::Hypersparse | Format::Sparse, Format::Hypersparse | Format::Sparse] => {
+            [1, 1, 3000][random.below(3) as usize]
+        }
+        _ => 1,
+    });
+    let want = a.times(&b, ring, |i, j| match case.mask {
+        MaskKind::Structural => mask.at(i, j).is_some(),
+        MaskKind::Valued => mask.at(i, j).is_some_and(|value| value != 0),
+        MaskKind::NotStructural => mask.at(i, j).is_none(),
+        MaskKind::NotValued => mask.at(i, j).is_none_or(|value| value == 0),
+        MaskKind::Absent => true,
+    });
+    let want: Vec<_> =
+        want.triples().into_iter().map(|(row, col, value)| (row * row_gap, col * col_gap, value)).collect();
+
+    let (a, b) = (
+        stored(&a, (row_gap, inner_gap), formats[0], transposed[0]),
+        stored(&b, (inner_gap, col_gap), formats[1], transposed[1]),
+    );
+    let mask = stored(&mask, (row_gap, col_gap), formats[2], transposed[2]);
+    let product = a.mxm(&b, ring.name.parse::<Semiring<T>>().unwrap());
+    let product = match case.mask {
+        MaskKind::Structural => product.mask(mask.structure()),
+        MaskKind::Valued => product.mask(mask.values()),
+        MaskKind::NotStructural => product.mask(!mask.structure()),
+        MaskKind::NotValued => product.mask(!mask.values()),
+        MaskKind::Absent => product,
+    };
+    let monoid: Reducer<T> = ring.name.split('_').next().unwrap().parse().unwrap();
+    let total = want.iter().map(|entry| entry.2).reduce(ring.add);
+    for engine in engines() {
+        let (result, context) = (product.eval(engine).unwrap(), format!("{case:?} {} {engine:?}", ring.name));
+        assert_eq!((result.shape(), &result.to_triples().unwrap()), (mask.shape(), &want), "{context}");
+        let folded = result.reduce(monoid, engine).unwrap();
+        assert_eq!((folded, product.reduce(monoid, engine).unwrap()), (total.unwrap_or(folded), folded), "{context}");
+        let by_row: Vec<_> = product.reduce_rows(monoid, engine).unwrap().iter().unwrap().collect();
+        let by_col: Vec<_> = product.reduce_columns(monoid, engine).unwrap().iter().unwrap().collect();
+        assert_eq!(
+            (by_row, by_col),
+            (fold_by(&want, |entry| entry.0, ring.add), fold_by(&want, |entry| entry.1, ring.add)),
+            "{context}"
+        );
+    }
+}
+
+#[test]
+fn every_format_pair_transposition_and_mask_kind_matches_the_oracle() {
+    let mut random = Random(2);
+    for pair in 0..16 {
+        for turned in 0..4 {
+            for mask in MASK_KINDS {
+                let formats = [pair / 4, pair % 4, random.below(4) as usize].map(|format| Format::ALL[format]);
+                let transposed = [turned / 2, turned % 2, random.below(2)].map(|bit| bit == 1);
+                let sizes = [12, 70, 12].map(|most| 1 + random.below(most) as usize);
+                check(Case { formats, transposed, mask, sizes, seed: random.below(1 << 40) }, oracle::PLUS_MINUS);
+            }
+        }
+    }
+}
+
+fn check_random_cases<T: Element>(ring: Ring<T>) {
+    let formats = prop::array::uniform3(prop::sample::select(Format::ALL.to_vec()));
+    let sizes = (0..24_usize, prop_oneof![0..40_usize, Just(64), Just(200)], 0..24_usize);
+    let cases = (formats, any::<[bool; 3]>(), prop::sample::select(MASK_KINDS.to_vec()), sizes, any::<u64>());
+    let outcome = properties(48).run(&cases, |(formats, transposed, mask, sizes, seed)| {
+        check(Case { formats, transposed, mask, sizes: sizes.into(), seed }, ring);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn counting_matches_the_oracle() {
+    check_random_cases(oracle::PLUS_PAIR);
+    check_random_cases(oracle::ANY_PAIR);
+}
+
+#[test]
+fn float_semirings_match_the_oracle() {
+    check_random_cases(oracle::PLUS_TIMES);
+    check_random_cases(oracle::MIN_PLUS);
+}
+
+#[test]
+fn a_semiring_that_ends_early_matches_the_oracle() {
+    check_random_cases(oracle::LOR_LAND);
+}
+
+#[test]
+fn a_zero_is_an_entry_and_no_match_is_none() {
+    let a = Matrix::from_triples((2, 3), [(0, 0, 1.0), (0, 1, -1.0), (1, 2, 5.0)]).unwrap();
+    let b = Matrix::from_triples((3, 2), [(0, 0, 2.0), (1, 0, 2.0), (2, 1, 1.0)]).unwrap();
+    let mask = Matrix::from_dense((2, 2), Layout::ByRow, vec![f64::NAN, 1.0, 1.0, -0.0]).unwrap();
+    for engine in engines() {
+        assert_eq!(
+            a.mxm(&b, (Plus, Times)).mask(mask.values()).eval(engine).unwrap().to_triples().unwrap(),
+            [(0, 0, 0.0)]
+        );
+        assert_eq!(a.mxm(&b, (Plus, Times)).mask(mask.structure()).reduce(Max, engine).unwrap(), 5.0);
+        assert_eq!(
+            a.mxm(&b, (Plus, Times)).mask(mask.filled(0).values()).reduce(Max, engine).unwrap(),
+            f64::NEG_INFINITY
+        );
+    }
+}
+
+#[test]
+fn shapes_that_do_not_fit_are_named() {
+    let (a, engine) = (Matrix::from_triples((2, 3), [(0, 0, 1)]).unwrap(), Engine::new().unwrap());
+    let error = a.mxm(&a, (Plus, Times)).eval(&engine).unwrap_err();
+    assert_eq!(error.to_string(), "A is 2x3 and B is 2x3, but A must have as many columns as B has rows");
+    let error = a.mxm(a.t(), (Plus, Times)).mask(a.structure()).eval(&engine).unwrap_err();
+    assert_eq!(error.to_string(), "the mask is 2x3 and the product is 2x2, but they must have the same shape");
+}
+
+#[test]
+fn a_chain_on_the_gpu_moves_nothing_until_it_is_read() {
+    let Some(engine) = gpu() else { return };
+    let a = "kron7".parse::<maskmul::graph::Workload>().unwrap().matrix().unwrap();
+    let step =
+        |matrix: &Matrix<f64>| matrix.t().mxm(matrix, (Plus, Times)).mask(matrix.structure()).eval(engine).unwrap();
+    let (first, burble) = with_burble(|| step(&a));
+    assert!(burble.contains("upload") && first.is_on_gpu(), "{burble}");
+    let (second, burble) = with_burble(|| step(&first));
+    assert!(
+        !burble.contains("upload") && !burble.contains("download") && burble.contains("cached in memory"),
+        "{burble}"
+    );
+    assert!(with_burble(|| second.to_triples()).1.contains("download"));
+}
+
+#[test]
+fn past_the_memory_limit_the_gpu_refuses_and_the_operands_survive() {
+    let Some(unlimited) = gpu() else { return };
+    let a = "kron8".parse::<maskmul::graph::Workload>().unwrap().matrix().unwrap();
+    let product = a.mxm(a.t(), (Plus, Times)).mask(a.structure());
+    let limited = Engine::builder().backend(Backend::Gpu).memory_limit(60_000).build().unwrap();
+    let error = product.eval(&limited).unwrap_err();
+    assert!(matches!(error, Error::OutOfMemory { .. }) && error.to_string().contains("limit of 60000"), "{error}");
+    drop(limited);
+    assert_eq!(product.reduce(Plus, unlimited).unwrap(), product.reduce(Plus, &Engine::new().unwrap()).unwrap());
+}
+
+#[test]
+fn auto_leaves_the_gpu_alone_for_a_small_job() {
+    let (a, engine) = ("kron9".parse::<maskmul::graph::Workload>().unwrap().matrix().unwrap(), Engine::new().unwrap());
+    let (result, burble) = with_burble(|| a.mxm(a.t(), (Plus, Times)).mask(a.structure()).eval(&engine).unwrap());
+    assert!(burble.contains("back end: cpu") && burble.contains("estimated") && !result.is_on_gpu(), "{burble}");
+}
+
+#[test]
+fn one_engine_serves_many_threads() {
+    let a = "collab9".parse::<maskmul::graph::Workload>().unwrap().matrix().unwrap();
+    let product = a.mxm(a.t(), (Plus, Times)).mask(a.structure());
+    let want = product.eval(&Engine::new().unwrap()).unwrap().to_triples().unwrap();
+    for engine in engines() {
+        std::thread::scope(|scope| {
+            (0..4)
+                .for_each(|_| _ = scope.spawn(|| assert_eq!(product.eval(engine).unwrap().to_triples().unwrap(), want)))
+        });
+    }
+}

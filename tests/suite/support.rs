@@ -1,0 +1,100 @@
+//! Engines to test, data to test on, and a way to read the burble.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex};
+
+use maskmul::{Backend, Engine, Simd};
+
+/// Says that something was not tested. It writes past the test harness, which hides the output of passing tests.
+pub fn skipped(what: &str) {
+    writeln!(std::io::stderr(), "SKIPPED: {what}").unwrap();
+}
+
+pub fn gpu() -> Option<&'static Engine> {
+    static GPU: LazyLock<Option<Engine>> = LazyLock::new(|| {
+        let engine = Engine::builder().backend(Backend::Gpu).build();
+        engine
+            .inspect_err(|missing| {
+                assert!(std::env::var_os("MASKMUL_REQUIRE_GPU").is_none_or(|value| value != "1"), "{missing}");
+                skipped(&format!("everything on the GPU: {missing}"));
+            })
+            .ok()
+    });
+    GPU.as_ref()
+}
+
+/// An engine for each level of vector instructions that this processor runs, the best last.
+pub fn cpus() -> &'static [Engine] {
+    static CPUS: LazyLock<Vec<Engine>> = LazyLock::new(|| {
+        let (runs, lacks): (Vec<_>, Vec<_>) = Simd::ALL.into_iter().partition(|&level| level <= Simd::detect());
+        lacks.iter().for_each(|level| skipped(&format!("the {level} kernels: this processor lacks them")));
+        runs.into_iter().map(|level| Engine::builder().backend(Backend::Cpu).simd(level).build().unwrap()).collect()
+    });
+    &CPUS
+}
+
+pub fn engines() -> impl Iterator<Item = &'static Engine> {
+    cpus().iter().chain(gpu())
+}
+
+/// The rows of `expected.tsv` in a folder of the outside test data, each with the path of its file.
+pub fn expected(folder: &str) -> Vec<(PathBuf, HashMap<String, String>)> {
+    let Some(root) = std::env::var_os("MASKMUL_TEST_DATA") else {
+        skipped(&format!("the files in {folder}/: MASKMUL_TEST_DATA is not set"));
+        return Vec::new();
+    };
+    let folder = Path::new(&root).join(folder);
+    let table = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
+    let mut lines = table.lines().map(|line| line.split('\t').map(String::from));
+    let names = lines.next().unwrap();
+    lines
+        .map(|line| names.clone().zip(line).collect::<HashMap<_, _>>())
+        .map(|row| (folder.join(&row["file"]), row))
+        .collect()
+}
+
+/// Runs `work`, and returns what it burbled on this thread.
+pub fn with_burble<Out>(work: impl FnOnce() -> Out) -> (Out, String) {
+    #[derive(Clone, Default)]
+    struct Log(Arc<Mutex<Vec<u8>>>);
+
+    impl Write for Log {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.lock().unwrap().write(bytes)
+        }
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+
+    // While there is one subscriber, tracing asks only the current thread's whether a call site matters.
+    static SECOND_SUBSCRIBER: LazyLock<tracing::Dispatch> = LazyLock::new(|| tracing_subscriber::registry().into());
+    LazyLock::force(&SECOND_SUBSCRIBER);
+    let (log, writer) = (Log::default(), |log: Log| move || log.clone());
+    let out =
+        tracing::subscriber::with_default(tracing_subscriber::fmt().with_writer(writer(log.clone())).finish(), work);
+    (out, String::from_utf8(log.0.lock().unwrap().clone()).unwrap())
+}
+
+/// A small seeded generator, for inputs too large for proptest.
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn below(&mut self, limit: u64) -> u64 {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        ((u128::from(self.0) * u128::from(limit)) >> 64) as u64
+    }
+
+    /// `count` ascending numbers spread over `range`.
+    pub fn spread(&mut self, count: u64, range: std::ops::Range<u64>) -> Vec<u64> {
+        let gap = (range.end - range.start) / count.max(1);
+        (0..count).map(|k| range.start + k * gap + self.below(gap.min(3))).collect()
+    }
+}
+
+pub fn properties(cases: u32) -> proptest::test_runner::TestRunner {
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })
+}
