@@ -22,11 +22,14 @@ __device__ inline T finish(Stored stored, T term) {
 }
 
 KERNEL(compact_offsets, BLOCK)(const u32* alive, Scan ranks, const Offset* offsets, u64 count, Offset* kept) {
-    u64 vector = thread_in_grid();
-    if (vector >= count) return;
-    Offset position = offsets[vector], word = position / WARP;
-    u32 earlier = position % WARP ? alive[word] & low_bits(position % WARP) : 0;
-    kept[vector] = ranks.before(word) + __popc(earlier);
+    Offset positions[TILE_WORDS];
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) positions[k] = offsets[least<u64>(own_position(k), count - 1)];
+#pragma unroll
+    for (Offset& position : positions) position = ranks.before(position / WARP) + __popc(alive[position / WARP] & low_bits(position % WARP));
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k)
+        if (own_position(k) < count) kept[own_position(k)] = positions[k];
 }
 
 /// A warp takes 32 words, four at a time to keep loads in flight. Either output may be null.

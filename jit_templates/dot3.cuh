@@ -3,7 +3,8 @@
 // For each mask entry (v, i), C(v, i) is the fold over k of multiply(near(v, k), far(i, k)), taken where both exist.
 // "Near" is the operand that goes with the mask's vectors, so neighbouring entries share their near vector.
 //
-// Prelude: Offset; NearDense and FarDense; Fused, if only the fold of all of C is wanted.
+// Prelude: Offset; NearDense and FarDense; Irregular, if an operand may have picks or null values; Fused, if only the
+// fold of all of C is wanted; Mirror, if C is taken to be symmetric.
 // Kernels that compute values also have that of dot3_merge.cuh.
 #pragma once
 #include "pattern.cuh"
@@ -15,8 +16,11 @@ constexpr u32 TOTALS = 64;
 /// What the host reads between phases; `Status` in src/gpu/dot3/status.rs.
 struct Status {
     u64 any_waiting, longest_split;
+    /// Not zero if some far vector has an index at or below its own number; and at or above it.
+    u32 not_upper, not_lower;
     u64 tasks[BUCKETS], items[BUCKETS];
-    u64 tasks_placed, items_placed[BUCKETS], padding;
+    u64 tasks_placed, items_placed[BUCKETS];
+    /// The fused fold; or, if `Mirror`, the images that were found less the entries that wait to be one.
     u64 totals[TOTALS][4];
 };
 
@@ -33,7 +37,7 @@ struct Operand {
     u64 width;
 
     template <bool Dense> __device__ Span span(u32 slot) const {
-        if (Picked && picks) {
+        if (Irregular && picks) {
             slot = picks[slot];
             if (slot == NONE) return {0, 0};
         }
@@ -47,28 +51,30 @@ struct Operand {
     __device__ bool has(Offset position) const { return !present || present[position]; }
 
     template <class V> __device__ V value(Offset position) const {
-        return values ? static_cast<const V*>(values)[position] : from_bits<V>(iso);
+        return Irregular && !values ? from_bits<V>(iso) : static_cast<const V*>(values)[position];
     }
 };
 
 struct Job {
     Pattern mask;
     Operand near, far;
+    /// Not zero if the mask and the near operand have one pattern, and `find_triangle` has run.
+    u64 may_cut;
+    /// A dot product that streams more than this is split over blocks.
+    u64 split_length;
     Status* status;
     /// For each mask entry, its value and whether it has one. Both are null if `Fused`; `sums` also if C is iso.
     void* sums;
     u32* alive;
     /// A bit for each entry that phase1 left to the buckets.
     u32* waiting;
-    /// A bit for each entry that copies its mirror image; null unless C(v, i) must equal C(i, v).
-    u32* mirrored;
     /// For each group, its work in the high half and its count of tasks in the low; null until they are needed.
     u64* tallies;
-    /// A dot product that streams more than this is split over blocks.
-    u64 split_length;
 
     __device__ Span near_span(Entry entry) const { return near.span<NearDense>(entry.vector); }
     __device__ Span far_span(Entry entry) const { return far.span<FarDense>(entry.index); }
+
+    __device__ u64* own_total() const { return status->totals[thread_in_grid() / WARP % TOTALS]; }
 
     /// Sets an entry's bit in `alive`, and says whether it was set before.
     __device__ bool revive(Offset position) const {

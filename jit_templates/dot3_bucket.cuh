@@ -7,11 +7,18 @@
 /// In the order of `Bucket` in src/gpu/dot3/bucket.rs.
 enum Bucket : u32 { WideBitmap, WideHash, BlockHash, BlockBitmap, WarpHash, Search, Dense, Split };
 
-/// A vector to stream, and the mask entry that its result belongs to.
-struct EntryTask : Span {
-    Offset position;
+/// A vector to stream, and the mask entries that its result belongs to. One store writes a task.
+struct alignas(16) EntryTask {
+    Span streamed;
+    Offset position, image;
 };
-using Task = Either<Fused, Span, EntryTask>;
+
+struct alignas(8) FusedTask {
+    Span streamed;
+    static constexpr Offset position = 0, image = 0;
+};
+
+using Task = Either<Fused, FusedTask, EntryTask>;
 
 /// Consecutive tasks of one group: the work of one warp or block.
 struct alignas(16) Item {

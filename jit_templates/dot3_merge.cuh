@@ -10,8 +10,27 @@ __device__ inline T term(const Job& job, Offset near, Offset far) {
     else return multiply(job.near.value<T>(near), job.far.value<T>(far));
 }
 
+/// Adds the terms at up to four pairs of positions. Every value is asked for before the first is used.
+__device__ inline void take_four(const Job& job, Sum& sum, const bool (&hits)[4], const Offset (&near)[4], const Offset (&far)[4]) {
+    T x[4] = {}, y[4] = {};
+#pragma unroll
+    for (u32 k = 0; k < 4; ++k)
+        if (!Counting && hits[k]) x[k] = job.near.value<T>(near[k]), y[k] = job.far.value<T>(far[k]);
+#pragma unroll
+    for (u32 k = 0; k < 4; ++k)
+        if (hits[k]) sum.take(multiply(x[k], y[k]));
+}
+
+/// Counts are their own flag, which saves keeping one.
+__device__ inline bool has_value(Sum sum) { return Counting ? sum.value != T(0) : sum.any; }
+
 __device__ inline void store(const Job& job, Offset position, T value) {
-    if (job.sums) static_cast<T*>(job.sums)[position] = value;
+    if (!(Counting && AnyTermEnds)) static_cast<T*>(job.sums)[position] = value;
+}
+
+/// Gives an entry's value to its mirror image, if it has one.
+__device__ inline void store_image(const Job& job, Offset position, Offset image, T value) {
+    if (Mirror && image != position) job.revive(image), store(job, image, value);
 }
 
 /// A thread's share of a fused fold. Only exact monoids are fused, so the order of the atomics does not matter.
@@ -26,7 +45,7 @@ struct Total {
 
     /// The whole warp calls this. A counter holds its bits xor those of `neutral()`, so that it can start as zero.
     __device__ void publish(const Job& job) {
-        u64* total = job.status->totals[thread_in_grid() / WARP % TOTALS];
+        u64* total = job.own_total();
         if constexpr (Counting) {
             if (!warp_vote(count)) return;
             count = warp_running_sum(count);
@@ -43,63 +62,52 @@ struct Total {
     }
 };
 
-/// Merges two sparse vectors that are not empty, an index at a time.
-__device__ inline Sum merge_singly(const Job& job, Span near, Span far) {
-    Sum sum;
-    Offset a = near.start, a_end = a + near.length, b = far.start, b_end = b + far.length;
-    u32 x = __ldg(job.near.indices + a), y = __ldg(job.far.indices + b);
-    while (true) {
-        bool near_moves = x <= y, far_moves = y <= x;
-        if (x == y) sum.take(term(job, a, b));
-        a += near_moves, b += far_moves;
-        if (a == a_end || b == b_end || sum.ended()) return sum;
-        if (near_moves) x = __ldg(job.near.indices + a);
-        if (far_moves) y = __ldg(job.far.indices + b);
-    }
-}
-
-/// Walks a vector in aligned quads. Places outside the vector read as values that match nothing: `Filler` differs
-/// between the two sides of a merge, and is above every index.
-template <u32 Filler> struct Quads {
+/// Walks a vector four indices at a time. If `Aligned`, a quad is one 16-byte load; else it is four loads, but a short
+/// vector never straddles two. Places outside the vector read as `Filler`, which is above every index and differs
+/// between the two sides of a merge.
+template <u32 Filler, bool Aligned> struct Quads {
     const u32* indices;
-    Offset at, end;
+    Offset at;
+    int left;
     uint4 quad;
 
-    __device__ Quads(const u32* indices, Span span) : indices(indices), at(span.start & ~Offset(3)), end(span.start + span.length) {
+    __device__ Quads(const u32* indices, Span span) : indices(indices) {
+        u32 skipped = Aligned ? span.start % 4 : 0;
+        at = span.start - skipped, left = span.length + skipped;
         load();
-        u32 skipped = span.start % 4;
         if (skipped > 0) quad.x = Filler;
         if (skipped > 1) quad.y = Filler;
         if (skipped > 2) quad.z = Filler;
     }
 
     __device__ void load() {
-        quad = __ldg(reinterpret_cast<const uint4*>(indices + at));
-        u32 left = end - at;
-        if (left < 2) quad.y = Filler;
-        if (left < 3) quad.z = Filler;
-        if (left < 4) quad.w = Filler;
+        const u32* first = indices + at;
+        if constexpr (Aligned) quad = __ldg(reinterpret_cast<const uint4*>(first));
+        else quad.x = __ldg(first);
+        quad.y = left < 2 ? Filler : Aligned ? quad.y : __ldg(first + 1);
+        quad.z = left < 3 ? Filler : Aligned ? quad.z : __ldg(first + 2);
+        quad.w = left < 4 ? Filler : Aligned ? quad.w : __ldg(first + 3);
     }
 };
 
-/// Merges two sparse vectors that are not empty, four indices against four. It makes a quarter of the loads.
-__device__ inline Sum merge_quads(const Job& job, Span near, Span far) {
+/// Merges two short sparse vectors that are not empty, four indices against four.
+template <bool Aligned> __device__ inline Sum merge(const Job& job, Span near, Span far) {
     Sum sum;
-    Quads<NONE> a(job.near.indices, near);
-    Quads<NONE - 1> b(job.far.indices, far);
+    Quads<NONE, Aligned> a(job.near.indices, near);
+    Quads<NONE - 1, Aligned> b(job.far.indices, far);
     while (true) {
         u32 keys[4] = {a.quad.x, a.quad.y, a.quad.z, a.quad.w};
+        bool hits[4];
 #pragma unroll
-        for (u32 k = 0; k < 4; ++k) {
-            bool x = keys[k] == b.quad.x, y = keys[k] == b.quad.y, z = keys[k] == b.quad.z, w = keys[k] == b.quad.w;
-            if (x | y | z | w) sum.take(term(job, a.at + k, b.at + (x ? 0 : y ? 1 : z ? 2 : 3)));
+        for (u32 k = 0; k < 4; ++k) hits[k] = (keys[k] == b.quad.x) | (keys[k] == b.quad.y) | (keys[k] == b.quad.z) | (keys[k] == b.quad.w);
+        if (Counting || hits[0] | hits[1] | hits[2] | hits[3]) {
+            auto place = [&](u32 key) { return b.at + (key == b.quad.x ? 0 : key == b.quad.y ? 1 : key == b.quad.z ? 2 : 3); };
+            take_four(job, sum, hits, {a.at, a.at + 1, a.at + 2, a.at + 3}, {place(keys[0]), place(keys[1]), place(keys[2]), place(keys[3])});
         }
         bool near_moves = a.quad.w <= b.quad.w;
-        if (near_moves) a.at += 4;
-        else b.at += 4;
-        if (a.at >= a.end || b.at >= b.end || sum.ended()) return sum;
-        if (near_moves) a.load();
-        else b.load();
+        if ((near_moves ? a.left : b.left) <= 4 || sum.ended()) return sum;
+        if (near_moves) a.at += 4, a.left -= 4, a.load();
+        else b.at += 4, b.left -= 4, b.load();
     }
 }
 

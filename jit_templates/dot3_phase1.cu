@@ -1,71 +1,174 @@
-// phase1: a thread for each mask entry. It finishes the entry if the vectors are short, and otherwise tallies it for
+// phase1: visits every mask entry. One thread finishes an entry whose vectors are short; the others are tallied for
 // the buckets. Entries that get no value, the zombies, keep a clear bit in `alive`.
 //
-// Prelude: that of dot3_merge.cuh; QuadMerge, if vectors are long enough on average for wide loads.
+// Prelude: that of dot3_merge.cuh; Sorted, if vectors are long enough on average for `sorted_tile`.
 #include "dot3_merge.cuh"
 #include "dot3_route.cuh"
 
 #ifndef MERGE_LENGTH
-#define MERGE_LENGTH 96
-#endif
-#ifndef MIXED_LENGTH
-#define MIXED_LENGTH 16
+#define MERGE_LENGTH (!Sorted ? 48 : Mirror ? 120 : 240)
 #endif
 #ifndef P1_BLOCKS
-#define P1_BLOCKS 1
+#define P1_BLOCKS (Sorted ? (Counting && !Mirror ? 6 : 4) : Counting ? 8 : 6)
 #endif
-/// A thread looks up this many indices in a longer sparse vector, or in a dense one.
-constexpr u32 SEARCH_LENGTH = 2, DENSE_LENGTH = 32;
+#ifndef SEARCH_LENGTH
+#define SEARCH_LENGTH 2
+#endif
+#ifndef CLASS_LENGTH
+#define CLASS_LENGTH (Mirror ? 4 : 6)
+#endif
+/// A thread looks up this many indices in a dense vector.
+constexpr u32 DENSE_LENGTH = 32;
 
-KERNEL(phase1, BLOCK, P1_BLOCKS)(Job job) {
-    Total total;
-    bool any_waiting = false;
-    for_each_word(job.mask.words(), [&](u32 word) {
-        Entry entry = job.mask.lane_entry(word);
-        Span near = job.near_span(entry), far = job.far_span(entry);
-        bool open = entry.exists && near.length && far.length;
+__device__ inline bool merges(Span near, Span far) {
+    return !NearDense && !FarDense && u64(near.length) + far.length <= MERGE_LENGTH;
+}
+
+__device__ inline bool is_short(Span near, Span far) {
+    if (NearDense || FarDense) return (NearDense ? far : near).length <= DENSE_LENGTH;
+    return merges(near, far) || least(near.length, far.length) <= SEARCH_LENGTH;
+}
+
+__device__ inline Sum look_up_shorter(const Job& job, Span near, Span far) {
+    return look_up_each(job, near, far, FarDense || (!NearDense && near.length < far.length), 0, 1);
+}
+
+__device__ inline void note_waiting(const Job& job) {
+    if (lane() == 0 && !job.status->any_waiting) job.status->any_waiting = 1;
+}
+
+/// Each thread computes its own entries. With a few indices to a vector, finding them is most of the work, and the
+/// kernel is kept small so that many warps hide its loads. Long entries are only marked.
+__device__ inline void direct_tile(const Job& job, Total& total) {
+    Entry entries[TILE_WORDS];
+    job.mask.own_entries(entries);
+    Span fars[TILE_WORDS];
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        fars[k] = job.far_span(entries[k]);
+        if (!entries[k].exists) fars[k].length = 0;
+    }
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        Span near = job.near_span(entries[k]), far = fars[k];
+        bool open = near.length && far.length;
         Sum sum;
-        if constexpr (NearDense || FarDense) {
-            if (open && (NearDense ? far : near).length <= DENSE_LENGTH)
-                sum = look_up_each(job, near, far, FarDense, 0, 1), open = false;
-        } else {
-            // The warp waits for its longest merge. If some lanes go to the buckets anyway, the middling ones follow.
-            u64 both = u64(near.length) + far.length;
-            u32 limit = warp_vote(open && both > MERGE_LENGTH) ? MIXED_LENGTH : MERGE_LENGTH;
-            if (open && both <= limit)
-                sum = QuadMerge ? merge_quads(job, near, far) : merge_singly(job, near, far), open = false;
-            else if (open && least(near.length, far.length) <= SEARCH_LENGTH)
-                sum = look_up_each(job, near, far, near.length < far.length, 0, 1), open = false;
+        if (open && merges(near, far)) sum = merge<false>(job, near, far), open = false;
+        if (warp_vote(open)) {
+            if (open && is_short(near, far)) sum = look_up_shorter(job, near, far), open = false;
+            store_votes(job.waiting, k, open);
+            if (warp_vote(open)) note_waiting(job);
         }
-
-        u32 waiting = warp_vote(open);
-        if (waiting) {
-            any_waiting = true;
-            if (job.mirrored) {
-                // Of an entry and its image, the one with the longer near vector is computed.
-                Offset image;
-                bool follows = near.length != far.length ? near.length < far.length : entry.vector > entry.index;
-                follows = open && follows && find_mirror(job.mask, entry, image);
-                open &= !follows;
-                u32 mirrored = warp_vote(follows);
-                if (lane() == 0) job.mirrored[word] = mirrored;
-            }
-            Route way = {};
-            if (open) way = route(job, entry, near, far);
-            open &= way.streamed.length > 0;
-            if (job.tallies) tally(job, open, entry, way);
-            waiting = warp_vote(open);
-            if (lane() == 0) job.waiting[word] = waiting;
-        }
-
         if constexpr (Fused) {
             total.take(sum);
         } else {
-            if (sum.any) store(job, entry.position, sum.value);
-            u32 alive = warp_vote(sum.any);
-            if (lane() == 0) job.alive[word] = alive;
+            if (has_value(sum)) store(job, own_position(k), sum.value);
+            store_votes(job.alive, k, has_value(sum));
         }
-    });
-    if (any_waiting && lane() == 0 && !job.status->any_waiting) job.status->any_waiting = 1;
+    }
+}
+
+/// Tallies the dots that are still open, and leaves them to phase2.
+__device__ inline void leave_waiting(const Job& job, const Dot (&dots)[TILE_WORDS]) {
+    if (!warp_vote(dots[0].open | dots[1].open | dots[2].open | dots[3].open)) return;
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        tally(job, dots[k]);
+        store_votes(job.waiting, k, dots[k].open);
+    }
+    note_waiting(job);
+}
+
+/// A warp waits for its longest merge. So the block sorts its short entries by length in shared memory, longest first,
+/// and deals them out again. That also closes the gaps that zombies, followers and long entries leave.
+__device__ inline void sorted_tile(const Job& job, Total& total) {
+    constexpr u32 ENTRIES = BLOCK * TILE_WORDS;
+    struct alignas(16) Vectors {
+        Span near, far;
+    };
+    __shared__ Vectors queue[ENTRIES];
+    __shared__ u32 queued_vector[Mirror ? ENTRIES : 1], class_sizes[WARP];
+    __shared__ u16 queued_entry[Fused ? 1 : ENTRIES];
+    __shared__ bool alive[Fused ? 1 : ENTRIES];
+    const Offset base = Offset(blockIdx.x) * ENTRIES;
+    if (threadIdx.x < WARP) class_sizes[threadIdx.x] = 0;
+    __syncthreads();
+
+    Triangle triangle(job);
+    Dot dots[TILE_WORDS];
+    own_dots(job, dots);
+    Balance balance;
+    bool queued[TILE_WORDS];
+    u32 classes[TILE_WORDS], ranks[TILE_WORDS] = {};
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        Dot& dot = dots[k];
+        balance.surplus -= dot.follows;
+        triangle.cut(dot);
+        queued[k] = dot.open && is_short(dot.near, dot.far);
+        dot.open &= !queued[k];
+        classes[k] = merges(dot.near, dot.far) ? WARP - 1 - least((dot.near.length + dot.far.length) / CLASS_LENGTH, WARP - 2) : 0;
+        if (queued[k]) ranks[k] = atomicAdd(&class_sizes[classes[k]], 1u);
+        if (!Fused) alive[own_position(k) - base] = false;
+    }
+    __syncthreads();
+    u32 class_end = warp_running_sum(class_sizes[lane()]), count = warp_read(class_end, WARP - 1);
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        u32 place = warp_read(class_end, classes[k]) - 1 - ranks[k];
+        if (!queued[k]) continue;
+        queue[place] = {dots[k].near, dots[k].far};
+        if (!Fused) queued_entry[place] = own_position(k) - base;
+        if (Mirror) queued_vector[place] = dots[k].vector;
+    }
+    leave_waiting(job, dots);
+    __syncthreads();
+
+#pragma unroll 1
+    for (u32 place = threadIdx.x; place < count; place += BLOCK) {
+        auto [near, far] = queue[place];
+        Sum sum = merges(near, far) ? merge<true>(job, near, far) : look_up_shorter(job, near, far);
+        if constexpr (Fused) {
+            total.take(sum);
+        } else {
+            Offset position = base + queued_entry[place], image = position;
+            if (Mirror) image = balance.image(job, position, queued_vector[place], __ldg(job.mask.indices + position));
+            if (!has_value(sum)) continue;
+            alive[position - base] = true;
+            store(job, position, sum.value);
+            store_image(job, position, image, sum.value);
+        }
+    }
+    balance.publish(job);
+    if constexpr (!Fused) {
+        __syncthreads();
+#pragma unroll
+        for (u32 k = 0; k < TILE_WORDS; ++k) {
+            u32 votes = warp_vote(alive[own_position(k) - base]);
+            if (lane() == 0 && votes) atomicOr(job.alive + own_tile() * TILE_WORDS + k, votes);
+        }
+    }
+}
+
+KERNEL(phase1, BLOCK, P1_BLOCKS)(Job job) {
+    Total total;
+    if constexpr (Sorted) sorted_tile(job, total);
+    else direct_tile(job, total);
     if constexpr (Fused) total.publish(job);
+}
+
+/// Looks at both ends of every far vector, for `Triangle`.
+KERNEL(find_triangle, BLOCK)(Job job, u64 vectors) {
+    bool not_upper = false, not_lower = false;
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        u32 vector = least<u64>(own_position(k), vectors - 1);
+        Span span = job.far.span<false>(vector);
+        if (span.length == 0) continue;
+        if (job.far.first(span) > vector) not_lower = true;
+        else not_upper = true, not_lower |= job.far.last(span) >= vector;
+    }
+    not_upper = __syncthreads_or(not_upper), not_lower = __syncthreads_or(not_lower);
+    if (threadIdx.x == 0 && not_upper) job.status->not_upper = 1;
+    if (threadIdx.x == 0 && not_lower) job.status->not_lower = 1;
 }

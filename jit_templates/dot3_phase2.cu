@@ -1,7 +1,7 @@
 // phase2: gives each group of tasks a bucket, cuts it into items of even work, and gathers its tasks.
 // Nothing here depends on the semiring.
 //
-// Prelude: that of dot3_bucket.cuh; T, any type of the size of a value.
+// Prelude: that of dot3_bucket.cuh.
 #include "dot3_bucket.cuh"
 #include "dot3_route.cuh"
 
@@ -9,7 +9,7 @@
 #define WARP_WORK 4096
 #endif
 #ifndef BLOCK_WORK
-#define BLOCK_WORK 65536
+#define BLOCK_WORK 131072
 #endif
 #ifndef WIDE_WORK
 #define WIDE_WORK 1048576
@@ -72,7 +72,6 @@ struct Group {
 /// Counts the tasks and items of each bucket.
 KERNEL(count_items, PLAN_BLOCK)(Job job, u64 groups) {
     __shared__ Offset tasks[BUCKETS], items[BUCKETS];
-    if (!job.status->any_waiting) return;
     if (threadIdx.x < BUCKETS) tasks[threadIdx.x] = items[threadIdx.x] = 0;
     __syncthreads();
     Group group(job, groups);
@@ -114,45 +113,53 @@ KERNEL(place_items, PLAN_BLOCK)(Job job, u64 groups, Item* items) {
         items[bases[group.plan.bucket] + first_item + k] = {first_task + k * share, slot, least(share, group.tasks - k * share), near};
 }
 
-/// Calls `visit(has_task, entry, route)` in every lane of each word that has waiting entries.
-template <class Visit> __device__ inline void for_each_waiting(const Job& job, Visit visit) {
-    for_each_word(job.mask.words(), [&](u32 word) {
-        u32 waiting = job.waiting[word];
-        if (!waiting) return;
-        Entry entry = job.mask.lane_entry(word);
-        bool has_task = waiting >> lane() & 1;
-        visit(has_task, entry, has_task ? route(job, entry, job.near_span(entry), job.far_span(entry)) : Route{});
-    });
+/// This lane's dots as phase1 left them. Returns false if the warp's tile has none that wait.
+__device__ inline bool waiting_dots(const Job& job, Dot (&dots)[TILE_WORDS]) {
+    uint4 quad = __ldg(reinterpret_cast<const uint4*>(job.waiting) + own_tile());
+    u32 waiting[TILE_WORDS] = {quad.x, quad.y, quad.z, quad.w};
+    if (!(quad.x | quad.y | quad.z | quad.w)) return false;
+    own_dots(job, dots);
+    Triangle triangle(job);
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        dots[k].open = waiting[k] >> lane() & 1;
+        triangle.cut(dots[k]);
+    }
+    return true;
 }
 
-/// The tally that phase1 makes itself when it expects long vectors.
+/// The tally that phase1 makes itself when it is `Sorted`.
 KERNEL(tally_tasks, BLOCK)(Job job) {
-    for_each_waiting(job, [&](bool has_task, Entry entry, Route way) { tally(job, has_task, entry, way); });
+    Dot dots[TILE_WORDS];
+    if (!waiting_dots(job, dots)) return;
+#pragma unroll
+    for (const Dot& dot : dots) tally(job, dot);
 }
+
+__device__ inline void write_task(EntryTask& place, EntryTask task) { place = task; }
+__device__ inline void write_task(FusedTask& place, EntryTask task) { place = {task.streamed}; }
 
 /// The order of tasks within a group varies from run to run. No result depends on it.
 KERNEL(gather_tasks, BLOCK)(Job job, Task* tasks) {
-    for_each_waiting(job, [&](bool has_task, Entry entry, Route way) {
-        u32 fellows = fellow_lanes(has_task, entry, way), earlier = __popc(fellows & low_bits(lane()));
-        Offset place = has_task && !earlier ? atomicAdd(job.tallies + way.group, u64(__popc(fellows))) : 0;
-        place = warp_read(place, __ffs(fellows) - 1) + earlier;
+    Dot dots[TILE_WORDS];
+    if (!waiting_dots(job, dots)) return;
+    Span streamed[TILE_WORDS];
+    u32 fellows[TILE_WORDS];
+    Offset places[TILE_WORDS] = {};
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        Route way = route(job, dots[k]);
         // A split task finds both of its vectors again from its entry.
-        if (way.group == SPLIT_GROUP) way.streamed.start = entry.position;
-        if (has_task) tasks[place] = Task(EntryTask{way.streamed, entry.position});
-    });
-}
-
-/// Runs after phase3: each mirrored entry takes the value of its image.
-KERNEL(copy_mirrored, BLOCK)(Job job) {
-    T* sums = static_cast<T*>(job.sums);
-    for_each_word(job.mask.words(), [&](u32 word) {
-        u32 mirrored = job.mirrored[word];
-        if (!mirrored) return;
-        Entry entry = job.mask.lane_entry(word);
-        Offset image;
-        bool alive = mirrored >> lane() & 1 && find_mirror(job.mask, entry, image) && job.alive[image / WARP] >> image % WARP & 1;
-        if (alive && sums) sums[entry.position] = sums[image];
-        u32 revived = warp_vote(alive);
-        if (lane() == 0) atomicOr(job.alive + word, revived);
-    });
+        streamed[k] = way.group == SPLIT_GROUP ? Span{dots[k].position} : way.streamed;
+        fellows[k] = fellow_lanes(dots[k], way);
+        if (dots[k].open && !(fellows[k] & low_bits(lane()))) places[k] = atomicAdd(job.tallies + way.group, u64(__popc(fellows[k])));
+    }
+    Balance balance;
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        const Dot& dot = dots[k];
+        Offset place = warp_read(places[k], __ffs(fellows[k]) - 1) + __popc(fellows[k] & low_bits(lane()));
+        if (dot.open) write_task(tasks[place], {streamed[k], dot.position, balance.image(job, dot.position, dot.vector, dot.index)});
+    }
+    balance.publish(job);
 }

@@ -14,13 +14,8 @@ using Table = Either<OWN == Dense, DenseTable,
               Either<OWN == Search, SearchTable,
               Either<OWN == BlockBitmap || OWN == WideBitmap, BitmapTable<OwnTeam, TableBytes>, HashTable<OwnTeam, TableBytes>>>>;
 
-template <class AnyTask> __device__ inline Offset entry_of(const AnyTask& task) {
-    if constexpr (Fused) return 0;
-    else return task.position;
-}
-
 #ifndef P3_THREADS
-#define P3_THREADS (Counting ? 1536 : 1024)
+#define P3_THREADS 1024
 #endif
 KERNEL(phase3, BlockThreads, WINDOWED ? 1 : P3_THREADS / BlockThreads)(Job job, const Item* items, u64 item_count, const Task* all_tasks) {
     constexpr u32 WARPS = TeamThreads / WARP;
@@ -41,22 +36,29 @@ KERNEL(phase3, BlockThreads, WINDOWED ? 1 : P3_THREADS / BlockThreads)(Job job, 
     for (Span rest = whole;;) {
         if (WARPS > 1 && threadIdx.x == 0) next_task = WARPS * batch;
         const Span window = {rest.start, table.load(resident, rest)};
-        auto pair = [&](u32 in_window, Offset streamed) {
-            Offset held = window.start + in_window;
-            return term(job, near_resident ? held : streamed, near_resident ? streamed : held);
+        auto fold = [&](const bool (&hits)[4], const u32 (&in_window)[4], Offset streamed) {
+            Offset near[4], far[4];
+#pragma unroll
+            for (u32 k = 0; k < 4; ++k) {
+                near[k] = near_resident ? window.start + in_window[k] : streamed + k;
+                far[k] = near_resident ? streamed + k : window.start + in_window[k];
+            }
+            Sum sum;
+            take_four(job, sum, hits, near, far);
+            return sum;
         };
         for (u32 first = OwnTeam::rank() / WARP * batch; first < item.tasks;) {
             Task task = lane() < batch && first + lane() < item.tasks ? tasks[first + lane()] : Task{};
-            Span span = task;
+            Span span = task.streamed;
             if (WINDOWED && window.start != whole.start) span = drop_below(streamed_indices, span, resident.first(window));
             if (WINDOWED && window.length != rest.length) span = drop_above(streamed_indices, span, resident.last(window));
-            Sum sum = stream(table, streamed_indices, span, pair);
+            Sum sum = stream(table, streamed_indices, span, fold);
             if constexpr (Fused) {
                 total.take(sum);
-            } else if (sum.any) {
-                Offset entry = entry_of(task);
-                if (job.revive(entry) && WINDOWED && job.sums) sum.take(static_cast<T*>(job.sums)[entry]);
-                store(job, entry, sum.value);
+            } else if (has_value(sum)) {
+                if (job.revive(task.position) && WINDOWED && job.sums) sum.take(static_cast<T*>(job.sums)[task.position]);
+                store(job, task.position, sum.value);
+                store_image(job, task.position, task.image, sum.value);
             }
             if constexpr (WARPS == 1) first += batch;
             else first = warp_read(lane() == 0 ? atomicAdd(&next_task, batch) : 0, 0);

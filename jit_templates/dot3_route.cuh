@@ -13,8 +13,47 @@ constexpr u32 WORK_UNIT = 16;
 #define FAR_NUM 4
 #endif
 #ifndef FAR_ADD
-#define FAR_ADD 0
+#define FAR_ADD 48
 #endif
+
+/// A mask entry with its two vectors. It is `open` while it may have a value that is still to be computed.
+struct Dot : Entry {
+    Span near, far;
+    bool open;
+    /// Whether its mirror image computes it: of the two, the one with the longer near vector does.
+    bool follows;
+};
+
+/// This lane's dot product in each word of its warp's tile.
+__device__ inline void own_dots(const Job& job, Dot (&dots)[TILE_WORDS]) {
+    Entry entries[TILE_WORDS];
+    job.mask.own_entries(entries);
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) dots[k] = {entries[k], job.near_span(entries[k]), job.far_span(entries[k])};
+#pragma unroll
+    for (Dot& dot : dots) {
+        u32 near = dot.near.length, far = dot.far.length;
+        dot.open = dot.exists && near && far;
+        dot.follows = Mirror && dot.open && (near != far ? near < far : dot.vector > dot.index);
+        dot.open &= !dot.follows;
+    }
+}
+
+/// If the far operand is strictly triangular, a far vector lies wholly after the entry's index, or wholly before. If the
+/// near vector is also the mask's own, the part of it on that side is known with no load at all. That halves it.
+struct Triangle {
+    bool upper, lower;
+
+    __device__ explicit Triangle(const Job& job)
+        : upper(!Mirror && job.may_cut && !__ldg(&job.status->not_upper)), lower(!Mirror && job.may_cut && !__ldg(&job.status->not_lower)) {}
+
+    __device__ void cut(Dot& dot) const {
+        u32 before = dot.position - dot.near.start;
+        if (upper) dot.near = {dot.position + 1, dot.near.length - before - 1};
+        else if (lower) dot.near.length = before;
+        dot.open &= dot.near.length > 0;
+    }
+};
 
 struct Route {
     Span streamed;
@@ -22,48 +61,49 @@ struct Route {
     bool near_resident;
 };
 
-/// A streamed length of zero means that the two vectors cannot meet.
-__device__ inline Route route(const Job& job, Entry entry, Span near, Span far) {
-    if constexpr (!NearDense && !FarDense) {
-        // The near vector is in L1, so cutting it to the far one's range is cheap. In a triangular
-        // product that halves it. An end is only searched if an eighth would go.
-        const u32* indices = job.near.indices;
-        u32 first = job.far.first(far), last = job.far.last(far), eighth = near.length / 8;
-        bool cut_start = __ldg(indices + near.start + eighth) < first;
-        bool cut_end = __ldg(indices + near.start + near.length - 1 - eighth) > last;
-        if (cut_start) near = drop_below(indices, near, first);
-        if (cut_end) near = drop_above(indices, near, last);
-    }
-    bool near_resident = NearDense || (!FarDense && u64(far.length) * FAR_NUM < u64(near.length) * 4 + FAR_ADD * 4 && near.length);
-    Span streamed = near_resident ? far : near;
+/// Near vectors are preferred: their tasks are already together, and those of a far vector must be scattered.
+__device__ inline Route route(const Job& job, const Dot& dot) {
+    bool near_resident = NearDense || (!FarDense && u64(dot.far.length) * FAR_NUM <= u64(dot.near.length) * 4 + FAR_ADD * 4);
+    Span streamed = near_resident ? dot.far : dot.near;
     if (streamed.length > job.split_length) return {streamed, SPLIT_GROUP, false};
-    return {streamed, near_resident ? 1ull + entry.vector : 1 + job.mask.vectors + entry.index, near_resident};
+    return {streamed, near_resident ? 1ull + dot.vector : 1 + job.mask.vectors + dot.index, near_resident};
 }
 
 /// The lanes whose tasks go to the same near vector as this lane's, so that one atomic can serve them all.
 /// Far vectors seldom repeat within a warp.
-__device__ inline u32 fellow_lanes(bool has_task, Entry entry, Route route) {
-    bool shares = has_task && route.near_resident;
-    u32 fellows = __match_any_sync(EVERY_LANE, shares ? entry.vector : NONE);
+__device__ inline u32 fellow_lanes(const Dot& dot, Route way) {
+    bool shares = dot.open && way.near_resident;
+    u32 fellows = warp_vote(shares) ? __match_any_sync(EVERY_LANE, shares ? dot.vector : NONE) : 0;
     return shares ? fellows : 1u << lane();
 }
 
-/// Counts the warp's tasks into their groups. Fellow lanes are taken to be as long as the first of them.
-__device__ inline void tally(const Job& job, bool has_task, Entry entry, Route route) {
-    u32 fellows = fellow_lanes(has_task, entry, route);
-    if (!has_task || fellows & low_bits(lane())) return;
-    u64 work = divide_up<u64>(route.streamed.length, WORK_UNIT);
-    atomicAdd(job.tallies + route.group, __popc(fellows) * (work << 32 | 1));
-    if (route.group == SPLIT_GROUP) atomicMax(&job.status->longest_split, u64(route.streamed.length));
+/// Counts the warp's open dots into their groups. Fellow lanes are taken to be as long as the first of them.
+__device__ inline void tally(const Job& job, const Dot& dot) {
+    Route way = route(job, dot);
+    u32 fellows = fellow_lanes(dot, way);
+    if (!dot.open || fellows & low_bits(lane())) return;
+    u64 work = (way.streamed.length - 1) / WORK_UNIT + 1;
+    atomicAdd(job.tallies + way.group, __popc(fellows) * (work << 32 | 1));
+    if (way.group == SPLIT_GROUP) atomicMax(&job.status->longest_split, u64(way.streamed.length));
 }
 
-/// Whether the mask also holds the entry's mirror image, and where.
-__device__ inline bool find_mirror(const Pattern& mask, Entry entry, Offset& position) {
-    Span other = mask.span(entry.index);
-    const u32* indices = mask.indices + other.start;
-    if (other.length == 0 || entry.vector < __ldg(indices) || entry.vector > __ldg(indices + other.length - 1)) return false;
-    u32 within;
-    bool found = search(indices, other.length, entry.vector, within);
-    position = other.start + within;
-    return found;
-}
+/// Under `Mirror`, proves that no entry was left out: in the end, as many images were found as entries followed.
+struct Balance {
+    int surplus = 0;
+
+    /// Where an entry's value goes besides its own position; that position again if there is no such place.
+    __device__ Offset image(const Job& job, Offset position, u32 vector, u32 index) {
+        Offset other;
+        if (!Mirror || vector == index || !job.mask.find_image(vector, index, other)) return position;
+        ++surplus;
+        return other;
+    }
+
+    /// The whole warp calls this.
+    __device__ void publish(const Job& job) const {
+        if constexpr (Mirror) {
+            int sum = warp_running_sum(surplus);
+            if (lane() == WARP - 1 && sum) atomicAdd(job.own_total(), u64(sum));
+        }
+    }
+};

@@ -8,7 +8,7 @@
 /// Leaves two words for each slice: the bits of its fold, and whether it had a term.
 KERNEL(dot_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 slices, u64* partials) {
     constexpr u32 SHORTEST_SLICE = 4 * BLOCK;
-    Entry entry = job.mask.entry(tasks[items[blockIdx.x / slices].first_task].start);
+    Entry entry = job.mask.entry(tasks[items[blockIdx.x / slices].first_task].streamed.start);
     Span near = job.near_span(entry), far = job.far_span(entry);
     bool near_streams = FarDense || (!NearDense && near.length <= far.length);
     Span streamed = near_streams ? near : far, other = near_streams ? far : near;
@@ -37,8 +37,9 @@ KERNEL(fold_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 sl
         total.take(sum);
         total.publish(job);
     } else if (sum = warp_fold(sum); lane() == 0 && sum.any) {
-        Offset entry = tasks[items[item].first_task].start;
-        job.revive(entry);
-        store(job, entry, sum.value);
+        Task task = tasks[items[item].first_task];
+        job.revive(task.position);
+        store(job, task.position, sum.value);
+        store_image(job, task.position, task.image, sum.value);
     }
 }

@@ -9,7 +9,7 @@
 #define VALUE_LANES 8
 #endif
 #ifndef STEPS_AT_ONCE
-#define STEPS_AT_ONCE (Counting ? 2 : 1)
+#define STEPS_AT_ONCE (Counting ? 4 : 2)
 #endif
 /// Lanes in a unit. Values are folded within a unit and then unit by unit, which is the same order wherever
 /// in the line a vector stands. Counts need no order.
@@ -71,10 +71,10 @@ struct Line {
     }
 };
 
-/// Folds `pair(position in the table, position in indices)` over the keys of `span` that `table` holds.
+/// Looks up the keys of `span` in `table`. `fold(hits, their positions in the table, position)` folds one quad.
 /// Each lane gets the fold of its own span; or, if `Fused`, some share of the warp's.
-template <class Table, class Pair>
-__device__ inline Sum stream_all(const Table& table, const u32* indices, Span span, Pair pair) {
+template <class Table, class Fold>
+__device__ inline Sum stream_all(const Table& table, const u32* indices, Span span, Fold fold) {
     Line line(span);
     Sum sum;
     for (u32 unit = 0; unit < line.units; unit += STEPS_AT_ONCE * UNITS_PER_STEP) {
@@ -86,17 +86,12 @@ __device__ inline Sum stream_all(const Table& table, const u32* indices, Span sp
             const Quad& quad = quads[step];
             u32 keys[4] = {quad.keys.x, quad.keys.y, quad.keys.z, quad.keys.w}, positions[4] = {};
             bool hits[4];
-            T terms[4] = {};
-            Sum found;
 #pragma unroll
             for (u32 k = 0; k < 4; ++k) {
                 bool inside = quad.distance + k < quad.length;
                 hits[k] = Table::IN_SHARED ? inside & table.find(keys[k], positions[k]) : inside && table.find(keys[k], positions[k]);
-                if (hits[k]) terms[k] = pair(positions[k], quad.position + k);
             }
-#pragma unroll
-            for (u32 k = 0; k < 4; ++k)
-                if (hits[k]) found.take(terms[k]);
+            Sum found = fold(hits, positions, quad.position);
             if constexpr (Fused) sum.take(found);
             else line.collect(sum, found, unit + step * UNITS_PER_STEP);
         }
@@ -105,15 +100,15 @@ __device__ inline Sum stream_all(const Table& table, const u32* indices, Span sp
 }
 
 /// As `stream_all`, but if the monoid can end early, in growing pieces with a look at the result between them.
-template <class Table, class Pair>
-__device__ inline Sum stream(const Table& table, const u32* indices, Span span, Pair pair) {
+template <class Table, class Fold>
+__device__ inline Sum stream(const Table& table, const u32* indices, Span span, Fold fold) {
     if constexpr (Fused || !(HasTerminal || AnyTermEnds)) {
-        return stream_all(table, indices, span, pair);
+        return stream_all(table, indices, span, fold);
     } else {
         Sum sum;
         for (u32 piece = 32; warp_vote(span.length); piece *= 4) {
             u32 length = least(piece, span.length);
-            sum.take(stream_all(table, indices, Span{span.start, length}, pair));
+            sum.take(stream_all(table, indices, Span{span.start, length}, fold));
             span = {span.start + length, sum.ended() ? 0 : span.length - length};
         }
         return sum;

@@ -2,23 +2,17 @@
 #include "pattern.cuh"
 #include "scan.cuh"
 
-/// Fills `Pattern::anchors`. A thread takes one vector, and the warp shares those that cover many words.
-KERNEL(find_anchors, BLOCK)(Pattern pattern, u32* anchors) {
-    constexpr u32 MANY_WORDS = 4;
-    u64 vector = thread_in_grid();
-    u32 first = 0, end = 0;
-    if (vector < pattern.vectors) {
-        Offset start = pattern.offsets[vector], stop = pattern.offsets[vector + 1];
-        first = divide_up<Offset>(start, WARP);
-        end = divide_up<Offset>(stop, WARP);
-        if (start < stop && stop == pattern.entries) anchors[end] = vector;
-    }
-    bool shared = end - first > MANY_WORDS;
-    for (u32 word = first; word < end && !shared; ++word) anchors[word] = vector;
-    for (u32 owners = warp_vote(shared); owners; owners &= owners - 1) {
-        u32 owner = __ffs(owners) - 1, stop = warp_read(end, owner);
-        for (u32 word = warp_read(first, owner) + lane(); word < stop; word += WARP) anchors[word] = vector - lane() + owner;
-    }
+KERNEL(find_anchors, BLOCK)(Pattern pattern, u64 count, u32* anchors) {
+    u64 tile = thread_in_grid();
+    if (tile < count) anchors[tile] = pattern.entry(least(tile * TILE, pattern.entries - 1)).vector;
+}
+
+/// One block says whether each of a sample of a square pattern's entries has its mirror image.
+KERNEL(sample_images, 1024)(Pattern pattern, u32* all_found) {
+    Entry entry = pattern.entry((2 * threadIdx.x + 1) * pattern.entries / (2 * blockDim.x));
+    Offset image;
+    bool missing = __syncthreads_or(!pattern.find_image(entry.vector, entry.index, image));
+    if (threadIdx.x == 0) *all_found = !missing;
 }
 
 /// Scans `count` items, or their counts of set bits, and one zero after them.

@@ -10,14 +10,11 @@ struct Span {
 
 /// How many of the ascending `indices` are below `key`.
 __device__ inline u32 count_below(const u32* indices, u32 length, u32 key) {
+    if (length == 0) return 0;
     u32 below = 0;
-    while (length > 0) {
-        u32 half = length / 2;
-        bool passed = __ldg(indices + below + half) < key;
-        below += passed ? half + 1 : 0;
-        length = passed ? length - half - 1 : half;
-    }
-    return below;
+    for (; length > 1; length -= length / 2)
+        if (__ldg(indices + (below + length / 2 - 1)) < key) below += length / 2;
+    return below + (__ldg(indices + below) < key);
 }
 
 /// Looks for `key` among ascending `indices`; `position` is where it is or would be.
@@ -42,46 +39,69 @@ struct Entry {
     bool exists;
 };
 
-/// A pattern whose entries are dealt to warps in words of 32.
+/// A warp takes a tile of entries, as this many words of 32. It works on the words together where it can, because a
+/// chain of dependent loads for one word leaves the memory system idle. A block's tiles are consecutive.
+constexpr u32 TILE_WORDS = 4;
+constexpr u32 TILE = TILE_WORDS * WARP;
+
+__device__ inline u32 own_tile() { return blockIdx.x * (BLOCK / WARP) + warp_in_block(); }
+/// The position of this lane's entry in word `k` of its warp's tile.
+__device__ inline Offset own_position(u32 k) { return Offset(own_tile()) * TILE + k * WARP + lane(); }
+
 struct Pattern {
     const Offset* offsets;
     const u32* indices;
-    /// The vector that holds the first entry of each word, and then the last vector.
+    /// The vector that holds the first entry of each tile, up to and including the tile after the last block's.
     const u32* anchors;
     u64 vectors, entries;
-
-    __device__ u32 words() const { return u32((entries + WARP - 1) / WARP); }
 
     __device__ Span span(u32 vector) const {
         Offset start = __ldg(offsets + vector);
         return {start, u32(__ldg(offsets + vector + 1) - start)};
     }
 
-    /// The entry at `position`; past the end, a copy of the last entry that does not exist.
-    __device__ Entry entry(Offset position) const {
-        bool exists = position < Offset(entries);
-        u32 word = position / WARP, low = __ldg(anchors + word), high = __ldg(anchors + word + 1);
-        position = least(position, Offset(entries - 1));
-        u32 index = __ldg(indices + position);
-        while (low < high) {
-            u32 middle = high - (high - low) / 2;
-            if (__ldg(offsets + middle) <= position) low = middle;
-            else high = middle - 1;
+    /// Moves each entry's `vector` on to the one that holds it, which is among the `count` from there.
+    template <u32 Entries> __device__ void find_vectors(Entry (&found)[Entries], u32 count) const {
+        for (; count > 1; count -= count / 2) {
+#pragma unroll
+            for (Entry& entry : found)
+                if (__ldg(offsets + (entry.vector + count / 2)) <= entry.position) entry.vector += count / 2;
         }
-        return {position, low, index, exists};
     }
 
-    /// This lane's entry of a word.
-    __device__ Entry lane_entry(u32 word) const { return entry(Offset(word) * WARP + lane()); }
+    /// Past the end, an entry is a copy of the last one that does not exist.
+    __device__ Entry begin_entry(Offset position, u32 first_vector) const {
+        Offset inside = least(position, Offset(entries - 1));
+        return {inside, first_vector, __ldg(indices + inside), position == inside};
+    }
+
+    __device__ Entry entry(Offset position) const {
+        Entry found[] = {begin_entry(position, 0)};
+        find_vectors(found, vectors);
+        return found[0];
+    }
+
+    /// This lane's entry in each word of its warp's tile.
+    __device__ void own_entries(Entry (&found)[TILE_WORDS]) const {
+        u32 first = __ldg(anchors + own_tile()), count = __ldg(anchors + own_tile() + 1) - first + 1;
+        if (8 * lane() < count) prefetch(offsets + first + 8 * lane());
+#pragma unroll
+        for (u32 k = 0; k < TILE_WORDS; ++k) found[k] = begin_entry(own_position(k), first);
+        find_vectors(found, count);
+    }
+
+    /// Whether the entry's mirror image is an entry too, and where. The pattern must be square.
+    __device__ bool find_image(u32 vector, u32 index, Offset& position) const {
+        Span other = span(index);
+        u32 within;
+        bool found = search(indices + other.start, other.length, vector, within);
+        position = other.start + within;
+        return found;
+    }
 };
 
-/// Words that one warp takes in turn; `WORDS_PER_BLOCK` in src/gpu/pattern.rs follows from it.
-constexpr u32 WORDS_PER_WARP = 4;
-
-/// Calls `visit(word)` for this warp's share of `words`. A block's share is consecutive, so its loads meet in L1.
-template <class Visit> __device__ inline void for_each_word(u32 words, Visit visit) {
-    constexpr u32 WARPS = BLOCK / WARP, SHARE = WARPS * WORDS_PER_WARP;
-    u32 end = least(words, (blockIdx.x + 1) * SHARE);
-#pragma unroll 1
-    for (u32 word = blockIdx.x * SHARE + warp_in_block(); word < end; word += WARPS) visit(word);
+/// Sets a word of `bits` from this warp's votes. Arrays of bits have room for whole blocks.
+__device__ inline void store_votes(u32* bits, u32 k, bool mine) {
+    u32 votes = warp_vote(mine);
+    if (lane() == 0) bits[own_tile() * TILE_WORDS + k] = votes;
 }

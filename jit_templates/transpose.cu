@@ -5,7 +5,7 @@
 
 constexpr u32 DIGITS = BLOCK;
 constexpr u32 KEYS_PER_THREAD = 16;
-constexpr u32 TILE = BLOCK * KEYS_PER_THREAD;
+constexpr u32 SORT_TILE = BLOCK * KEYS_PER_THREAD;
 
 /// Entries as parallel arrays; `values` may be null.
 struct Entries {
@@ -15,10 +15,11 @@ struct Entries {
 };
 
 KERNEL(list_vectors, BLOCK)(Pattern pattern, u32* vectors) {
-    for_each_word(pattern.words(), [&](u32 word) {
-        Entry entry = pattern.lane_entry(word);
+    Entry entries[TILE_WORDS];
+    pattern.own_entries(entries);
+#pragma unroll
+    for (Entry& entry : entries)
         if (entry.exists) vectors[entry.position] = entry.vector;
-    });
 }
 
 /// `counts[digit * tiles + tile]` is how often a digit occurs in a tile.
@@ -28,7 +29,7 @@ KERNEL(count_digits, BLOCK)(const u32* keys, u64 count, u64 shift, u32* counts) 
     __syncthreads();
 #pragma unroll
     for (u32 k = 0; k < KEYS_PER_THREAD; ++k) {
-        u64 position = u64(blockIdx.x) * TILE + k * BLOCK + threadIdx.x;
+        u64 position = u64(blockIdx.x) * SORT_TILE + k * BLOCK + threadIdx.x;
         if (position < count) atomicAdd(&seen[(keys[position] >> shift) % DIGITS], 1u);
     }
     __syncthreads();
@@ -39,9 +40,9 @@ KERNEL(count_digits, BLOCK)(const u32* keys, u64 count, u64 shift, u32* counts) 
 KERNEL(move_by_digit, BLOCK)(Entries from, u64 count, u64 shift, Scan places, Entries to) {
     __shared__ u32 next[BLOCK / WARP][DIGITS];
     __shared__ Offset displacement[DIGITS];
-    __shared__ u16 order[TILE];
-    u64 base = u64(blockIdx.x) * TILE;
-    u32 size = least<u64>(TILE, count - base), first = warp_in_block() * WARP * KEYS_PER_THREAD + lane();
+    __shared__ u16 order[SORT_TILE];
+    u64 base = u64(blockIdx.x) * SORT_TILE;
+    u32 size = least<u64>(SORT_TILE, count - base), first = warp_in_block() * WARP * KEYS_PER_THREAD + lane();
     u32 digit[KEYS_PER_THREAD], rank[KEYS_PER_THREAD], *own_next = next[warp_in_block()];
     for (u32 k = lane(); k < DIGITS; k += WARP) own_next[k] = 0;
 #pragma unroll

@@ -21,6 +21,9 @@ __device__ inline u64 thread_in_grid() { return u64(blockIdx.x) * blockDim.x + t
 /// A word with its lowest `count` bits set; all of them if `count` is 32 or more.
 __device__ inline u32 low_bits(u32 count) { return __funnelshift_lc(~0u, 0, count); }
 
+/// Starts moving a line towards this multiprocessor, and does not wait for it.
+__device__ inline void prefetch(const void* address) { asm("prefetch.global.L2 [%0];" ::"l"(address)); }
+
 __device__ inline u32 warp_vote(bool mine) { return __ballot_sync(EVERY_LANE, mine); }
 
 /// The value that lane `source` holds.

@@ -1,7 +1,7 @@
 //! Launches `compact.cu`, which drops the entries whose bit is clear.
 
 use super::map::cast;
-use super::pattern::Positions;
+use super::pattern::{Positions, tile_blocks};
 use super::prelude::{carrier, positioned};
 use crate::algebra::{Element, Reducer, Type, to_word};
 use crate::device::{Buffer, Source, Template};
@@ -56,7 +56,7 @@ pub(super) fn compact(
         return Ok((pattern.clone(), values));
     }
     let (module, [within_tile, before_tile]) = (device.module(finish.source)?, ranks.parameter());
-    let fresh = |ty: Type, len| Ok::<_, crate::Error>(Array::from_device(device.allocate(len, ty.size())?, ty, len));
+    let fresh = |ty, len| Array::allocate(device, ty, len);
     let address = |array: Option<&Array>| array.map_or(Ok(0), |array| array.device(device));
 
     let (mut result, mut launches) = (pattern.clone(), Vec::new());
@@ -67,7 +67,7 @@ pub(super) fn compact(
         let (old, new) = (offsets.device(device)?, result.offsets.device(device)?);
         let kernel =
             module.kernel(c"compact_offsets", &[alive.address(), within_tile, before_tile, old, count as u64, new]);
-        launches.push(kernel.threads(count).step("compact offsets", count, "offsets"));
+        launches.push(kernel.blocks(tile_blocks(count)).step("compact offsets", count, "offsets"));
     }
     let kept_values = values.map(|_| fresh(finish.ty, kept))?;
     let kept_indices = address(Some(&result.indices).filter(|_| kept < entries && wanted == Wanted::Everything))?;

@@ -9,17 +9,23 @@ use crate::algebra::Type;
 use crate::device::{Buffer, Device, Module, Source, Template};
 use crate::matrix::{Array, Pattern};
 
-/// Words of 32 entries that one block of `for_each_word` takes.
-const WORDS_PER_BLOCK: usize = 32;
+/// Entries that one warp takes, and one block; see `pattern.cuh`.
+const TILE: usize = 128;
+const BLOCK_ENTRIES: usize = 8 * TILE;
 const SCAN_TILE: usize = 2048;
 
 pub(super) fn source(offset: Type) -> Source {
     positioned(Template::Pattern, offset)
 }
 
-/// The blocks for a kernel that calls `for_each_word` on this many entries.
-pub(super) fn word_blocks(entries: usize) -> usize {
-    entries.div_ceil(32 * WORDS_PER_BLOCK)
+/// The blocks for a kernel whose warps each take a tile of this many entries.
+pub(super) fn tile_blocks(entries: usize) -> usize {
+    entries.div_ceil(BLOCK_ENTRIES)
+}
+
+/// The 32-bit words in an array with a bit for each entry. Kernels touch whole blocks, and one word beyond.
+pub(super) fn bit_words(entries: usize) -> usize {
+    tile_blocks(entries) * BLOCK_ENTRIES / 32 + 1
 }
 
 /// The kernels of `pattern.cu` for one type of offset.
@@ -52,8 +58,8 @@ impl<'a> Positions<'a> {
     /// The pattern must have entries.
     pub(super) fn anchor(&self, pattern: &Pattern) -> Result<Anchored> {
         let (device, vectors, entries) = (self.device, pattern.vectors(), pattern.entries());
-        let (offsets, anchors) =
-            (cast(device, &pattern.offsets, self.offset)?, device.allocate(entries.div_ceil(32) + 1, 4)?);
+        let count = tile_blocks(entries) * BLOCK_ENTRIES / TILE + 1;
+        let (offsets, anchors) = (cast(device, &pattern.offsets, self.offset)?, device.allocate(count, 4)?);
         let parameter = [
             offsets.device(device)?,
             pattern.indices.device(device)?,
@@ -61,9 +67,19 @@ impl<'a> Positions<'a> {
             vectors as u64,
             entries as u64,
         ];
-        let kernel = self.module.kernel(c"find_anchors", &[&parameter[..], &[anchors.address()]].concat());
-        device.run(kernel.threads(vectors).step("anchors", vectors, "vectors"))?;
+        let kernel =
+            self.module.kernel(c"find_anchors", &[&parameter[..], &[count as u64, anchors.address()]].concat());
+        device.run(kernel.threads(count).step("anchors", count, "tiles"))?;
         Ok(Anchored { parameter, _buffers: (offsets, anchors) })
+    }
+
+    /// Whether each of a sample of a square pattern's entries has its mirror image.
+    pub(super) fn looks_symmetric(&self, pattern: &Anchored) -> Result<bool> {
+        const SAMPLES: usize = 1024;
+        let answer = self.device.allocate(1, 4)?;
+        let kernel = self.module.kernel(c"sample_images", &[&pattern.parameter[..], &[answer.address()]].concat());
+        self.device.run(kernel.block_shape(SAMPLES, 0).step("test for symmetry", SAMPLES, "entries"))?;
+        Ok(answer.read::<u32>(0, 1)?[0] != 0)
     }
 
     /// The prefix sums of `count` words.

@@ -1,7 +1,7 @@
 //! Launches `select.cu`.
 
 use super::compact::{Finish, compact};
-use super::pattern::{Positions, word_blocks};
+use super::pattern::{Positions, bit_words, tile_blocks};
 use super::prelude::positioned;
 use crate::Result;
 use crate::algebra::Type;
@@ -15,11 +15,11 @@ pub(super) fn source(offset: Type, ty: Type) -> Source {
 /// `pattern` is that of `core`, and has entries.
 pub(crate) fn select(device: &Device, core: &Core, pattern: &Pattern, keep: Keep) -> Result<Core> {
     let (offset, entries) = (pattern.offsets.ty(), pattern.entries());
-    let (positions, alive) = (Positions::new(device, offset)?, device.allocate(entries.div_ceil(32), 4)?);
+    let (positions, alive) = (Positions::new(device, offset)?, device.allocate(bit_words(entries), 4)?);
     let mark = |ty, entry, parameters: &[u64]| {
         let module = device.module(source(offset, ty))?;
         let kernel = module.kernel(entry, &[parameters, &[alive.address()]].concat());
-        device.run(kernel.blocks(word_blocks(entries)).step("select", entries, "entries"))
+        device.run(kernel.blocks(tile_blocks(entries)).step("select", entries, "entries"))
     };
     let values = match (keep, core.values.each()) {
         (Keep::True, None) => unreachable!("iso values are judged without a kernel"),

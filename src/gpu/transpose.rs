@@ -1,7 +1,7 @@
 //! Launches `transpose.cu`.
 
 use super::map::transpose_dense;
-use super::pattern::{Positions, word_blocks};
+use super::pattern::{Positions, tile_blocks};
 use super::prelude::{carrier, positioned};
 use crate::Result;
 use crate::algebra::Type;
@@ -30,12 +30,12 @@ fn sort_by_index(device: &Device, core: &Core, pattern: &Pattern) -> Result<Core
     let (offset, entries, tiles) = (pattern.offsets.ty(), pattern.entries(), pattern.entries().div_ceil(TILE));
     let positions = Positions::new(device, offset)?;
     let module = device.module(source(offset, core.values.each().map_or(Type::U32, Array::ty)))?;
-    let fresh = |ty: Type| Ok::<_, crate::Error>(Array::from_device(device.allocate(entries, ty.size())?, ty, entries));
+    let fresh = |ty| Array::allocate(device, ty, entries);
 
     let (mut keys, mut vectors, mut values) = (pattern.indices.clone(), fresh(Type::U32)?, core.values.clone());
     let anchored = positions.anchor(pattern)?;
     let kernel = module.kernel(c"list_vectors", &[&anchored.parameter[..], &[vectors.device(device)?]].concat());
-    device.run(kernel.blocks(word_blocks(entries)).step("transpose: list", entries, "entries"))?;
+    device.run(kernel.blocks(tile_blocks(entries)).step("transpose: list", entries, "entries"))?;
 
     let counts = device.allocate(tiles << DIGIT_BITS, 4)?;
     for shift in (0..core.width.next_power_of_two().ilog2()).step_by(DIGIT_BITS) {

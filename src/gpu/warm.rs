@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use super::compact::Finish;
-use super::dot3::Variant;
-use super::{map, pattern, reduce, select, transpose};
+use super::{dot3, map, pattern, reduce, select, transpose};
 use crate::Result;
 use crate::algebra::{Element, Semiring, Type};
 use crate::device::KernelCache;
@@ -21,7 +20,7 @@ impl KernelCache {
             "the architecture {architecture:?} is not sm_75 or later; write it as in sm_90"
         );
         let offset = Type::U32;
-        let mut sources = Variant::every_source(ring, capability.unwrap_or_default());
+        let mut sources = dot3::every_source(ring, capability.unwrap_or_default());
         sources.extend([
             pattern::source(offset),
             reduce::source(offset, &ring.add),

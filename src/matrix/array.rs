@@ -35,6 +35,11 @@ impl Array {
         Self(Arc::new(Places { ty, len, host: OnceLock::new(), device: buffer.into() }))
     }
 
+    /// An array on the device for a kernel to fill.
+    pub(crate) fn allocate(device: &Device, ty: Type, len: usize) -> Result<Self> {
+        Ok(Self::from_device(device.allocate(len, ty.size())?, ty, len))
+    }
+
     pub(crate) fn ty(&self) -> Type {
         self.0.ty
     }

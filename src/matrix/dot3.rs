@@ -12,14 +12,19 @@ pub(crate) struct Operand {
     pub(crate) picks: Option<Array>,
 }
 
-/// A masked product, reduced to its essence: for each entry `(v, i)` of `mask`, the dot product of vector `v` of
-/// `near` with vector `i` of `far`. The two have the same width, and nothing is empty.
-pub(crate) struct Dot3<T> {
+/// The vectors of a masked product: for each entry `(v, i)` of `mask`, vector `v` of `near` goes with vector `i` of
+/// `far`. The two have the same width, and nothing is empty.
+pub(crate) struct Dots {
     pub(crate) mask: Pattern,
     /// The slots that the mask's indices are below.
     pub(crate) mask_width: usize,
     pub(crate) near: Operand,
     pub(crate) far: Operand,
+}
+
+/// A masked product, reduced to its essence.
+pub(crate) struct Dot3<T> {
+    pub(crate) dots: Dots,
     pub(crate) ring: Semiring<T>,
     /// Whether `far` is the multiplier's left operand.
     pub(crate) flipped: bool,
@@ -45,7 +50,7 @@ pub(crate) enum Keep {
 impl<T: Element> Dot3<T> {
     /// The value of every term, if they are all the same. A dot product is then a count of matches.
     pub(crate) fn constant_term(&self) -> Option<T> {
-        let (near, far) = (self.near.core.values.iso()?, self.far.core.values.iso()?);
+        let (near, far) = (self.dots.near.core.values.iso()?, self.dots.far.core.values.iso()?);
         Some(if self.flipped { self.ring.multiply.apply(far, near) } else { self.ring.multiply.apply(near, far) })
     }
 
@@ -57,8 +62,18 @@ impl<T: Element> Dot3<T> {
 
     /// Whether the dot product for `(v, i)` must equal that for `(i, v)`.
     pub(crate) fn is_symmetric(&self) -> bool {
-        let plain = self.near.picks.is_none() && self.far.picks.is_none();
-        plain && self.near.core.is(&self.far.core) && (self.ring.multiply.commutes || self.constant_term().is_some())
+        let plain = self.dots.near.picks.is_none() && self.dots.far.picks.is_none();
+        plain
+            && self.dots.near.core.is(&self.dots.far.core)
+            && (self.ring.multiply.commutes || self.constant_term().is_some())
+    }
+}
+
+impl Dots {
+    /// Whether each mask entry is also the entry of its near vector at the same position.
+    pub(crate) fn mask_is_near(&self) -> bool {
+        let same = |near: &Pattern| near.offsets.is(&self.mask.offsets) && near.indices.is(&self.mask.indices);
+        self.near.picks.is_none() && self.near.core.pattern().is_some_and(same)
     }
 
     /// The mean length of a near vector plus that of a far one.

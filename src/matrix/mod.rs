@@ -20,7 +20,7 @@ pub(crate) use array::Array;
 pub use axis::MAX_DIMENSION;
 pub(crate) use axis::{Axis, NO_SLOT};
 pub(crate) use build::Coordinates;
-pub(crate) use dot3::{Dot3, Keep, Operand, Wanted};
+pub(crate) use dot3::{Dot3, Dots, Keep, Operand, Wanted};
 pub use mask::Mask;
 pub(crate) use storage::Storage;
 pub use storage::{Format, Layout};

@@ -4,7 +4,7 @@ use super::runner::Runner;
 use crate::Result;
 use crate::algebra::{Element, Semiring};
 use crate::cpu::{Excluded, product_pattern};
-use crate::matrix::{Array, Axis, Core, Dot3, Keep, Layout, Mask, Operand, Pattern, Storage};
+use crate::matrix::{Array, Axis, Core, Dot3, Dots, Keep, Layout, Mask, Operand, Pattern, Storage};
 
 /// A product ready for a back end.
 pub(super) struct Aligned<T> {
@@ -48,10 +48,12 @@ pub(super) fn align<T: Element>(
     };
     let job = match frame.core.pattern() {
         Some(mask) if !empty => Some(Dot3 {
-            mask: mask.clone(),
-            mask_width: frame.core.width,
-            near: operand(near, &frame.major)?,
-            far: operand(far, &frame.minor)?,
+            dots: Dots {
+                mask: mask.clone(),
+                mask_width: frame.core.width,
+                near: operand(near, &frame.major)?,
+                far: operand(far, &frame.minor)?,
+            },
             ring,
             flipped: frame.layout == Layout::ByColumn,
         }),

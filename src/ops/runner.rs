@@ -55,7 +55,7 @@ impl Runner<'_> {
             Self::Cpu(cpu) => cpu::dot3(cpu, job, wanted)?,
             Self::Gpu(device) => gpu::dot3(device, job, wanted)?,
         };
-        Ok(Core::compressed(job.mask_width, pattern, values))
+        Ok(Core::compressed(job.dots.mask_width, pattern, values))
     }
 
     /// The fold of a product's entries.

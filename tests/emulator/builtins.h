@@ -8,6 +8,7 @@
 #define __global__
 #define __shared__ static
 #define __launch_bounds__(...)
+#define asm(...)
 #define threadIdx runtime->thread
 #define blockIdx runtime->block
 #define blockDim runtime->block_size

@@ -153,32 +153,75 @@ fn sparse_times_dense_has_short_long_and_split_buckets() {
 }
 
 #[test]
-fn dense_times_dense_has_its_own_path() {
-    let d =
-        Matrix::from_dense((40, 36), maskmul::Layout::ByRow, (0..40 * 36).map(|k| f64::from(k % 7)).collect()).unwrap();
-    let (mask, entries): (Vec<_>, _) =
-        ((0..1600).step_by(3).map(|k| (k / 40, k % 40)).collect(), d.to_triples().unwrap());
-    let want = sampled_product(&entries, &entries, &mask, oracle::PLUS_TIMES);
-    let mask = Matrix::from_triples((40, 40), mask.into_iter().map(|(i, j)| (i, j, true))).unwrap();
-    for engine in engines() {
-        let (result, burble) = with_burble(|| d.mxm(d.t(), (Plus, Times)).mask(mask.structure()).eval(engine).unwrap());
-        assert!(result.to_triples().unwrap() == want && burble.contains("dense-dense"), "{burble}");
+fn dense_times_dense_has_its_own_path_at_every_width() {
+    for (rows, width) in [(40, 36), (30, 70), (20, 7), (20, 140), (230, 64)] {
+        let values = (0..rows * width).map(|k| (k % 7) as f64).collect();
+        let d = Matrix::from_dense((rows, width), maskmul::Layout::ByRow, values).unwrap();
+        let mask: Vec<_> = (0..rows * rows).map(|k| (k / rows, k % rows)).filter(|(i, j)| (i + j) % 3 == 0).collect();
+        let entries = d.to_triples().unwrap();
+        let want = sampled_product(&entries, &entries, &mask, oracle::PLUS_TIMES);
+        let mask = Matrix::from_triples((rows, rows), mask.into_iter().map(|(i, j)| (i, j, true))).unwrap();
+        for engine in engines() {
+            let (result, burble) =
+                with_burble(|| d.mxm(d.t(), (Plus, Times)).mask(mask.structure()).eval(engine).unwrap());
+            assert!(result.to_triples().unwrap() == want && burble.contains("dense-dense"), "{burble}");
+            assert!(engine.backend() == Backend::Cpu || burble.contains("mirror") == (rows == 230), "{burble}");
+        }
     }
 }
 
 #[test]
 fn a_symmetric_product_mirrors_only_entries_whose_image_is_in_the_mask() {
     let a = "kron10".parse::<Workload>().unwrap().matrix().unwrap();
-    let entries = a.to_triples().unwrap();
-    let mask: Vec<_> = entries.iter().map(|&(i, j, _)| (i, j)).filter(|(i, j)| (3 * i + j) % 5 != 0).collect();
-    let allowed = Matrix::from_triples(a.shape(), mask.iter().map(|&(i, j)| (i, j, true))).unwrap();
-    let uneven = Ring { name: "plus_minus", add: |x, y| x + y, multiply: |x, y| x - y };
-    for (ring, mirrors) in [(oracle::PLUS_TIMES, true), (uneven, false)] {
+    let (entries, uneven) =
+        (a.to_triples().unwrap(), Ring { name: "plus_minus", add: |x, y| x + y, multiply: |x, y| x - y });
+    let symmetric: Vec<_> = entries.iter().map(|&(i, j, _)| (i, j)).chain((0..a.shape().0).map(|i| (i, i))).collect();
+    let from_hub =
+        entries.chunk_by(|x, y| x.0 == y.0).max_by_key(|row| row.len()).map(|row| (row[0].0, row[0].1)).unwrap();
+    let lopsided = symmetric.iter().copied().filter(|(i, j)| (3 * i + j) % 5 != 0).collect();
+    let cases = [
+        (symmetric.clone(), oracle::PLUS_TIMES, "will mirror"),
+        (symmetric.clone(), uneven, "phase1"),
+        (
+            symmetric.iter().copied().filter(|&entry| entry != from_hub).collect(),
+            oracle::PLUS_TIMES,
+            "not quite symmetric",
+        ),
+        (lopsided, oracle::PLUS_TIMES, "phase1"),
+    ];
+    for (mut mask, ring, on_gpu) in cases {
+        mask.sort_unstable();
         let want = sampled_product(&entries, &entries, &mask, ring);
+        let mask = Matrix::from_triples(a.shape(), mask.into_iter().map(|(i, j)| (i, j, true))).unwrap();
         for engine in engines() {
-            let product = a.mxm(a.t(), ring.name.parse::<Semiring<f64>>().unwrap()).mask(allowed.structure());
+            let product = a.mxm(a.t(), ring.name.parse::<Semiring<f64>>().unwrap()).mask(mask.structure());
             let (result, burble) = with_burble(|| product.eval(engine).unwrap());
-            assert!(result.to_triples().unwrap() == want && burble.contains("mirror") == mirrors, "{burble}");
+            let as_planned = match engine.backend() {
+                Backend::Gpu => burble.contains(on_gpu) && burble.contains("mirror") == (on_gpu != "phase1"),
+                _ => burble.contains("mirror") == (ring.name == "plus_times"),
+            };
+            assert!(result.to_triples().unwrap() == want && as_planned, "{burble}");
+        }
+    }
+}
+
+#[test]
+fn triangular_products_are_cut_to_the_side_that_can_match() {
+    for name in ["kron10", "collab9", "road10"] {
+        let upper = name.parse::<Workload>().unwrap().oriented().unwrap();
+        for a in [upper.t().to_layout(maskmul::Layout::ByRow).unwrap(), upper] {
+            let entries = a.to_triples().unwrap();
+            let mask: Vec<_> = entries.iter().map(|&(i, j, _)| (i, j)).collect();
+            let (want, copy) = (
+                sampled_product(&entries, &entries, &mask, oracle::PLUS_TIMES),
+                Matrix::from_triples(a.shape(), entries).unwrap(),
+            );
+            for (engine, mask) in engines().flat_map(|engine| [(engine, &a), (engine, &copy)]) {
+                assert!(
+                    a.mxm(a.t(), (Plus, Times)).mask(mask.structure()).eval(engine).unwrap().to_triples().unwrap()
+                        == want
+                );
+            }
         }
     }
 }

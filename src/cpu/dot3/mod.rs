@@ -22,7 +22,7 @@ use crate::matrix::{Dot3, Pattern, Values, Wanted};
 use crate::{Result, burble};
 
 pub(crate) fn dot3<T: Element>(cpu: Cpu, job: &Dot3<T>, wanted: Wanted) -> Result<(Pattern, Values)> {
-    let (entries, iso) = (job.mask.entries(), job.iso_result());
+    let (entries, iso) = (job.dots.mask.entries(), job.iso_result());
     let mut sums = host::zeroed::<T>(if iso.is_some() { 0 } else { entries })?;
     let alive = host::zeroed::<AtomicU64>(entries / 64 + 1)?;
     let stored = iso.is_none().then(|| SharedSlice::new(&mut sums));
@@ -61,7 +61,7 @@ pub(crate) fn dot3<T: Element>(cpu: Cpu, job: &Dot3<T>, wanted: Wanted) -> Resul
         });
     }
     let alive: Vec<u64> = alive.into_iter().map(AtomicU64::into_inner).collect();
-    compact(&job.mask, iso.unwrap_or_else(|| Values::Each(sums.into())), &alive, wanted)
+    compact(&job.dots.mask, iso.unwrap_or_else(|| Values::Each(sums.into())), &alive, wanted)
 }
 
 /// The fold of the product's entries by `monoid`. No entry outlives its batch.

@@ -74,13 +74,13 @@ pub(super) struct Schedule<'a, T> {
 
 impl<'a, T: Element> Schedule<'a, T> {
     pub(super) fn new(cpu: Cpu, job: &'a Dot3<T>, mirrors: bool) -> Result<Self> {
-        let (near, far) = (Side::new(&job.near)?, Side::new(&job.far)?);
+        let (near, far) = (Side::new(&job.dots.near)?, Side::new(&job.dots.far)?);
         let sparse = near.pattern.is_some() && far.pattern.is_some();
         let long_far = if sparse { tune("LONG_FAR", 64) as u32 } else { u32::MAX };
         Ok(Self {
             cpu,
             job,
-            mask: job.mask.host()?,
+            mask: job.dots.mask.host()?,
             near,
             far,
             long_far,
@@ -91,7 +91,7 @@ impl<'a, T: Element> Schedule<'a, T> {
 
     pub(super) fn run(&self, deliver: &Deliver<'_, T>) -> Outcome<T> {
         let entries = self.mask.indices.len();
-        let size = (PIECE_WORK / (8 + self.job.mean_lengths())).next_multiple_of(64).max(64);
+        let size = (PIECE_WORK / (8 + self.job.dots.mean_lengths())).next_multiple_of(64).max(64);
         let size = if size > BATCH { size.next_multiple_of(BATCH) } else { size };
         let first = burble::timed("near vectors held", entries, "entries", || {
             let worker = || (Worker::new(self.cpu, self.job, self.near, self.far, self.job.flipped), Vec::new());

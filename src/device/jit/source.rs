@@ -73,6 +73,11 @@ impl Source {
         self
     }
 
+    pub(crate) fn and_prelude_of(mut self, other: &Self) -> Self {
+        self.prelude += &other.prelude;
+        self
+    }
+
     fn line(mut self, line: impl Display) -> Self {
         let _ = writeln!(self.prelude, "{line}");
         self

@@ -57,7 +57,7 @@ impl Bucket {
                 (tune("HASH_THREADS", 256), tune("HASH_THREADS", 256), tune("HASH_CELLS", 8192) * cell_bytes)
             }
             Self::BlockBitmap => {
-                (tune("BITMAP_THREADS", 256), tune("BITMAP_THREADS", 256), tune("BITMAP_CELLS", 8192) * cell_bytes)
+                (tune("BITMAP_THREADS", 128), tune("BITMAP_THREADS", 128), tune("BITMAP_CELLS", 6144) * cell_bytes)
             }
             Self::WarpHash => (tune("WARP_THREADS", 128), 32, tune("WARP_CELLS", 1024) * cell_bytes),
             Self::Search | Self::Dense | Self::Split => (128, 32, 0),

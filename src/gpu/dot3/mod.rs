@@ -6,41 +6,82 @@ mod status;
 mod variant;
 
 use run::Run;
-use variant::Terms;
-pub(super) use variant::Variant;
+use variant::{Output, Terms, Variant};
 
 use super::compact::{Finish, compact};
 use super::pattern::{self, Positions};
-use crate::Result;
-use crate::algebra::{Element, Type, from_word, to_word};
-use crate::device::Device;
+use crate::algebra::{Element, Semiring, Type, from_word, to_word};
+use crate::device::{Device, Source};
 use crate::matrix::{Dot3, Pattern, Values, Wanted};
+use crate::{Result, burble};
+
+/// A smaller mask is not worth the round trip that asks whether it is symmetric.
+const FEWEST_MIRRORED: usize = 1 << 14;
 
 pub(crate) fn dot3<T: Element>(device: &Device, job: &Dot3<T>, wanted: Wanted) -> Result<(Pattern, Values)> {
-    let variant = Variant::of(job, false, device.info().capability);
-    let finish = match (variant.terms, job.constant_term()) {
-        (Terms::Count, Some(term)) => Finish::repeat(variant.offset, &job.ring.add, term),
+    let (dots, iso) = (&job.dots, job.iso_result());
+    let terms = if iso.is_some() { Terms::existence() } else { terms(job) };
+    let mut variant = Variant::new(dots, terms, Output::Stored, device.info().capability);
+    let finish = match job.constant_term() {
+        Some(term) if iso.is_none() => Finish::repeat(variant.offset, &job.ring.add, term),
         _ => Finish::copy(variant.offset, variant.stored().unwrap_or(Type::U32)),
     };
-    device.preload(&[variant.phase1(), pattern::source(variant.offset), finish.source()])?;
     let positions = Positions::new(device, variant.offset)?;
-    let run = Run::start(&positions, job, variant)?;
-    run.compute()?;
-    let (sums, alive) = run.into_results();
-    let values = sums.map(Values::Each).or_else(|| job.iso_result()).expect("a product stores values unless it is iso");
-    compact(&positions, (&job.mask, values), &alive, finish, wanted)
+    let mask = positions.anchor(&dots.mask)?;
+    if variant.visit.can_mirror()
+        && dots.mask.entries() >= FEWEST_MIRRORED
+        && job.is_symmetric()
+        && bucket::tune("MIRROR", 1) == 1
+        && positions.looks_symmetric(&mask)?
+    {
+        burble::say!("  half of the entries will mirror the rest");
+        variant.output = Output::Mirrored;
+    }
+    device.preload(&[variant.phase1(), finish.source()])?;
+    let (sums, alive) = loop {
+        let run = Run::start(device, dots, &mask, iso_words(job), &variant)?;
+        let status = run.compute()?;
+        if variant.output == Output::Stored || status.map_or_else(|| run.status(), Ok)?.is_balanced() {
+            break run.into_results();
+        }
+        burble::say!("  the mask is not quite symmetric, so every entry is computed after all");
+        drop(run);
+        variant.output = Output::Stored;
+    };
+    let values = sums.map(Values::Each).or(iso).expect("a product stores values unless it is iso");
+    compact(&positions, (&dots.mask, values), &alive, finish, wanted)
 }
 
 /// The fold of every term of the product by its own monoid, which must be exact unless the terms are constant.
 pub(crate) fn dot3_total<T: Element>(device: &Device, job: &Dot3<T>) -> Result<T> {
-    let (variant, add) = (Variant::of(job, true, device.info().capability), &job.ring.add);
+    let (variant, add) = (Variant::new(&job.dots, terms(job), Output::Fused, device.info().capability), &job.ring.add);
     device.preload(&[variant.phase1(), pattern::source(variant.offset)])?;
-    let positions = Positions::new(device, variant.offset)?;
-    let run = Run::start(&positions, job, variant)?;
+    let mask = Positions::new(device, variant.offset)?.anchor(&job.dots.mask)?;
+    let run = Run::start(device, &job.dots, &mask, iso_words(job), &variant)?;
     let status = run.compute()?.map_or_else(|| run.status(), Ok)?;
-    let totals = status.totals();
     Ok(match job.constant_term() {
-        Some(term) => add.repeat(term, totals.sum()),
-        None => (add.fold)(&totals.map(|bits| from_word(bits ^ to_word(add.neutral()))).collect::<Vec<T>>()),
+        Some(term) => add.repeat(term, status.totals().sum()),
+        None => (add.fold)(&status.totals().map(|bits| from_word(bits ^ to_word(add.neutral()))).collect::<Vec<T>>()),
     })
+}
+
+/// The sources that products over `ring` may need, unless they are irregular or have wide offsets. Some repeat.
+pub(super) fn every_source<T: Element>(ring: Semiring<T>, capability: u32) -> Vec<Source> {
+    let outputs = [Output::Stored, Output::Mirrored, Output::Fused];
+    let mut kinds = vec![(Terms::existence(), &outputs[..2]), (Terms::count(), &outputs[..])];
+    if (ring.multiply.formula)().reads.contains(&true) {
+        kinds.extend(
+            [false, true].map(|flipped| (Terms::values(ring, flipped), &outputs[..2 + usize::from(ring.add.exact)])),
+        );
+    }
+    let each = kinds.iter().flat_map(|(terms, outputs)| outputs.iter().map(move |&output| (terms, output)));
+    each.flat_map(|(terms, output)| Variant::every_source(terms, output, capability)).collect()
+}
+
+fn terms<T: Element>(job: &Dot3<T>) -> Terms {
+    if job.constant_term().is_some() { Terms::count() } else { Terms::values(job.ring, job.flipped) }
+}
+
+fn iso_words<T: Element>(job: &Dot3<T>) -> [u64; 2] {
+    [&job.dots.near, &job.dots.far].map(|operand| operand.core.values.iso::<T>().map_or(0, to_word))
 }

@@ -14,9 +14,10 @@ pub(super) struct Status {
     /// Not zero if phase1 may have left entries to the buckets.
     pub(super) any_waiting: u64,
     pub(super) longest_split: u64,
+    triangle: u64,
     pub(super) tasks: [u64; BUCKETS],
     pub(super) items: [u64; BUCKETS],
-    cursors: [u64; BUCKETS + 2],
+    cursors: [u64; BUCKETS + 1],
     totals: [[u64; 4]; 64],
 }
 
@@ -24,6 +25,11 @@ impl Status {
     /// Waits for the kernels, and reads the start of `buffer`.
     pub(super) fn read(buffer: &Buffer) -> Result<Self> {
         Ok(*bytemuck::from_bytes(bytemuck::cast_slice(&buffer.read::<u64>(0, size_of::<Self>() / 8)?)))
+    }
+
+    /// Whether every entry that waited for its mirror image was given a value by it.
+    pub(super) fn is_balanced(&self) -> bool {
+        self.totals().fold(0, u64::wrapping_add) == 0
     }
 
     /// The counters that a fused fold is spread over.

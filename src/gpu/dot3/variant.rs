@@ -3,88 +3,129 @@
 use super::bucket::{Bucket, Shape, tune};
 use crate::algebra::{Any, Element, Pair, Plus, Semiring, Type};
 use crate::device::{Source, Template};
-use crate::gpu::prelude::{carrier, positioned, with_monoid};
-use crate::matrix::{Dot3, offset_type};
+use crate::gpu::prelude::{positioned, with_monoid};
+use crate::matrix::{Core, Dots, offset_type};
 
-/// From this mean length of two vectors together, threads merge with 16-byte loads.
-const QUAD_MERGE_LENGTH: usize = 12;
+/// From this mean length of two vectors together, phase1 sorts its entries and merges with 16-byte loads.
+const SORTED_LENGTH: usize = 12;
 
 /// What the kernels fold. Products with one constant term share their kernels, whatever their semiring and type.
-#[derive(Clone, Copy)]
-pub(super) enum Terms<T> {
-    /// Only whether there is a match.
-    Existence,
-    Count,
-    Values {
-        ring: Semiring<T>,
-        flipped: bool,
+#[derive(Clone)]
+pub(super) struct Terms {
+    /// The part of the prelude that declares the semiring.
+    ring: Source,
+    /// The type of what is kept for an entry; none if only its existence matters.
+    ty: Option<Type>,
+    counts: bool,
+}
+
+impl Terms {
+    pub(super) fn values<T: Element>(ring: Semiring<T>, flipped: bool) -> Self {
+        let signature = if flipped && !ring.multiply.commutes { "multiply(T y, T x)" } else { "multiply(T x, T y)" };
+        let ring = with_monoid(Source::new(Template::Dot3Phase1), &ring.add)
+            .function(signature, (ring.multiply.formula)().body);
+        Self { ring, ty: Some(T::TYPE), counts: false }
+    }
+
+    pub(super) fn count() -> Self {
+        Self { counts: true, ..Self::values::<u32>(Semiring::new(Plus, Pair), false) }
+    }
+
+    pub(super) fn existence() -> Self {
+        Self { ty: None, counts: true, ..Self::values::<u32>(Semiring::new(Any, Pair), false) }
+    }
+}
+
+/// What becomes of each dot product.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Output {
+    Stored,
+    /// It is stored at its entry and at that entry's mirror image.
+    Mirrored,
+    /// It goes into the fold of the whole result.
+    Fused,
+}
+
+/// How the kernel that visits every mask entry works.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Visit {
+    Direct,
+    Sorted,
+    /// Both operands are dense, and this many lanes share a dot product. If `packed`, they load 16 bytes each.
+    Dense {
+        lanes: usize,
+        packed: bool,
     },
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Variant<T> {
+impl Visit {
+    /// Whether a dot product costs enough more than finding its mirror image.
+    pub(super) fn can_mirror(self) -> bool {
+        matches!(self, Self::Sorted | Self::Dense { packed: true, lanes: 16.. })
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Variant {
     pub(super) offset: Type,
-    pub(super) terms: Terms<T>,
-    /// Whether only the fold of the whole result is computed.
-    pub(super) fused: bool,
+    terms: Terms,
+    pub(super) output: Output,
+    pub(super) visit: Visit,
     /// Whether near, and far, are bitmap or full.
     pub(super) dense: [bool; 2],
-    picked: bool,
-    /// Whether phase1, or the dense kernel, loads 16 bytes at a time.
-    wide_loads: bool,
+    /// Whether an operand has picks, or has one value where values are read.
+    irregular: bool,
     capability: u32,
 }
 
-impl<T: Element> Variant<T> {
-    pub(super) fn of(job: &Dot3<T>, fused: bool, (major, minor): (u32, u32)) -> Self {
-        let cores = [&job.near.core, &job.far.core];
-        let patterns = cores.iter().filter_map(|core| core.pattern()).chain([&job.mask]);
+impl Variant {
+    pub(super) fn new(dots: &Dots, terms: Terms, output: Output, (major, minor): (u32, u32)) -> Self {
+        let cores = [&dots.near.core, &dots.far.core];
+        let patterns = cores.iter().filter_map(|core| core.pattern()).chain([&dots.mask]);
         let mut offsets =
             patterns.map(|pattern| pattern.offsets.ty()).chain(cores.map(|core| offset_type(core.places())));
-        let dense = cores.map(|core| core.pattern().is_none());
-        let whole_packs = |core: &&crate::matrix::Core| {
-            core.present().is_none() && core.values.each().is_some() && (core.width * size_of::<T>()).is_multiple_of(16)
+        let (dense, any_iso) =
+            (cores.map(|core| core.pattern().is_none()), cores.iter().any(|core| core.values.each().is_none()));
+        let visit = match dense {
+            [true, true] => {
+                let (width, size) = (cores[0].width, terms.ty.map_or(1, Type::size));
+                let packed = !any_iso
+                    && cores.map(Core::present).iter().all(Option::is_none)
+                    && (width * size).is_multiple_of(16);
+                let packs = if packed { width * size / 16 } else { width };
+                Visit::Dense { lanes: 1 << (packs / 2).clamp(8, 32).ilog2(), packed }
+            }
+            [false, false] if dots.mean_lengths() >= tune("SORTED_LENGTH", SORTED_LENGTH) => Visit::Sorted,
+            _ => Visit::Direct,
         };
         Self {
             offset: if offsets.any(|ty| ty == Type::U64) { Type::U64 } else { Type::U32 },
-            terms: match job.constant_term() {
-                Some(_) if job.iso_result().is_some() && !fused => Terms::Existence,
-                Some(_) => Terms::Count,
-                None => Terms::Values { ring: job.ring, flipped: job.flipped && !job.ring.multiply.commutes },
-            },
-            fused,
+            irregular: dots.near.picks.is_some() || dots.far.picks.is_some() || (any_iso && !terms.counts),
+            terms,
+            output,
+            visit,
             dense,
-            picked: job.near.picks.is_some() || job.far.picks.is_some(),
-            wide_loads: match dense {
-                [true, true] => cores.iter().all(whole_packs),
-                [false, false] => job.mean_lengths() >= tune("QUAD_LENGTH", QUAD_MERGE_LENGTH),
-                _ => false,
-            },
             capability: 10 * major + minor,
         }
     }
 
-    /// The sources of every product over `ring` with narrow offsets and no picks. Some repeat.
-    pub(crate) fn every_source(ring: Semiring<T>, capability: u32) -> Vec<Source> {
-        let mut kinds = vec![(Terms::Existence, false), (Terms::Count, false), (Terms::Count, true)];
-        if (ring.multiply.formula)().reads.contains(&true) {
-            for flipped in [false, !ring.multiply.commutes] {
-                kinds.extend([false, ring.add.exact].map(|fused| (Terms::Values { ring, flipped }, fused)));
-            }
-        }
+    /// The sources of every product of regular operands with narrow offsets. Some repeat.
+    pub(super) fn every_source(terms: &Terms, output: Output, capability: u32) -> Vec<Source> {
+        let packings = if terms.counts { [false].as_slice() } else { &[false, true] };
+        let dense_visits =
+            packings.iter().flat_map(|&packed| [8, 16, 32].map(|lanes| ([true; 2], Visit::Dense { lanes, packed })));
+        let direct_visits = [[false, false], [false, true], [true, false]].map(|dense| (dense, Visit::Direct));
+        let visits = [([false; 2], Visit::Sorted)].into_iter().chain(direct_visits).chain(dense_visits);
         let mut sources = Vec::new();
-        for (terms, fused) in kinds {
-            for dense in [[false, false], [false, true], [true, false], [true, true]] {
-                let variant =
-                    Self { offset: Type::U32, terms, fused, dense, picked: false, wide_loads: false, capability };
-                let wide_loads = dense == [false; 2] || (dense == [true; 2] && matches!(terms, Terms::Values { .. }));
-                sources.extend([variant.phase1(), Self { wide_loads, ..variant }.phase1()]);
-                let buckets: Vec<_> = match dense {
-                    [true, true] => continue,
-                    [false, false] => Bucket::ALL.into_iter().filter(|&bucket| bucket != Bucket::Dense).collect(),
-                    _ => vec![Bucket::Dense, Bucket::Split],
-                };
-                sources.extend(buckets.into_iter().map(|bucket| variant.phase3(bucket)).chain([variant.phase2()]));
+        for (dense, visit) in visits.filter(|&(_, visit)| output != Output::Mirrored || visit.can_mirror()) {
+            let variant =
+                Self { offset: Type::U32, terms: terms.clone(), output, visit, dense, irregular: false, capability };
+            sources.push(variant.phase1());
+            if dense != [true; 2] {
+                let occurs =
+                    |&bucket: &Bucket| bucket == Bucket::Split || (bucket == Bucket::Dense) == dense.contains(&true);
+                sources.extend(Bucket::ALL.into_iter().filter(occurs).map(|bucket| variant.phase3(bucket)));
+                sources.push(variant.phase2());
             }
         }
         sources
@@ -92,35 +133,31 @@ impl<T: Element> Variant<T> {
 
     /// The type of what the kernels store for an entry, if they store anything.
     pub(super) fn stored(&self) -> Option<Type> {
-        match self.terms {
-            _ if self.fused => None,
-            Terms::Existence => None,
-            Terms::Count => Some(Type::U32),
-            Terms::Values { .. } => Some(T::TYPE),
-        }
+        self.terms.ty.filter(|_| self.output != Output::Fused)
     }
 
     /// `sizeof(Task)` in `dot3_bucket.cuh`.
     pub(super) fn task_bytes(&self) -> usize {
-        self.offset.size() * if self.fused { 2 } else { 3 }
+        self.offset.size() * if self.output == Output::Fused { 2 } else { 4 }
     }
 
     pub(super) fn shape(&self, bucket: Bucket) -> Shape {
-        bucket.shape(if self.counts() { 4 } else { 6 }, self.capability)
+        bucket.shape(if self.terms.counts { 4 } else { 6 }, self.capability)
     }
 
     /// The kernel that visits every mask entry.
     pub(super) fn phase1(&self) -> Source {
-        match self.dense {
-            [true, true] => self.computing(Template::Dot3Dense).constant("Packed", self.wide_loads),
-            _ => self.computing(Template::Dot3Phase1).constant("QuadMerge", self.wide_loads),
+        match self.visit {
+            Visit::Dense { lanes, packed } => {
+                self.computing(Template::Dot3Dense).constant("GroupLanes", lanes).constant("Packed", packed)
+            }
+            visit => self.computing(Template::Dot3Phase1).constant("Sorted", visit == Visit::Sorted),
         }
     }
 
     pub(super) fn phase2(&self) -> Source {
         let table = |bucket| self.shape(bucket).table_bytes;
         self.common(Template::Dot3Phase2)
-            .alias("T", carrier(self.stored().unwrap_or(Type::U32)).cuda())
             .constant("WarpTableBytes", table(Bucket::WarpHash))
             .constant("BitmapBytes", table(Bucket::BlockBitmap))
             .constant("HashBytes", table(Bucket::BlockHash))
@@ -139,29 +176,18 @@ impl<T: Element> Variant<T> {
             .constant("TableBytes", table_bytes)
     }
 
-    fn counts(&self) -> bool {
-        !matches!(self.terms, Terms::Values { .. })
-    }
-
     fn common(&self, template: Template) -> Source {
         positioned(template, self.offset)
             .tuned()
             .constant("NearDense", self.dense[0])
             .constant("FarDense", self.dense[1])
-            .constant("Picked", self.picked)
-            .constant("Fused", self.fused)
-            .constant("Counting", self.counts())
+            .constant("Irregular", self.irregular)
+            .constant("Fused", self.output == Output::Fused)
+            .constant("Mirror", self.output == Output::Mirrored)
+            .constant("Counting", self.terms.counts)
     }
 
     fn computing(&self, template: Template) -> Source {
-        fn with_ring<U: Element>(source: Source, ring: Semiring<U>, flipped: bool) -> Source {
-            let signature = if flipped { "multiply(T y, T x)" } else { "multiply(T x, T y)" };
-            with_monoid(source, &ring.add).function(signature, (ring.multiply.formula)().body)
-        }
-        match self.terms {
-            Terms::Existence => with_ring::<u32>(self.common(template), Semiring::new(Any, Pair), false),
-            Terms::Count => with_ring::<u32>(self.common(template), Semiring::new(Plus, Pair), false),
-            Terms::Values { ring, flipped } => with_ring(self.common(template), ring, flipped),
-        }
+        self.common(template).and_prelude_of(&self.terms.ring)
     }
 }
