@@ -38,7 +38,7 @@ pub struct Reducer<T> {
     pub(crate) exact: bool,
     /// Folds a slice that is not empty, in a loop compiled for this monoid.
     pub(crate) fold: fn(&[T]) -> T,
-    /// Folds consecutive runs of the terms, of the given lengths, into the sums. An empty run leaves its sum alone.
+    /// Folds consecutive runs of the terms, of the given lengths, into the sums. No run is empty.
     pub(crate) fold_runs: fn(&[T], &[u32], &mut [T]),
 }
 
@@ -51,7 +51,7 @@ impl<T: Element> Reducer<T> {
             exact: Add::EXACT,
             fold: |terms| fold_lanes(terms, terms, |term, _| term, Add::apply),
             fold_runs: |mut terms, lengths, sums| {
-                for (sum, &length) in sums.iter_mut().zip(lengths).filter(|(_, length)| **length > 0) {
+                for (sum, &length) in sums.iter_mut().zip(lengths) {
                     let run;
                     (run, terms) = terms.split_at(length as usize);
                     *sum = fold_lanes(run, run, |term, _| term, Add::apply);
@@ -117,6 +117,8 @@ pub(crate) fn fold_lanes<T: Copy>(xs: &[T], ys: &[T], multiply: impl Fn(T, T) ->
         for (x, y) in blocks {
             sums = std::array::from_fn(|k| add(sums[k], multiply(x[k], y[k])));
         }
+        // Seeing the tree below, the compiler would narrow the loop above to its last two lanes.
+        let sums = std::hint::black_box(sums);
         let sums: [T; 8] = std::array::from_fn(|k| add(sums[k], sums[k + 8]));
         let sums: [T; 4] = std::array::from_fn(|k| add(sums[k], sums[k + 4]));
         add(add(sums[0], sums[2]), add(sums[1], sums[3]))

@@ -34,11 +34,7 @@ pub(crate) fn reduce<T: Element>(values: &Array, present: Option<&Array>, monoid
 }
 
 /// The values whose flag is set, copied to `space` without a branch.
-pub(super) fn keep_where<'a, T: Element>(
-    values: &[T],
-    flags: impl Iterator<Item = bool>,
-    space: &'a mut Vec<T>,
-) -> &'a [T] {
+fn keep_where<'a, T: Element>(values: &[T], flags: impl Iterator<Item = bool>, space: &'a mut Vec<T>) -> &'a [T] {
     space.resize(values.len(), T::ZERO);
     let mut count = 0;
     for (&value, flag) in values.iter().zip(flags) {

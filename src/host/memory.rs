@@ -12,12 +12,37 @@ use crate::{Error, Result};
 
 /// A vector of zeros, or an error that states the size. Large ones cost nothing until they are touched.
 pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    let mut zeros = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
-        bytes: len as u128 * size_of::<T>() as u128,
-        available: "this machine's memory".into(),
-    })?;
+    let mut zeros = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| refusal::<T>(len))?;
     prefer_huge_pages(&mut zeros);
     Ok(zeros)
+}
+
+/// The vector whose part from `bounds[k]` to `bounds[k + 1]` is what `write(k, part)` makes of zeros. The parts are
+/// written in parallel, each cleared just before, so the vector goes to memory once.
+pub(crate) fn assemble<T: Zeroable + Send>(
+    bounds: &[usize],
+    write: &(dyn Fn(usize, &mut [T]) + Sync),
+) -> Result<Vec<T>> {
+    let (mut items, len) = (Vec::new(), bounds[bounds.len() - 1]);
+    items.try_reserve_exact(len).map_err(|_| refusal::<T>(len))?;
+    let room = &mut items.spare_capacity_mut()[..len];
+    prefer_huge_pages(room);
+    let parts = super::split_by(room, bounds);
+    assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), len);
+    super::map_each(parts.into_iter().enumerate(), |(k, part)| {
+        // SAFETY: the part is `part.len()` places for `T`, of which all zeros is a value.
+        write(k, unsafe {
+            part.as_mut_ptr().write_bytes(0, part.len());
+            std::slice::from_raw_parts_mut(part.as_mut_ptr().cast(), part.len())
+        });
+    });
+    // SAFETY: the parts cover the first `len` places, and each was cleared.
+    unsafe { items.set_len(len) };
+    Ok(items)
+}
+
+fn refusal<T>(len: usize) -> Error {
+    Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128, available: "this machine's memory".into() }
 }
 
 /// Filling fresh memory through 4 KiB pages spends more time in page faults than in the kernel that fills it.
@@ -55,19 +80,11 @@ impl<'a, T: Element> SharedSlice<'a, T> {
         Self { start: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
     }
 
+    /// Sets consecutive places.
     #[inline]
-    pub(crate) fn get(&self, index: usize) -> T {
-        assert!(index < self.len);
-        // SAFETY: as in `set`; the bits read are those of a `T`.
-        unsafe {
-            let place = self.start.add(index);
-            match size_of::<T>() {
-                1 => transmute_copy(&AtomicU8::from_ptr(place.cast()).load(Relaxed)),
-                2 => transmute_copy(&AtomicU16::from_ptr(place.cast()).load(Relaxed)),
-                4 => transmute_copy(&AtomicU32::from_ptr(place.cast()).load(Relaxed)),
-                _ => transmute_copy(&AtomicU64::from_ptr(place.cast()).load(Relaxed)),
-            }
-        }
+    pub(crate) fn set_run(self, start: usize, values: &[T]) {
+        assert!(start < usize::MAX - values.len() && start + values.len() <= self.len);
+        values.iter().enumerate().for_each(|(k, &value)| self.set(start + k, value));
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::zeroed;
+use super::assemble;
 use crate::Result;
 
 /// Items in one piece of a streaming loop: about 20 us of work, which is what waking a thread costs.
@@ -52,14 +52,19 @@ fn on_threads(threads: usize, worker: &(dyn Fn() + Sync)) {
 
 /// The vector of `item(0)`, `item(1)` and so on, filled in parallel.
 pub(crate) fn tabulate<T: Zeroable + Send>(len: usize, item: impl Fn(usize) -> T + Sync) -> Result<Vec<T>> {
-    let mut items = zeroed(len)?;
-    fill(&mut items, &|start, places| places.iter_mut().zip(start..).for_each(|(place, index)| *place = item(index)));
-    Ok(items)
+    in_pieces(len, &|start, places| places.iter_mut().zip(start..).for_each(|(place, index)| *place = item(index)))
 }
 
-/// Calls `write(start, piece)` for consecutive pieces of `items`, in parallel.
-pub(crate) fn fill<T: Send>(items: &mut [T], write: &(dyn Fn(usize, &mut [T]) + Sync)) {
-    map_each(items.chunks_mut(GRAIN).enumerate(), |(piece, places)| write(piece * GRAIN, places));
+/// The vector that `write(start, piece)` makes of zeros, piece by piece in parallel.
+pub(crate) fn in_pieces<T: Zeroable + Send>(len: usize, write: &(dyn Fn(usize, &mut [T]) + Sync)) -> Result<Vec<T>> {
+    // Pieces grow if they must, so that an absurd length fails at its own allocation.
+    let size = GRAIN.max(len >> 20);
+    assemble(&(0..len).step_by(size).chain([len]).collect::<Vec<_>>(), &|k, piece| write(k * size, piece))
+}
+
+/// A vector of zeros, cleared in parallel. For one that will be written all over, this beats [`zeroed`](super::zeroed).
+pub(crate) fn cleared<T: Zeroable + Send>(len: usize) -> Result<Vec<T>> {
+    in_pieces(len, &|_, _| ())
 }
 
 /// Zero, followed by the running totals of `counts`.

@@ -34,9 +34,10 @@ pub enum Content {
 pub fn read(path: impl AsRef<Path>) -> Result<Content> {
     let path = path.as_ref();
     let mut file = BufReader::new(File::open(path).map_err(Error::io(path))?);
+    let size = file.get_ref().metadata().ok().filter(|about| about.is_file()).map_or(u64::MAX, |about| about.len());
     let content = match file.fill_buf().map_err(Error::io(path))? {
         [b'P', b'K', 3 | 5, 4 | 6, ..] => npz::read(file).map(Content::Matrix),
-        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read_matrix(file).map(Content::Matrix),
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read_matrix(file, size).map(Content::Matrix),
         _ if matches!(extension(path).as_str(), "npz" | "npy") => {
             Err(Error::Invalid("it does not begin as a NumPy file does".into()))
         }

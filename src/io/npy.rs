@@ -8,27 +8,29 @@ use super::unplaced;
 use crate::algebra::{Element, Type, from_word};
 use crate::error::ensure;
 use crate::matrix::Array;
-use crate::{AnyMatrix, Error, Format, Layout, Matrix, Result, with_type};
+use crate::{AnyMatrix, Error, Format, Layout, Matrix, Result, host, with_type};
 
 const BLOCK_BYTES: usize = 1 << 20;
 
 /// An array whose header has been read, and whose items come next.
 pub(super) struct Npy<R> {
     source: R,
+    /// The size of the file or of the archive's member.
+    most_bytes: u64,
     pub(super) shape: Vec<u64>,
     layout: Layout,
     kind: npyz::TypeStr,
 }
 
 impl<R: Read> Npy<R> {
-    pub(super) fn open(mut source: R) -> Result<Self> {
+    pub(super) fn open(mut source: R, most_bytes: u64) -> Result<Self> {
         let header = NpyHeader::from_reader(&mut source).map_err(unplaced)?;
         let header = npyz::NpyFile::with_header(header, std::io::empty());
         let DType::Plain(kind) = header.dtype() else {
             return Err(Error::Invalid("it holds records, not numbers".into()));
         };
         let layout = if header.order() == Order::C { Layout::ByRow } else { Layout::ByColumn };
-        Ok(Self { source, shape: header.shape().to_vec(), layout, kind })
+        Ok(Self { source, most_bytes, shape: header.shape().to_vec(), layout, kind })
     }
 
     pub(super) fn element_type(&self) -> Result<Type> {
@@ -42,32 +44,29 @@ impl<R: Read> Npy<R> {
         })
     }
 
-    /// The items, which must be of type `T`. The vector grows as they arrive, whatever the header promised.
+    /// The items, which must be of type `T`.
     pub(super) fn items<T: Element>(mut self) -> Result<Vec<T>> {
         let promised = self.shape.iter().fold(1_u128, |count, &size| count.saturating_mul(size.into()));
-        let (mut items, mut block) = (Vec::<T>::new(), Vec::with_capacity(BLOCK_BYTES));
-        while (items.len() as u128) < promised {
-            block.clear();
-            let wanted =
-                (promised - items.len() as u128).min((BLOCK_BYTES / size_of::<T>()) as u128) as usize * size_of::<T>();
-            let found = self.source.by_ref().take(wanted as u64).read_to_end(&mut block).map_err(unplaced)?;
-            ensure!(
-                found == wanted,
-                "the array ends after {} of its {promised} items",
-                items.len() + found / size_of::<T>()
-            );
+        let room = self.most_bytes / size_of::<T>() as u64;
+        ensure!(promised <= room.into(), "the header promises {promised} items, and there is room for at most {room}");
+        let mut items = host::zeroed::<T>(promised as usize)?;
+        let mut block = vec![0; BLOCK_BYTES.min(size_of_val(items.as_slice()))];
+        for places in items.chunks_mut(BLOCK_BYTES / size_of::<T>()) {
+            let block = &mut block[..size_of_val(places)];
+            self.source
+                .read_exact(block)
+                .map_err(|cause| Error::Invalid(format!("its {promised} items cannot be read: {cause}")))?;
             if self.kind.endianness() == Endianness::Big {
                 block.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
             }
-            items.extend(block.chunks_exact(size_of::<T>()).map(|bytes| {
+            for (place, bytes) in places.iter_mut().zip(block.chunks_exact(size_of::<T>())) {
                 let mut word = [0; 8];
                 word[..size_of::<T>()].copy_from_slice(bytes);
-                from_word::<T>(u64::from_le_bytes(word))
-            }));
+                *place = from_word(u64::from_le_bytes(word));
+            }
         }
         // Reading to the end is what makes an archive check its CRC.
         self.source.read(&mut [0]).map_err(unplaced)?;
-        items.shrink_to_fit();
         Ok(items)
     }
 
@@ -96,8 +95,8 @@ fn type_char(ty: Type) -> TypeChar {
 }
 
 /// An array of one dimension is a column.
-pub(super) fn read_matrix(source: impl Read) -> Result<AnyMatrix> {
-    let array = Npy::open(source)?;
+pub(super) fn read_matrix(source: impl Read, most_bytes: u64) -> Result<AnyMatrix> {
+    let array = Npy::open(source, most_bytes)?;
     let shape = match *array.shape {
         [rows] => (rows, 1),
         [rows, cols] => (rows, cols),

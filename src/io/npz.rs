@@ -22,7 +22,8 @@ impl<R: Read + Seek> Archive<R> {
     fn member<Out>(&mut self, name: &str, read: impl FnOnce(Npy<&mut dyn Read>) -> Result<Out>) -> Result<Out> {
         ensure!(self.has(name), "the archive has no array {name:?}; write it with scipy.sparse.save_npz");
         let mut file = self.0.by_name(&format!("{name}.npy")).map_err(unplaced)?;
-        Npy::open(&mut file as &mut dyn Read)
+        let size = file.size();
+        Npy::open(&mut file as &mut dyn Read, size)
             .and_then(read)
             .map_err(|cause| Error::Invalid(format!("array {name:?}: {cause}")))
     }

@@ -102,12 +102,12 @@ impl Array {
         if self.ty() == T::TYPE {
             return Ok(self.clone());
         }
-        let mut cast = crate::host::zeroed::<T>(self.len())?;
-        let convert: Box<dyn Fn(usize, &mut [T]) + Sync> = with_type!(self.ty(), From => {
+        let cast = with_type!(self.ty(), From => {
             let items = self.host::<From>()?;
-            Box::new(move |start, places| places.iter_mut().zip(&items[start..]).for_each(|(place, item)| *place = item.cast()))
+            crate::host::in_pieces::<T>(self.len(), &|start, places| {
+                places.iter_mut().zip(&items[start..]).for_each(|(place, item)| *place = item.cast());
+            })
         });
-        crate::host::fill(&mut cast, &convert);
-        Ok(cast.into())
+        cast.map(Self::from)
     }
 }

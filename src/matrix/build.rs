@@ -110,7 +110,9 @@ impl Storage {
             )));
         }
         let index = |entry: usize| indices[entry].try_into().unwrap_or(u64::MAX);
-        if let Some(entry) = (0..entries).find(|&entry| index(entry) >= minor) {
+        let strays =
+            host::map_each(host::chunk_ranges(entries, GRAIN), |mut piece| piece.find(|&entry| index(entry) >= minor));
+        if let Some(entry) = strays.into_iter().flatten().next() {
             let k = offsets.partition_point(|&offset| offset <= entry as u64) - 1;
             let shown = indices[entry].try_into().map_or("a negative number".into(), |index: u64| index.to_string());
             return Err(Error::Invalid(format!(

@@ -244,19 +244,20 @@ impl<'a> PatternView<'a> {
         Some(self.offset(vector) + self.vector(vector).binary_search(&index).ok()?)
     }
 
-    /// Makes `vectors` the vector of each entry in `positions`, with no branch that depends on their lengths.
+    /// Makes `vectors` the vector of each entry in `positions`.
     pub(crate) fn list_vectors(&self, positions: Range<usize>, vectors: &mut Vec<u32>) {
-        vectors.clear();
+        vectors.resize(positions.len(), 0);
         if positions.is_empty() {
             return;
         }
-        vectors.resize(positions.len(), 0);
         let (first, last) = (self.vector_at(positions.start), self.vector_at(positions.end - 1));
-        (first + 1..=last).for_each(|vector| vectors[self.offset(vector) - positions.start] = vector as u32);
-        let mut current = first as u32;
-        for vector in vectors {
-            current = current.max(*vector);
-            *vector = current;
+        match self.offsets {
+            Offsets::Narrow(offsets) => {
+                number(first, offsets[first + 1..=last].iter().map(|&end| end as usize - positions.start), vectors)
+            }
+            Offsets::Wide(offsets) => {
+                number(first, offsets[first + 1..=last].iter().map(|&end| end as usize - positions.start), vectors)
+            }
         }
     }
 
@@ -268,4 +269,23 @@ impl<'a> PatternView<'a> {
             vectors
         })
     }
+}
+
+/// Gives the places before the first of `ends` the number `first`, those before the second the next, and so on.
+///
+/// Each run writes a whole block, and the next overwrites the excess, so short runs cost no mispredicted branch.
+fn number(first: usize, ends: impl Iterator<Item = usize>, places: &mut Vec<u32>) {
+    const BLOCK: usize = 8;
+    let (len, mut start) = (places.len(), 0);
+    places.resize(len + BLOCK, 0);
+    let (all, mut number) = (places.as_mut_slice(), first as u32);
+    for end in ends {
+        all[start..start + BLOCK].fill(number);
+        if end > start + BLOCK {
+            all[start + BLOCK..end].fill(number);
+        }
+        (start, number) = (end, number + 1);
+    }
+    all[start..].fill(number);
+    places.truncate(len);
 }

@@ -22,12 +22,13 @@ impl<T: Element> Matrix<T> {
             vectors.map(|vector| union(own.vector(vector), mirrored.vector(vector), vector).count()).collect::<Vec<_>>()
         });
         let offsets = host::prefix_sums(lengths.into_iter().flatten());
-        let mut indices = host::zeroed(offsets[core.vectors])?;
-        let bounds: Vec<usize> = pieces.iter().map(|vectors| offsets[vectors.start]).chain([indices.len()]).collect();
-        host::map_each(host::split_by(&mut indices, &bounds).into_iter().zip(pieces), |(places, vectors)| {
-            let merged = vectors.flat_map(|vector| union(own.vector(vector), mirrored.vector(vector), vector));
+        let bounds: Vec<usize> =
+            pieces.iter().map(|vectors| offsets[vectors.start]).chain([offsets[core.vectors]]).collect();
+        let indices = host::assemble(&bounds, &|k, places| {
+            let merged =
+                pieces[k].clone().flat_map(|vector| union(own.vector(vector), mirrored.vector(vector), vector));
             places.iter_mut().zip(merged).for_each(|(place, index)| *place = index);
-        });
+        })?;
         let pattern = Pattern::tabulate(core.vectors, |vector| offsets[vector], indices.into())?;
         Ok(Matrix::new(Storage {
             layout: Layout::ByRow,

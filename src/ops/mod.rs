@@ -9,3 +9,6 @@ mod select;
 mod work;
 
 pub use product::Product;
+
+#[cfg(test)]
+mod wide_offsets;

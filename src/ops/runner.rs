@@ -45,7 +45,7 @@ impl Runner<'_> {
         match (keep, core.values.iso(), self) {
             (Keep::True, Some(true), _) => Ok(core),
             (Keep::True, Some(false), _) => Core::empty::<bool>(core.vectors, core.width),
-            (.., Self::Cpu(_)) => cpu::select(&core, pattern, keep),
+            (.., Self::Cpu(cpu)) => cpu::select(cpu, &core, pattern, keep),
             (.., Self::Gpu(device)) => gpu::select(device, &core, pattern, keep),
         }
     }

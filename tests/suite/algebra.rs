@@ -89,9 +89,10 @@ fn equal_terms_add_up_as_if_one_by_one() {
 
 #[test]
 fn every_monoid_reduces_a_matrix() {
-    let values: Vec<u32> = (0..70_000).map(|k| (k * 2_654_435_761_u64 >> 9) as u32 | 0x101).collect();
+    let values: Vec<u32> = (0..70_000).map(|k| ((k * 2_654_435_761_u64) >> 9) as u32 | 0x101).collect();
     let matrix = Matrix::from_dense((700, 100), Layout::ByRow, values.clone()).unwrap();
-    let monoids: [(&str, fn(u32, u32) -> u32); 8] = [
+    type Add = fn(u32, u32) -> u32;
+    let monoids: [(&str, Add); 8] = [
         ("plus", u32::wrapping_add),
         ("times", u32::wrapping_mul),
         ("min", u32::min),

@@ -198,7 +198,7 @@ fn a_symmetric_product_mirrors_only_entries_whose_image_is_in_the_mask() {
             let (result, burble) = with_burble(|| product.eval(engine).unwrap());
             let as_planned = match engine.backend() {
                 Backend::Gpu => burble.contains(on_gpu) && burble.contains("mirror") == (on_gpu != "phase1"),
-                _ => burble.contains("mirror") == (ring.name == "plus_times"),
+                _ => burble.contains("mirror") == (on_gpu != "phase1"),
             };
             assert!(result.to_triples().unwrap() == want && as_planned, "{burble}");
         }

@@ -3,6 +3,7 @@
 use maskmul::algebra::{Element, Max, Plus, Reducer, Semiring, Times};
 use maskmul::{Backend, Engine, Error, Format, Layout, Matrix};
 use proptest::prelude::*;
+use rayon::prelude::*;
 
 use crate::oracle::{self, Dense, Ring, fold_by};
 use crate::support::{Random, engines, gpu, properties, with_burble};
@@ -219,5 +220,30 @@ fn one_engine_serves_many_threads() {
             (0..4)
                 .for_each(|_| _ = scope.spawn(|| assert_eq!(product.eval(engine).unwrap().to_triples().unwrap(), want)))
         });
+    }
+}
+
+#[test]
+#[ignore = "needs 48 GB of memory, and as much on the GPU"]
+fn more_than_four_billion_entries_work_as_operand_and_as_mask() {
+    let (rows, length, width) = (66_000_u64, 1_u64 << 16, 1_u64 << 18);
+    let offsets: Vec<u64> = (0..=rows).map(|row| row * length).collect();
+    let indices: Vec<u32> =
+        (0..rows * length).into_par_iter().map(|k| (k % length * 4 + k / length % 2) as u32).collect();
+    let big =
+        Matrix::from_compressed((rows, width), Layout::ByRow, &offsets, &indices, vec![true; indices.len()]).unwrap();
+    drop(indices);
+    let last = rows - 1;
+    let few = Matrix::from_triples((rows, rows), [(last, 0, true), (last, 1, true), (last, last - 2, true)]).unwrap();
+    let column =
+        |len: u64, gap: usize| Matrix::from_triples((len, 9), (0..len).step_by(gap).map(|k| (k, 0, true))).unwrap();
+    let count = Semiring::<u64>::new(Plus, maskmul::algebra::Pair);
+    for engine in crate::support::cpus().last().into_iter().chain(gpu()) {
+        let dots = big.mxm(big.t(), count).mask(few.structure()).eval(engine).unwrap();
+        assert_eq!(dots.to_triples().unwrap(), [(last, 1, length), (last, last - 2, length)]);
+        let sampled = column(rows, 1).mxm(column(width, 1024).t(), count).mask(big.structure());
+        assert_eq!(sampled.reduce(Plus, engine).unwrap(), rows / 2 * 256);
+        let sampled = sampled.eval(engine).unwrap();
+        assert_eq!((sampled.entries(), sampled.get(last - 1, 1024).unwrap()), (rows / 2 * 256, Some(1)));
     }
 }

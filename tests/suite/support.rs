@@ -9,7 +9,7 @@ use maskmul::{Backend, Engine, Simd};
 
 /// Says that something was not tested. It writes past the test harness, which hides the output of passing tests.
 pub fn skipped(what: &str) {
-    writeln!(std::io::stderr(), "SKIPPED: {what}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED: {what}\n").as_bytes()).unwrap();
 }
 
 pub fn gpu() -> Option<&'static Engine> {

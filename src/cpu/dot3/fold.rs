@@ -1,85 +1,89 @@
-//! One thread's part in a product: from a batch of vector numbers to their dot products.
+//! One thread's part in a product: from a batch of pairs of vectors to their dot products.
 
-use super::dense::{FullDots, Shape, match_dense};
-use super::matching::{MatchSparse, Matches, Method, Pair, Span, Usage};
+use super::batch::{Matches, Method, Pairs, Shape, Usage, Vectors};
+use super::dense::{FullDots, match_dense};
+use super::matching::MatchSparse;
 use super::resident::Resident;
-use super::schedule::{Deliver, Places};
-use crate::Result;
 use crate::algebra::{BinaryOp, Element, Min, Plus, Semiring, Terminal, Times};
 use crate::cpu::Cpu;
-use crate::cpu::simd::prefetch;
-use crate::matrix::{Array, Dot3, NO_SLOT, Offsets, Operand, PatternView, ValuesView};
+use crate::matrix::{Dot3, ValuesView};
 
 /// With a terminal value in reach, a pair is first matched only this far.
 const FIRST_LOOK: usize = 16;
+/// Below this mean length of two vectors together, most have at most four indices.
+const TINY_LENGTH: usize = 8;
 
-/// An operand on the host.
+/// A batch's results.
 #[derive(Clone, Copy)]
-pub(super) struct Side<'a, T> {
-    pub(super) pattern: Option<PatternView<'a>>,
-    shape: Shape<'a>,
-    values: ValuesView<'a, T>,
-    picks: Option<&'a [u32]>,
-    width: usize,
+pub(super) enum Found<'a, T> {
+    /// If all terms are equal: each pair's count of matches, or where one is as good as many, whether it has any.
+    Counts(&'a [u32]),
+    /// The pairs that have a value, and those values.
+    Values { pairs: &'a [u32], values: &'a [T] },
 }
 
-impl<'a, T: Element> Side<'a, T> {
-    pub(super) fn new(Operand { core, picks }: &'a Operand) -> Result<Self> {
-        let pattern = core.pattern().map(|pattern| pattern.host()).transpose()?;
-        let dense = core.present().map(Array::host).transpose()?.map_or(Shape::Full, Shape::Bitmap);
-        let shape = pattern.map_or(dense, |pattern| Shape::Sparse(pattern.indices));
-        Ok(Self {
-            pattern,
-            shape,
-            values: core.values.host()?,
-            picks: picks.as_ref().map(Array::host).transpose()?,
-            width: core.width,
-        })
-    }
-
-    /// Writes the span of each slot's vector.
-    #[inline(always)]
-    fn spans<'b>(&self, slots: &[u32], spans: impl Iterator<Item = &'b mut Span>) {
-        if let (None, Some(Offsets::Narrow(offsets))) = (self.picks, self.pattern.map(|pattern| pattern.offsets)) {
-            return spans.zip(slots).for_each(|(span, &slot)| {
-                let ends = &offsets[slot as usize..slot as usize + 2];
-                *span = Span { start: ends[0] as usize, len: ends[1] - ends[0] };
-            });
-        }
-        for (span, &slot) in spans.zip(slots) {
-            let vector = self.picks.map_or(slot, |picks| picks[slot as usize]);
-            let range = match self.pattern {
-                _ if vector == NO_SLOT => 0..0,
-                Some(pattern) => pattern.range(vector as usize),
-                None => vector as usize * self.width..(vector as usize + 1) * self.width,
-            };
-            *span = Span { start: range.start, len: range.len() as u32 };
-        }
-    }
-}
-
-pub(super) struct Worker<'a, T> {
+/// The part of a [`Worker`] that does not depend on the type of the values.
+struct Matcher<'a> {
     cpu: Cpu,
-    ring: Semiring<T>,
-    constant_term: Option<T>,
-    /// Matches after which a pair may stop.
-    enough: usize,
-    held: Side<'a, T>,
-    streamed: Side<'a, T>,
-    /// Whether the streamed vector is the multiplier's left operand.
-    flipped: bool,
-    pub(super) pairs: Vec<Pair>,
+    held: Vectors<'a>,
+    streamed: Vectors<'a>,
+    tiny: bool,
     counts: Vec<u32>,
-    sums: Vec<T>,
     matches: Matches,
-    /// The values at the matches, of the held and of the streamed side.
-    operands: [Vec<T>; 2],
     resident: Resident,
     usage: Usage,
 }
 
+impl Matcher<'_> {
+    /// Runs one round, and returns how many pairs it took.
+    fn find<const POSITIONS: bool>(&mut self, pairs: Pairs<'_>, enough: usize) -> usize {
+        let Self { cpu, held: held_vectors, tiny, counts, matches, resident, usage, .. } = self;
+        counts.resize(pairs.held.len().max(counts.len()), 0);
+        matches.clear();
+        if let (Shape::Sparse(held), Shape::Sparse(streamed)) = (held_vectors.shape, self.streamed.shape) {
+            return cpu.run(MatchSparse::<POSITIONS> {
+                held_vectors,
+                held,
+                streamed,
+                pairs,
+                tiny: *tiny,
+                enough,
+                counts,
+                matches,
+                resident,
+                usage,
+            });
+        }
+        let taken = match_dense([held_vectors, &self.streamed], pairs, enough, counts, POSITIONS.then_some(matches));
+        let sparse = matches!(held_vectors.shape, Shape::Sparse(_)) || matches!(self.streamed.shape, Shape::Sparse(_));
+        usage.note(if sparse { Method::SparseDense } else { Method::DenseDense }, taken);
+        taken
+    }
+}
+
+pub(super) struct Worker<'a, T> {
+    matcher: Matcher<'a>,
+    ring: Semiring<T>,
+    counts_only: bool,
+    /// Matches after which a pair may stop.
+    enough: usize,
+    /// The values of the held and of the streamed operand, and whether the latter is the multiplier's left.
+    values: [ValuesView<'a, T>; 2],
+    flipped: bool,
+    /// Those values at a round's matches.
+    operands: [Vec<T>; 2],
+    matched: Vec<u32>,
+    sums: Vec<T>,
+}
+
 impl<'a, T: Element> Worker<'a, T> {
-    pub(super) fn new(cpu: Cpu, job: &Dot3<T>, held: Side<'a, T>, streamed: Side<'a, T>, flipped: bool) -> Self {
+    pub(super) fn new(
+        cpu: Cpu,
+        job: &Dot3<T>,
+        [held, streamed]: [Vectors<'a>; 2],
+        values: [ValuesView<'a, T>; 2],
+        flipped: bool,
+    ) -> Self {
         let (ring, constant_term) = (job.ring, job.constant_term());
         let enough = match (constant_term, ring.add.terminal) {
             (Some(term), _) if ring.add.absorbs(term) => 1,
@@ -88,156 +92,87 @@ impl<'a, T: Element> Worker<'a, T> {
             (None, Terminal::At(end)) if end == T::ZERO || end == T::ONE => FIRST_LOOK,
             _ => usize::MAX,
         };
-        let (pairs, counts, sums, matches, operands, resident, usage) = Default::default();
-        Self {
-            cpu,
-            ring,
-            constant_term,
-            enough,
-            held,
-            streamed,
-            flipped,
-            pairs,
-            counts,
-            sums,
-            matches,
-            operands,
-            resident,
-            usage,
-        }
-    }
-
-    /// Makes these pairs of mask slots the batch. Returns the longest streamed length.
-    pub(super) fn look_up(&mut self, held: &[u32], streamed: &[u32]) -> u32 {
-        self.pairs.resize(held.len(), Pair::default());
-        self.held.spans(held, self.pairs.iter_mut().map(|pair| &mut pair.held));
-        let mut longest = 0;
-        self.streamed.spans(streamed, self.pairs.iter_mut().map(|pair| &mut pair.streamed));
-        self.pairs.iter().for_each(|pair| longest = longest.max(pair.streamed.len));
-        longest
+        let (counts, resident, usage, operands, matched, sums) = Default::default();
+        let (tiny, matches) =
+            (job.dots.mean_lengths() < TINY_LENGTH, Matches { wide: held.wide || streamed.wide, ..Matches::default() });
+        let matcher = Matcher { cpu, held, streamed, tiny, counts, matches, resident, usage };
+        Self { matcher, ring, counts_only: constant_term.is_some(), enough, values, flipped, operands, matched, sums }
     }
 
     pub(super) fn take_usage(&mut self) -> Usage {
-        std::mem::take(&mut self.usage)
+        std::mem::take(&mut self.matcher.usage)
     }
 
-    /// Computes the batch and delivers it.
-    pub(super) fn compute(&mut self, places: Places<'_>, deliver: &Deliver<'_, T>) -> Option<T> {
-        let (len, add) = (self.pairs.len(), self.ring.add);
-        self.counts.resize(len, 0);
-        self.sums.resize(len, T::ZERO);
-        if let Some(term) = self.constant_term {
-            self.find_matches::<false>(0, len, self.enough);
-            let counted = self.sums.iter_mut().zip(&self.counts);
-            match add.scales() {
-                _ if self.enough == 1 => self.sums.fill(term),
-                true => counted.for_each(|(sum, count)| *sum = term.times(count.cast())),
-                false => counted.for_each(|(sum, &count)| *sum = add.repeat(term, count.into())),
-            }
-        } else if !self.full_dots((Plus, Times)) && !self.full_dots((Min, Plus)) {
-            self.fold_all(0, len, self.enough);
-            for k in 0..if self.enough == FIRST_LOOK { len } else { 0 } {
-                if self.counts[k] as usize >= FIRST_LOOK && !add.ends_at(self.sums[k]) {
-                    self.fold_all(k, k + 1, usize::MAX);
-                }
-            }
+    pub(super) fn compute(&mut self, pairs: Pairs<'_>) -> Found<'_, T> {
+        if self.counts_only {
+            self.matcher.find::<false>(pairs, self.enough);
+            return Found::Counts(&self.matcher.counts[..pairs.held.len()]);
         }
-        deliver(places, &self.counts, &self.sums, &mut self.operands[0])
+        self.matched.clear();
+        self.sums.clear();
+        if !self.full_dots(pairs, (Plus, Times)) && !self.full_dots(pairs, (Min, Plus)) {
+            self.fold_all(pairs);
+        }
+        Found::Values { pairs: &self.matched, values: &self.sums }
     }
 
     /// Computes the batch if both sides are full and this is the semiring.
-    fn full_dots<Add: BinaryOp<T>, Multiply: BinaryOp<T>>(&mut self, ring: (Add, Multiply)) -> bool {
-        let (Shape::Full, Shape::Full) = (self.held.shape, self.streamed.shape) else { return false };
-        let (ValuesView::Each(held), ValuesView::Each(streamed)) = (self.held.values, self.streamed.values) else {
-            return false;
-        };
+    fn full_dots<Add: BinaryOp<T>, Multiply: BinaryOp<T>>(&mut self, pairs: Pairs<'_>, ring: (Add, Multiply)) -> bool {
+        let Self { matcher: Matcher { cpu, held: held_vectors, streamed, usage, .. }, matched, sums, .. } = self;
+        let (Shape::Full, Shape::Full) = (held_vectors.shape, streamed.shape) else { return false };
+        let [ValuesView::Each(held), ValuesView::Each(streamed)] = self.values else { return false };
         let applies = self.ring.add.operator.is::<Add>() && self.ring.multiply.is::<Multiply>();
         if applies {
-            self.usage.note(Method::DenseDense, self.pairs.len());
-            self.cpu.run(FullDots {
-                held,
-                streamed,
-                pairs: &self.pairs,
-                counts: &mut self.counts,
-                sums: &mut self.sums,
-                _ring: ring,
-            });
+            usage.note(Method::DenseDense, pairs.held.len());
+            cpu.run(FullDots { held_vectors, held, streamed, pairs, matched, sums, _ring: ring });
         }
         applies
     }
 
-    /// Matches pairs from `first` towards `end`, and returns where it stopped.
-    fn find_matches<const POSITIONS: bool>(&mut self, first: usize, end: usize, enough: usize) -> usize {
-        let Self { matches, resident, usage, .. } = self;
-        let (pairs, counts, width) = (&self.pairs[first..end], &mut self.counts[first..end], self.held.width);
-        matches.len = 0;
-        first
-            + match [self.held.shape, self.streamed.shape] {
-                [Shape::Sparse(held), Shape::Sparse(streamed)] => self.cpu.run(MatchSparse::<POSITIONS> {
-                    held,
-                    streamed,
-                    width,
-                    pairs,
-                    enough,
-                    counts,
-                    matches,
-                    resident,
-                    usage,
-                }),
-                shapes => {
-                    let taken = match_dense(shapes, pairs, enough, counts, POSITIONS.then_some(matches));
-                    let sparse = self.held.pattern.or(self.streamed.pattern).is_some();
-                    usage.note(if sparse { Method::SparseDense } else { Method::DenseDense }, taken);
-                    taken
-                }
+    fn fold_all(&mut self, pairs: Pairs<'_>) {
+        let (mut first, mut cut_short) = (0, Vec::new());
+        while first < pairs.held.len() {
+            let (earlier, taken) =
+                (self.sums.len(), self.matcher.find::<true>(pairs.slice(first..pairs.held.len()), self.enough));
+            let Matches { pairs: matched, counts, .. } = &self.matcher.matches;
+            self.matched.extend(matched.iter().map(|pair| pair + first as u32));
+            if self.enough == FIRST_LOOK {
+                cut_short.extend(
+                    (earlier..).zip(counts).filter(|&(_, &count)| count as usize >= FIRST_LOOK).map(|cut| cut.0),
+                );
             }
-    }
-
-    /// Gathers the values at the matches, multiplies them in one loop, and folds each pair's run of terms.
-    fn fold_all(&mut self, mut first: usize, end: usize, enough: usize) {
-        while first < end {
-            let stop = self.find_matches::<true>(first, end, enough);
-            let (pairs, counts, len) = (&self.pairs[first..stop], &self.counts[first..stop], self.matches.len);
-            let [held, streamed] = &mut self.operands;
-            gather(self.held.values, pairs.iter().map(|pair| pair.held.start), counts, &self.matches.held[..len], held);
-            gather(
-                self.streamed.values,
-                pairs.iter().map(|pair| pair.streamed.start),
-                counts,
-                &self.matches.streamed[..len],
-                streamed,
-            );
-            let (terms, right) = if self.flipped { (streamed, held) } else { (held, streamed) };
-            (self.ring.multiply.apply_all)(&mut terms[..len], &right[..len]);
-            (self.ring.add.fold_runs)(&terms[..len], counts, &mut self.sums[first..stop]);
-            first = stop;
+            self.sums.resize(self.matched.len(), T::ZERO);
+            self.fold_round(earlier);
+            first += taken;
+        }
+        for place in cut_short {
+            if !self.ring.add.ends_at(self.sums[place]) {
+                let pair = self.matched[place] as usize;
+                self.matcher.find::<true>(pairs.slice(pair..pair + 1), usize::MAX);
+                self.fold_round(place);
+            }
         }
     }
-}
 
-/// Copies the values at `positions`, of which each vector in `starts` has its count, to the front of `out`.
-fn gather<T: Element>(
-    values: ValuesView<'_, T>,
-    starts: impl Iterator<Item = usize>,
-    counts: &[u32],
-    positions: &[u32],
-    out: &mut Vec<T>,
-) {
-    if out.len() < positions.len() {
-        out.resize(2 * positions.len(), T::ZERO);
+    /// Gathers the values at a round's matches, multiplies them in one loop, and folds each pair's run of terms into
+    /// the sums from `first` on.
+    fn fold_round(&mut self, first: usize) {
+        let Matches { held, streamed, len, origins, counts, .. } = &self.matcher.matches;
+        for (((out, values), positions), &origin) in
+            self.operands.iter_mut().zip(self.values).zip([held, streamed]).zip(origins)
+        {
+            out.clear();
+            match values {
+                ValuesView::Iso(value) => out.resize(*len, value),
+                ValuesView::Each(values) => {
+                    let values = &values[origin..];
+                    out.extend(positions[..*len].iter().map(|&position| values[position as usize]));
+                }
+            }
+        }
+        let [held, streamed] = &mut self.operands;
+        let (terms, right) = if self.flipped { (streamed, held) } else { (held, streamed) };
+        (self.ring.multiply.apply_all)(terms, right);
+        (self.ring.add.fold_runs)(terms, counts, &mut self.sums[first..]);
     }
-    let values = match values {
-        ValuesView::Iso(value) => return out[..positions.len()].fill(value),
-        ValuesView::Each(values) => values,
-    };
-    let mut at = 0;
-    for (start, &count) in starts.zip(counts) {
-        let (run, vector) = (at..at + count as usize, &values[start..]);
-        out[run.clone()]
-            .iter_mut()
-            .zip(&positions[run])
-            .for_each(|(place, &position)| *place = vector[position as usize]);
-        at += count as usize;
-    }
-    let _ = prefetch::<T>;
 }

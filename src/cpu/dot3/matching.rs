@@ -1,104 +1,25 @@
-//! Finds the indices that pairs of vectors have in common. Nothing here depends on the semiring or its type.
+//! Finds the indices that pairs of sparse vectors have in common. Nothing here depends on the semiring or its type.
 
+use super::batch::{Matches, Method, Pairs, Span, Usage, Vectors};
 use super::resident::Resident;
-use crate::burble;
-use crate::cpu::simd::{Kernel, Lanes, MOST_LANES, Out, prefetch};
+use crate::cpu::simd::{Kernel, Lanes, block, prefetch};
 
 /// Pairs ahead whose streamed vector is prefetched.
 const LOOK_AHEAD: usize = 12;
-/// A batch of positions ends after this many, so that they and their values stay in L1.
-const BATCH_MATCHES: usize = 1024;
+/// Indices in a cache line, and the most lines of one vector to prefetch; the hardware follows on from there.
+const LINE: usize = 16;
+const MOST_LINES: usize = 24;
 /// A held vector this many times longer than the streamed one is searched, not merged.
 const GALLOP_RATIO: u32 = 32;
 
-/// Consecutive entries of one vector.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Span {
-    pub(super) start: usize,
-    pub(super) len: u32,
-}
-
-impl Span {
-    #[inline(always)]
-    pub(super) fn of<T>(self, items: &[T]) -> &[T] {
-        &items[self.start..self.start + self.len as usize]
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Pair {
-    pub(super) held: Span,
-    pub(super) streamed: Span,
-}
-
-/// The ways to match a pair: the CPU's buckets.
-#[derive(Clone, Copy)]
-pub(super) enum Method {
-    Registers,
-    Merge,
-    Bitmap,
-    Gallop,
-    SparseDense,
-    DenseDense,
-}
-
-/// How many pairs each method took.
-#[derive(Default)]
-pub(super) struct Usage([usize; 6]);
-
-impl Usage {
-    #[inline(always)]
-    pub(super) fn note(&mut self, method: Method, pairs: usize) {
-        self.0[method as usize] += pairs;
-    }
-
-    pub(super) fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own += other);
-    }
-
-    pub(super) fn report(&self) {
-        let names = ["registers", "block merge", "resident bitmap", "gallop", "sparse-dense", "dense-dense"];
-        for (name, pairs) in names.iter().zip(self.0).filter(|&(_, pairs)| pairs > 0) {
-            burble::say!("  bucket {name}: {pairs} entries");
-        }
-    }
-}
-
-/// The positions of matches within their held and their streamed vectors, pair after pair.
-#[derive(Default)]
-pub(super) struct Matches {
-    pub(super) held: Vec<u32>,
-    pub(super) streamed: Vec<u32>,
-    pub(super) len: usize,
-}
-
-impl Matches {
-    /// Makes room for `more` matches, and for a block's overshoot.
-    #[inline(always)]
-    pub(super) fn reserve(&mut self, more: usize) {
-        let needed = self.len + more + MOST_LANES;
-        if self.held.len() < needed {
-            self.held.resize(2 * needed, 0);
-            self.streamed.resize(2 * needed, 0);
-        }
-    }
-
-    pub(super) fn is_full(&self) -> bool {
-        self.len >= BATCH_MATCHES
-    }
-}
-
-#[inline(always)]
-fn block(positions: &mut [u32], at: usize) -> Out<'_> {
-    positions[at..].first_chunk_mut().expect("room was reserved")
-}
-
-/// Matches sparse vectors. It writes `counts`, with `POSITIONS` fills `matches`, and returns how many pairs it took.
+/// One round of matching. It writes `counts`, or with `POSITIONS` fills `matches`, and returns how many pairs it took.
 pub(super) struct MatchSparse<'a, const POSITIONS: bool> {
+    pub(super) held_vectors: &'a Vectors<'a>,
     pub(super) held: &'a [u32],
     pub(super) streamed: &'a [u32],
-    pub(super) width: usize,
-    pub(super) pairs: &'a [Pair],
+    pub(super) pairs: Pairs<'a>,
+    /// Whether most vectors have only a few indices, so that a loop for each held vector would be mispredicted.
+    pub(super) tiny: bool,
     /// A pair may stop once it has this many matches.
     pub(super) enough: usize,
     pub(super) counts: &'a mut [u32],
@@ -111,135 +32,217 @@ impl<const POSITIONS: bool> Kernel for MatchSparse<'_, POSITIONS> {
     type Output = usize;
 
     #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) -> usize {
-        let Self { held: held_indices, streamed, width, pairs, enough, counts, matches, resident, usage } = self;
-        let (mut taken, mut long) = (pairs.len(), 0);
-        for (k, (pair, count)) in pairs.iter().zip(counts).enumerate() {
-            if let Some(later) = pairs.get(k + LOOK_AHEAD) {
-                let Span { start, len } = later.streamed;
-                [0, len.min(16), len.min(32)].iter().for_each(|&ahead| prefetch(streamed, start + ahead as usize));
+    fn run<L: Lanes>(mut self, lanes: L) -> usize {
+        let (mut next, mut over) = (0, false);
+        while !over {
+            if self.tiny {
+                next = self.pass_tiny(lanes, next);
             }
-            let (held, keys) = (pair.held.of(held_indices), pair.streamed.of(streamed));
-            if POSITIONS {
-                matches.reserve(held.len().min(keys.len()));
+            let Some(&slot) = self.pairs.held.get(next) else { break };
+            let held = self.held_vectors.span(slot);
+            (next, over) = match held.len as usize {
+                len if len > L::WINDOW_LENGTH => self.run_of_long(lanes, next, held),
+                len if len <= L::WIDTH => self.run_in_window::<L, 1>(lanes, next, held),
+                len if len <= 2 * L::WIDTH => self.run_in_window::<L, 2>(lanes, next, held),
+                _ => self.run_in_window::<L, 4>(lanes, next, held),
+            };
+        }
+        next
+    }
+}
+
+impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
+    /// Takes pairs from `first` on with no branch on their lengths, until one is longer or needs its positions.
+    #[inline(always)]
+    fn pass_tiny<L: Lanes>(&mut self, lanes: L, first: usize) -> usize {
+        let (vectors, mut next) = (*self.held_vectors, first);
+        for ((&slot, streamed), place) in
+            self.pairs.held[first..].iter().zip(&self.pairs.streamed[first..]).zip(&mut self.counts[first..])
+        {
+            let held = vectors.span(slot);
+            if held.len.max(streamed.len) > 4 {
+                break;
             }
-            let mut step = Step::<L, POSITIONS> { lanes, matches: &mut *matches, count: 0, enough };
-            if !POSITIONS && (held.len().max(keys.len()) <= 4) {
-                step.count = lanes.count_tiny(held, keys);
-            } else if held.len() <= L::WINDOW.min(L::BITMAP_LENGTH) {
-                step.in_registers(held, keys);
-            } else if !keys.is_empty() {
-                long += 1;
-                if held.len() > L::BITMAP_LENGTH
-                    && resident.holds::<POSITIONS>(held_indices, width, pair.held, pair.streamed.len)
-                {
-                    usage.note(Method::Bitmap, 1);
-                    step.in_bitmap(resident, held, keys);
-                } else if pair.held.len / GALLOP_RATIO > pair.streamed.len {
-                    usage.note(Method::Gallop, 1);
-                    step.gallop(held, keys);
-                } else {
-                    usage.note(Method::Merge, 1);
-                    step.merge(held, keys);
-                }
+            *place = lanes.count_tiny(held.of(self.held), streamed.of(self.streamed)) as u32;
+            if POSITIONS && *place > 0 {
+                break;
             }
-            *count = step.count as u32;
-            if POSITIONS {
-                matches.len += *count as usize;
-                if matches.is_full() {
-                    taken = k + 1;
-                    break;
-                }
+            next += 1;
+        }
+        self.usage.note(Method::Registers, next - first);
+        next
+    }
+
+    /// Calls `matcher` for the pairs from `first` on that share its held vector. Returns where it stopped, and
+    /// whether the round is over.
+    #[inline(always)]
+    fn for_run<L: Lanes>(
+        &mut self,
+        lanes: L,
+        first: usize,
+        held: Span,
+        held_lines: usize,
+        mut matcher: impl FnMut(&mut Step<'_, L, POSITIONS>, &mut Resident, &mut Usage),
+    ) -> (usize, bool) {
+        let (Pairs { held: slots, streamed: spans }, indices, enough) = (self.pairs, self.streamed, self.enough);
+        let (spans, counts, slot) = (&spans[..slots.len()], &mut self.counts[..slots.len()], slots[first]);
+        for k in first..slots.len() {
+            if slots[k] != slot {
+                return (k, false);
+            }
+            ask_ahead(indices, &spans[k..], held_lines);
+            let bases = if POSITIONS { self.matches.begin(held, spans[k]) } else { [0; 2] };
+            let mut step =
+                Step { lanes, keys: spans[k].of(indices), matches: &mut *self.matches, bases, count: 0, enough };
+            matcher(&mut step, self.resident, self.usage);
+            let count = step.count;
+            if !POSITIONS {
+                counts[k] = count as u32;
+            } else if self.matches.end(k, count) {
+                return (k + 1, true);
             }
         }
-        usage.note(Method::Registers, taken - long);
-        taken
+        (slots.len(), false)
+    }
+
+    #[inline(always)]
+    fn run_in_window<L: Lanes, const REGISTERS: usize>(&mut self, lanes: L, first: usize, held: Span) -> (usize, bool) {
+        let window = lanes.window::<REGISTERS>(held.of(self.held));
+        let (next, over) = self.for_run(
+            lanes,
+            first,
+            held,
+            REGISTERS * L::WIDTH / LINE,
+            #[inline(always)]
+            |step, _, _| {
+                step.find(&window, 0, 0);
+                let mut at_key = L::WIDTH;
+                while at_key < step.keys.len() {
+                    step.find(&window, 0, at_key);
+                    at_key += L::WIDTH;
+                }
+            },
+        );
+        self.usage.note(Method::Registers, next - first);
+        (next, over)
+    }
+
+    #[inline(always)]
+    fn run_of_long<L: Lanes>(&mut self, lanes: L, first: usize, span: Span) -> (usize, bool) {
+        let (indices, width, held) = (self.held, self.held_vectors.width, span.of(self.held));
+        self.for_run(
+            lanes,
+            first,
+            span,
+            usize::MAX,
+            #[inline(always)]
+            |step, resident, usage| {
+                let lookups = step.keys.len() as u32;
+                if lookups == 0 {
+                } else if resident.holds::<POSITIONS>(indices, width, span, lookups) {
+                    usage.note(Method::Bitmap, 1);
+                    step.in_bitmap(resident, held);
+                } else if span.len / GALLOP_RATIO > lookups {
+                    usage.note(Method::Gallop, 1);
+                    step.gallop(held);
+                } else {
+                    usage.note(Method::Merge, 1);
+                    step.merge(held);
+                }
+            },
+        )
+    }
+}
+
+/// Prefetches for pairs to come. Streamed vectors are seldom much longer than the held one, which fills `held_lines`.
+#[inline(always)]
+fn ask_ahead(indices: &[u32], coming: &[Span], held_lines: usize) {
+    if let Some(&Span { start, len }) = coming.get(LOOK_AHEAD) {
+        prefetch(indices, start);
+        prefetch(indices, (start + len as usize).wrapping_sub(1));
+        if held_lines > 1 {
+            prefetch(indices, start + LINE.min(len as usize));
+        }
+    }
+    if held_lines > 4
+        && let Some(&Span { start, len }) = coming.get(2)
+    {
+        (2..MOST_LINES.min(len as usize / LINE)).for_each(|line| prefetch(indices, start + line * LINE));
     }
 }
 
 /// The matching of one pair.
 struct Step<'a, L, const POSITIONS: bool> {
     lanes: L,
+    keys: &'a [u32],
     matches: &'a mut Matches,
+    bases: [u32; 2],
     count: usize,
     enough: usize,
 }
 
 impl<L: Lanes, const POSITIONS: bool> Step<'_, L, POSITIONS> {
-    /// Matches one window of `held` with one block of `keys`.
+    /// Matches the window that begins at `at_held` with one block of keys.
     #[inline(always)]
-    fn intersect(&mut self, held: &[u32], at_held: usize, keys: &[u32], at_key: usize) {
-        let Matches { held: held_out, streamed: key_out, len } = self.matches;
-        let at = *len + self.count;
-        let out = if POSITIONS {
-            Some([(at_held as u32, block(held_out, at)), (at_key as u32, block(key_out, at))])
-        } else {
-            None
-        };
-        self.count += self.lanes.intersect(&held[at_held..], &keys[at_key..], out);
+    fn find<const REGISTERS: usize>(&mut self, window: &L::Window<'_, REGISTERS>, at_held: usize, at_key: usize) {
+        let (Matches { held, streamed, len, .. }, [held_base, key_base]) = (&mut *self.matches, self.bases);
+        let (at, bases) = (*len + self.count, [held_base + at_held as u32, key_base + at_key as u32]);
+        let out = if POSITIONS { Some([(bases[0], block(held, at)), (bases[1], block(streamed, at))]) } else { None };
+        self.count += self.lanes.find(window, &self.keys[at_key..], out);
     }
 
     #[inline(always)]
-    fn in_registers(&mut self, held: &[u32], keys: &[u32]) {
-        let mut at_key = 0;
-        loop {
-            self.intersect(held, 0, keys, at_key);
-            at_key += L::WIDTH;
-            if at_key >= keys.len() {
-                break;
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn merge(&mut self, held: &[u32], keys: &[u32]) {
-        let (mut at_held, mut at_key) = (0, 0);
+    fn merge(&mut self, held: &[u32]) {
+        let (keys, mut at_held, mut at_key) = (self.keys, 0, 0);
         while at_held < held.len() && at_key < keys.len() && self.count < self.enough {
-            self.intersect(held, at_held, keys, at_key);
-            let last_held = held[held.len().min(at_held + L::WINDOW) - 1];
+            self.find::<2>(&self.lanes.window(&held[at_held..]), at_held, at_key);
+            let last_held = held[held.len().min(at_held + 2 * L::WIDTH) - 1];
             let last_key = keys[keys.len().min(at_key + L::WIDTH) - 1];
-            at_held += usize::from(last_held <= last_key) * L::WINDOW;
+            at_held += usize::from(last_held <= last_key) * 2 * L::WIDTH;
             at_key += usize::from(last_key <= last_held) * L::WIDTH;
         }
     }
 
     #[inline(always)]
-    fn in_bitmap(&mut self, resident: &Resident, held: &[u32], keys: &[u32]) {
+    fn in_bitmap(&mut self, resident: &Resident, held: &[u32]) {
         // In a triangular product, about half of the keys lie before the held vector or after it.
-        let (mut at_key, mut end, block_in) = (0, keys.len(), L::WIDTH.min(keys.len() - 1));
+        let (keys, [held_base, key_base]) = (self.keys, self.bases);
+        let (mut at_key, mut end, block_in) = (0, keys.len(), (2 * L::WIDTH).min(keys.len() - 1));
         if keys[block_in] < held[0] {
             at_key = keys.partition_point(|&key| key < held[0]);
         }
         if keys[end - 1 - block_in] > held[held.len() - 1] {
             end = keys.partition_point(|&key| key <= held[held.len() - 1]);
         }
-        let Matches { held: held_out, streamed: key_out, len } = self.matches;
+        let Matches { held: held_out, streamed: key_out, len, .. } = self.matches;
         while at_key < end && self.count < self.enough {
-            let out = if POSITIONS { Some((at_key as u32, block(key_out, *len + self.count))) } else { None };
+            let out =
+                if POSITIONS { Some((key_base + at_key as u32, block(key_out, *len + self.count))) } else { None };
             self.count += self.lanes.probe(&resident.bits, &keys[at_key..end], out);
             at_key += L::WIDTH;
         }
         if POSITIONS {
             let found = *len..*len + self.count;
-            for (position, &at_key) in held_out[found.clone()].iter_mut().zip(&key_out[found]) {
-                *position = resident.position(keys[at_key as usize]);
+            for (position, &key_position) in held_out[found.clone()].iter_mut().zip(&key_out[found]) {
+                *position = held_base + resident.position(keys[(key_position - key_base) as usize]);
             }
         }
     }
 
     /// Finds each key by doubling steps from where the last was, then by halving.
     #[inline(always)]
-    fn gallop(&mut self, held: &[u32], keys: &[u32]) {
+    fn gallop(&mut self, held: &[u32]) {
         let mut at_held = 0;
-        for (at_key, &key) in keys.iter().enumerate() {
-            let (rest, mut reach) = (&held[at_held..], held.len() / keys.len());
+        for (at_key, &key) in self.keys.iter().enumerate() {
+            let (rest, mut reach) = (&held[at_held..], held.len() / self.keys.len());
             while rest.get(reach).is_some_and(|&index| index < key) {
                 reach *= 2;
             }
             at_held += rest[..reach.min(rest.len())].partition_point(|&index| index < key);
             if POSITIONS {
                 let at = self.matches.len + self.count;
-                (self.matches.held[at], self.matches.streamed[at]) = (at_held as u32, at_key as u32);
+                (self.matches.held[at], self.matches.streamed[at]) =
+                    (self.bases[0] + at_held as u32, self.bases[1] + at_key as u32);
             }
             self.count += usize::from(held.get(at_held) == Some(&key));
             if self.count >= self.enough {

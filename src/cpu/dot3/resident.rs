@@ -1,6 +1,6 @@
 //! A bitmap of the vector that is being held, so that looking up an index is one load.
 
-use super::matching::Span;
+use super::batch::Span;
 
 /// One thread's table. It is allocated on first use, and keeps its vector from batch to batch.
 #[derive(Default)]

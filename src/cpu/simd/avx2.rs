@@ -1,4 +1,4 @@
-//! The steps in AVX2. Eight keys search up to 16 held indices at once, by permutes within two registers.
+//! The steps in AVX2. Eight keys search up to 16 held indices at once, by permutes within registers.
 
 use std::arch::x86_64::*;
 
@@ -30,7 +30,7 @@ impl Avx2 {
     fn load(self, items: &[u32], first: usize) -> (__m256i, __m256i) {
         // SAFETY: `self` proves the features, and a masked load touches only the lanes that the slice has.
         unsafe {
-            let lanes = _mm256_cmpgt_epi32(_mm256_set1_epi32(items.len().min(16) as i32 - first as i32), LANE_NUMBERS);
+            let lanes = _mm256_cmpgt_epi32(_mm256_set1_epi32(items.len().min(32) as i32 - first as i32), LANE_NUMBERS);
             (_mm256_maskload_epi32(items.as_ptr().wrapping_add(first).cast(), lanes), lanes)
         }
     }
@@ -41,6 +41,35 @@ impl Avx2 {
         let (items, lanes) = self.load(items, first);
         // SAFETY: `self` proves the features.
         unsafe { _mm256_or_si256(items, _mm256_xor_si256(lanes, _mm256_set1_epi32(-1))) }
+    }
+
+    /// The lanes moved so that a signed comparison, which is all that AVX2 has, orders them as unsigned.
+    #[inline(always)]
+    fn signed(self, lanes: __m256i) -> __m256i {
+        // SAFETY: `self` proves the features.
+        unsafe { _mm256_xor_si256(lanes, _mm256_set1_epi32(i32::MIN)) }
+    }
+
+    /// For each lane, the item of `table` at its place. `beyond[r]` marks the lanes whose place is past register `r`.
+    #[inline(always)]
+    fn look_up<const REGISTERS: usize>(
+        self,
+        table: &[__m256i; REGISTERS],
+        places: __m256i,
+        beyond: &[__m256i; REGISTERS],
+    ) -> __m256i {
+        // SAFETY: `self` proves the features.
+        unsafe {
+            let mut items = _mm256_permutevar8x32_epi32(table[0], places);
+            for register in 1..REGISTERS {
+                items = _mm256_blendv_epi8(
+                    items,
+                    _mm256_permutevar8x32_epi32(table[register], places),
+                    beyond[register - 1],
+                );
+            }
+            items
+        }
     }
 
     /// The top bit of each lane.
@@ -65,8 +94,28 @@ impl Avx2 {
 
 impl Lanes for Avx2 {
     const WIDTH: usize = 8;
-    const WINDOW: usize = 16;
-    const BITMAP_LENGTH: usize = 16;
+    const WINDOW_LENGTH: usize = 16;
+
+    /// Row `level` has, at each place, the last index of the aligned run of `2^level` that the place is in.
+    type Window<'a, const REGISTERS: usize> = [[__m256i; REGISTERS]; 4];
+
+    #[inline(always)]
+    fn window<const REGISTERS: usize>(self, held: &[u32]) -> Self::Window<'_, REGISTERS> {
+        let mut window = [[LANE_NUMBERS; REGISTERS]; 4];
+        for register in 0..REGISTERS {
+            let indices = self.signed(self.load_padded(held, 8 * register));
+            for (level, row) in window.iter_mut().enumerate() {
+                // SAFETY: `self` proves the features.
+                row[register] = unsafe {
+                    _mm256_permutevar8x32_epi32(
+                        indices,
+                        _mm256_or_si256(LANE_NUMBERS, _mm256_set1_epi32((1 << level) - 1)),
+                    )
+                };
+            }
+        }
+        window
+    }
 
     #[inline(always)]
     fn count_tiny(self, held: &[u32], keys: &[u32]) -> usize {
@@ -85,32 +134,36 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn intersect(self, held: &[u32], keys: &[u32], out: Option<[(u32, Out<'_>); 2]>) -> usize {
-        let (low, high, (keys, key_lanes)) = (self.load_padded(held, 0), self.load_padded(held, 8), self.load(keys, 0));
+    fn find<const REGISTERS: usize>(
+        self,
+        window: &Self::Window<'_, REGISTERS>,
+        keys: &[u32],
+        out: Option<[(u32, Out<'_>); 2]>,
+    ) -> usize {
+        let (keys, key_lanes) = self.load(keys, 0);
+        let keys = self.signed(keys);
         // SAFETY: `self` proves the features.
-        let (found, positions) = unsafe {
-            // Each key has a candidate, the last place it may be. A step moves it down if the index there is not below.
-            let last_low = _mm256_permutevar8x32_epi32(low, _mm256_set1_epi32(7));
-            let in_low = _mm256_cmpeq_epi32(_mm256_max_epu32(last_low, keys), last_low);
-            macro_rules! at {
-                ($places:expr) => {
-                    _mm256_blendv_epi8(
-                        _mm256_permutevar8x32_epi32(high, $places),
-                        _mm256_permutevar8x32_epi32(low, $places),
-                        in_low,
-                    )
-                };
+        let (found, places) = unsafe {
+            // A binary search: each key moves past a run whose last index is below it.
+            let (mut places, mut beyond) = (_mm256_setzero_si256(), [keys; REGISTERS]);
+            for register in 0..REGISTERS - 1 {
+                beyond[register] = _mm256_cmpgt_epi32(keys, window[3][register]);
+                places = _mm256_add_epi32(places, _mm256_and_si256(beyond[register], _mm256_set1_epi32(8)));
             }
-            let mut candidate = _mm256_sub_epi32(_mm256_set1_epi32(15), _mm256_and_si256(in_low, _mm256_set1_epi32(8)));
-            for step in [4, 2, 1] {
-                let index = at!(_mm256_sub_epi32(candidate, _mm256_set1_epi32(step)));
-                let not_below = _mm256_cmpeq_epi32(_mm256_max_epu32(index, keys), index);
-                candidate = _mm256_sub_epi32(candidate, _mm256_and_si256(not_below, _mm256_set1_epi32(step)));
+            for level in (0..3).rev() {
+                let passes = _mm256_cmpgt_epi32(keys, self.look_up(&window[level], places, &beyond));
+                places = _mm256_or_si256(places, _mm256_and_si256(passes, _mm256_set1_epi32(1 << level)));
             }
-            (self.signs(_mm256_and_si256(_mm256_cmpeq_epi32(at!(candidate), keys), key_lanes)), candidate)
+            (
+                self.signs(_mm256_and_si256(
+                    _mm256_cmpeq_epi32(self.look_up(&window[0], places, &beyond), keys),
+                    key_lanes,
+                )),
+                places,
+            )
         };
         if let Some([held_out, key_out]) = out {
-            self.emit(found, positions, held_out);
+            self.emit(found, places, held_out);
             self.emit(found, LANE_NUMBERS, key_out);
         }
         found.count_ones() as usize
@@ -131,5 +184,19 @@ impl Lanes for Avx2 {
             self.emit(found, LANE_NUMBERS, out);
         }
         found.count_ones() as usize
+    }
+
+    #[inline(always)]
+    fn count_below(self, keys: &[u32], limit: u32) -> usize {
+        let keys = self.signed(self.load_padded(keys, 0));
+        // SAFETY: `self` proves the features.
+        self.signs(unsafe { _mm256_cmpgt_epi32(self.signed(_mm256_set1_epi32(limit as i32)), keys) }).count_ones()
+            as usize
+    }
+
+    #[inline(always)]
+    fn pack(self, items: &[u32], chosen: u64, out: Out<'_>) -> usize {
+        self.emit(chosen as u8, self.load(items, 0).0, (0, out));
+        (chosen as u8).count_ones() as usize
     }
 }

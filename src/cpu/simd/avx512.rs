@@ -1,4 +1,4 @@
-//! The steps in AVX-512. Sixteen keys search up to 32 held indices at once, by permutes within two registers.
+//! The steps in AVX-512. Sixteen keys search up to 64 held indices at once, by permutes within registers.
 
 use std::arch::x86_64::*;
 
@@ -13,11 +13,34 @@ pub(super) fn run<K: Kernel>(kernel: K) -> K::Output {
 }
 
 impl Avx512 {
-    /// A bit for each of the first 32 of `items`.
+    /// A bit for each of the first 64 of `items`.
     #[inline(always)]
-    fn lanes_of(self, items: &[u32]) -> u32 {
+    fn lanes_of(self, items: &[u32]) -> u64 {
         // SAFETY: `self` proves BMI2.
-        unsafe { _bzhi_u32(!0, items.len().min(32) as u32) }
+        unsafe { _bzhi_u64(!0, items.len().min(64) as u32) }
+    }
+
+    /// For each lane, the item of `table` at its place.
+    #[inline(always)]
+    fn look_up<const REGISTERS: usize>(
+        self,
+        table: &[__m512i; REGISTERS],
+        places: __m512i,
+        in_upper: __mmask16,
+    ) -> __m512i {
+        // SAFETY: `self` proves the features.
+        unsafe {
+            match *table.as_slice() {
+                [a, b, c, d] => _mm512_mask2_permutex2var_epi32(
+                    c,
+                    _mm512_mask2_permutex2var_epi32(a, places, !in_upper, b),
+                    in_upper,
+                    d,
+                ),
+                [a, b] => _mm512_permutex2var_epi32(a, places, b),
+                _ => _mm512_permutexvar_epi32(places, table[0]),
+            }
+        }
     }
 
     /// Packs the chosen lanes of `positions + base` into `out`.
@@ -33,10 +56,35 @@ impl Avx512 {
 
 const LANE_NUMBERS: __m512i = bytemuck::must_cast([0_u32, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
 
+/// Bits of a place to keep and to set: the four indices of its run of 4, then the last of its 8 and of its 16.
+const ROWS: [(i32, i32); 6] = [(12, 0), (12, 1), (12, 2), (12, 3), (8, 7), (0, 15)];
+
 impl Lanes for Avx512 {
     const WIDTH: usize = 16;
-    const WINDOW: usize = 32;
-    const BITMAP_LENGTH: usize = 64;
+    const WINDOW_LENGTH: usize = 64;
+
+    /// Each row has, at each place, the index that `ROWS` picks from the place's own run.
+    type Window<'a, const REGISTERS: usize> = [[__m512i; REGISTERS]; ROWS.len()];
+
+    #[inline(always)]
+    fn window<const REGISTERS: usize>(self, held: &[u32]) -> Self::Window<'_, REGISTERS> {
+        let mut window = [[LANE_NUMBERS; REGISTERS]; ROWS.len()];
+        for register in 0..REGISTERS {
+            let (lanes, start) = (self.lanes_of(held) >> (16 * register), held.as_ptr().wrapping_add(16 * register));
+            // SAFETY: `self` proves the features, and a masked load touches only the lanes that the slice has.
+            unsafe {
+                let indices = _mm512_mask_loadu_epi32(_mm512_set1_epi32(-1), lanes as u16, start.cast());
+                for (row, (kept, set)) in window.iter_mut().zip(ROWS) {
+                    let places = _mm512_or_si512(
+                        _mm512_and_si512(LANE_NUMBERS, _mm512_set1_epi32(kept)),
+                        _mm512_set1_epi32(set),
+                    );
+                    row[register] = _mm512_permutexvar_epi32(places, indices);
+                }
+            }
+        }
+        window
+    }
 
     #[inline(always)]
     fn count_tiny(self, held: &[u32], keys: &[u32]) -> usize {
@@ -51,25 +99,53 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn intersect(self, held: &[u32], keys: &[u32], out: Option<[(u32, Out<'_>); 2]>) -> usize {
-        let (held_lanes, key_lanes) = (self.lanes_of(held), self.lanes_of(keys) as u16);
-        // SAFETY: `self` proves the features, and masked loads touch only the lanes that the slices have.
-        let (found, positions) = unsafe {
+    fn find<const REGISTERS: usize>(
+        self,
+        window: &Self::Window<'_, REGISTERS>,
+        keys: &[u32],
+        out: Option<[(u32, Out<'_>); 2]>,
+    ) -> usize {
+        let key_lanes = self.lanes_of(keys) as u16;
+        // SAFETY: `self` proves the features, and a masked load touches only the lanes that the slice has.
+        let (found, places) = unsafe {
             let keys = _mm512_maskz_loadu_epi32(key_lanes, keys.as_ptr().cast());
-            let (above_all, start) = (_mm512_set1_epi32(-1), held.as_ptr().cast::<i32>());
-            let low = _mm512_mask_loadu_epi32(above_all, held_lanes as u16, start);
-            let high = _mm512_mask_loadu_epi32(above_all, (held_lanes >> 16) as u16, start.wrapping_add(16));
-            // Each key has a candidate, the last place it may be. A step moves it down if the index there is not below.
-            let mut candidate = _mm512_set1_epi32(31);
-            for step in [16, 8, 4, 2, 1] {
-                let lower = _mm512_sub_epi32(candidate, _mm512_set1_epi32(step));
-                let not_below = _mm512_cmpge_epu32_mask(_mm512_permutex2var_epi32(low, lower, high), keys);
-                candidate = _mm512_mask_mov_epi32(candidate, not_below, lower);
+            // Each key moves past the runs that end below it, down to a run of four, and meets all four at once.
+            // That is a few more instructions than a binary search, in a chain half as long.
+            let (mut places, mut in_upper) = (_mm512_setzero_si512(), 0);
+            if REGISTERS == 1 {
+                for start in [4, 8, 12] {
+                    let passes = _mm512_cmplt_epu32_mask(
+                        _mm512_permutexvar_epi32(_mm512_set1_epi32(start - 1), window[3][0]),
+                        keys,
+                    );
+                    places = _mm512_mask_mov_epi32(places, passes, _mm512_set1_epi32(start));
+                }
+            } else {
+                for register in 1..REGISTERS {
+                    let passes = _mm512_cmplt_epu32_mask(window[5][register - 1], keys);
+                    places = _mm512_mask_mov_epi32(places, passes, _mm512_set1_epi32(16 * register as i32));
+                    in_upper = if register == 2 { passes } else { in_upper };
+                }
+                for (row, run) in [(4, 8), (3, 4)] {
+                    let passes = _mm512_cmplt_epu32_mask(self.look_up(&window[row], places, in_upper), keys);
+                    places = _mm512_mask_or_epi32(places, passes, places, _mm512_set1_epi32(run));
+                }
             }
-            (_mm512_mask_cmpeq_epi32_mask(key_lanes, _mm512_permutex2var_epi32(low, candidate, high), keys), candidate)
+            let (mut least, mut exact) = (_mm512_set1_epi32(-1), places);
+            for (k, row) in window[..4].iter().enumerate() {
+                let index = self.look_up(row, places, in_upper);
+                least = _mm512_min_epu32(least, _mm512_xor_si512(index, keys));
+                exact = _mm512_mask_or_epi32(
+                    exact,
+                    _mm512_cmpeq_epi32_mask(index, keys),
+                    places,
+                    _mm512_set1_epi32(k as i32),
+                );
+            }
+            (_mm512_mask_testn_epi32_mask(key_lanes, least, least), exact)
         };
         if let Some([held_out, key_out]) = out {
-            self.emit(found, positions, held_out);
+            self.emit(found, places, held_out);
             self.emit(found, LANE_NUMBERS, key_out);
         }
         found.count_ones() as usize
@@ -91,5 +167,27 @@ impl Lanes for Avx512 {
             self.emit(found, LANE_NUMBERS, out);
         }
         found.count_ones() as usize
+    }
+
+    #[inline(always)]
+    fn count_below(self, keys: &[u32], limit: u32) -> usize {
+        let lanes = self.lanes_of(keys) as u16;
+        // SAFETY: `self` proves the features, and a masked load touches only the lanes that the slice has.
+        let below = unsafe {
+            _mm512_mask_cmplt_epu32_mask(
+                lanes,
+                _mm512_maskz_loadu_epi32(lanes, keys.as_ptr().cast()),
+                _mm512_set1_epi32(limit as i32),
+            )
+        };
+        below.count_ones() as usize
+    }
+
+    #[inline(always)]
+    fn pack(self, items: &[u32], chosen: u64, out: Out<'_>) -> usize {
+        let chosen = (chosen & self.lanes_of(items)) as u16;
+        // SAFETY: `self` proves the features, and a masked load touches only the lanes that the slice has.
+        self.emit(chosen, unsafe { _mm512_maskz_loadu_epi32(chosen, items.as_ptr().cast()) }, (0, out));
+        chosen.count_ones() as usize
     }
 }

@@ -62,24 +62,46 @@ pub(super) const MOST_LANES: usize = 16;
 /// Room for one block's positions. Places past the returned count are overwritten with anything.
 pub(super) type Out<'a> = &'a mut [u32; MOST_LANES];
 
+/// The room for a block at `at`, which the caller has reserved.
+#[inline(always)]
+pub(super) fn block(items: &mut [u32], at: usize) -> Out<'_> {
+    items[at..].first_chunk_mut().expect("room was reserved")
+}
+
 /// The steps that kernels are built from. A value of an implementing type proves that the processor runs them.
 ///
-/// All indices ascend. `keys` has at most `WIDTH` and `held` at most `WINDOW`; any further ones are ignored.
+/// All indices ascend. A step takes the first `WIDTH` of its `keys`, and ignores any more.
 pub(super) trait Lanes: Copy {
     const WIDTH: usize;
-    const WINDOW: usize;
-    /// A held vector longer than this is better off in a bitmap.
-    const BITMAP_LENGTH: usize;
+    /// The longest vector that is better off in a window than in a bitmap; at most `4 * WIDTH`.
+    const WINDOW_LENGTH: usize;
+
+    /// Indices held in `REGISTERS` registers, which is 1, 2 or 4.
+    type Window<'a, const REGISTERS: usize>;
+
+    /// The window of the first `REGISTERS * WIDTH` of `held`.
+    fn window<const REGISTERS: usize>(self, held: &[u32]) -> Self::Window<'_, REGISTERS>;
+
+    /// The number of keys in the window. With `out`, also their positions on each side, each plus its base.
+    fn find<const REGISTERS: usize>(
+        self,
+        window: &Self::Window<'_, REGISTERS>,
+        keys: &[u32],
+        out: Option<[(u32, Out<'_>); 2]>,
+    ) -> usize;
 
     /// The number of common indices, where each side has at most four.
     fn count_tiny(self, held: &[u32], keys: &[u32]) -> usize;
 
-    /// The number of common indices. With `out`, also their positions on each side, each plus its base.
-    fn intersect(self, held: &[u32], keys: &[u32], out: Option<[(u32, Out<'_>); 2]>) -> usize;
-
     /// The number of keys whose bit is set. With `out`, also their positions plus its base.
     /// A key past the end of the bitmap counts as its last word's.
     fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<(u32, Out<'_>)>) -> usize;
+
+    /// The number of keys below `limit`.
+    fn count_below(self, keys: &[u32], limit: u32) -> usize;
+
+    /// Copies those of the first `WIDTH` items whose bit is set, and returns their number. Absent items have no bit.
+    fn pack(self, items: &[u32], chosen: u64, out: Out<'_>) -> usize;
 }
 
 /// Work that is compiled once for each level. `run` must be `#[inline(always)]`, as must what it calls.

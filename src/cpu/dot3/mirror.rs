@@ -1,0 +1,56 @@
+//! In a symmetric product under a symmetric mask, one dot product serves an entry and its mirror image.
+
+use crate::Result;
+use crate::cpu::simd::{Kernel, Lanes};
+use crate::matrix::{Dots, PatternView};
+
+/// The lengths of two vectors together from which a count, and a fold of values, cost more than finding an image.
+const COUNTED_LENGTH: usize = 64;
+const VALUED_LENGTH: usize = 16;
+/// One entry in this many is sampled, up to a limit.
+const SAMPLE_GAP: usize = 256;
+const MOST_SAMPLES: usize = 1024;
+
+/// For a symmetric product: whether a sample of the mask's entries all have their image, and are long enough.
+pub(super) fn pays(dots: &Dots, counts_only: bool) -> Result<bool> {
+    let Some(operand) = dots.near.core.pattern() else { return Ok(false) };
+    let (mask, operand, entries) = (dots.mask.host()?, operand.host()?, dots.mask.entries());
+    let samples = (entries / SAMPLE_GAP).min(MOST_SAMPLES);
+    let lengths = (0..samples).map(|k| (2 * k + 1) * entries / (2 * samples)).map(|position| {
+        let (vector, index) = (mask.vector_at(position), mask.indices[position] as usize);
+        mask.find(index, vector as u32).map(|_| operand.range(vector).len() + operand.range(index).len())
+    });
+    let enough = samples * if counts_only { COUNTED_LENGTH } else { VALUED_LENGTH };
+    Ok(lengths.sum::<Option<usize>>().is_some_and(|total| total > enough))
+}
+
+/// Lists the image of the entry at each of `positions`, or that position again if it has none. Returns how many had.
+pub(super) struct FindImages<'a> {
+    pub(super) mask: PatternView<'a>,
+    pub(super) vectors: &'a [u32],
+    pub(super) positions: &'a [usize],
+    pub(super) images: &'a mut Vec<usize>,
+}
+
+impl Kernel for FindImages<'_> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) -> usize {
+        let (Self { mask, vectors, positions, images }, mut found) = (self, 0);
+        images.resize(positions.len(), 0);
+        for ((image, &vector), &position) in images.iter_mut().zip(vectors).zip(positions) {
+            let range = mask.range(mask.indices[position] as usize);
+            let (indices, mut first, mut left) = (&mask.indices[range.clone()], 0, range.len());
+            while left > 2 * L::WIDTH {
+                first = std::hint::select_unpredictable(indices[first + left / 2] <= vector, first + left / 2, first);
+                left -= left / 2;
+            }
+            let (low, high) = (&indices[first..], &indices[indices.len().min(first + L::WIDTH)..]);
+            let place = first + lanes.count_below(low, vector) + lanes.count_below(high, vector);
+            *image = if indices.get(place) == Some(&vector) { range.start + place } else { position };
+            found += usize::from(*image != position);
+        }
+        found
+    }
+}
