@@ -122,7 +122,7 @@ fn transfers(gpu: &Engine) -> Result<()> {
     let (first, second, gigabytes) = (values()?, values()?, 8.0 * f64::from(1 << 27) / 1e9);
     first.reduce(Max, gpu)?;
     println!("\nHost to device: {:.1} GB/s.", gigabytes / timed(|| second.reduce(Max, gpu))?.1 * 1e3);
-    for name in ["mesh22", "kron20"] {
+    for name in ["mesh21", "kron19"] {
         let (a, twin) = (graph(name, 0)?, graph(name, 0)?);
         let job = |a: &Matrix<f64>| a.mxm(a.t(), (Plus, Times)).mask(a.structure()).eval(gpu);
         let result = job(&twin)?;
@@ -172,11 +172,12 @@ fn first_products() {
     println!(
         "A first product on kron18, with start-up: {cold:.0} ms with an empty kernel cache, {warm:.0} ms with a warm one.\n"
     );
+    for name in ["road5", "road14", "mesh12"] {
+        run(name, "gpu");
+    }
     println!("| Graph | Entries | CPU ms | GPU ms | auto ms | auto / best |\n|---|---|---|---|---|---|");
-    for name in ["road5", "collab10", "kron14", "kron17", "road22", "kron19", "collab21", "urand21", "mesh22"] {
-        let best_of_two = |backend| run(name, backend).0.min(run(name, backend).0);
-        let ((cpu, entries), gpu) = (run(name, "cpu"), best_of_two("gpu"));
-        let auto = run(name, "auto").0;
+    for name in ["road5", "collab10", "kron14", "kron17", "collab18", "road22", "urand20", "mesh22"] {
+        let ((cpu, entries), gpu, auto) = (run(name, "cpu"), run(name, "gpu").0, run(name, "auto").0);
         println!("| {name} | {entries} | {cpu:.2} | {gpu:.0} | {auto:.2} | {:.2} |", auto / cpu.min(gpu));
     }
 }

@@ -21,7 +21,7 @@ __device__ inline T finish(Stored stored, T term) {
     }
 }
 
-KERNEL(compact_offsets, BLOCK)(const u32* alive, Scan ranks, const Offset* offsets, u64 count, Offset* kept) {
+__device__ inline void compact_offsets(const u32* alive, Scan ranks, const Offset* offsets, u64 count, Offset* kept) {
     Offset positions[TILE_WORDS];
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) positions[k] = offsets[least<u64>(own_position(k), count - 1)];
@@ -33,10 +33,9 @@ KERNEL(compact_offsets, BLOCK)(const u32* alive, Scan ranks, const Offset* offse
 }
 
 /// A warp takes 32 words, four at a time to keep loads in flight. Either output may be null.
-KERNEL(compact_entries, BLOCK)(const u32* alive, Scan ranks, u64 words, const u32* indices, u32* kept_indices,
-                               const Stored* values, T* kept_values, u64 term) {
+__device__ inline void compact_entries(const u32* alive, Scan ranks, u64 words, u64 own_word, const u32* indices,
+                                       u32* kept_indices, const Stored* values, T* kept_values, u64 term) {
     constexpr u32 AT_ONCE = 4;
-    u64 own_word = thread_in_grid();
     u32 own_bits = own_word < words ? alive[own_word] : 0;
     Offset own_rank = own_bits ? ranks.before(own_word) : 0, first = Offset(own_word - lane()) * WARP + lane();
     for (u32 waiting = warp_vote(own_bits); waiting;) {
@@ -58,4 +57,12 @@ KERNEL(compact_entries, BLOCK)(const u32* alive, Scan ranks, u64 words, const u3
             if (kept[k] && kept_values) kept_values[target[k]] = finish(stored[k], from_bits<T>(term));
         }
     }
+}
+
+/// The first blocks take the `count` offsets, of which there may be none, and the rest take the entries.
+KERNEL(compact, BLOCK)(const u32* alive, Scan ranks, const Offset* offsets, u64 count, Offset* kept_offsets, u64 words,
+                       const u32* indices, u32* kept_indices, const Stored* values, T* kept_values, u64 term) {
+    u64 offset_blocks = divide_up<u64>(count, BLOCK * TILE_WORDS);
+    if (blockIdx.x < offset_blocks) compact_offsets(alive, ranks, offsets, count, kept_offsets);
+    else compact_entries(alive, ranks, words, thread_in_grid() - offset_blocks * BLOCK, indices, kept_indices, values, kept_values, term);
 }

@@ -16,8 +16,8 @@ constexpr u32 TOTALS = 64;
 /// What the host reads between phases; `Status` in src/gpu/dot3/status.rs.
 struct Status {
     u64 any_waiting, longest_split;
-    /// Not zero if some far vector has an index at or below its own number; and at or above it.
-    u32 not_upper, not_lower;
+    /// Not zero if the mask was taken to be triangular and is not.
+    u64 not_triangular;
     u64 tasks[BUCKETS], items[BUCKETS];
     u64 tasks_placed, items_placed[BUCKETS];
     /// The fused fold; or, if `Mirror`, the images that were found less the entries that wait to be one.
@@ -58,7 +58,7 @@ struct Operand {
 struct Job {
     Pattern mask;
     Operand near, far;
-    /// Not zero if the mask and the near operand have one pattern, and `find_triangle` has run.
+    /// Not zero if the mask and both operands have one pattern, which is not known to be other than triangular.
     u64 may_cut;
     /// A dot product that streams more than this is split over blocks.
     u64 split_length;

@@ -6,22 +6,26 @@
 #include "dot3_route.cuh"
 
 #ifndef MERGE_LENGTH
-#define MERGE_LENGTH (!Sorted ? 48 : Mirror ? 120 : 240)
+#define MERGE_LENGTH (!Sorted ? 48 : Mirror ? 120 : 320)
+#endif
+#ifndef MERGE_GAP
+#define MERGE_GAP 80
 #endif
 #ifndef P1_BLOCKS
-#define P1_BLOCKS (Sorted ? (Counting && !Mirror ? 6 : 4) : Counting ? 8 : 6)
+#define P1_BLOCKS (Sorted ? (Counting && !Mirror ? 5 : 4) : Counting ? 8 : 6)
 #endif
 #ifndef SEARCH_LENGTH
-#define SEARCH_LENGTH 2
+#define SEARCH_LENGTH (Sorted ? 2 : 4)
 #endif
 #ifndef CLASS_LENGTH
-#define CLASS_LENGTH (Mirror ? 4 : 6)
+#define CLASS_LENGTH (Mirror ? 4 : 8)
 #endif
 /// A thread looks up this many indices in a dense vector.
 constexpr u32 DENSE_LENGTH = 32;
 
 __device__ inline bool merges(Span near, Span far) {
-    return !NearDense && !FarDense && u64(near.length) + far.length <= MERGE_LENGTH;
+    u32 longer = most(near.length, far.length), shorter = least(near.length, far.length);
+    return !NearDense && !FarDense && longer - shorter <= MERGE_GAP && u64(longer) + shorter <= MERGE_LENGTH;
 }
 
 __device__ inline bool is_short(Span near, Span far) {
@@ -104,6 +108,7 @@ __device__ inline void sorted_tile(const Job& job, Total& total) {
     for (u32 k = 0; k < TILE_WORDS; ++k) {
         Dot& dot = dots[k];
         balance.surplus -= dot.follows;
+        if (triangle.contradicted_by(dot)) job.status->not_triangular = 1;
         triangle.cut(dot);
         queued[k] = dot.open && is_short(dot.near, dot.far);
         dot.open &= !queued[k];
@@ -155,20 +160,4 @@ KERNEL(phase1, BLOCK, P1_BLOCKS)(Job job) {
     if constexpr (Sorted) sorted_tile(job, total);
     else direct_tile(job, total);
     if constexpr (Fused) total.publish(job);
-}
-
-/// Looks at both ends of every far vector, for `Triangle`.
-KERNEL(find_triangle, BLOCK)(Job job, u64 vectors) {
-    bool not_upper = false, not_lower = false;
-#pragma unroll
-    for (u32 k = 0; k < TILE_WORDS; ++k) {
-        u32 vector = least<u64>(own_position(k), vectors - 1);
-        Span span = job.far.span<false>(vector);
-        if (span.length == 0) continue;
-        if (job.far.first(span) > vector) not_lower = true;
-        else not_upper = true, not_lower |= job.far.last(span) >= vector;
-    }
-    not_upper = __syncthreads_or(not_upper), not_lower = __syncthreads_or(not_lower);
-    if (threadIdx.x == 0 && not_upper) job.status->not_upper = 1;
-    if (threadIdx.x == 0 && not_lower) job.status->not_lower = 1;
 }

@@ -15,7 +15,7 @@
 #define WIDE_WORK 1048576
 #endif
 #ifndef BLOCK_LEAST
-#define BLOCK_LEAST 8192
+#define BLOCK_LEAST 4096
 #endif
 #ifndef SEARCH_COST
 #define SEARCH_COST 2

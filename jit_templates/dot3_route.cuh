@@ -39,13 +39,21 @@ __device__ inline void own_dots(const Job& job, Dot (&dots)[TILE_WORDS]) {
     }
 }
 
-/// If the far operand is strictly triangular, a far vector lies wholly after the entry's index, or wholly before. If the
-/// near vector is also the mask's own, the part of it on that side is known with no load at all. That halves it.
+/// If the mask and both operands have one strictly triangular pattern, a far vector lies wholly after the entry's index,
+/// or wholly before. The part of the near vector on that side is then known with no load at all, which halves it.
+/// Four entries decide what is assumed, and phase1 checks every other.
 struct Triangle {
-    bool upper, lower;
+    bool upper = false, lower = false;
 
-    __device__ explicit Triangle(const Job& job)
-        : upper(!Mirror && job.may_cut && !__ldg(&job.status->not_upper)), lower(!Mirror && job.may_cut && !__ldg(&job.status->not_lower)) {}
+    /// The whole warp calls this.
+    __device__ explicit Triangle(const Job& job) {
+        if (Mirror || !job.may_cut) return;
+        u64 tile = u32(divide_up<u64>(job.mask.entries, TILE)) * (lane() % 4) / 3;
+        u32 vector = __ldg(job.mask.anchors + tile), index = __ldg(job.mask.indices + least(tile * TILE, job.mask.entries - 1));
+        upper = !warp_vote(index <= vector), lower = !warp_vote(index >= vector);
+    }
+
+    __device__ bool contradicted_by(Entry entry) const { return (upper && entry.index <= entry.vector) || (lower && entry.index >= entry.vector); }
 
     __device__ void cut(Dot& dot) const {
         u32 before = dot.position - dot.near.start;
@@ -69,12 +77,17 @@ __device__ inline Route route(const Job& job, const Dot& dot) {
     return {streamed, near_resident ? 1ull + dot.vector : 1 + job.mask.vectors + dot.index, near_resident};
 }
 
-/// The lanes whose tasks go to the same near vector as this lane's, so that one atomic can serve them all.
-/// Far vectors seldom repeat within a warp.
+/// The lanes whose tasks go to the same group as this lane's, so that one atomic can serve them all. Far vectors are
+/// only compared if they are hubs: others seldom repeat within a warp.
 __device__ inline u32 fellow_lanes(const Dot& dot, Route way) {
-    bool shares = dot.open && way.near_resident;
-    u32 fellows = warp_vote(shares) ? __match_any_sync(EVERY_LANE, shares ? dot.vector : NONE) : 0;
-    return shares ? fellows : 1u << lane();
+    constexpr u32 HUB_LENGTH = 1 << 18;
+    u32 fellows = 1u << lane();
+    bool by_near = dot.open && way.near_resident, by_hub = dot.open && !by_near && way.group != SPLIT_GROUP && dot.far.length > HUB_LENGTH;
+    if (warp_vote(by_near))
+        if (u32 same = __match_any_sync(EVERY_LANE, by_near ? dot.vector : NONE); by_near) fellows = same;
+    if (warp_vote(by_hub))
+        if (u32 same = __match_any_sync(EVERY_LANE, by_hub ? dot.index : NONE); by_hub) fellows = same;
+    return fellows;
 }
 
 /// Counts the warp's open dots into their groups. Fellow lanes are taken to be as long as the first of them.

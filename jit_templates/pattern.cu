@@ -15,7 +15,7 @@ KERNEL(sample_images, 1024)(Pattern pattern, u32* all_found) {
     if (threadIdx.x == 0) *all_found = !missing;
 }
 
-/// Scans `count` items, or their counts of set bits, and one zero after them.
+/// Scans `count` items, or their counts of set bits, and one zero after them. One tile needs no `scan_totals`.
 KERNEL(scan_tiles, BLOCK)(const u32* items, u64 count, u64 count_bits, Scan scan) {
     u64 first = thread_in_grid() * SCAN_ITEMS_PER_THREAD;
     u32 mine[SCAN_ITEMS_PER_THREAD];
@@ -29,7 +29,9 @@ KERNEL(scan_tiles, BLOCK)(const u32* items, u64 count, u64 count_bits, Scan scan
 #pragma unroll
     for (u32 k = 0; k < SCAN_ITEMS_PER_THREAD; sum += mine[k++])
         if (first + k <= count) scan.within_tile[first + k] = sum;
-    if (threadIdx.x == 0) scan.before_tile[blockIdx.x] = total;
+    if (threadIdx.x > 0) return;
+    if (gridDim.x == 1) scan.before_tile[0] = 0, scan.before_tile[1] = total;
+    else scan.before_tile[blockIdx.x] = total;
 }
 
 /// One block turns the tiles' totals into sums before each tile, followed by the grand total.

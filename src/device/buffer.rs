@@ -1,28 +1,39 @@
 //! Device memory that frees itself, and the count of what is in use.
 #![allow(unsafe_code)]
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::{self, CUresult};
 
-use super::Device;
 use super::context::{Context, check};
+use super::{Device, lock};
 use crate::{Error, Result};
 
 /// Kernels load whole aligned vectors of this many bytes, so allocations are rounded up to it.
 const VECTOR_BYTES: usize = 16;
+/// Up to this many freed buffers of up to this size are kept for reuse: a tiny product would otherwise spend longer
+/// in the driver's allocator than in its kernels.
+const MOST_SPARES: usize = 32;
+const SPARE_BYTES: usize = 64 << 10;
 
 /// Bytes allocated on a device, held under a limit.
 pub(super) struct Ledger {
     limit: u64,
     used: AtomicU64,
     peak: AtomicU64,
+    /// Size and address of buffers that are free but have not gone back to the driver, oldest first.
+    pub(super) spares: Mutex<Vec<(usize, u64)>>,
 }
 
 impl Ledger {
     pub(super) fn new(limit: Option<u64>) -> Self {
-        Self { limit: limit.unwrap_or(u64::MAX), used: AtomicU64::new(0), peak: AtomicU64::new(0) }
+        Self {
+            limit: limit.unwrap_or(u64::MAX),
+            used: AtomicU64::new(0),
+            peak: AtomicU64::new(0),
+            spares: Mutex::default(),
+        }
     }
 
     pub(super) fn peak(&self) -> u64 {
@@ -47,12 +58,17 @@ impl Device {
         if total > u128::from(ledger.limit) {
             return refuse(format!("the memory limit of {} bytes", ledger.limit));
         }
-        context.enter()?;
-        let (mut address, bytes) = (0, wanted as usize);
-        // SAFETY: the pool and the stream belong to the current context.
-        match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, context.pool.0, context.stream.0) } {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => return refuse(format!("is free on the {}", context.info.name)),
-            status => check("allocate memory", status)?,
+        let (mut address, bytes, mut spares) = (0, wanted as usize, lock(&ledger.spares));
+        if let Some(place) = spares.iter().rposition(|spare| spare.0 == bytes) {
+            address = spares.remove(place).1;
+        } else {
+            drop(spares);
+            context.enter()?;
+            // SAFETY: the pool and the stream belong to the current context.
+            match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, context.pool.0, context.stream.0) } {
+                CUresult::CUDA_ERROR_OUT_OF_MEMORY => return refuse(format!("is free on the {}", context.info.name)),
+                status => check("allocate memory", status)?,
+            }
         }
         ledger.peak.fetch_max(ledger.used.fetch_add(bytes as u64, Relaxed) + bytes as u64, Relaxed);
         Ok(Buffer { context: context.clone(), address, bytes })
@@ -61,6 +77,7 @@ impl Device {
     /// Room for `count` items of `size` bytes, all zero.
     pub(crate) fn allocate_zeroed(&self, count: usize, size: usize) -> Result<Buffer> {
         let buffer = self.allocate(count, size)?;
+        self.context.enter()?;
         // SAFETY: the range is the whole allocation.
         let status = unsafe { sys::cuMemsetD32Async(buffer.address, 0, buffer.bytes / 4, self.context.stream.0) };
         check("clear memory", status).map(|()| buffer)
@@ -77,9 +94,22 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         self.context.memory.used.fetch_sub(self.bytes as u64, Relaxed);
-        if self.context.enter().is_ok() {
-            // SAFETY: the allocation is ours, and side streams join the main one before a launch returns.
-            unsafe { sys::cuMemFreeAsync(self.address, self.context.stream.0) };
+        if self.bytes > SPARE_BYTES {
+            return self.context.free(self.address);
+        }
+        let mut spares = lock(&self.context.memory.spares);
+        spares.push((self.bytes, self.address));
+        if spares.len() > MOST_SPARES {
+            self.context.free(spares.remove(0).1);
+        }
+    }
+}
+
+impl Context {
+    pub(super) fn free(&self, address: u64) {
+        if self.enter().is_ok() {
+            // SAFETY: nothing else owns the allocation, and side streams join the main one before a launch returns.
+            unsafe { sys::cuMemFreeAsync(address, self.stream.0) };
         }
     }
 }

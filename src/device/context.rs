@@ -181,6 +181,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        super::lock(&self.memory.spares).drain(..).for_each(|(_, address)| self.free(address));
         let _ = self.finish(self.stream);
         super::lock(&self.idle_lanes).drain(..).for_each(Lane::release);
         // SAFETY: every buffer and module holds this context, so none is left; each handle is destroyed once.

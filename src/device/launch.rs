@@ -13,7 +13,7 @@ use crate::Result;
 use crate::burble::{self, Rate};
 
 /// Threads in a block unless a launch says otherwise; `BLOCK` in `warp.cuh`.
-const BLOCK: usize = 256;
+pub(crate) const BLOCK: usize = 256;
 
 /// One run of a kernel. Every parameter is an 8-byte word, or a struct of such words.
 pub(crate) struct Launch<'a> {

@@ -13,7 +13,7 @@ pub(crate) use buffer::Buffer;
 pub use context::GpuInfo;
 pub use jit::{CachedKernel, KernelCache};
 pub(crate) use jit::{Module, Source, Template, compiler_version};
-pub(crate) use launch::Launch;
+pub(crate) use launch::{BLOCK, Launch};
 
 use crate::Result;
 use context::Context;

@@ -17,7 +17,7 @@ use crate::burble::{self, Rate};
 use crate::{Result, host};
 
 const STAGE_BYTES: usize = 1 << 20;
-const MOST_LANES: usize = 8;
+const MOST_LANES: usize = 16;
 /// A lane has this much to move at least, which pays for its thread.
 const LANE_BYTES: usize = 4 << 20;
 const COPY: &str = "copy memory";
@@ -64,7 +64,7 @@ impl Lane {
         Ok(())
     }
 
-    fn download(&self, address: u64, target: &mut [u8]) -> Result<()> {
+    fn download(&self, stream: Stream, address: u64, target: &mut [u8]) -> Result<()> {
         let len = target.len();
         let request = |piece: usize| {
             let ((stage, copied), start) = (self.stage(piece), piece * STAGE_BYTES);
@@ -74,8 +74,8 @@ impl Lane {
             let (source, bytes) = (address + start as u64, STAGE_BYTES.min(len - start));
             // SAFETY: the stage holds `STAGE_BYTES`, and the piece that it held before has been taken out.
             unsafe {
-                check(COPY, sys::cuMemcpyDtoHAsync_v2(stage.cast(), source, bytes, self.stream.0))?;
-                check(COPY, sys::cuEventRecord(copied, self.stream.0))
+                check(COPY, sys::cuMemcpyDtoHAsync_v2(stage.cast(), source, bytes, stream.0))?;
+                check(COPY, sys::cuEventRecord(copied, stream.0))
             }
         };
         request(0)?;
@@ -99,6 +99,15 @@ fn lane_share(bytes: usize) -> Option<usize> {
 }
 
 impl Context {
+    fn with_lane(&self, copy: impl FnOnce(&Lane) -> Result<()>) -> Result<()> {
+        self.enter()?;
+        let idle = lock(&self.idle_lanes).pop();
+        let lane = idle.map_or_else(|| Lane::new(self), Ok)?;
+        let outcome = copy(&lane);
+        lock(&self.idle_lanes).push(lane);
+        outcome
+    }
+
     /// Gives each share of a copy a lane of its own, and waits for them all.
     fn on_lanes<Share: Send>(
         &self,
@@ -107,12 +116,7 @@ impl Context {
     ) -> Result<()> {
         self.finish(self.stream)?;
         let outcomes = host::map_each(shares.enumerate(), |(index, share)| {
-            self.enter()?;
-            let idle = lock(&self.idle_lanes).pop();
-            let lane = idle.map_or_else(|| Lane::new(self), Ok)?;
-            let outcome = copy(&lane, index, share).and(self.finish(lane.stream));
-            lock(&self.idle_lanes).push(lane);
-            outcome
+            self.with_lane(|lane| copy(lane, index, share).and(self.finish(lane.stream)))
         });
         outcomes.into_iter().collect()
     }
@@ -128,6 +132,7 @@ impl Device {
                 lane.upload(bytes, address + (index * share) as u64)
             })?;
         } else if !bytes.is_empty() {
+            context.enter()?;
             // SAFETY: both ranges are `bytes` long, and the driver has read pageable memory when it returns.
             check(COPY, unsafe {
                 sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), context.stream.0)
@@ -157,14 +162,10 @@ impl Buffer {
         let bytes = unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast::<u8>(), len * size_of::<T>()) };
         if let Some(share) = lane_share(bytes.len()) {
             context.on_lanes(bytes.chunks_mut(share), |lane, index, bytes| {
-                lane.download(address + (index * share) as u64, bytes)
+                lane.download(lane.stream, address + (index * share) as u64, bytes)
             })?;
         } else if !bytes.is_empty() {
-            context.enter()?;
-            // SAFETY: both ranges are `bytes` long, and a copy to pageable memory has ended when the call returns.
-            check(COPY, unsafe {
-                sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), context.stream.0)
-            })?;
+            context.with_lane(|lane| lane.download(context.stream, address, bytes))?;
         }
         Ok(items)
     }

@@ -4,7 +4,7 @@ use super::map::cast;
 use super::pattern::{Positions, tile_blocks};
 use super::prelude::{carrier, positioned};
 use crate::algebra::{Element, Reducer, Type, to_word};
-use crate::device::{Buffer, Source, Template};
+use crate::device::{BLOCK, Source, Template};
 use crate::matrix::{Array, Pattern, Values, Wanted};
 use crate::{Result, burble};
 
@@ -40,11 +40,11 @@ impl Finish {
     }
 }
 
-/// The entries of `pattern` whose bit is set in `alive`. If that is all of them, the pattern is shared.
+/// The entries of `pattern` whose bit is set at the address `alive`. If that is all of them, the pattern is shared.
 pub(super) fn compact(
     positions: &Positions<'_>,
     (pattern, values): (&Pattern, Values),
-    alive: &Buffer,
+    alive: u64,
     finish: Finish,
     wanted: Wanted,
 ) -> Result<(Pattern, Values)> {
@@ -59,26 +59,23 @@ pub(super) fn compact(
     let fresh = |ty, len| Array::allocate(device, ty, len);
     let address = |array: Option<&Array>| array.map_or(Ok(0), |array| array.device(device));
 
-    let (mut result, mut launches) = (pattern.clone(), Vec::new());
-    let offsets = cast(device, &pattern.offsets, positions.offset)?;
-    if kept < entries {
-        let count = offsets.len();
-        result = Pattern { offsets: fresh(positions.offset, count)?, indices: fresh(Type::U32, kept)? };
-        let (old, new) = (offsets.device(device)?, result.offsets.device(device)?);
-        let kernel =
-            module.kernel(c"compact_offsets", &[alive.address(), within_tile, before_tile, old, count as u64, new]);
-        launches.push(kernel.blocks(tile_blocks(count)).step("compact offsets", count, "offsets"));
-    }
+    let (offsets, drops) = (cast(device, &pattern.offsets, positions.offset)?, kept < entries);
+    let (count, result) = match drops {
+        true => (
+            offsets.len(),
+            Pattern { offsets: fresh(positions.offset, offsets.len())?, indices: fresh(Type::U32, kept)? },
+        ),
+        false => (0, pattern.clone()),
+    };
     let kept_values = values.map(|_| fresh(finish.ty, kept))?;
-    let kept_indices = address(Some(&result.indices).filter(|_| kept < entries && wanted == Wanted::Everything))?;
-    let (from, to, term) = (address(values.each())?, address(kept_values.each())?, finish.term.unwrap_or(0));
-    let indices = pattern.indices.device(device)?;
-    let parameters = [alive.address(), within_tile, before_tile, words as u64, indices, kept_indices, from, to, term];
-    launches.push(module.kernel(c"compact_entries", &parameters).threads(words).step(
-        "compact entries",
-        kept,
-        "entries",
-    ));
-    launches.into_iter().try_for_each(|launch| device.run(launch))?;
+    let kept_indices = Some(&result.indices).filter(|_| drops && wanted == Wanted::Everything);
+    let parameters = [
+        [alive, within_tile, before_tile],
+        [offsets.device(device)?, count as u64, result.offsets.device(device)?],
+        [words as u64, pattern.indices.device(device)?, address(kept_indices)?],
+        [address(values.each())?, address(kept_values.each())?, finish.term.unwrap_or(0)],
+    ];
+    let blocks = tile_blocks(count) + words.div_ceil(BLOCK);
+    device.run(module.kernel(c"compact", parameters.as_flattened()).blocks(blocks).step("compact", kept, "entries"))?;
     Ok((result, kept_values))
 }

@@ -83,23 +83,27 @@ impl<'a> Positions<'a> {
     }
 
     /// The prefix sums of `count` words.
-    pub(super) fn scan_counts(&self, words: &Buffer, count: usize) -> Result<Scan> {
+    pub(super) fn scan_counts(&self, words: u64, count: usize) -> Result<Scan> {
         self.scan(words, count, 0)
     }
 
     /// The prefix sums of the set bits in `count` words.
-    pub(super) fn scan_bits(&self, words: &Buffer, count: usize) -> Result<Scan> {
+    pub(super) fn scan_bits(&self, words: u64, count: usize) -> Result<Scan> {
         self.scan(words, count, 1)
     }
 
-    fn scan(&self, words: &Buffer, count: usize, count_bits: u64) -> Result<Scan> {
+    fn scan(&self, words: u64, count: usize, count_bits: u64) -> Result<Scan> {
         let (device, offset, tiles) = (self.device, self.offset, (count + 1).div_ceil(SCAN_TILE));
         let (within_tile, before_tile) =
             (device.allocate(count + 1, offset.size())?, device.allocate(tiles + 1, offset.size())?);
         let (within, before) = (within_tile.address(), before_tile.address());
-        let kernel = self.module.kernel(c"scan_tiles", &[words.address(), count as u64, count_bits, within, before]);
+        let kernel = self.module.kernel(c"scan_tiles", &[words, count as u64, count_bits, within, before]);
         device.run(kernel.blocks(tiles).step("scan", count, "words"))?;
-        device.run(self.module.kernel(c"scan_totals", &[within, before, tiles as u64]).step("scan", tiles, "tiles"))?;
+        if tiles > 1 {
+            device.run(
+                self.module.kernel(c"scan_totals", &[within, before, tiles as u64]).step("scan", tiles, "tiles"),
+            )?;
+        }
         Ok(Scan { offset, tiles, within_tile, before_tile })
     }
 }

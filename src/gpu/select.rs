@@ -33,6 +33,6 @@ pub(crate) fn select(device: &Device, core: &Core, pattern: &Pattern, keep: Keep
         }
     };
     let finish = Finish::copy(offset, values.each().map_or(Type::U32, |values| values.ty()));
-    let (pattern, values) = compact(&positions, (pattern, values), &alive, finish, Wanted::Everything)?;
+    let (pattern, values) = compact(&positions, (pattern, values), alive.address(), finish, Wanted::Everything)?;
     Ok(Core::compressed(core.width, pattern, values))
 }

@@ -42,7 +42,7 @@ fn sort_by_index(device: &Device, core: &Core, pattern: &Pattern) -> Result<Core
         let size = [entries as u64, u64::from(shift)];
         let kernel = module.kernel(c"count_digits", &[keys.device(device)?, size[0], size[1], counts.address()]);
         device.run(kernel.blocks(tiles).step("transpose: count", entries, "entries"))?;
-        let places = positions.scan_counts(&counts, tiles << DIGIT_BITS)?;
+        let places = positions.scan_counts(counts.address(), tiles << DIGIT_BITS)?;
         let (old, new) = (
             (keys, vectors, values.clone()),
             (fresh(Type::U32)?, fresh(Type::U32)?, values.map(|each| fresh(each.ty()))?),

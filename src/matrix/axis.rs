@@ -70,7 +70,49 @@ impl Axis {
         if self.labels == other.labels {
             return Ok(None);
         }
-        Ok(Some(host::tabulate(self.slots(), |slot| other.slot(self.index(slot)))?.into()))
+        let own_slot = |_, rank: usize, present| if present { rank as u32 } else { NO_SLOT };
+        self.rank_in(other, own_slot).map(Some)
+    }
+
+    /// A numbering of both axes in which a shared index has one number and order
+    /// is kept. Returns its width, and each axis's table into it unless that axis needs none.
+    pub(crate) fn common_numbering(&self, other: &Self) -> Result<(usize, [Option<Array>; 2])> {
+        match (&self.labels, &other.labels) {
+            (own, others) if own == others => Ok((self.slots(), [None, None])),
+            (Some(_), None) => Ok((other.slots(), [self.slots_in(other)?, None])),
+            (None, _) => Ok((self.slots(), [None, other.slots_in(self)?])),
+            _ => {
+                let width = self.slots() + other.slots();
+                ensure!(
+                    width as u64 <= MAX_SLOTS,
+                    "the operands use over {MAX_SLOTS} indices of their inner dimension"
+                );
+                // An index's number is how many labels of both axes are below it, which needs no merged list.
+                let below = |slot: usize, rank: usize, _| (slot + rank) as u32;
+                Ok((width, [Some(self.rank_in(other, below)?), Some(other.rank_in(self, below)?)]))
+            }
+        }
+    }
+
+    /// For each slot, `item(slot, the slots of other with a lower index, whether other has this index)`.
+    fn rank_in(&self, other: &Self, item: impl Fn(usize, usize, bool) -> u32 + Sync) -> Result<Array> {
+        let table = host::in_pieces(self.slots(), &|start, places: &mut [u32]| {
+            let mut rank = 0;
+            for (place, slot) in places.iter_mut().zip(start..) {
+                let index = self.index(slot);
+                let Some(labels) = &other.labels else {
+                    *place = item(slot, index as usize, true);
+                    continue;
+                };
+                let mut reach = 1;
+                while labels.get(rank + reach).is_some_and(|&label| label < index) {
+                    reach *= 2;
+                }
+                rank += labels[rank..labels.len().min(rank + reach)].partition_point(|&label| label < index);
+                *place = item(slot, rank, labels.get(rank) == Some(&index));
+            }
+        });
+        table.map(Array::from)
     }
 
     /// An axis with a slot for every index that has one in either.

@@ -70,10 +70,12 @@ impl<T: Element> Dot3<T> {
 }
 
 impl Dots {
-    /// Whether each mask entry is also the entry of its near vector at the same position.
-    pub(crate) fn mask_is_near(&self) -> bool {
-        let same = |near: &Pattern| near.offsets.is(&self.mask.offsets) && near.indices.is(&self.mask.indices);
-        self.near.picks.is_none() && self.near.core.pattern().is_some_and(same)
+    /// Whether the mask and both operands share their pattern.
+    pub(crate) fn has_one_pattern(&self) -> bool {
+        let same = |pattern: &Pattern| pattern.offsets.is(&self.mask.offsets) && pattern.indices.is(&self.mask.indices);
+        [&self.near, &self.far]
+            .iter()
+            .all(|operand| operand.picks.is_none() && operand.core.pattern().is_some_and(same))
     }
 
     /// The mean length of a near vector plus that of a far one.

@@ -31,8 +31,8 @@ pub(super) fn align<T: Element>(
         true => typed_b.with_transposed_core(rows.core.clone()),
         false => in_layout(runner, &typed_b, Layout::ByColumn)?,
     };
-    let inner = rows.minor.union(&cols.minor)?;
-    let (rows, cols) = (renumbered(runner, rows, &inner)?, renumbered(runner, cols, &inner)?);
+    let (width, [row_table, col_table]) = rows.minor.common_numbering(&cols.minor)?;
+    let (rows, cols) = (renumbered(runner, rows, width, row_table)?, renumbered(runner, cols, width, col_table)?);
 
     let allowed = mask
         .map(|mask| runner.select(&mask.storage.core, Keep::True).map(|core| mask.storage.with_core(core)))
@@ -70,16 +70,12 @@ pub(super) fn in_layout(runner: Runner<'_>, matrix: &Storage, layout: Layout) ->
     })
 }
 
-/// The same matrix with `minor`, which has every slot of its own minor axis.
-fn renumbered(runner: Runner<'_>, matrix: Storage, minor: &Axis) -> Result<Storage> {
-    let (Some(table), Some(pattern)) = (matrix.minor.slots_in(minor)?, matrix.core.pattern()) else {
-        return Ok(matrix);
-    };
+/// The same vectors, `width` wide, with each index replaced by its item of `table`. The minor axis is left plain.
+fn renumbered(runner: Runner<'_>, matrix: Storage, width: usize, table: Option<Array>) -> Result<Storage> {
+    let (Some(table), Some(pattern)) = (table, matrix.core.pattern()) else { return Ok(matrix) };
     let pattern = Pattern { offsets: pattern.offsets.clone(), indices: runner.gather(&table, &pattern.indices)? };
-    Ok(Storage {
-        minor: minor.clone(),
-        ..matrix.with_core(Core::compressed(minor.slots(), pattern, matrix.core.values.clone()))
-    })
+    let core = Core::compressed(width, pattern, matrix.core.values.clone());
+    Ok(Storage { minor: Axis::plain(width as u64), ..matrix.with_core(core) })
 }
 
 /// The positions where a row and a column have an index in common, less those that are `excluded`.

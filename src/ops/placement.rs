@@ -10,13 +10,13 @@ use crate::matrix::Array;
 use crate::{Error, Result, burble};
 
 /// Loading the driver and NVRTC, making a context, and loading a product's kernels from the disk cache.
-const GPU_START_SECONDS: f64 = 0.25;
+const GPU_START_SECONDS: f64 = 0.22;
 /// Launches and round trips in one operation.
 const GPU_LATENCY_SECONDS: f64 = 80e-6;
 const UPLOAD_BYTES_PER_SECOND: f64 = 15e9;
 const DOWNLOAD_BYTES_PER_SECOND: f64 = 8e9;
 /// How many CPU cores a GPU is worth, by the tables in docs/performance.md.
-const GPU_CORES: f64 = 400.0;
+const GPU_CORES: f64 = 1500.0;
 /// Work below this runs on the calling thread, and nothing is estimated for it.
 const TINY_BYTES: usize = 16 << 10;
 

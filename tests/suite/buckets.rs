@@ -227,6 +227,51 @@ fn triangular_products_are_cut_to_the_side_that_can_match() {
 }
 
 #[test]
+fn one_entry_across_the_diagonal_is_not_missed() {
+    let upper = "kron10".parse::<Workload>().unwrap().oriented().unwrap();
+    let stray =
+        upper.iter().unwrap().filter(|entry| entry.1 == 1020).nth(100).map(|(row, ..)| (1020, row, 1.0)).unwrap();
+    let a = Matrix::from_triples(upper.shape(), upper.iter().unwrap().chain([stray])).unwrap();
+    let entries = a.to_triples().unwrap();
+    let want = sampled_product(
+        &entries,
+        &entries,
+        &entries.iter().map(|&(i, j, _)| (i, j)).collect::<Vec<_>>(),
+        oracle::PLUS_TIMES,
+    );
+    for engine in engines() {
+        let (result, burble) = with_burble(|| a.mxm(a.t(), (Plus, Times)).mask(a.structure()).eval(engine).unwrap());
+        assert!(
+            result.to_triples().unwrap() == want
+                && burble.contains("not quite triangular") == (engine.backend() == Backend::Gpu),
+            "{burble}"
+        );
+    }
+}
+
+#[test]
+fn a_hub_is_shared_by_the_entries_that_meet_it() {
+    let spokes = 270_000;
+    let rim = (1..200).flat_map(|k| (1..7).map(move |step| (k, k + step)));
+    let edges = (1..=spokes).map(|k| (0, k)).chain(rim).flat_map(|(i, j)| [(i, j, (i % 3) as i64), (j, i, 1)]);
+    let a = Matrix::from_triples((spokes + 1, spokes + 1), edges).unwrap();
+    let (entries, mask): (_, Vec<_>) = (a.to_triples().unwrap(), (0..300).map(|k| (k, 0)).collect());
+    let want = sampled_product(&entries, &entries, &mask, oracle::PLUS_MINUS);
+    let mask = Matrix::from_triples(a.shape(), mask.into_iter().map(|(i, j)| (i, j, true))).unwrap();
+    for engine in engines() {
+        assert!(
+            a.mxm(a.t(), (Plus, maskmul::algebra::Minus))
+                .mask(mask.structure())
+                .eval(engine)
+                .unwrap()
+                .to_triples()
+                .unwrap()
+                == want
+        );
+    }
+}
+
+#[test]
 fn float_results_are_the_same_bits_on_every_run_thread_count_and_cpu_level() {
     let graph = "kron11".parse::<Workload>().unwrap().matrix().unwrap();
     let a = Matrix::from_triples(

@@ -6,10 +6,11 @@ mod status;
 mod variant;
 
 use run::Run;
+use status::Status;
 use variant::{Output, Terms, Variant};
 
 use super::compact::{Finish, compact};
-use super::pattern::{self, Positions};
+use super::pattern::{Anchored, Positions};
 use crate::algebra::{Element, Semiring, Type, from_word, to_word};
 use crate::device::{Device, Source};
 use crate::matrix::{Dot3, Pattern, Values, Wanted};
@@ -31,34 +32,52 @@ pub(crate) fn dot3<T: Element>(device: &Device, job: &Dot3<T>, wanted: Wanted) -
     if variant.visit.can_mirror()
         && dots.mask.entries() >= FEWEST_MIRRORED
         && job.is_symmetric()
-        && bucket::tune("MIRROR", 1) == 1
         && positions.looks_symmetric(&mask)?
     {
         burble::say!("  half of the entries will mirror the rest");
         variant.output = Output::Mirrored;
     }
-    device.preload(&[variant.phase1(), finish.source()])?;
-    let (sums, alive) = loop {
-        let run = Run::start(device, dots, &mask, iso_words(job), &variant)?;
-        let status = run.compute()?;
-        if variant.output == Output::Stored || status.map_or_else(|| run.status(), Ok)?.is_balanced() {
-            break run.into_results();
+    let (run, _) = compute(device, job, &mask, variant, vec![finish.source()])?;
+    let values = run.sums.clone().map(Values::Each).or(iso).expect("a product stores values unless it is iso");
+    compact(&positions, (&dots.mask, values), run.alive, finish, wanted)
+}
+
+/// Runs the phases, and again without any guess about the mask that they prove wrong. Kernels in `later` are compiled
+/// beside the first.
+fn compute<'a, T: Element>(
+    device: &'a Device,
+    job: &Dot3<T>,
+    mask: &Anchored,
+    mut variant: Variant,
+    mut later: Vec<Source>,
+) -> Result<(Run<'a>, Option<Status>)> {
+    loop {
+        later.insert(0, variant.phase1());
+        device.preload(&later)?;
+        let run = Run::start(device, &job.dots, mask, iso_words(job), &variant)?;
+        let status = match run.compute(&*device.module(later.remove(0))?)? {
+            Some(status) => Some(status),
+            None => (variant.output != Output::Stored).then(|| run.status()).transpose()?,
+        };
+        match status {
+            Some(status) if status.not_triangular != 0 => {
+                burble::say!("  the pattern is not quite triangular, so whole vectors are used after all");
+                variant.may_cut = false;
+            }
+            Some(status) if variant.output == Output::Mirrored && !status.is_balanced() => {
+                burble::say!("  the mask is not quite symmetric, so every entry is computed after all");
+                variant.output = Output::Stored;
+            }
+            _ => return Ok((run, status)),
         }
-        burble::say!("  the mask is not quite symmetric, so every entry is computed after all");
-        drop(run);
-        variant.output = Output::Stored;
-    };
-    let values = sums.map(Values::Each).or(iso).expect("a product stores values unless it is iso");
-    compact(&positions, (&dots.mask, values), &alive, finish, wanted)
+    }
 }
 
 /// The fold of every term of the product by its own monoid, which must be exact unless the terms are constant.
 pub(crate) fn dot3_total<T: Element>(device: &Device, job: &Dot3<T>) -> Result<T> {
     let (variant, add) = (Variant::new(&job.dots, terms(job), Output::Fused, device.info().capability), &job.ring.add);
-    device.preload(&[variant.phase1(), pattern::source(variant.offset)])?;
     let mask = Positions::new(device, variant.offset)?.anchor(&job.dots.mask)?;
-    let run = Run::start(device, &job.dots, &mask, iso_words(job), &variant)?;
-    let status = run.compute()?.map_or_else(|| run.status(), Ok)?;
+    let status = compute(device, job, &mask, variant, Vec::new())?.1.expect("a fused run reads its status");
     Ok(match job.constant_term() {
         Some(term) => add.repeat(term, status.totals().sum()),
         None => (add.fold)(&status.totals().map(|bits| from_word(bits ^ to_word(add.neutral()))).collect::<Vec<T>>()),

@@ -2,7 +2,7 @@
 
 use super::bucket::Bucket;
 use super::status::Status;
-use super::variant::{Output, Variant, Visit};
+use super::variant::{Variant, Visit};
 use crate::device::{Buffer, Device, Launch, Module};
 use crate::gpu::map::cast;
 use crate::gpu::pattern::{Anchored, bit_words, tile_blocks};
@@ -19,19 +19,18 @@ const MOST_SLICES: usize = 1 << 20;
 
 pub(super) struct Run<'a> {
     device: &'a Device,
-    variant: &'a Variant,
+    variant: Variant,
     entries: usize,
     groups: usize,
     /// `Job` in `dot3.cuh`, up to its last field.
     job: Vec<u64>,
     /// The operands' offsets, which may have been widened.
     _offsets: Vec<Array>,
-    /// The status, then the `waiting` bits.
+    /// The status, the `waiting` bits, the `alive` bits, and the tallies if phase1 makes them. One call clears all.
     scratch: Buffer,
-    /// The far vectors, if `find_triangle` should look at them.
-    triangle: Option<usize>,
-    sums: Option<Array>,
-    alive: Buffer,
+    tallies: Option<u64>,
+    pub(super) sums: Option<Array>,
+    pub(super) alive: u64,
 }
 
 impl<'a> Run<'a> {
@@ -41,7 +40,7 @@ impl<'a> Run<'a> {
         dots: &Dots,
         mask: &Anchored,
         iso: [u64; 2],
-        variant: &'a Variant,
+        variant: &Variant,
     ) -> Result<Self> {
         let (entries, mut job, mut widened) = (dots.mask.entries(), mask.parameter.to_vec(), Vec::new());
         let address = |array: Option<&Array>| array.map_or(Ok(0), |array| array.device(device));
@@ -55,63 +54,76 @@ impl<'a> Run<'a> {
             widened.extend(offsets);
         }
 
-        let scratch = device.allocate_zeroed(size_of::<Status>() / 4 + bit_words(entries), 4)?;
-        let sums = variant.stored().map(|ty| Array::allocate(device, ty, entries)).transpose()?;
-        let alive = match (variant.output, variant.visit) {
-            (Output::Fused, _) => device.allocate(0, 4)?,
-            (_, Visit::Sorted) => device.allocate_zeroed(bit_words(entries), 4)?,
-            _ => device.allocate(bit_words(entries), 4)?,
-        };
-        let (status, waiting) = (scratch.address(), scratch.address() + size_of::<Status>() as u64);
+        let (groups, bit_bytes) =
+            (1 + dots.mask.vectors() + dots.mask_width, (4 * bit_words(entries)).next_multiple_of(16));
+        let tally_bytes = if variant.visit == Visit::Sorted { 8 * groups } else { 0 };
+        let scratch = device.allocate_zeroed(size_of::<Status>() + 2 * bit_bytes + tally_bytes, 1)?;
+        let [waiting, alive, tallies] =
+            [0, 1, 2].map(|k| scratch.address() + (size_of::<Status>() + k * bit_bytes) as u64);
+        let (tallies, sums) = (
+            (tally_bytes > 0).then_some(tallies),
+            variant.stored().map(|ty| Array::allocate(device, ty, entries)).transpose()?,
+        );
         // One warp must not hold up the whole job, so the smaller the mask, the sooner a dot product is split.
         let split_length = (entries / 16).clamp(SLICE_LENGTH, 1 << 17) as u64;
-        let may_cut = variant.visit == Visit::Sorted && variant.output != Output::Mirrored && dots.mask_is_near();
-        let triangle = may_cut.then_some(dots.mask_width);
-        job.extend([may_cut.into(), split_length, status, address(sums.as_ref())?, alive.address(), waiting]);
-
-        let groups = 1 + dots.mask.vectors() + dots.mask_width;
-        Ok(Self { device, variant, entries, groups, job, _offsets: widened, scratch, triangle, sums, alive })
+        job.extend([variant.may_cut.into(), split_length, scratch.address(), address(sums.as_ref())?, alive, waiting]);
+        Ok(Self {
+            device,
+            variant: variant.clone(),
+            entries,
+            groups,
+            job,
+            _offsets: widened,
+            scratch,
+            tallies,
+            sums,
+            alive,
+        })
     }
 
-    /// Queues every phase. Returns the status if it was read and no kernel has been queued since.
-    pub(super) fn compute(&self) -> Result<Option<Status>> {
-        let (device, entries, variant) = (self.device, self.entries, self.variant);
-        let phase1 = device.module(variant.phase1())?;
+    /// Queues every phase. `phase1` is the module of that name. Returns the status if no kernel was queued
+    /// after it was read: when nothing is left to the buckets, or the run must start again.
+    pub(super) fn compute(&self, phase1: &Module) -> Result<Option<Status>> {
+        let (device, entries, variant) = (self.device, self.entries, &self.variant);
+        let (entry, name) = match variant.dense {
+            [true, true] => (c"dense_dots", "dense-dense"),
+            [false, false] => (c"phase1", "phase1, thread merge"),
+            _ => (c"phase1", "phase1, short sparse-dense"),
+        };
+        device.run(
+            phase1
+                .kernel(entry, &self.job(self.tallies, &[]))
+                .blocks(tile_blocks(entries))
+                .step(name, entries, "entries"),
+        )?;
         if variant.dense == [true; 2] {
-            let kernel = phase1.kernel(c"dense_dots", &self.job(None, &[]));
-            return device
-                .run(kernel.blocks(tile_blocks(entries)).step("dense-dense", entries, "entries"))
-                .map(|()| None);
+            return Ok(None);
         }
-        let new_tallies = || device.allocate_zeroed(self.groups, 8);
-        let tallies = (variant.visit == Visit::Sorted).then(new_tallies).transpose()?;
-        if let Some(vectors) = self.triangle {
-            let kernel = phase1.kernel(c"find_triangle", &self.job(None, &[vectors as u64]));
-            device.run(kernel.blocks(tile_blocks(vectors)).step("test for a triangle", vectors, "vectors"))?;
-        }
-        let name = if variant.dense == [false; 2] { "phase1, thread merge" } else { "phase1, short sparse-dense" };
-        let kernel = phase1.kernel(c"phase1", &self.job(tallies.as_ref(), &[]));
-        device.run(kernel.blocks(tile_blocks(entries)).step(name, entries, "entries"))?;
         let status = self.status()?;
-        if status.any_waiting == 0 {
+        if status.any_waiting == 0 || status.not_triangular != 0 {
             return Ok(Some(status));
         }
+        self.buckets().map(|()| None)
+    }
 
+    fn buckets(&self) -> Result<()> {
+        let (device, entries, variant) = (self.device, self.entries, &self.variant);
         let phase2 = device.module(variant.phase2())?;
-        let tallies = tallies.map_or_else(new_tallies, Ok)?;
+        let late_tallies = self.tallies.is_none().then(|| device.allocate_zeroed(self.groups, 8)).transpose()?;
+        let tallies = self.tallies.or(late_tallies.as_ref().map(Buffer::address));
         let over_entries = |entry, name, more: &[u64]| {
-            let kernel = phase2.kernel(entry, &self.job(Some(&tallies), more));
+            let kernel = phase2.kernel(entry, &self.job(tallies, more));
             device.run(kernel.blocks(tile_blocks(entries)).step(name, entries, "entries"))
         };
         let over_groups = |entry, name, more: &[u64]| {
-            let kernel = phase2.kernel(entry, &self.job(Some(&tallies), &[&[self.groups as u64], more].concat()));
+            let kernel = phase2.kernel(entry, &self.job(tallies, &[&[self.groups as u64], more].concat()));
             device.run(kernel.block_shape(PLAN_BLOCK, 0).blocks(self.groups.div_ceil(PLAN_BLOCK)).step(
                 name,
                 self.groups,
                 "groups",
             ))
         };
-        if variant.visit != Visit::Sorted {
+        if late_tallies.is_some() {
             over_entries(c"tally_tasks", "phase2 tally", &[])?;
         }
         over_groups(c"count_items", "phase2 plan", &[])?;
@@ -120,8 +132,7 @@ impl<'a> Run<'a> {
         let tasks = device.allocate(status.tasks.iter().sum::<u64>() as usize, variant.task_bytes())?;
         over_groups(c"place_items", "phase2 place", &[items.address()])?;
         over_entries(c"gather_tasks", "phase2 gather", &[tasks.address()])?;
-        self.phase3(&status, &items, &tasks)?;
-        Ok(None)
+        self.phase3(&status, &items, &tasks)
     }
 
     fn phase3(&self, status: &Status, items: &Buffer, tasks: &Buffer) -> Result<()> {
@@ -159,16 +170,11 @@ impl<'a> Run<'a> {
     }
 
     /// A `Job`, followed by `more`.
-    fn job(&self, tallies: Option<&Buffer>, more: &[u64]) -> Vec<u64> {
-        [&self.job[..], &[tallies.map_or(0, Buffer::address)], more].concat()
+    fn job(&self, tallies: Option<u64>, more: &[u64]) -> Vec<u64> {
+        [&self.job[..], &[tallies.unwrap_or(0)], more].concat()
     }
 
     pub(super) fn status(&self) -> Result<Status> {
         Status::read(&self.scratch)
-    }
-
-    /// Frees the workspace, and returns what was stored for each entry with the bits that say which count.
-    pub(super) fn into_results(self) -> (Option<Array>, Buffer) {
-        (self.sums, self.alive)
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct Status {
     /// Not zero if phase1 may have left entries to the buckets.
     pub(super) any_waiting: u64,
     pub(super) longest_split: u64,
-    triangle: u64,
+    pub(super) not_triangular: u64,
     pub(super) tasks: [u64; BUCKETS],
     pub(super) items: [u64; BUCKETS],
     cursors: [u64; BUCKETS + 1],

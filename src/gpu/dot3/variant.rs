@@ -1,6 +1,6 @@
 //! Everything about a product that its kernels are compiled for.
 
-use super::bucket::{Bucket, Shape, tune};
+use super::bucket::{Bucket, Shape};
 use crate::algebra::{Any, Element, Pair, Plus, Semiring, Type};
 use crate::device::{Source, Template};
 use crate::gpu::prelude::{positioned, with_monoid};
@@ -75,6 +75,8 @@ pub(super) struct Variant {
     pub(super) dense: [bool; 2],
     /// Whether an operand has picks, or has one value where values are read.
     irregular: bool,
+    /// Whether the kernels may guess that the pattern is triangular. It changes no source.
+    pub(super) may_cut: bool,
     capability: u32,
 }
 
@@ -95,12 +97,13 @@ impl Variant {
                 let packs = if packed { width * size / 16 } else { width };
                 Visit::Dense { lanes: 1 << (packs / 2).clamp(8, 32).ilog2(), packed }
             }
-            [false, false] if dots.mean_lengths() >= tune("SORTED_LENGTH", SORTED_LENGTH) => Visit::Sorted,
+            [false, false] if dots.mean_lengths() >= SORTED_LENGTH => Visit::Sorted,
             _ => Visit::Direct,
         };
         Self {
             offset: if offsets.any(|ty| ty == Type::U64) { Type::U64 } else { Type::U32 },
             irregular: dots.near.picks.is_some() || dots.far.picks.is_some() || (any_iso && !terms.counts),
+            may_cut: visit == Visit::Sorted && dots.has_one_pattern(),
             terms,
             output,
             visit,
@@ -118,8 +121,16 @@ impl Variant {
         let visits = [([false; 2], Visit::Sorted)].into_iter().chain(direct_visits).chain(dense_visits);
         let mut sources = Vec::new();
         for (dense, visit) in visits.filter(|&(_, visit)| output != Output::Mirrored || visit.can_mirror()) {
-            let variant =
-                Self { offset: Type::U32, terms: terms.clone(), output, visit, dense, irregular: false, capability };
+            let variant = Self {
+                offset: Type::U32,
+                terms: terms.clone(),
+                output,
+                visit,
+                dense,
+                irregular: false,
+                may_cut: false,
+                capability,
+            };
             sources.push(variant.phase1());
             if dense != [true; 2] {
                 let occurs =
