@@ -26,7 +26,8 @@ __device__ inline void compact_offsets(const u32* alive, Scan ranks, const Offse
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) positions[k] = offsets[least<u64>(own_position(k), count - 1)];
 #pragma unroll
-    for (Offset& position : positions) position = ranks.before(position / WARP) + __popc(alive[position / WARP] & low_bits(position % WARP));
+    for (Offset& position : positions)
+        position = ranks.before(position / WARP) + __popc(alive[position / WARP] & low_bits(position % WARP));
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k)
         if (own_position(k) < count) kept[own_position(k)] = positions[k];
@@ -64,5 +65,7 @@ KERNEL(compact, BLOCK)(const u32* alive, Scan ranks, const Offset* offsets, u64 
                        const u32* indices, u32* kept_indices, const Stored* values, T* kept_values, u64 term) {
     u64 offset_blocks = divide_up<u64>(count, BLOCK * TILE_WORDS);
     if (blockIdx.x < offset_blocks) compact_offsets(alive, ranks, offsets, count, kept_offsets);
-    else compact_entries(alive, ranks, words, thread_in_grid() - offset_blocks * BLOCK, indices, kept_indices, values, kept_values, term);
+    else
+        compact_entries(alive, ranks, words, thread_in_grid() - offset_blocks * BLOCK, indices, kept_indices, values,
+                        kept_values, term);
 }

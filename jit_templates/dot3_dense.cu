@@ -37,7 +37,8 @@ template <u32 Count> __device__ inline Sum fold_across(const Sum (&sums)[Count])
             bool upper = lane() & HALF;
             T low = sums[e].value, high = sums[e + HALF].value;
             bool any_low = sums[e].any, any_high = sums[e + HALF].any;
-            halves[e] = join(Sum(upper ? high : low, upper ? any_high : any_low), Sum(upper ? low : high, upper ? any_low : any_high), HALF);
+            halves[e] = join(Sum(upper ? high : low, upper ? any_high : any_low),
+                             Sum(upper ? low : high, upper ? any_low : any_high), HALF);
         }
         return fold_across(halves);
     }
@@ -48,7 +49,8 @@ __device__ inline Sum eight_dots(const Job& job, Offset own_near, Offset own_far
     Offset near[AT_ONCE], far[AT_ONCE];
     Sum sums[AT_ONCE];
 #pragma unroll
-    for (u32 e = 0; e < AT_ONCE; ++e) near[e] = warp_read(own_near, first_lane + e), far[e] = warp_read(own_far, first_lane + e);
+    for (u32 e = 0; e < AT_ONCE; ++e)
+        near[e] = warp_read(own_near, first_lane + e), far[e] = warp_read(own_far, first_lane + e);
 #pragma unroll 1
     for (Offset k = lane() % GroupLanes * PACK; k < Offset(job.near.width); k += GroupLanes * PACK) {
         if constexpr (Packed) {
@@ -64,7 +66,8 @@ __device__ inline Sum eight_dots(const Job& job, Offset own_near, Offset own_far
         } else {
 #pragma unroll
             for (u32 e = 0; e < AT_ONCE; ++e)
-                if (job.near.has(near[e] + k) && job.far.has(far[e] + k)) sums[e].take(term(job, near[e] + k, far[e] + k));
+                if (job.near.has(near[e] + k) && job.far.has(far[e] + k))
+                    sums[e].take(term(job, near[e] + k, far[e] + k));
         }
         bool ended = true;
 #pragma unroll
@@ -118,10 +121,7 @@ __device__ inline void mirrored_tile(const Job& job, const Entry (&entries)[TILE
     balance.publish(job);
 }
 
-#ifndef DENSE_BLOCKS
-#define DENSE_BLOCKS 3
-#endif
-KERNEL(dense_dots, BLOCK, DENSE_BLOCKS)(Job job) {
+KERNEL(dense_dots, BLOCK, 3)(Job job) {
     Entry entries[TILE_WORDS];
     job.mask.own_entries(entries);
     if constexpr (Mirror) {

@@ -11,7 +11,8 @@ __device__ inline T term(const Job& job, Offset near, Offset far) {
 }
 
 /// Adds the terms at up to four pairs of positions. Every value is asked for before the first is used.
-__device__ inline void take_four(const Job& job, Sum& sum, const bool (&hits)[4], const Offset (&near)[4], const Offset (&far)[4]) {
+__device__ inline void take_four(const Job& job, Sum& sum, const bool (&hits)[4], const Offset (&near)[4],
+                                 const Offset (&far)[4]) {
     T x[4] = {}, y[4] = {};
 #pragma unroll
     for (u32 k = 0; k < 4; ++k)
@@ -54,7 +55,8 @@ struct Total {
             sum = warp_fold(sum);
             u64 origin = to_bits(neutral()), expected = 0;
             while (lane() == 0 && sum.any) {
-                u64 seen = atomicCAS(total, expected, to_bits(add(from_bits<T>(expected ^ origin), sum.value)) ^ origin);
+                u64 seen =
+                    atomicCAS(total, expected, to_bits(add(from_bits<T>(expected ^ origin), sum.value)) ^ origin);
                 if (seen == expected) break;
                 expected = seen;
             }
@@ -99,10 +101,14 @@ template <bool Aligned> __device__ inline Sum merge(const Job& job, Span near, S
         u32 keys[4] = {a.quad.x, a.quad.y, a.quad.z, a.quad.w};
         bool hits[4];
 #pragma unroll
-        for (u32 k = 0; k < 4; ++k) hits[k] = (keys[k] == b.quad.x) | (keys[k] == b.quad.y) | (keys[k] == b.quad.z) | (keys[k] == b.quad.w);
+        for (u32 k = 0; k < 4; ++k)
+            hits[k] = (keys[k] == b.quad.x) | (keys[k] == b.quad.y) | (keys[k] == b.quad.z) | (keys[k] == b.quad.w);
         if (Counting || hits[0] | hits[1] | hits[2] | hits[3]) {
-            auto place = [&](u32 key) { return b.at + (key == b.quad.x ? 0 : key == b.quad.y ? 1 : key == b.quad.z ? 2 : 3); };
-            take_four(job, sum, hits, {a.at, a.at + 1, a.at + 2, a.at + 3}, {place(keys[0]), place(keys[1]), place(keys[2]), place(keys[3])});
+            auto place = [&](u32 key) {
+                return b.at + (key == b.quad.x ? 0 : key == b.quad.y ? 1 : key == b.quad.z ? 2 : 3);
+            };
+            take_four(job, sum, hits, {a.at, a.at + 1, a.at + 2, a.at + 3},
+                      {place(keys[0]), place(keys[1]), place(keys[2]), place(keys[3])});
         }
         bool near_moves = a.quad.w <= b.quad.w;
         if ((near_moves ? a.left : b.left) <= 4 || sum.ended()) return sum;
@@ -122,8 +128,11 @@ __device__ inline Sum look_up_each(const Job& job, Span near, Span far, bool nea
         u32 key = __ldg(keys + k), position = key;
         bool found;
         if constexpr (NearDense || FarDense) found = (NearDense ? job.near : job.far).has(other.start + key);
-        else found = search((near_streams ? job.far.indices : job.near.indices) + other.start, other.length, key, position);
-        if (found) sum.take(term(job, near.start + (near_streams ? k : position), far.start + (near_streams ? position : k)));
+        else
+            found =
+                search((near_streams ? job.far.indices : job.near.indices) + other.start, other.length, key, position);
+        if (found)
+            sum.take(term(job, near.start + (near_streams ? k : position), far.start + (near_streams ? position : k)));
     }
     return sum;
 }

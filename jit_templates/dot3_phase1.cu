@@ -5,21 +5,17 @@
 #include "dot3_merge.cuh"
 #include "dot3_route.cuh"
 
-#ifndef MERGE_LENGTH
-#define MERGE_LENGTH (!Sorted ? 48 : Mirror ? 120 : 320)
-#endif
-#ifndef MERGE_GAP
-#define MERGE_GAP 80
-#endif
-#ifndef P1_BLOCKS
-#define P1_BLOCKS (Sorted ? (Counting && !Mirror ? 5 : 4) : Counting ? 8 : 6)
-#endif
-#ifndef SEARCH_LENGTH
-#define SEARCH_LENGTH (Sorted ? 2 : 4)
-#endif
-#ifndef CLASS_LENGTH
-#define CLASS_LENGTH (Mirror ? 4 : 8)
-#endif
+// The figures here and in phase2 were tuned on the graphs of benches/gpu_table.py.
+
+/// A thread merges two vectors of up to this length together, unless one is longer by more than the gap.
+/// Without sorting a long merge holds up its warp, and a mirrored task is cheap because it is never scattered.
+constexpr u32 MERGE_LENGTH = !Sorted ? 48 : Mirror ? 120 : 320, MERGE_GAP = 140;
+/// Merges are sorted into 31 classes of this width.
+constexpr u32 CLASS_LENGTH = Mirror ? 4 : 8;
+/// A thread looks up this many indices in a longer sparse vector.
+constexpr u32 SEARCH_LENGTH = Sorted ? 2 : 4;
+/// Blocks on a multiprocessor. More would spill registers, or evict from L1 the vectors being merged.
+constexpr u32 RESIDENT_BLOCKS = Sorted ? (Counting && !Mirror ? 5 : 4) : Counting ? 8 : 6;
 /// A thread looks up this many indices in a dense vector.
 constexpr u32 DENSE_LENGTH = 32;
 
@@ -44,18 +40,20 @@ __device__ inline void note_waiting(const Job& job) {
 /// Each thread computes its own entries. With a few indices to a vector, finding them is most of the work, and the
 /// kernel is kept small so that many warps hide its loads. Long entries are only marked.
 __device__ inline void direct_tile(const Job& job, Total& total) {
+    Triangle triangle(job);
     Entry entries[TILE_WORDS];
     job.mask.own_entries(entries);
-    Span fars[TILE_WORDS];
+    Span nears[TILE_WORDS], fars[TILE_WORDS] = {};
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) {
-        fars[k] = job.far_span(entries[k]);
-        if (!entries[k].exists) fars[k].length = 0;
+        triangle.check(job, entries[k]);
+        nears[k] = triangle.cut(entries[k], job.near_span(entries[k]));
+        if (entries[k].exists && nears[k].length) fars[k] = job.far_span(entries[k]);
     }
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) {
-        Span near = job.near_span(entries[k]), far = fars[k];
-        bool open = near.length && far.length;
+        Span near = nears[k], far = fars[k];
+        bool open = far.length;
         Sum sum;
         if (open && merges(near, far)) sum = merge<false>(job, near, far), open = false;
         if (warp_vote(open)) {
@@ -100,7 +98,7 @@ __device__ inline void sorted_tile(const Job& job, Total& total) {
 
     Triangle triangle(job);
     Dot dots[TILE_WORDS];
-    own_dots(job, dots);
+    own_dots(job, triangle, dots);
     Balance balance;
     bool queued[TILE_WORDS];
     u32 classes[TILE_WORDS], ranks[TILE_WORDS] = {};
@@ -108,11 +106,12 @@ __device__ inline void sorted_tile(const Job& job, Total& total) {
     for (u32 k = 0; k < TILE_WORDS; ++k) {
         Dot& dot = dots[k];
         balance.surplus -= dot.follows;
-        if (triangle.contradicted_by(dot)) job.status->not_triangular = 1;
-        triangle.cut(dot);
+        triangle.check(job, dot);
         queued[k] = dot.open && is_short(dot.near, dot.far);
         dot.open &= !queued[k];
-        classes[k] = merges(dot.near, dot.far) ? WARP - 1 - least((dot.near.length + dot.far.length) / CLASS_LENGTH, WARP - 2) : 0;
+        classes[k] = merges(dot.near, dot.far)
+                         ? WARP - 1 - least((dot.near.length + dot.far.length) / CLASS_LENGTH, WARP - 2)
+                         : 0;
         if (queued[k]) ranks[k] = atomicAdd(&class_sizes[classes[k]], 1u);
         if (!Fused) alive[own_position(k) - base] = false;
     }
@@ -155,7 +154,7 @@ __device__ inline void sorted_tile(const Job& job, Total& total) {
     }
 }
 
-KERNEL(phase1, BLOCK, P1_BLOCKS)(Job job) {
+KERNEL(phase1, BLOCK, least_blocks(RESIDENT_BLOCKS))(Job job) {
     Total total;
     if constexpr (Sorted) sorted_tile(job, total);
     else direct_tile(job, total);

@@ -5,21 +5,10 @@
 #include "dot3_bucket.cuh"
 #include "dot3_route.cuh"
 
-#ifndef WARP_WORK
-#define WARP_WORK 4096
-#endif
-#ifndef BLOCK_WORK
-#define BLOCK_WORK 131072
-#endif
-#ifndef WIDE_WORK
-#define WIDE_WORK 1048576
-#endif
-#ifndef BLOCK_LEAST
-#define BLOCK_LEAST 4096
-#endif
-#ifndef SEARCH_COST
-#define SEARCH_COST 2
-#endif
+/// Indices that one item streams: for a warp, for a block, and for a block that fills a multiprocessor.
+constexpr u32 WARP_WORK = 1 << 12, BLOCK_WORK = 1 << 17, WIDE_WORK = 1 << 20;
+/// A search costs about this many insertions into a table, per index streamed.
+constexpr u32 SEARCH_COST = 2;
 constexpr u32 PLAN_BLOCK = 1024;
 
 struct Plan {
@@ -41,9 +30,10 @@ __device__ inline Plan choose(const Job& job, u64 group, u32 tasks, u64 work) {
     u64 length = resident.length;
     if (work * SEARCH_COST < length) return plan(Search, WARP_WORK / 8);
     bool fits_warp = length <= hash_capacity(WarpTableBytes);
-    if (fits_warp && work < BLOCK_LEAST) return plan(WarpHash, WARP_WORK);
+    if (fits_warp && work < WARP_WORK) return plan(WarpHash, WARP_WORK);
     u64 span = operand.last(resident) - operand.first(resident) + 1;
-    if (span <= bitmap_span(BitmapBytes) && length <= MOST_POSITIONS) return plan(BlockBitmap, most<u64>(BLOCK_WORK, 4 * length));
+    if (span <= bitmap_span(BitmapBytes) && length <= MOST_POSITIONS)
+        return plan(BlockBitmap, most<u64>(BLOCK_WORK, 4 * length));
     if (fits_warp) return plan(WarpHash, WARP_WORK);
     if (length <= hash_capacity(HashBytes)) return plan(BlockHash, BLOCK_WORK);
 
@@ -110,7 +100,8 @@ KERNEL(place_items, PLAN_BLOCK)(Job job, u64 groups, Item* items) {
     bool near = group.number <= job.mask.vectors;
     u32 slot = group.number - 1 - (near ? 0 : job.mask.vectors), share = group.plan.tasks_per_item;
     for (u32 k = 0; k < group.items; ++k)
-        items[bases[group.plan.bucket] + first_item + k] = {first_task + k * share, slot, least(share, group.tasks - k * share), near};
+        items[bases[group.plan.bucket] + first_item + k] = {first_task + k * share, slot,
+                                                            least(share, group.tasks - k * share), near};
 }
 
 /// This lane's dots as phase1 left them. Returns false if the warp's tile has none that wait.
@@ -118,13 +109,9 @@ __device__ inline bool waiting_dots(const Job& job, Dot (&dots)[TILE_WORDS]) {
     uint4 quad = __ldg(reinterpret_cast<const uint4*>(job.waiting) + own_tile());
     u32 waiting[TILE_WORDS] = {quad.x, quad.y, quad.z, quad.w};
     if (!(quad.x | quad.y | quad.z | quad.w)) return false;
-    own_dots(job, dots);
-    Triangle triangle(job);
+    own_dots(job, Triangle(job), dots);
 #pragma unroll
-    for (u32 k = 0; k < TILE_WORDS; ++k) {
-        dots[k].open = waiting[k] >> lane() & 1;
-        triangle.cut(dots[k]);
-    }
+    for (u32 k = 0; k < TILE_WORDS; ++k) dots[k].open = waiting[k] >> lane() & 1;
     return true;
 }
 
@@ -152,14 +139,17 @@ KERNEL(gather_tasks, BLOCK)(Job job, Task* tasks) {
         // A split task finds both of its vectors again from its entry.
         streamed[k] = way.group == SPLIT_GROUP ? Span{dots[k].position} : way.streamed;
         fellows[k] = fellow_lanes(dots[k], way);
-        if (dots[k].open && !(fellows[k] & low_bits(lane()))) places[k] = atomicAdd(job.tallies + way.group, u64(__popc(fellows[k])));
+        if (dots[k].open && !(fellows[k] & low_bits(lane())))
+            places[k] = atomicAdd(job.tallies + way.group, u64(__popc(fellows[k])));
     }
     Balance balance;
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) {
         const Dot& dot = dots[k];
         Offset place = warp_read(places[k], __ffs(fellows[k]) - 1) + __popc(fellows[k] & low_bits(lane()));
-        if (dot.open) write_task(tasks[place], {streamed[k], dot.position, balance.image(job, dot.position, dot.vector, dot.index)});
+        if (dot.open)
+            write_task(tasks[place],
+                       {streamed[k], dot.position, balance.image(job, dot.position, dot.vector, dot.index)});
     }
     balance.publish(job);
 }

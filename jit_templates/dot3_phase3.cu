@@ -11,13 +11,11 @@ constexpr Bucket OWN = Bucket(BucketNumber);
 constexpr bool WINDOWED = OWN == WideBitmap || OWN == WideHash;
 using OwnTeam = Team<TeamThreads>;
 using Table = Either<OWN == Dense, DenseTable,
-              Either<OWN == Search, SearchTable,
-              Either<OWN == BlockBitmap || OWN == WideBitmap, BitmapTable<OwnTeam, TableBytes>, HashTable<OwnTeam, TableBytes>>>>;
+                     Either<OWN == Search, SearchTable,
+                            Either<OWN == BlockBitmap || OWN == WideBitmap, BitmapTable<OwnTeam, TableBytes>,
+                                   HashTable<OwnTeam, TableBytes>>>>;
 
-#ifndef P3_THREADS
-#define P3_THREADS 1024
-#endif
-KERNEL(phase3, BlockThreads, WINDOWED ? 1 : P3_THREADS / BlockThreads)(Job job, const Item* items, u64 item_count, const Task* all_tasks) {
+KERNEL(phase3, BlockThreads, 1024 / BlockThreads)(Job job, const Item* items, u64 item_count, const Task* all_tasks) {
     constexpr u32 WARPS = TeamThreads / WARP;
     __shared__ u32 next_task;
     u64 team = thread_in_grid() / TeamThreads;
@@ -36,7 +34,7 @@ KERNEL(phase3, BlockThreads, WINDOWED ? 1 : P3_THREADS / BlockThreads)(Job job, 
     for (Span rest = whole;;) {
         if (WARPS > 1 && threadIdx.x == 0) next_task = WARPS * batch;
         const Span window = {rest.start, table.load(resident, rest)};
-        auto fold = [&](const bool (&hits)[4], const u32 (&in_window)[4], Offset streamed) {
+        auto fold = [&](const bool (&hits)[4], const u32(&in_window)[4], Offset streamed) {
             Offset near[4], far[4];
 #pragma unroll
             for (u32 k = 0; k < 4; ++k) {
@@ -50,13 +48,16 @@ KERNEL(phase3, BlockThreads, WINDOWED ? 1 : P3_THREADS / BlockThreads)(Job job, 
         for (u32 first = OwnTeam::rank() / WARP * batch; first < item.tasks;) {
             Task task = lane() < batch && first + lane() < item.tasks ? tasks[first + lane()] : Task{};
             Span span = task.streamed;
-            if (WINDOWED && window.start != whole.start) span = drop_below(streamed_indices, span, resident.first(window));
-            if (WINDOWED && window.length != rest.length) span = drop_above(streamed_indices, span, resident.last(window));
+            if (WINDOWED && window.start != whole.start)
+                span = drop_below(streamed_indices, span, resident.first(window));
+            if (WINDOWED && window.length != rest.length)
+                span = drop_above(streamed_indices, span, resident.last(window));
             Sum sum = stream(table, streamed_indices, span, fold);
             if constexpr (Fused) {
                 total.take(sum);
             } else if (has_value(sum)) {
-                if (job.revive(task.position) && WINDOWED && job.sums) sum.take(static_cast<T*>(job.sums)[task.position]);
+                if (job.revive(task.position) && WINDOWED && job.sums)
+                    sum.take(static_cast<T*>(job.sums)[task.position]);
                 store(job, task.position, sum.value);
                 store_image(job, task.position, task.image, sum.value);
             }

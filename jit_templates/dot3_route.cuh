@@ -9,12 +9,35 @@
 constexpr u32 SPLIT_GROUP = 0;
 /// Tallies count work in this many streamed indices.
 constexpr u32 WORK_UNIT = 16;
-#ifndef FAR_NUM
-#define FAR_NUM 4
-#endif
-#ifndef FAR_ADD
-#define FAR_ADD 48
-#endif
+/// A near vector is resident even if the far one is longer by this much: its tasks are already together, and those of
+/// a far vector must be scattered.
+constexpr u32 NEAR_PREFERENCE = 48;
+
+/// If the mask and both operands have one strictly triangular pattern, a far vector lies wholly after the entry's
+/// index, or wholly before. The part of the near vector on that side is then known with no load at all, which halves
+/// it. Four entries decide what is assumed, and phase1 checks every other.
+struct Triangle {
+    bool upper = false, lower = false;
+
+    /// The whole warp calls this.
+    __device__ explicit Triangle(const Job& job) {
+        if (Mirror || !job.may_cut) return;
+        u64 tile = u32(divide_up<u64>(job.mask.entries, TILE)) * (lane() % 4) / 3;
+        u32 vector = __ldg(job.mask.anchors + tile),
+            index = __ldg(job.mask.indices + least(tile * TILE, job.mask.entries - 1));
+        upper = !warp_vote(index <= vector), lower = !warp_vote(index >= vector);
+    }
+
+    __device__ void check(const Job& job, Entry entry) const {
+        if ((upper && entry.index <= entry.vector) || (lower && entry.index >= entry.vector))
+            job.status->not_triangular = 1;
+    }
+
+    __device__ Span cut(Entry entry, Span near) const {
+        u32 before = entry.position - near.start;
+        return upper ? Span{entry.position + 1, near.length - before - 1} : lower ? Span{near.start, before} : near;
+    }
+};
 
 /// A mask entry with its two vectors. It is `open` while it may have a value that is still to be computed.
 struct Dot : Entry {
@@ -25,11 +48,12 @@ struct Dot : Entry {
 };
 
 /// This lane's dot product in each word of its warp's tile.
-__device__ inline void own_dots(const Job& job, Dot (&dots)[TILE_WORDS]) {
+__device__ inline void own_dots(const Job& job, Triangle triangle, Dot (&dots)[TILE_WORDS]) {
     Entry entries[TILE_WORDS];
     job.mask.own_entries(entries);
 #pragma unroll
-    for (u32 k = 0; k < TILE_WORDS; ++k) dots[k] = {entries[k], job.near_span(entries[k]), job.far_span(entries[k])};
+    for (u32 k = 0; k < TILE_WORDS; ++k)
+        dots[k] = {entries[k], triangle.cut(entries[k], job.near_span(entries[k])), job.far_span(entries[k])};
 #pragma unroll
     for (Dot& dot : dots) {
         u32 near = dot.near.length, far = dot.far.length;
@@ -39,39 +63,14 @@ __device__ inline void own_dots(const Job& job, Dot (&dots)[TILE_WORDS]) {
     }
 }
 
-/// If the mask and both operands have one strictly triangular pattern, a far vector lies wholly after the entry's index,
-/// or wholly before. The part of the near vector on that side is then known with no load at all, which halves it.
-/// Four entries decide what is assumed, and phase1 checks every other.
-struct Triangle {
-    bool upper = false, lower = false;
-
-    /// The whole warp calls this.
-    __device__ explicit Triangle(const Job& job) {
-        if (Mirror || !job.may_cut) return;
-        u64 tile = u32(divide_up<u64>(job.mask.entries, TILE)) * (lane() % 4) / 3;
-        u32 vector = __ldg(job.mask.anchors + tile), index = __ldg(job.mask.indices + least(tile * TILE, job.mask.entries - 1));
-        upper = !warp_vote(index <= vector), lower = !warp_vote(index >= vector);
-    }
-
-    __device__ bool contradicted_by(Entry entry) const { return (upper && entry.index <= entry.vector) || (lower && entry.index >= entry.vector); }
-
-    __device__ void cut(Dot& dot) const {
-        u32 before = dot.position - dot.near.start;
-        if (upper) dot.near = {dot.position + 1, dot.near.length - before - 1};
-        else if (lower) dot.near.length = before;
-        dot.open &= dot.near.length > 0;
-    }
-};
-
 struct Route {
     Span streamed;
     u64 group;
     bool near_resident;
 };
 
-/// Near vectors are preferred: their tasks are already together, and those of a far vector must be scattered.
 __device__ inline Route route(const Job& job, const Dot& dot) {
-    bool near_resident = NearDense || (!FarDense && u64(dot.far.length) * FAR_NUM <= u64(dot.near.length) * 4 + FAR_ADD * 4);
+    bool near_resident = NearDense || (!FarDense && dot.far.length <= u64(dot.near.length) + NEAR_PREFERENCE);
     Span streamed = near_resident ? dot.far : dot.near;
     if (streamed.length > job.split_length) return {streamed, SPLIT_GROUP, false};
     return {streamed, near_resident ? 1ull + dot.vector : 1 + job.mask.vectors + dot.index, near_resident};
@@ -82,7 +81,8 @@ __device__ inline Route route(const Job& job, const Dot& dot) {
 __device__ inline u32 fellow_lanes(const Dot& dot, Route way) {
     constexpr u32 HUB_LENGTH = 1 << 18;
     u32 fellows = 1u << lane();
-    bool by_near = dot.open && way.near_resident, by_hub = dot.open && !by_near && way.group != SPLIT_GROUP && dot.far.length > HUB_LENGTH;
+    bool by_near = dot.open && way.near_resident,
+         by_hub = dot.open && !by_near && way.group != SPLIT_GROUP && dot.far.length > HUB_LENGTH;
     if (warp_vote(by_near))
         if (u32 same = __match_any_sync(EVERY_LANE, by_near ? dot.vector : NONE); by_near) fellows = same;
     if (warp_vote(by_hub))

@@ -12,21 +12,25 @@ KERNEL(dot_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 sli
     Span near = job.near_span(entry), far = job.far_span(entry);
     bool near_streams = FarDense || (!NearDense && near.length <= far.length);
     Span streamed = near_streams ? near : far, other = near_streams ? far : near;
-    u64 share = most<u64>(divide_up<u64>(streamed.length, slices), SHORTEST_SLICE), skipped = blockIdx.x % slices * share;
+    u64 share = most<u64>(divide_up<u64>(streamed.length, slices), SHORTEST_SLICE),
+        skipped = blockIdx.x % slices * share;
     Sum sum;
     if (skipped < streamed.length) {
         streamed = {Offset(streamed.start + skipped), u32(least(share, streamed.length - skipped))};
         if constexpr (!NearDense && !FarDense) {
             const Operand &keys = near_streams ? job.near : job.far, &table = near_streams ? job.far : job.near;
-            other = drop_above(table.indices, drop_below(table.indices, other, keys.first(streamed)), keys.last(streamed));
+            other =
+                drop_above(table.indices, drop_below(table.indices, other, keys.first(streamed)), keys.last(streamed));
         }
-        sum = block_fold(look_up_each(job, near_streams ? streamed : other, near_streams ? other : streamed, near_streams, threadIdx.x, BLOCK));
+        sum = block_fold(look_up_each(job, near_streams ? streamed : other, near_streams ? other : streamed,
+                                      near_streams, threadIdx.x, BLOCK));
     }
     if (threadIdx.x == 0) partials[2ull * blockIdx.x] = to_bits(sum.value), partials[2ull * blockIdx.x + 1] = sum.any;
 }
 
 /// A warp for each dot product.
-KERNEL(fold_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 slices, const u64* partials, u64 item_count) {
+KERNEL(fold_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 slices, const u64* partials,
+                           u64 item_count) {
     u64 item = thread_in_grid() / WARP;
     if (item >= item_count) return;
     Sum sum;

@@ -5,15 +5,11 @@
 #pragma once
 #include "dot3_merge.cuh"
 
-#ifndef VALUE_LANES
-#define VALUE_LANES 8
-#endif
-#ifndef STEPS_AT_ONCE
-#define STEPS_AT_ONCE (Counting ? 4 : 2)
-#endif
+/// Steps whose loads are in flight together.
+constexpr u32 STEPS_AT_ONCE = Counting ? 4 : 2;
 /// Lanes in a unit. Values are folded within a unit and then unit by unit, which is the same order wherever
 /// in the line a vector stands. Counts need no order.
-constexpr u32 UNIT_LANES = Counting || Fused ? 1 : VALUE_LANES;
+constexpr u32 UNIT_LANES = Counting || Fused ? 1 : 8;
 constexpr u32 UNITS_PER_STEP = WARP / UNIT_LANES;
 
 /// One lane's quad in one step.
@@ -32,7 +28,8 @@ struct Line {
     __device__ explicit Line(Span span) : own(span) {
         // An empty vector in the middle takes one unit, so that the n-th vector to begin is that of lane n.
         bool in_line = warp_vote(span.length) >> lane();
-        u32 skipped = span.start % 4, own_units = in_line ? most(divide_up(skipped + span.length, 4 * UNIT_LANES), 1u) : 0;
+        u32 skipped = span.start % 4,
+            own_units = in_line ? most(divide_up(skipped + span.length, 4 * UNIT_LANES), 1u) : 0;
         end = warp_running_sum(own_units);
         begin = end - own_units;
         units = warp_read(end, WARP - 1);
@@ -48,16 +45,19 @@ struct Line {
         quad.distance = (first_unit * UNIT_LANES + lane()) * 4 - warp_read(origin, owner);
         quad.length = warp_read(own.length, owner);
         quad.position = warp_read(own.start, owner) + Offset(int(quad.distance));
-        if (int(quad.distance) < int(quad.length)) quad.keys = __ldg(reinterpret_cast<const uint4*>(indices + quad.position));
+        if (int(quad.distance) < int(quad.length))
+            quad.keys = __ldg(reinterpret_cast<const uint4*>(indices + quad.position));
         return quad;
     }
 
     /// Adds to `own_sum` the part of a step's results that belongs to this lane's vector.
     __device__ void collect(Sum& own_sum, Sum found, u32 first_unit) const {
         if constexpr (Counting) {
-            u32 mine = low_bits(most(int(end - first_unit), 0)) & ~low_bits(most(int(begin - first_unit), 0)), count = 0;
+            u32 mine = low_bits(most(int(end - first_unit), 0)) & ~low_bits(most(int(begin - first_unit), 0)),
+                count = 0;
 #pragma unroll
-            for (u32 bit = 0; bit < (AnyTermEnds ? 1 : 3); ++bit) count += __popc(warp_vote(u32(found.value) >> bit & 1) & mine) << bit;
+            for (u32 bit = 0; bit < (AnyTermEnds ? 1 : 3); ++bit)
+                count += __popc(warp_vote(u32(found.value) >> bit & 1) & mine) << bit;
             own_sum.take(Sum(count, count));
         } else if (u32 any = warp_vote(found.any)) {
             T folded = warp_fold<UNIT_LANES>(found).value;
@@ -89,7 +89,8 @@ __device__ inline Sum stream_all(const Table& table, const u32* indices, Span sp
 #pragma unroll
             for (u32 k = 0; k < 4; ++k) {
                 bool inside = quad.distance + k < quad.length;
-                hits[k] = Table::IN_SHARED ? inside & table.find(keys[k], positions[k]) : inside && table.find(keys[k], positions[k]);
+                hits[k] = Table::IN_SHARED ? inside & table.find(keys[k], positions[k])
+                                           : inside && table.find(keys[k], positions[k]);
             }
             Sum found = fold(hits, positions, quad.position);
             if constexpr (Fused) sum.take(found);

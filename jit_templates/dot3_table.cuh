@@ -39,7 +39,8 @@ template <class Team, u32 Bytes> struct BitmapTable {
         const u32* indices = operand.indices + rest.start;
         u32 length = least(rest.length, MOST_POSITIONS);
         first = __ldg(indices);
-        if (__ldg(indices + length - 1) - first >= bitmap_span(Bytes)) length = count_below(indices, length, first + bitmap_span(Bytes));
+        if (__ldg(indices + length - 1) - first >= bitmap_span(Bytes))
+            length = count_below(indices, length, first + bitmap_span(Bytes));
         outside = __ldg(indices + length - 1) - first + 1;
         Team::fill(words, outside / 32 + 1, 0);
         for (u32 k = Team::rank(); k < length; k += Team::SIZE) {

@@ -37,7 +37,8 @@ KERNEL(reduce_vectors, BLOCK)(const Offset* offsets, u64 vectors, const T* value
     Sum sum = shared ? Sum() : fold(start, end, 1);
     for (u32 owners = warp_vote(shared); owners; owners &= owners - 1) {
         u32 owner = __ffs(owners) - 1;
-        T value = warp_read(warp_fold(fold(warp_read(start, owner) + u64(lane()), warp_read(end, owner), WARP)).value, 0);
+        T value =
+            warp_read(warp_fold(fold(warp_read(start, owner) + u64(lane()), warp_read(end, owner), WARP)).value, 0);
         if (lane() == owner) sum = Sum(value, true);
     }
     if (vector < vectors) sums[vector] = sum.value, present[vector] = sum.any;

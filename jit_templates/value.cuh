@@ -7,8 +7,12 @@ using u64 = unsigned long long;
 
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
-template <bool First, class A, class B> struct Choice { using Type = B; };
-template <class A, class B> struct Choice<true, A, B> { using Type = A; };
+template <bool First, class A, class B> struct Choice {
+    using Type = B;
+};
+template <class A, class B> struct Choice<true, A, B> {
+    using Type = A;
+};
 template <bool First, class A, class B> using Either = typename Choice<First, A, B>::Type;
 
 template <class V> constexpr bool is_float = is_same<V, float> || is_same<V, double>;

@@ -10,6 +10,14 @@ constexpr u32 EVERY_LANE = ~0u;
 /// No index or slot has this value.
 constexpr u32 NONE = ~0u;
 
+/// For `__launch_bounds__`: `wanted` blocks of `BLOCK` threads, or as many as a multiprocessor of this GPU holds.
+__device__ constexpr u32 least_blocks(u32 wanted) {
+    u32 most = __CUDA_ARCH__ == 750                                                            ? 4
+               : __CUDA_ARCH__ == 800 || __CUDA_ARCH__ / 100 == 9 || __CUDA_ARCH__ / 100 == 10 ? 8
+                                                                                               : 6;
+    return wanted < most ? wanted : most;
+}
+
 template <class N> __device__ inline N least(N a, N b) { return a < b ? a : b; }
 template <class N> __device__ inline N most(N a, N b) { return a < b ? b : a; }
 template <class N> __device__ inline N divide_up(N a, N b) { return (a + b - 1) / b; }

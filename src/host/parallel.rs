@@ -1,6 +1,7 @@
 //! Parallel loops that stay on the calling thread when there is only one piece of work.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use bytemuck::Zeroable;
 use rayon::prelude::*;
@@ -24,30 +25,35 @@ pub(crate) fn map_each<Piece: Send, Out: Send>(
     map_each_with(pieces, || (), |(), piece| work(piece))
 }
 
-/// [`map_each`] with a workspace that each thread makes once. Threads draw pieces in order from one queue,
-/// so pieces of very different cost still balance.
-pub(crate) fn map_each_with<Piece: Send, Space, Out: Send>(
+/// [`map_each`] with a workspace that each thread makes once.
+///
+/// Each thread works through its own run of pieces, and steals half of another's when that ends. Handing out
+/// neighbouring pieces instead would have every thread fault in, and clear, the same huge page.
+pub(crate) fn map_each_with<Piece: Send, Space: Send, Out: Send>(
     pieces: impl IntoIterator<Item = Piece>,
     workspace: impl Fn() -> Space + Sync,
     work: impl Fn(&mut Space, Piece) -> Out + Sync,
 ) -> Vec<Out> {
-    let pieces: Vec<Piece> = pieces.into_iter().collect();
-    let mut results: Vec<Option<Out>> = pieces.iter().map(|_| None).collect();
-    let threads = if pieces.len() < 2 { 1 } else { rayon::current_num_threads().min(pieces.len()) };
-    let queue = std::sync::Mutex::new(pieces.into_iter().zip(&mut results));
-    on_threads(threads, &|| {
-        let mut space = None;
-        while let Some((piece, result)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-            *result = Some(work(space.get_or_insert_with(&workspace), piece));
-        }
+    let cells: Vec<_> = pieces.into_iter().map(|piece| Mutex::new((Some(piece), None))).collect();
+    let threads = if cells.len() < 2 { 1 } else { rayon::current_num_threads() };
+    let spaces: Vec<Mutex<Option<Space>>> = (0..threads).map(|_| Mutex::default()).collect();
+    for_each_index(cells.len(), &|index| {
+        let (piece, out) = &mut *cells[index].lock().unwrap_or_else(PoisonError::into_inner);
+        // A thread's own workspace is busy only if it stole this piece while another was waiting inside rayon.
+        let (mut own, mut spare) = (spaces[rayon::current_thread_index().unwrap_or(0) % threads].try_lock(), None);
+        let space = own.as_deref_mut().unwrap_or(&mut spare).get_or_insert_with(&workspace);
+        *out = piece.take().map(|piece| work(space, piece));
     });
-    drop(queue);
-    results.into_iter().flatten().collect()
+    cells.into_iter().filter_map(|cell| cell.into_inner().ok()?.1).collect()
 }
 
 /// Not generic, so that rayon's machinery is compiled once.
-fn on_threads(threads: usize, worker: &(dyn Fn() + Sync)) {
-    if threads == 1 { worker() } else { (0..threads).into_par_iter().with_max_len(1).for_each(|_| worker()) }
+fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
+    if count == 1 {
+        work(0)
+    } else if count > 1 {
+        (0..count).into_par_iter().with_max_len(1).for_each(work)
+    }
 }
 
 /// The vector of `item(0)`, `item(1)` and so on, filled in parallel.

@@ -29,8 +29,12 @@ inline void __syncwarp() { runtime->meet_warp(0, __LINE__); }
 inline unsigned __ballot_sync(unsigned, bool mine) { return runtime->meet_warp(mine, __LINE__).not_zero; }
 inline unsigned __reduce_or_sync(unsigned, unsigned mine) { return runtime->meet_warp(mine, __LINE__).all_bits; }
 
-template <class V> V __shfl_sync(unsigned, V mine, unsigned source) { return runtime->meet_warp(mine, __LINE__).values[source % 32]; }
-template <class V> V __shfl_xor_sync(unsigned lanes, V mine, unsigned gap) { return __shfl_sync(lanes, mine, threadIdx.x ^ gap); }
+template <class V> V __shfl_sync(unsigned, V mine, unsigned source) {
+    return runtime->meet_warp(mine, __LINE__).values[source % 32];
+}
+template <class V> V __shfl_xor_sync(unsigned lanes, V mine, unsigned gap) {
+    return __shfl_sync(lanes, mine, threadIdx.x ^ gap);
+}
 template <class V> V __shfl_up_sync(unsigned lanes, V mine, unsigned gap) {
     return __shfl_sync(lanes, mine, threadIdx.x % 32 < gap ? threadIdx.x : threadIdx.x - gap);
 }
@@ -50,7 +54,9 @@ template <class V> V atomicExch(V* place, V value) {
 template <class V> V atomicAdd(V* place, V value) { return atomicExch<V>(place, *place + value); }
 template <class V> V atomicOr(V* place, V value) { return atomicExch<V>(place, *place | value); }
 template <class V> V atomicMax(V* place, V value) { return atomicExch<V>(place, *place < value ? value : *place); }
-template <class V> V atomicCAS(V* place, V expected, V value) { return atomicExch<V>(place, *place == expected ? value : *place); }
+template <class V> V atomicCAS(V* place, V expected, V value) {
+    return atomicExch<V>(place, *place == expected ? value : *place);
+}
 
 template <class V> V __ldg(const V* place) {
     if (reinterpret_cast<unsigned long>(place) % alignof(V)) __builtin_trap();

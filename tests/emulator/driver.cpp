@@ -19,7 +19,14 @@
 
 namespace {
 
-enum Status { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, NOT_FOUND = 500, LAUNCH_FAILED = 719 };
+enum Status {
+    SUCCESS = 0,
+    INVALID_VALUE = 1,
+    OUT_OF_MEMORY = 2,
+    INVALID_IMAGE = 200,
+    NOT_FOUND = 500,
+    LAUNCH_FAILED = 719
+};
 
 constexpr char JUNK = char(0xa5);
 constexpr size_t GUARD_BYTES = 256, DEVICE_BYTES = size_t(4) << 30;
@@ -83,9 +90,15 @@ int cuEventElapsedTime(float* milliseconds, Clock::time_point* start, Clock::tim
 
 int cuMemHostAlloc(void** start, size_t bytes, unsigned) { return *start = std::malloc(bytes), SUCCESS; }
 int cuMemFreeHost(void* start) { return std::free(start), SUCCESS; }
-int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, void*) { return std::memcpy(to, from, bytes), SUCCESS; }
-int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, void*) { return std::memcpy(to, from, bytes), SUCCESS; }
-int cuMemsetD32Async(unsigned* start, unsigned word, size_t count, void*) { return std::fill_n(start, count, word), SUCCESS; }
+int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, void*) {
+    return std::memcpy(to, from, bytes), SUCCESS;
+}
+int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, void*) {
+    return std::memcpy(to, from, bytes), SUCCESS;
+}
+int cuMemsetD32Async(unsigned* start, unsigned word, size_t count, void*) {
+    return std::fill_n(start, count, word), SUCCESS;
+}
 
 /// An allocation lies between two guards, the first of which begins with its size.
 int cuMemAllocFromPoolAsync(char** address, size_t bytes, void*, void*) {
@@ -113,7 +126,8 @@ int cuModuleLoadData(void** module, const char* image) {
     size_t size;
     std::memcpy(&size, image, sizeof size);
     // The loader takes a path that it has seen for the library that it loaded from there, so each path is new.
-    std::string path = std::filesystem::temp_directory_path() / ("maskmul-emulator-" + std::to_string(++loads) + "-XXXXXX");
+    std::string path =
+        std::filesystem::temp_directory_path() / ("maskmul-emulator-" + std::to_string(++loads) + "-XXXXXX");
     int file = mkstemp(path.data());
     bool written = write(file, image + sizeof size, size) == ssize_t(size);
     close(file);
@@ -137,7 +151,8 @@ int cuLaunchKernel(Function* function, unsigned blocks, unsigned, unsigned, unsi
                    unsigned shared_bytes, void*, void**, void** extra) {
     static std::atomic<int> calls;
     if (is_due("launch", calls)) return LAUNCH_FAILED;
-    bool shape_fits = blocks > 0 && threads % 32 == 0 && threads <= fibers::MOST_THREADS && shared_bytes <= function->most_shared;
+    bool shape_fits =
+        blocks > 0 && threads % 32 == 0 && threads <= fibers::MOST_THREADS && shared_bytes <= function->most_shared;
     if (!shape_fits || *static_cast<size_t*>(extra[3]) != function->entry(nullptr)) return INVALID_VALUE;
     std::lock_guard<std::mutex> lock(one_launch_at_a_time);
     fibers::runtime.block_size.x = threads;

@@ -68,7 +68,9 @@ inline bool run_warp(unsigned first) {
 inline bool run_block(Entry kernel, const char* block) {
     entry = kernel;
     parameters = block;
-    runtime.meet_warp = [](unsigned long long value, int site) -> const Exchange& { return stop(site, value), exchange; };
+    runtime.meet_warp = [](unsigned long long value, int site) -> const Exchange& {
+        return stop(site, value), exchange;
+    };
     runtime.meet_block = [](bool value) { return stop(AT_BARRIER, value), barrier_result; };
     for (unsigned thread = 0; thread < runtime.block_size.x; ++thread) {
         void** top = stacks[thread] + STACK_WORDS - 2;

@@ -43,7 +43,8 @@ extern "C" {
 /// Version 99 keeps these binaries apart from real ones in a kernel cache.
 int nvrtcVersion(int* major, int* minor) { return *major = 99, *minor = 0, SUCCESS; }
 
-int nvrtcCreateProgram(Program** program, const char* source, const char*, int count, const char** headers, const char** names) {
+int nvrtcCreateProgram(Program** program, const char* source, const char*, int count, const char** headers,
+                       const char** names) {
     std::string folder = fs::temp_directory_path() / "maskmul-emulator-XXXXXX";
     *program = new Program{mkdtemp(folder.data())};
     std::ofstream((*program)->folder / "main.cpp") << adapted(source);
@@ -52,12 +53,14 @@ int nvrtcCreateProgram(Program** program, const char* source, const char*, int c
 }
 
 int nvrtcCompileProgram(Program* program, int, const char**) {
-    const char* script = "cd \"$1\" && c++ -std=c++17 -O1 -w -shared -fPIC -fno-gnu-unique -fno-strict-aliasing "
-                         "-nostdlib -Wl,-Bsymbolic -include \"$2\" main.cpp -lgcc -o main.so 2>log";
+    const char* script =
+        "cd \"$1\" && c++ -std=c++17 -O1 -w -shared -fPIC -fno-gnu-unique -fno-strict-aliasing "
+        "-nostdlib -Wl,-Bsymbolic -include \"$2\" main.cpp -lgcc -o main.so 2>log";
     const char* arguments[] = {"sh", "-c", script, "sh", program->folder.c_str(), BUILTINS, nullptr};
     pid_t child;
     int status = -1;
-    if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char**>(arguments), environ) == 0) waitpid(child, &status, 0);
+    if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char**>(arguments), environ) == 0)
+        waitpid(child, &status, 0);
     std::string library = content(program->folder / "main.so");
     size_t size = library.size();
     program->binary = std::string(reinterpret_cast<char*>(&size), sizeof size) + library;

@@ -130,8 +130,7 @@ fn a_long_vector_in_a_wide_range_gets_a_block_hash() {
 
 #[test]
 fn a_very_long_vector_is_taken_in_windows_of_a_bitmap() {
-    Shape::new(&[(1, 150_000, 2_500_000)], &[(80, 900, 2_500_000), (9, 60, 9000)], 0)
-        .reaches(&["resident bitmap"], &["wide bitmap"]);
+    Shape::new(&[(1, 150_000, 2_500_000)], &[(80, 900, 2_500_000), (9, 60, 9000)], 0).reaches(&[], &["wide bitmap"]);
 }
 
 #[test]

@@ -66,13 +66,6 @@ impl Source {
         self.line(format_args!("__device__ inline T {signature} {{ {body} }}"))
     }
 
-    pub(crate) fn tuned(mut self) -> Self {
-        for define in std::env::var("DEFS").unwrap_or_default().split(',').filter(|x| !x.is_empty()) {
-            self = self.line(format_args!("#define {}", define.replace('=', " ")));
-        }
-        self
-    }
-
     pub(crate) fn and_prelude_of(mut self, other: &Self) -> Self {
         self.prelude += &other.prelude;
         self

@@ -20,10 +20,6 @@ pub(super) struct Shape {
     pub(super) table_bytes: usize,
 }
 
-pub(super) fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|x| x.parse().ok()).unwrap_or(default)
-}
-
 impl Bucket {
     pub(super) const ALL: [Self; 8] = [
         Self::WideBitmap,
@@ -53,13 +49,9 @@ impl Bucket {
     pub(super) fn shape(self, cell_bytes: usize, capability: u32) -> Shape {
         let (block, team, table_bytes) = match self {
             Self::WideBitmap | Self::WideHash => (1024, 1024, most_shared_memory(capability) - 1024),
-            Self::BlockHash => {
-                (tune("HASH_THREADS", 256), tune("HASH_THREADS", 256), tune("HASH_CELLS", 8192) * cell_bytes)
-            }
-            Self::BlockBitmap => {
-                (tune("BITMAP_THREADS", 128), tune("BITMAP_THREADS", 128), tune("BITMAP_CELLS", 6144) * cell_bytes)
-            }
-            Self::WarpHash => (tune("WARP_THREADS", 128), 32, tune("WARP_CELLS", 1024) * cell_bytes),
+            Self::BlockHash => (256, 256, 8192 * cell_bytes),
+            Self::BlockBitmap => (128, 128, 6144 * cell_bytes),
+            Self::WarpHash => (128, 32, 1024 * cell_bytes),
             Self::Search | Self::Dense | Self::Split => (128, 32, 0),
         };
         Shape { block, team, table_bytes }

@@ -103,7 +103,7 @@ impl Variant {
         Self {
             offset: if offsets.any(|ty| ty == Type::U64) { Type::U64 } else { Type::U32 },
             irregular: dots.near.picks.is_some() || dots.far.picks.is_some() || (any_iso && !terms.counts),
-            may_cut: visit == Visit::Sorted && dots.has_one_pattern(),
+            may_cut: dots.has_one_pattern(),
             terms,
             output,
             visit,
@@ -189,7 +189,6 @@ impl Variant {
 
     fn common(&self, template: Template) -> Source {
         positioned(template, self.offset)
-            .tuned()
             .constant("NearDense", self.dense[0])
             .constant("FarDense", self.dense[1])
             .constant("Irregular", self.irregular)
