@@ -19,3 +19,8 @@ pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
 pub use matrix::{AnyMatrix, Format, Layout, MAX_DIMENSION, Mask, Matrix, Vector};
 pub use ops::Product;
+
+/// Makes the tests run the examples in the guide.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+struct Guide;

@@ -244,6 +244,13 @@ impl<'a> PatternView<'a> {
         Some(self.offset(vector) + self.vector(vector).binary_search(&index).ok()?)
     }
 
+    /// The vector and index of evenly spaced entries: one in 256, so that looking at them costs little, up to `most`.
+    pub(crate) fn sample(self, most: usize) -> impl ExactSizeIterator<Item = (u32, u32)> + 'a {
+        let (entries, count) = (self.indices.len(), most.min(self.indices.len() / 256));
+        let positions = (0..count).map(move |k| (2 * k + 1) * entries / (2 * count));
+        positions.map(move |position| (self.vector_at(position) as u32, self.indices[position]))
+    }
+
     /// Makes `vectors` the vector of each entry in `positions`.
     pub(crate) fn list_vectors(&self, positions: Range<usize>, vectors: &mut Vec<u32>) {
         vectors.resize(positions.len(), 0);

@@ -226,6 +226,24 @@ fn triangular_products_are_cut_to_the_side_that_can_match() {
 }
 
 #[test]
+fn clustered_vectors_are_counted_in_packed_words() {
+    let mut random = Random(5);
+    let row = |i: u64| if i % 7 == 0 { (60, 9000) } else { (100 + 2 * i, 200 + 5 * i) };
+    let rows = (0..200).map(|i| (i, random.spread(row(i).0, 3 * i..3 * i + row(i).1)));
+    let entries: Vec<_> = rows.flat_map(|(i, cols)| cols.into_iter().map(move |j| (i, j, 1))).collect();
+    let (a, mask): (_, Vec<_>) = (
+        Matrix::from_triples((200, 9999), entries.clone()).unwrap(),
+        (0..40_000).step_by(3).map(|k| (k / 200, k % 200)).collect(),
+    );
+    let want = sampled_product(&entries, &entries, &mask, oracle::PLUS_PAIR);
+    let mask = Matrix::from_triples((200, 200), mask.into_iter().map(|(i, j)| (i, j, true))).unwrap();
+    for engine in cpus() {
+        let (result, burble) = with_burble(|| a.mxm(a.t(), (Plus, Times)).mask(mask.structure()).eval(engine).unwrap());
+        assert!(result.to_triples().unwrap() == want && burble.contains("bucket packed words"), "{burble}");
+    }
+}
+
+#[test]
 fn one_entry_across_the_diagonal_is_not_missed() {
     let upper = "kron10".parse::<Workload>().unwrap().oriented().unwrap();
     let stray =

@@ -1,5 +1,6 @@
 //! Operands as the kernels see them, and the batches of pairs of vectors that go through the stages.
 
+use super::packed::Packed;
 use crate::Result;
 use crate::burble;
 use crate::cpu::simd::MOST_LANES;
@@ -37,9 +38,10 @@ pub(super) struct Vectors<'a> {
     pub(super) width: usize,
     /// Whether positions need more than 32 bits.
     pub(super) wide: bool,
+    pub(super) packed: Option<&'a Packed>,
     /// The offsets in the usual case, where they are narrow and there are no picks; else empty.
     usual: &'a [u32],
-    pattern: Option<PatternView<'a>>,
+    pub(super) pattern: Option<PatternView<'a>>,
     picks: Option<&'a [u32]>,
 }
 
@@ -57,6 +59,7 @@ impl<'a> Vectors<'a> {
             shape: pattern.map_or(dense, |pattern| Shape::Sparse(pattern.indices)),
             width: core.width,
             wide,
+            packed: None,
             usual,
             pattern,
             picks,
@@ -147,6 +150,7 @@ pub(super) enum Method {
     Registers,
     Merge,
     Bitmap,
+    Packed,
     Gallop,
     SparseDense,
     DenseDense,
@@ -154,7 +158,7 @@ pub(super) enum Method {
 
 /// How many pairs each method took.
 #[derive(Default)]
-pub(super) struct Usage([usize; 6]);
+pub(super) struct Usage([usize; 7]);
 
 impl Usage {
     #[inline(always)]
@@ -167,7 +171,8 @@ impl Usage {
     }
 
     pub(super) fn report(&self) {
-        let names = ["registers", "block merge", "resident bitmap", "gallop", "sparse-dense", "dense-dense"];
+        let names =
+            ["registers", "block merge", "resident bitmap", "packed words", "gallop", "sparse-dense", "dense-dense"];
         for (name, pairs) in names.iter().zip(self.0).filter(|&(_, pairs)| pairs > 0) {
             burble::say!("  bucket {name}: {pairs} entries");
         }

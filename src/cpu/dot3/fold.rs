@@ -45,6 +45,7 @@ impl Matcher<'_> {
                 held_vectors,
                 held,
                 streamed,
+                packed: self.streamed.packed,
                 pairs,
                 tiny: *tiny,
                 enough,

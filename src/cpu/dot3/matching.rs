@@ -1,6 +1,7 @@
 //! Finds the indices that pairs of sparse vectors have in common. Nothing here depends on the semiring or its type.
 
 use super::batch::{Matches, Method, Pairs, Span, Usage, Vectors};
+use super::packed::{Packed, count_common};
 use super::resident::Resident;
 use crate::cpu::simd::{Kernel, Lanes, block, prefetch};
 
@@ -17,6 +18,8 @@ pub(super) struct MatchSparse<'a, const POSITIONS: bool> {
     pub(super) held_vectors: &'a Vectors<'a>,
     pub(super) held: &'a [u32],
     pub(super) streamed: &'a [u32],
+    /// The streamed vectors again, if they were packed; only counts use them.
+    pub(super) packed: Option<&'a Packed>,
     pub(super) pairs: Pairs<'a>,
     /// Whether most vectors have only a few indices, so that a loop for each held vector would be mispredicted.
     pub(super) tiny: bool,
@@ -90,10 +93,21 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
             if slots[k] != slot {
                 return (k, false);
             }
-            ask_ahead(indices, &spans[k..], held_lines);
+            let packed = self.packed.filter(|_| !POSITIONS && held_lines > 4);
+            match packed.zip(spans.get(k + 4)) {
+                Some((packed, &later)) => (packed.prefetch(later), ask_ahead(indices, &spans[k..], 2)).0,
+                None => ask_ahead(indices, &spans[k..], held_lines),
+            }
             let bases = if POSITIONS { self.matches.begin(held, spans[k]) } else { [0; 2] };
-            let mut step =
-                Step { lanes, keys: spans[k].of(indices), matches: &mut *self.matches, bases, count: 0, enough };
+            let mut step = Step {
+                lanes,
+                span: spans[k],
+                keys: spans[k].of(indices),
+                matches: &mut *self.matches,
+                bases,
+                count: 0,
+                enough,
+            };
             matcher(&mut step, self.resident, self.usage);
             let count = step.count;
             if !POSITIONS {
@@ -129,6 +143,7 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
 
     #[inline(always)]
     fn run_of_long<L: Lanes>(&mut self, lanes: L, first: usize, span: Span) -> (usize, bool) {
+        let packed = self.packed.filter(|_| !POSITIONS);
         let (indices, width, held) = (self.held, self.held_vectors.width, span.of(self.held));
         self.for_run(
             lanes,
@@ -140,8 +155,13 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
                 let lookups = step.keys.len() as u32;
                 if lookups == 0 {
                 } else if resident.holds::<POSITIONS>(indices, width, span, lookups) {
-                    usage.note(Method::Bitmap, 1);
-                    step.in_bitmap(resident, held);
+                    if let Some(words) = packed.and_then(|packed| packed.of(step.span)) {
+                        usage.note(Method::Packed, 1);
+                        step.count = count_common(words, &resident.bits, held[0]);
+                    } else {
+                        usage.note(Method::Bitmap, 1);
+                        step.in_bitmap(resident, held);
+                    }
                 } else if span.len / GALLOP_RATIO > lookups {
                     usage.note(Method::Gallop, 1);
                     step.gallop(held);
@@ -174,6 +194,7 @@ fn ask_ahead(indices: &[u32], coming: &[Span], held_lines: usize) {
 /// The matching of one pair.
 struct Step<'a, L, const POSITIONS: bool> {
     lanes: L,
+    span: Span,
     keys: &'a [u32],
     matches: &'a mut Matches,
     bases: [u32; 2],

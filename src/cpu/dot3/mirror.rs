@@ -7,20 +7,17 @@ use crate::matrix::{Dots, PatternView};
 /// The lengths of two vectors together from which a count, and a fold of values, cost more than finding an image.
 const COUNTED_LENGTH: usize = 64;
 const VALUED_LENGTH: usize = 16;
-/// One entry in this many is sampled, up to a limit.
-const SAMPLE_GAP: usize = 256;
 const MOST_SAMPLES: usize = 1024;
 
 /// For a symmetric product: whether a sample of the mask's entries all have their image, and are long enough.
 pub(super) fn pays(dots: &Dots, counts_only: bool) -> Result<bool> {
     let Some(operand) = dots.near.core.pattern() else { return Ok(false) };
-    let (mask, operand, entries) = (dots.mask.host()?, operand.host()?, dots.mask.entries());
-    let samples = (entries / SAMPLE_GAP).min(MOST_SAMPLES);
-    let lengths = (0..samples).map(|k| (2 * k + 1) * entries / (2 * samples)).map(|position| {
-        let (vector, index) = (mask.vector_at(position), mask.indices[position] as usize);
-        mask.find(index, vector as u32).map(|_| operand.range(vector).len() + operand.range(index).len())
+    let (mask, operand) = (dots.mask.host()?, operand.host()?);
+    let lengths = mask.sample(MOST_SAMPLES).map(|(vector, index)| {
+        mask.find(index as usize, vector)
+            .map(|_| operand.range(vector as usize).len() + operand.range(index as usize).len())
     });
-    let enough = samples * if counts_only { COUNTED_LENGTH } else { VALUED_LENGTH };
+    let enough = lengths.len() * if counts_only { COUNTED_LENGTH } else { VALUED_LENGTH };
     Ok(lengths.sum::<Option<usize>>().is_some_and(|total| total > enough))
 }
 

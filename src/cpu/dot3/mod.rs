@@ -8,6 +8,7 @@ mod dense;
 mod fold;
 mod matching;
 mod mirror;
+mod packed;
 mod resident;
 mod schedule;
 
@@ -53,7 +54,7 @@ pub(crate) fn dot3<T: Element>(cpu: Cpu, job: &Dot3<T>, wanted: Wanted) -> Resul
     if mirrors {
         burble::say!("  half of the entries will mirror the rest");
     }
-    while Schedule::new(&job.dots, mirrors)?.run(cpu, job, &store)?.is_none() {
+    while Schedule::new(job, mirrors)?.run(cpu, job, &store)?.is_none() {
         burble::say!("  the mask is not quite symmetric, so every entry is computed after all");
         mirrors = false;
     }
@@ -75,7 +76,7 @@ pub(crate) fn dot3<T: Element>(cpu: Cpu, job: &Dot3<T>, wanted: Wanted) -> Resul
 
 /// The fold of the product's entries by `monoid`. No entry outlives its batch.
 pub(crate) fn dot3_total<T: Element>(cpu: Cpu, job: &Dot3<T>, monoid: &Reducer<T>) -> Result<T> {
-    let (schedule, term, add) = (Schedule::new(&job.dots, false)?, job.constant_term(), &job.ring.add);
+    let (schedule, term, add) = (Schedule::new(job, false)?, job.constant_term(), &job.ring.add);
     if let Some(term) = term.filter(|_| monoid.operator.same_as(&add.operator)) {
         let matches = schedule.run(cpu, job, &|_, found| match found {
             Found::Counts(counts) => Some(counts.iter().copied().map(u64::from).sum::<u64>()),

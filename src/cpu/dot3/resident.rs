@@ -37,7 +37,7 @@ impl Resident {
 
     fn load<const POSITIONS: bool>(&mut self, indices: &[u32], width: usize, held: Span) {
         if self.bits.is_empty() {
-            self.bits = vec![0; width.div_ceil(32)];
+            self.bits = vec![0; 2 * width.div_ceil(64)];
             self.firsts = vec![0; if POSITIONS { self.bits.len() } else { 0 }];
         }
         self.loaded.of(indices).iter().for_each(|&index| self.bits[index as usize / 32] = 0);

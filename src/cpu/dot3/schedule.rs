@@ -8,13 +8,14 @@ use std::ops::Range;
 
 use rayon::slice::ParallelSliceMut;
 
-use super::batch::{Pairs, Shape, Span, Usage, Vectors};
+use super::batch::{Pairs, Span, Usage, Vectors};
 use super::fold::{Found, Worker};
 use super::mirror::FindImages;
+use super::packed::Packed;
 use crate::algebra::Element;
 use crate::cpu::Cpu;
 use crate::host::{self, GRAIN};
-use crate::matrix::{Dot3, Dots, PatternView};
+use crate::matrix::{Dot3, PatternView};
 use crate::{Result, burble};
 
 /// Entries that go through the stages together.
@@ -25,6 +26,7 @@ const PIECE_WORK: usize = 1 << 17;
 const DEFER_LENGTH: u32 = 256;
 /// Indices that are streamed before their vectors are searched for images.
 const PART_INDICES: usize = 1 << 14;
+const PACKING_SAMPLES: usize = 256;
 
 /// Which entries of the mask a batch's pairs are.
 #[derive(Clone, Copy)]
@@ -37,8 +39,7 @@ pub(super) enum Places<'a> {
 /// Takes a batch's results, and may return a fold of them. Under a mirror it gets each batch twice.
 pub(super) type Deliver<'a, T, Fold> = dyn Fn(Places<'_>, Found<'_, T>) -> Option<Fold> + Sync + 'a;
 
-/// An entry that waits for the second pass. Fields are in the order that it sorts by.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// An entry that waits for the second pass.
 struct Deferred {
     index: u32,
     vector: u32,
@@ -57,35 +58,46 @@ struct Remains {
 /// A thread's lists for one batch.
 #[derive(Default)]
 struct Lists {
+    /// The mask's vector for each entry of the piece.
+    vectors: Vec<u32>,
     held: Vec<u32>,
     streamed: Vec<Span>,
     positions: Vec<usize>,
     images: Vec<usize>,
 }
 
-impl Lists {
-    fn pairs(&self) -> Pairs<'_> {
-        Pairs { held: &self.held, streamed: &self.streamed }
-    }
-}
-
 pub(super) struct Schedule<'a> {
     mask: PatternView<'a>,
     near: Vectors<'a>,
     far: Vectors<'a>,
+    /// The far vectors in words, and whether the near ones are the same.
+    packed: Option<(Packed, bool)>,
     piece: usize,
     mirrors: bool,
+    /// No far vector up to this length is put off.
     defer_length: u32,
 }
 
 impl<'a> Schedule<'a> {
     /// With `mirrors`, the product must be symmetric, and its mask is taken to be.
-    pub(super) fn new(dots: &'a Dots, mirrors: bool) -> Result<Self> {
-        let (near, far) = (Vectors::new(&dots.near)?, Vectors::new(&dots.far)?);
-        let sparse = matches!((near.shape, far.shape), (Shape::Sparse(_), Shape::Sparse(_)));
-        let (piece, defer_length) =
-            ((PIECE_WORK / (8 + dots.mean_lengths())).max(16), if sparse { DEFER_LENGTH } else { u32::MAX });
-        Ok(Self { mask: dots.mask.host()?, near, far, piece, mirrors, defer_length })
+    pub(super) fn new<T: Element>(job: &'a Dot3<T>, mirrors: bool) -> Result<Self> {
+        let dots = &job.dots;
+        let (mask, near, far) = (dots.mask.host()?, Vectors::new(&dots.near)?, Vectors::new(&dots.far)?);
+        let (mut packed, mut defer_length) = (None, u32::MAX);
+        if let (Some(_), Some(pattern)) = (near.pattern, far.pattern) {
+            defer_length = DEFER_LENGTH;
+            if job.constant_term().is_some() && job.iso_result().is_none() {
+                let is_streamed =
+                    |near: Span, far: Span| !is_much_longer(far.len, near.len) && (!mirrors || near.len >= far.len);
+                let sample = mask.sample(PACKING_SAMPLES).map(|(vector, index)| (near.span(vector), far.span(index)));
+                let streamed =
+                    sample.map(|(near, far)| if is_streamed(near, far) { far.of(pattern.indices) } else { &[] });
+                packed = Packed::if_worthwhile(pattern, streamed, mask.indices.len())?
+                    .map(|packed| (packed, dots.near.core.is(&dots.far.core)));
+            }
+        }
+        let piece = (PIECE_WORK / (8 + dots.mean_lengths())).max(16);
+        Ok(Self { mask, near, far, packed, piece, mirrors, defer_length })
     }
 
     /// Returns what the batches' deliveries did, in an order that depends only on the operands; or `None` if the mask
@@ -96,61 +108,30 @@ impl<'a> Schedule<'a> {
         job: &'a Dot3<T>,
         deliver: &Deliver<'_, T, Fold>,
     ) -> Result<Option<Vec<Fold>>> {
-        let (entries, [near, far]) =
-            (self.mask.indices.len(), [job.dots.near.core.values.host()?, job.dots.far.core.values.host()?]);
+        let (entries, mut near, mut far) = (self.mask.indices.len(), self.near, self.far);
+        if let Some((packed, shared)) = &self.packed {
+            (near.packed, far.packed) = (shared.then_some(packed), Some(packed));
+        }
+        let (near_values, far_values) = (job.dots.near.core.values.host()?, job.dots.far.core.values.host()?);
+
+        let workspace =
+            || (Worker::new(cpu, job, [near, far], [near_values, far_values], job.flipped), Lists::default());
         let mut pieces = burble::timed("near vectors held", entries, "entries", || {
-            let workspace = || {
-                (Worker::new(cpu, job, [self.near, self.far], [near, far], job.flipped), Lists::default(), Vec::new())
-            };
-            host::map_each_with(
-                host::chunk_ranges(entries, self.piece),
-                workspace,
-                |(worker, lists, vectors), range| {
-                    let (mut folds, mut remains) = (Vec::new(), Remains::default());
-                    self.mask.list_vectors(range.clone(), vectors);
-                    for (vectors, start) in vectors.chunks(BATCH).zip(range.step_by(BATCH)) {
-                        let positions = start..start + vectors.len();
-                        if self.mirrors {
-                            self.list_leaders(vectors, positions, lists, &mut remains);
-                            for part in short_parts(&lists.streamed) {
-                                let (pairs, positions) = (
-                                    Pairs { held: &lists.held, streamed: &lists.streamed }.slice(part.clone()),
-                                    &lists.positions[part],
-                                );
-                                let (found, images) = (worker.compute(pairs), &mut lists.images);
-                                remains.surplus +=
-                                    cpu.run(FindImages { mask: self.mask, vectors: pairs.held, positions, images })
-                                        as isize;
-                                [positions, images]
-                                    .into_iter()
-                                    .for_each(|places| _ = deliver(Places::Listed(places), found));
-                            }
-                        } else {
-                            self.list_all(vectors, positions, lists, &mut remains);
-                            folds.extend(deliver(
-                                Places::From(start),
-                                worker.compute(Pairs { held: vectors, streamed: &lists.streamed }),
-                            ));
-                        }
-                    }
-                    (folds, Remains { usage: worker.take_usage(), ..remains })
-                },
-            )
+            let ranges = host::chunk_ranges(entries, self.piece);
+            host::map_each_with(ranges, workspace, |(worker, lists), range| {
+                self.first_pass(cpu, worker, lists, range, deliver)
+            })
         });
 
         let mut deferred = Vec::with_capacity(pieces.iter().map(|piece| piece.1.deferred.len()).sum());
         pieces.iter_mut().for_each(|piece| deferred.extend(std::mem::take(&mut piece.1.deferred)));
         if !deferred.is_empty() {
+            let workspace =
+                || (Worker::new(cpu, job, [far, near], [far_values, near_values], !job.flipped), Lists::default());
             pieces.extend(burble::timed("far vectors held", deferred.len(), "entries", || {
                 sort(&mut deferred);
-                let workspace =
-                    || (Worker::new(cpu, job, [self.far, self.near], [far, near], !job.flipped), Lists::default());
                 host::map_each_with(deferred.chunks(self.piece), workspace, |(worker, lists), piece| {
-                    let folds = piece.chunks(BATCH).filter_map(|batch| {
-                        self.list_deferred(batch, lists);
-                        deliver(Places::Listed(&lists.positions), worker.compute(lists.pairs()))
-                    });
-                    (folds.collect(), Remains { usage: worker.take_usage(), ..Remains::default() })
+                    self.second_pass(worker, lists, piece, deliver)
                 })
             }));
         }
@@ -159,6 +140,57 @@ impl<'a> Schedule<'a> {
         usage.report();
         let complete = pieces.iter().map(|piece| piece.1.surplus).sum::<isize>() == 0;
         Ok(complete.then(|| pieces.into_iter().flat_map(|piece| piece.0).collect()))
+    }
+
+    fn first_pass<T: Element, Fold>(
+        &self,
+        cpu: Cpu,
+        worker: &mut Worker<'_, T>,
+        lists: &mut Lists,
+        range: Range<usize>,
+        deliver: &Deliver<'_, T, Fold>,
+    ) -> (Vec<Fold>, Remains) {
+        let (mut folds, mut remains, mut vectors) =
+            (Vec::new(), Remains::default(), std::mem::take(&mut lists.vectors));
+        self.mask.list_vectors(range.clone(), &mut vectors);
+        for (vectors, start) in vectors.chunks(BATCH).zip(range.step_by(BATCH)) {
+            let positions = start..start + vectors.len();
+            if !self.mirrors {
+                self.list_all(vectors, positions, lists, &mut remains);
+                let found = worker.compute(Pairs { held: vectors, streamed: &lists.streamed });
+                folds.extend(deliver(Places::From(start), found));
+                continue;
+            }
+            self.list_leaders(vectors, positions, lists, &mut remains);
+            let Lists { held, streamed, positions, images, .. } = lists;
+            for part in short_parts(streamed) {
+                let (pairs, positions) = (Pairs { held, streamed }.slice(part.clone()), &positions[part]);
+                let found = worker.compute(pairs);
+                let search = FindImages { mask: self.mask, vectors: pairs.held, positions, images };
+                remains.surplus += cpu.run(search) as isize;
+                deliver(Places::Listed(positions), found);
+                deliver(Places::Listed(images), found);
+            }
+        }
+        lists.vectors = vectors;
+        (folds, Remains { usage: worker.take_usage(), ..remains })
+    }
+
+    fn second_pass<T: Element, Fold>(
+        &self,
+        worker: &mut Worker<'_, T>,
+        lists: &mut Lists,
+        piece: &[Deferred],
+        deliver: &Deliver<'_, T, Fold>,
+    ) -> (Vec<Fold>, Remains) {
+        let folds = piece.chunks(BATCH).filter_map(|batch| {
+            self.list_deferred(batch, lists);
+            deliver(
+                Places::Listed(&lists.positions),
+                worker.compute(Pairs { held: &lists.held, streamed: &lists.streamed }),
+            )
+        });
+        (folds.collect(), Remains { usage: worker.take_usage(), ..Remains::default() })
     }
 
     /// Finds each entry's far vector. One that is put off gets an empty one.
@@ -173,7 +205,7 @@ impl<'a> Schedule<'a> {
             return;
         }
         for (k, far) in lists.streamed.iter_mut().enumerate().filter(|(_, far)| far.len > self.defer_length) {
-            if (far.len - self.defer_length) / 2 > self.near.span(vectors[k]).len {
+            if is_much_longer(far.len, self.near.span(vectors[k]).len) {
                 remains.deferred.push(Deferred {
                     index: indices[k],
                     vector: vectors[k],
@@ -210,6 +242,10 @@ impl<'a> Schedule<'a> {
         lists.streamed.splice(.., batch.iter().map(|entry| self.near.span(entry.vector)));
         lists.positions.splice(.., batch.iter().map(|entry| entry.position));
     }
+}
+
+fn is_much_longer(far: u32, near: u32) -> bool {
+    far.saturating_sub(DEFER_LENGTH) / 2 > near
 }
 
 /// Cuts a batch so that a part's streamed vectors are still in L2 when they are searched for images.
