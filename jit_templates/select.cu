@@ -1,11 +1,14 @@
 // Marks entries for compact.cu, one bit each. Prelude: Offset, T.
 #include "pattern.cuh"
 
-/// Entries whose value is true when cast to `bool`.
-KERNEL(mark_true, BLOCK)(const T* values, u64 entries, u32* alive) {
+/// Entries whose value is true when cast to `bool`. Either `values` or `present` may be null, which stands for true.
+KERNEL(mark_true, BLOCK)(const T* values, const bool* present, u64 entries, u32* alive) {
     bool kept[TILE_WORDS];
 #pragma unroll
-    for (u32 k = 0; k < TILE_WORDS; ++k) kept[k] = own_position(k) < entries && cast<bool>(values[own_position(k)]);
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        Offset position = own_position(k);
+        kept[k] = position < entries && (!present || present[position]) && (!values || cast<bool>(values[position]));
+    }
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) store_votes(alive, k, kept[k]);
 }

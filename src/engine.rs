@@ -93,8 +93,9 @@ impl EngineBuilder {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
             pool.map_err(|cause| Error::Invalid(format!("{threads} threads cannot be started: {cause}")))
         });
-        let (device, forgone_nanoseconds, used_gpu) = Default::default();
-        let engine = Engine { pool: pool.transpose()?, cpu, settings: self, device, forgone_nanoseconds, used_gpu };
+        let (device, forgone_nanoseconds, used_gpu, gpu_failed) = Default::default();
+        let engine =
+            Engine { pool: pool.transpose()?, cpu, settings: self, device, forgone_nanoseconds, used_gpu, gpu_failed };
         if engine.settings.backend == Backend::Gpu {
             engine.device()?;
         }
@@ -112,6 +113,7 @@ pub struct Engine {
     /// Time that the GPU would have saved so far, had it been running with the operands on it.
     pub(crate) forgone_nanoseconds: AtomicU64,
     pub(crate) used_gpu: AtomicBool,
+    pub(crate) gpu_failed: AtomicBool,
 }
 
 impl Engine {

@@ -18,12 +18,11 @@ pub enum Number {
 }
 
 impl Number {
-    /// Equal bits mean equal numbers of one type, with NaN equal to itself and the two zeros apart.
-    pub(crate) fn to_bits(self) -> u64 {
-        match self {
-            Self::Signed(x) => x as u64,
-            Self::Unsigned(x) => x,
-            Self::Float(x) => x.to_bits(),
+    /// Whether the two are of one kind and have the same bits, so that every cast treats them alike.
+    pub(crate) fn is(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Float(x), Self::Float(y)) => x.to_bits() == y.to_bits(),
+            _ => self == other,
         }
     }
 }

@@ -57,7 +57,6 @@ pub(super) fn compact(
     }
     let (module, [within_tile, before_tile]) = (device.module(finish.source)?, ranks.parameter());
     let fresh = |ty, len| Array::allocate(device, ty, len);
-    let address = |array: Option<&Array>| array.map_or(Ok(0), |array| array.device(device));
 
     let (offsets, drops) = (cast(device, &pattern.offsets, positions.offset)?, kept < entries);
     let (count, result) = match drops {
@@ -72,8 +71,8 @@ pub(super) fn compact(
     let parameters = [
         [alive, within_tile, before_tile],
         [offsets.device(device)?, count as u64, result.offsets.device(device)?],
-        [words as u64, pattern.indices.device(device)?, address(kept_indices)?],
-        [address(values.each())?, address(kept_values.each())?, finish.term.unwrap_or(0)],
+        [words as u64, pattern.indices.device(device)?, Array::address(kept_indices, device)?],
+        [Array::address(values.each(), device)?, Array::address(kept_values.each(), device)?, finish.term.unwrap_or(0)],
     ];
     let blocks = tile_blocks(count) + words.div_ceil(BLOCK);
     device.run(module.kernel(c"compact", parameters.as_flattened()).blocks(blocks).step("compact", kept, "entries"))?;

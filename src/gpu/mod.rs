@@ -3,6 +3,7 @@
 //! Each function queues its kernels and returns arrays that are resident on the device.
 
 mod compact;
+mod dense;
 mod dot3;
 mod map;
 mod pattern;
@@ -12,6 +13,7 @@ mod select;
 mod transpose;
 mod warm;
 
+pub(crate) use dense::to_bitmap;
 pub(crate) use dot3::{dot3, dot3_total};
 pub(crate) use map::{cast, gather};
 pub(crate) use reduce::{reduce, reduce_vectors};

@@ -23,8 +23,7 @@ pub(crate) fn reduce<T: Element>(
 ) -> Result<T> {
     let (count, module) = (values.len(), device.module(source(Type::U32, monoid))?);
     let blocks = count.div_ceil(VALUES_PER_BLOCK).min(MOST_BLOCKS);
-    let (partials, present) =
-        (device.allocate(2 * blocks, 8)?, present.map_or(Ok(0), |present| present.device(device))?);
+    let (partials, present) = (device.allocate(2 * blocks, 8)?, Array::address(present, device)?);
     let kernel = module.kernel(c"reduce_all", &[values.device(device)?, present, count as u64, partials.address()]);
     device.run(kernel.blocks(blocks).step("reduce", count, "values"))?;
     let partials = partials.read::<u64>(0, 2 * blocks)?;
@@ -41,7 +40,7 @@ pub(crate) fn reduce_vectors<T: Element>(
 ) -> Result<(Array, Array)> {
     let (vectors, module) = (pattern.vectors(), device.module(source(pattern.offsets.ty(), monoid))?);
     let (sums, present) = (device.allocate(vectors, size_of::<T>())?, device.allocate(vectors, 1)?);
-    let (each, iso) = (values.each().map_or(Ok(0), |each| each.device(device))?, values.iso::<T>().map_or(0, to_word));
+    let (each, iso) = (Array::address(values.each(), device)?, values.iso::<T>().map_or(0, to_word));
     let parameters = [pattern.offsets.device(device)?, vectors as u64, each, iso, sums.address(), present.address()];
     device.run(module.kernel(c"reduce_vectors", &parameters).threads(vectors).step(
         "reduce",

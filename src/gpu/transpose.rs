@@ -48,11 +48,7 @@ fn sort_by_index(device: &Device, core: &Core, pattern: &Pattern) -> Result<Core
             (fresh(Type::U32)?, fresh(Type::U32)?, values.map(|each| fresh(each.ty()))?),
         );
         let addresses = |(keys, vectors, values): &(Array, Array, crate::matrix::Values)| -> Result<[u64; 3]> {
-            Ok([
-                keys.device(device)?,
-                vectors.device(device)?,
-                values.each().map_or(Ok(0), |each| each.device(device))?,
-            ])
+            Ok([keys.device(device)?, vectors.device(device)?, Array::address(values.each(), device)?])
         };
         let parameters = [&addresses(&old)?[..], &size, &places.parameter(), &addresses(&new)?].concat();
         device.run(module.kernel(c"move_by_digit", &parameters).blocks(tiles).step(

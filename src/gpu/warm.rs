@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::compact::Finish;
-use super::{dot3, map, pattern, reduce, select, transpose};
+use super::{dense, dot3, map, pattern, reduce, select, transpose};
 use crate::Result;
 use crate::algebra::{Element, Semiring, Type};
 use crate::device::KernelCache;
@@ -33,6 +33,7 @@ impl KernelCache {
                 transpose::source(offset, ty),
                 Finish::copy(offset, ty).source(),
             ]);
+            sources.push(dense::source(offset, ty));
             sources.push(map::source(super::prelude::carrier(ty), super::prelude::carrier(ty)));
         }
         self.fill(&HashSet::<_>::from_iter(sources).into_iter().collect::<Vec<_>>(), architecture)

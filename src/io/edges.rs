@@ -1,7 +1,7 @@
 //! Edge lists: two vertex ids on each line, and perhaps a weight.
 
 use super::text::{Text, number, shown};
-use crate::algebra::{First, Plus};
+use crate::algebra::{Element, First, Operator, Plus};
 use crate::error::ensure;
 use crate::matrix::{Coordinates, Storage};
 use crate::{AnyMatrix, Layout, MAX_DIMENSION, Matrix, Result};
@@ -10,45 +10,84 @@ use crate::{AnyMatrix, Layout, MAX_DIMENSION, Matrix, Result};
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct EdgeList {
-    /// The first id of each line.
+    /// The id that each edge leaves.
     pub sources: Vec<u64>,
-    /// The second id of each line.
+    /// The id that each edge reaches.
     pub targets: Vec<u64>,
-    /// The number in the third column, of each line that has one.
-    pub weights: Vec<f64>,
 }
 
-impl EdgeList {
-    /// The square matrix in which an id is a row and a column, from 0 to the largest. Weights are `f64` and add up
-    /// where an edge repeats. Without weights, every entry is an `i64` one.
-    pub fn to_matrix(self) -> Result<AnyMatrix> {
-        let Self { sources: rows, targets: cols, weights } = self;
-        let largest = rows.iter().chain(&cols).max().copied();
+/// Reads the edges, whatever else their lines hold.
+pub(super) fn read(text: Text<'_>) -> Result<EdgeList> {
+    read_edges(text, Weights::Ignored).map(|edges| EdgeList { sources: edges.rows, targets: edges.cols })
+}
+
+/// The square matrix in which an id is a row and a column, from 0 to the largest.
+pub(super) fn read_matrix(text: Text<'_>) -> Result<AnyMatrix> {
+    fn square<T: Element>(entries: Coordinates<T>, duplicates: Operator<T>) -> Result<AnyMatrix> {
+        let size = entries.rows.iter().chain(&entries.cols).max().map_or(0, |&id| u128::from(id) + 1);
         ensure!(
-            largest < Some(MAX_DIMENSION),
+            size <= MAX_DIMENSION.into(),
             "the id {} is too large for a matrix, whose indices are below 2^60",
-            largest.unwrap_or(0)
+            size - 1
         );
-        let size = largest.map_or(0, |id| id + 1);
-        if weights.is_empty() {
-            let ones = Coordinates { rows, cols, values: vec![1_i64] };
-            return Ok(Matrix::<i64>::new(Storage::from_coordinates(
-                (size, size),
-                Layout::ByRow,
-                ones,
-                Some(First.into()),
-            )?)
-            .into());
+        let storage = Storage::from_coordinates((size as u64, size as u64), Layout::ByRow, entries, Some(duplicates))?;
+        Ok(Matrix::<T>::new(storage).into())
+    }
+    match read_edges(text, Weights::Read)? {
+        Coordinates { rows, cols, values } if values.is_empty() => {
+            square(Coordinates { rows, cols, values: vec![1_i64] }, First.into())
         }
-        ensure!(
-            weights.len() == rows.len(),
-            "{} of the {} edges have a weight; all or none must",
-            weights.len(),
-            rows.len()
-        );
-        let entries = Coordinates { rows, cols, values: weights };
-        Ok(Matrix::<f64>::new(Storage::from_coordinates((size, size), Layout::ByRow, entries, Some(Plus.into()))?)
-            .into())
+        weighted => square(weighted, Plus.into()),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Weights {
+    Ignored,
+    Read,
+}
+
+/// How the lines of one file are laid out.
+#[derive(Clone, Copy)]
+struct Columns {
+    /// With none, any run of spaces and tabs separates.
+    separator: Option<u8>,
+    /// The fields before the source, which the target and the weight follow.
+    skipped: usize,
+}
+
+impl Columns {
+    /// The separator is what follows the line's first field, if that is a comma or a semicolon.
+    fn of(line: &[u8]) -> Self {
+        let after_first =
+            line.iter().skip_while(|byte| !b",; \t".contains(byte)).find(|byte| !byte.is_ascii_whitespace());
+        Self { separator: after_first.copied().filter(|byte| b",;".contains(byte)), skipped: 0 }
+    }
+
+    /// The fields from the source on, without quotes.
+    #[inline]
+    fn fields(self, line: &[u8]) -> impl Iterator<Item = &[u8]> {
+        let parts =
+            line.split(move |&byte| self.separator.map_or(byte.is_ascii_whitespace(), |separator| byte == separator));
+        parts.filter(move |part| self.separator.is_some() || !part.is_empty()).skip(self.skipped).map(|part| match part
+            .trim_ascii()
+        {
+            [b'"', inside @ .., b'"'] => inside,
+            field => field,
+        })
+    }
+
+    /// The text of a line's weight: its third field, or the `'weight'` in a dictionary as NetworkX writes it.
+    fn weight(self, line: &[u8]) -> Option<&[u8]> {
+        const KEY: &[u8] = b"'weight':";
+        match self.fields(line).nth(2)? {
+            [] | [b'#' | b'%', ..] => None,
+            [b'{', ..] => line[memchr::memmem::find(line, KEY)? + KEY.len()..]
+                .split(|byte| b",}".contains(byte))
+                .next()
+                .map(<[u8]>::trim_ascii),
+            field => Some(field),
+        }
     }
 }
 
@@ -56,59 +95,70 @@ fn is_comment(line: &[u8]) -> bool {
     matches!(line, [b'#' | b'%', ..] | [b'/', b'/', ..])
 }
 
-/// The fields of a line, without quotes. With no `separator`, any run of spaces and tabs is one.
-#[inline]
-fn fields(line: &[u8], separator: Option<u8>) -> impl Iterator<Item = &[u8]> {
-    let parts = line.split(move |&byte| separator.map_or(byte.is_ascii_whitespace(), |separator| byte == separator));
-    parts.filter(move |part| separator.is_some() || !part.is_empty()).map(|part| match part.trim_ascii() {
-        [b'"', inside @ .., b'"'] => inside,
-        field => field,
-    })
+/// The columns that a header puts before the source: a row number, as pandas writes, or an edge's id.
+fn columns_before_source(header: &[u8]) -> usize {
+    let names: Vec<String> =
+        Columns::of(header).fields(header).map(|name| String::from_utf8_lossy(name).to_lowercase()).collect();
+    let named = names
+        .iter()
+        .position(|name| ["source", "src", "from"].contains(&name.as_str()))
+        .filter(|place| place + 1 < names.len());
+    named.unwrap_or(usize::from(names.len() > 2 && (names[0].is_empty() || names[0].starts_with("unnamed"))))
 }
 
-/// What follows the first field of a line, if that is a comma or a semicolon.
-fn separator(line: &[u8]) -> Option<u8> {
-    let after_first = line.iter().skip_while(|byte| !b",; \t".contains(byte)).find(|byte| !byte.is_ascii_whitespace());
-    after_first.copied().filter(|byte| b",;".contains(byte))
-}
-
-pub(super) fn read(mut text: Text<'_>) -> Result<EdgeList> {
+/// Goes past comments and a header. Returns the first edge's line and the layout, unless the file has no edge.
+fn read_head(text: &mut Text<'_>) -> Result<Option<(Vec<u8>, Columns)>> {
     let mut header = None;
-    let separator = loop {
-        let Some(line) = text.peek()? else {
-            return match header {
-                Some(error) => Err(error),
-                None => Ok(EdgeList::default()),
-            };
-        };
-        if !is_comment(&line) {
+    while let Some(line) = text.peek()? {
+        if super::market_header::is_next(text)? {
+            return Err(text.error("this Matrix Market banner must be the first line of its file"));
+        } else if line.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
+            return Err(text.error("this is not text; unpack archives, and any compression but gzip, first"));
+        } else if !is_comment(&line) {
             // A line with a number among its first two fields is an edge, or a damaged one, and never a header.
-            if header.is_some() || fields(&line, separator(&line)).take(2).any(|field| number::<f64>(field).is_some()) {
-                break separator(&line);
+            let columns = Columns::of(&line);
+            if header.is_some() || columns.fields(&line).take(2).any(|field| number::<f64>(field).is_some()) {
+                let skipped = header.map_or(0, |(skipped, _)| skipped);
+                return Ok(Some((line, Columns { skipped, ..columns })));
             }
-            header = Some(text.error(format!("{} is not an edge, and no edge follows it", shown(&line))));
+            header = Some((
+                columns_before_source(&line),
+                text.error(format!("{} is not an edge, and no edge follows it", shown(&line))),
+            ));
         }
         text.advance();
-    };
-    let mut edges = EdgeList::default();
-    text.parse_rest(
-        |line, piece| parse_edge(line, separator, piece),
-        |piece: EdgeList| {
-            edges.sources.extend(piece.sources);
-            edges.targets.extend(piece.targets);
-            edges.weights.extend(piece.weights);
-        },
-    )?;
+    }
+    header.map_or(Ok(None), |(_, error)| Err(error))
+}
+
+fn read_edges(mut text: Text<'_>, weights: Weights) -> Result<Coordinates<f64>> {
+    let mut edges = Coordinates::default();
+    let Some((first, columns)) = read_head(&mut text)? else { return Ok(edges) };
+    let numbers = columns.fields(&first).take_while(|field| number::<f64>(field).is_some()).count();
+    if numbers > 3 {
+        tracing::warn!(
+            "warning: {}",
+            text.error(format!("this is read as an edge, and {} more numbers on each line are ignored", numbers - 3))
+        );
+    }
+    let weighted = (weights == Weights::Read).then(|| columns.weight(&first).is_some());
+    text.parse_rest(|line, piece| parse_edge(line, columns, weighted, piece), |piece| edges.append(piece))?;
     Ok(edges)
 }
 
+/// `weighted` says whether the line must have a weight or must have none; with `None` that is not looked at.
 #[inline]
-fn parse_edge(line: &[u8], separator: Option<u8>, piece: &mut EdgeList) -> Result<(), String> {
-    if is_comment(line) || fields(line, separator).all(<[u8]>::is_empty) {
+fn parse_edge(
+    line: &[u8],
+    columns: Columns,
+    weighted: Option<bool>,
+    piece: &mut Coordinates<f64>,
+) -> Result<(), String> {
+    if is_comment(line) || line.iter().all(|&byte| Some(byte) == columns.separator) {
         return Ok(());
     }
-    let mut fields = fields(line, separator);
-    for ids in [&mut piece.sources, &mut piece.targets] {
+    let mut fields = columns.fields(line);
+    for ids in [&mut piece.rows, &mut piece.cols] {
         let field =
             fields.next().ok_or_else(|| format!("the line {} has one field, and an edge needs two", shown(line)))?;
         ids.push(
@@ -116,9 +166,29 @@ fn parse_edge(line: &[u8], separator: Option<u8>, piece: &mut EdgeList) -> Resul
                 .ok_or_else(|| format!("the vertex id {} is not a whole number from 0 to 2^64-1", shown(field)))?,
         );
     }
-    if let Some(field) = fields.next() {
-        let with_point = || field.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<u8>>();
-        piece.weights.extend(number::<f64>(field).or_else(|| number(&with_point())));
+    match weighted.map(|wanted| (wanted, columns.weight(line))) {
+        Some((true, Some(field))) => piece.values.push(parse_weight(field, columns)?),
+        Some((true, None)) => {
+            return Err(format!("the edge {} has no weight, and the first edge has one", shown(line)));
+        }
+        Some((false, Some(_))) => {
+            return Err(format!("the edge {} has a weight, and the first edge has none", shown(line)));
+        }
+        _ => {}
     }
     Ok(())
+}
+
+/// A comma is a decimal point only between semicolons. Elsewhere it might as well separate thousands.
+fn parse_weight(field: &[u8], columns: Columns) -> Result<f64, String> {
+    let with_point = || field.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<u8>>();
+    let weight = number::<f64>(field).or_else(|| number(&with_point()).filter(|_| columns.separator == Some(b';')));
+    let weight = weight.ok_or_else(|| format!("the weight {} is not a plain number", shown(field)))?;
+    let rounded = weight.abs() >= (1_u64 << 53) as f64
+        && atoi_simd::parse::<i128, true, true>(field).is_ok_and(|whole| whole != weight as i128);
+    if rounded {
+        Err(format!("the weight {} has more digits than f64 holds; use Matrix Market", shown(field)))
+    } else {
+        Ok(weight)
+    }
 }

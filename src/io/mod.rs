@@ -30,35 +30,35 @@ pub enum Content {
     Edges(EdgeList),
 }
 
-/// Reads a file of any supported kind.
+/// Reads a file of any supported kind. An edge list comes without its weights.
 pub fn read(path: impl AsRef<Path>) -> Result<Content> {
-    let path = path.as_ref();
+    read_with(path.as_ref(), Content::Matrix, |text| edges::read(text).map(Content::Edges))
+}
+
+/// Reads a file of any supported kind as a matrix. In an edge list, an id is its own row and column.
+pub fn read_matrix(path: impl AsRef<Path>) -> Result<AnyMatrix> {
+    read_with(path.as_ref(), |matrix| matrix, edges::read_matrix)
+}
+
+fn read_with<Out>(path: &Path, of_matrix: fn(AnyMatrix) -> Out, of_edges: fn(Text<'_>) -> Result<Out>) -> Result<Out> {
     let mut file = BufReader::new(File::open(path).map_err(Error::io(path))?);
     let size = file.get_ref().metadata().ok().filter(|about| about.is_file()).map_or(u64::MAX, |about| about.len());
     let content = match file.fill_buf().map_err(Error::io(path))? {
-        [b'P', b'K', 3 | 5, 4 | 6, ..] => npz::read(file).map(Content::Matrix),
-        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read_matrix(file, size).map(Content::Matrix),
+        [b'P', b'K', 3 | 5, 4 | 6, ..] => npz::read(file).map(of_matrix),
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read_matrix(file, size).map(of_matrix),
         _ if matches!(extension(path).as_str(), "npz" | "npy") => {
             Err(Error::Invalid("it does not begin as a NumPy file does".into()))
         }
         _ => Text::new(file, path).and_then(|mut text| {
             let named_market = matches!(extension(path).as_str(), "mtx" | "mm" | "mtx.gz" | "mm.gz");
             if market_header::is_next(&mut text)? || named_market {
-                market::read(text).map(Content::Matrix)
+                market::read(text).map(of_matrix)
             } else {
-                edges::read(text).map(Content::Edges)
+                of_edges(text)
             }
         }),
     };
     content.map_err(in_file(path))
-}
-
-/// Reads a file of any supported kind as a matrix; for an edge list, see [`EdgeList::to_matrix`].
-pub fn read_matrix(path: impl AsRef<Path>) -> Result<AnyMatrix> {
-    match read(&path)? {
-        Content::Matrix(matrix) => Ok(matrix),
-        Content::Edges(edges) => edges.to_matrix().map_err(in_file(path.as_ref())),
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -8,9 +8,11 @@ use super::unplaced;
 use crate::algebra::{Element, Type, from_word};
 use crate::error::ensure;
 use crate::matrix::Array;
-use crate::{AnyMatrix, Error, Format, Layout, Matrix, Result, host, with_type};
+use crate::{AnyMatrix, Error, Layout, Matrix, Result, host, with_type};
 
 const BLOCK_BYTES: usize = 1 << 20;
+/// A larger array is a sparse matrix written to the wrong kind of file, and would fill the disk.
+const MOST_PLACES: u128 = 1 << 36;
 
 /// An array whose header has been read, and whose items come next.
 pub(super) struct Npy<R> {
@@ -66,7 +68,10 @@ impl<R: Read> Npy<R> {
             }
         }
         // Reading to the end is what makes an archive check its CRC.
-        self.source.read(&mut [0]).map_err(unplaced)?;
+        ensure!(
+            self.source.read(&mut [0]).map_err(unplaced)? == 0,
+            "more data follows the {promised} items of its shape"
+        );
         Ok(items)
     }
 
@@ -134,14 +139,19 @@ pub(super) fn write_array<T: Element>(
 /// A position with no entry is written as zero, with a warning.
 pub(super) fn write_matrix<T: Element>(matrix: &Matrix<T>, out: &mut dyn Write) -> Result<()> {
     let (rows, cols) = matrix.shape();
-    let dense = if matrix.format() == Format::Full { matrix.clone() } else { matrix.to_format(Format::Bitmap)? };
-    let core = &dense.storage.core;
-    if let absent @ 1.. = core.places() - core.entries() {
+    let (layout, places) = (matrix.layout(), u128::from(rows) * u128::from(cols));
+    ensure!(
+        places <= MOST_PLACES,
+        ".npy is dense, and a {rows}x{cols} array is over the limit of 2^36 items; write .npz"
+    );
+    if let absent @ 1.. = places as u64 - matrix.entries() {
         tracing::warn!(
             "warning: .npy is dense, so {absent} positions with no entry are written as zero; .npz and .mtx keep them apart"
         );
     }
-    let (present, values) = (core.present().map(Array::host::<bool>).transpose()?, core.values.host::<T>()?);
-    let item = |place: usize| if present.is_none_or(|present| present[place]) { values.at(place) } else { T::ZERO };
-    write_array(out, &[rows, cols], dense.layout(), (0..core.places()).map(item))
+    let mut entries =
+        matrix.iter()?.map(|(row, col, value)| (layout.order(row * cols + col, col * rows + row).0, value)).peekable();
+    let items =
+        (0..places as u64).map(|place| entries.next_if(|entry| entry.0 == place).map_or(T::ZERO, |entry| entry.1));
+    write_array(out, &[rows, cols], layout, items)
 }

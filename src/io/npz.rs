@@ -20,7 +20,7 @@ impl<R: Read + Seek> Archive<R> {
     }
 
     fn member<Out>(&mut self, name: &str, read: impl FnOnce(Npy<&mut dyn Read>) -> Result<Out>) -> Result<Out> {
-        ensure!(self.has(name), "the archive has no array {name:?}; write it with scipy.sparse.save_npz");
+        ensure!(self.has(name), "the archive has no array {name:?}; unpack it, unless scipy.sparse.save_npz wrote it");
         let mut file = self.0.by_name(&format!("{name}.npy")).map_err(unplaced)?;
         let size = file.size();
         Npy::open(&mut file as &mut dyn Read, size)

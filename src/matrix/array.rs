@@ -89,6 +89,11 @@ impl Array {
         Ok(self.0.device.get_or_init(|| uploaded).address())
     }
 
+    /// As [`Self::device`], with a null address for no array.
+    pub(crate) fn address(array: Option<&Self>, device: &Device) -> Result<u64> {
+        array.map_or(Ok(0), |array| array.device(device))
+    }
+
     /// The array of `self[position(k)]` for `k` in `0..len`, made on the host.
     pub(crate) fn gather(&self, len: usize, position: &(dyn Fn(usize) -> usize + Sync)) -> Result<Self> {
         with_type!(self.ty(), T => {

@@ -96,7 +96,7 @@ impl Core {
     /// Whether the two share all their data.
     pub(crate) fn is(&self, other: &Self) -> bool {
         let values = match (&self.values, &other.values) {
-            (Values::Iso(own), Values::Iso(others)) => own.to_bits() == others.to_bits(),
+            (Values::Iso(own), Values::Iso(others)) => own.is(*others),
             (own, others) => own.each().is_some() == others.each().is_some(),
         };
         values

@@ -39,7 +39,7 @@ pub(crate) enum Wanted {
 }
 
 /// Which entries of a compressed core a selection keeps.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Keep {
     /// Those whose value is true when cast to `bool`. The values are dropped.
     True,

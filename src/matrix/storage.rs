@@ -101,6 +101,11 @@ impl Storage {
         }
     }
 
+    /// Whether every position has an entry.
+    pub(crate) fn is_complete(&self) -> bool {
+        self.core.entries() as u128 == u128::from(self.major.len) * u128::from(self.minor.len)
+    }
+
     pub(crate) fn with_core(&self, core: Core) -> Self {
         Self { layout: self.layout, major: self.major.clone(), minor: self.minor.clone(), core }
     }

@@ -78,9 +78,10 @@ impl Engine {
         };
         let runner = self.choose(&demand, tiny)?;
         let out = match run(runner) {
-            Err(cause @ Error::OutOfMemory { .. })
-                if matches!(runner, Runner::Gpu(_)) && self.backend() == Backend::Auto =>
-            {
+            Err(cause) if matches!(runner, Runner::Gpu(_)) && self.backend() == Backend::Auto => {
+                if matches!(cause, Error::Gpu { .. } | Error::Compile { .. }) && !self.gpu_failed.swap(true, Relaxed) {
+                    tracing::warn!("warning: using the CPU from now on, because {cause}");
+                }
                 run(self.on_cpu(&cause))
             }
             out => out,
@@ -95,6 +96,7 @@ impl Engine {
         let estimate = match (self.backend(), &started) {
             (Backend::Cpu, _) => return Ok(self.on_cpu(&"it was asked for")),
             (Backend::Gpu, _) => return self.on_gpu(&"it was asked for"),
+            _ if self.gpu_failed.load(Relaxed) => return Ok(self.on_cpu(&"the GPU failed earlier")),
             (_, Some(Err(missing))) => return Ok(self.on_cpu(missing)),
             (_, Some(Ok(_))) if only_on_gpu && !tiny => return self.on_gpu(&"an operand is there and not on the host"),
             _ if tiny => return Ok(self.on_cpu(&"the operands are tiny")),

@@ -7,7 +7,7 @@ use super::placement::Demand;
 use super::runner::Runner;
 use super::work;
 use crate::algebra::{Element, IntoSemiring, Reducer, Semiring};
-use crate::matrix::{AnyMatrix, Core, Format, Layout, Mask, Matrix, Storage, Vector, Wanted};
+use crate::matrix::{AnyMatrix, Core, Layout, Mask, Matrix, Storage, Vector, Wanted};
 use crate::{Engine, Error, Result, burble};
 
 /// A matrix product that has not been computed yet; see [`Matrix::mxm`].
@@ -67,13 +67,16 @@ impl<T: Element> Product<T> {
         Self { mask: Some(mask), ..self }
     }
 
-    /// Computes the product. The result has the layout of its mask, and stays on the GPU if it was made there.
+    /// Computes the product. The result stays on the GPU if it was made there. It has the layout and the format of its
+    /// mask, except that under a bitmap or full mask it is whichever of those fits.
     pub fn eval(&self, engine: &Engine) -> Result<Matrix<T>> {
         self.run("mxm", engine, |runner, aligned| {
             let result = aligned.compute(runner, Wanted::Everything)?;
-            let keeps_format =
-                self.plain_mask().is_some_and(|mask| matches!(mask.format(), Format::Sparse | Format::Hypersparse));
-            if keeps_format { Ok(result) } else { result.settled() }.map(Matrix::new)
+            let dense = match self.plain_mask() {
+                Some(mask) => mask.core.pattern().is_none(),
+                None => result.core.entries() > 0 && result.is_complete(),
+            };
+            if dense { runner.to_dense(&result) } else { Ok(result) }.map(Matrix::new)
         })
     }
 

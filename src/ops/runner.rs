@@ -3,7 +3,7 @@
 use crate::algebra::{Element, Reducer};
 use crate::cpu::{self, Cpu};
 use crate::device::Device;
-use crate::matrix::{Array, Core, Dot3, Keep, Pattern, Values, Wanted};
+use crate::matrix::{Array, Core, Dot3, Format, Keep, Pattern, Storage, Values, Wanted};
 use crate::{Result, burble, gpu};
 
 #[derive(Clone, Copy)]
@@ -40,13 +40,27 @@ impl Runner<'_> {
 
     /// The result is compressed.
     pub(super) fn select(self, core: &Core, keep: Keep) -> Result<Core> {
-        let core = core.to_compressed()?;
-        let Some(pattern) = core.pattern().filter(|pattern| pattern.entries() > 0) else { return Ok(core) };
-        match (keep, core.values.iso(), self) {
-            (Keep::True, Some(true), _) => Ok(core),
-            (Keep::True, Some(false), _) => Core::empty::<bool>(core.vectors, core.width),
-            (.., Self::Cpu(cpu)) => cpu::select(cpu, &core, pattern, keep),
-            (.., Self::Gpu(device)) => gpu::select(device, &core, pattern, keep),
+        let iso = core.values.iso::<bool>().filter(|_| keep == Keep::True);
+        let core = match self {
+            _ if iso == Some(false) => return Core::empty::<bool>(core.vectors, core.width),
+            Self::Gpu(device) if keep == Keep::True && core.pattern().is_none() && core.entries() > 0 => {
+                return gpu::select(device, core, keep);
+            }
+            _ => core.to_compressed()?,
+        };
+        match (core.pattern().filter(|pattern| pattern.entries() > 0 && iso.is_none()), self) {
+            (None, _) => Ok(core),
+            (Some(pattern), Self::Cpu(cpu)) => cpu::select(cpu, &core, pattern, keep),
+            (Some(_), Self::Gpu(device)) => gpu::select(device, &core, keep),
+        }
+    }
+
+    /// A compressed matrix with plain axes as full if it has every entry, and else as a bitmap.
+    pub(super) fn to_dense(self, matrix: &Storage) -> Result<Storage> {
+        match (matrix.core.pattern().filter(|pattern| pattern.entries() > 0), self) {
+            (Some(_), _) if matrix.is_complete() => matrix.to_format(Format::Full),
+            (Some(pattern), Self::Gpu(device)) => Ok(matrix.with_core(gpu::to_bitmap(device, &matrix.core, pattern)?)),
+            _ => matrix.to_format(Format::Bitmap),
         }
     }
 

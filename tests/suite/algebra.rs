@@ -74,6 +74,17 @@ fn operands_are_cast_to_the_semirings_type_first() {
 }
 
 #[test]
+fn iso_values_of_different_types_are_not_mistaken_for_each_other() {
+    let a = Matrix::from_dense((1, 1), Layout::ByRow, vec![-1_i64]).unwrap();
+    for engine in engines() {
+        assert_eq!(
+            a.mxm(a.filled(u64::MAX), Semiring::<f64>::new(Plus, Times)).reduce(Plus, engine).unwrap(),
+            -(u64::MAX as f64)
+        );
+    }
+}
+
+#[test]
 fn equal_terms_add_up_as_if_one_by_one() {
     let ones = |len: u64| Matrix::from_dense((1, len), Layout::ByRow, vec![3_u8; len as usize]).unwrap();
     for engine in engines() {

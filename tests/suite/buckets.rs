@@ -228,7 +228,7 @@ fn triangular_products_are_cut_to_the_side_that_can_match() {
 #[test]
 fn clustered_vectors_are_counted_in_packed_words() {
     let mut random = Random(5);
-    let row = |i: u64| if i % 7 == 0 { (60, 9000) } else { (100 + 2 * i, 200 + 5 * i) };
+    let row = |i: u64| if i.is_multiple_of(7) { (60, 9000) } else { (100 + 2 * i, 200 + 5 * i) };
     let rows = (0..200).map(|i| (i, random.spread(row(i).0, 3 * i..3 * i + row(i).1)));
     let entries: Vec<_> = rows.flat_map(|(i, cols)| cols.into_iter().map(move |j| (i, j, 1))).collect();
     let (a, mask): (_, Vec<_>) = (

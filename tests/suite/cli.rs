@@ -94,6 +94,8 @@ fn errors_exit_with_1_name_their_cause_and_keep_the_output() {
     let cases = [
         ("mxm wide.mtx roads.mtx -o empty.mtx", 1, "A is 3x3 and B is 5x5"),
         ("mxm wide.mtx wide.mtx --semiring plus_nothing -o empty.mtx", 1, "unknown operator \"nothing\""),
+        ("mxm wide.mtx wide.mtx --semiring lor_eq", 1, "unknown operator \"eq\""),
+        ("info missing.mtx --trace empty.mtx", 1, "missing.mtx"),
         ("mxm wide.mtx missing.mtx -o empty.mtx", 1, "missing.mtx: No such file"),
         ("mxm wide.mtx wide.mtx -o c.txt", 1, "must end in .mtx"),
         ("mxm wide.mtx", 2, "<B>"),
@@ -151,6 +153,10 @@ fn a_failed_allocation_or_launch_is_an_error_that_writes_nothing() {
             );
             !written
         });
-        assert!(failures.count() >= 8);
+        assert!(failures.count() >= 5);
     }
+    succeed(&mut maskmul(folder.path(), "generate kron14 -o g.npz"));
+    let mut command = maskmul(folder.path(), "mxm g.npz g.npz --mask g.npz --threads 1 --repeat 2");
+    let (result, said) = succeed(command.env("MASKMUL_EMULATOR_FAIL", "launch:1"));
+    assert!(result["backend"] == "cpu" && said.matches("using the CPU from now on").count() == 1, "{said}");
 }

@@ -73,6 +73,9 @@ fn edge_lists_read_the_same_however_they_were_saved() {
         assert_eq!(read("g.txt", bytes).unwrap(), [(1, 2, 1.0), (2, 0, 1.0)], "{:?}", String::from_utf8_lossy(bytes));
     }
     assert_eq!(read("g.csv", "0;1;2,5\n0;1;1").unwrap(), [(0, 1, 3.5)]);
+    for text in ["0 1 {'colour': 'red', 'weight': 2.5}", ",a,b,w\n7,0,1,2.5", "id,Source,Target,Weight\n7,0,1,2.5"] {
+        assert_eq!(read("g.csv", text).unwrap(), [(0, 1, 2.5)], "{text}");
+    }
 }
 
 #[test]
@@ -87,7 +90,12 @@ fn a_damaged_file_is_an_error_with_its_place_and_cause() {
         ("m.mtx", "1 2\n".into(), "m.mtx:1: the first line must be a banner"),
         ("g.txt", "1 2\n3\n".into(), "g.txt:2: the line \"3\" has one field"),
         ("g.txt", "1 x\n3 4\n".into(), "g.txt:1: the vertex id \"x\""),
-        ("g.txt", "1 2 5\n3 4\n".into(), "1 of the 2 edges have a weight"),
+        ("g.txt", "1 2 5\n3 4\n".into(), "g.txt:2: the edge \"3 4\" has no weight"),
+        ("g.txt", "1 2 1.5D+00\n".into(), "g.txt:1: the weight \"1.5D+00\" is not a plain number"),
+        ("g.txt", "1\t2\t1,000\n".into(), "the weight \"1,000\""),
+        ("g.txt", "1 2 9007199254740993\n".into(), "more digits than f64 holds"),
+        ("g.txt", format!("% note\n{banner}2 2 0\n"), "g.txt:2: this Matrix Market banner must be the first line"),
+        ("g.tar", "g.txt\0\0\0".into(), "unpack archives"),
         ("g.txt", "hello\n".into(), "is not an edge"),
         ("g.txt", long, "g.txt:1000001: the vertex id \"x\""),
         ("m.npz", "1 2\n".into(), "does not begin as a NumPy file does"),
@@ -127,6 +135,16 @@ fn a_failed_write_leaves_the_old_file_and_no_other() {
     std::fs::write(&path, "old").unwrap();
     assert!(io::write(&huge, &path).unwrap_err().to_string().contains("old.npy"));
     assert_eq!((std::fs::read(&path).unwrap(), folder.path().read_dir().unwrap().count()), (b"old".to_vec(), 1));
+}
+
+#[test]
+fn a_sparse_matrix_goes_to_npy_with_zeros() {
+    let (folder, sparse) = (tempfile::tempdir().unwrap(), Matrix::from_triples((2, 3), [(1, 1, 7)]).unwrap());
+    for (matrix, want) in [(sparse.t(), [0, 0, 0, 7, 0, 0]), (sparse, [0, 0, 0, 0, 7, 0])] {
+        io::write(&matrix, folder.path().join("m.npy")).unwrap();
+        let back = io::read_matrix(folder.path().join("m.npy")).unwrap().cast::<i32>().unwrap().to_triples().unwrap();
+        assert_eq!(back.iter().map(|entry| entry.2).collect::<Vec<_>>(), want);
+    }
 }
 
 #[test]

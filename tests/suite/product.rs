@@ -192,6 +192,19 @@ fn a_chain_on_the_gpu_moves_nothing_until_it_is_read() {
 }
 
 #[test]
+fn a_dense_mask_and_its_result_stay_on_the_gpu() {
+    let Some(engine) = gpu() else { return };
+    let a = Matrix::from_dense((9, 9), Layout::ByRow, (0..81).map(|k| k % 4).collect()).unwrap();
+    let step = |mask: &Matrix<i32>| a.mxm(&a, (Plus, Times)).mask(mask.values()).eval(engine).unwrap();
+    let first = step(&a);
+    let (second, burble) = with_burble(|| step(&first));
+    assert!(
+        second.format() == Format::Bitmap && !burble.contains("upload") && !burble.contains("download"),
+        "{burble}"
+    );
+}
+
+#[test]
 fn past_the_memory_limit_the_gpu_refuses_and_the_operands_survive() {
     let Some(unlimited) = gpu() else { return };
     let a = "kron8".parse::<maskmul::graph::Workload>().unwrap().matrix().unwrap();

@@ -38,8 +38,9 @@ pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
     });
     // A semiring such as lor_land exists only for bool, so naming it names the type.
     let held = a.element_type().promote(b.element_type());
-    let logical = with_type!(held, T => args.semiring.parse::<Semiring<T>>().is_err())
-        && args.semiring.parse::<Semiring<bool>>().is_ok();
+    let monoid = args.semiring.split(['_', '.']).next().unwrap_or_default();
+    let logical =
+        monoid.parse::<Reducer<bool>>().is_ok() && with_type!(held, T => monoid.parse::<Reducer<T>>().is_err());
     let ty = args.r#type.unwrap_or(if logical { Type::Bool } else { held });
     with_type!(ty, T => multiply::<T>(args, options, &engine, (&a, &b, mask), output))
 }

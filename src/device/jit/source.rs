@@ -28,6 +28,7 @@ templates! {
     headers: "value.cuh" "warp.cuh" "sum.cuh" "pattern.cuh" "scan.cuh" "dot3.cuh" "dot3_route.cuh" "dot3_merge.cuh"
         "dot3_bucket.cuh" "dot3_table.cuh" "dot3_stream.cuh";
     Compact "compact",
+    Dense "dense",
     Dot3Dense "dot3_dense",
     Dot3Phase1 "dot3_phase1",
     Dot3Phase2 "dot3_phase2",

@@ -43,14 +43,13 @@ impl<'a> Run<'a> {
         variant: &Variant,
     ) -> Result<Self> {
         let (entries, mut job, mut widened) = (dots.mask.entries(), mask.parameter.to_vec(), Vec::new());
-        let address = |array: Option<&Array>| array.map_or(Ok(0), |array| array.device(device));
         for (Operand { core, picks }, iso) in [&dots.near, &dots.far].into_iter().zip(iso) {
             let offsets = core.pattern().map(|pattern| cast(device, &pattern.offsets, variant.offset)).transpose()?;
             let indices = core.pattern().map(|pattern| &pattern.indices);
             for array in [offsets.as_ref(), indices, core.present(), core.values.each()] {
-                job.push(address(array)?);
+                job.push(Array::address(array, device)?);
             }
-            job.extend([iso, address(picks.as_ref())?, core.width as u64]);
+            job.extend([iso, Array::address(picks.as_ref(), device)?, core.width as u64]);
             widened.extend(offsets);
         }
 
@@ -66,7 +65,14 @@ impl<'a> Run<'a> {
         );
         // One warp must not hold up the whole job, so the smaller the mask, the sooner a dot product is split.
         let split_length = (entries / 16).clamp(SLICE_LENGTH, 1 << 17) as u64;
-        job.extend([variant.may_cut.into(), split_length, scratch.address(), address(sums.as_ref())?, alive, waiting]);
+        job.extend([
+            variant.may_cut.into(),
+            split_length,
+            scratch.address(),
+            Array::address(sums.as_ref(), device)?,
+            alive,
+            waiting,
+        ]);
         Ok(Self {
             device,
             variant: variant.clone(),
