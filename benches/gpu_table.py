@@ -5,22 +5,25 @@ FOLDER receives 25 GB of inputs. A job whose checksum is wrong stops the script.
 """
 
 import sys
+from functools import cache
 from pathlib import Path
 
-from jobs import Jobs, Report, geometric_mean, print_row, run_json
+import numpy as np
+from jobs import Jobs, Report, dense_period, geometric_mean, print_row, run_json
 
 GRAPHS = ["kron20", "kron22", "urand22", "mesh22", "road24", "collab20"]
 EDGES = [31405930, 128314072, 134217252, 109051904, 48659518, 26821102]
 TRIANGLES = [423761153, 2110537807, 5465, 184549376, 823562, 128362436]
 SUPPORTED = [27394676, 108536872, 32788, 109051904, 4479914, 26821092]
 
-# Entries and sums as SuiteSparse:GraphBLAS computes them. Other sums are checked against the CPU back end.
+# Entries and sums as SuiteSparse:GraphBLAS computes them. The tropical sums are the CPU back end's.
 ENTRIES = {"oriented": [13303659, 52899024, 5465, 50314872, 818762, 10607164]}
 ENTRIES |= dict.fromkeys(["support", "weighted", "tropical"], SUPPORTED)
 ENTRIES |= dict.fromkeys(["sddmm32", "sddmm64", "sddmm128"], EDGES)
 SUMS = dict.fromkeys(["count", "oriented", "triangles"], TRIANGLES)
 SUMS["support"] = [6 * count for count in TRIANGLES]
 SUMS["weighted"] = [40706041040, 202696570500, 533782, 17214661630, 80797166, 12325498858]
+SUMS["tropical"] = [123306252, 492127020, 264310, 452939940, 35710612, 123824236]
 
 # The peers' milliseconds; docs/performance.md says how they were taken. Zero means that there is none.
 H100 = {
@@ -42,9 +45,22 @@ H200 = {
 JOBS = ["count", "oriented", "support", "weighted", "tropical", "triangles", "sddmm32", "sddmm64", "sddmm128"]
 
 
+@cache
+def residue_counts(path: str) -> np.ndarray:
+    """How many entries (i, j) have each pair of residues modulo 5."""
+    with np.load(path) as archive:
+        lengths, columns = np.diff(archive["indptr"]), (archive["indices"] % 5).astype(np.uint8)
+    rows = np.repeat((np.arange(len(lengths)) % 5).astype(np.uint8), lengths)
+    return np.bincount(5 * rows + columns, minlength=25).reshape(5, 5)
+
+
 def checked(gpu: Jobs, job: str, k: int) -> Report:
-    report, cpu = gpu.run(job, GRAPHS[k]), Jobs(gpu.maskmul, gpu.folder, ["--backend", "cpu"])
-    want = SUMS[job][k] if job in SUMS else cpu.run(job, GRAPHS[k], repeat=0)["sum"]
+    report = gpu.run(job, GRAPHS[k])
+    if job in SUMS:
+        want = SUMS[job][k]
+    else:
+        rows = dense_period(int(job.removeprefix("sddmm")))
+        want = int((residue_counts(gpu.graph(GRAPHS[k])) * (rows @ rows.T)).sum())
     if report["sum"] != want or (job in ENTRIES and report["entries"] != ENTRIES[job][k]):
         raise SystemExit(f"{job} on {GRAPHS[k]} is wrong: {report}")
     return report

@@ -24,6 +24,11 @@ def run_json(command: list[str]) -> Report:
     return {**json.loads(output), "peak_bytes": usage.ru_maxrss * 1024}
 
 
+def dense_period(width: int) -> np.ndarray:
+    """The five rows that repeat in the dense operand, D(i, k) = (i + 3k) % 5."""
+    return (np.arange(5)[:, None] + 3 * np.arange(width)) % 5
+
+
 class Jobs:
     """Runs jobs on graphs, which are generated into `folder` on first use unless a file of that name is there."""
 
@@ -43,11 +48,11 @@ class Jobs:
             return int(archive["shape"][0])
 
     def dense(self, name: str, width: int) -> str:
-        """D(i, k) = (i + 3k) % 5 in f32, with a row for each vertex."""
+        """The dense operand in f32, with a row for each vertex."""
         rows = self.vertices(name)
         path = self.folder / f"dense{rows}x{width}.npy"
         if not path.exists():
-            period = ((np.arange(5)[:, None] + 3 * np.arange(width)) % 5).astype(np.float32)
+            period = dense_period(width).astype(np.float32)
             np.save(path, np.tile(period, (rows // 5 + 1, 1))[:rows])
         return str(path)
 
