@@ -4,7 +4,7 @@
 // is one read of the far vector for each entry; the near vector is mostly shared, and stays in registers.
 //
 // Prelude: that of dot3_merge.cuh; GroupLanes, which is 8, 16 or 32; Packed, if both operands are full, have values,
-// and have whole 16-byte packs.
+// and have whole 16-byte packs; FetchAhead, if L2 should fetch a second run of 128 bytes with the first.
 #include "dot3_merge.cuh"
 #include "dot3_route.cuh"
 
@@ -16,7 +16,20 @@ struct alignas(PACK * sizeof(T)) Pack {
 };
 
 __device__ inline Pack load_pack(const Operand& operand, Offset position) {
-    return *reinterpret_cast<const Pack*>(static_cast<const T*>(operand.values) + position);
+    auto pack = reinterpret_cast<const Pack*>(static_cast<const T*>(operand.values) + position);
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+    if constexpr (FetchAhead) {
+        union {
+            uint4 bits;
+            Pack pack;
+        } loaded;
+        asm("ld.global.nc.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4];"
+            : "=r"(loaded.bits.x), "=r"(loaded.bits.y), "=r"(loaded.bits.z), "=r"(loaded.bits.w)
+            : "l"(pack));
+        return loaded.pack;
+    }
+#endif
+    return *pack;
 }
 
 /// Adds the sum of the lane that is `gap` away.

@@ -1,6 +1,6 @@
 // Terms and totals of the masked product, and the dot products that one thread computes alone.
 //
-// Prelude: that of sum.cuh; multiply(near, far); Counting, if every term is 1.
+// Prelude: that of sum.cuh; multiply(near, far); Commutes, if it does; Counting, if every term is 1.
 #pragma once
 #include "dot3.cuh"
 #include "sum.cuh"

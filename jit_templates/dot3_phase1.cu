@@ -131,12 +131,12 @@ __device__ inline void sorted_tile(const Job& job, Total& total) {
 #pragma unroll 1
     for (u32 place = threadIdx.x; place < count; place += BLOCK) {
         auto [near, far] = queue[place];
+        Offset position = Fused ? 0 : base + queued_entry[place], image = position;
+        if (Mirror) image = balance.image(job, position, queued_vector[place], __ldg(job.mask.indices + position));
         Sum sum = merges(near, far) ? merge<true>(job, near, far) : look_up_shorter(job, near, far);
         if constexpr (Fused) {
             total.take(sum);
         } else {
-            Offset position = base + queued_entry[place], image = position;
-            if (Mirror) image = balance.image(job, position, queued_vector[place], __ldg(job.mask.indices + position));
             if (!has_value(sum)) continue;
             alive[position - base] = true;
             store(job, position, sum.value);

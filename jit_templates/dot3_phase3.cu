@@ -15,6 +15,19 @@ using Table = Either<OWN == Dense, DenseTable,
                             Either<OWN == BlockBitmap || OWN == WideBitmap, BitmapTable<OwnTeam, TableBytes>,
                                    HashTable<OwnTeam, TableBytes>>>>;
 
+struct alignas(sizeof(T) < 8 ? 4 * sizeof(T) : 16) Four {
+    T values[4];
+};
+
+/// The values of an aligned quad. Taking all four costs one request to L2, where taking each hit's would cost several.
+__device__ inline Four four_values(const Operand& operand, Offset position) {
+    if (Irregular && !operand.values) {
+        T iso = from_bits<T>(operand.iso);
+        return {iso, iso, iso, iso};
+    }
+    return *reinterpret_cast<const Four*>(static_cast<const T*>(operand.values) + position);
+}
+
 KERNEL(phase3, BlockThreads, 1024 / BlockThreads)(Job job, const Item* items, u64 item_count, const Task* all_tasks) {
     constexpr u32 WARPS = TeamThreads / WARP;
     __shared__ u32 next_task;
@@ -24,7 +37,7 @@ KERNEL(phase3, BlockThreads, 1024 / BlockThreads)(Job job, const Item* items, u6
     const Task* tasks = all_tasks + item.first_task;
     bool near_resident = NearDense || (!FarDense && item.near_resident);
     const Operand resident = near_resident ? job.near : job.far;
-    const u32* streamed_indices = near_resident ? job.far.indices : job.near.indices;
+    const Operand streamed = near_resident ? job.far : job.near;
     const Span whole = resident.span<OWN == Dense>(item.slot);
     // A block's warps draw batches as they finish, and these are small enough for each warp to draw a few.
     const u32 batch = WARPS == 1 ? WARP : least(divide_up<u32>(item.tasks, 2 * WARPS), WARP);
@@ -34,25 +47,30 @@ KERNEL(phase3, BlockThreads, 1024 / BlockThreads)(Job job, const Item* items, u6
     for (Span rest = whole;;) {
         if (WARPS > 1 && threadIdx.x == 0) next_task = WARPS * batch;
         const Span window = {rest.start, table.load(resident, rest)};
-        auto fold = [&](const bool (&hits)[4], const u32(&in_window)[4], Offset streamed) {
-            Offset near[4], far[4];
+        auto fold = [&](const bool (&hits)[4], const u32(&in_window)[4], Offset position) {
+            Four held = {}, passing = {};
+            if constexpr (!Counting) {
+                if (hits[0] | hits[1] | hits[2] | hits[3]) passing = four_values(streamed, position);
 #pragma unroll
-            for (u32 k = 0; k < 4; ++k) {
-                near[k] = near_resident ? window.start + in_window[k] : streamed + k;
-                far[k] = near_resident ? streamed + k : window.start + in_window[k];
+                for (u32 k = 0; k < 4; ++k)
+                    if (hits[k]) held.values[k] = resident.value<T>(window.start + in_window[k]);
             }
             Sum sum;
-            take_four(job, sum, hits, near, far);
+#pragma unroll
+            for (u32 k = 0; k < 4; ++k) {
+                T x = held.values[k], y = passing.values[k];
+                if (hits[k]) sum.take(Commutes || near_resident ? multiply(x, y) : multiply(y, x));
+            }
             return sum;
         };
         for (u32 first = OwnTeam::rank() / WARP * batch; first < item.tasks;) {
             Task task = lane() < batch && first + lane() < item.tasks ? tasks[first + lane()] : Task{};
             Span span = task.streamed;
             if (WINDOWED && window.start != whole.start)
-                span = drop_below(streamed_indices, span, resident.first(window));
+                span = drop_below(streamed.indices, span, resident.first(window));
             if (WINDOWED && window.length != rest.length)
-                span = drop_above(streamed_indices, span, resident.last(window));
-            Sum sum = stream(table, streamed_indices, span, fold);
+                span = drop_above(streamed.indices, span, resident.last(window));
+            Sum sum = stream(table, streamed.indices, span, fold);
             if constexpr (Fused) {
                 total.take(sum);
             } else if (has_value(sum)) {

@@ -7,6 +7,8 @@
 
 /// Steps whose loads are in flight together.
 constexpr u32 STEPS_AT_ONCE = Counting ? 4 : 2;
+/// From this length a vector has the warp to itself, which saves dealing and collecting at every step.
+constexpr u32 ALONE_LENGTH = Counting ? 640 : 384;
 /// Lanes in a unit. Values are folded within a unit and then unit by unit, which is the same order wherever
 /// in the line a vector stands. Counts need no order.
 constexpr u32 UNIT_LANES = Counting || Fused ? 1 : 8;
@@ -18,6 +20,13 @@ struct Quad {
     Offset position;
     /// The first key's distance from the start of its vector, wrapped if it lies before it; and that vector's length.
     u32 distance, length;
+
+    Quad() = default;
+
+    __device__ Quad(const u32* indices, Span span, u32 distance)
+        : keys(), position(span.start + Offset(int(distance))), distance(distance), length(span.length) {
+        if (int(distance) < int(length)) keys = __ldg(reinterpret_cast<const uint4*>(indices + position));
+    }
 };
 
 /// The vectors of a warp, laid end to end. This lane's own takes the units from `begin` to `end`.
@@ -41,13 +50,8 @@ struct Line {
         u32 ahead = begin - first_unit, begins = warp_or(ahead < UNITS_PER_STEP ? 1u << ahead : 0);
         u32 owner = begun + __popc(begins & low_bits(lane() / UNIT_LANES + 1)) - 1;
         begun += __popc(begins);
-        Quad quad = {};
-        quad.distance = (first_unit * UNIT_LANES + lane()) * 4 - warp_read(origin, owner);
-        quad.length = warp_read(own.length, owner);
-        quad.position = warp_read(own.start, owner) + Offset(int(quad.distance));
-        if (int(quad.distance) < int(quad.length))
-            quad.keys = __ldg(reinterpret_cast<const uint4*>(indices + quad.position));
-        return quad;
+        Span span = {warp_read(own.start, owner), warp_read(own.length, owner)};
+        return Quad(indices, span, (first_unit * UNIT_LANES + lane()) * 4 - warp_read(origin, owner));
     }
 
     /// Adds to `own_sum` the part of a step's results that belongs to this lane's vector.
@@ -71,28 +75,57 @@ struct Line {
     }
 };
 
-/// Looks up the keys of `span` in `table`. `fold(hits, their positions in the table, position)` folds one quad.
-/// Each lane gets the fold of its own span; or, if `Fused`, some share of the warp's.
+/// `fold(hits, their positions in the table, position)` folds what a quad finds.
+template <class Table, class Fold> __device__ inline Sum probe(const Table& table, const Quad& quad, Fold fold) {
+    u32 keys[4] = {quad.keys.x, quad.keys.y, quad.keys.z, quad.keys.w}, positions[4] = {};
+    bool hits[4];
+#pragma unroll
+    for (u32 k = 0; k < 4; ++k) {
+        bool inside = quad.distance + k < quad.length;
+        hits[k] =
+            Table::IN_SHARED ? inside & table.find(keys[k], positions[k]) : inside && table.find(keys[k], positions[k]);
+    }
+    return fold(hits, positions, quad.position);
+}
+
+/// Streams one vector with the whole warp. Each lane gets the fold of its share.
+template <class Table, class Fold>
+__device__ inline Sum stream_alone(const Table& table, const u32* indices, Span span, Fold fold) {
+    constexpr u32 AT_ONCE = 2;
+    Sum sum;
+    for (int first = -int(span.start % 4); first < int(span.length); first += AT_ONCE * 4 * WARP) {
+        Quad quads[AT_ONCE];
+#pragma unroll
+        for (u32 step = 0; step < AT_ONCE; ++step)
+            quads[step] = Quad(indices, span, first + 4 * (step * WARP + lane()));
+#pragma unroll
+        for (const Quad& quad : quads) sum.take(probe(table, quad, fold));
+    }
+    return sum;
+}
+
+/// Looks up the keys of `span` in `table`. Each lane gets the fold of its own span; or, if `Fused`, some share of the
+/// warp's.
 template <class Table, class Fold>
 __device__ inline Sum stream_all(const Table& table, const u32* indices, Span span, Fold fold) {
-    Line line(span);
     Sum sum;
+    for (u32 owners = warp_vote(span.length >= ALONE_LENGTH); owners; owners &= owners - 1) {
+        u32 owner = __ffs(owners) - 1;
+        Sum share =
+            stream_alone(table, indices, Span{warp_read(span.start, owner), warp_read(span.length, owner)}, fold);
+        if constexpr (Fused) sum.take(share);
+        else if (warp_vote(has_value(share)))
+            if (T value = warp_read(warp_fold(share).value, 0); lane() == owner) sum.take(value);
+        if (lane() == owner) span = {};
+    }
+    Line line(span);
     for (u32 unit = 0; unit < line.units; unit += STEPS_AT_ONCE * UNITS_PER_STEP) {
         Quad quads[STEPS_AT_ONCE];
 #pragma unroll
         for (u32 step = 0; step < STEPS_AT_ONCE; ++step) quads[step] = line.deal(indices, unit + step * UNITS_PER_STEP);
 #pragma unroll
         for (u32 step = 0; step < STEPS_AT_ONCE; ++step) {
-            const Quad& quad = quads[step];
-            u32 keys[4] = {quad.keys.x, quad.keys.y, quad.keys.z, quad.keys.w}, positions[4] = {};
-            bool hits[4];
-#pragma unroll
-            for (u32 k = 0; k < 4; ++k) {
-                bool inside = quad.distance + k < quad.length;
-                hits[k] = Table::IN_SHARED ? inside & table.find(keys[k], positions[k])
-                                           : inside && table.find(keys[k], positions[k]);
-            }
-            Sum found = fold(hits, positions, quad.position);
+            Sum found = probe(table, quads[step], fold);
             if constexpr (Fused) sum.take(found);
             else line.collect(sum, found, unit + step * UNITS_PER_STEP);
         }

@@ -11,7 +11,7 @@ use super::{Device, lock};
 use crate::{Error, Result};
 
 /// Kernels load whole aligned vectors of this many bytes, so allocations are rounded up to it.
-const VECTOR_BYTES: usize = 16;
+const VECTOR_BYTES: usize = 32;
 /// Up to this many freed buffers of up to this size are kept for reuse: a tiny product would otherwise spend longer
 /// in the driver's allocator than in its kernels.
 const MOST_SPARES: usize = 32;

@@ -23,7 +23,8 @@ impl Terms {
     pub(super) fn values<T: Element>(ring: Semiring<T>, flipped: bool) -> Self {
         let signature = if flipped && !ring.multiply.commutes { "multiply(T y, T x)" } else { "multiply(T x, T y)" };
         let ring = with_monoid(Source::new(Template::Dot3Phase1), &ring.add)
-            .function(signature, (ring.multiply.formula)().body);
+            .function(signature, (ring.multiply.formula)().body)
+            .constant("Commutes", ring.multiply.commutes);
         Self { ring, ty: Some(T::TYPE), counts: false }
     }
 
@@ -51,9 +52,9 @@ pub(super) enum Output {
 pub(super) enum Visit {
     Direct,
     Sorted,
-    /// Both operands are dense, and this many lanes share a dot product. If `packed`, they load 16 bytes each.
+    /// Both operands are dense, and a vector is about this many loads: 8, 16, 32 or 64. If `packed`, each is 16 bytes.
     Dense {
-        lanes: usize,
+        loads: usize,
         packed: bool,
     },
 }
@@ -61,7 +62,7 @@ pub(super) enum Visit {
 impl Visit {
     /// Whether a dot product costs enough more than finding its mirror image.
     pub(super) fn can_mirror(self) -> bool {
-        matches!(self, Self::Sorted | Self::Dense { packed: true, lanes: 16.. })
+        matches!(self, Self::Sorted | Self::Dense { packed: true, loads: 32.. })
     }
 }
 
@@ -95,7 +96,7 @@ impl Variant {
                     && cores.map(Core::present).iter().all(Option::is_none)
                     && (width * size).is_multiple_of(16);
                 let packs = if packed { width * size / 16 } else { width };
-                Visit::Dense { lanes: 1 << (packs / 2).clamp(8, 32).ilog2(), packed }
+                Visit::Dense { loads: 1 << packs.clamp(8, 64).ilog2(), packed }
             }
             [false, false] if dots.mean_lengths() >= SORTED_LENGTH => Visit::Sorted,
             _ => Visit::Direct,
@@ -115,8 +116,9 @@ impl Variant {
     /// The sources of every product of regular operands with narrow offsets. Some repeat.
     pub(super) fn every_source(terms: &Terms, output: Output, capability: u32) -> Vec<Source> {
         let packings = if terms.counts { [false].as_slice() } else { &[false, true] };
-        let dense_visits =
-            packings.iter().flat_map(|&packed| [8, 16, 32].map(|lanes| ([true; 2], Visit::Dense { lanes, packed })));
+        let dense_visits = packings
+            .iter()
+            .flat_map(|&packed| [8, 16, 32, 64].map(|loads| ([true; 2], Visit::Dense { loads, packed })));
         let direct_visits = [[false, false], [false, true], [true, false]].map(|dense| (dense, Visit::Direct));
         let visits = [([false; 2], Visit::Sorted)].into_iter().chain(direct_visits).chain(dense_visits);
         let mut sources = Vec::new();
@@ -159,9 +161,11 @@ impl Variant {
     /// The kernel that visits every mask entry.
     pub(super) fn phase1(&self) -> Source {
         match self.visit {
-            Visit::Dense { lanes, packed } => {
-                self.computing(Template::Dot3Dense).constant("GroupLanes", lanes).constant("Packed", packed)
-            }
+            Visit::Dense { loads, packed } => self
+                .computing(Template::Dot3Dense)
+                .constant("GroupLanes", (loads / 2).max(8))
+                .constant("Packed", packed)
+                .constant("FetchAhead", packed && loads == 16),
             visit => self.computing(Template::Dot3Phase1).constant("Sorted", visit == Visit::Sorted),
         }
     }
