@@ -12,10 +12,11 @@ use crate::{Error, Result};
 
 /// Kernels load whole aligned vectors of this many bytes, so allocations are rounded up to it.
 const VECTOR_BYTES: usize = 32;
-/// Up to this many freed buffers of up to this size are kept for reuse: a tiny product would otherwise spend longer
-/// in the driver's allocator than in its kernels.
+/// Up to this many freed buffers are kept for a request of the same size. A tiny product would otherwise spend longer
+/// in the driver's allocator than in its kernels, and a large one waits while the driver pieces memory together.
 const MOST_SPARES: usize = 32;
-const SPARE_BYTES: usize = 64 << 10;
+/// Spares above this size go back to the driver before it is asked for as much, so keeping them raises no peak.
+const SMALL_BYTES: usize = 64 << 10;
 
 /// Bytes allocated on a device, held under a limit.
 pub(super) struct Ledger {
@@ -62,6 +63,9 @@ impl Device {
         if let Some(place) = spares.iter().rposition(|spare| spare.0 == bytes) {
             address = spares.remove(place).1;
         } else {
+            if bytes > SMALL_BYTES {
+                spares.extract_if(.., |spare| spare.0 > SMALL_BYTES).for_each(|spare| context.free(spare.1));
+            }
             drop(spares);
             context.enter()?;
             // SAFETY: the pool and the stream belong to the current context.
@@ -94,9 +98,6 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         self.context.memory.used.fetch_sub(self.bytes as u64, Relaxed);
-        if self.bytes > SPARE_BYTES {
-            return self.context.free(self.address);
-        }
         let mut spares = lock(&self.context.memory.spares);
         spares.push((self.bytes, self.address));
         if spares.len() > MOST_SPARES {

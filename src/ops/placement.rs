@@ -16,7 +16,7 @@ const GPU_LATENCY_SECONDS: f64 = 80e-6;
 const UPLOAD_BYTES_PER_SECOND: f64 = 15e9;
 const DOWNLOAD_BYTES_PER_SECOND: f64 = 8e9;
 /// How many CPU cores a GPU is worth, by the tables in docs/performance.md.
-const GPU_CORES: f64 = 1500.0;
+const GPU_CORES: f64 = 1000.0;
 /// Work below this runs on the calling thread, and nothing is estimated for it.
 const TINY_BYTES: usize = 16 << 10;
 

@@ -80,7 +80,7 @@ impl<T: Element> Product<T> {
         })
     }
 
-    /// Folds the product's entries to one value, without building the product. With no entries, it is the identity.
+    /// Folds the product's entries to one value, without building the product's pattern. With no entries, it is the identity.
     pub fn reduce(&self, monoid: impl Into<Reducer<T>>, engine: &Engine) -> Result<T> {
         let monoid = monoid.into();
         self.run("mxm and reduce", engine, |runner, aligned| {

@@ -6,13 +6,13 @@ use crate::matrix::{Layout, NO_SLOT, Storage};
 const SAMPLES: usize = 64;
 /// Costs on one thread of a server processor with all its threads busy, which is the kind found beside a GPU.
 /// They are fitted to `cargo bench --bench shapes`.
-const ENTRY_SECONDS: f64 = 50e-9;
-const COUNTED_INDEX_SECONDS: f64 = 1.2e-9;
-const VALUED_INDEX_SECONDS: f64 = 3.2e-9;
+const ENTRY_SECONDS: f64 = 25e-9;
+const COUNTED_INDEX_SECONDS: f64 = 0.8e-9;
+const VALUED_INDEX_SECONDS: f64 = 2.2e-9;
 const DENSE_INDEX_SECONDS: f64 = 0.6e-9;
 const TRANSPOSE_SECONDS: f64 = 100e-9;
 pub(super) const STREAM_SECONDS: f64 = 1.5e-9;
-pub(super) const SELECT_SECONDS: f64 = 25e-9;
+pub(super) const SELECT_SECONDS: f64 = 8e-9;
 
 /// The length of a row of `matrix` if `layout` is by row, else of a column; the mean if that is all that is at hand.
 fn length(matrix: &Storage, layout: Layout, index: u64) -> Result<f64> {

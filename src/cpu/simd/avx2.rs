@@ -162,7 +162,7 @@ impl Lanes for Avx2 {
                 places,
             )
         };
-        if let Some([held_out, key_out]) = out {
+        if let Some([held_out, key_out]) = out.filter(|_| found != 0) {
             self.emit(found, places, held_out);
             self.emit(found, LANE_NUMBERS, key_out);
         }

@@ -144,7 +144,7 @@ impl Lanes for Avx512 {
             }
             (_mm512_mask_testn_epi32_mask(key_lanes, least, least), exact)
         };
-        if let Some([held_out, key_out]) = out {
+        if let Some([held_out, key_out]) = out.filter(|_| found != 0) {
             self.emit(found, places, held_out);
             self.emit(found, LANE_NUMBERS, key_out);
         }
