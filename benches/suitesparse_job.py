@@ -1,7 +1,14 @@
 #!/usr/bin/env python3
 """Times one job in SuiteSparse:GraphBLAS, by its fastest method: suitesparse_job.py JOB FILE.npz THREADS
 
-It prints JSON. For the oriented job, FILE is the oriented graph.
+It prints JSON. For the oriented and square jobs, FILE is the oriented graph. Besides the masked products, with A in f64:
+
+    square                         A A
+    spmm, spmv, transpose          in f32: A times D with 64 columns or 1, D(i, k) = (i + 3k) % 5; and A' by row
+    union, intersection            A + B and A .* B, where B is A with each column moved on by one
+    apply, tril, select            2 A; the entries below the diagonal; those above 3
+    reduce, reduce_rows, _columns  by plus
+    build, sorted                  A from arrays of coordinates, scattered or in order
 """
 
 import json
@@ -64,16 +71,79 @@ def triangles(graph: Handle, degrees: np.ndarray, by_degree: bool, method: str) 
     return total(multiply(size, "INT64", "GxB_PLUS_PAIR_INT64", upper, upper, method))
 
 
+def computed(element: str, shape: tuple[int, int], function: str, *arguments: object) -> Handle:
+    """A new matrix from a function whose last argument is a descriptor."""
+    result, unwrapped = new(element, *shape), [item[0] if isinstance(item, Held) else item for item in arguments]
+    call(getattr(lib, f"GrB_{function}"), result[0], ffi.NULL, ffi.NULL, *unwrapped)
+    return result
+
+
+class Held(list[Handle]):
+    """A matrix as an argument, which keeps it alive."""
+
+    def __init__(self, element: str, matrix: scipy.sparse.sparray) -> None:
+        self.owner = load(element, matrix)
+        call(lib.GrB_Matrix_wait, self.owner[0], lib.GrB_MATERIALIZE)
+        super().__init__([self.owner[0]])
+
+
+def dense(size: int, width: int) -> scipy.sparse.sparray:
+    values = (np.arange(size)[:, None] + 3 * np.arange(width)) % 5
+    return scipy.sparse.coo_array((values.ravel(), np.indices(values.shape).reshape(2, -1)))
+
+
+def reduced(size: int, matrix: Held, descriptor: Handle) -> Handle:
+    sums = ffi.gc(ffi.new("GrB_Matrix*"), lib.GrB_Matrix_free)
+    vector = ffi.cast("GrB_Vector*", sums)
+    call(lib.GrB_Vector_new, vector, lib.GrB_FP64, size)
+    call(lib.GrB_Matrix_reduce_Monoid, vector[0], ffi.NULL, ffi.NULL, lib.GrB_PLUS_MONOID_FP64, matrix[0], descriptor)
+    return sums
+
+
+def built(size: int, rows: Handle, cols: Handle, values: Handle) -> Handle:
+    result = new("FP64", size, size)
+    call(lib.GrB_Matrix_build_FP64, result[0], rows, cols, values, len(values), lib.GrB_PLUS_FP64)
+    return result
+
+
+def operation(job: str, matrix: scipy.sparse.csr_array) -> Callable[[], Handle]:
+    size, listed, none = matrix.shape[0], matrix.tocoo(), ffi.NULL
+    if job in ("build", "sorted"):
+        order = np.arange(listed.nnz) * (2_654_435_761 if job == "build" else 1) % listed.nnz
+        positions = [ffi.from_buffer("uint64_t[]", axis[order].astype(np.uint64)) for axis in (listed.row, listed.col)]
+        return partial(built, size, *positions, ffi.from_buffer("double[]", listed.data[order].astype(np.float64)))
+    element = "FP32" if job in ("spmm", "spmv", "transpose") else "FP64"
+    a, square = Held(element, matrix), partial(computed, element, (size, size))
+    if job in ("spmm", "spmv"):
+        width, ring = 64 if job == "spmm" else 1, lib.GrB_PLUS_TIMES_SEMIRING_FP32
+        return partial(computed, element, (size, width), "mxm", ring, a, Held(element, dense(size, width)), none)
+    if job in ("union", "intersection"):
+        b = Held(element, scipy.sparse.coo_array((listed.data, (listed.row, (listed.col + 1) % size)), matrix.shape))
+        function, operator = ("Add", lib.GrB_PLUS_FP64) if job == "union" else ("Mult", lib.GrB_TIMES_FP64)
+        return partial(square, f"Matrix_eWise{function}_BinaryOp", operator, a, b, none)
+    return {
+        "square": partial(square, "mxm", lib.GrB_PLUS_TIMES_SEMIRING_FP64, a, a, none),
+        "transpose": partial(square, "transpose", a, none),
+        "apply": partial(square, "Matrix_apply_BinaryOp2nd_FP64", lib.GrB_TIMES_FP64, a, 2.0, none),
+        "tril": partial(square, "Matrix_select_INT64", lib.GrB_TRIL, a, -1, none),
+        "select": partial(square, "Matrix_select_FP64", lib.GrB_VALUEGT_FP64, a, 3.0, none),
+        "reduce": partial(total, a),
+        "reduce_rows": partial(reduced, size, a, none),
+        "reduce_columns": partial(reduced, size, a, lib.GrB_DESC_T0),
+    }[job]
+
+
 def ways(job: str, matrix: scipy.sparse.csr_array) -> list[Callable[[], Handle]]:
+    if job not in ("oriented", "support", "weighted", "tropical", "triangles") and not job.startswith("sddmm"):
+        return [operation(job, matrix)]
     size, valued = matrix.shape[0], job in ("weighted", "tropical")
     graph = load("FP64" if valued else "BOOL", matrix)
     if job == "triangles":
         degrees = np.diff(matrix.indptr)
         return [partial(triangles, graph, degrees, order, method) for order in (True, False) for method in ("S", "ST1")]
     if job.startswith("sddmm"):
-        values = (np.arange(size)[:, None] + 3 * np.arange(int(job[5:]))) % 5
-        dense = load("FP32", scipy.sparse.coo_array((values.ravel(), np.indices(values.shape).reshape(2, -1))))
-        return [partial(multiply, size, "FP32", "GrB_PLUS_TIMES_SEMIRING_FP32", graph, dense, "ST1")]
+        operand = load("FP32", dense(size, int(job[5:])))
+        return [partial(multiply, size, "FP32", "GrB_PLUS_TIMES_SEMIRING_FP32", graph, operand, "ST1")]
     rings = {"weighted": "GrB_PLUS_TIMES_SEMIRING_FP64", "tropical": "GrB_MIN_PLUS_SEMIRING_FP64"}
     product = partial(
         multiply, size, "FP64" if valued else "INT64", rings.get(job, "GxB_PLUS_PAIR_INT64"), graph, graph

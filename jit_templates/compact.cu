@@ -8,11 +8,11 @@
 using Stored = Either<Counted, u32, T>;
 
 /// The sum of `stored` copies of `term`, or else `stored` itself.
-__device__ inline T finish(Stored stored, T term) {
+template <class V> __device__ inline V finish(Either<Counted, u32, V> stored, V term) {
     if constexpr (!Counted) return stored;
-    else if constexpr (Scales) return value::times(term, cast<T>(stored));
+    else if constexpr (Scales) return value::times(term, cast<V>(stored));
     else {
-        T sum = term;
+        V sum = term;
         for (u32 bit = 31 - __clz(u32(stored)); bit-- > 0;) {
             sum = add(sum, sum);
             if (u32(stored) >> bit & 1) sum = add(sum, term);
@@ -35,7 +35,7 @@ __device__ inline void compact_offsets(const u32* alive, Scan ranks, const Offse
 
 /// A warp takes 32 words, four at a time to keep loads in flight. Either output may be null.
 __device__ inline void compact_entries(const u32* alive, Scan ranks, u64 words, u64 own_word, const u32* indices,
-                                       u32* kept_indices, const Stored* values, T* kept_values, u64 term) {
+                                       u32* kept_indices, const Stored* values, T* kept_values, Literal<T> term) {
     constexpr u32 AT_ONCE = 4;
     u32 own_bits = own_word < words ? alive[own_word] : 0;
     Offset own_rank = own_bits ? ranks.before(own_word) : 0, first = Offset(own_word - lane()) * WARP + lane();
@@ -55,14 +55,14 @@ __device__ inline void compact_entries(const u32* alive, Scan ranks, u64 words, 
 #pragma unroll
         for (u32 k = 0; k < AT_ONCE; ++k) {
             if (kept[k] && kept_indices) kept_indices[target[k]] = index[k];
-            if (kept[k] && kept_values) kept_values[target[k]] = finish(stored[k], from_bits<T>(term));
+            if (kept[k] && kept_values) kept_values[target[k]] = finish(stored[k], term.get());
         }
     }
 }
 
 /// The first blocks take the `count` offsets, of which there may be none, and the rest take the entries.
 KERNEL(compact, BLOCK)(const u32* alive, Scan ranks, const Offset* offsets, u64 count, Offset* kept_offsets, u64 words,
-                       const u32* indices, u32* kept_indices, const Stored* values, T* kept_values, u64 term) {
+                       const u32* indices, u32* kept_indices, const Stored* values, T* kept_values, Literal<T> term) {
     u64 offset_blocks = divide_up<u64>(count, BLOCK * TILE_WORDS);
     if (blockIdx.x < offset_blocks) compact_offsets(alive, ranks, offsets, count, kept_offsets);
     else

@@ -29,7 +29,7 @@ struct Operand {
     const u32* indices;
     /// Null unless the operand is a bitmap.
     const bool* present;
-    /// Null if every value has the bits of `iso`.
+    /// Null if every value has the bits of `iso`, which only a type of up to 8 bytes may.
     const void* values;
     u64 iso;
     /// The vector, or `NONE`, for each slot of the mask; null if they are numbered alike.

@@ -6,7 +6,7 @@
 #include "sum.cuh"
 
 __device__ inline T term(const Job& job, Offset near, Offset far) {
-    if constexpr (Counting) return T(1);
+    if constexpr (Counting) return cast<T>(1);
     else return multiply(job.near.value<T>(near), job.far.value<T>(far));
 }
 
@@ -23,7 +23,7 @@ __device__ inline void take_four(const Job& job, Sum& sum, const bool (&hits)[4]
 }
 
 /// Counts are their own flag, which saves keeping one.
-__device__ inline bool has_value(Sum sum) { return Counting ? sum.value != T(0) : sum.any; }
+__device__ inline bool has_value(Sum sum) { return Counting ? cast<bool>(sum.value) : sum.any; }
 
 __device__ inline void store(const Job& job, Offset position, T value) {
     if (!(Counting && AnyTermEnds)) static_cast<T*>(job.sums)[position] = value;
@@ -40,7 +40,7 @@ struct Total {
     Sum sum;
 
     __device__ void take(Sum part) {
-        if constexpr (Counting) count += part.value;
+        if constexpr (Counting) count += cast<u32>(part.value);
         else sum.take(part);
     }
 

@@ -5,8 +5,7 @@
 #include "dot3_bucket.cuh"
 #include "dot3_merge.cuh"
 
-/// Leaves two words for each slice: the bits of its fold, and whether it had a term.
-KERNEL(dot_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 slices, u64* partials) {
+KERNEL(dot_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 slices, Partial* partials) {
     constexpr u32 SHORTEST_SLICE = 4 * BLOCK;
     Entry entry = job.mask.entry(tasks[items[blockIdx.x / slices].first_task].streamed.start);
     Span near = job.near_span(entry), far = job.far_span(entry);
@@ -25,17 +24,17 @@ KERNEL(dot_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 sli
         sum = block_fold(look_up_each(job, near_streams ? streamed : other, near_streams ? other : streamed,
                                       near_streams, threadIdx.x, BLOCK));
     }
-    if (threadIdx.x == 0) partials[2ull * blockIdx.x] = to_bits(sum.value), partials[2ull * blockIdx.x + 1] = sum.any;
+    if (threadIdx.x == 0) partials[blockIdx.x].set(sum);
 }
 
 /// A warp for each dot product.
-KERNEL(fold_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 slices, const u64* partials,
+KERNEL(fold_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 slices, const Partial* partials,
                            u64 item_count) {
     u64 item = thread_in_grid() / WARP;
     if (item >= item_count) return;
     Sum sum;
     for (u64 slice = item * slices + lane(); slice < (item + 1) * slices; slice += WARP)
-        sum.take(Sum(from_bits<T>(partials[2 * slice]), partials[2 * slice + 1]));
+        sum.take(partials[slice].get());
     if constexpr (Fused) {
         Total total;
         total.take(sum);

@@ -61,8 +61,8 @@ struct Line {
                 count = 0;
 #pragma unroll
             for (u32 bit = 0; bit < (AnyTermEnds ? 1 : 3); ++bit)
-                count += __popc(warp_vote(u32(found.value) >> bit & 1) & mine) << bit;
-            own_sum.take(Sum(count, count));
+                count += __popc(warp_vote(cast<u32>(found.value) >> bit & 1) & mine) << bit;
+            own_sum.take(Sum(cast<T>(count), count));
         } else if (u32 any = warp_vote(found.any)) {
             T folded = warp_fold<UNIT_LANES>(found).value;
 #pragma unroll

@@ -5,13 +5,14 @@
 constexpr u32 SCAN_ITEMS_PER_THREAD = 8;
 constexpr u32 SCAN_TILE = BLOCK * SCAN_ITEMS_PER_THREAD;
 
-struct Scan {
-    Offset* within_tile;
-    Offset* before_tile;
+template <class N> struct ScanOf {
+    N* within_tile;
+    N* before_tile;
 
     /// The sum of the items before `item`.
-    __device__ Offset before(u64 item) const { return before_tile[item / SCAN_TILE] + within_tile[item]; }
+    __device__ N before(u64 item) const { return before_tile[item / SCAN_TILE] + within_tile[item]; }
 };
+using Scan = ScanOf<Offset>;
 
 /// The sum over the threads before this one in a block of `BLOCK`; `total` is the sum over all.
 template <class N> __device__ inline N block_sum_before(N mine, N& total) {

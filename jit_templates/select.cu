@@ -1,17 +1,5 @@
-// Marks entries for compact.cu, one bit each. Prelude: Offset, T.
+// Marks entries for compact.cu, one bit each. Prelude: Offset.
 #include "pattern.cuh"
-
-/// Entries whose value is true when cast to `bool`. Either `values` or `present` may be null, which stands for true.
-KERNEL(mark_true, BLOCK)(const T* values, const bool* present, u64 entries, u32* alive) {
-    bool kept[TILE_WORDS];
-#pragma unroll
-    for (u32 k = 0; k < TILE_WORDS; ++k) {
-        Offset position = own_position(k);
-        kept[k] = position < entries && (!present || present[position]) && (!values || cast<bool>(values[position]));
-    }
-#pragma unroll
-    for (u32 k = 0; k < TILE_WORDS; ++k) store_votes(alive, k, kept[k]);
-}
 
 /// Entries that lead to a vector later in the order of (length, number).
 KERNEL(mark_towards_longer, BLOCK)(Pattern pattern, u32* alive) {

@@ -24,7 +24,16 @@ struct Sum {
         any |= other.any;
     }
 
-    __device__ bool ended() const { return AnyTermEnds ? any : HasTerminal && any && value == terminal(); }
+    __device__ bool ended() const { return AnyTermEnds ? any : HasTerminal && any && are_equal(value, terminal()); }
+};
+
+/// A `Sum` in memory that the host, or a later kernel, reads.
+struct Partial {
+    Literal<T> value;
+    u64 any;
+
+    __device__ void set(Sum sum) { value.set(sum.value), any = sum.any; }
+    __device__ Sum get() const { return Sum(value.get(), any); }
 };
 
 /// Folds each aligned group of `Lanes` lanes; the group's first lane holds the result.

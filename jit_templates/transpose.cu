@@ -1,4 +1,4 @@
-// Transposes a compressed pattern by a stable radix sort of its entries on their index, lowest digit first.
+// A stable radix sort of entries, lowest digit first. Sorting a compressed pattern on its indices transposes it.
 // A pass reads and writes every entry once, and takes 8 bits. Prelude: Offset, T.
 #include "pattern.cuh"
 #include "scan.cuh"

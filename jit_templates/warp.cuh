@@ -34,15 +34,19 @@ __device__ inline void prefetch(const void* address) { asm("prefetch.global.L2 [
 
 __device__ inline u32 warp_vote(bool mine) { return __ballot_sync(EVERY_LANE, mine); }
 
-/// The value that lane `source` holds.
-template <class V> __device__ inline V warp_read(V mine, u32 source) {
-    return from_bits<V>(__shfl_sync(EVERY_LANE, to_bits(mine), source));
+/// The value of another lane: that of number `other`, or if `Swap`, the one whose number differs by those bits.
+template <bool Swap, class V> __device__ inline V shuffle(V mine, u32 other) {
+    if constexpr (__is_class(V)) {
+        Words<V> words = to_words(mine);
+#pragma unroll
+        for (u32 k = 0; k < (sizeof(V) + 3) / 4; ++k) words.narrow[k] = shuffle<Swap>(words.narrow[k], other);
+        return words.value;
+    } else if constexpr (Swap) return from_bits<V>(__shfl_xor_sync(EVERY_LANE, to_bits(mine), other));
+    else return from_bits<V>(__shfl_sync(EVERY_LANE, to_bits(mine), other));
 }
 
-/// The value of the lane whose number differs from this one's by the bits in `gap`.
-template <class V> __device__ inline V warp_swap(V mine, u32 gap) {
-    return from_bits<V>(__shfl_xor_sync(EVERY_LANE, to_bits(mine), gap));
-}
+template <class V> __device__ inline V warp_read(V mine, u32 source) { return shuffle<false>(mine, source); }
+template <class V> __device__ inline V warp_swap(V mine, u32 gap) { return shuffle<true>(mine, gap); }
 
 __device__ inline u32 warp_or(u32 mine) {
 #if __CUDA_ARCH__ >= 800

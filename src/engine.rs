@@ -6,9 +6,9 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::cpu::{Cpu, Simd};
 use crate::device::{self, Device, GpuInfo};
 use crate::error::ensure;
+use crate::host::simd::{Cpu, Simd};
 use crate::{Error, Result};
 
 /// More threads than any machine has; a request above it is a slip.
@@ -36,14 +36,7 @@ impl FromStr for Backend {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        [Self::Auto, Self::Cpu, Self::Gpu]
-            .into_iter()
-            .find(|backend| backend.to_string().eq_ignore_ascii_case(name))
-            .ok_or_else(|| Error::UnknownName {
-                kind: "back end",
-                name: name.into(),
-                choices: "use auto, cpu or gpu".into(),
-            })
+        Error::choose("back end", name, [Self::Auto, Self::Cpu, Self::Gpu])
     }
 }
 
@@ -160,6 +153,10 @@ impl Engine {
     /// The most bytes that this engine has had allocated on the GPU at once.
     pub fn peak_gpu_memory(&self) -> u64 {
         self.started_device().and_then(Result::ok).map_or(0, Device::peak_memory)
+    }
+
+    pub(crate) fn memory_limit(&self) -> Option<u64> {
+        self.settings.memory_limit
     }
 
     pub(crate) fn device(&self) -> Result<&Device> {

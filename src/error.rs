@@ -1,5 +1,6 @@
 //! The one error type of the crate.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 /// The result of anything in this crate that can fail.
@@ -92,6 +93,40 @@ pub enum Error {
 }
 
 impl Error {
+    /// The one of `choices` that prints as `name`, in any letter case.
+    pub(crate) fn choose<Named: Display>(
+        kind: &'static str,
+        name: &str,
+        choices: impl IntoIterator<Item = Named>,
+    ) -> Result<Named> {
+        let mut known = Vec::new();
+        let found = choices.into_iter().find(|choice| {
+            known.push(choice.to_string());
+            known[known.len() - 1].eq_ignore_ascii_case(name)
+        });
+        found.ok_or_else(|| Self::UnknownName {
+            kind,
+            name: name.into(),
+            choices: format!("use one of {}", known.join(", ")),
+        })
+    }
+
+    /// Says for which type the choices of an unknown name hold.
+    pub(crate) fn for_type(mut self, ty: impl Display) -> Self {
+        if let Self::UnknownName { choices, .. } = &mut self {
+            *choices = format!("for {ty} {choices}");
+        }
+        self
+    }
+
+    pub(crate) fn shapes(
+        left: (&'static str, (u64, u64)),
+        right: (&'static str, (u64, u64)),
+        rule: &'static str,
+    ) -> Self {
+        Self::Shape { left: (left.0, left.1.0, left.1.1), right: (right.0, right.1.0, right.1.1), rule }
+    }
+
     pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::Io { path: path.into(), cause }
     }

@@ -13,12 +13,12 @@ pub mod io;
 mod matrix;
 mod ops;
 
-pub use cpu::Simd;
 pub use device::{CachedKernel, GpuInfo, KernelCache};
 pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
-pub use matrix::{AnyMatrix, Format, Layout, MAX_DIMENSION, Mask, Matrix, Vector};
-pub use ops::Product;
+pub use host::simd::Simd;
+pub use matrix::{AnyMatrix, Format, Layout, MAX_DIMENSION, Mask, Matrix, Tensor, Vector};
+pub use ops::{Expr, Indices, Method, Update};
 
 /// Makes the tests run the examples in the guide.
 #[cfg(doctest)]

@@ -1,149 +1,103 @@
-//! The types a matrix can hold, and the casts between them.
+//! The types a matrix can hold.
 
 use std::fmt::{self, Debug, Display};
 use std::str::FromStr;
 
-use super::{Operator, Reducer, Value, builtin};
-use crate::Error;
+use super::{Complex32, Complex64};
+use crate::error::ensure;
+use crate::{Error, Result};
 
-/// A value of any element type, widened without loss.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Number {
-    /// From a signed integer.
-    Signed(i64),
-    /// From an unsigned integer or a `bool`.
-    Unsigned(u64),
-    /// From a float.
-    Float(f64),
-}
-
-impl Number {
-    /// Whether the two are of one kind and have the same bits, so that every cast treats them alike.
-    pub(crate) fn is(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Float(x), Self::Float(y)) => x.to_bits() == y.to_bits(),
-            _ => self == other,
-        }
-    }
-}
-
-/// The bits of `value` in the low end of a word, as `to_bits` in `value.cuh` gives them.
-pub(crate) fn to_word<T: Element>(value: T) -> u64 {
-    let mut bytes = [0; 8];
-    bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
-    u64::from_le_bytes(bytes)
-}
-
-/// Undoes [`to_word`].
-pub(crate) fn from_word<T: Element>(word: u64) -> T {
-    match T::TYPE {
-        Type::F32 => f32::from_bits(word as u32).cast(),
-        Type::F64 => f64::from_bits(word).cast(),
-        _ => word.cast(),
-    }
-}
-
-/// A type that a matrix can hold: `bool`, the eight integer types, `f32` or `f64`.
-pub trait Element:
-    sealed::Sealed
-    + Value<Elem = Self>
-    + PartialOrd
-    + Debug
-    + Display
-    + Send
-    + Sync
-    + bytemuck::NoUninit
-    + bytemuck::Zeroable
-{
+/// A type that a matrix can hold: a [`Numeric`](super::Numeric) one, or a [`Record`].
+pub trait Element: sealed::Sealed + Debug + Send + Sync + bytemuck::NoUninit + bytemuck::Zeroable {
     /// This type as a run-time value.
     const TYPE: Type;
-    /// Zero, or `false`.
-    const ZERO: Self;
-    /// One, or `true`.
-    const ONE: Self;
-    /// The smallest value; minus infinity for floats.
-    const LOWEST: Self;
-    /// The largest value; infinity for floats.
-    const HIGHEST: Self;
-
-    /// Widens without loss.
-    fn to_number(self) -> Number;
-
-    /// Narrows as Rust's `as` does; to `bool`, everything but zero is `true`.
-    fn from_number(number: Number) -> Self;
-
-    /// Converts as Rust's `as` does; to `bool`, everything but zero is `true`.
-    #[inline]
-    fn cast<U: Element>(self) -> U {
-        U::from_number(self.to_number())
-    }
 }
 
-/// The element types that have bitwise operators.
-pub trait Integer: Element {
-    /// The value with every bit set.
-    const ALL_BITS: Self;
+pub(super) mod sealed {
+    pub trait Sealed {}
 }
 
-mod sealed {
-    use super::{Operator, Reducer};
-
-    pub trait Sealed: Sized {
-        /// The built-in operators that only some types have.
-        fn own_operators() -> Vec<Operator<Self>> {
-            Vec::new()
-        }
-        /// The built-in monoids that only some types have.
-        fn own_monoids() -> Vec<Reducer<Self>> {
-            Vec::new()
-        }
-    }
+/// A struct of your own as an element type. Its operators are [`RecordOp`](super::RecordOp)s.
+///
+/// It must be `#[repr(C)]`, of 1, 2, 4, 8, 16 or 32 bytes, and aligned to at most 8. It casts to no other type.
+pub trait Record: bytemuck::Pod + Debug + Send + Sync {
+    /// What messages call it.
+    const NAME: &'static str;
+    /// Its fields in CUDA C++, such as `"double distance, count;"`.
+    const CUDA_FIELDS: &'static str;
 }
+
+impl<T: Record> sealed::Sealed for T {}
+
+impl<T: Record> Element for T {
+    const TYPE: Type = {
+        let size = size_of::<T>();
+        assert!(size.is_power_of_two() && size <= 32, "pad a record to 1, 2, 4, 8, 16 or 32 bytes");
+        assert!(align_of::<T>() <= 8, "a record is aligned to at most 8 bytes");
+        Type::Record(&RecordType { name: T::NAME, size: size_of::<T>(), cuda_fields: T::CUDA_FIELDS })
+    };
+}
+
+/// What [`Type`] knows of a [`Record`].
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct RecordType {
+    name: &'static str,
+    size: usize,
+    pub(crate) cuda_fields: &'static str,
+}
+
+/// Stands for an element type that is known only at run time, as in [`AnyMatrix`](crate::AnyMatrix).
+#[derive(Clone, Copy, Debug)]
+pub enum Dynamic {}
 
 macro_rules! types {
-    ($($variant:ident $rust:ident $cuda:literal,)*) => {
-        /// An element type as a run-time value. It parses from and prints as its Rust name.
+    ($($variant:ident $rust:ident $name:literal $cuda:literal,)*) => {
+        /// An element type as a run-time value. It parses from and prints as its name, such as `f32` or `c64`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Type {
-            $(#[doc = concat!("`", stringify!($rust), "`")] $variant,)*
+            $(#[doc = concat!("[`", stringify!($rust), "`], named `", $name, "`")] $variant,)*
+            /// A [`Record`].
+            Record(&'static RecordType),
         }
 
         impl Type {
-            /// Every element type.
-            pub const ALL: [Self; 11] = [$(Self::$variant),*];
+            /// Every built-in type.
+            pub const ALL: [Self; 13] = [$(Self::$variant),*];
 
-            /// The Rust name.
+            /// The name.
             pub const fn name(self) -> &'static str {
-                match self { $(Self::$variant => stringify!($rust),)* }
+                match self { $(Self::$variant => $name,)* Self::Record(record) => record.name }
             }
 
             /// Bytes in one value.
             pub const fn size(self) -> usize {
-                match self { $(Self::$variant => size_of::<$rust>(),)* }
+                match self { $(Self::$variant => size_of::<$rust>(),)* Self::Record(record) => record.size }
             }
 
             pub(crate) const fn cuda(self) -> &'static str {
-                match self { $(Self::$variant => $cuda,)* }
+                match self { $(Self::$variant => $cuda,)* Self::Record(_) => "Record" }
             }
         }
     };
 }
 
 types! {
-    Bool bool "bool",
-    I8 i8 "signed char",
-    I16 i16 "short",
-    I32 i32 "int",
-    I64 i64 "long long",
-    U8 u8 "unsigned char",
-    U16 u16 "unsigned short",
-    U32 u32 "unsigned",
-    U64 u64 "unsigned long long",
-    F32 f32 "float",
-    F64 f64 "double",
+    Bool bool "bool" "bool",
+    I8 i8 "i8" "signed char",
+    I16 i16 "i16" "short",
+    I32 i32 "i32" "int",
+    I64 i64 "i64" "long long",
+    U8 u8 "u8" "unsigned char",
+    U16 u16 "u16" "unsigned short",
+    U32 u32 "u32" "unsigned",
+    U64 u64 "u64" "unsigned long long",
+    F32 f32 "f32" "float",
+    F64 f64 "f64" "double",
+    C32 Complex32 "c32" "Complex<float>",
+    C64 Complex64 "c64" "Complex<double>",
 }
 
-/// Runs an expression with a type name bound to the element type that a [`Type`] value names.
+/// Runs an expression with a type name bound to the built-in type that a [`Type`] value names. It panics on a record.
 ///
 /// ```
 /// use maskmul::{algebra::Type, with_type};
@@ -153,17 +107,31 @@ types! {
 #[macro_export]
 macro_rules! with_type {
     ($type:expr, $name:ident => $body:expr) => {
-        $crate::with_type!(@arms $type, $name, $body,
-            Bool bool, I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64, F32 f32, F64 f64)
+        $crate::with_type!($type, $name in [Bool I8 I16 I32 I64 U8 U16 U32 U64 F32 F64 C32 C64] => $body,
+            else panic!("a record is not a built-in type"))
     };
-    (@arms $type:expr, $name:ident, $body:expr, $($variant:ident $rust:ty),*) => {
+    ($type:expr, $name:ident in [$($variant:ident)*] => $body:expr, else $otherwise:expr) => {
         match $type {
             $($crate::algebra::Type::$variant => {
-                type $name = $rust;
+                type $name = $crate::with_type!(@rust $variant);
                 $body
             })*
+            _ => $otherwise,
         }
     };
+    (@rust Bool) => { bool };
+    (@rust I8) => { i8 };
+    (@rust I16) => { i16 };
+    (@rust I32) => { i32 };
+    (@rust I64) => { i64 };
+    (@rust U8) => { u8 };
+    (@rust U16) => { u16 };
+    (@rust U32) => { u32 };
+    (@rust U64) => { u64 };
+    (@rust F32) => { f32 };
+    (@rust F64) => { f64 };
+    (@rust C32) => { $crate::algebra::Complex32 };
+    (@rust C64) => { $crate::algebra::Complex64 };
 }
 
 impl Type {
@@ -172,21 +140,57 @@ impl Type {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    /// Whether this is `c32` or `c64`.
+    pub const fn is_complex(self) -> bool {
+        matches!(self, Self::C32 | Self::C64)
+    }
+
     /// Whether this is a signed integer type.
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    /// The narrowest type that holds the values of both, or `f64` if none does.
+    /// Whether values of this type have an order: it is neither complex nor a record.
+    pub const fn is_real(self) -> bool {
+        !matches!(self, Self::C32 | Self::C64 | Self::Record(_))
+    }
+
+    /// Whether arithmetic in this type rounds.
+    pub(crate) const fn rounds(self) -> bool {
+        self.is_float() || self.is_complex()
+    }
+
+    /// The type of a complex type's parts; any other type itself.
+    pub const fn part(self) -> Self {
+        match self {
+            Self::C32 => Self::F32,
+            Self::C64 => Self::F64,
+            _ => self,
+        }
+    }
+
+    /// The narrowest built-in type that holds the values of both, or `f64` or `c64` if none does.
     pub fn promote(self, other: Self) -> Self {
+        if self.is_complex() || other.is_complex() {
+            return if self.part().promote(other.part()) == Self::F32 { Self::C32 } else { Self::C64 };
+        }
         let holds = |wide: Self, narrow: Self| match narrow {
             _ if wide == narrow => true,
             Self::Bool => true,
             _ if narrow.is_float() && !wide.is_float() => false,
             _ => wide.size() > narrow.size() && (wide.is_float() || wide.is_signed() || !narrow.is_signed()),
         };
-        let fitting = Self::ALL.into_iter().filter(|&wide| holds(wide, self) && holds(wide, other));
+        let fitting = Self::ALL.into_iter().filter(|&wide| wide.is_real() && holds(wide, self) && holds(wide, other));
         fitting.min_by_key(|wide| (wide.is_float(), wide.size(), wide.is_signed())).unwrap_or(Self::F64)
+    }
+
+    pub(crate) fn check_cast(self, to: Self) -> Result<()> {
+        let built_in = |ty| !matches!(ty, Self::Record(_));
+        ensure!(
+            self == to || (built_in(self) && built_in(to)),
+            "{self} cannot be cast to {to}: a record casts to no other type; convert the values with `map`"
+        );
+        Ok(())
     }
 }
 
@@ -199,93 +203,8 @@ impl Display for Type {
 impl FromStr for Type {
     type Err = Error;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
-        Self::ALL.into_iter().find(|ty| ty.name().eq_ignore_ascii_case(name)).ok_or_else(|| Error::UnknownName {
-            kind: "type",
-            name: name.into(),
-            choices: format!("use one of {}", Self::ALL.map(Self::name).join(", ")),
-        })
-    }
-}
-
-macro_rules! numeric_element {
-    ($rust:ident $variant:ident $wide:ident, $lowest:ident $highest:ident) => {
-        impl Element for $rust {
-            const TYPE: Type = Type::$variant;
-            const ZERO: Self = 0 as $rust;
-            const ONE: Self = 1 as $rust;
-            const LOWEST: Self = $rust::$lowest;
-            const HIGHEST: Self = $rust::$highest;
-
-            #[inline]
-            fn to_number(self) -> Number {
-                Number::$wide(self.into())
-            }
-
-            #[inline]
-            fn from_number(number: Number) -> Self {
-                match number {
-                    Number::Signed(x) => x as $rust,
-                    Number::Unsigned(x) => x as $rust,
-                    Number::Float(x) => x as $rust,
-                }
-            }
-        }
-    };
-}
-
-macro_rules! integer_elements {
-    ($($rust:ident $variant:ident $wide:ident),*) => {$(
-        numeric_element!($rust $variant $wide, MIN MAX);
-
-        impl Integer for $rust {
-            const ALL_BITS: Self = !0;
-        }
-
-        impl sealed::Sealed for $rust {
-            fn own_operators() -> Vec<Operator<Self>> {
-                builtin::bitwise_monoids().iter().map(|monoid| monoid.operator).collect()
-            }
-            fn own_monoids() -> Vec<Reducer<Self>> {
-                builtin::bitwise_monoids().to_vec()
-            }
-        }
-    )*};
-}
-
-integer_elements!(i8 I8 Signed, i16 I16 Signed, i32 I32 Signed, i64 I64 Signed);
-integer_elements!(u8 U8 Unsigned, u16 U16 Unsigned, u32 U32 Unsigned, u64 U64 Unsigned);
-numeric_element!(f32 F32 Float, NEG_INFINITY INFINITY);
-numeric_element!(f64 F64 Float, NEG_INFINITY INFINITY);
-
-impl sealed::Sealed for f32 {}
-impl sealed::Sealed for f64 {}
-
-impl sealed::Sealed for bool {
-    fn own_monoids() -> Vec<Reducer<Self>> {
-        builtin::logical_monoids().to_vec()
-    }
-}
-
-impl Element for bool {
-    const TYPE: Type = Type::Bool;
-    const ZERO: Self = false;
-    const ONE: Self = true;
-    const LOWEST: Self = false;
-    const HIGHEST: Self = true;
-
-    #[inline]
-    fn to_number(self) -> Number {
-        Number::Unsigned(self.into())
-    }
-
-    #[inline]
-    fn from_number(number: Number) -> Self {
-        match number {
-            Number::Signed(x) => x != 0,
-            Number::Unsigned(x) => x != 0,
-            Number::Float(x) => x != 0.0,
-        }
+    fn from_str(name: &str) -> Result<Self> {
+        Error::choose("type", name, Self::ALL)
     }
 }
 
@@ -303,6 +222,8 @@ mod tests {
             (I32, F32, F64),
             (I64, U64, F64),
             (I64, I64, I64),
+            (I16, C32, C32),
+            (F64, C32, C64),
         ];
         for (left, right, both) in cases {
             assert_eq!((left.promote(right), right.promote(left)), (both, both));

@@ -20,20 +20,35 @@
 //! ```
 
 mod builtin;
+mod complex;
 mod element;
+mod function;
+mod fused;
+mod math;
 mod monoid;
+mod number;
 mod operator;
+mod scalar;
 mod semiring;
 mod symbol;
+mod unary;
 mod value;
 
 pub use builtin::*;
-pub use element::{Element, Integer, Number, Type};
-pub use monoid::{Monoid, Reducer, Terminal};
-pub use operator::{BinaryOp, Operator};
+pub use element::{Dynamic, Element, Record, RecordType, Type};
+pub use math::{Math, Math2};
+pub use monoid::{IntoReducer, Monoid, Reducer, Terminal};
+pub use num_complex::{Complex, Complex32, Complex64};
+pub use number::{Float, Floating, Integer, Number, Numeric, Real};
+pub use operator::{BinaryOp, IntoOperator, Operator, RecordOp};
 pub use semiring::{IntoSemiring, Semiring};
+pub use unary::{IndexOp, IntoUnary, Unary, UnaryOp};
 pub use value::Value;
 
-pub(crate) use element::{from_word, to_word};
-pub(crate) use monoid::fold_lanes;
-pub(crate) use symbol::{Formula, cuda_literal};
+pub(crate) use function::Function;
+pub(crate) use fused::{DenseRows, FullDots};
+pub(crate) use monoid::Fold;
+pub(crate) use scalar::{Scalar, cast_each};
+pub(crate) use semiring::Ring;
+pub(crate) use symbol::cuda_literal;
+pub(crate) use unary::Bound;

@@ -1,11 +1,16 @@
 //! Monoids, as types and as run-time values.
 
-use std::fmt::{self, Debug, Display};
+use std::fmt::{self, Display};
+use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::operator::find_by_name;
-use super::{BinaryOp, Element, Max, Min, Operator, Plus, builtin, to_word};
-use crate::Error;
+use super::fused::fold_lanes;
+use super::operator::wrapper;
+use super::{
+    Any, BinaryOp, Dynamic, Element, Function, Max, Min, Numeric, Plus, RecordOp, Scalar, Times, Type, builtin,
+};
+use crate::host::{typed, typed_mut, with_carrier};
+use crate::{Error, Result, with_type};
 
 /// When a fold may stop before it has seen every term.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +24,7 @@ pub enum Terminal<T> {
 }
 
 /// An associative, commutative [`BinaryOp`] with an identity.
-pub trait Monoid<T: Element>: BinaryOp<T> {
+pub trait Monoid<T: Numeric>: BinaryOp<T> {
     /// The result of folding nothing.
     const IDENTITY: T;
     /// When a fold may stop early.
@@ -29,127 +34,196 @@ pub trait Monoid<T: Element>: BinaryOp<T> {
     const EXACT: bool = false;
 }
 
-/// A [`Monoid`] as a run-time value. Built-in ones parse from their lower-case names.
+/// A monoid as kernels take it, with loops compiled for it.
 #[derive(Clone, Copy)]
-pub struct Reducer<T> {
-    pub(crate) operator: Operator<T>,
-    pub(crate) identity: T,
-    pub(crate) terminal: Terminal<T>,
+pub(crate) struct Fold {
+    pub(crate) function: Function,
+    pub(crate) identity: Scalar,
+    pub(crate) terminal: Terminal<Scalar>,
     pub(crate) exact: bool,
-    /// Folds a slice that is not empty, in a loop compiled for this monoid.
-    pub(crate) fold: fn(&[T]) -> T,
-    /// Folds consecutive runs of the terms, of the given lengths, into the sums. No run is empty.
-    pub(crate) fold_runs: fn(&[T], &[u32], &mut [T]),
+    /// Folds consecutive runs of the terms, of the given lengths, into the sums. An empty run leaves its sum alone.
+    pub(crate) fold_runs: fn(&[u8], &[u32], &mut [u8]),
+    /// Adds each term, in order, to the sum that its slot names.
+    pub(crate) scatter: fn(&[u8], &[u32], &mut [u8]),
 }
 
-impl<T: Element> Reducer<T> {
-    pub(crate) fn of<Add: Monoid<T>>() -> Self {
-        Self {
-            operator: Operator::of::<Add>(),
-            identity: Add::IDENTITY,
-            terminal: Add::TERMINAL,
-            exact: Add::EXACT,
-            fold: |terms| fold_lanes(terms, terms, |term, _| term, Add::apply),
-            fold_runs: |mut terms, lengths, sums| {
-                for (sum, &length) in sums.iter_mut().zip(lengths) {
-                    let run;
-                    (run, terms) = terms.split_at(length as usize);
-                    *sum = fold_lanes(run, run, |term, _| term, Add::apply);
-                }
-            },
+#[inline(always)]
+fn fold_runs<T: Copy>(mut terms: &[T], lengths: &[u32], sums: &mut [T], add: impl Fn(T, T) -> T) {
+    for (sum, &length) in sums.iter_mut().zip(lengths).filter(|run| *run.1 > 0) {
+        let run;
+        (run, terms) = terms.split_at(length as usize);
+        *sum = fold_lanes(run, run, |term, _| term, &add);
+    }
+}
+
+#[inline(always)]
+fn scatter<T: Copy>(terms: &[T], slots: &[u32], sums: &mut [T], add: impl Fn(T, T) -> T) {
+    slots.iter().zip(terms).for_each(|(&slot, &term)| sums[slot as usize] = add(sums[slot as usize], term));
+}
+
+/// The [`Fold`] of a function, whose loops add values of type `$type` by `$add`.
+macro_rules! fold {
+    ($function:expr, $identity:expr, $type:ty, $add:expr) => {
+        Fold {
+            function: $function,
+            identity: $identity,
+            terminal: Terminal::Never,
+            exact: false,
+            fold_runs: |terms, lengths, sums| fold_runs::<$type>(typed(terms), lengths, typed_mut(sums), $add),
+            scatter: |terms, slots, sums| scatter::<$type>(typed(terms), slots, typed_mut(sums), $add),
         }
+    };
+}
+
+impl Fold {
+    pub(crate) fn of<T: Numeric, Add: Monoid<T>>() -> Self {
+        let terminal = match Add::TERMINAL {
+            Terminal::At(value) => Terminal::At(Scalar::of(value)),
+            Terminal::Never => Terminal::Never,
+            Terminal::Always => Terminal::Always,
+        };
+        Self { terminal, exact: Add::EXACT, ..Self::of_operator::<T, Add>(Add::IDENTITY) }
     }
 
-    /// Every built-in monoid on `T`.
-    pub fn builtins() -> Vec<Self> {
-        [builtin::monoids(), T::own_monoids()].concat()
+    /// `Add` must be a monoid on the values that it will meet.
+    pub(super) fn of_operator<T: Numeric, Add: BinaryOp<T>>(identity: T) -> Self {
+        fold!(Function::binary::<T, Add>(), Scalar::of(identity), T, Add::apply)
+    }
+
+    /// [`Any`], for any type.
+    pub(crate) fn any(ty: Type) -> Self {
+        let function = Function::pick(ty, 1).renamed::<Any>(ty);
+        let fold = with_carrier!(ty.size(), C => fold!(function, Scalar::zero(ty), C, |_, term| term));
+        Self { terminal: Terminal::Always, ..fold }
+    }
+
+    pub(crate) fn ty(&self) -> Type {
+        self.function.ty
+    }
+
+    /// The fold of 1 to 2^32 - 1 terms.
+    pub(crate) fn fold(&self, terms: &[u8]) -> Scalar {
+        Scalar::written(self.ty(), |sum| (self.fold_runs)(terms, &[(terms.len() / sum.len()) as u32], sum))
+    }
+
+    /// The fold of some values, if there are any.
+    pub(crate) fn total(&self, terms: impl IntoIterator<Item = Scalar>) -> Option<Scalar> {
+        let bytes: Vec<u8> =
+            terms.into_iter().fold(Vec::new(), |mut bytes, term| (bytes.extend(term.bytes()), bytes).1);
+        let aligned: Vec<u64> = bytemuck::pod_collect_to_vec(&bytes);
+        (!bytes.is_empty()).then(|| self.fold(&bytemuck::cast_slice(&aligned)[..bytes.len()]))
     }
 
     /// Whether a fold that has reached `value` is finished.
-    pub(crate) fn ends_at(&self, value: T) -> bool {
+    pub(crate) fn ends_at(&self, value: Scalar) -> bool {
         self.terminal == Terminal::Always || self.terminal == Terminal::At(value)
     }
 
     /// A value that changes no term that it is added to. For floats the identity is not quite that:
     /// `0.0 + -0.0` loses the sign, and a minimum that starts at infinity loses a NaN.
-    pub(crate) fn neutral(&self) -> T {
-        match T::TYPE.is_float() {
-            true if self.operator.is::<Plus>() => (-0.0).cast(),
-            true if self.operator.is::<Min>() || self.operator.is::<Max>() => f64::NAN.cast(),
-            _ => self.identity,
+    pub(crate) fn neutral(&self) -> Scalar {
+        let Self { function, identity, .. } = self;
+        match function.ty.rounds() {
+            true if function.is::<Plus>() => Scalar::of(super::Complex::new(-0.0, -0.0)).cast(function.ty),
+            true if function.is::<Min>() || function.is::<Max>() => Scalar::of(f64::NAN).cast(function.ty),
+            _ => *identity,
         }
     }
 
     /// Whether any number of copies of `term` add up to `term`.
-    pub(crate) fn absorbs(&self, term: T) -> bool {
-        to_word(self.operator.apply(term, term)) == to_word(term)
+    pub(crate) fn absorbs(&self, term: Scalar) -> bool {
+        self.function.apply([term; 2]) == term
     }
 
-    /// Whether adding copies of a term is a multiplication by their count.
-    pub(crate) fn scales(&self) -> bool {
-        self.operator.is::<Plus>()
+    /// The multiplication that adds copies of a term, given their count, if there is one.
+    pub(crate) fn scaling(&self) -> Option<Function> {
+        (self.function.is::<Plus>() && self.ty().is_real())
+            .then(|| with_type!(self.ty(), T => Function::binary::<T, Times>()))
     }
 
     /// The fold of `count` copies of `term`, in a logarithmic number of steps.
-    #[inline]
-    pub(crate) fn repeat(&self, term: T, count: u64) -> T {
-        match count.checked_ilog2() {
-            None => self.identity,
-            Some(_) if self.scales() => term.times(count.cast()),
-            Some(bits) => (0..bits).rev().fold(term, |sum, bit| {
-                let doubled = self.operator.apply(sum, sum);
-                if count >> bit & 1 == 1 { self.operator.apply(doubled, term) } else { doubled }
+    pub(crate) fn repeat(&self, term: Scalar, count: u64) -> Scalar {
+        match (count.checked_ilog2(), self.scaling()) {
+            (None, _) => self.identity,
+            (_, Some(times)) => times.apply([term, Scalar::of(count)]),
+            (Some(bits), None) => (0..bits).rev().fold(term, |sum, bit| {
+                let doubled = self.function.apply([sum; 2]);
+                if count >> bit & 1 == 1 { self.function.apply([doubled, term]) } else { doubled }
             }),
         }
     }
 }
 
-/// Folds `multiply(xs[k], ys[k])` over equally long slices that are not empty. It keeps 16 partial sums,
-/// so that the compiler can use vector registers without changing the order of a float sum.
-#[inline(always)]
-pub(crate) fn fold_lanes<T: Copy>(xs: &[T], ys: &[T], multiply: impl Fn(T, T) -> T, add: impl Fn(T, T) -> T) -> T {
-    const LANES: usize = 16;
-    let ((x_blocks, x_rest), (y_blocks, y_rest)) = (xs.as_chunks::<LANES>(), ys.as_chunks::<LANES>());
-    let mut blocks = x_blocks.iter().zip(y_blocks);
-    let mut rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| multiply(x, y));
-    let first = if let Some((x, y)) = blocks.next() {
-        let mut sums: [T; LANES] = std::array::from_fn(|k| multiply(x[k], y[k]));
-        for (x, y) in blocks {
-            sums = std::array::from_fn(|k| add(sums[k], multiply(x[k], y[k])));
-        }
-        // Seeing the tree below, the compiler would narrow the loop above to its last two lanes.
-        let sums = std::hint::black_box(sums);
-        let sums: [T; 8] = std::array::from_fn(|k| add(sums[k], sums[k + 8]));
-        let sums: [T; 4] = std::array::from_fn(|k| add(sums[k], sums[k + 4]));
-        add(add(sums[0], sums[2]), add(sums[1], sums[3]))
-    } else {
-        rest.next().expect("a fold has at least one term")
-    };
-    rest.fold(first, add)
-}
-
-impl<T: Element, Add: Monoid<T>> From<Add> for Reducer<T> {
-    fn from(_: Add) -> Self {
-        Self::of::<Add>()
-    }
-}
-
-impl<T> Display for Reducer<T> {
+impl Display for Fold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Display::fmt(&self.operator, f)
+        self.function.fmt(f)
     }
 }
 
-impl<T> Debug for Reducer<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Display::fmt(self, f)
+/// A [`Monoid`] as a run-time value. Built-in ones parse from their lower-case names.
+pub struct Reducer<T> {
+    pub(crate) fold: Fold,
+    output: PhantomData<T>,
+}
+
+wrapper!(Reducer, fold);
+
+impl<T> Reducer<T> {
+    fn new(fold: Fold) -> Self {
+        Self { fold, output: PhantomData }
     }
 }
 
-impl<T: Element> FromStr for Reducer<T> {
+impl<T: Element> Reducer<T> {
+    /// The monoid that `Add` defines, which must be associative and commutative, with this identity.
+    pub fn of_record<Add: RecordOp<T>>(identity: T) -> Self {
+        Self::new(fold!(Function::of_record::<T, Add>(), Scalar::of(identity), T, Add::apply))
+    }
+}
+
+impl Reducer<Dynamic> {
+    /// Every built-in monoid on `ty`.
+    pub fn builtins(ty: Type) -> Vec<Self> {
+        builtin::monoids(ty).into_iter().map(Self::new).collect()
+    }
+
+    /// The built-in monoid of this name on `ty`.
+    pub fn named(name: &str, ty: Type) -> Result<Self> {
+        let name = if ty == Type::Bool && name.eq_ignore_ascii_case("eq") { "lxnor" } else { name };
+        Error::choose("monoid", name, Self::builtins(ty)).map_err(|unknown| unknown.for_type(ty))
+    }
+}
+
+impl<T: Numeric> FromStr for Reducer<T> {
     type Err = Error;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
-        find_by_name::<T, _>("monoid", name, Self::builtins())
+    fn from_str(name: &str) -> Result<Self> {
+        Reducer::named(name, T::TYPE).map(|named| Self::new(named.fold))
+    }
+}
+
+/// What a reduction accepts on entries of type `A`: a [`Monoid`], which computes in `A`, or a [`Reducer`], which
+/// computes in its own type.
+pub trait IntoReducer<A> {
+    /// The type of the result.
+    type Output;
+
+    /// The monoid as a run-time value.
+    fn into_reducer(self) -> Reducer<Self::Output>;
+}
+
+impl<A: Numeric, Add: Monoid<A> + Default> IntoReducer<A> for Add {
+    type Output = A;
+
+    fn into_reducer(self) -> Reducer<A> {
+        Reducer::new(Fold::of::<A, Add>())
+    }
+}
+
+impl<A, T> IntoReducer<A> for Reducer<T> {
+    type Output = T;
+
+    fn into_reducer(self) -> Self {
+        self
     }
 }

@@ -1,14 +1,16 @@
 //! Binary operators, as types and as run-time values.
 
-use std::any::{TypeId, type_name};
-use std::fmt::{self, Debug, Display};
+use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::{Element, Formula, Value, builtin};
-use crate::Error;
+use super::{
+    Bound, Dynamic, Element, Function, IntoReducer, Monoid, Numeric, Ring, Scalar, Semiring, Type, Unary, Value,
+    builtin,
+};
+use crate::{Error, Result};
 
 /// A function of two values of type `T`, written once for both back ends.
-pub trait BinaryOp<T: Element>: Default + 'static {
+pub trait BinaryOp<T: Numeric>: Default + 'static {
     /// Set this if `apply(x, y)` always equals `apply(y, x)`: a symmetric product then computes only one half.
     const COMMUTES: bool = false;
 
@@ -16,89 +18,142 @@ pub trait BinaryOp<T: Element>: Default + 'static {
     fn apply<V: Value<Elem = T>>(x: V, y: V) -> V;
 }
 
-/// A [`BinaryOp`] as a run-time value. Built-in ones parse from their lower-case names.
-#[derive(Clone, Copy)]
+/// A function of two [`Record`](super::Record)s, in Rust and in CUDA. [`Operator::of_record`] makes it usable.
+pub trait RecordOp<T: Element>: 'static {
+    /// As [`BinaryOp::COMMUTES`].
+    const COMMUTES: bool = false;
+    /// The body of the CUDA function `T f(T x, T y)`. It is compiled as it stands; a mistake is an [`Error::Compile`].
+    const CUDA: &'static str;
+
+    /// The body on the CPU.
+    fn apply(x: T, y: T) -> T;
+}
+
+/// A binary operator that gives `T`, as a run-time value. Built-in ones parse from their lower-case names.
 pub struct Operator<T> {
-    id: TypeId,
-    path: &'static str,
-    pub(crate) commutes: bool,
-    pub(crate) apply: fn(T, T) -> T,
-    /// `xs[k] = apply(xs[k], ys[k])` for every `k`, in a loop compiled for this operator.
-    pub(crate) apply_all: fn(&mut [T], &[T]),
-    pub(crate) formula: fn() -> Formula,
+    pub(crate) function: Function,
+    output: PhantomData<T>,
+}
+
+impl<T> Operator<T> {
+    pub(super) fn new(function: Function) -> Self {
+        Self { function, output: PhantomData }
+    }
 }
 
 impl<T: Element> Operator<T> {
-    pub(crate) fn of<Op: BinaryOp<T>>() -> Self {
-        Self {
-            id: TypeId::of::<Op>(),
-            path: type_name::<Op>(),
-            commutes: Op::COMMUTES,
-            apply: Op::apply,
-            apply_all: |xs, ys| xs.iter_mut().zip(ys).for_each(|(x, &y)| *x = Op::apply(*x, y)),
-            formula: Formula::of::<T, Op>,
-        }
-    }
-
-    /// Every built-in operator on `T`.
-    pub fn builtins() -> Vec<Self> {
-        [builtin::operators(), T::own_operators()].concat()
+    /// The operator that `Op` defines.
+    pub fn of_record<Op: RecordOp<T>>() -> Self {
+        Self::new(Function::of_record::<T, Op>())
     }
 
     /// The operator's result for two values.
     pub fn apply(&self, x: T, y: T) -> T {
-        (self.apply)(x, y)
-    }
-
-    pub(crate) fn is<Op: 'static>(&self) -> bool {
-        self.id == TypeId::of::<Op>()
-    }
-
-    pub(crate) fn same_as(&self, other: &Self) -> bool {
-        self.id == other.id
+        self.function.apply([x, y].map(Scalar::of)).cast(T::TYPE).get()
     }
 }
 
-impl<T: Element, Op: BinaryOp<T>> From<Op> for Operator<T> {
-    fn from(_: Op) -> Self {
-        Self::of::<Op>()
+impl Operator<Dynamic> {
+    /// Every built-in operator on operands of type `ty`.
+    pub fn builtins(ty: Type) -> Vec<Self> {
+        builtin::binaries(ty).into_iter().map(Self::new).collect()
+    }
+
+    /// The built-in operator of this name on operands of type `ty`.
+    pub fn named(name: &str, ty: Type) -> Result<Self> {
+        let name = if name.eq_ignore_ascii_case("oneb") { "pair" } else { name };
+        Error::choose("operator", name, Self::builtins(ty)).map_err(|unknown| unknown.for_type(ty))
     }
 }
 
-impl<T> Display for Operator<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let path = self.path.split('<').next().unwrap_or(self.path);
-        f.pad(&path.rsplit("::").next().unwrap_or(path).to_lowercase())
+/// What an operation accepts as a binary operator when its left operand holds `A`: a [`BinaryOp`], which computes in
+/// `A`; a comparison or a positional operator; or an [`Operator`], which computes in its own type.
+pub trait IntoOperator<A>: Sized {
+    /// The type of the results.
+    type Output;
+
+    /// The operator as a run-time value.
+    fn into_operator(self) -> Operator<Self::Output>;
+
+    /// The unary operator `x -> self(value, x)`.
+    fn left(self, value: A) -> Unary<Self::Output>
+    where
+        A: Element,
+    {
+        Unary::new(Bound { function: self.into_operator().function, scalar: Scalar::of(value), flipped: true })
+    }
+
+    /// The unary operator `x -> self(x, value)`.
+    fn right(self, value: A) -> Unary<Self::Output>
+    where
+        A: Element,
+    {
+        Unary::new(Bound { function: self.into_operator().function, scalar: Scalar::of(value), flipped: false })
+    }
+
+    #[doc(hidden)]
+    fn added_by<Add: Monoid<Self::Output>>(self, add: Add) -> Semiring<Self::Output>
+    where
+        Self::Output: Numeric,
+    {
+        Semiring::from_parts(add.into_reducer(), self.into_operator())
     }
 }
 
-impl<T> Debug for Operator<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Display::fmt(self, f)
+// `Default` is named so that the compiler can tell these from the other implementers, none of which has it.
+impl<A: Numeric, Op: BinaryOp<A> + Default> IntoOperator<A> for Op {
+    type Output = A;
+
+    fn into_operator(self) -> Operator<A> {
+        Operator::new(Function::binary::<A, Op>())
+    }
+
+    fn added_by<Add: Monoid<A>>(self, _: Add) -> Semiring<A> {
+        Semiring::of(Ring::fused::<A, Add, Op>())
     }
 }
 
-impl<T: Element> FromStr for Operator<T> {
+impl<A, T> IntoOperator<A> for Operator<T> {
+    type Output = T;
+
+    fn into_operator(self) -> Self {
+        self
+    }
+}
+
+/// The operator computes in `T`, and so a comparison gives one or zero.
+impl<T: Numeric> FromStr for Operator<T> {
     type Err = Error;
 
-    fn from_str(name: &str) -> Result<Self, Error> {
-        find_by_name::<T, _>("operator", name, Self::builtins())
+    fn from_str(name: &str) -> Result<Self> {
+        Operator::named(name, T::TYPE).map(|named| Self::new(named.function.giving(T::TYPE)))
     }
 }
 
-/// The one of `choices` that prints as `name`, in any letter case.
-pub(super) fn find_by_name<T: Element, Named: Display + Copy>(
-    kind: &'static str,
-    name: &str,
-    choices: Vec<Named>,
-) -> Result<Named, Error> {
-    let names: Vec<String> = choices.iter().map(Named::to_string).collect();
-    match names.iter().position(|known| known.eq_ignore_ascii_case(name)) {
-        Some(place) => Ok(choices[place]),
-        None => Err(Error::UnknownName {
-            kind,
-            name: name.into(),
-            choices: format!("for {} use one of {}", T::TYPE, names.join(", ")),
-        }),
-    }
+/// `Clone`, `Copy`, `Display` and `Debug` for a typed wrapper, whatever its type.
+macro_rules! wrapper {
+    ($name:ident, $field:ident) => {
+        impl<T> Clone for $name<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $name<T> {}
+
+        impl<T> std::fmt::Display for $name<T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Display::fmt(&self.$field, f)
+            }
+        }
+
+        impl<T> std::fmt::Debug for $name<T> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Display::fmt(self, f)
+            }
+        }
+    };
 }
+pub(super) use wrapper;
+
+wrapper!(Operator, function);

@@ -1,24 +1,121 @@
 //! A monoid paired with a multiplier.
 
 use std::fmt::{self, Display};
+use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::{BinaryOp, Element, Monoid, Operator, Reducer};
-use crate::Error;
+use super::fused::Fused;
+use super::operator::wrapper;
+use super::{
+    BinaryOp, Dynamic, Element, Fold, Function, IntoOperator, Monoid, Numeric, Operator, Reducer, Scalar, Type, builtin,
+};
+use crate::{Error, Result};
 
-/// How a product adds and multiplies. Operands are cast to `T`, and the result holds `T`.
+/// A semiring as kernels take it. Unless the multiplier is positional, it and the monoid compute in one type.
+#[derive(Clone, Copy)]
+pub(crate) struct Ring {
+    pub(crate) add: Fold,
+    pub(crate) multiply: Function,
+    /// The type that the sums are finally cast to.
+    pub(crate) output: Type,
+    pub(crate) fused: Option<Fused>,
+}
+
+impl Ring {
+    /// The monoid must be of the multiplier's output type. A comparison's truth values are folded as ones and zeros of
+    /// its operands' type, so that kernels need only one.
+    pub(crate) fn new(add: Fold, multiply: Function) -> Self {
+        let output = add.ty();
+        let add =
+            if output == multiply.ty || multiply.side.is_some() { add } else { builtin::on_truths(&add, multiply.ty) };
+        Self { add, multiply, output, fused: Fused::of_builtins(&add.function, &multiply) }
+    }
+
+    pub(super) fn fused<T: Numeric, Add: Monoid<T>, Multiply: BinaryOp<T>>() -> Self {
+        let (add, multiply) = (Fold::of::<T, Add>(), Function::binary::<T, Multiply>());
+        Self { add, multiply, output: T::TYPE, fused: Some(Fused::of::<T, Add, Multiply>()) }
+    }
+
+    /// The semiring that only moves the values of one side, 0 for the left.
+    pub(crate) fn moving(ty: Type, side: usize) -> Self {
+        Self::new(Fold::any(ty), Function::pick(ty, side))
+    }
+
+    /// If the multiplier is positional, the semiring for when the operand on `side` has those positions as values.
+    pub(crate) fn on_values(&self, side: usize) -> Self {
+        let picking = || Self { output: self.output, ..Self::new(self.add, Function::pick(self.ty(), side)) };
+        if self.multiply.side.is_some() { picking() } else { *self }
+    }
+
+    pub(crate) fn ty(&self) -> Type {
+        self.add.ty()
+    }
+
+    /// The term of two values, of which the first is the right operand if `flipped`.
+    pub(crate) fn term(&self, [x, y]: [Scalar; 2], flipped: bool) -> Scalar {
+        self.multiply.apply(if flipped { [y, x] } else { [x, y] })
+    }
+
+    /// The fused loops, if they serve operands in this order.
+    pub(crate) fn loops(&self, flipped: bool) -> Option<Fused> {
+        self.fused.filter(|_| !flipped || self.multiply.commutes)
+    }
+}
+
+impl Display for Ring {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}", self.add, self.multiply)
+    }
+}
+
+/// How a product adds and multiplies. Operands are cast to the multiplier's type, and the result holds `T`.
 ///
 /// It parses from `monoid_multiplier`, such as `plus_times`, `min_plus` or `lor_land`.
-#[derive(Clone, Copy, Debug)]
 pub struct Semiring<T> {
-    pub(crate) add: Reducer<T>,
-    pub(crate) multiply: Operator<T>,
+    pub(crate) ring: Ring,
+    output: PhantomData<T>,
+}
+
+wrapper!(Semiring, ring);
+
+impl<T> Semiring<T> {
+    pub(super) fn of(ring: Ring) -> Self {
+        Self { ring, output: PhantomData }
+    }
+}
+
+impl<T: Numeric> Semiring<T> {
+    /// Pairs any monoid with any multiplier, to compute in `T`.
+    pub fn new(add: impl Monoid<T>, multiply: impl IntoOperator<T, Output = T>) -> Self {
+        multiply.added_by(add)
+    }
 }
 
 impl<T: Element> Semiring<T> {
-    /// Pairs any monoid with any multiplier of its type.
-    pub fn new(add: impl Into<Reducer<T>>, multiply: impl Into<Operator<T>>) -> Self {
-        Self { add: add.into(), multiply: multiply.into() }
+    /// As [`new`](Self::new), for a monoid that is a run-time value.
+    pub fn from_parts(add: Reducer<T>, multiply: Operator<T>) -> Self {
+        Self::of(Ring::new(add.fold, multiply.function))
+    }
+}
+
+impl Semiring<Dynamic> {
+    /// The semiring named `monoid_multiplier`, whose multiplier takes operands of type `ty`.
+    pub fn named(name: &str, ty: Type) -> Result<Self> {
+        let unknown = |choices| Error::UnknownName { kind: "semiring", name: name.into(), choices };
+        let (add, multiply) =
+            name.split_once(['_', '.']).ok_or_else(|| unknown("write monoid_multiplier, as in plus_times".into()))?;
+        let explain = |part: Error| unknown(part.to_string());
+        let multiply = Operator::named(multiply, ty).map_err(explain)?.function;
+        Ok(Self::of(Ring::new(Reducer::named(add, multiply.output).map_err(explain)?.fold, multiply)))
+    }
+}
+
+/// The multiplier computes in `T`, and so a semiring of comparisons gives one or zero.
+impl<T: Numeric> FromStr for Semiring<T> {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Semiring::named(name, T::TYPE).map(|named| Self::of(Ring { output: T::TYPE, ..named.ring }))
     }
 }
 
@@ -26,42 +123,24 @@ impl<T: Element> Semiring<T> {
 /// which computes in `A`, or a [`Semiring`], which computes in its own type.
 pub trait IntoSemiring<A> {
     /// The type of the product's entries.
-    type Output: Element;
+    type Output;
 
     /// The semiring as a run-time value.
     fn into_semiring(self) -> Semiring<Self::Output>;
 }
 
-impl<A: Element, Add: Monoid<A>, Multiply: BinaryOp<A>> IntoSemiring<A> for (Add, Multiply) {
-    type Output = A;
+impl<A, Add: Monoid<Multiply::Output>, Multiply: IntoOperator<A, Output: Numeric>> IntoSemiring<A> for (Add, Multiply) {
+    type Output = Multiply::Output;
 
-    fn into_semiring(self) -> Semiring<A> {
-        Semiring::new(self.0, self.1)
+    fn into_semiring(self) -> Semiring<Self::Output> {
+        self.1.added_by(self.0)
     }
 }
 
-impl<A, T: Element> IntoSemiring<A> for Semiring<T> {
+impl<A, T> IntoSemiring<A> for Semiring<T> {
     type Output = T;
 
     fn into_semiring(self) -> Self {
         self
-    }
-}
-
-impl<T> Display for Semiring<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}_{}", self.add, self.multiply)
-    }
-}
-
-impl<T: Element> FromStr for Semiring<T> {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let unknown = |choices| Error::UnknownName { kind: "semiring", name: name.into(), choices };
-        let (add, multiply) =
-            name.split_once(['_', '.']).ok_or_else(|| unknown("write monoid_multiplier, as in plus_times".into()))?;
-        let explain = |part: Error| unknown(part.to_string());
-        Ok(Self { add: add.parse().map_err(explain)?, multiply: multiply.parse().map_err(explain)? })
     }
 }

@@ -1,10 +1,10 @@
 //! Drops the entries whose bit is clear.
 
-use super::simd::{Cpu, Kernel, Lanes, MOST_LANES, block};
-use crate::algebra::Element;
-use crate::host::{self, GRAIN};
+use crate::algebra::Type;
+use crate::host::simd::{Cpu, Kernel, Lanes, MOST_LANES, block};
+use crate::host::{self, GRAIN, typed, typed_mut, with_carrier};
 use crate::matrix::{Array, Pattern, Values, Wanted};
-use crate::{Result, burble, with_type};
+use crate::{Result, burble};
 
 const WORDS_PER_PIECE: usize = GRAIN / 64;
 
@@ -20,27 +20,30 @@ pub(super) struct Alive {
 impl Alive {
     /// `mark(start, flags)` sets the flags of the entries from `start` on, which are all false before.
     pub(super) fn new(entries: usize, mark: &(dyn Fn(usize, &mut [bool]) + Sync)) -> Result<Self> {
+        Self::in_pieces(entries, &|start, words| {
+            let mut flags = vec![false; GRAIN.min(entries - start)];
+            mark(start, &mut flags);
+            pack(&flags, words);
+        })
+    }
+
+    pub(super) fn of_flags(flags: &[bool]) -> Result<Self> {
+        Self::in_pieces(flags.len(), &|start, words| pack(&flags[start..], words))
+    }
+
+    /// `write(start, words)` sets the bits of the entries from `start` on.
+    fn in_pieces(entries: usize, write: &(dyn Fn(usize, &mut [u64]) + Sync)) -> Result<Self> {
         let bounds: Vec<usize> = (0..=entries / 64).step_by(WORDS_PER_PIECE).chain([entries / 64 + 1]).collect();
-        let words = host::assemble(&bounds, &|piece, words: &mut [u64]| {
-            let mut flags = vec![false; 64 * words.len()];
-            mark(piece * GRAIN, &mut flags[..GRAIN.min(entries - piece * GRAIN)]);
-            for (word, flags) in words.iter_mut().zip(bytemuck::cast_slice::<bool, u8>(&flags).as_chunks::<64>().0) {
-                // The multiplication gathers the low bits of eight bytes in the top one.
-                let eight =
-                    |k: usize| u64::from_le_bytes(flags.as_chunks().0[k]).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-                *word = u64::from_le_bytes(std::array::from_fn(|k| eight(k) as u8));
-            }
-        })?;
+        let words = host::assemble(&bounds, &|piece, words| write(piece * GRAIN, words))?;
         let ranks = host::prefix_sums(words.iter().map(|word| word.count_ones() as usize));
         burble::say!("  {} of {entries} entries are kept", ranks[words.len()]);
         Ok(Self { words, ranks, entries })
     }
 
-    /// The entries whose item is not zero.
-    pub(super) fn where_true<T: Element>(items: &[T]) -> Result<Self> {
-        Self::new(items.len(), &|start, flags| {
-            flags.iter_mut().zip(&items[start..]).for_each(|(flag, item)| *flag = item.cast())
-        })
+    /// How many are kept of the entries before `position`.
+    #[inline]
+    pub(super) fn rank(&self, position: usize) -> usize {
+        self.ranks[position / 64] + (self.words[position / 64] & !(!0 << (position % 64))).count_ones() as usize
     }
 
     pub(super) fn kept(&self) -> usize {
@@ -54,66 +57,77 @@ impl Alive {
         }
         let view = pattern.host()?;
         let indices = match wanted {
-            Wanted::Everything => self.keep_words(cpu, view.indices, |index| index)?,
+            Wanted::Everything => self.keep_words(cpu, view.indices, Type::U32, &|kept, out| {
+                out.copy_from_slice(bytemuck::cast_slice(kept))
+            })?,
             Wanted::ValuesByVector => host::zeroed::<u32>(self.kept())?.into(),
         };
-        let rank = |position: usize| {
-            self.ranks[position / 64] + (self.words[position / 64] & !(!0 << (position % 64))).count_ones() as usize
-        };
-        Pattern::tabulate(view.vectors(), |vector| rank(view.offset(vector)), indices)
+        Pattern::tabulate(view.vectors(), |vector| self.rank(view.offset(vector)), indices)
     }
 
     pub(super) fn values(&self, values: &Values) -> Result<Values> {
         values.map(|array| match self.kept() == self.entries {
             true => Ok(array.clone()),
-            false => with_type!(array.ty(), T => self.keep(array.host::<T>()?)),
+            false => self.keep(array),
         })
     }
 
-    /// Calls `write(words, items, places)` for pieces of the result, with their words and the items from there on.
-    fn assemble<Item: Sync, T: Element>(
-        &self,
-        items: &[Item],
-        write: impl Fn(&[u64], &[Item], &mut [T]) + Sync,
-    ) -> Result<Array> {
+    /// Calls `write(words, first, places)` for pieces of the result, with their words and their first entry.
+    fn assemble(&self, ty: Type, write: &(dyn Fn(&[u64], usize, &mut [u8]) + Sync)) -> Result<Array> {
         let bounds: Vec<usize> =
             self.ranks[..self.words.len()].iter().step_by(WORDS_PER_PIECE).copied().chain([self.kept()]).collect();
-        let kept = host::assemble(&bounds, &|piece, places| {
+        Array::assemble(ty, &bounds, &|piece, places| {
             let words = &self.words[piece * WORDS_PER_PIECE..];
-            write(&words[..words.len().min(WORDS_PER_PIECE)], &items[piece * GRAIN..], places);
-        });
-        kept.map(Array::from)
-    }
-
-    fn keep<T: Element>(&self, items: &[T]) -> Result<Array> {
-        self.assemble(items, |words, items, mut places: &mut [T]| {
-            for (&word, items) in words.iter().zip(items.chunks(64)) {
-                let (mut bits, own);
-                (bits, (own, places)) = (word, places.split_at_mut(word.count_ones() as usize));
-                for place in own {
-                    *place = items[bits.trailing_zeros() as usize];
-                    bits &= bits - 1;
-                }
-            }
+            write(&words[..words.len().min(WORDS_PER_PIECE)], piece * GRAIN, places);
         })
     }
 
-    /// `finish` of each 32-bit item that is kept.
-    pub(super) fn keep_words<T: Element>(
+    fn keep(&self, array: &Array) -> Result<Array> {
+        let (bytes, size) = (array.bytes()?, array.ty().size());
+        self.assemble(array.ty(), &|words, first, places| {
+            with_carrier!(size, C => {
+                let mut places = typed_mut::<C>(places);
+                for (&word, items) in words.iter().zip(typed::<C>(bytes)[first..].chunks(64)) {
+                    let (mut bits, own);
+                    (bits, (own, places)) = (word, places.split_at_mut(word.count_ones() as usize));
+                    for place in own {
+                        *place = items[bits.trailing_zeros() as usize];
+                        bits &= bits - 1;
+                    }
+                }
+            })
+        })
+    }
+
+    /// The values of type `ty` that `finish` makes of the 32-bit items that are kept, a batch at a time.
+    pub(super) fn keep_words(
         &self,
         cpu: Cpu,
         items: &[u32],
-        finish: impl Fn(u32) -> T + Sync,
+        ty: Type,
+        finish: &(dyn Fn(&[u32], &mut [u8]) + Sync),
     ) -> Result<Array> {
         const ROUND: usize = 16;
-        self.assemble(items, |words, items, mut places: &mut [T]| {
+        self.assemble(ty, &|words, first, mut places| {
             let mut packed = [0; 64 * ROUND + MOST_LANES];
-            for (words, items) in words.chunks(ROUND).zip(items.chunks(64 * ROUND)) {
-                let own;
-                (own, places) = places.split_at_mut(cpu.run(Pack { words, items, packed: &mut packed }));
-                own.iter_mut().zip(&packed).for_each(|(place, &item)| *place = finish(item));
+            for (words, items) in words.chunks(ROUND).zip(items[first..].chunks(64 * ROUND)) {
+                let (count, own) = (cpu.run(Pack { words, items, packed: &mut packed }), std::mem::take(&mut places));
+                let (own, rest) = own.split_at_mut(count * ty.size());
+                finish(&packed[..count], own);
+                places = rest;
             }
         })
+    }
+}
+
+/// Sets each of `words` from 64 flags, or from those that are left.
+fn pack(flags: &[bool], words: &mut [u64]) {
+    // The multiplication gathers the low bits of eight bytes in the top one.
+    let eight = |flags: &[u8; 8]| (u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+    let (whole, rest) = bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<64>();
+    let last: [u8; 64] = std::array::from_fn(|k| rest.get(k).copied().unwrap_or(0));
+    for (word, flags) in words.iter_mut().zip(whole.iter().chain([&last])) {
+        *word = u64::from_le_bytes(std::array::from_fn(|k| eight(&flags.as_chunks().0[k])));
     }
 }
 

@@ -1,23 +1,23 @@
-//! Keeps the entries of a compressed core that meet a rule.
+//! Keeps the entries of a compressed core that win a comparison with their neighbours.
 
-use super::Cpu;
 use super::compact::Alive;
-use crate::matrix::{Core, Keep, Pattern, Wanted};
-use crate::{Result, burble, host, with_type};
+use super::values::{BATCH, converted};
+use crate::algebra::Type;
+use crate::host::simd::Cpu;
+use crate::host::{GRAIN, Scratch, typed};
+use crate::matrix::{Core, HostValues, Keep, Pattern, Wanted};
+use crate::{Result, burble, host};
 
 /// `pattern` is that of `core`, and has entries.
 pub(crate) fn select(cpu: Cpu, core: &Core, pattern: &Pattern, keep: Keep) -> Result<Core> {
-    let (alive, values) = burble::timed("select", pattern.entries(), "entries", || -> Result<_> {
-        Ok(match (keep, core.values.each()) {
-            (Keep::True, None) => unreachable!("iso values are judged without a kernel"),
-            (Keep::True, Some(array)) => {
-                (with_type!(array.ty(), T => Alive::where_true(array.host::<T>()?)?), core.without_values().values)
-            }
-            (Keep::TowardsLonger, _) => (towards_longer(pattern)?, core.values.clone()),
-        })
+    let alive = burble::timed("select", pattern.entries(), "entries", || match keep {
+        Keep::TowardsLonger => towards_longer(pattern),
+        Keep::Top { count, largest } => {
+            top(pattern, core.values.host()?, count.try_into().unwrap_or(usize::MAX), largest)
+        }
     })?;
     burble::timed("compact", alive.kept(), "entries", || {
-        Ok(Core::compressed(core.width, alive.pattern(cpu, pattern, Wanted::Everything)?, alive.values(&values)?))
+        Ok(Core::compressed(core.width, alive.pattern(cpu, pattern, Wanted::Everything)?, alive.values(&core.values)?))
     })
 }
 
@@ -32,4 +32,61 @@ fn towards_longer(pattern: &Pattern) -> Result<Alive> {
             *flag = order(from) < order(to);
         }
     })
+}
+
+/// Each vector passes its entries through a list of candidates that is halved when it fills, so most cost one
+/// comparison with the worst that is still in.
+fn top(pattern: &Pattern, values: HostValues<'_>, count: usize, largest: bool) -> Result<Alive> {
+    let (view, mut flags) = (pattern.host()?, host::zeroed::<bool>(pattern.entries())?);
+    let (cuts, ty) = (view.cuts(GRAIN), values.ty);
+    let wide = if ty.is_float() {
+        Type::F64
+    } else if ty.is_signed() {
+        Type::I64
+    } else {
+        Type::U64
+    };
+    let bounds: Vec<usize> = cuts.iter().map(|&vector| view.offset(vector)).collect();
+    let pieces = host::split_by(&mut flags, &bounds).into_iter().zip(cuts.windows(2));
+    host::map_each_with(pieces, <(Scratch, Vec<(u64, usize)>)>::default, |(room, best), (flags, cut)| {
+        for range in (cut[0]..cut[1]).map(|vector| view.range(vector)) {
+            let flags = &mut flags[range.start - view.offset(cut[0])..][..range.len()];
+            if values.iso || range.len() <= count || count == 0 {
+                flags[..count.min(range.len())].fill(true);
+                continue;
+            }
+            let (items, mut bar) = (&values.bytes[range.start * ty.size()..range.end * ty.size()], None);
+            let cut_back = |best: &mut Vec<(u64, usize)>| {
+                let worst = best.select_nth_unstable(count - 1).1.0;
+                best.truncate(count);
+                Some(worst)
+            };
+            for (items, first) in items.chunks(BATCH * ty.size()).zip((0..).step_by(BATCH)) {
+                for (&bits, at) in typed::<u64>(converted((ty, items), wide, room)).iter().zip(first..) {
+                    let key = rank_key(bits, wide, largest);
+                    if bar.is_none_or(|bar| key < bar) {
+                        best.push((key, at));
+                        bar = if best.len() >= 2 * count + 8 { cut_back(best) } else { bar };
+                    }
+                }
+            }
+            cut_back(best);
+            best.drain(..).for_each(|(_, at)| flags[at] = true);
+        }
+    });
+    Alive::of_flags(&flags)
+}
+
+/// A number that is lower for a better value, as `rank_key` in `select.cu` gives.
+#[inline]
+fn rank_key(bits: u64, wide: Type, largest: bool) -> u64 {
+    const SIGN: u64 = 1 << 63;
+    let ascending = match wide {
+        Type::F64 if f64::from_bits(bits).is_nan() => return u64::MAX,
+        Type::F64 if bits > SIGN => !bits,
+        Type::F64 => bits | SIGN,
+        Type::I64 => bits ^ SIGN,
+        _ => bits,
+    };
+    if largest { !ascending } else { ascending }
 }

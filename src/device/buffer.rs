@@ -10,8 +10,8 @@ use super::context::{Context, check};
 use super::{Device, lock};
 use crate::{Error, Result};
 
-/// Kernels load whole aligned vectors of this many bytes, so allocations are rounded up to it.
-const VECTOR_BYTES: usize = 32;
+/// Kernels load four aligned values at a time, so allocations are rounded up to four of the largest.
+const VECTOR_BYTES: usize = 128;
 /// Up to this many freed buffers are kept for a request of the same size. A tiny product would otherwise spend longer
 /// in the driver's allocator than in its kernels, and a large one waits while the driver pieces memory together.
 const MOST_SPARES: usize = 32;

@@ -12,7 +12,6 @@ use cudarc::driver::sys;
 
 use super::context::{Context, Event, Handle, Stream, check, fetch};
 use super::{Buffer, Device, lock};
-use crate::algebra::Element;
 use crate::burble::{self, Rate};
 use crate::{Result, host};
 
@@ -123,9 +122,9 @@ impl Context {
 }
 
 impl Device {
-    pub(crate) fn upload<T: Element>(&self, items: &[T]) -> Result<Buffer> {
+    pub(crate) fn upload(&self, bytes: &[u8]) -> Result<Buffer> {
         let (_span, start) = (burble::span!("upload"), Instant::now());
-        let (buffer, bytes) = (self.allocate(items.len(), size_of::<T>())?, bytemuck::cast_slice::<T, u8>(items));
+        let buffer = self.allocate(bytes.len(), 1)?;
         let (context, address) = (&self.context, buffer.address());
         if let Some(share) = lane_share(bytes.len()) {
             context.on_lanes(bytes.chunks(share), |lane, index, bytes| {
@@ -145,21 +144,23 @@ impl Device {
 }
 
 impl Buffer {
-    /// The first `len` items, once every queued kernel has run.
-    pub(crate) fn download<T: Element>(&self, len: usize) -> Result<Vec<T>> {
+    /// Fills `bytes` from the start of the buffer, once every queued kernel has run.
+    pub(crate) fn download(&self, bytes: &mut [u8]) -> Result<()> {
         let (_span, start) = (burble::span!("download"), Instant::now());
-        let items = self.read(0, len)?;
-        burble::say!("  download: {}", Rate::new(len * size_of::<T>(), "bytes", start.elapsed()));
-        Ok(items)
+        self.copy_out(0, bytes)?;
+        burble::say!("  download: {}", Rate::new(bytes.len(), "bytes", start.elapsed()));
+        Ok(())
     }
 
     /// `len` items from `first` on, once every queued kernel has run. It leaves no line in the burble.
-    pub(crate) fn read<T: Element>(&self, first: usize, len: usize) -> Result<Vec<T>> {
-        assert!((first + len) * size_of::<T>() <= self.bytes);
-        let (context, address) = (&self.context, self.address() + (first * size_of::<T>()) as u64);
+    pub(crate) fn read<T: bytemuck::Pod>(&self, first: usize, len: usize) -> Result<Vec<T>> {
         let mut items = host::zeroed::<T>(len)?;
-        // SAFETY: any bits are a number, and kernels store only 0 or 1 in a `bool`.
-        let bytes = unsafe { std::slice::from_raw_parts_mut(items.as_mut_ptr().cast::<u8>(), len * size_of::<T>()) };
+        self.copy_out(first * size_of::<T>(), bytemuck::cast_slice_mut(&mut items)).map(|()| items)
+    }
+
+    fn copy_out(&self, skipped: usize, bytes: &mut [u8]) -> Result<()> {
+        assert!(skipped + bytes.len() <= self.bytes);
+        let (context, address) = (&self.context, self.address() + skipped as u64);
         if let Some(share) = lane_share(bytes.len()) {
             context.on_lanes(bytes.chunks_mut(share), |lane, index, bytes| {
                 lane.download(lane.stream, address + (index * share) as u64, bytes)
@@ -167,6 +168,6 @@ impl Buffer {
         } else if !bytes.is_empty() {
             context.with_lane(|lane| lane.download(context.stream, address, bytes))?;
         }
-        Ok(items)
+        Ok(())
     }
 }

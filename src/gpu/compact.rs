@@ -2,8 +2,8 @@
 
 use super::map::cast;
 use super::pattern::{Positions, tile_blocks};
-use super::prelude::{carrier, positioned};
-use crate::algebra::{Element, Reducer, Type, to_word};
+use super::prelude::{carrier, literal, positioned};
+use crate::algebra::{Fold, Scalar, Type};
 use crate::device::{BLOCK, Source, Template};
 use crate::matrix::{Array, Pattern, Values, Wanted};
 use crate::{Result, burble};
@@ -13,25 +13,30 @@ pub(super) struct Finish {
     source: Source,
     ty: Type,
     /// The term that each stored count stands for copies of.
-    term: Option<u64>,
+    term: Option<Scalar>,
 }
 
 impl Finish {
-    /// Values of type `ty` pass unchanged.
-    pub(super) fn copy(offset: Type, ty: Type) -> Self {
-        let source =
-            positioned(Template::Compact, offset).alias("T", carrier(ty).cuda()).function("add(T x, T)", "return x;");
+    /// The values pass unchanged.
+    pub(super) fn copy(offset: Type, values: &Values) -> Self {
+        Self::copy_type(offset, values.each().map(Array::ty))
+    }
+
+    /// The same for an array of this type, or for none.
+    pub(super) fn copy_type(offset: Type, ty: Option<Type>) -> Self {
+        let ty = ty.unwrap_or(Type::U32);
+        let source = positioned(Template::Compact, offset).alias("T", carrier(ty)).function("add(T x, T)", "return x;");
         Self { source: source.constant("Counted", false).constant("Scales", false), ty, term: None }
     }
 
     /// Each count becomes the sum of that many copies of `term`.
-    pub(super) fn repeat<T: Element>(offset: Type, monoid: &Reducer<T>, term: T) -> Self {
-        let source = positioned(Template::Compact, offset).alias("T", T::TYPE.cuda());
-        let source = source.function("add(T x, T y)", (monoid.operator.formula)().body);
+    pub(super) fn repeat(offset: Type, monoid: &Fold, term: Scalar) -> Self {
+        let source =
+            positioned(Template::Compact, offset).typed("T", term.ty).function("add(T x, T y)", monoid.function.cuda());
         Self {
-            source: source.constant("Counted", true).constant("Scales", monoid.scales()),
-            ty: T::TYPE,
-            term: Some(to_word(term)),
+            source: source.constant("Counted", true).constant("Scales", monoid.scaling().is_some()),
+            ty: term.ty,
+            term: Some(term),
         }
     }
 
@@ -68,13 +73,15 @@ pub(super) fn compact(
     };
     let kept_values = values.map(|_| fresh(finish.ty, kept))?;
     let kept_indices = Some(&result.indices).filter(|_| drops && wanted == Wanted::Everything);
+    let term = finish.term.unwrap_or(Scalar::zero(finish.ty));
     let parameters = [
-        [alive, within_tile, before_tile],
-        [offsets.device(device)?, count as u64, result.offsets.device(device)?],
-        [words as u64, pattern.indices.device(device)?, Array::address(kept_indices, device)?],
-        [Array::address(values.each(), device)?, Array::address(kept_values.each(), device)?, finish.term.unwrap_or(0)],
+        &[alive, within_tile, before_tile],
+        &[offsets.device(device)?, count as u64, result.offsets.device(device)?],
+        &[words as u64, pattern.indices.device(device)?, Array::address(kept_indices, device)?][..],
+        &[Array::address(values.each(), device)?, Array::address(kept_values.each(), device)?],
+        literal(&term),
     ];
     let blocks = tile_blocks(count) + words.div_ceil(BLOCK);
-    device.run(module.kernel(c"compact", parameters.as_flattened()).blocks(blocks).step("compact", kept, "entries"))?;
+    device.run(module.kernel(c"compact", &parameters.concat()).blocks(blocks).step("compact", kept, "entries"))?;
     Ok((result, kept_values))
 }

@@ -5,14 +5,14 @@ use super::prelude::{carrier, positioned};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Array, Core, Pattern, Structure, offset_type};
+use crate::matrix::{Array, Core, Kept, Lookup, Pattern, Structure, Visit, offset_type};
 
 pub(super) fn source(offset: Type, ty: Type) -> Source {
-    positioned(Template::Dense, offset).alias("T", carrier(ty).cuda())
+    positioned(Template::Dense, offset).alias("T", carrier(ty))
 }
 
 /// The pattern with an entry at every place of a dense core.
-pub(super) fn every_place(device: &Device, core: &Core) -> Result<Pattern> {
+fn every_place(device: &Device, core: &Core) -> Result<Pattern> {
     let (places, offset) = (core.places(), offset_type(core.places()));
     let (offsets, indices) =
         (Array::allocate(device, offset, core.vectors + 1)?, Array::allocate(device, Type::U32, places)?);
@@ -22,10 +22,18 @@ pub(super) fn every_place(device: &Device, core: &Core) -> Result<Pattern> {
     Ok(Pattern { offsets, indices })
 }
 
+/// The entries of a dense core, which has some.
+pub(crate) fn to_compressed(device: &Device, core: &Core) -> Result<Core> {
+    let own = Core::compressed(core.width, every_place(device, core)?, core.values.clone());
+    let job =
+        Visit { own: &own, other: core, lookup: Lookup::Same, kept: Kept::Passing { complemented: false }, rule: None };
+    if job.keeps_all() { Ok(own) } else { super::visit(device, &job) }
+}
+
 /// The bitmap of a compressed core, whose `pattern` has entries.
 pub(crate) fn to_bitmap(device: &Device, core: &Core, pattern: &Pattern) -> Result<Core> {
     let (offset, entries, places) = (pattern.offsets.ty(), pattern.entries(), core.vectors * core.width);
-    let cleared = |ty: Type| Ok(Array::from_device(device.allocate_zeroed(places, ty.size())?, ty, places));
+    let cleared = |ty| Array::allocate_zeroed(device, ty, places);
     let (present, values) = (cleared(Type::Bool)?, core.values.map(|each| cleared(each.ty()))?);
     let (from, to) = (Array::address(core.values.each(), device)?, Array::address(values.each(), device)?);
     let anchored = Positions::new(device, offset)?.anchor(pattern)?;

@@ -1,42 +1,67 @@
-//! Launches `map.cu`.
+//! Launches `map.cu` and `copy.cu`.
 
-use super::prelude::carrier;
+use super::prelude::{carrier, literal};
 use crate::Result;
-use crate::algebra::Type;
+use crate::algebra::{Scalar, Type};
 use crate::device::{Device, Source, Template};
-use crate::matrix::Array;
+use crate::matrix::{Array, Part};
 
-pub(super) fn source(from: Type, to: Type) -> Source {
-    Source::new(Template::Map).alias("From", from.cuda()).alias("T", to.cuda())
+pub(super) fn cast_source(from: Type, to: Type) -> Source {
+    Source::new(Template::Map).typed("From", from).typed("T", to)
+}
+
+pub(super) fn move_source(ty: Type) -> Source {
+    Source::new(Template::Map).alias("From", carrier(ty)).alias("T", carrier(ty))
+}
+
+pub(super) fn copy_source(ty: Type) -> Source {
+    Source::new(Template::Copy).alias("T", carrier(ty))
 }
 
 pub(crate) fn cast(device: &Device, array: &Array, ty: Type) -> Result<Array> {
     if array.ty() == ty {
         return Ok(array.clone());
     }
-    let (len, module) = (array.len(), device.module(source(array.ty(), ty))?);
-    let out = device.allocate(len, ty.size())?;
-    let kernel = module.kernel(c"cast_items", &[array.device(device)?, len as u64, out.address()]);
-    device.run(kernel.threads(len).step("cast", len, "items"))?;
-    Ok(Array::from_device(out, ty, len))
+    let (len, module) = (array.len(), device.module(cast_source(array.ty(), ty))?);
+    let out = Array::allocate(device, ty, len)?;
+    let kernel = module.kernel(c"cast_items", &[array.device(device)?, len as u64, out.device(device)?]);
+    device.run(kernel.threads(len).step("cast", len, "items")).map(|()| out)
 }
 
-/// `table[position]` for each of `positions`. Both hold `u32`.
+/// `table[position]` for each of `positions`, which are `u32`.
 pub(crate) fn gather(device: &Device, table: &Array, positions: &Array) -> Result<Array> {
-    let (len, module) = (positions.len(), device.module(source(Type::U32, Type::U32))?);
-    let out = device.allocate(len, 4)?;
-    let kernel =
-        module.kernel(c"gather_items", &[table.device(device)?, positions.device(device)?, len as u64, out.address()]);
-    device.run(kernel.threads(len).step("renumber", len, "items"))?;
-    Ok(Array::from_device(out, Type::U32, len))
+    let (len, module) = (positions.len(), device.module(move_source(table.ty()))?);
+    let out = Array::allocate(device, table.ty(), len)?;
+    let kernel = module
+        .kernel(c"gather_items", &[table.device(device)?, positions.device(device)?, len as u64, out.device(device)?]);
+    device.run(kernel.threads(len).step("gather", len, "items")).map(|()| out)
 }
 
 /// Turns over a dense array of `vectors` by `width`.
 pub(super) fn transpose_dense(device: &Device, array: &Array, vectors: usize, width: usize) -> Result<Array> {
     let (ty, len) = (array.ty(), array.len());
-    let (module, out) = (device.module(source(carrier(ty), carrier(ty)))?, device.allocate(len, ty.size())?);
+    let (module, out) = (device.module(move_source(ty))?, Array::allocate(device, ty, len)?);
     let kernel =
-        module.kernel(c"transpose_items", &[array.device(device)?, vectors as u64, width as u64, out.address()]);
-    device.run(kernel.blocks(vectors.div_ceil(32) * width.div_ceil(32)).step("transpose", len, "items"))?;
-    Ok(Array::from_device(out, ty, len))
+        module.kernel(c"transpose_items", &[array.device(device)?, vectors as u64, width as u64, out.device(device)?]);
+    device.run(kernel.blocks(vectors.div_ceil(32) * width.div_ceil(32)).step("transpose", len, "items")).map(|()| out)
+}
+
+pub(crate) fn filled(device: &Device, value: Scalar, len: usize) -> Result<Array> {
+    let (module, out) = (device.module(copy_source(value.ty))?, Array::allocate(device, value.ty, len)?);
+    let kernel = module.kernel(c"fill_items", &[literal(&value), &[len as u64, out.device(device)?]].concat());
+    device.run(kernel.threads(len).step("fill", len, "items")).map(|()| out)
+}
+
+/// There is at least one part, and all have one type.
+pub(crate) fn join(device: &Device, parts: &[Part]) -> Result<Array> {
+    let (ty, len) = (parts[0].array.ty(), parts.iter().map(|part| part.range.len()).sum());
+    let (module, out) = (device.module(copy_source(ty))?, Array::allocate(device, ty, len)?);
+    let mut target = out.device(device)?;
+    for Part { array, range, added } in parts {
+        let source = array.device(device)? + (range.start * ty.size()) as u64;
+        let kernel = module.kernel(c"copy_items", &[source, range.len() as u64, *added, target]);
+        device.run(kernel.threads(range.len()).step("copy", range.len(), "items"))?;
+        target += (range.len() * ty.size()) as u64;
+    }
+    Ok(out)
 }

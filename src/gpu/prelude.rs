@@ -1,32 +1,93 @@
-//! Declares types and operators to the templates.
+//! Declares types and operators to the templates, and turns values into their parameters.
 
-use crate::algebra::{Element, Reducer, Terminal, Type, cuda_literal};
-use crate::device::{Source, Template};
+use crate::Result;
+use crate::algebra::{Any, Fold, Pair, Ring, Scalar, Semiring, Terminal, Type, cuda_literal};
+use crate::device::{Device, Source, Template};
+use crate::matrix::{Array, Core, Rows, Values, offset_type};
 
 /// A source whose positions are of type `offset`.
 pub(super) fn positioned(template: Template, offset: Type) -> Source {
-    Source::new(template).alias("Offset", offset.cuda())
+    Source::new(template).typed("Offset", offset)
 }
 
-/// The unsigned type as large as `ty`, so that kernels which only move values are compiled once for each size.
-pub(super) fn carrier(ty: Type) -> Type {
+/// The type of offset that serves all of these cores, and `count` more positions.
+pub(super) fn common_offset<'a>(cores: impl IntoIterator<Item = &'a Core>, count: usize) -> Type {
+    let own = |core: &Core| core.pattern().map_or(offset_type(core.places()), |pattern| pattern.offsets.ty());
+    cores.into_iter().map(own).find(|&ty| ty == Type::U64).unwrap_or(offset_type(count))
+}
+
+/// A plain type as large as `ty`, so that kernels which only move values are compiled once for each size.
+pub(super) fn carrier(ty: Type) -> &'static str {
     match ty.size() {
-        1 => Type::U8,
-        2 => Type::U16,
-        4 => Type::U32,
-        _ => Type::U64,
+        1 => Type::U8.cuda(),
+        2 => Type::U16.cuda(),
+        4 => Type::U32.cuda(),
+        8 => Type::U64.cuda(),
+        16 => "Wide<2>",
+        _ => "Wide<4>",
     }
 }
 
 /// Adds what `sum.cuh` needs.
-pub(super) fn with_monoid<T: Element>(source: Source, monoid: &Reducer<T>) -> Source {
+pub(super) fn with_monoid(source: Source, monoid: &Fold) -> Source {
     let terminal = if let Terminal::At(value) = monoid.terminal { Some(value) } else { None };
-    let returning = |value| format!("return {};", cuda_literal::<T>(value));
+    let returning = |value| format!("return {};", cuda_literal(value));
     source
-        .alias("T", T::TYPE.cuda())
-        .function("add(T x, T y)", (monoid.operator.formula)().body)
+        .typed("T", monoid.ty())
+        .function("add(T x, T y)", monoid.function.cuda())
         .function("neutral()", returning(monoid.neutral()))
-        .function("terminal()", returning(terminal.unwrap_or(T::ZERO)))
+        .function("terminal()", returning(terminal.unwrap_or(Scalar::zero(monoid.ty()))))
         .constant("HasTerminal", terminal.is_some())
         .constant("AnyTermEnds", monoid.terminal == Terminal::Always)
+}
+
+/// Adds the monoid, and `multiply`, whose first parameter is the right operand if `flipped`.
+pub(super) fn with_ring(source: Source, ring: &Ring, flipped: bool) -> Source {
+    let signature = if flipped && !ring.multiply.commutes { "multiply(T y, T x)" } else { "multiply(T x, T y)" };
+    with_monoid(source, &ring.add).function(signature, ring.multiply.cuda())
+}
+
+/// What the kernels of a row-wise job compute with. All that have an iso result share theirs.
+pub(super) struct Arithmetic {
+    pub(super) ring: Ring,
+    pub(super) flipped: bool,
+    pub(super) iso: Option<Values>,
+}
+
+impl Arithmetic {
+    pub(super) fn of(job: &Rows) -> Self {
+        job.iso_result().map_or(Self { ring: job.ring, flipped: job.flipped, iso: None }, Self::existence)
+    }
+
+    pub(super) fn existence(iso: Values) -> Self {
+        Self { ring: Semiring::<bool>::new(Any, Pair).ring, flipped: false, iso: Some(iso) }
+    }
+
+    pub(super) fn source(&self, template: Template, offset: Type) -> Source {
+        with_ring(positioned(template, offset), &self.ring, self.flipped).constant("Stores", self.iso.is_none())
+    }
+
+    /// The `Values<T>` of the left and the right operand.
+    pub(super) fn operands(&self, device: &Device, job: &Rows) -> Result<Vec<u64>> {
+        let unread = Values::Iso(Scalar::TRUE);
+        let [left, right] =
+            [&job.left, &job.right].map(|core| values(device, if self.iso.is_some() { &unread } else { &core.values }));
+        Ok([left?, right?].concat())
+    }
+
+    /// Room for the result's values, unless it is iso.
+    pub(super) fn allocate(&self, device: &Device, len: usize) -> Result<Values> {
+        self.iso.clone().map_or_else(|| Array::allocate(device, self.ring.ty(), len).map(Values::Each), Ok)
+    }
+}
+
+/// `Literal` in `value.cuh`.
+pub(super) fn literal(value: &Scalar) -> &[u64] {
+    &value.words[..value.ty.size().div_ceil(8)]
+}
+
+/// `Values` in `value.cuh`.
+pub(super) fn values(device: &Device, values: &Values) -> Result<Vec<u64>> {
+    Ok([&[Array::address(values.each(), device)?], literal(&values.iso().unwrap_or(Scalar::zero(values.ty())))]
+        .concat())
 }

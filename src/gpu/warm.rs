@@ -3,39 +3,83 @@
 use std::collections::HashSet;
 
 use super::compact::Finish;
-use super::{dense, dot3, map, pattern, reduce, select, transpose};
+use super::prelude::Arithmetic;
+use super::times_dense::Lanes;
+use super::{dense, dot3, kronecker, map, pattern, reduce, rows, select, times_dense, transpose, union, visit};
 use crate::Result;
-use crate::algebra::{Element, Semiring, Type};
-use crate::device::KernelCache;
+use crate::algebra::{Function, Ring, Scalar, Semiring, Type};
+use crate::device::{KernelCache, Source, Template};
 use crate::error::ensure;
+use crate::matrix::{Array, Kept, Lookup, Values};
+
+/// Kernels for more than 2^32 entries are left out.
+const OFFSET: Type = Type::U32;
 
 impl KernelCache {
-    /// Compiles the kernels that products over `ring`, and reductions by its monoid, use on matrices of type `T`
-    /// that are not hypersparse and have under 2^32 entries. It needs NVRTC but no GPU. `architecture` is a name
-    /// such as `sm_90`. Returns how many kernels were not in the cache yet.
-    pub fn warm<T: Element>(&self, ring: Semiring<T>, architecture: &str) -> Result<usize> {
+    /// Compiles the kernels that products over `ring` use, with masks, reductions by its monoid and updates that
+    /// accumulate by it, on matrices of its type that are not hypersparse and have under 2^32 entries. It needs NVRTC
+    /// but no GPU. `architecture` is a name such as `sm_90`. Returns how many kernels were not in the cache yet.
+    pub fn warm<T>(&self, ring: Semiring<T>, architecture: &str) -> Result<usize> {
         let capability = architecture.strip_prefix("sm_").and_then(|digits| digits.parse::<u32>().ok());
         ensure!(
             capability >= Some(75),
             "the architecture {architecture:?} is not sm_75 or later; write it as in sm_90"
         );
-        let offset = Type::U32;
-        let mut sources = dot3::every_source(ring, capability.unwrap_or_default());
-        sources.extend([
-            pattern::source(offset),
-            reduce::source(offset, &ring.add),
-            map::source(T::TYPE, T::TYPE),
-            Finish::repeat(offset, &ring.add, T::ONE).source(),
-        ]);
-        for ty in [T::TYPE, Type::Bool, Type::U32] {
-            sources.extend([
-                select::source(offset, ty),
-                transpose::source(offset, ty),
-                Finish::copy(offset, ty).source(),
-            ]);
-            sources.push(dense::source(offset, ty));
-            sources.push(map::source(super::prelude::carrier(ty), super::prelude::carrier(ty)));
-        }
+        let ring = ring.ring.on_values(ring.ring.multiply.side.unwrap_or(0));
+        let sources =
+            [dot3::every_source(&ring, capability.unwrap_or_default()), row_wise(&ring), around(&ring)].concat();
         self.fill(&HashSet::<_>::from_iter(sources).into_iter().collect::<Vec<_>>(), architecture)
     }
+}
+
+fn row_wise(ring: &Ring) -> Vec<Source> {
+    let valued = [false, true].map(|flipped| Arithmetic { ring: *ring, flipped, iso: None });
+    let mut sources =
+        vec![rows::plan_source(OFFSET), pattern::source(Type::U64), map::cast_source(Type::U64, Type::U32)];
+    for arithmetic in valued.iter().chain([&Arithmetic::existence(Values::Iso(Scalar::TRUE))]) {
+        sources.push(arithmetic.source(Template::RowsHeavy, OFFSET));
+        for ((team, _), width) in
+            rows::TEAMS.into_iter().flat_map(|team| [1, u32::MAX as usize].map(|width| (team, width)))
+        {
+            sources.push(rows::light_source(OFFSET, arithmetic, team, width));
+        }
+        sources
+            .extend((0..6).map(|bits| {
+                times_dense::source(OFFSET, arithmetic, Lanes { columns: 1, entries: 1 << bits, pack: 1 })
+            }));
+    }
+    sources
+}
+
+/// What surrounds a product: masks, changes of form, selections, reductions and updates.
+fn around(ring: &Ring) -> Vec<Source> {
+    let (ty, add) = (ring.ty(), &ring.add);
+    let mut sources =
+        vec![pattern::source(OFFSET), select::source(OFFSET), kronecker::source(OFFSET), reduce::source(add)];
+    sources.push(Finish::repeat(OFFSET, add, add.identity).source());
+    sources.extend(ty.is_real().then(|| select::top_source(OFFSET, ty)));
+    for ty in [ty, Type::Bool, Type::U32] {
+        let each = Values::Each(Array::new(ty, Vec::<u64>::new().into()));
+        sources.extend([
+            transpose::source(OFFSET, &each),
+            Finish::copy(OFFSET, &each).source(),
+            dense::source(OFFSET, ty),
+        ]);
+        sources.extend([map::move_source(ty), map::copy_source(ty)]);
+    }
+    let (truth, passing) = (Function::pick(Type::Bool, 1), Kept::Passing { complemented: false });
+    let (plain, adding) =
+        (visit::rule_prelude(None, [Type::Bool; 2]), visit::rule_prelude(Some((&add.function, false, ty)), [ty; 2]));
+    let valued = ty
+        .check_cast(Type::Bool)
+        .ok()
+        .map(|()| visit::rule_prelude(Some((&truth, false, Type::Bool)), [Type::Bool, ty]));
+    for (dense, lookup) in
+        [(true, Lookup::Same), (false, Lookup::Same), (false, Lookup::Search), (false, Lookup::Strided([0; 2]))]
+    {
+        sources.extend(valued.iter().chain([&plain]).map(|rule| visit::source(OFFSET, rule, dense, lookup, passing)));
+        sources.push(visit::source(OFFSET, &adding, dense, lookup, Kept::Both));
+    }
+    sources.extend([visit::source(OFFSET, &adding, true, Lookup::Same, Kept::Either), union::source(OFFSET, &adding)]);
+    sources
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::algebra::{Element, First, Pair, Plus, Semiring};
+use crate::algebra::{First, Pair, Plus, Semiring};
 use crate::io::{self, Content};
 use crate::{Engine, Error, Matrix, Result};
 
@@ -24,7 +24,7 @@ pub struct Graph {
 
 impl Graph {
     /// Every row of the square matrix is a vertex, and every entry off its diagonal an edge, whatever its value.
-    pub fn from_matrix<T: Element>(matrix: &Matrix<T>) -> Result<Self> {
+    pub fn from_matrix<T>(matrix: &Matrix<T>) -> Result<Self> {
         Ok(Self { adjacency: matrix.symmetric_pattern()? })
     }
 
@@ -45,7 +45,7 @@ impl Graph {
     /// Reads a matrix file or an edge list.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let graph = match io::read(&path)? {
-            Content::Matrix(matrix) => Self::from_matrix(&matrix.pattern()),
+            Content::Matrix(matrix) => Self::from_matrix(&matrix),
             Content::Edges(edges) => Self::from_edges(&edges.sources, &edges.targets),
         };
         graph.map_err(|cause| Error::File { path: path.as_ref().into(), line: None, cause: cause.to_string() })

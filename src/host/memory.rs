@@ -1,20 +1,55 @@
-//! Allocation that can fail, and slices that many threads write at scattered places.
+//! Allocation that can fail, bytes as values, and slices that many threads write at scattered places.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 use std::mem::transmute_copy;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use bytemuck::Zeroable;
+use bytemuck::{NoUninit, Pod, Zeroable};
 
-use crate::algebra::Element;
+use super::with_carrier;
 use crate::{Error, Result};
+
+/// Asking the system how much memory is free takes about as long as filling a thousandth of this.
+const CHECKED_BYTES: u128 = 256 << 20;
+
+/// Refuses a size that the system would promise, and then end the process for using.
+pub(crate) fn ensure_room(bytes: u128) -> Result<()> {
+    if bytes < CHECKED_BYTES {
+        return Ok(());
+    }
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let free = match system.available_memory().min(in_container.unwrap_or(u64::MAX)) {
+        _ if system.total_memory() == 0 => isize::MAX as u64,
+        memory => memory + system.free_swap(),
+    };
+    match bytes <= free.into() {
+        true => Ok(()),
+        false => Err(Error::OutOfMemory { bytes, available: format!("the {free} that are free on this machine") }),
+    }
+}
+
+fn refusal<T>(len: usize) -> Error {
+    Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128, available: "this process may have".into() }
+}
 
 /// A vector of zeros, or an error that states the size. Large ones cost nothing until they are touched.
 pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    ensure_room(len as u128 * size_of::<T>() as u128)?;
     let mut zeros = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| refusal::<T>(len))?;
     prefer_huge_pages(&mut zeros);
     Ok(zeros)
+}
+
+/// An empty vector with room for `len` items, or an error that states the size.
+pub(crate) fn reserved<T>(len: usize) -> Result<Vec<T>> {
+    ensure_room(len as u128 * size_of::<T>() as u128)?;
+    let mut items = Vec::new();
+    items.try_reserve_exact(len).map_err(|_| refusal::<T>(len))?;
+    prefer_huge_pages(items.spare_capacity_mut());
+    Ok(items)
 }
 
 /// The vector whose part from `bounds[k]` to `bounds[k + 1]` is what `write(k, part)` makes of zeros. The parts are
@@ -23,11 +58,9 @@ pub(crate) fn assemble<T: Zeroable + Send>(
     bounds: &[usize],
     write: &(dyn Fn(usize, &mut [T]) + Sync),
 ) -> Result<Vec<T>> {
-    let (mut items, len) = (Vec::new(), bounds[bounds.len() - 1]);
-    items.try_reserve_exact(len).map_err(|_| refusal::<T>(len))?;
-    let room = &mut items.spare_capacity_mut()[..len];
-    prefer_huge_pages(room);
-    let parts = super::split_by(room, bounds);
+    let len = bounds[bounds.len() - 1];
+    let mut items = reserved::<T>(len)?;
+    let parts = super::split_by(&mut items.spare_capacity_mut()[..len], bounds);
     assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), len);
     super::map_each(parts.into_iter().enumerate(), |(k, part)| {
         // SAFETY: the part is `part.len()` places for `T`, of which all zeros is a value.
@@ -39,10 +72,6 @@ pub(crate) fn assemble<T: Zeroable + Send>(
     // SAFETY: the parts cover the first `len` places, and each was cleared.
     unsafe { items.set_len(len) };
     Ok(items)
-}
-
-fn refusal<T>(len: usize) -> Error {
-    Error::OutOfMemory { bytes: len as u128 * size_of::<T>() as u128, available: "this machine's memory".into() }
 }
 
 /// Filling fresh memory through 4 KiB pages spends more time in page faults than in the kernel that fills it.
@@ -61,6 +90,25 @@ fn prefer_huge_pages<T>(slice: &mut [T]) {
 #[cfg(not(target_os = "linux"))]
 fn prefer_huge_pages<T>(_: &mut [T]) {}
 
+/// Aligned bytes as values. `T` is an element type or a carrier, so any bits are a value unless it is `bool`; and
+/// bytes are read as `bool` only where they were written as that, or are zero.
+#[inline]
+pub(crate) fn typed<T: NoUninit + Zeroable>(bytes: &[u8]) -> &[T] {
+    // SAFETY: see above.
+    let (head, values, _) = unsafe { bytes.align_to() };
+    assert!(head.is_empty());
+    values
+}
+
+/// As [`typed`].
+#[inline]
+pub(crate) fn typed_mut<T: NoUninit + Zeroable>(bytes: &mut [u8]) -> &mut [T] {
+    // SAFETY: as for `typed`, and `T` has no padding to write.
+    let (head, values, _) = unsafe { bytes.align_to_mut() };
+    assert!(head.is_empty());
+    values
+}
+
 /// A mutable slice that threads share. Accesses are relaxed atomics, which compile to plain moves.
 #[derive(Clone, Copy)]
 pub(crate) struct SharedSlice<'a, T> {
@@ -70,13 +118,13 @@ pub(crate) struct SharedSlice<'a, T> {
 }
 
 // SAFETY: the slice is borrowed exclusively and is only ever accessed atomically.
-unsafe impl<T: Element> Send for SharedSlice<'_, T> {}
+unsafe impl<T: NoUninit> Send for SharedSlice<'_, T> {}
 // SAFETY: as for `Send`.
-unsafe impl<T: Element> Sync for SharedSlice<'_, T> {}
+unsafe impl<T: NoUninit> Sync for SharedSlice<'_, T> {}
 
-impl<'a, T: Element> SharedSlice<'a, T> {
+impl<'a, T: NoUninit> SharedSlice<'a, T> {
     pub(crate) fn new(slice: &'a mut [T]) -> Self {
-        const { assert!(size_of::<T>() == align_of::<T>() && size_of::<T>() <= 8) };
+        const { assert!(size_of::<T>() == align_of::<T>() || align_of::<T>() == 8) };
         Self { start: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
     }
 
@@ -90,15 +138,40 @@ impl<'a, T: Element> SharedSlice<'a, T> {
     #[inline]
     pub(crate) fn set(&self, index: usize, value: T) {
         assert!(index < self.len);
-        // SAFETY: the place is in bounds, and the atomic chosen has the size and alignment of `T`.
+        // SAFETY: the place is in bounds, and the atomics chosen cover it and have its alignment.
         unsafe {
             let place = self.start.add(index);
             match size_of::<T>() {
                 1 => AtomicU8::from_ptr(place.cast()).store(transmute_copy(&value), Relaxed),
                 2 => AtomicU16::from_ptr(place.cast()).store(transmute_copy(&value), Relaxed),
                 4 => AtomicU32::from_ptr(place.cast()).store(transmute_copy(&value), Relaxed),
-                _ => AtomicU64::from_ptr(place.cast()).store(transmute_copy(&value), Relaxed),
+                size => (0..size / 8).for_each(|word| {
+                    let bits = (&raw const value).cast::<u64>().add(word).read();
+                    AtomicU64::from_ptr(place.cast::<u64>().add(word)).store(bits, Relaxed)
+                }),
             }
         }
+    }
+
+    /// Starts loading a place, which need not exist.
+    #[inline]
+    pub(crate) fn prefetch(&self, index: usize) {
+        super::simd::prefetch_address(self.start.wrapping_add(index));
+    }
+}
+
+impl<'a> SharedSlice<'a, u8> {
+    /// Sets the item of `size` bytes at each of `positions`. One slice is always used with one size.
+    #[inline]
+    pub(crate) fn scatter(self, size: usize, positions: impl Iterator<Item = usize>, items: &[u8]) {
+        with_carrier!(size, C => {
+            let places = self.cast::<C>();
+            positions.zip(typed::<C>(items)).for_each(|(position, &item)| places.set(position, item));
+        })
+    }
+
+    fn cast<C: Pod>(self) -> SharedSlice<'a, C> {
+        assert!(self.start.cast::<C>().is_aligned());
+        SharedSlice { start: self.start.cast(), len: self.len / size_of::<C>(), borrow: PhantomData }
     }
 }

@@ -1,11 +1,15 @@
-//! Host memory and the parallel building blocks that matrices and CPU kernels share.
+//! Host memory, vector instructions, and the parallel building blocks that matrices and CPU kernels share.
 
 mod group;
+mod items;
 mod memory;
 mod parallel;
+pub(crate) mod simd;
 
-pub(crate) use group::Grouping;
-pub(crate) use memory::{SharedSlice, assemble, zeroed};
+pub(crate) use group::group;
+pub(crate) use items::{Items, Scratch, fill, gather, with_carrier};
+pub(crate) use memory::{SharedSlice, assemble, ensure_room, reserved, typed, typed_mut, zeroed};
 pub(crate) use parallel::{
-    GRAIN, chunk_ranges, cleared, in_pieces, map_each, map_each_with, prefix_sums, split_by, tabulate,
+    GRAIN, balanced_cuts, chunk_ranges, cleared, in_pieces, map_each, map_each_with, piece_bounds, prefix_sums,
+    split_by, tabulate,
 };

@@ -63,9 +63,14 @@ pub(crate) fn tabulate<T: Zeroable + Send>(len: usize, item: impl Fn(usize) -> T
 
 /// The vector that `write(start, piece)` makes of zeros, piece by piece in parallel.
 pub(crate) fn in_pieces<T: Zeroable + Send>(len: usize, write: &(dyn Fn(usize, &mut [T]) + Sync)) -> Result<Vec<T>> {
-    // Pieces grow if they must, so that an absurd length fails at its own allocation.
-    let size = GRAIN.max(len >> 20);
-    assemble(&(0..len).step_by(size).chain([len]).collect::<Vec<_>>(), &|k, piece| write(k * size, piece))
+    let bounds = piece_bounds(len);
+    assemble(&bounds, &|k, piece| write(bounds[k], piece))
+}
+
+/// Where the pieces of a streaming loop begin, and then `len`. They grow if they must, so that an absurd length fails
+/// at its own allocation.
+pub(crate) fn piece_bounds(len: usize) -> Vec<usize> {
+    (0..len).step_by(GRAIN.max(len >> 20)).chain([len]).collect()
 }
 
 /// A vector of zeros, cleared in parallel. For one that will be written all over, this beats [`zeroed`](super::zeroed).
@@ -81,6 +86,19 @@ pub(crate) fn prefix_sums(counts: impl IntoIterator<Item = usize>) -> Vec<usize>
         total
     });
     std::iter::once(0).chain(totals).collect()
+}
+
+/// Numbers from 0 to `len` between which `work_before`, which ascends, grows by about `size`.
+pub(crate) fn balanced_cuts(len: usize, size: usize, work_before: impl Fn(usize) -> usize) -> Vec<usize> {
+    let next = |&start: &usize| {
+        let (mut low, mut high, goal) = (start + 1, len, work_before(start) + size);
+        while low < high {
+            let middle = low.midpoint(high);
+            (low, high) = if work_before(middle) < goal { (middle + 1, high) } else { (low, middle) };
+        }
+        (start < len).then_some(low)
+    };
+    std::iter::successors(Some(0), next).collect()
 }
 
 /// Cuts `slice` at `bounds`, which ascend from zero.

@@ -1,10 +1,10 @@
 //! Edge lists: two vertex ids on each line, and perhaps a weight.
 
 use super::text::{Text, number, shown};
-use crate::algebra::{Element, First, Operator, Plus};
+use crate::algebra::{Element, First, Function, Plus};
 use crate::error::ensure;
-use crate::matrix::{Coordinates, Storage};
-use crate::{AnyMatrix, Layout, MAX_DIMENSION, Matrix, Result};
+use crate::matrix::Coordinates;
+use crate::{AnyMatrix, Layout, MAX_DIMENSION, Result};
 
 /// The edges of a file, in its order and with its ids.
 #[derive(Debug, Default)]
@@ -23,21 +23,21 @@ pub(super) fn read(text: Text<'_>) -> Result<EdgeList> {
 
 /// The square matrix in which an id is a row and a column, from 0 to the largest.
 pub(super) fn read_matrix(text: Text<'_>) -> Result<AnyMatrix> {
-    fn square<T: Element>(entries: Coordinates<T>, duplicates: Operator<T>) -> Result<AnyMatrix> {
+    fn square<T: Element>(entries: Coordinates<T>, duplicates: Function) -> Result<AnyMatrix> {
         let size = entries.rows.iter().chain(&entries.cols).max().map_or(0, |&id| u128::from(id) + 1);
         ensure!(
             size <= MAX_DIMENSION.into(),
             "the id {} is too large for a matrix, whose indices are below 2^60",
             size - 1
         );
-        let storage = Storage::from_coordinates((size as u64, size as u64), Layout::ByRow, entries, Some(duplicates))?;
-        Ok(Matrix::<T>::new(storage).into())
+        let storage = entries.build((size as u64, size as u64), Layout::ByRow, Some(duplicates))?;
+        Ok(AnyMatrix::wrap(storage))
     }
     match read_edges(text, Weights::Read)? {
         Coordinates { rows, cols, values } if values.is_empty() => {
-            square(Coordinates { rows, cols, values: vec![1_i64] }, First.into())
+            square(Coordinates { rows, cols, values: vec![1_i64] }, Function::binary::<i64, First>())
         }
-        weighted => square(weighted, Plus.into()),
+        weighted => square(weighted, Function::binary::<f64, Plus>()),
     }
 }
 

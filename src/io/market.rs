@@ -2,23 +2,23 @@
 
 use super::market_header::{self, Header, Symmetry};
 use super::text::{Text, number, shown, words};
-use crate::algebra::{Element, Plus};
+use crate::algebra::{Function, Numeric, Plus};
 use crate::error::ensure;
 use crate::matrix::{Coordinates, Storage};
-use crate::{AnyMatrix, Layout, Matrix, Result, host, with_type};
+use crate::{AnyMatrix, Layout, Result, host, with_type};
 
 pub(super) fn read(mut text: Text<'_>) -> Result<AnyMatrix> {
     let header = market_header::read(&mut text)?;
-    with_type!(header.ty, T => read_entries::<T>(text, &header).map(|storage| Matrix::<T>::new(storage).into()))
+    with_type!(header.ty, T => read_entries::<T>(text, &header).map(AnyMatrix::wrap))
 }
 
-fn read_entries<T: Element>(mut text: Text<'_>, header: &Header) -> Result<Storage> {
+fn read_entries<T: Numeric>(mut text: Text<'_>, header: &Header) -> Result<Storage> {
     let mut entries = Coordinates::<T>::default();
     text.parse_rest(|line, piece| parse_entry(line, header, piece), |piece| entries.append(piece))?;
     let (declared, found) = (header.lines, entries.rows.len().max(entries.values.len()));
     if header.array {
         ensure!(declared == found as u128, "{declared} values expected, {found} found");
-        return Storage::from_dense(header.shape, Layout::ByColumn, unfold(header, entries.values)?)?
+        return Storage::from_dense(header.shape, Layout::ByColumn, unfold(header, entries.values)?.into())?
             .to_layout(Layout::ByRow);
     }
     ensure!(declared == found as u128, "{declared} entries declared, {found} found");
@@ -31,15 +31,15 @@ fn read_entries<T: Element>(mut text: Text<'_>, header: &Header) -> Result<Stora
             entries.push(col, row, mirrored(header, entries.values[entry]));
         }
     }
-    Storage::from_coordinates(header.shape, Layout::ByRow, entries, Some(Plus.into()))
+    entries.build(header.shape, Layout::ByRow, Some(Function::binary::<T, Plus>()))
 }
 
-fn mirrored<T: Element>(header: &Header, value: T) -> T {
+fn mirrored<T: Numeric>(header: &Header, value: T) -> T {
     if header.symmetry == Symmetry::Skew { T::ZERO.minus(value) } else { value }
 }
 
 #[inline]
-fn parse_entry<T: Element>(line: &[u8], header: &Header, piece: &mut Coordinates<T>) -> Result<(), String> {
+fn parse_entry<T: Numeric>(line: &[u8], header: &Header, piece: &mut Coordinates<T>) -> Result<(), String> {
     if line[0] == b'%' {
         return Ok(());
     }
@@ -72,7 +72,7 @@ fn parse_entry<T: Element>(line: &[u8], header: &Header, piece: &mut Coordinates
 }
 
 /// All the values of an array by column, from those that its symmetry lists.
-fn unfold<T: Element>(header: &Header, listed: Vec<T>) -> Result<Vec<T>> {
+fn unfold<T: Numeric>(header: &Header, listed: Vec<T>) -> Result<Vec<T>> {
     if header.symmetry == Symmetry::General {
         return Ok(listed);
     }

@@ -4,13 +4,13 @@ use std::io::Write;
 
 use super::market_header::c_name;
 use super::unplaced;
-use crate::algebra::{Element, Number, Type};
+use crate::algebra::{Number, Numeric, Type};
 use crate::{Format, Layout, Matrix, Result, host};
 
 /// Entries that are turned into text side by side, and then written.
 const ROUND: usize = 1 << 19;
 
-pub(super) fn write<T: Element>(matrix: &Matrix<T>, out: &mut impl Write) -> Result<()> {
+pub(super) fn write<T: Numeric>(matrix: &Matrix<T>, out: &mut impl Write) -> Result<()> {
     let ((rows, cols), array) = (matrix.shape(), matrix.format() == Format::Full);
     let field = match T::TYPE {
         Type::F32 | Type::F64 => "real",
@@ -41,7 +41,7 @@ pub(super) fn write<T: Element>(matrix: &Matrix<T>, out: &mut impl Write) -> Res
                     Number::Signed(x) => digits.format(x),
                     Number::Unsigned(x) => digits.format(x),
                     Number::Float(x) if T::TYPE == Type::F32 => decimal.format(x as f32),
-                    Number::Float(x) => decimal.format(x),
+                    Number::Float(x) | Number::Complex(x, _) => decimal.format(x),
                 };
                 text.extend_from_slice(value.as_bytes());
                 text.push(b'\n');

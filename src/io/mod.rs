@@ -17,7 +17,7 @@ use std::path::Path;
 
 pub use edges::EdgeList;
 
-use crate::algebra::Element;
+use crate::algebra::Numeric;
 use crate::{AnyMatrix, Error, Matrix, Result};
 use text::Text;
 
@@ -95,7 +95,7 @@ impl<'a> Output<'a> {
     }
 
     /// Writes the matrix. The file appears whole or not at all: after a failure, any old one is still there.
-    pub fn write<T: Element>(self, matrix: &Matrix<T>) -> Result<()> {
+    pub fn write<T: Numeric>(self, matrix: &Matrix<T>) -> Result<()> {
         let written = atomic::replace(self.path, |file| match self.kind {
             Kind::Market => market_write::write(matrix, file),
             Kind::MarketGzip => {
@@ -111,7 +111,7 @@ impl<'a> Output<'a> {
 }
 
 /// Writes a matrix to a file; see [`Output`].
-pub fn write<T: Element>(matrix: &Matrix<T>, path: impl AsRef<Path>) -> Result<()> {
+pub fn write<T: Numeric>(matrix: &Matrix<T>, path: impl AsRef<Path>) -> Result<()> {
     Output::new(path.as_ref())?.write(matrix)
 }
 

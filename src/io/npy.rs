@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 
 use super::unplaced;
-use crate::algebra::{Element, Type, from_word};
+use crate::algebra::{Element, Scalar, Type};
 use crate::error::ensure;
 use crate::matrix::Array;
 use crate::{AnyMatrix, Error, Layout, Matrix, Result, host, with_type};
@@ -62,9 +62,8 @@ impl<R: Read> Npy<R> {
                 block.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
             }
             for (place, bytes) in places.iter_mut().zip(block.chunks_exact(size_of::<T>())) {
-                let mut word = [0; 8];
-                word[..size_of::<T>()].copy_from_slice(bytes);
-                *place = from_word(u64::from_le_bytes(word));
+                let item = Scalar::from_bytes(if T::TYPE == Type::Bool { Type::U8 } else { T::TYPE }, bytes);
+                *place = item.cast(T::TYPE).get();
             }
         }
         // Reading to the end is what makes an archive check its CRC.
@@ -152,6 +151,6 @@ pub(super) fn write_matrix<T: Element>(matrix: &Matrix<T>, out: &mut dyn Write) 
     let mut entries =
         matrix.iter()?.map(|(row, col, value)| (layout.order(row * cols + col, col * rows + row).0, value)).peekable();
     let items =
-        (0..places as u64).map(|place| entries.next_if(|entry| entry.0 == place).map_or(T::ZERO, |entry| entry.1));
+        (0..places as u64).map(|place| entries.next_if(|entry| entry.0 == place).map_or(T::zeroed(), |entry| entry.1));
     write_array(out, &[rows, cols], layout, items)
 }

@@ -7,7 +7,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::npy::{Npy, write_array, write_header};
 use super::unplaced;
-use crate::algebra::{Element, Plus, Type};
+use crate::algebra::{Element, Function, Numeric, Plus, Type};
 use crate::error::ensure;
 use crate::matrix::{Array, Coordinates, Storage};
 use crate::{AnyMatrix, Error, Format, Layout, Matrix, Result, with_type};
@@ -30,14 +30,14 @@ impl<R: Read + Seek> Archive<R> {
 
     fn counts(&mut self, name: &str) -> Result<Vec<u64>> {
         self.member(name, |array| {
-            let integers = array.integers()?.cast::<i64>()?;
+            let integers = array.integers()?.cast(Type::I64)?;
             let negative = |number| Error::Invalid(format!("it holds {number}, which is negative"));
             integers.host::<i64>()?.iter().map(|&number| number.try_into().map_err(|_| negative(number))).collect()
         })
     }
 
-    fn matrix<T: Element>(&mut self, format: &str, shape: (u64, u64)) -> Result<Storage> {
-        let (values, add) = (self.member("data", |array| array.items::<T>())?, Some(Plus.into()));
+    fn matrix<T: Numeric>(&mut self, format: &str, shape: (u64, u64)) -> Result<Storage> {
+        let (values, add) = (self.member("data", |array| array.items::<T>())?, Some(Function::binary::<T, Plus>()));
         let layout = match format {
             "csr" => Layout::ByRow,
             "csc" => Layout::ByColumn,
@@ -45,7 +45,7 @@ impl<R: Read + Seek> Archive<R> {
                 let (rows, cols) = (self.counts("row")?, self.counts("col")?);
                 let lengths = [rows.len(), cols.len(), values.len()];
                 ensure!(lengths == [values.len(); 3], "row, col and data have different lengths, {lengths:?}");
-                return Storage::from_coordinates(shape, Layout::ByRow, Coordinates { rows, cols, values }, add);
+                return Coordinates { rows, cols, values }.build(shape, Layout::ByRow, add);
             }
             _ => {
                 return Err(Error::Invalid(format!("its format is {format:?}; convert it with tocsr() before saving")));
@@ -54,8 +54,13 @@ impl<R: Read + Seek> Archive<R> {
         let (offsets, indices): (_, Array) =
             (self.counts("indptr")?, self.member("indices", |array| array.integers())?);
         match indices.ty() {
-            Type::I32 => Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values), add),
-            _ => Storage::from_compressed(shape, layout, (offsets, indices.cast::<i64>()?.host::<i64>()?, values), add),
+            Type::I32 => Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values.into()), add),
+            _ => Storage::from_compressed(
+                shape,
+                layout,
+                (offsets, indices.cast(Type::I64)?.host::<i64>()?, values.into()),
+                add,
+            ),
         }
     }
 }
@@ -68,7 +73,7 @@ pub(super) fn read(file: impl Read + Seek) -> Result<AnyMatrix> {
         return Err(Error::Invalid("its shape does not have 2 dimensions".into()));
     };
     let ty = archive.member("data", |array| array.element_type())?;
-    with_type!(ty, T => Ok(Matrix::<T>::new(archive.matrix::<T>(&format, (rows, cols))?).into()))
+    with_type!(ty, T => archive.matrix::<T>(&format, (rows, cols)).map(AnyMatrix::wrap))
 }
 
 /// A hypersparse matrix is written as coo, and any other as csr or csc. Nothing is compressed.
@@ -91,7 +96,7 @@ pub(super) fn write<T: Element>(matrix: &Matrix<T>, file: impl Write + Seek) -> 
         member("col", &mut |out| integers(out, entries, &mut matrix.iter()?.map(|entry| entry.1)))?;
         "coo"
     } else {
-        let Storage { layout, minor, core, .. } = &matrix.to_format(Format::Sparse)?.storage;
+        let Storage { layout, minor, core, .. } = &matrix.storage()?.to_format(Format::Sparse)?;
         let pattern = core.pattern().expect("a sparse matrix is compressed").host()?;
         member("indices", &mut |out| {
             integers(out, entries, &mut pattern.indices.iter().map(|&slot| minor.index(slot as usize)))

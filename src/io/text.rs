@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use crate::algebra::{Element, Type};
+use crate::algebra::{Numeric, Type};
 use crate::{Error, Result, host};
 
 /// Text is read this much at a time, and parsed in pieces.
@@ -132,11 +132,11 @@ pub(super) fn shown(text: &[u8]) -> String {
 
 /// The number that `word` spells, if `T` holds it. A whole number may be written as a float, such as `3.0` or `1e3`.
 #[inline]
-pub(super) fn number<T: Element>(word: &[u8]) -> Option<T> {
+pub(super) fn number<T: Numeric>(word: &[u8]) -> Option<T> {
     match T::TYPE {
-        Type::F32 => fast_float2::parse::<f32, _>(word).ok().map(Element::cast),
-        Type::F64 => fast_float2::parse::<f64, _>(word).ok().map(Element::cast),
-        Type::Bool => number::<f64>(word).map(Element::cast),
+        Type::F32 => fast_float2::parse::<f32, _>(word).ok().map(Numeric::cast),
+        Type::F64 => fast_float2::parse::<f64, _>(word).ok().map(Numeric::cast),
+        Type::Bool => number::<f64>(word).map(Numeric::cast),
         _ => {
             const EXACT: f64 = (1_u64 << 53) as f64;
             let as_float = || number::<f64>(word).filter(|x| x.fract() == 0.0 && x.abs() < EXACT).map(|x| x as i128);
@@ -144,8 +144,9 @@ pub(super) fn number<T: Element>(word: &[u8]) -> Option<T> {
             let whole = unsigned
                 .or_else(|| atoi_simd::parse::<i64, true, true>(word).ok().map(i128::from))
                 .or_else(as_float)?;
-            let fits = i128::from(T::LOWEST.cast::<i64>()) <= whole && whole <= i128::from(T::HIGHEST.cast::<u64>());
-            fits.then(|| (whole as u64).cast())
+            let value: T = (whole as u64).cast();
+            let kept = if T::TYPE.is_signed() { value.cast::<i64>().into() } else { i128::from(value.cast::<u64>()) };
+            (kept == whole).then_some(value)
         }
     }
 }

@@ -1,36 +1,50 @@
-//! An immutable array that is on the host, on the device or on both, and moves when it is first needed.
+//! An array that is on the host, on the device or on both, and moves when it is first needed.
 
-use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use crate::algebra::{Element, Type};
+use crate::Result;
+use crate::algebra::{Element, Scalar, Type, cast_each};
 use crate::device::{Buffer, Device};
-use crate::{Result, with_type};
+use crate::host::{self, Items};
 
-/// Clones share the data, and every copy of it that is made later.
+/// Clones share the data, and every copy of it that is made later. It changes only while it has no clone.
 #[derive(Clone)]
 pub(crate) struct Array(Arc<Places>);
 
 struct Places {
     ty: Type,
     len: usize,
-    host: OnceLock<Box<dyn Any + Send + Sync>>,
+    host: OnceLock<Items>,
     device: OnceLock<Buffer>,
 }
 
 impl<T: Element> From<Vec<T>> for Array {
     fn from(items: Vec<T>) -> Self {
-        let len = items.len();
-        Self(Arc::new(Places {
-            ty: T::TYPE,
-            len,
-            host: OnceLock::from(Box::new(items) as Box<_>),
-            device: OnceLock::new(),
-        }))
+        Self::new(T::TYPE, items.into())
     }
 }
 
 impl Array {
+    pub(crate) fn new(ty: Type, items: Items) -> Self {
+        Self(Arc::new(Places { ty, len: items.bytes().len() / ty.size(), host: items.into(), device: OnceLock::new() }))
+    }
+
+    /// On the host, as [`host::assemble`] makes it.
+    pub(crate) fn assemble(ty: Type, bounds: &[usize], write: &(dyn Fn(usize, &mut [u8]) + Sync)) -> Result<Self> {
+        Ok(Self::new(ty, Items::assemble(ty.size(), bounds, write)?))
+    }
+
+    /// On the host, as [`host::in_pieces`] makes it.
+    pub(crate) fn in_pieces(ty: Type, len: usize, write: &(dyn Fn(usize, &mut [u8]) + Sync)) -> Result<Self> {
+        let bounds = host::piece_bounds(len);
+        Self::assemble(ty, &bounds, &|k, piece| write(bounds[k], piece))
+    }
+
+    /// `len` copies of a value, on the host.
+    pub(crate) fn filled(value: Scalar, len: usize) -> Result<Self> {
+        Self::in_pieces(value.ty, len, &|_, piece| host::fill(value.bytes(), piece))
+    }
+
     pub(crate) fn from_device(buffer: Buffer, ty: Type, len: usize) -> Self {
         Self(Arc::new(Places { ty, len, host: OnceLock::new(), device: buffer.into() }))
     }
@@ -38,6 +52,11 @@ impl Array {
     /// An array on the device for a kernel to fill.
     pub(crate) fn allocate(device: &Device, ty: Type, len: usize) -> Result<Self> {
         Ok(Self::from_device(device.allocate(len, ty.size())?, ty, len))
+    }
+
+    /// An array of zeros on the device.
+    pub(crate) fn allocate_zeroed(device: &Device, ty: Type, len: usize) -> Result<Self> {
+        Ok(Self::from_device(device.allocate_zeroed(len, ty.size())?, ty, len))
     }
 
     pub(crate) fn ty(&self) -> Type {
@@ -48,13 +67,26 @@ impl Array {
         self.0.len
     }
 
-    pub(crate) fn bytes(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.len() * self.ty().size()
     }
 
     /// Whether the two are clones of one array.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Whether the two hold the same items, compared on the host.
+    pub(crate) fn has_items_of(&self, other: &Self) -> Result<bool> {
+        const PIECE: usize = 8 * host::GRAIN;
+        let (ours, theirs) = (self.bytes()?, other.bytes()?);
+        let mut pieces = ours.chunks(PIECE).zip(theirs.chunks(PIECE));
+        let alike = (self.ty(), self.len()) == (other.ty(), other.len()) && pieces.next().is_none_or(|(a, b)| a == b);
+        Ok(alike && !host::map_each(pieces, |(a, b)| a == b).contains(&false))
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
     }
 
     pub(crate) fn is_on_host(&self) -> bool {
@@ -65,19 +97,34 @@ impl Array {
         self.0.device.get().is_some()
     }
 
-    /// The items, which must be of type `T`.
+    /// The items on the host.
     ///
     /// No lock is held during a copy: the copy runs on rayon's threads, which may come here for the same array.
-    pub(crate) fn host<T: Element>(&self) -> Result<&[T]> {
+    pub(crate) fn bytes(&self) -> Result<&[u8]> {
         if let (None, Some(buffer)) = (self.0.host.get(), self.0.device.get()) {
-            let _ = self.0.host.set(Box::new(buffer.download::<T>(self.len())?));
+            let mut items = Items::zeroed(self.ty().size(), self.len())?;
+            buffer.download(items.bytes_mut())?;
+            let _ = self.0.host.set(items);
         }
-        Ok(self
-            .0
-            .host
-            .get()
-            .and_then(|items| items.downcast_ref::<Vec<T>>())
-            .expect("an array is read as its own type"))
+        Ok(self.0.host.get().expect("an array is somewhere").bytes())
+    }
+
+    /// The items, which must be of type `T`.
+    pub(crate) fn host<T: Element>(&self) -> Result<&[T]> {
+        assert_eq!(self.ty(), T::TYPE);
+        self.bytes().map(host::typed)
+    }
+
+    /// The items, to be changed on the host. They are copied first if they are shared.
+    pub(crate) fn bytes_mut(&mut self) -> Result<&mut [u8]> {
+        let (bytes, size) = (self.bytes()?, self.ty().size());
+        if self.is_shared() {
+            let copy = |start: usize, piece: &mut [u8]| piece.copy_from_slice(&bytes[start * size..][..piece.len()]);
+            *self = Self::in_pieces(self.ty(), self.len(), &copy)?;
+        }
+        let places = Arc::get_mut(&mut self.0).expect("it has no clone");
+        places.device.take();
+        Ok(places.host.get_mut().expect("it was downloaded").bytes_mut())
     }
 
     /// The address of the items on the device.
@@ -85,7 +132,7 @@ impl Array {
         if let Some(buffer) = self.0.device.get() {
             return Ok(buffer.address());
         }
-        let uploaded = with_type!(self.ty(), T => device.upload(self.host::<T>()?)?);
+        let uploaded = device.upload(self.bytes()?)?;
         Ok(self.0.device.get_or_init(|| uploaded).address())
     }
 
@@ -95,24 +142,18 @@ impl Array {
     }
 
     /// The array of `self[position(k)]` for `k` in `0..len`, made on the host.
-    pub(crate) fn gather(&self, len: usize, position: &(dyn Fn(usize) -> usize + Sync)) -> Result<Self> {
-        with_type!(self.ty(), T => {
-            let items = self.host::<T>()?;
-            Ok(crate::host::tabulate(len, |k| items[position(k)])?.into())
-        })
+    pub(crate) fn gather(&self, len: usize, position: impl Fn(usize) -> usize + Sync) -> Result<Self> {
+        let (items, ty) = (self.bytes()?, self.ty());
+        Self::in_pieces(ty, len, &|start, piece| host::gather(ty.size(), items, (start..).map(&position), piece))
     }
 
-    /// Every item cast to `T`, on the host.
-    pub(crate) fn cast<T: Element>(&self) -> Result<Self> {
-        if self.ty() == T::TYPE {
+    /// Every item cast, on the host.
+    pub(crate) fn cast(&self, to: Type) -> Result<Self> {
+        let from = self.ty();
+        if from == to {
             return Ok(self.clone());
         }
-        let cast = with_type!(self.ty(), From => {
-            let items = self.host::<From>()?;
-            crate::host::in_pieces::<T>(self.len(), &|start, places| {
-                places.iter_mut().zip(&items[start..]).for_each(|(place, item)| *place = item.cast());
-            })
-        });
-        cast.map(Self::from)
+        let items = self.bytes()?;
+        Self::in_pieces(to, self.len(), &|start, piece| cast_each((from, &items[start * from.size()..]), (to, piece)))
     }
 }

@@ -71,7 +71,12 @@ impl Axis {
             return Ok(None);
         }
         let own_slot = |_, rank: usize, present| if present { rank as u32 } else { NO_SLOT };
-        self.rank_in(other, own_slot).map(Some)
+        self.rank_in(other, 0, own_slot).map(Some)
+    }
+
+    /// For each slot here and then the end, how many slots of `other` come before; `None` if the two number alike.
+    pub(crate) fn ranks_in(&self, other: &Self) -> Result<Option<Array>> {
+        (self.labels != other.labels).then(|| self.rank_in(other, 1, |_, rank, _| rank as u32)).transpose()
     }
 
     /// A numbering of both axes in which a shared index has one number and order
@@ -89,17 +94,18 @@ impl Axis {
                 );
                 // An index's number is how many labels of both axes are below it, which needs no merged list.
                 let below = |slot: usize, rank: usize, _| (slot + rank) as u32;
-                Ok((width, [Some(self.rank_in(other, below)?), Some(other.rank_in(self, below)?)]))
+                Ok((width, [Some(self.rank_in(other, 0, below)?), Some(other.rank_in(self, 0, below)?)]))
             }
         }
     }
 
-    /// For each slot, `item(slot, the slots of other with a lower index, whether other has this index)`.
-    fn rank_in(&self, other: &Self, item: impl Fn(usize, usize, bool) -> u32 + Sync) -> Result<Array> {
-        let table = host::in_pieces(self.slots(), &|start, places: &mut [u32]| {
+    /// For each slot, `item(slot, the slots of other with a lower index, whether other has this index)`,
+    /// and the same for `ends` more past the last.
+    fn rank_in(&self, other: &Self, ends: usize, item: impl Fn(usize, usize, bool) -> u32 + Sync) -> Result<Array> {
+        let table = host::in_pieces(self.slots() + ends, &|start, places: &mut [u32]| {
             let mut rank = 0;
             for (place, slot) in places.iter_mut().zip(start..) {
-                let index = self.index(slot);
+                let index = if slot < self.slots() { self.index(slot) } else { self.len };
                 let Some(labels) = &other.labels else {
                     *place = item(slot, index as usize, true);
                     continue;
@@ -115,10 +121,20 @@ impl Axis {
         table.map(Array::from)
     }
 
+    /// How many slots have an index below this one.
+    pub(crate) fn slots_below(&self, index: u64) -> usize {
+        self.labels.as_ref().map_or(index as usize, |labels| labels.partition_point(|&label| label < index))
+    }
+
     /// An axis with a slot for every index that has one in either.
     pub(crate) fn union(&self, other: &Self) -> Result<Self> {
         match (&self.labels, &other.labels) {
-            (Some(own), Some(others)) if own != others => Self::labelled(self.len, [own.as_slice(), others].concat()),
+            (Some(own), Some(others)) if own.len() < others.len() => other.union(self),
+            (Some(own), Some(others)) if own != others => {
+                let extra: Vec<u64> =
+                    others.iter().copied().filter(|label| own.binary_search(label).is_err()).collect();
+                if extra.is_empty() { Ok(self.clone()) } else { Self::labelled(self.len, [own, &extra[..]].concat()) }
+            }
             (Some(_), None) => Ok(other.clone()),
             _ => Ok(self.clone()),
         }

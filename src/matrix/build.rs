@@ -1,28 +1,36 @@
 //! Builds storage from coordinates or compressed arrays. Everything is checked here, so kernels check nothing.
 
-use super::axis::{MAX_DIMENSION, MAX_SLOTS};
-use super::{Axis, Core, Layout, Pattern, Storage, Structure, Values};
-use crate::algebra::{Element, Operator};
+use std::ops::Range;
+
+use super::sort::Unsorted;
+use super::{Array, Axis, Core, Layout, MAX_DIMENSION, MAX_SLOTS, Pattern, Storage, Values, offset_type};
+use crate::algebra::{Element, Function, Scalar, Type};
 use crate::error::ensure;
-use crate::host::{self, GRAIN, Grouping};
+use crate::host::{self, GRAIN};
 use crate::{Error, Result};
 
+/// A row or a column as a list of coordinates has it.
+pub(crate) trait Index: Element + Into<u64> + Ord {}
+
+impl Index for u32 {}
+impl Index for u64 {}
+
 /// Entries in any order, as parallel arrays. A single value stands for that value in every entry.
-pub(crate) struct Coordinates<T> {
-    pub(crate) rows: Vec<u64>,
-    pub(crate) cols: Vec<u64>,
+pub(crate) struct Coordinates<T, I = u64> {
+    pub(crate) rows: Vec<I>,
+    pub(crate) cols: Vec<I>,
     pub(crate) values: Vec<T>,
 }
 
-impl<T> Default for Coordinates<T> {
+impl<T, I> Default for Coordinates<T, I> {
     fn default() -> Self {
         Self { rows: Vec::new(), cols: Vec::new(), values: Vec::new() }
     }
 }
 
-impl<T> Coordinates<T> {
+impl<T: Element, I: Index> Coordinates<T, I> {
     #[inline]
-    pub(crate) fn push(&mut self, row: u64, col: u64, value: T) {
+    pub(crate) fn push(&mut self, row: I, col: I, value: T) {
         self.rows.push(row);
         self.cols.push(col);
         self.values.push(value);
@@ -33,6 +41,11 @@ impl<T> Coordinates<T> {
         self.cols.extend(more.cols);
         self.values.extend(more.values);
     }
+
+    /// As [`Storage::build`].
+    pub(crate) fn build(self, shape: (u64, u64), layout: Layout, duplicates: Option<Function>) -> Result<Storage> {
+        Storage::build(shape, layout, [&self.rows, &self.cols], Values::of(self.values.into())?, duplicates)
+    }
 }
 
 impl<T> FromIterator<(u64, u64, T)> for Coordinates<T> {
@@ -42,48 +55,70 @@ impl<T> FromIterator<(u64, u64, T)> for Coordinates<T> {
     }
 }
 
-fn ensure_shape((rows, cols): (u64, u64)) -> Result<()> {
+pub(crate) fn ensure_shape((rows, cols): (u64, u64)) -> Result<()> {
     ensure!(rows.max(cols) <= MAX_DIMENSION, "a matrix cannot be {rows}x{cols}: a dimension is at most 2^60");
     Ok(())
 }
 
+/// The first position in `0..len` that `find` gives for a piece of that range.
+fn first_where(len: usize, find: impl Fn(Range<usize>) -> Option<usize> + Sync) -> Option<usize> {
+    host::map_each(host::chunk_ranges(len, GRAIN), find).into_iter().flatten().next()
+}
+
 impl Storage {
-    /// Entries at one position are folded by `duplicates` in the order given; with `None` they are an error.
-    pub(crate) fn from_coordinates<T: Element>(
-        (rows, cols): (u64, u64),
-        layout: Layout,
-        entries: Coordinates<T>,
-        duplicates: Option<Operator<T>>,
-    ) -> Result<Self> {
-        ensure_shape((rows, cols))?;
-        if let Some((&row, &col)) =
-            entries.rows.iter().zip(&entries.cols).find(|&(&row, &col)| row >= rows || col >= cols)
-        {
-            return Err(Error::OutOfRange { row, col, rows, cols });
-        }
-        let (majors, minors) = layout.order(entries.rows, entries.cols);
-        let (major, minor) = axes(layout.order(rows, cols), &majors, &minors)?;
-        let keys = host::tabulate(majors.len(), |entry| major.slot(majors[entry]))?;
-        drop(majors);
-        let keys = |range: std::ops::Range<usize>| keys[range].iter().copied();
-        let grouping = Grouping::count(minors.len(), major.slots(), keys)?;
-        let indices =
-            grouping.scatter(|range| keys(range.clone()).zip(minors[range].iter().map(|&index| minor.slot(index))))?;
-        drop(minors);
-        let values = match *entries.values {
-            [value] => host::tabulate(indices.len(), |_| value)?,
-            _ => grouping.scatter(|range| keys(range.clone()).zip(entries.values[range].iter().copied()))?,
-        };
-        drop(entries.values);
-        Unsorted { layout, major, minor, offsets: grouping.offsets, indices, values }.finish(duplicates)
+    pub(crate) fn empty(shape: (u64, u64), layout: Layout, ty: Type) -> Result<Self> {
+        Self::build::<u64>(shape, layout, [&[], &[]], Values::Iso(Scalar::zero(ty)), None)
     }
 
-    /// Vectors may be unsorted; `duplicates` is as in [`Self::from_coordinates`].
-    pub(crate) fn from_compressed<T: Element, Index: Copy + Sync + TryInto<u64>>(
+    /// Entries at one position are folded by `duplicates` in the order given; with `None` they are an error.
+    pub(crate) fn build<I: Index>(
+        shape @ (rows, cols): (u64, u64),
+        layout: Layout,
+        [row_list, col_list]: [&[I]; 2],
+        values: Values,
+        duplicates: Option<Function>,
+    ) -> Result<Self> {
+        ensure_shape(shape)?;
+        let ((majors, minors), len) = (layout.order(row_list, col_list), row_list.len());
+        let facts = host::map_each(host::chunk_ranges(len, GRAIN), |piece| {
+            let highest = |list: &[I]| list[piece.clone()].iter().fold(0, |most, &index| index.into().max(most));
+            (
+                highest(row_list) < rows && highest(col_list) < cols,
+                majors[piece.start..len.min(piece.end + 1)].is_sorted(),
+            )
+        });
+        if let Some(piece) = facts.iter().position(|facts| !facts.0) {
+            let mut positions = row_list.iter().zip(col_list).skip(piece * GRAIN).map(|(&i, &j)| (i.into(), j.into()));
+            let (row, col) = positions.find(|&(row, col)| row >= rows || col >= cols).expect("the piece has one");
+            return Err(Error::OutOfRange { row, col, rows, cols });
+        }
+
+        let (major, minor) = axes(layout.order(rows, cols), majors, minors)?;
+        let (pattern, values) = if facts.iter().all(|facts| facts.1) {
+            (Pattern::of_sorted(majors, &major, slots(minors, &minor)?.into())?, values)
+        } else {
+            let listed;
+            let keys = match bytemuck::try_cast_slice(majors) {
+                Ok(own) if I::TYPE == Type::U32 && major.labels.is_none() => own,
+                _ => {
+                    listed = slots(majors, &major)?;
+                    &listed
+                }
+            };
+            let companions = |range: Range<usize>, out: &mut Vec<u32>| {
+                out.splice(.., minors[range].iter().map(|&index| minor.slot(index.into())));
+            };
+            Pattern::group(keys, major.slots(), &companions, &{ values })?
+        };
+        Unsorted { layout, major, minor, pattern, values }.finish(duplicates)
+    }
+
+    /// Vectors may be unsorted; `duplicates` is as in [`Self::build`].
+    pub(crate) fn from_compressed<Index: Copy + Sync + TryInto<u64>>(
         (rows, cols): (u64, u64),
         layout: Layout,
-        (offsets, indices, values): (Vec<u64>, &[Index], Vec<T>),
-        duplicates: Option<Operator<T>>,
+        (offsets, indices, values): (Vec<u64>, &[Index], Array),
+        duplicates: Option<Function>,
     ) -> Result<Self> {
         ensure_shape((rows, cols))?;
         let ((major, minor), (vector, other), entries) =
@@ -110,59 +145,63 @@ impl Storage {
             )));
         }
         let index = |entry: usize| indices[entry].try_into().unwrap_or(u64::MAX);
-        let strays =
-            host::map_each(host::chunk_ranges(entries, GRAIN), |mut piece| piece.find(|&entry| index(entry) >= minor));
-        if let Some(entry) = strays.into_iter().flatten().next() {
+        if let Some(entry) = first_where(entries, |mut piece| piece.find(|&entry| index(entry) >= minor)) {
             let k = offsets.partition_point(|&offset| offset <= entry as u64) - 1;
             let shown = indices[entry].try_into().map_or("a negative number".into(), |index: u64| index.to_string());
             return Err(Error::Invalid(format!(
                 "index {entry}, in {vector} {k}, is {shown}, and there are {minor} {other}s"
             )));
         }
+        let values = Values::of(values)?;
         if Axis::wants_labels(major, entries) || Axis::wants_labels(minor, entries) {
             let majors = offsets.windows(2).zip(0..).flat_map(|(pair, k)| (pair[0]..pair[1]).map(move |_| k)).collect();
-            let (row_list, col_list) = layout.order(majors, host::tabulate(entries, index)?);
-            return Self::from_coordinates(
-                (rows, cols),
-                layout,
-                Coordinates { rows: row_list, cols: col_list, values },
-                duplicates,
-            );
+            let (row_list, col_list): (Vec<u64>, _) = layout.order(majors, host::tabulate(entries, index)?);
+            return Self::build((rows, cols), layout, [&row_list, &col_list], values, duplicates);
         }
-        let indices = host::tabulate(entries, |entry| index(entry) as u32)?;
-        Unsorted { layout, major: Axis::plain(major), minor: Axis::plain(minor), offsets, indices, values }
-            .finish(duplicates)
+        let offsets = Array::from(offsets).cast(offset_type(entries))?;
+        let pattern = Pattern { offsets, indices: host::tabulate(entries, |entry| index(entry) as u32)?.into() };
+        Unsorted { layout, major: Axis::plain(major), minor: Axis::plain(minor), pattern, values }.finish(duplicates)
     }
 
-    pub(crate) fn from_dense<T: Element>((rows, cols): (u64, u64), layout: Layout, values: Vec<T>) -> Result<Self> {
+    pub(crate) fn from_dense((rows, cols): (u64, u64), layout: Layout, values: Array) -> Result<Self> {
         let places = u128::from(rows) * u128::from(cols);
         ensure!(
             places == values.len() as u128,
             "a full {rows}x{cols} matrix has {places} values, and there are {}",
             values.len()
         );
-        if places == 0 {
-            return Self::from_coordinates((rows, cols), layout, Coordinates::<T>::default(), None);
+        Self::full((rows, cols), layout, Values::of(values)?)
+    }
+
+    /// `values` is iso, or has one for each position.
+    pub(crate) fn full((rows, cols): (u64, u64), layout: Layout, values: Values) -> Result<Self> {
+        if rows.min(cols) == 0 {
+            return Self::empty((rows, cols), layout, values.ty());
         }
         ensure!(
             rows.max(cols) <= MAX_SLOTS,
             "a full matrix cannot be {rows}x{cols}: a dimension is at most {MAX_SLOTS}"
         );
         let (major, minor) = layout.order(rows, cols);
-        let core = Core {
-            vectors: major as usize,
-            width: minor as usize,
-            structure: Structure::Full,
-            values: Values::new(values),
-        };
+        let core = Core::full(major as usize, minor as usize, values);
         Ok(Self { layout, major: Axis::plain(major), minor: Axis::plain(minor), core })
     }
 }
 
+fn slots<I: Index>(indices: &[I], axis: &Axis) -> Result<Vec<u32>> {
+    host::in_pieces(indices.len(), &|start, places: &mut [u32]| {
+        let pairs = places.iter_mut().zip(&indices[start..]);
+        match axis.labels {
+            None => pairs.for_each(|(place, &index)| *place = index.into() as u32),
+            Some(_) => pairs.for_each(|(place, &index)| *place = axis.slot(index.into())),
+        }
+    })
+}
+
 /// The two axes of a square hypersparse matrix share their labels, so that its products need no renumbering.
-fn axes((major, minor): (u64, u64), majors: &[u64], minors: &[u64]) -> Result<(Axis, Axis)> {
-    let fit = |len, indices: &[&[u64]]| match Axis::wants_labels(len, majors.len()) {
-        true => Axis::labelled(len, indices.concat()),
+fn axes<I: Index>((major, minor): (u64, u64), majors: &[I], minors: &[I]) -> Result<(Axis, Axis)> {
+    let fit = |len, lists: &[&[I]]| match Axis::wants_labels(len, majors.len()) {
+        true => Axis::labelled(len, lists.iter().copied().flatten().map(|&index| index.into()).collect()),
         false => Ok(Axis::plain(len)),
     };
     if major == minor {
@@ -171,78 +210,22 @@ fn axes((major, minor): (u64, u64), majors: &[u64], minors: &[u64]) -> Result<(A
     Ok((fit(major, &[majors])?, fit(minor, &[minors])?))
 }
 
-/// Compressed vectors whose entries may be out of order and repeated.
-struct Unsorted<T> {
-    layout: Layout,
-    major: Axis,
-    minor: Axis,
-    offsets: Vec<u64>,
-    indices: Vec<u32>,
-    values: Vec<T>,
-}
-
-impl<T: Element> Unsorted<T> {
-    fn finish(mut self, duplicates: Option<Operator<T>>) -> Result<Storage> {
-        if self.sort_vectors() {
-            self.fold_duplicates(duplicates)?;
-        }
-        let core =
-            Core::compressed(self.minor.slots(), Pattern::new(self.offsets, self.indices)?, Values::new(self.values));
-        Storage { layout: self.layout, major: self.major, minor: self.minor, core }.settled()
-    }
-
-    /// Sorts each vector, keeping repeats in order. Returns whether there are any.
-    fn sort_vectors(&mut self) -> bool {
-        let offsets = &self.offsets;
-        let mut cuts: Vec<usize> = (0..self.indices.len())
-            .step_by(GRAIN)
-            .map(|entry| offsets.partition_point(|&offset| offset < entry as u64))
-            .collect();
-        cuts.push(offsets.len() - 1);
-        cuts.dedup();
-        let bounds: Vec<usize> = cuts.iter().map(|&vector| offsets[vector] as usize).collect();
-        let pieces =
-            host::split_by(&mut self.indices, &bounds).into_iter().zip(host::split_by(&mut self.values, &bounds));
-        let repeats = host::map_each_with(pieces.zip(cuts.windows(2)), Vec::new, |pairs, ((indices, values), cut)| {
-            let mut repeats = false;
-            for ends in offsets[cut[0]..=cut[1]].windows(2) {
-                let range = (ends[0] - offsets[cut[0]]) as usize..(ends[1] - offsets[cut[0]]) as usize;
-                let (indices, values) = (&mut indices[range.clone()], &mut values[range]);
-                if !indices.is_sorted_by(|a, b| a < b) {
-                    pairs.extend(indices.iter().copied().zip(values.iter().copied()));
-                    pairs.sort_by_key(|pair: &(u32, T)| pair.0);
-                    pairs.drain(..).enumerate().for_each(|(k, pair)| (indices[k], values[k]) = pair);
-                    repeats |= !indices.is_sorted_by(|a, b| a < b);
-                }
+impl Pattern {
+    /// The pattern of entries whose indices on the `major` axis ascend.
+    fn of_sorted<I: Index>(majors: &[I], major: &Axis, indices: Array) -> Result<Self> {
+        let offsets = host::in_pieces(major.slots() + 1, &|first, offsets: &mut [u64]| {
+            let index = |slot: usize| if slot < major.slots() { major.index(slot) } else { major.len };
+            let before = |slot| majors.partition_point(|&own| own.into() < index(slot));
+            let (start, end) = (before(first), before(first + offsets.len() - 1));
+            // Each entry writes where its vector ends, and the last to do so is right. That needs no branch.
+            for (&own, end) in majors[start..end].iter().zip(start as u64 + 1..) {
+                offsets[major.slot(own.into()) as usize + 1 - first] = end;
             }
-            repeats
+            offsets.iter_mut().fold(start as u64, |reached, offset| {
+                *offset = reached.max(*offset);
+                *offset
+            });
         });
-        repeats.contains(&true)
-    }
-
-    fn fold_duplicates(&mut self, duplicates: Option<Operator<T>>) -> Result<()> {
-        let (mut entry, mut kept) = (0, 0);
-        for vector in 0..self.offsets.len() - 1 {
-            let (first, end) = (kept, self.offsets[vector + 1] as usize);
-            for entry in std::mem::replace(&mut entry, end)..end {
-                let (index, value) = (self.indices[entry], self.values[entry]);
-                if kept == first || self.indices[kept - 1] != index {
-                    (self.indices[kept], self.values[kept]) = (index, value);
-                    kept += 1;
-                } else if let Some(operator) = duplicates {
-                    self.values[kept - 1] = operator.apply(self.values[kept - 1], value);
-                } else {
-                    let (row, col) = self.layout.order(self.major.index(vector), self.minor.index(index as usize));
-                    let advice = "use from_triples_with to say how to combine them";
-                    return Err(Error::Invalid(format!("position ({row}, {col}) has more than one entry; {advice}")));
-                }
-            }
-            self.offsets[vector + 1] = kept as u64;
-        }
-        self.indices.truncate(kept);
-        self.indices.shrink_to_fit();
-        self.values.truncate(kept);
-        self.values.shrink_to_fit();
-        Ok(())
+        Ok(Self { offsets: Array::from(offsets?).cast(offset_type(majors.len()))?, indices })
     }
 }

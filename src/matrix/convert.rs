@@ -1,37 +1,38 @@
 //! Changes of format and layout, on the host.
 
-use super::axis::MAX_SLOTS;
-use super::{Array, Axis, Core, Format, Layout, Pattern, Storage, Structure};
-use crate::algebra::Element;
+use super::{Array, Axis, Core, Format, Layout, MAX_SLOTS, Pattern, Storage, Structure};
+use crate::Result;
+use crate::algebra::{Scalar, Type};
 use crate::error::ensure;
-use crate::host::{self, Grouping, SharedSlice};
-use crate::{Result, with_type};
+use crate::host::{self, GRAIN, Items, SharedSlice};
 
 impl Core {
+    /// The core whose vectors run the other way, if no data need move for that.
+    pub(crate) fn turned_in_place(&self) -> Option<Self> {
+        let Self { vectors, width, .. } = *self;
+        let free = self.pattern().is_none() && (vectors.min(width) <= 1 || self.arrays().next().is_none());
+        free.then(|| Self { vectors: width, width: vectors, ..self.clone() })
+    }
+
     /// The core whose vectors run the other way.
     pub(crate) fn transposed(&self) -> Result<Self> {
         let Self { vectors, width, .. } = *self;
         let Some(pattern) = self.pattern() else {
-            let turn = |array: &Array| array.gather(array.len(), &|place| place % vectors * width + place / vectors);
-            let structure = match &self.structure {
-                Structure::Bitmap { present, entries } => {
-                    Structure::Bitmap { present: turn(present)?, entries: *entries }
-                }
-                full => full.clone(),
-            };
-            return Ok(Self { vectors: width, width: vectors, structure, values: self.values.map(turn)? });
+            return self.turned_in_place().map_or_else(|| self.turned(|array| turn(array, vectors, width)), Ok);
         };
-        let pattern = pattern.host()?;
-        let keys = |range: std::ops::Range<usize>| pattern.indices[range].iter().copied();
-        let grouping = Grouping::count(pattern.indices.len(), width, keys)?;
-        let indices = grouping.scatter(|range| keys(range.clone()).zip(pattern.vectors_of(range)))?;
-        let values = self.values.map(|array| {
-            with_type!(array.ty(), T => {
-                let values = array.host::<T>()?;
-                Ok(grouping.scatter(|range| keys(range.clone()).zip(values[range].iter().copied()))?.into())
-            })
-        })?;
-        Ok(Self::compressed(vectors, Pattern::new(grouping.offsets, indices)?, values))
+        let view = pattern.host()?;
+        let (pattern, values) =
+            Pattern::group(view.indices, width, &|range, vectors| view.list_vectors(range, vectors), &self.values)?;
+        Ok(Self::compressed(vectors, pattern, values))
+    }
+
+    /// The dense core whose vectors run the other way, given a way to turn an array.
+    pub(crate) fn turned(&self, turn: impl Fn(&Array) -> Result<Array>) -> Result<Self> {
+        let structure = match &self.structure {
+            Structure::Bitmap { present, entries } => Structure::Bitmap { present: turn(present)?, entries: *entries },
+            full => full.clone(),
+        };
+        Ok(Self { vectors: self.width, width: self.vectors, structure, values: self.values.map(turn)? })
     }
 
     /// The same entries in a compressed core.
@@ -39,19 +40,74 @@ impl Core {
         let Self { vectors, width, .. } = *self;
         let present = match &self.structure {
             Structure::Compressed(_) => return Ok(self.clone()),
-            Structure::Bitmap { present, .. } => present.host::<bool>()?,
+            Structure::Bitmap { present, .. } => present.bytes()?,
             Structure::Full => {
-                let indices = host::tabulate(self.places(), |place| (place % width) as u32)?;
+                let indices = host::in_pieces(self.places(), &|start, places: &mut [u32]| {
+                    let slots = (start % width..width).chain((0..width).cycle());
+                    places.iter_mut().zip(slots).for_each(|(place, slot)| *place = slot as u32);
+                })?;
                 let pattern = Pattern::tabulate(vectors, |vector| vector * width, indices.into())?;
                 return Ok(Self::compressed(width, pattern, self.values.clone()));
             }
         };
-        let places: Vec<usize> = (0..present.len()).filter(|&place| present[place]).collect();
-        let indices = host::tabulate(places.len(), |entry| (places[entry] % width) as u32)?;
+        let count = |flags: &[u8]| flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize;
+        let bounds = host::prefix_sums(host::map_each(present.chunks(GRAIN), count));
+        let places = host::assemble(&bounds, &|piece, places: &mut [usize]| {
+            let (start, mut found) = (piece * GRAIN, 0);
+            let blocks = present[start..present.len().min(start + GRAIN)].chunks(16).zip((start..).step_by(16));
+            for (flags, first) in blocks.filter(|(flags, _)| *flags != [0; 16]) {
+                for (&flag, place) in flags.iter().zip(first..) {
+                    let Some(next) = places.get_mut(found) else { return };
+                    (*next, found) = (place, found + usize::from(flag));
+                }
+            }
+        })?;
+        let indices =
+            host::tabulate(places.len(), |k| if vectors == 1 { places[k] } else { places[k] % width } as u32)?;
         let offset = |vector| places.partition_point(|&place| place < vector * width);
-        let values = self.values.map(|array| array.gather(places.len(), &|entry| places[entry]))?;
+        let values = self.values.map(|array| array.gather(places.len(), |entry| places[entry]))?;
         Ok(Self::compressed(width, Pattern::tabulate(vectors, offset, indices.into())?, values))
     }
+
+    /// The same entries in a dense core.
+    pub(crate) fn to_dense(&self) -> Result<Self> {
+        let Self { vectors, width, .. } = *self;
+        let (Some(pattern), places) = (self.pattern(), vectors * width) else { return Ok(self.clone()) };
+        if pattern.entries() == places {
+            return Ok(Self::full(vectors, width, self.values.clone()));
+        }
+        let (view, size) = (pattern.host()?, self.values.ty().size());
+        host::ensure_room(places as u128 * (1 + self.values.each().map_or(0, |_| size as u128)))?;
+        let spread = |ty: Type, items: &[u8], step: usize| {
+            let mut dense = Items::zeroed(ty.size(), places)?;
+            let shared = SharedSlice::new(dense.bytes_mut());
+            host::map_each_with(host::chunk_ranges(pattern.entries(), GRAIN), Vec::new, |owners, entries| {
+                view.list_vectors(entries.clone(), owners);
+                let entry_places = owners.iter().zip(&view.indices[entries.clone()]);
+                let entry_places = entry_places.map(|(&vector, &index)| vector as usize * width + index as usize);
+                shared.scatter(ty.size(), entry_places, &items[entries.start * step..]);
+            });
+            Ok(Array::new(ty, dense))
+        };
+        let present = spread(Type::Bool, Array::filled(Scalar::TRUE, GRAIN.min(pattern.entries()))?.bytes()?, 0)?;
+        let values = self.values.map(|array| spread(array.ty(), array.bytes()?, size))?;
+        Ok(Self::dense(vectors, width, (present, pattern.entries()), values))
+    }
+}
+
+/// Turns over a dense array of `vectors` by `width`, in tiles that stay in the cache.
+fn turn(array: &Array, vectors: usize, width: usize) -> Result<Array> {
+    const TILE: usize = 32;
+    let (items, size, band) = (array.bytes()?, array.ty().size(), TILE.max(GRAIN / vectors));
+    let bounds: Vec<usize> = (0..width).step_by(band).chain([width]).map(|index| index * vectors).collect();
+    Array::assemble(array.ty(), &bounds, &|piece, out| {
+        for first in (0..vectors).step_by(TILE) {
+            for (index, line) in (piece * band..).zip(out.chunks_exact_mut(vectors * size)) {
+                let places = (first..vectors.min(first + TILE)).map(|vector| vector * width + index);
+                host::gather(size, items, places, &mut line[first * size..]);
+            }
+        }
+    })
 }
 
 impl Storage {
@@ -69,10 +125,6 @@ impl Storage {
         }
     }
 
-    pub(crate) fn cast<T: Element>(&self) -> Result<Self> {
-        Ok(self.with_core(self.core.with_values(self.core.values.cast::<T>(Array::cast::<T>)?)))
-    }
-
     pub(crate) fn settled(&self) -> Result<Self> {
         self.to_format(self.natural_format())
     }
@@ -84,6 +136,8 @@ impl Storage {
     pub(crate) fn to_format(&self, format: Format) -> Result<Self> {
         if format == self.format() {
             return Ok(self.clone());
+        } else if matches!(format, Format::Bitmap | Format::Full) {
+            return self.to_dense(format);
         }
         let compressed = self.with_core(self.core.to_compressed()?);
         let Some(pattern) = compressed.core.pattern() else { return Ok(compressed) };
@@ -91,29 +145,39 @@ impl Storage {
             Format::Sparse if self.major.labels.is_none() => Ok(compressed),
             Format::Sparse => {
                 self.ensure_fits(self.major.len, format)?;
-                compressed.with_major(pattern, Axis::plain(self.major.len))
+                compressed.on_axes(&Axis::plain(self.major.len), &self.minor, &gather)
             }
-            Format::Hypersparse => {
+            _ => {
                 let view = pattern.host()?;
                 let used = (0..view.vectors()).filter(|&vector| !view.range(vector).is_empty());
                 let major = Axis::labelled(self.major.len, used.map(|vector| vector as u64).collect())?;
-                compressed.with_major(pattern, major)
+                compressed.on_axes(&major, &self.minor, &gather)
             }
-            Format::Bitmap | Format::Full => compressed.to_dense(pattern, format),
         }
     }
 
     /// The same square matrix, with slots that mean the same on both axes.
     pub(crate) fn with_shared_axis(&self) -> Result<Self> {
         let axis = self.major.union(&self.minor)?;
-        let Some(pattern) = self.core.pattern().filter(|_| self.major.labels != self.minor.labels) else {
-            return Ok(self.clone());
+        self.on_axes(&axis, &axis, &gather)
+    }
+
+    /// The same matrix under axes that have a slot for every index in use, given a way to look up positions in a
+    /// table. A dense one already has every slot.
+    pub(crate) fn on_axes(
+        &self,
+        major: &Axis,
+        minor: &Axis,
+        gather: &dyn Fn(&Array, &Array) -> Result<Array>,
+    ) -> Result<Self> {
+        let Some(Pattern { offsets, indices }) = self.core.pattern() else { return Ok(self.clone()) };
+        let (ranks, table) = (major.ranks_in(&self.major)?, self.minor.slots_in(minor)?);
+        let pattern = Pattern {
+            offsets: ranks.map_or_else(|| Ok(offsets.clone()), |ranks| gather(offsets, &ranks))?,
+            indices: table.map_or_else(|| Ok(indices.clone()), |table| gather(&table, indices))?,
         };
-        let indices = pattern.indices.host::<u32>()?;
-        let indices = host::tabulate(indices.len(), |entry| axis.slot(self.minor.index(indices[entry] as usize)))?;
-        let mut shared = self.with_major(&Pattern { indices: indices.into(), ..pattern.clone() }, axis.clone())?;
-        (shared.core.width, shared.minor) = (axis.slots(), axis);
-        Ok(shared)
+        let core = Core::compressed(minor.slots(), pattern, self.core.values.clone());
+        Ok(Self { layout: self.layout, major: major.clone(), minor: minor.clone(), core })
     }
 
     fn ensure_fits(&self, len: u64, format: Format) -> Result<()> {
@@ -125,53 +189,28 @@ impl Storage {
         Ok(())
     }
 
-    /// The same entries under a major axis that has a slot for every vector in use.
-    fn with_major(&self, pattern: &Pattern, major: Axis) -> Result<Self> {
-        let view = pattern.host()?;
-        let offset = |slot: usize| {
-            let index = if slot < major.slots() { major.index(slot) } else { major.len };
-            let old_labels = self.major.labels.as_ref();
-            view.offset(old_labels.map_or(index as usize, |labels| labels.partition_point(|&label| label < index)))
-        };
-        let pattern = Pattern::tabulate(major.slots(), offset, pattern.indices.clone())?;
-        Ok(Self { major, ..self.with_core(Core::compressed(self.core.width, pattern, self.core.values.clone())) })
-    }
-
-    fn to_dense(&self, pattern: &Pattern, format: Format) -> Result<Self> {
+    fn to_dense(&self, format: Format) -> Result<Self> {
         self.ensure_fits(self.major.len.max(self.minor.len), format)?;
-        let (vectors, width, entries) = (self.major.len as usize, self.minor.len as usize, pattern.entries());
-        let ((rows, cols), places) = (self.shape(), vectors * width);
-        let (structure, values) = if format == Format::Full {
-            ensure!(
-                entries == places,
-                "a full {rows}x{cols} matrix has {places} entries, and this one has {entries}; use bitmap"
-            );
-            (Structure::Full, self.core.values.clone())
-        } else {
-            let present = self.spread(pattern, places, |_| true)?;
-            let values = self.core.values.map(|array| {
-                with_type!(array.ty(), T => {
-                    let values = array.host::<T>()?;
-                    self.spread(pattern, places, |entry| values[entry])
-                })
-            })?;
-            (Structure::Bitmap { present, entries }, values)
+        let ((rows, cols), entries) = (self.shape(), self.core.entries());
+        ensure!(
+            format == Format::Bitmap || self.is_complete(),
+            "a full {rows}x{cols} matrix has {} entries, and this one has {entries}; use bitmap",
+            rows * cols
+        );
+        host::ensure_room(u128::from(rows * cols) * u128::from(format == Format::Bitmap))?;
+        let mut dense = self.on_axes(&Axis::plain(self.major.len), &Axis::plain(self.minor.len), &gather)?;
+        dense.core = dense.core.to_dense()?;
+        dense.core.structure = match dense.core.structure {
+            _ if format == Format::Full => Structure::Full,
+            Structure::Full => Structure::Bitmap { present: Array::filled(Scalar::TRUE, entries)?, entries },
+            bitmap => bitmap,
         };
-        let (major, minor) = (Axis::plain(self.major.len), Axis::plain(self.minor.len));
-        Ok(Self { layout: self.layout, major, minor, core: Core { vectors, width, structure, values } })
+        Ok(dense)
     }
+}
 
-    /// A dense array with `value(entry)` at the place of each entry.
-    fn spread<T: Element>(&self, pattern: &Pattern, places: usize, value: impl Fn(usize) -> T + Sync) -> Result<Array> {
-        let (view, mut dense) = (pattern.host()?, host::zeroed(places)?);
-        let shared = SharedSlice::new(&mut dense);
-        host::map_each(host::chunk_ranges(pattern.entries(), host::GRAIN), |entries| {
-            for (vector, entry) in view.vectors_of(entries.clone()).zip(entries) {
-                let place =
-                    self.major.index(vector as usize) * self.minor.len + self.minor.index(view.indices[entry] as usize);
-                shared.set(place as usize, value(entry));
-            }
-        });
-        Ok(dense.into())
-    }
+/// `table[position]` for each of `positions`, which are `u32`.
+pub(crate) fn gather(table: &Array, positions: &Array) -> Result<Array> {
+    let positions = positions.host::<u32>()?;
+    table.gather(positions.len(), |k| positions[k] as usize)
 }

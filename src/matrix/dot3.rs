@@ -1,7 +1,7 @@
-//! Jobs as both back ends are given them.
+//! The masked product as both back ends are given it.
 
 use super::{Array, Core, Pattern, Values};
-use crate::algebra::{Element, Semiring};
+use crate::algebra::{Ring, Scalar};
 
 /// One operand of a [`Dot3`].
 #[derive(Clone)]
@@ -14,6 +14,7 @@ pub(crate) struct Operand {
 
 /// The vectors of a masked product: for each entry `(v, i)` of `mask`, vector `v` of `near` goes with vector `i` of
 /// `far`. The two have the same width, and nothing is empty.
+#[derive(Clone)]
 pub(crate) struct Dots {
     pub(crate) mask: Pattern,
     /// The slots that the mask's indices are below.
@@ -23,9 +24,10 @@ pub(crate) struct Dots {
 }
 
 /// A masked product, reduced to its essence.
-pub(crate) struct Dot3<T> {
+#[derive(Clone)]
+pub(crate) struct Dot3 {
     pub(crate) dots: Dots,
-    pub(crate) ring: Semiring<T>,
+    pub(crate) ring: Ring,
     /// Whether `far` is the multiplier's left operand.
     pub(crate) flipped: bool,
 }
@@ -38,26 +40,15 @@ pub(crate) enum Wanted {
     ValuesByVector,
 }
 
-/// Which entries of a compressed core a selection keeps.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Keep {
-    /// Those whose value is true when cast to `bool`. The values are dropped.
-    True,
-    /// In a square core, those that lead to a vector later in the order of (length, number).
-    TowardsLonger,
-}
-
-impl<T: Element> Dot3<T> {
+impl Dot3 {
     /// The value of every term, if they are all the same. A dot product is then a count of matches.
-    pub(crate) fn constant_term(&self) -> Option<T> {
-        let (near, far) = (self.dots.near.core.values.iso()?, self.dots.far.core.values.iso()?);
-        Some(if self.flipped { self.ring.multiply.apply(far, near) } else { self.ring.multiply.apply(near, far) })
+    pub(crate) fn constant_term(&self) -> Option<Scalar> {
+        Some(self.ring.term([self.dots.near.core.values.iso()?, self.dots.far.core.values.iso()?], self.flipped))
     }
 
     /// The values of the result, if one match is as good as many.
     pub(crate) fn iso_result(&self) -> Option<Values> {
-        let term = self.constant_term().filter(|&term| self.ring.add.absorbs(term))?;
-        Some(Values::Iso(term.to_number()))
+        self.constant_term().filter(|&term| self.ring.add.absorbs(term)).map(Values::Iso)
     }
 
     /// Whether the dot product for `(v, i)` must equal that for `(i, v)`.
@@ -72,7 +63,7 @@ impl<T: Element> Dot3<T> {
 impl Dots {
     /// Whether the mask and both operands share their pattern.
     pub(crate) fn has_one_pattern(&self) -> bool {
-        let same = |pattern: &Pattern| pattern.offsets.is(&self.mask.offsets) && pattern.indices.is(&self.mask.indices);
+        let same = |pattern: &Pattern| pattern.is(&self.mask);
         [&self.near, &self.far]
             .iter()
             .all(|operand| operand.picks.is_none() && operand.core.pattern().is_some_and(same))

@@ -5,7 +5,7 @@ use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sprs::{CompressedStorage, CsMat, CsMatI, SpIndex};
 
-use super::{Coordinates, Format, Layout, Matrix, Storage};
+use super::{Coordinates, Format, Layout, Matrix, Storage, Vector};
 use crate::algebra::Element;
 use crate::error::ensure;
 use crate::{Error, Result};
@@ -33,7 +33,7 @@ impl<T: Element> TryFrom<&Matrix<T>> for CsMat<T> {
     fn try_from(matrix: &Matrix<T>) -> Result<Self> {
         let (sparse, (rows, cols)) = (matrix.to_format(Format::Sparse)?, matrix.shape());
         let layout = sparse.layout();
-        let mut offsets = crate::host::zeroed::<usize>(sparse.storage.core.vectors + 1)?;
+        let mut offsets = crate::host::zeroed::<usize>(sparse.storage()?.core.vectors + 1)?;
         let (mut indices, mut values) = (Vec::new(), Vec::new());
         for (row, col, value) in sparse.iter()? {
             let (vector, index) = layout.order(row, col);
@@ -56,7 +56,7 @@ const SERDE_VERSION: u32 = 1;
 /// A matrix as serde sees it. A full matrix lists no positions, and an iso one has a single value.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Matrix")]
-struct Stored<T> {
+struct Plain<T> {
     version: u32,
     element: String,
     shape: (u64, u64),
@@ -67,7 +67,7 @@ struct Stored<T> {
     values: Vec<T>,
 }
 
-impl<T: Element> Stored<T> {
+impl<T: Element> Plain<T> {
     fn of(matrix: &Matrix<T>) -> Result<Self> {
         let (format, layout, shape) = (matrix.format(), matrix.layout(), matrix.shape());
         let Coordinates { rows, cols, mut values } = match format {
@@ -91,24 +91,37 @@ impl<T: Element> Stored<T> {
         ensure!(element == T::TYPE.name(), "the matrix holds {element}, and was asked for as {}", T::TYPE);
         let counts = (rows.len(), cols.len(), values.len());
         let storage = if format == Format::Full {
-            Storage::from_dense(shape, layout, values)?
+            Storage::from_dense(shape, layout, values.into())?
         } else {
             let fits = counts.0 == counts.1 && (counts.2 == counts.0 || counts.2 == 1);
             ensure!(fits, "the matrix lists {} rows, {} columns and {} values", counts.0, counts.1, counts.2);
-            Storage::from_coordinates(shape, layout, Coordinates { rows, cols, values }, None)?
+            Coordinates { rows, cols, values }.build(shape, layout, None)?
         };
-        storage.to_format(format).map(Matrix::new)
+        storage.to_format(format).map(Matrix::wrap)
     }
 }
 
 impl<T: Element + Serialize> Serialize for Matrix<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Stored::of(self).map_err(S::Error::custom)?.serialize(serializer)
+        Plain::of(self).map_err(S::Error::custom)?.serialize(serializer)
     }
 }
 
 impl<'de, T: Element + Deserialize<'de>> Deserialize<'de> for Matrix<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Stored::deserialize(deserializer)?.into_matrix().map_err(D::Error::custom)
+        Plain::deserialize(deserializer)?.into_matrix().map_err(D::Error::custom)
+    }
+}
+
+/// A vector is stored as its column.
+impl<T: Element + Serialize> Serialize for Vector<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.as_column().serialize(serializer)
+    }
+}
+
+impl<'de, T: Element + Deserialize<'de>> Deserialize<'de> for Vector<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Matrix::deserialize(deserializer)?.to_vector().map_err(D::Error::custom)
     }
 }

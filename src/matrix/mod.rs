@@ -1,6 +1,5 @@
-//! Matrices: four formats in two layouts, on the host or on the device.
+//! Matrices and vectors: four formats in two layouts, on the host or on the device.
 
-mod any;
 mod array;
 mod axis;
 mod build;
@@ -8,21 +7,28 @@ mod convert;
 mod core;
 mod dot3;
 mod exchange;
+mod jobs;
 mod mask;
+mod pattern;
+mod sort;
 mod storage;
+mod stored;
 mod symmetric;
+mod tensor;
 mod typed;
 mod vector;
 
-pub(crate) use self::core::{Core, Offsets, Pattern, PatternView, Structure, Values, ValuesView, offset_type};
-pub use any::AnyMatrix;
+pub(crate) use self::core::{Core, HostValues, Structure, Values};
 pub(crate) use array::Array;
 pub use axis::MAX_DIMENSION;
-pub(crate) use axis::{Axis, NO_SLOT};
-pub(crate) use build::Coordinates;
-pub(crate) use dot3::{Dot3, Dots, Keep, Operand, Wanted};
+pub(crate) use axis::{Axis, MAX_SLOTS, NO_SLOT};
+pub(crate) use build::{Coordinates, ensure_shape};
+pub(crate) use convert::gather;
+pub(crate) use dot3::{Dot3, Dots, Operand, Wanted};
+pub(crate) use jobs::{Allowed, Keep, Kept, Lookup, Part, Rows, Rule, Visit};
 pub use mask::Mask;
+pub(crate) use pattern::{Offsets, Pattern, PatternView, offset_type};
 pub(crate) use storage::Storage;
 pub use storage::{Format, Layout};
-pub use typed::Matrix;
-pub use vector::Vector;
+pub(crate) use stored::Stored;
+pub use tensor::{AnyMatrix, Matrix, Tensor, Vector};

@@ -3,11 +3,12 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use super::{Axis, Core, Structure};
-use crate::Error;
+use super::{Axis, Core, NO_SLOT, Pattern, Structure, Values};
+use crate::algebra::{Scalar, Type};
+use crate::{Error, Result};
 
 /// How a matrix keeps its entries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     /// Only rows (or columns) that are in use take memory.
@@ -45,13 +46,7 @@ impl FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::ALL.into_iter().find(|format| format.to_string().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            Error::UnknownName {
-                kind: "format",
-                name: name.into(),
-                choices: "use hypersparse, sparse, bitmap or full".into(),
-            }
-        })
+        Error::choose("format", name, Self::ALL)
     }
 }
 
@@ -108,6 +103,54 @@ impl Storage {
 
     pub(crate) fn with_core(&self, core: Core) -> Self {
         Self { layout: self.layout, major: self.major.clone(), minor: self.minor.clone(), core }
+    }
+
+    pub(crate) fn with_values(&self, values: Values) -> Self {
+        self.with_core(self.core.with_values(values))
+    }
+
+    /// The axis of the rows, and that of the columns.
+    pub(crate) fn axes(&self) -> [&Axis; 2] {
+        self.layout.order(&self.major, &self.minor).into()
+    }
+
+    pub(crate) fn ty(&self) -> Type {
+        self.core.values.ty()
+    }
+
+    /// Where the entry at a row and a column is among the values, if there is one.
+    pub(crate) fn position(&self, row: u64, col: u64) -> Result<Option<usize>> {
+        let (Self { layout, major, minor, core }, (rows, cols)) = (self, self.shape());
+        if row >= rows || col >= cols {
+            return Err(Error::OutOfRange { row, col, rows, cols });
+        }
+        let (vector, index) = layout.order(row, col);
+        let (vector, index, present) = (major.slot(vector), minor.slot(index), core.host_present()?);
+        Ok(match core.pattern() {
+            _ if vector == NO_SLOT || index == NO_SLOT => None,
+            Some(pattern) => pattern.host()?.find(vector as usize, index),
+            None => Some(vector as usize * core.width + index as usize).filter(|&at| present.is_none_or(|has| has[at])),
+        })
+    }
+
+    pub(crate) fn get(&self, row: u64, col: u64) -> Result<Option<Scalar>> {
+        let value = |position| Ok(Scalar::from_bytes(self.ty(), self.core.values.host()?.at(position)));
+        self.position(row, col)?.map(value).transpose()
+    }
+
+    /// The row, column and [`position`](Self::position) of each entry, in the order of the layout.
+    pub(crate) fn positions(&self) -> Result<impl Iterator<Item = (u64, u64, usize)> + '_> {
+        let Self { layout, major, minor, core } = self;
+        let (pattern, present) = (core.pattern().map(Pattern::host).transpose()?, core.host_present()?);
+        Ok((0..core.vectors).flat_map(move |vector| {
+            let first = vector * core.width;
+            let positions = pattern.map_or(first..first + core.width, |pattern| pattern.range(vector));
+            positions.filter(move |&position| present.is_none_or(|present| present[position])).map(move |position| {
+                let slot = pattern.map_or_else(|| position - first, |pattern| pattern.indices[position] as usize);
+                let (row, col) = layout.order(major.index(vector), minor.index(slot));
+                (row, col, position)
+            })
+        }))
     }
 
     pub(crate) fn transposed(&self) -> Self {

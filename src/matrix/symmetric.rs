@@ -1,17 +1,17 @@
 //! The undirected graph of a square matrix.
 
-use super::{Core, Layout, Matrix, Pattern, Storage};
-use crate::algebra::Element;
+use super::{Core, Layout, Matrix, Pattern, Storage, Stored};
 use crate::error::ensure;
 use crate::{Result, host};
 
-impl<T: Element> Matrix<T> {
+impl<T> Matrix<T> {
     /// The matrix that is `true` at `(i, j)` and `(j, i)` for every entry `(i, j)` off the diagonal of this square one.
-    /// It is stored by row, sparse or hypersparse.
+    /// It is stored by row, sparse or hypersparse, and serves as its own other layout.
     pub fn symmetric_pattern(&self) -> Result<Matrix<bool>> {
         let (rows, cols) = self.shape();
         ensure!(rows == cols, "a graph needs a square matrix, and this one is {rows}x{cols}");
-        let matrix = self.storage.with_core(self.storage.core.without_values().to_compressed()?).with_shared_axis()?;
+        let storage = self.storage()?;
+        let matrix = storage.with_core(storage.core.without_values().to_compressed()?).with_shared_axis()?;
         let (core, mirror) = (&matrix.core, matrix.core.transposed()?);
         let [own, mirrored] = [core, &mirror].map(|core| core.pattern().expect("it was compressed").host());
         let (own, mirrored) = (own?, mirrored?);
@@ -30,10 +30,10 @@ impl<T: Element> Matrix<T> {
             places.iter_mut().zip(merged).for_each(|(place, index)| *place = index);
         })?;
         let pattern = Pattern::tabulate(core.vectors, |vector| offsets[vector], indices.into())?;
-        Ok(Matrix::new(Storage {
-            layout: Layout::ByRow,
-            ..matrix.with_core(Core::compressed(core.width, pattern, core.values.clone()))
-        }))
+        let core = Core::compressed(core.width, pattern, core.values.clone());
+        let mut stored = Stored::from(Storage { layout: Layout::ByRow, ..matrix.with_core(core.clone()) });
+        stored.twin = Some(core);
+        Ok(Matrix::wrap(stored))
     }
 }
 

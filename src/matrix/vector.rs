@@ -1,50 +1,80 @@
-//! The result of reducing the rows or columns of a matrix.
+//! Building and reading a vector.
 
-use std::fmt::{self, Debug};
-use std::marker::PhantomData;
+use super::{Coordinates, Layout, Matrix, Storage, Values, Vector};
+use crate::algebra::{Element, Function, IntoOperator, Scalar};
+use crate::{Result, host};
 
-use super::{Array, Axis, NO_SLOT};
-use crate::algebra::Element;
-use crate::{Error, Result};
+impl<T> Vector<T> {
+    /// The number of indices, with an entry or without.
+    pub fn size(&self) -> u64 {
+        self.stored.base().shape().0
+    }
 
-/// An immutable vector of `T`, in which an index either has an entry or has none.
-#[derive(Clone)]
-pub struct Vector<T> {
-    axis: Axis,
-    /// For each slot of the axis, its value and whether that is an entry.
-    values: Array,
-    present: Array,
-    element: PhantomData<T>,
+    /// The matrix of one column, which shares this vector's data. Its transpose is the row.
+    pub fn as_column(&self) -> Matrix<T> {
+        Matrix::wrap(self.stored.clone())
+    }
 }
 
 impl<T: Element> Vector<T> {
-    pub(crate) fn new(axis: Axis, (values, present): (Array, Array)) -> Self {
-        Self { axis, values, present, element: PhantomData }
+    /// A vector with no entries.
+    pub fn new(size: u64) -> Result<Self> {
+        Storage::empty((size, 1), Layout::ByColumn, T::TYPE).map(Self::wrap)
     }
 
-    /// The number of indices, with an entry or without.
-    pub fn size(&self) -> u64 {
-        self.axis.len
+    /// A vector with `value` at every index, which is stored once.
+    pub fn full(size: u64, value: T) -> Result<Self> {
+        Storage::full((size, 1), Layout::ByColumn, Values::Iso(Scalar::of(value))).map(Self::wrap)
+    }
+
+    /// A vector with an entry at every index.
+    pub fn from_dense(values: Vec<T>) -> Result<Self> {
+        Storage::from_dense((values.len() as u64, 1), Layout::ByColumn, values.into()).map(Self::wrap)
+    }
+
+    /// A vector from `(index, value)` pairs in any order. Two entries at one index are an error.
+    pub fn from_pairs(size: u64, pairs: impl IntoIterator<Item = (u64, T)>) -> Result<Self> {
+        Self::build(size, pairs, None)
+    }
+
+    /// As [`from_pairs`](Self::from_pairs), with entries at one index folded from left to right.
+    pub fn from_pairs_with(
+        size: u64,
+        pairs: impl IntoIterator<Item = (u64, T)>,
+        duplicates: impl IntoOperator<T, Output = T>,
+    ) -> Result<Self> {
+        Self::build(size, pairs, Some(duplicates.into_operator().function))
+    }
+
+    fn build(size: u64, pairs: impl IntoIterator<Item = (u64, T)>, duplicates: Option<Function>) -> Result<Self> {
+        let entries = Coordinates::from_iter(pairs.into_iter().map(|(index, value)| (index, 0, value)));
+        entries.build((size, 1), Layout::ByColumn, duplicates).map(Self::wrap)
     }
 
     /// The entry at an index, if there is one.
     pub fn get(&self, index: u64) -> Result<Option<T>> {
-        if index >= self.size() {
-            return Err(Error::OutOfRange { row: index, col: 0, rows: self.size(), cols: 1 });
-        }
-        let (slot, values, present) = (self.axis.slot(index), self.values.host::<T>()?, self.present.host::<bool>()?);
-        Ok((slot != NO_SLOT && present[slot as usize]).then(|| values[slot as usize]))
+        Ok(self.stored.get(index, 0)?.map(|value| value.get()))
+    }
+
+    /// As [`Matrix::set`].
+    pub fn set(&mut self, index: u64, value: T) -> Result<Option<T>> {
+        self.put(index, 0, Some(value))
+    }
+
+    /// As [`Matrix::remove`].
+    pub fn remove(&mut self, index: u64) -> Result<Option<T>> {
+        self.put(index, 0, None)
     }
 
     /// The entries as `(index, value)`, in ascending order.
     pub fn iter(&self) -> Result<impl Iterator<Item = (u64, T)> + '_> {
-        let (values, present) = (self.values.host::<T>()?, self.present.host::<bool>()?);
-        Ok((0..values.len()).filter(|&slot| present[slot]).map(|slot| (self.axis.index(slot), values[slot])))
+        Ok(self.triples()?.map(|(index, _, value)| (index, value)))
     }
-}
 
-impl<T: Element> Debug for Vector<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Vector<{}>({})", T::TYPE, self.size())
+    /// The value at every index, with `absent` where there is no entry.
+    pub fn to_dense(&self, absent: T) -> Result<Vec<T>> {
+        let mut values = host::tabulate(self.size() as usize, |_| absent)?;
+        self.iter()?.for_each(|(index, value)| values[index as usize] = value);
+        Ok(values)
     }
 }

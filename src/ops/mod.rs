@@ -1,14 +1,28 @@
-//! What users call. Each operation validates its operands, picks a back end, and builds its result.
+//! What users call. An expression is checked, given to a back end, and then evaluated in terms of that one's kernels.
 
 mod align;
+mod bands;
+mod context;
+mod eager;
+mod elementwise;
+mod evaluate;
+mod expr;
+mod indices;
+mod kronecker;
+mod methods;
+mod node;
 mod placement;
+mod plan;
 mod product;
 mod reduce;
 mod runner;
-mod select;
+mod update;
 mod work;
 
-pub use product::Product;
+pub use expr::Expr;
+pub use indices::Indices;
+pub use plan::Method;
+pub use update::Update;
 
 #[cfg(test)]
 mod wide_offsets;

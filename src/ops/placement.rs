@@ -4,9 +4,10 @@ use std::fmt::{self, Display};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use super::context::Context;
 use super::runner::Runner;
 use crate::engine::{Backend, Engine};
-use crate::matrix::Array;
+use crate::matrix::{Array, Core};
 use crate::{Error, Result, burble};
 
 /// Loading the driver and NVRTC, making a context, and loading a product's kernels from the disk cache.
@@ -19,11 +20,38 @@ const DOWNLOAD_BYTES_PER_SECOND: f64 = 8e9;
 const GPU_CORES: f64 = 1000.0;
 /// Work below this runs on the calling thread, and nothing is estimated for it.
 const TINY_BYTES: usize = 16 << 10;
+/// The bytes of a band of a product, unless the memory limit asks for less. A smaller one leaves threads idle.
+const CPU_BAND_BYTES: usize = 64 << 20;
+const GPU_BAND_BYTES: usize = 1 << 30;
+/// What is done to a band takes up to this many times its own size.
+const BAND_COPIES: u64 = 4;
 
 /// What an operation reads, and a way to learn how long one CPU core would take over it.
 pub(super) struct Demand<'a> {
-    pub(super) arrays: Vec<&'a Array>,
-    pub(super) core_seconds: &'a (dyn Fn() -> Result<f64> + Sync),
+    tiny: bool,
+    /// Bytes that are not on the device, and that are not on the host.
+    to_upload: usize,
+    to_download: usize,
+    core_seconds: &'a (dyn Fn() -> Result<f64> + Sync),
+}
+
+impl<'a> Demand<'a> {
+    pub(super) fn of(cores: &[Core], core_seconds: &'a (dyn Fn() -> Result<f64> + Sync)) -> Self {
+        let mut arrays: Vec<&Array> = Vec::new();
+        for array in cores.iter().flat_map(Core::arrays) {
+            if !arrays.iter().any(|seen| seen.is(array)) {
+                arrays.push(array);
+            }
+        }
+        let bytes =
+            |counts: fn(&Array) -> bool| arrays.iter().filter(|array| counts(array)).map(|array| array.size()).sum();
+        Self {
+            tiny: bytes(|_| true) < TINY_BYTES && cores.iter().all(|core| core.places() < TINY_BYTES),
+            to_upload: bytes(|array| !array.is_on_device()),
+            to_download: bytes(|array| !array.is_on_host()),
+            core_seconds,
+        }
+    }
 }
 
 /// The times that `auto` compares, in seconds.
@@ -59,24 +87,21 @@ impl Engine {
     pub(super) fn execute<Out: Send>(
         &self,
         name: &'static str,
-        mut demand: Demand<'_>,
-        operation: impl Fn(Runner<'_>) -> Result<Out> + Sync,
+        demand: Demand<'_>,
+        operation: &mut (dyn FnMut(Context<'_>) -> Result<Out> + Send),
     ) -> Result<Out> {
         let (_span, start) = (burble::span!(name), burble::is_on().then(Instant::now));
-        let all = std::mem::take(&mut demand.arrays);
-        demand.arrays.extend(
-            all.iter()
-                .enumerate()
-                .filter(|&(k, array)| !all[..k].iter().any(|seen| seen.is(array)))
-                .map(|pair| *pair.1),
-        );
-        let tiny = demand.arrays.iter().map(|array| array.bytes()).sum::<usize>() < TINY_BYTES;
-        let run = |runner| {
-            self.used_gpu.store(matches!(runner, Runner::Gpu(_)), Relaxed);
-            let out = if tiny { operation(runner) } else { self.on_threads(|| operation(runner)) };
-            if let Runner::Gpu(device) = runner { device.finish().and(out) } else { out }
+        burble::say!("{name}");
+        let mut run = |runner| {
+            let on_gpu = matches!(runner, Runner::Gpu(_));
+            self.used_gpu.store(on_gpu, Relaxed);
+            let most = if on_gpu { GPU_BAND_BYTES } else { CPU_BAND_BYTES };
+            let band_bytes = self.memory_limit().map_or(most, |limit| (limit / BAND_COPIES).min(most as u64) as usize);
+            let context = Context { runner, method: None, band_bytes, first_row: 0 };
+            let out = if demand.tiny { operation(context) } else { self.on_threads(|| operation(context)) };
+            context.finish().and(out)
         };
-        let runner = self.choose(&demand, tiny)?;
+        let runner = self.choose(&demand)?;
         let out = match run(runner) {
             Err(cause) if matches!(runner, Runner::Gpu(_)) && self.backend() == Backend::Auto => {
                 if matches!(cause, Error::Gpu { .. } | Error::Compile { .. }) && !self.gpu_failed.swap(true, Relaxed) {
@@ -90,8 +115,8 @@ impl Engine {
         out
     }
 
-    fn choose(&self, demand: &Demand<'_>, tiny: bool) -> Result<Runner<'_>> {
-        let only_on_gpu = demand.arrays.iter().any(|array| !array.is_on_host());
+    fn choose(&self, demand: &Demand<'_>) -> Result<Runner<'_>> {
+        let (only_on_gpu, tiny) = (demand.to_download > 0, demand.tiny);
         let started = self.started_device();
         let estimate = match (self.backend(), &started) {
             (Backend::Cpu, _) => return Ok(self.on_cpu(&"it was asked for")),
@@ -113,16 +138,12 @@ impl Engine {
     }
 
     fn estimate(&self, demand: &Demand<'_>, started: bool) -> Result<Estimate> {
-        let bytes = |moves: fn(&Array) -> bool| {
-            demand.arrays.iter().filter(|array| moves(array)).map(|array| array.bytes() as f64).sum::<f64>()
-        };
-        let download = bytes(|array| !array.is_on_host()) / DOWNLOAD_BYTES_PER_SECOND;
+        let download = demand.to_download as f64 / DOWNLOAD_BYTES_PER_SECOND;
         let core_seconds = (demand.core_seconds)()?;
         Ok(Estimate {
             cpu: download + core_seconds / self.threads() as f64,
             gpu: GPU_LATENCY_SECONDS + core_seconds / GPU_CORES,
-            setup: bytes(|array| !array.is_on_device()) / UPLOAD_BYTES_PER_SECOND
-                + if started { 0.0 } else { GPU_START_SECONDS },
+            setup: demand.to_upload as f64 / UPLOAD_BYTES_PER_SECOND + if started { 0.0 } else { GPU_START_SECONDS },
             forgone: self.forgone_nanoseconds.load(Relaxed) as f64 / 1e9,
         })
     }

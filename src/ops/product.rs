@@ -1,167 +1,269 @@
-//! The lazy matrix product.
+//! A product: its operands made ready for the way that was planned, and then computed.
 
-use std::fmt::{self, Debug};
-
-use super::align::{Aligned, align, in_layout};
-use super::placement::Demand;
+use super::align::align;
+use super::context::{Context, Filter};
+use super::plan::{Plan, Profile, Question, Way};
 use super::runner::Runner;
-use super::work;
-use crate::algebra::{Element, IntoSemiring, Reducer, Semiring};
-use crate::matrix::{AnyMatrix, Core, Layout, Mask, Matrix, Storage, Vector, Wanted};
-use crate::{Engine, Error, Result, burble};
+use crate::algebra::{Bound, Fold, Function, Ring, Scalar, Terminal};
+use crate::matrix::{Allowed, Axis, Core, Layout, NO_SLOT, Rows, Storage, Values, Wanted};
+use crate::{Result, burble};
 
-/// A matrix product that has not been computed yet; see [`Matrix::mxm`].
-#[derive(Clone)]
-#[must_use = "nothing is computed until `eval` or a reduction is called"]
-pub struct Product<T> {
-    /// Values that the multiplier does not read are left out of both.
-    a: Storage,
-    b: Storage,
-    ring: Semiring<T>,
-    mask: Option<Mask>,
+/// Entries of one operand whose partners are looked at, to estimate the terms.
+const SAMPLES: usize = 128;
+
+/// An operand, and its core in the other layout if that is at hand.
+pub(super) struct Factor {
+    pub(super) storage: Storage,
+    pub(super) twin: Option<Core>,
 }
 
-impl<A: Element> Matrix<A> {
-    /// The product of this matrix and `right` over a semiring.
-    ///
-    /// `C(i, j)` folds `multiply(A(i, k), B(k, j))` over every `k` where both are entries. With no such `k` there is
-    /// no entry; a fold that comes to zero is one. It is fastest with `self` stored by row and `right` by column, as
-    /// in `a.mxm(b.t(), ..)`; otherwise an operand is first transposed.
-    ///
-    /// ```
-    /// use maskmul::algebra::{Min, Plus};
-    /// use maskmul::{Engine, Matrix};
-    ///
-    /// let roads = Matrix::from_triples((3, 3), [(0, 1, 2.0), (1, 2, 3.0), (0, 2, 9.0)])?;
-    /// let detours = roads.mxm(&roads, (Min, Plus)).mask(roads.structure()).eval(&Engine::new()?)?;
-    /// assert_eq!(detours.to_triples()?, [(0, 2, 5.0)]);
-    /// # Ok::<(), maskmul::Error>(())
-    /// ```
-    pub fn mxm<B: Element, Ring: IntoSemiring<A>>(
-        &self,
-        right: impl AsRef<Matrix<B>>,
-        ring: Ring,
-    ) -> Product<Ring::Output> {
-        Product::new(&self.storage, &right.as_ref().storage, ring.into_semiring())
+impl From<Storage> for Factor {
+    fn from(storage: Storage) -> Self {
+        Self { storage, twin: None }
     }
 }
 
-impl AnyMatrix {
-    /// As [`Matrix::mxm`].
-    pub fn mxm<T: Element>(&self, right: &Self, ring: Semiring<T>) -> Product<T> {
-        Product::new(&self.storage, &right.storage, ring)
-    }
-}
-
-impl<T: Element> Product<T> {
-    fn new(a: &Storage, b: &Storage, ring: Semiring<T>) -> Self {
-        let [reads_a, reads_b] = (ring.multiply.formula)().reads;
-        let used = |operand: &Storage, read| {
-            if read { operand.clone() } else { operand.with_core(operand.core.without_values()) }
-        };
-        Self { a: used(a, reads_a), b: used(b, reads_b), ring, mask: None }
-    }
-
-    /// Computes only the positions that `mask` allows. The cost then follows the mask, unless that is complemented.
-    pub fn mask(self, mask: Mask) -> Self {
-        Self { mask: Some(mask), ..self }
-    }
-
-    /// Computes the product. The result stays on the GPU if it was made there. It has the layout and the format of its
-    /// mask, except that under a bitmap or full mask it is whichever of those fits.
-    pub fn eval(&self, engine: &Engine) -> Result<Matrix<T>> {
-        self.run("mxm", engine, |runner, aligned| {
-            let result = aligned.compute(runner, Wanted::Everything)?;
-            let dense = match self.plain_mask() {
-                Some(mask) => mask.core.pattern().is_none(),
-                None => result.core.entries() > 0 && result.is_complete(),
-            };
-            if dense { runner.to_dense(&result) } else { Ok(result) }.map(Matrix::new)
-        })
-    }
-
-    /// Folds the product's entries to one value, without building the product's pattern. With no entries, it is the identity.
-    pub fn reduce(&self, monoid: impl Into<Reducer<T>>, engine: &Engine) -> Result<T> {
-        let monoid = monoid.into();
-        self.run("mxm and reduce", engine, |runner, aligned| {
-            aligned.job.map_or(Ok(monoid.identity), |job| runner.dot3_total(&job, &monoid))
-        })
-    }
-
-    /// Folds each row of the product. A row with no entries gives no entry.
-    pub fn reduce_rows(&self, monoid: impl Into<Reducer<T>>, engine: &Engine) -> Result<Vector<T>> {
-        self.reduce_along(Layout::ByRow, monoid.into(), engine)
-    }
-
-    /// Folds each column of the product. A column with no entries gives no entry.
-    pub fn reduce_columns(&self, monoid: impl Into<Reducer<T>>, engine: &Engine) -> Result<Vector<T>> {
-        self.reduce_along(Layout::ByColumn, monoid.into(), engine)
-    }
-
-    fn reduce_along(&self, layout: Layout, monoid: Reducer<T>, engine: &Engine) -> Result<Vector<T>> {
-        self.run("mxm and reduce to a vector", engine, |runner, aligned| {
-            let wanted = if aligned.frame.layout == layout { Wanted::ValuesByVector } else { Wanted::Everything };
-            let Storage { major, core, .. } = in_layout(runner, &aligned.compute(runner, wanted)?, layout)?;
-            let pattern = core.pattern().expect("dot3 gives a compressed result");
-            Ok(Vector::new(major, runner.reduce_vectors(pattern, &core.values, &monoid)?))
-        })
-    }
-
-    fn plain_mask(&self) -> Option<&Storage> {
-        self.mask.as_ref().filter(|mask| !mask.complemented).map(|mask| &mask.storage)
-    }
-
-    fn check_shapes(&self) -> Result<()> {
-        let (a, b) = (self.a.shape(), self.b.shape());
-        let misfit = |left: (_, (u64, u64)), right: (_, (u64, u64)), rule| {
-            Err(Error::Shape { left: (left.0, left.1.0, left.1.1), right: (right.0, right.1.0, right.1.1), rule })
-        };
-        match self.mask.as_ref().map(|mask| mask.storage.shape()) {
-            _ if a.1 != b.0 => misfit(("A", a), ("B", b), "A must have as many columns as B has rows"),
-            Some(mask) if mask != (a.0, b.1) => {
-                misfit(("the mask", mask), ("the product", (a.0, b.1)), "they must have the same shape")
-            }
-            _ => Ok(()),
+impl Factor {
+    fn at_hand(&self, layout: Layout) -> Option<Storage> {
+        let turned = || self.twin.clone().or_else(|| self.storage.core.turned_in_place());
+        if self.storage.layout == layout {
+            Some(self.storage.clone())
+        } else {
+            turned().map(|core| self.storage.with_transposed_core(core))
         }
     }
 
-    fn run<Out: Send>(
-        &self,
-        name: &'static str,
-        engine: &Engine,
-        finish: impl Fn(Runner<'_>, Aligned<T>) -> Result<Out> + Sync,
-    ) -> Result<Out> {
-        self.check_shapes()?;
-        burble::say!("{name}: {self:?}");
-        let Self { a, b, ring, mask } = self;
-        let valued = a.core.values.each().or(b.core.values.each()).is_some();
-        let demand = Demand {
-            arrays: [&a.core, &b.core]
-                .into_iter()
-                .chain(mask.as_ref().map(|mask| &mask.storage.core))
-                .flat_map(Core::arrays)
-                .collect(),
-            core_seconds: &|| {
-                self.plain_mask()
-                    .map_or_else(|| Ok(work::open_product(a, b)), |mask| work::masked_product(a, b, mask, valued))
-            },
+    /// `outer` is the layout that has a vector for each of the result's rows or columns.
+    fn profile(&self, outer: Layout) -> Profile {
+        let Storage { layout, major, minor, core } = &self.storage;
+        let (outer_axis, inner_axis) = if *layout == outer { (major, minor) } else { (minor, major) };
+        let both = self.twin.is_some() || core.turned_in_place().is_some();
+        Profile {
+            outer: outer_axis.slots().max(1) as f64,
+            inner: inner_axis.slots().max(1) as f64,
+            entries: core.entries() as f64,
+            is_vector: outer_axis.len == 1,
+            dense: core.pattern().is_none(),
+            by_outer: both || *layout == outer,
+            by_inner: both || *layout != outer,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Product {
+    /// In the ring's type, and in the layouts that `way` needs.
+    pub(super) operands: [Storage; 2],
+    /// Its multiplier is not positional.
+    ring: Ring,
+    pub(super) mask: Option<Filter>,
+    pub(super) way: Way,
+}
+
+impl Product {
+    /// With `by_row`, the result comes by row unless the mask lists its positions.
+    pub(super) fn new(
+        context: Context<'_>,
+        mut factors: [Factor; 2],
+        ring: &Ring,
+        mask: Option<&Filter>,
+        by_row: bool,
+    ) -> Result<Self> {
+        burble::say!("  mxm: {ring} in {}\n  A: {}\n  B: {}", ring.multiply.ty, factors[0].storage, factors[1].storage);
+        mask.inspect(|mask| burble::say!("  mask: {mask}"));
+        let ring = ring.on_values(context.positions_as_values(&mut factors, &ring.multiply)?);
+        for (factor, _) in factors.iter_mut().zip(ring.multiply.reads).filter(|pair| !pair.1) {
+            for core in factor.twin.iter_mut().chain([&mut factor.storage.core]) {
+                core.values = Values::Iso(Scalar::zero(ring.ty()));
+            }
+        }
+
+        let plan = Plan::choose(&question(context, &factors, &ring, mask, by_row)?);
+        burble::say!("  method: {plan}");
+        let [a, b] = factors.each_ref().map(|factor| factor.storage.shape());
+        let layouts = match plan.way() {
+            Way::Dot => [Layout::ByRow, Layout::ByColumn],
+            Way::Dense(Layout::ByRow) if b.1 == 1 => [Layout::ByRow, Layout::ByColumn],
+            Way::Dense(Layout::ByColumn) if a.0 == 1 => [Layout::ByRow, Layout::ByColumn],
+            Way::Rows(layout) | Way::Dense(layout) => [layout; 2],
         };
-        engine.execute(name, demand, |runner| finish(runner, align(runner, [a, b], mask.as_ref(), *ring)?))
+        let ready = |side: usize| {
+            let Factor { storage, .. } = &factors[side];
+            let laid =
+                factors[side].at_hand(layouts[side]).map_or_else(|| context.in_layout(storage, layouts[side]), Ok)?;
+            context.cast(&laid, ring.ty())
+        };
+        // One matrix on both sides is prepared once, and stays recognisable as one.
+        let ([x, y], left) = (factors.each_ref().map(|factor| &factor.storage), ready(0)?);
+        let right = match (x.core.is(&y.core), [x.layout == layouts[0], y.layout == layouts[1]]) {
+            (true, [true, true]) => y.with_core(left.core.clone()),
+            (true, [false, false]) => y.with_transposed_core(left.core.clone()),
+            _ => ready(1)?,
+        };
+        Ok(Self { operands: [left, right], ring, mask: mask.cloned(), way: plan.way() })
     }
-}
 
-impl<T: Element> Aligned<T> {
-    fn compute(&self, runner: Runner<'_>, wanted: Wanted) -> Result<Storage> {
-        let Core { vectors, width, .. } = self.frame.core;
+    pub(super) fn shape(&self) -> (u64, u64) {
+        (self.operands[0].shape().0, self.operands[1].shape().1)
+    }
+
+    pub(super) fn entry_bytes(&self) -> usize {
+        4 + self.ring.ty().size()
+    }
+
+    /// The mask, if it lists the positions to compute.
+    pub(super) fn listing_mask(&self) -> Option<&Storage> {
+        self.mask.as_ref().filter(|mask| self.way == Way::Dot && !mask.complemented).map(|mask| &mask.storage)
+    }
+
+    pub(super) fn compute(&self, context: Context<'_>, wanted: Wanted) -> Result<Storage> {
+        let result = match self.way {
+            Way::Dot => {
+                let frame = self.frame(context)?;
+                match align(context.runner, &self.operands, &frame, self.ring)? {
+                    Some(job) => frame.with_core(context.runner.dot3(&job, wanted)?),
+                    None => frame.with_core(Core::empty(frame.core.vectors, frame.core.width, self.ring.ty())?),
+                }
+            }
+            Way::Rows(layout) | Way::Dense(layout)
+                if self.operands.iter().any(|operand| operand.core.entries() == 0) =>
+            {
+                Storage::empty(self.shape(), layout, self.ring.ty())?
+            }
+            Way::Rows(layout) | Way::Dense(layout) => self.row_wise(context, layout)?,
+        };
+        context.cast(&result, self.ring.output)
+    }
+
+    /// The fold of the entries, if it can be had without storing them.
+    pub(super) fn fused_total(&self, context: Context<'_>, monoid: &Fold) -> Result<Option<Scalar>> {
+        if self.listing_mask().is_none() || [self.ring.output, monoid.ty()] != [self.ring.ty(); 2] {
+            return Ok(None);
+        }
+        let job = align(context.runner, &self.operands, &self.frame(context)?, self.ring)?;
+        job.map_or(Ok(monoid.identity), |job| context.runner.dot3_total(&job, monoid)).map(Some)
+    }
+
+    /// The positions at which to take a dot product, in a compressed core.
+    fn frame(&self, context: Context<'_>) -> Result<Storage> {
+        if let Some(mask) = self.listing_mask() {
+            return context.compressed(&context.true_entries(mask)?);
+        }
+        let [major, minor] = self.operands.each_ref().map(|operand| operand.major.clone());
+        if major.slots().min(minor.slots()) == 0 {
+            return Storage::empty(self.shape(), Layout::ByRow, self.ring.ty());
+        }
+        let core = Core::full(major.slots(), minor.slots(), Values::Iso(Scalar::TRUE));
+        let every = context.placed(Layout::ByRow, [major, minor], core)?;
+        context.compressed(&self.mask.iter().try_fold(every, |every, mask| context.restrict(&every, mask))?)
+    }
+
+    fn row_wise(&self, context: Context<'_>, layout: Layout) -> Result<Storage> {
+        // By column, the transposed product is computed by row.
+        let turned = |matrix: &Storage| if layout == Layout::ByRow { matrix.clone() } else { matrix.transposed() };
+        let (left, right) = layout.order(turned(&self.operands[0]), turned(&self.operands[1]));
+        let (left, dense) = (context.compressed(&left)?, matches!(self.way, Way::Dense(_)));
+        let pulls = dense && right.shape().1 == 1;
+        let mask = self.mask.as_ref().filter(|_| pulls || !dense).map(|mask| {
+            let allowed = context.true_entries(&turned(&mask.storage))?;
+            context.in_layout(&allowed, if pulls { Layout::ByColumn } else { Layout::ByRow })
+        });
+        let (mask, [inner, columns]) = (mask.transpose()?, right.axes());
+        let widened =
+            |axis: &Axis, side: usize| mask.as_ref().map_or(Ok(axis.clone()), |mask| axis.union(mask.axes()[side]));
+        let (rows, inner, columns) = (widened(&left.major, 0)?, left.minor.union(inner)?, widened(columns, 1)?);
+        let (right, mask, columns) = if pulls {
+            let column = context.spread_column(&right, &inner)?.turned_in_place().expect("it is one dense vector");
+            (column, mask.map(|mask| context.spread_column(&mask, &rows)), Axis::plain(1))
+        } else {
+            let right = if dense { right.clone() } else { context.compressed(&right)? };
+            let mask = mask.map(|mask| Ok(context.on_axes(&mask, &rows, &columns)?.core));
+            (context.on_axes(&right, &inner, &columns)?.core, mask, columns)
+        };
+        let mask = mask
+            .transpose()?
+            .zip(self.mask.as_ref())
+            .map(|(core, mask)| Allowed { core, complemented: mask.complemented });
+        let (late_mask, left) =
+            (self.mask.as_ref().filter(|_| mask.is_none()), context.on_axes(&left, &rows, &inner)?.core);
         let core =
-            self.job.as_ref().map_or_else(|| Core::empty::<T>(vectors, width), |job| runner.dot3(job, wanted))?;
-        Ok(self.frame.with_core(core))
+            context.runner.rows(&Rows { left, right, mask, ring: self.ring, flipped: layout == Layout::ByColumn })?;
+        let result = context.placed(layout, [rows, columns], core)?;
+        late_mask.into_iter().try_fold(result, |result, mask| context.restrict(&result, mask))
     }
 }
 
-impl<T: Element> Debug for Product<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} in {}\n  A: {}\n  B: {}", self.ring, T::TYPE, self.a, self.b)?;
-        self.mask.iter().try_for_each(|mask| write!(f, "\n  mask: {mask:?}"))
+impl Context<'_> {
+    /// The product by whichever way is cheapest.
+    pub(super) fn multiply(self, [a, b]: [Storage; 2], ring: &Ring) -> Result<Storage> {
+        let context = Self { method: None, ..self };
+        Product::new(context, [a.into(), b.into()], ring, None, false)?.compute(context, Wanted::Everything)
     }
+
+    /// If `function` is a positional multiplier, gives one operand its positions as values and returns that one's
+    /// side. Either operand has a product's inner index, so that is given to the smaller.
+    fn positions_as_values(self, factors: &mut [Factor; 2], function: &Function) -> Result<usize> {
+        let Some(own) = function.side else { return Ok(0) };
+        let (inner, entries) = (function.reads_position[1 - own], |side: usize| factors[side].storage.core.entries());
+        let side = if inner && entries(1 - own) < entries(own) { 1 - own } else { own };
+        let view = |matrix: &Storage| if side == own { matrix.clone() } else { matrix.transposed() };
+        factors[side] = view(&self.apply(&view(&factors[side].storage), &Bound::alone(*function))?).into();
+        Ok(side)
+    }
+}
+
+fn question(
+    context: Context<'_>,
+    factors: &[Factor; 2],
+    ring: &Ring,
+    mask: Option<&Filter>,
+    by_row: bool,
+) -> Result<Question> {
+    let operands @ [a, b] = [factors[0].profile(Layout::ByRow), factors[1].profile(Layout::ByColumn)];
+    let (positions, entries) =
+        (a.outer * b.outer, mask.map(|mask| (mask.storage.core.entries() as f64, mask.complemented)));
+    let allowed = match entries {
+        Some((entries, false)) => entries,
+        Some((entries, true)) if mask.is_some_and(|mask| mask.storage.core.is_all_true()) => {
+            (positions - entries).max(0.0)
+        }
+        _ => positions,
+    };
+    let isos = factors.each_ref().map(|factor| factor.storage.core.values.iso());
+    let absorbs = isos[0].zip(isos[1]).is_some_and(|(x, y)| ring.add.absorbs(ring.term([x, y], false)));
+    let layout = if a.entries <= b.entries { Layout::ByRow } else { Layout::ByColumn };
+    let counted = match layout.order(factors[0].at_hand(layout), factors[1].at_hand(layout)) {
+        (Some(left), Some(right)) => terms(context.runner, &left, &right)?,
+        _ => None,
+    };
+    Ok(Question {
+        operands,
+        terms: counted.unwrap_or(a.entries * b.entries / a.inner.max(b.inner)),
+        allowed,
+        listed: mask.is_some_and(|mask| !mask.complemented && mask.storage.core.pattern().is_some()),
+        first_ends: absorbs || ring.add.terminal == Terminal::Always,
+        on_gpu: matches!(context.runner, Runner::Gpu(_)),
+        method: context.method,
+        by_row,
+    })
+}
+
+/// The terms of a row-wise product, where that is cheap to learn: from a sample on the CPU, and for one vector on the
+/// GPU. In a skewed graph they can be many times what the mean length suggests.
+fn terms(runner: Runner<'_>, left: &Storage, right: &Storage) -> Result<Option<f64>> {
+    let (Some(own), Some(other)) = (left.core.pattern().filter(|own| own.entries() > 0), right.core.pattern()) else {
+        return Ok(None);
+    };
+    if let Runner::Gpu(_) = runner {
+        let countable = own.vectors() == 1 && left.minor.labels == right.major.labels;
+        return countable.then(|| Ok(runner.terms_before([own, other])?[1] as f64)).transpose();
+    }
+    let (indices, other) = (own.host()?.indices, other.host()?);
+    let sample = indices.iter().step_by(indices.len().div_ceil(SAMPLES));
+    let slots =
+        sample.clone().map(|&slot| right.major.slot(left.minor.index(slot as usize))).filter(|&slot| slot != NO_SLOT);
+    Ok(Some(
+        slots.map(|slot| other.range(slot as usize).len()).sum::<usize>() as f64 * indices.len() as f64
+            / sample.len() as f64,
+    ))
 }

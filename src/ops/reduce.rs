@@ -1,18 +1,71 @@
-//! Reduction of a matrix to a scalar.
+//! Reduction to a vector and to a scalar.
 
-use super::placement::Demand;
-use super::work::STREAM_SECONDS;
-use crate::algebra::{Element, Reducer};
-use crate::{Engine, Matrix, Result, burble};
+use super::context::{Context, Filter};
+use super::elementwise::Pairing;
+use super::node::{Node, Source};
+use crate::algebra::{Fold, Function, Ring, Scalar};
+use crate::matrix::{Axis, Core, Layout, Rows, Storage, Values, Wanted};
+use crate::{Result, burble};
 
-impl<T: Element> Matrix<T> {
-    /// Folds every entry by a monoid. With no entries, the result is its identity.
-    pub fn reduce(&self, monoid: impl Into<Reducer<T>>, engine: &Engine) -> Result<T> {
-        let (monoid, core) = (monoid.into(), &self.storage.core);
-        burble::say!("reduce: {monoid} in {}\n  A: {}", T::TYPE, self.storage);
-        let arrays =
-            core.values.each().into_iter().flat_map(|values| [values].into_iter().chain(core.present())).collect();
-        let demand = Demand { arrays, core_seconds: &|| Ok(core.places() as f64 * STREAM_SECONDS) };
-        engine.execute("reduce", demand, |runner| runner.reduce(core, &monoid))
+impl Context<'_> {
+    /// The fold of every entry, or the identity if there is none.
+    pub(super) fn total(self, node: &Node, monoid: &Fold) -> Result<Scalar> {
+        let ((mask, mut steps), mut folds) = (node.split_mask(), Vec::new());
+        let mut fold = |band: Storage| {
+            burble::say!("  reduce: {monoid} in {}\n  A: {band}", monoid.ty());
+            let band = self.cast(&band, monoid.ty())?;
+            (band.core.entries() > 0)
+                .then(|| self.runner.reduce(&band.core, monoid))
+                .transpose()
+                .map(|fold| folds.extend(fold))
+        };
+        match (&*node.source, mask.filter(|mask| !mask.complemented), steps.next()) {
+            (Source::Product(pair, ring), Some(mask), None) => {
+                let product = self.product(pair, ring, Some(&Filter::of(mask)?), false)?;
+                match product.fused_total(self, monoid)? {
+                    Some(total) => return Ok(total),
+                    None => fold(product.compute(self, Wanted::ValuesByVector)?)?,
+                }
+            }
+            _ => self.for_each_band(node, Wanted::ValuesByVector, &mut |_, band| fold(band))?,
+        }
+        Ok(monoid.total(folds).unwrap_or(monoid.identity))
+    }
+
+    /// The column with the fold of each row, if `layout` is by row, or else of each column.
+    pub(super) fn reduce_along(self, node: &Node, layout: Layout, monoid: &Fold) -> Result<Storage> {
+        let (mut parts, wanted) =
+            (Vec::<(u64, Storage)>::new(), layout.order(Wanted::ValuesByVector, Wanted::Everything).0);
+        self.for_each_band(node, wanted, &mut |first_row, band| {
+            burble::say!("  reduce {layout}: {monoid} in {}\n  A: {band}", monoid.ty());
+            let folds = self.fold_vectors(&self.cast(&band, monoid.ty())?, layout, monoid)?;
+            match parts.first_mut().filter(|_| layout == Layout::ByColumn) {
+                Some((_, earlier)) => self.unite(earlier, &folds, Pairing::new(monoid.function)),
+                None => Ok(parts.push((first_row, folds))),
+            }
+        })?;
+        self.stacked(parts)
+    }
+
+    /// It is the product with a vector that has every entry.
+    fn fold_vectors(self, matrix: &Storage, layout: Layout, monoid: &Fold) -> Result<Storage> {
+        let (Storage { core, .. }, ty) = (matrix, monoid.ty());
+        let (along, axis) = if matrix.layout == layout { (true, &matrix.major) } else { (false, &matrix.minor) };
+        if core.entries() == 0 {
+            return Storage::empty((axis.len, 1), Layout::ByColumn, ty);
+        }
+        let every = |vectors, width| Core::full(vectors, width, Values::Iso(Scalar::zero(ty)));
+        let (left, right) = match along {
+            true => (self.runner.to_compressed(core)?, every(core.width, 1)),
+            false if core.present().is_none() => (self.runner.to_compressed(&every(1, core.vectors))?, core.clone()),
+            false => (self.runner.to_compressed(&every(1, core.vectors))?, self.runner.to_compressed(core)?),
+        };
+        let ring = Ring::new(*monoid, Function::pick(ty, usize::from(!along)));
+        let folds = self.runner.rows(&Rows { left, right, mask: None, ring, flipped: false })?;
+        self.placed(
+            Layout::ByColumn,
+            [Axis::plain(1), axis.clone()],
+            if along { self.runner.transpose(&folds)? } else { folds },
+        )
     }
 }

@@ -1,70 +1,133 @@
-//! One interface to the kernels of both back ends, with the cases that need no kernel taken out.
+//! One interface to the kernels of both back ends.
 
-use crate::algebra::{Element, Reducer};
-use crate::cpu::{self, Cpu};
+use crate::algebra::{Fold, Scalar, Type};
 use crate::device::Device;
-use crate::matrix::{Array, Core, Dot3, Format, Keep, Pattern, Storage, Values, Wanted};
-use crate::{Result, burble, gpu};
+use crate::host::simd::Cpu;
+use crate::matrix::{self, Array, Core, Dot3, Keep, Part, Pattern, Rows, Rule, Values, Visit, Wanted};
+use crate::{Result, burble, cpu, gpu};
 
 #[derive(Clone, Copy)]
-pub(super) enum Runner<'a> {
+pub(crate) enum Runner<'a> {
     Cpu(Cpu),
     Gpu(&'a Device),
 }
 
 impl Runner<'_> {
-    pub(super) fn cast<T: Element>(self, values: &Values) -> Result<Values> {
-        values.cast::<T>(|array| match self {
-            Self::Cpu(_) => array.cast::<T>(),
-            Self::Gpu(device) => gpu::cast(device, array, T::TYPE),
+    pub(super) fn cast(self, values: &Values, ty: Type) -> Result<Values> {
+        values.cast(ty, |array| match self {
+            Self::Cpu(_) => array.cast(ty),
+            Self::Gpu(device) => gpu::cast(device, array, ty),
         })
+    }
+
+    /// An array of `len` values, even if they are iso.
+    pub(super) fn listed(self, values: &Values, len: usize) -> Result<Array> {
+        match (values, self) {
+            (Values::Each(array), _) => Ok(array.clone()),
+            (Values::Iso(value), Self::Cpu(_)) => Array::filled(*value, len),
+            (Values::Iso(value), Self::Gpu(device)) => gpu::filled(device, *value, len),
+        }
     }
 
     /// `table[position]` for each of `positions`.
     pub(super) fn gather(self, table: &Array, positions: &Array) -> Result<Array> {
         match self {
-            Self::Cpu(_) => {
-                let positions = positions.host::<u32>()?;
-                table.gather(positions.len(), &|k| positions[k] as usize)
-            }
+            Self::Cpu(_) => matrix::gather(table, positions),
             Self::Gpu(device) => gpu::gather(device, table, positions),
         }
     }
 
-    pub(super) fn transpose(self, core: &Core) -> Result<Core> {
+    pub(super) fn join(self, parts: &[Part]) -> Result<Array> {
         match self {
-            Self::Gpu(device) if core.entries() > 0 => gpu::transpose(device, core),
+            Self::Cpu(_) => cpu::join(parts),
+            Self::Gpu(device) => gpu::join(device, parts),
+        }
+    }
+
+    pub(super) fn transpose(self, core: &Core) -> Result<Core> {
+        match (core.turned_in_place(), self) {
+            (Some(turned), _) => Ok(turned),
+            (_, Self::Gpu(device)) if core.entries() > 0 => gpu::transpose(device, core),
             _ => burble::timed("transpose", core.entries(), "entries", || core.transposed()),
+        }
+    }
+
+    pub(super) fn to_compressed(self, core: &Core) -> Result<Core> {
+        match self {
+            Self::Gpu(device) if core.pattern().is_none() && core.entries() > 0 => gpu::to_compressed(device, core),
+            _ => core.to_compressed(),
+        }
+    }
+
+    /// Full if the core has every entry, and else a bitmap.
+    pub(super) fn to_dense(self, core: &Core) -> Result<Core> {
+        match (core.pattern().filter(|pattern| (1..core.vectors * core.width).contains(&pattern.entries())), self) {
+            (Some(pattern), Self::Gpu(device)) => gpu::to_bitmap(device, core, pattern),
+            _ => core.to_dense(),
         }
     }
 
     /// The result is compressed.
     pub(super) fn select(self, core: &Core, keep: Keep) -> Result<Core> {
-        let iso = core.values.iso::<bool>().filter(|_| keep == Keep::True);
-        let core = match self {
-            _ if iso == Some(false) => return Core::empty::<bool>(core.vectors, core.width),
-            Self::Gpu(device) if keep == Keep::True && core.pattern().is_none() && core.entries() > 0 => {
-                return gpu::select(device, core, keep);
-            }
-            _ => core.to_compressed()?,
-        };
-        match (core.pattern().filter(|pattern| pattern.entries() > 0 && iso.is_none()), self) {
+        let core = self.to_compressed(core)?;
+        match (core.pattern().filter(|pattern| pattern.entries() > 0), self) {
             (None, _) => Ok(core),
             (Some(pattern), Self::Cpu(cpu)) => cpu::select(cpu, &core, pattern, keep),
-            (Some(_), Self::Gpu(device)) => gpu::select(device, &core, keep),
+            (Some(pattern), Self::Gpu(device)) => gpu::select(device, &core, pattern, keep),
         }
     }
 
-    /// A compressed matrix with plain axes as full if it has every entry, and else as a bitmap.
-    pub(super) fn to_dense(self, matrix: &Storage) -> Result<Storage> {
-        match (matrix.core.pattern().filter(|pattern| pattern.entries() > 0), self) {
-            (Some(_), _) if matrix.is_complete() => matrix.to_format(Format::Full),
-            (Some(pattern), Self::Gpu(device)) => Ok(matrix.with_core(gpu::to_bitmap(device, &matrix.core, pattern)?)),
-            _ => matrix.to_format(Format::Bitmap),
+    pub(super) fn visit(self, job: &Visit<'_>) -> Result<Core> {
+        match self {
+            _ if job.keeps_all() && job.rule.is_none() => Ok(job.own.clone()),
+            Self::Cpu(cpu) => cpu::visit(cpu, job),
+            Self::Gpu(device) => gpu::visit(device, job),
         }
     }
 
-    pub(super) fn dot3<T: Element>(self, job: &Dot3<T>, wanted: Wanted) -> Result<Core> {
+    /// The union of two compressed cores that have entries. With no rule, the first is iso and gives its value.
+    pub(super) fn merge(self, cores: [&Core; 2], rule: Option<&Rule>) -> Result<Core> {
+        match self {
+            Self::Cpu(cpu) => cpu::merge(cpu, cores, rule),
+            Self::Gpu(device) => gpu::merge(device, cores, rule),
+        }
+    }
+
+    /// Adds the entries of a compressed core to a dense one, in place unless its arrays are shared.
+    pub(super) fn scatter(self, target: &mut Core, source: &Core, rule: Option<&Rule>) -> Result<()> {
+        match self {
+            Self::Cpu(_) => cpu::scatter(target, source, rule),
+            Self::Gpu(device) => gpu::scatter(device, target, source, rule),
+        }
+    }
+
+    /// As [`cpu::pair_up`].
+    pub(super) fn pair_up(self, patterns: [&Pattern; 2], width: usize) -> Result<(Pattern, [Array; 2])> {
+        match self {
+            Self::Cpu(_) => cpu::pair_up(patterns, width),
+            Self::Gpu(device) => gpu::pair_up(device, patterns, width),
+        }
+    }
+
+    /// For each vector of a row-wise product and then the end, how many terms come before.
+    pub(super) fn terms_before(self, patterns: [&Pattern; 2]) -> Result<Vec<usize>> {
+        match self {
+            Self::Cpu(_) => cpu::terms_before(patterns),
+            Self::Gpu(device) => gpu::terms_before(device, patterns),
+        }
+    }
+
+    /// A dense right operand must be full or one wide, and only if it is one wide may there be a mask, a dense one.
+    pub(super) fn rows(self, job: &Rows) -> Result<Core> {
+        match (self, job.right.pattern()) {
+            (Self::Cpu(cpu), Some(_)) => cpu::rows(cpu, job),
+            (Self::Cpu(cpu), None) => cpu::times_dense(cpu, job),
+            (Self::Gpu(device), Some(_)) => gpu::rows(device, job),
+            (Self::Gpu(device), None) => gpu::times_dense(device, job),
+        }
+    }
+
+    pub(super) fn dot3(self, job: &Dot3, wanted: Wanted) -> Result<Core> {
         let (pattern, values) = match self {
             Self::Cpu(cpu) => cpu::dot3(cpu, job, wanted)?,
             Self::Gpu(device) => gpu::dot3(device, job, wanted)?,
@@ -72,38 +135,27 @@ impl Runner<'_> {
         Ok(Core::compressed(job.dots.mask_width, pattern, values))
     }
 
-    /// The fold of a product's entries.
-    pub(super) fn dot3_total<T: Element>(self, job: &Dot3<T>, monoid: &Reducer<T>) -> Result<T> {
+    /// The fold of a product's entries by a monoid of their type.
+    pub(super) fn dot3_total(self, job: &Dot3, monoid: &Fold) -> Result<Scalar> {
         // The GPU adds terms in whatever order its threads finish, which only a count or an exact monoid allows.
-        let any_order = monoid.exact || (job.constant_term().is_some() && job.iso_result().is_none());
+        let counts = job.constant_term().is_some() && job.iso_result().is_none();
+        let any_order = counts || (monoid.exact && monoid.ty().is_real());
         match self {
             Self::Cpu(cpu) => cpu::dot3_total(cpu, job, monoid),
-            Self::Gpu(device) if any_order && monoid.operator.same_as(&job.ring.add.operator) => {
+            Self::Gpu(device) if any_order && monoid.function.same_as(&job.ring.add.function) => {
                 gpu::dot3_total(device, job)
             }
             Self::Gpu(_) => self.reduce(&self.dot3(job, Wanted::ValuesByVector)?, monoid),
         }
     }
 
-    pub(super) fn reduce<T: Element>(self, core: &Core, monoid: &Reducer<T>) -> Result<T> {
+    /// The fold of a core's entries by a monoid of their type.
+    pub(super) fn reduce(self, core: &Core, monoid: &Fold) -> Result<Scalar> {
         match (&core.values, self) {
             _ if core.entries() == 0 => Ok(monoid.identity),
-            (Values::Iso(value), _) => Ok(monoid.repeat(T::from_number(*value), core.entries() as u64)),
+            (Values::Iso(value), _) => Ok(monoid.repeat(*value, core.entries() as u64)),
             (Values::Each(values), Self::Cpu(_)) => cpu::reduce(values, core.present(), monoid),
             (Values::Each(values), Self::Gpu(device)) => gpu::reduce(device, values, core.present(), monoid),
-        }
-    }
-
-    /// For each vector, its fold and whether it has one.
-    pub(super) fn reduce_vectors<T: Element>(
-        self,
-        pattern: &Pattern,
-        values: &Values,
-        monoid: &Reducer<T>,
-    ) -> Result<(Array, Array)> {
-        match self {
-            Self::Gpu(device) if pattern.entries() > 0 => gpu::reduce_vectors(device, pattern, values, monoid),
-            _ => cpu::reduce_vectors(pattern, values, monoid),
         }
     }
 }

@@ -1,14 +1,15 @@
 //! Offsets are 64 bits wide only past 2^32 entries. These tests widen them on small matrices, to reach that code.
 
-use crate::algebra::{Minus, Pair, Plus, Semiring, Times};
+use crate::algebra::{Minus, Pair, Plus, Semiring, Times, Type};
 use crate::graph::Workload;
 use crate::matrix::{Core, Pattern};
 use crate::{Backend, Engine, Matrix};
 
 fn widened(matrix: &Matrix<f64>) -> Matrix<f64> {
-    let (core, pattern) = (&matrix.storage.core, matrix.storage.core.pattern().unwrap());
-    let pattern = Pattern { offsets: pattern.offsets.cast::<u64>().unwrap(), ..pattern.clone() };
-    Matrix::new(matrix.storage.with_core(Core::compressed(core.width, pattern, core.values.clone())))
+    let storage = matrix.storage().unwrap();
+    let (core, pattern) = (&storage.core, storage.core.pattern().unwrap());
+    let pattern = Pattern { offsets: pattern.offsets.cast(Type::U64).unwrap(), ..pattern.clone() };
+    Matrix::wrap(storage.with_core(Core::compressed(core.width, pattern, core.values.clone())))
 }
 
 #[test]
@@ -26,12 +27,13 @@ fn wide_offsets_give_what_narrow_ones_do() {
         for ring in [Semiring::<f64>::new(Plus, Times), Semiring::new(Plus, Pair), Semiring::new(Plus, Minus)] {
             let results = |a: &Matrix<f64>, b: &Matrix<f64>, engine: &Engine| {
                 let (product, lower) = (a.mxm(b, ring).mask(a.values()), a.oriented_by_degree(engine).unwrap());
-                let rows: Vec<_> = product.reduce_rows(Plus, engine).unwrap().iter().unwrap().collect();
+                let rows: Vec<_> = product.reduce_rows(Plus).eval(engine).unwrap().iter().unwrap().collect();
                 (
                     product.eval(engine).unwrap().to_triples().unwrap(),
                     product.reduce(Plus, engine).unwrap(),
                     rows,
                     lower.entries(),
+                    lower.union(lower.mxm(b, ring), Minus).largest(5).eval(engine).unwrap().to_triples().unwrap(),
                 )
             };
             let want = results(&narrow, &narrow, &cpu);

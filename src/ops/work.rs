@@ -1,18 +1,61 @@
 //! Estimates how long one CPU core takes over an operation, from a sample of its entries.
 
+use super::node::{Node, Source};
 use crate::Result;
 use crate::matrix::{Layout, NO_SLOT, Storage};
 
 const SAMPLES: usize = 64;
 /// Costs on one thread of a server processor with all its threads busy, which is the kind found beside a GPU.
 /// They are fitted to `cargo bench --bench shapes`.
-const ENTRY_SECONDS: f64 = 25e-9;
+pub(super) const ENTRY_SECONDS: f64 = 25e-9;
 const COUNTED_INDEX_SECONDS: f64 = 0.8e-9;
 const VALUED_INDEX_SECONDS: f64 = 2.2e-9;
 const DENSE_INDEX_SECONDS: f64 = 0.6e-9;
-const TRANSPOSE_SECONDS: f64 = 100e-9;
-pub(super) const STREAM_SECONDS: f64 = 1.5e-9;
+pub(super) const TRANSPOSE_SECONDS: f64 = 100e-9;
+const TERM_SECONDS: f64 = 12e-9;
+const STREAM_SECONDS: f64 = 1.5e-9;
 pub(super) const SELECT_SECONDS: f64 = 8e-9;
+
+pub(super) fn core_seconds(node: &Node) -> Result<f64> {
+    estimate(node).map(|(seconds, entries)| seconds + entries * STREAM_SECONDS)
+}
+
+/// The seconds, and the entries of the result.
+fn estimate(node: &Node) -> Result<(f64, f64)> {
+    let operands = node.operands().map(estimate).collect::<Result<Vec<_>>>()?;
+    let mask = node.split_mask().0.filter(|mask| !mask.complemented).map(|mask| mask.stored.storage()).transpose()?;
+    let (seconds, entries) = match &*node.source {
+        Source::Stored(stored) => (0.0, stored.entries() as f64),
+        Source::Product([a, b], ring) => {
+            let inner = a.stored().map_or(a.facts()?.shape.1, |a| a.base().axes()[1].slots() as u64).max(1) as f64;
+            let terms = operands[0].1 * operands[1].1 / inner;
+            match (a.stored().zip(b.stored()), mask) {
+                (Some((a, b)), Some(mask)) => {
+                    let [a, b] = [a.storage()?, b.storage()?];
+                    let valued = [a, b]
+                        .iter()
+                        .zip(ring.multiply.reads)
+                        .any(|(own, read)| read && own.core.values.each().is_some());
+                    (masked_product(a, b, mask, valued)?, mask.core.entries() as f64)
+                }
+                (stored, _) => {
+                    let dense =
+                        stored.is_some_and(|(a, b)| a.base().core.pattern().and(b.base().core.pattern()).is_none());
+                    let (rows, cols) = node.facts()?.shape;
+                    (
+                        terms * if dense { DENSE_INDEX_SECONDS } else { TERM_SECONDS },
+                        terms.min(rows as f64 * cols as f64),
+                    )
+                }
+            }
+        }
+        Source::Kronecker(..) => (0.0, mask.map_or(operands[0].1 * operands[1].1, |mask| mask.core.entries() as f64)),
+        Source::Transposed(_) | Source::Reduced(..) => (0.0, operands[0].1),
+        _ => operands.iter().fold((0.0, 0.0), |sums, operand| (sums.0 + operand.1 * TERM_SECONDS, sums.1 + operand.1)),
+    };
+    let steps = node.split_mask().1.count() as f64 * entries * SELECT_SECONDS;
+    Ok((seconds + steps + operands.iter().map(|operand| operand.0).sum::<f64>(), entries))
+}
 
 /// The length of a row of `matrix` if `layout` is by row, else of a column; the mean if that is all that is at hand.
 fn length(matrix: &Storage, layout: Layout, index: u64) -> Result<f64> {
@@ -29,7 +72,7 @@ fn length(matrix: &Storage, layout: Layout, index: u64) -> Result<f64> {
 }
 
 /// A product under a mask that is not complemented; `valued` if its terms differ.
-pub(super) fn masked_product(a: &Storage, b: &Storage, mask: &Storage, valued: bool) -> Result<f64> {
+fn masked_product(a: &Storage, b: &Storage, mask: &Storage, valued: bool) -> Result<f64> {
     let entries = mask.core.entries();
     let pattern =
         mask.core.pattern().filter(|pattern| pattern.indices.is_on_host()).map(|pattern| pattern.host()).transpose()?;
@@ -47,14 +90,6 @@ pub(super) fn masked_product(a: &Storage, b: &Storage, mask: &Storage, valued: b
         (_, false) => COUNTED_INDEX_SECONDS,
     };
     Ok(entries as f64 * (ENTRY_SECONDS + streamed * per_index) + transposes(a, b))
-}
-
-/// A product with no mask, or a complemented one.
-pub(super) fn open_product(a: &Storage, b: &Storage) -> f64 {
-    let inner = a.layout.order(a.core.vectors, a.core.width).1.max(1);
-    let terms = a.core.entries() as f64 * b.core.entries() as f64 / inner as f64;
-    terms * if a.core.pattern().or(b.core.pattern()).is_some() { ENTRY_SECONDS } else { DENSE_INDEX_SECONDS }
-        + transposes(a, b)
 }
 
 fn transposes(a: &Storage, b: &Storage) -> f64 {

@@ -74,8 +74,23 @@ inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
 inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 
-/// Takes a kernel's parameters, one after another, from the block that the launch passed.
-struct Unpack {
+#define OF_ONE(name)                                              \
+    inline float name(float x) { return __builtin_##name##f(x); } \
+    inline double name(double x) { return __builtin_##name(x); }
+#define OF_TWO(name, Single, Double)                                           \
+    inline float name(float x, Single y) { return __builtin_##name##f(x, y); } \
+    inline double name(double x, Double y) { return __builtin_##name(x, y); }
+// clang-format off
+OF_ONE(sqrt) OF_ONE(cbrt) OF_ONE(exp) OF_ONE(exp2) OF_ONE(expm1) OF_ONE(log) OF_ONE(log2) OF_ONE(log10) OF_ONE(log1p)
+OF_ONE(sin) OF_ONE(cos) OF_ONE(tan) OF_ONE(asin) OF_ONE(acos) OF_ONE(atan) OF_ONE(sinh) OF_ONE(cosh) OF_ONE(tanh)
+OF_ONE(asinh) OF_ONE(acosh) OF_ONE(atanh) OF_ONE(ceil) OF_ONE(floor) OF_ONE(round) OF_ONE(trunc) OF_ONE(fabs)
+OF_ONE(lgamma) OF_ONE(tgamma) OF_ONE(erf) OF_ONE(erfc)
+OF_TWO(pow, float, double) OF_TWO(atan2, float, double) OF_TWO(hypot, float, double) OF_TWO(fmod, float, double)
+OF_TWO(remainder, float, double) OF_TWO(copysign, float, double) OF_TWO(ldexp, int, int) OF_TWO(frexp, int*, int*)
+    // clang-format on
+
+    /// Takes a kernel's parameters, one after another, from the block that the launch passed.
+    struct Unpack {
     const char* next;
 
     template <class P> P take() {

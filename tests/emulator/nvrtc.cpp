@@ -55,7 +55,7 @@ int nvrtcCreateProgram(Program** program, const char* source, const char*, int c
 int nvrtcCompileProgram(Program* program, int, const char**) {
     const char* script =
         "cd \"$1\" && c++ -std=c++17 -O1 -w -shared -fPIC -fno-gnu-unique -fno-strict-aliasing "
-        "-nostdlib -Wl,-Bsymbolic -include \"$2\" main.cpp -lgcc -o main.so 2>log";
+        "-nostdlib -Wl,-Bsymbolic -include \"$2\" main.cpp -lgcc -lm -o main.so 2>log";
     const char* arguments[] = {"sh", "-c", script, "sh", program->folder.c_str(), BUILTINS, nullptr};
     pid_t child;
     int status = -1;

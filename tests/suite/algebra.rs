@@ -6,19 +6,19 @@ use maskmul::{Engine, Layout, Matrix, with_type};
 use crate::support::{engines, gpu};
 
 /// The product of a column and a row has `multiply(x, y)` for every pair.
-fn table<T: Element>(engine: &Engine, values: &Matrix<T>, ring: Semiring<T>) -> String {
+fn table<T: Real>(engine: &Engine, values: &Matrix<T>, ring: Semiring<T>) -> String {
     format!("{:?}", values.mxm(values.t(), ring).eval(engine).unwrap().to_triples().unwrap())
 }
 
-fn awkward<T: Element>() -> Matrix<T> {
-    let mut values: Vec<T> = [0.0, 1.0, -1.0, 2.0, 7.5, f64::NAN].map(Element::cast).to_vec();
+fn awkward<T: Real>() -> Matrix<T> {
+    let mut values: Vec<T> = [0.0, 1.0, -1.0, 2.0, 7.5, f64::NAN].map(Numeric::cast).to_vec();
     values.extend([T::LOWEST, T::HIGHEST]);
     Matrix::from_dense((8, 1), Layout::ByRow, values).unwrap()
 }
 
-fn operators_agree<T: Element>(operators: Vec<Operator<T>>) {
+fn operators_agree<T: Real>(names: &str) {
     let values = awkward::<T>();
-    for operator in operators {
+    for operator in names.split(' ').map(|name| name.parse::<Operator<T>>().unwrap()) {
         let pairs = values
             .iter()
             .unwrap()
@@ -26,7 +26,7 @@ fn operators_agree<T: Element>(operators: Vec<Operator<T>>) {
         let want = format!("{:?}", pairs.collect::<Vec<_>>());
         for engine in engines() {
             assert_eq!(
-                table(engine, &values, Semiring::new(Min, operator)),
+                table(engine, &values, Semiring::<T>::new(Min, operator)),
                 want,
                 "{operator} in {} on {engine:?}",
                 T::TYPE
@@ -37,27 +37,35 @@ fn operators_agree<T: Element>(operators: Vec<Operator<T>>) {
 
 #[test]
 fn every_operator_gives_on_each_back_end_what_its_body_gives() {
-    operators_agree(Operator::<i8>::builtins());
-    operators_agree(Operator::<f32>::builtins());
+    let shared = "times plus pair first second minus rminus div rdiv pow min max iseq isne isgt islt isge isle lor land lxor lxnor";
+    operators_agree::<i8>(&format!("{shared} bor band bxor bxnor bget bset bclr bshift"));
+    operators_agree::<f32>(&format!("{} ldexp copysign fmod", shared.replace(" pow", "")));
     for ty in [Type::Bool, Type::I32, Type::I64, Type::U16, Type::U64] {
-        with_type!(ty, T => operators_agree::<T>(vec![Div.into(), Minus.into(), Times.into()]));
+        with_type!(ty, T in [Bool I32 I64 U16 U64] => operators_agree::<T>("div minus times pow"), else unreachable!());
     }
 }
 
 #[test]
 fn arithmetic_at_the_edges_follows_graphblas() {
-    let div = Operator::<i32>::from(Div);
+    let div = IntoOperator::<i32>::into_operator(Div);
     assert_eq!(
         [(5, 0), (-5, 0), (0, 0), (i32::MIN, -1), (-7, 2)].map(|(x, y)| div.apply(x, y)),
         [i32::MAX, i32::MIN, 0, i32::MIN, -3]
     );
-    assert_eq!(Operator::<i32>::from(Plus).apply(i32::MAX, 1), i32::MIN);
-    assert_eq!(Operator::<u8>::from(Lor).apply(0, 7), 1);
+    assert_eq!(IntoOperator::<i32>::into_operator(Plus).apply(i32::MAX, 1), i32::MIN);
+    assert_eq!(IntoOperator::<u8>::into_operator(Lor).apply(0, 7), 1);
     assert_eq!(
         ["minus", "div", "rdiv"].map(|name| name.parse::<Operator<bool>>().unwrap().apply(true, false)),
         [true, true, false]
     );
-    let min = Operator::<f64>::from(Min);
+    let power = |name: &str| name.parse::<Operator<i64>>().unwrap();
+    assert_eq!(
+        [(3, 39), (2, 70), (-2, 71), (0, -1), (0, 0), (-1, -3)].map(|(x, y)| power("pow").apply(x, y)),
+        [4_052_555_153_018_976_267, i64::MAX, i64::MIN, i64::MAX, 1, -1]
+    );
+    assert_eq!([(-8, -1), (-8, -99), (1, 64)].map(|(x, y)| power("bshift").apply(x, y)), [-4, -1, 0]);
+    assert!(IntoOperator::<f64>::into_operator(Pow).apply(1.0, f64::NAN).is_nan());
+    let min = IntoOperator::<f64>::into_operator(Min);
     assert!(
         min.apply(f64::NAN, 1.0) == 1.0 && min.apply(1.0, f64::NAN) == 1.0 && min.apply(f64::NAN, f64::NAN).is_nan()
     );

@@ -1,8 +1,8 @@
 //! Products shaped to reach each bucket of each back end, against the oracle.
 
-use maskmul::algebra::{Element, Plus, Reducer, Semiring, Times};
+use maskmul::algebra::{Numeric, Plus, Reducer, Semiring, Times};
 use maskmul::graph::Workload;
-use maskmul::{Backend, Engine, Format, Matrix};
+use maskmul::{Backend, Engine, Format, Matrix, Method};
 
 use crate::oracle::{self, Ring, Triples, sampled_product};
 use crate::support::{Random, cpus, engines, gpu, with_burble};
@@ -46,7 +46,7 @@ impl Shape {
     }
 
     /// Checks the product with the long rows on the left and then on the right, and returns each engine's burble.
-    fn check<T: Element>(&self, ring: Ring<T>) -> Vec<(&'static Engine, String)> {
+    fn check<T: Numeric>(&self, ring: Ring<T>) -> Vec<(&'static Engine, String)> {
         let triples = |rows: &[Vec<u64>]| -> Triples<T> {
             let entry =
                 |row: u64, col: u64| (row, col, (((row + col * col) % 11) as i64 / 10 * (1 + col as i64 % 3)).cast());
@@ -69,6 +69,7 @@ impl Shape {
                 .unwrap();
             let product = left
                 .mxm(right.t(), ring.name.parse::<Semiring<T>>().unwrap())
+                .method(Method::Dot)
                 .mask(mask.to_format(Format::Sparse).unwrap().structure());
             let monoid: Reducer<T> = ring.name.split('_').next().unwrap().parse().unwrap();
             for (engine, burble) in &mut burbles {
@@ -161,8 +162,9 @@ fn dense_times_dense_has_its_own_path_at_every_width() {
         let want = sampled_product(&entries, &entries, &mask, oracle::PLUS_TIMES);
         let mask = Matrix::from_triples((rows, rows), mask.into_iter().map(|(i, j)| (i, j, true))).unwrap();
         for engine in engines() {
-            let (result, burble) =
-                with_burble(|| d.mxm(d.t(), (Plus, Times)).mask(mask.structure()).eval(engine).unwrap());
+            let (result, burble) = with_burble(|| {
+                d.mxm(d.t(), (Plus, Times)).method(Method::Dot).mask(mask.structure()).eval(engine).unwrap()
+            });
             assert!(result.to_triples().unwrap() == want && burble.contains("dense-dense"), "{burble}");
             assert!(engine.backend() == Backend::Cpu || burble.contains("mirror") == (rows == 230), "{burble}");
         }

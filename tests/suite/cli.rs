@@ -94,7 +94,7 @@ fn errors_exit_with_1_name_their_cause_and_keep_the_output() {
     let cases = [
         ("mxm wide.mtx roads.mtx -o empty.mtx", 1, "A is 3x3 and B is 5x5"),
         ("mxm wide.mtx wide.mtx --semiring plus_nothing -o empty.mtx", 1, "unknown operator \"nothing\""),
-        ("mxm wide.mtx wide.mtx --semiring lor_eq", 1, "unknown operator \"eq\""),
+        ("mxm wide.mtx wide.mtx --semiring lor_land --type f64", 1, "unknown monoid \"lor\""),
         ("info missing.mtx --trace empty.mtx", 1, "missing.mtx"),
         ("mxm wide.mtx missing.mtx -o empty.mtx", 1, "missing.mtx: No such file"),
         ("mxm wide.mtx wide.mtx -o c.txt", 1, "must end in .mtx"),

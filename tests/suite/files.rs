@@ -1,6 +1,6 @@
 //! Reading and writing files.
 
-use maskmul::algebra::{Element, Type};
+use maskmul::algebra::{Numeric, Real, Type};
 use maskmul::graph::Graph;
 use maskmul::{Format, Layout, Matrix, io, with_type};
 use proptest::prelude::*;
@@ -37,7 +37,7 @@ fn matrix_market_files_from_other_projects_read_as_expected() {
     }
 }
 
-fn round_trip<T: Element>(folder: &std::path::Path) {
+fn round_trip<T: Real>(folder: &std::path::Path) {
     let values = [T::LOWEST, T::HIGHEST, T::ZERO, 0.1.cast(), (-0.0).cast(), 1e-310.cast()];
     let sparse = Matrix::from_triples((7, 9), (0..6).map(|k| (k, 8 - k, values[k as usize]))).unwrap();
     let hypersparse = Matrix::from_triples((1 << 40, 1 << 60), [(5, 1 << 59, T::ONE)]).unwrap();
@@ -55,7 +55,9 @@ fn round_trip<T: Element>(folder: &std::path::Path) {
 #[test]
 fn what_is_written_reads_back_bit_for_bit() {
     let folder = tempfile::tempdir().unwrap();
-    Type::ALL.into_iter().for_each(|ty| with_type!(ty, T => round_trip::<T>(folder.path())));
+    for ty in Type::ALL {
+        with_type!(ty, T in [Bool I8 I16 I32 I64 U8 U16 U32 U64 F32 F64] => round_trip::<T>(folder.path()), else ());
+    }
 }
 
 #[test]

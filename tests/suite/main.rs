@@ -9,6 +9,8 @@ mod cli;
 mod files;
 mod graphs;
 mod matrix;
+mod operations;
 mod oracle;
 mod product;
+mod reference;
 mod support;

@@ -1,12 +1,12 @@
 //! Building matrices, converting them, and reading them back.
 
-use maskmul::algebra::{Element, Minus, Type};
+use maskmul::algebra::{Minus, Numeric, Type};
 use maskmul::{Engine, Format, Layout, MAX_DIMENSION, Matrix, with_type};
 use proptest::prelude::*;
 
 use crate::support::properties;
 
-fn assert_same<T: Element>(matrix: &Matrix<T>, want: &[(u64, u64, T)]) {
+fn assert_same<T: Numeric>(matrix: &Matrix<T>, want: &[(u64, u64, T)]) {
     assert_eq!((matrix.entries(), matrix.to_triples().unwrap()), (want.len() as u64, want.to_vec()), "{matrix:?}");
 }
 

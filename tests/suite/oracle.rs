@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use maskmul::algebra::Element;
+use maskmul::algebra::Numeric;
 
 pub type Triples<T> = Vec<(u64, u64, T)>;
 
@@ -54,7 +54,7 @@ impl<T: Copy> Dense<T> {
 }
 
 /// `C<mask> = A B'` for matrices too wide to be dense.
-pub fn sampled_product<T: Element>(a: &Triples<T>, b: &Triples<T>, mask: &[(u64, u64)], ring: Ring<T>) -> Triples<T> {
+pub fn sampled_product<T: Numeric>(a: &Triples<T>, b: &Triples<T>, mask: &[(u64, u64)], ring: Ring<T>) -> Triples<T> {
     let by_row = |triples: &Triples<T>| {
         let mut rows = BTreeMap::<u64, BTreeMap<u64, T>>::new();
         triples.iter().for_each(|&(row, col, value)| _ = rows.entry(row).or_default().insert(col, value));

@@ -1,7 +1,7 @@
 //! Small random products against the dense oracle, in every format, layout and kind of mask.
 
-use maskmul::algebra::{Element, Max, Plus, Reducer, Semiring, Times};
-use maskmul::{Backend, Engine, Error, Format, Layout, Matrix};
+use maskmul::algebra::{Max, Numeric, Plus, Reducer, Semiring, Times};
+use maskmul::{Backend, Engine, Error, Expr, Format, Layout, Matrix, Method};
 use proptest::prelude::*;
 use rayon::prelude::*;
 
@@ -31,7 +31,7 @@ struct Case {
     seed: u64,
 }
 
-fn random_dense<T: Element>(random: &mut Random, rows: usize, cols: usize, format: Format) -> Dense<T> {
+fn random_dense<T: Numeric>(random: &mut Random, rows: usize, cols: usize, format: Format) -> Dense<T> {
     let (percent, values) = ([3, 20, 60][random.below(3) as usize], [1, 7, 7][random.below(3) as usize]);
     Dense::from_fn(rows, cols, |_, _| {
         let value = (3 - random.below(values) as i64).cast();
@@ -40,7 +40,7 @@ fn random_dense<T: Element>(random: &mut Random, rows: usize, cols: usize, forma
 }
 
 /// The matrix with its indices multiplied by `stretch`. If `transposed`, it is a view of its own transpose.
-fn stored<T: Element>(dense: &Dense<T>, stretch: (u64, u64), format: Format, transposed: bool) -> Matrix<T> {
+fn stored<T: Numeric>(dense: &Dense<T>, stretch: (u64, u64), format: Format, transposed: bool) -> Matrix<T> {
     let (shape, triples) = ((dense.rows as u64 * stretch.0, dense.cols as u64 * stretch.1), dense.triples());
     let triples = triples.into_iter().map(|(row, col, value)| (row * stretch.0, col * stretch.1, value));
     let matrix = match transposed {
@@ -52,7 +52,7 @@ fn stored<T: Element>(dense: &Dense<T>, stretch: (u64, u64), format: Format, tra
     matrix.to_format(format).unwrap()
 }
 
-fn check<T: Element>(case: Case, ring: Ring<T>) {
+fn check<T: Numeric>(case: Case, ring: Ring<T>) {
     let (Case { formats, transposed, sizes: [rows, inner, cols], .. }, mut random) = (case, Random(case.seed));
     let (a, b) =
         (random_dense::<T>(&mut random, rows, inner, formats[0]), random_dense(&mut random, inner, cols, formats[1]));
@@ -88,6 +88,9 @@ fn check<T: Element>(case: Case, ring: Ring<T>) {
         MaskKind::NotValued => product.mask(!mask.values()),
         MaskKind::Absent => product,
     };
+    let product = [None, Some(Method::Dot), Some(Method::RowWise)][random.below(3) as usize]
+        .into_iter()
+        .fold(product, Expr::method);
     let monoid: Reducer<T> = ring.name.split('_').next().unwrap().parse().unwrap();
     let total = want.iter().map(|entry| entry.2).reduce(ring.add);
     for engine in engines() {
@@ -95,8 +98,8 @@ fn check<T: Element>(case: Case, ring: Ring<T>) {
         assert_eq!((result.shape(), &result.to_triples().unwrap()), (mask.shape(), &want), "{context}");
         let folded = result.reduce(monoid, engine).unwrap();
         assert_eq!((folded, product.reduce(monoid, engine).unwrap()), (total.unwrap_or(folded), folded), "{context}");
-        let by_row: Vec<_> = product.reduce_rows(monoid, engine).unwrap().iter().unwrap().collect();
-        let by_col: Vec<_> = product.reduce_columns(monoid, engine).unwrap().iter().unwrap().collect();
+        let by_row: Vec<_> = product.reduce_rows(monoid).eval(engine).unwrap().iter().unwrap().collect();
+        let by_col: Vec<_> = product.reduce_columns(monoid).eval(engine).unwrap().iter().unwrap().collect();
         assert_eq!(
             (by_row, by_col),
             (fold_by(&want, |entry| entry.0, ring.add), fold_by(&want, |entry| entry.1, ring.add)),
@@ -120,7 +123,7 @@ fn every_format_pair_transposition_and_mask_kind_matches_the_oracle() {
     }
 }
 
-fn check_random_cases<T: Element>(ring: Ring<T>) {
+fn check_random_cases<T: Numeric>(ring: Ring<T>) {
     let formats = prop::array::uniform3(prop::sample::select(Format::ALL.to_vec()));
     let sizes = (0..24_usize, prop_oneof![0..40_usize, Just(64), Just(200)], 0..24_usize);
     let cases = (formats, any::<[bool; 3]>(), prop::sample::select(MASK_KINDS.to_vec()), sizes, any::<u64>());
@@ -172,7 +175,7 @@ fn shapes_that_do_not_fit_are_named() {
     let error = a.mxm(&a, (Plus, Times)).eval(&engine).unwrap_err();
     assert_eq!(error.to_string(), "A is 2x3 and B is 2x3, but A must have as many columns as B has rows");
     let error = a.mxm(a.t(), (Plus, Times)).mask(a.structure()).eval(&engine).unwrap_err();
-    assert_eq!(error.to_string(), "the mask is 2x3 and the product is 2x2, but they must have the same shape");
+    assert_eq!(error.to_string(), "the mask is 2x3 and the result is 2x2, but they must have the same shape");
 }
 
 #[test]

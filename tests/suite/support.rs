@@ -73,8 +73,10 @@ pub fn with_burble<Out>(work: impl FnOnce() -> Out) -> (Out, String) {
     static SECOND_SUBSCRIBER: LazyLock<tracing::Dispatch> = LazyLock::new(|| tracing_subscriber::registry().into());
     LazyLock::force(&SECOND_SUBSCRIBER);
     let (log, writer) = (Log::default(), |log: Log| move || log.clone());
-    let out =
-        tracing::subscriber::with_default(tracing_subscriber::fmt().with_writer(writer(log.clone())).finish(), work);
+    let out = tracing::subscriber::with_default(
+        tracing_subscriber::fmt().with_ansi(false).without_time().with_writer(writer(log.clone())).finish(),
+        work,
+    );
     (out, String::from_utf8(log.0.lock().unwrap().clone()).unwrap())
 }
 

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use clap::{Parser, Subcommand};
 use maskmul::algebra::Type;
 use maskmul::graph::Workload;
-use maskmul::{Backend, Engine, Result};
+use maskmul::{Backend, Engine, Method, Result};
 
 /// Sparse masked matrix products over any semiring, on NVIDIA GPUs and on the CPU.
 ///
@@ -126,9 +126,15 @@ pub struct Product {
     /// A monoid and a multiplier, such as plus_pair, min_plus or lor_land
     #[arg(long, default_value = "plus_times")]
     pub semiring: String,
-    /// The type to compute in: bool, i8 to i64, u8 to u64, f32 or f64 [default: what the files hold]
+    /// The type to compute in: bool, i8 to i64, u8 to u64, f32, f64, c32 or c64 [default: what the files hold]
     #[arg(long)]
     pub r#type: Option<Type>,
+    /// Override the planner: dot or rowwise
+    #[arg(long)]
+    pub method: Option<Method>,
+    /// Keep the K largest entries of each row, without storing the others
+    #[arg(long, value_name = "K")]
+    pub top: Option<u64>,
     /// Fold the product to one value with this monoid, without storing it
     #[arg(long, value_name = "MONOID", conflicts_with = "output")]
     pub reduce: Option<String>,

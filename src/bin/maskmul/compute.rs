@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::Instant;
 
-use maskmul::algebra::{Element, Reducer, Semiring, Type};
+use maskmul::algebra::{Reducer, Semiring, Type};
 use maskmul::graph::Graph;
 use maskmul::io::{self, Output};
-use maskmul::{AnyMatrix, Backend, Engine, Mask, Result, with_type};
+use maskmul::{AnyMatrix, Backend, Engine, Expr, Result, with_type};
 
 use crate::args::{Options, Product};
 use crate::report::{Report, number};
@@ -33,34 +33,30 @@ pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
     };
     let (a, b) = (load(&args.a, args.transpose_a)?, load(&args.b, args.transpose_b)?);
     let mask = args.mask.as_ref().map(|path| load(path, false)).transpose()?.map(|matrix| {
-        let mask = if args.structural { matrix.pattern().structure() } else { matrix.values() };
+        let mask = if args.structural { matrix.structure() } else { matrix.values() };
         if args.complement { !mask } else { mask }
     });
     // A semiring such as lor_land exists only for bool, so naming it names the type.
     let held = a.element_type().promote(b.element_type());
-    let monoid = args.semiring.split(['_', '.']).next().unwrap_or_default();
-    let logical =
-        monoid.parse::<Reducer<bool>>().is_ok() && with_type!(held, T => monoid.parse::<Reducer<T>>().is_err());
-    let ty = args.r#type.unwrap_or(if logical { Type::Bool } else { held });
-    with_type!(ty, T => multiply::<T>(args, options, &engine, (&a, &b, mask), output))
-}
-
-fn multiply<T: Element>(
-    args: &Product,
-    options: &Options,
-    engine: &Engine,
-    (a, b, mask): (&AnyMatrix, &AnyMatrix, Option<Mask>),
-    output: Option<Output<'_>>,
-) -> Result<Report> {
-    let product = mask.into_iter().fold(a.mxm(b, args.semiring.parse::<Semiring<T>>()?), maskmul::Product::mask);
+    let logical = Semiring::named(&args.semiring, held).is_err() && Semiring::named(&args.semiring, Type::Bool).is_ok();
+    let ring = Semiring::named(&args.semiring, args.r#type.unwrap_or(if logical { Type::Bool } else { held }))?;
+    let product = mask.into_iter().fold(a.mxm(&b, ring), |product, mask| product.mask(mask));
+    let product = args.method.into_iter().fold(product, Expr::method);
+    let product = args.top.into_iter().fold(product, |product, count| product.largest(count));
+    let ty = product.element_type()?;
     if let Some(name) = &args.reduce {
-        let monoid: Reducer<T> = name.parse()?;
-        let (value, timing) = timed(engine, options, || product.reduce(monoid, engine))?;
-        return Ok(Report::default().with("value", number(value)).with("type", T::TYPE.name()).and(timing));
+        let (value, timing) = with_type!(ty, T => {
+            let monoid: Reducer<T> = name.parse()?;
+            timed(&engine, options, || product.reduce(monoid, &engine).map(number))?
+        });
+        return Ok(Report::default().with("value", value).with("type", ty.name()).and(timing));
     }
-    let (result, timing) = timed(engine, options, || product.eval(engine))?;
-    output.map(|output| output.write(&result)).transpose()?;
-    Ok(Report::of_matrix(&result)?.and(timing))
+    let (result, timing) = timed(&engine, options, || product.eval(&engine))?;
+    with_type!(ty, T => {
+        let result = result.cast::<T>()?;
+        output.map(|output| output.write(&result)).transpose()?;
+        Ok(Report::of_matrix(&result)?.and(timing))
+    })
 }
 
 /// Runs a job once, and then as often as `--repeat` asks. Each result is dropped before the next run's clock starts.

@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use maskmul::algebra::Semiring;
-use maskmul::{Engine, KernelCache, Result, with_type};
+use maskmul::{Engine, KernelCache, Result};
 use serde_json::json;
 
 use crate::args::{CacheAction, Options};
@@ -45,7 +45,7 @@ pub fn cache(action: CacheAction, options: &Options) -> Result<Report> {
             let architecture = arch.map_or_else(|| options.engine()?.gpu().map(|gpu| gpu.architecture()), Ok)?;
             let mut compiled = 0;
             for (name, &ty) in semiring.iter().flat_map(|name| r#type.iter().map(move |ty| (name, ty))) {
-                compiled += with_type!(ty, T => cache.warm(name.parse::<Semiring<T>>()?, &architecture)?);
+                compiled += cache.warm(Semiring::named(name, ty)?, &architecture)?;
             }
             report.with("architecture", architecture).with("compiled", compiled)
         }

@@ -1,6 +1,6 @@
 //! What a command prints: named facts, as lines or as one JSON object.
 
-use maskmul::algebra::{Element, Number, Type};
+use maskmul::algebra::{Complex64, Number, Numeric, Type};
 use maskmul::{Matrix, Result};
 use serde_json::{Map, Value};
 
@@ -19,14 +19,19 @@ impl Report {
     }
 
     /// The shape, entries and sum of a matrix. Integers are added exactly, and floats in `f64`.
-    pub fn of_matrix<T: Element>(matrix: &Matrix<T>) -> Result<Self> {
+    pub fn of_matrix<T: Numeric>(matrix: &Matrix<T>) -> Result<Self> {
         let (whole, float) =
-            matrix.iter()?.fold((0_i128, 0.0), |(whole, float), (.., value)| match value.to_number() {
+            matrix.iter()?.fold((0_i128, Complex64::ZERO), |(whole, float), (.., value)| match value.to_number() {
                 Number::Signed(x) => (whole + i128::from(x), float),
                 Number::Unsigned(x) => (whole + i128::from(x), float),
                 Number::Float(x) => (whole, float + x),
+                Number::Complex(re, im) => (whole, float + Complex64::new(re, im)),
             });
-        let sum = if T::TYPE.is_float() { number(float) } else { serde_json::Number::from_i128(whole).into() };
+        let sum = match T::TYPE {
+            ty if ty.is_complex() => number(float),
+            ty if ty.is_float() => number(float.re),
+            _ => serde_json::Number::from_i128(whole).into(),
+        };
         let (rows, cols) = matrix.shape();
         Ok(Self::default()
             .with("rows", rows)
@@ -55,12 +60,13 @@ impl Report {
 }
 
 /// JSON has no NaN or infinity, so those become the strings "nan", "inf" and "-inf".
-pub fn number<T: Element>(value: T) -> Value {
+pub fn number<T: Numeric>(value: T) -> Value {
     match value.to_number() {
         Number::Unsigned(x) if T::TYPE == Type::Bool => (x != 0).into(),
         Number::Signed(x) => x.into(),
         Number::Unsigned(x) => x.into(),
         Number::Float(x) if x.is_finite() => x.into(),
         Number::Float(x) => x.to_string().to_lowercase().into(),
+        Number::Complex(re, im) => serde_json::json!({ "re": number(re), "im": number(im) }),
     }
 }

@@ -3,7 +3,7 @@
 use super::packed::Packed;
 use crate::Result;
 use crate::burble;
-use crate::cpu::simd::MOST_LANES;
+use crate::host::simd::MOST_LANES;
 use crate::matrix::{Array, NO_SLOT, Offsets, Operand, PatternView, offset_type};
 
 /// A round of matching ends after this many positions, so that they and their values stay in L1.
@@ -96,11 +96,11 @@ impl Pairs<'_> {
 
 /// The matches that one round found, pair after pair.
 #[derive(Default)]
-pub(super) struct Matches {
+pub(in crate::cpu) struct Matches {
     /// Their positions in the held and in the streamed operand, less `origins`.
-    pub(super) held: Vec<u32>,
-    pub(super) streamed: Vec<u32>,
-    pub(super) len: usize,
+    pub(in crate::cpu) held: Vec<u32>,
+    pub(in crate::cpu) streamed: Vec<u32>,
+    pub(in crate::cpu) len: usize,
     /// Zero, unless an operand is wide; a round then has one pair, and these are the starts of its vectors.
     pub(super) origins: [usize; 2],
     pub(super) wide: bool,
@@ -110,7 +110,7 @@ pub(super) struct Matches {
 }
 
 impl Matches {
-    pub(super) fn clear(&mut self) {
+    pub(in crate::cpu) fn clear(&mut self) {
         self.len = 0;
         self.pairs.clear();
         self.counts.clear();

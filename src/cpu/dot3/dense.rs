@@ -1,8 +1,11 @@
 //! Pairs in which one vector or both are bitmap or full.
 
 use super::batch::{Matches, Pairs, Shape, Span, Vectors};
-use crate::algebra::{BinaryOp, Element, fold_lanes};
-use crate::cpu::simd::{Kernel, Lanes, prefetch};
+use crate::algebra::FullDots;
+use crate::host::GRAIN;
+use crate::host::simd::Cpu;
+use crate::matrix::{Dot3, Dots, Operand, PatternView, Structure};
+use crate::{Result, burble};
 
 /// As `MatchSparse`, for pairs of which at least one side is dense. With no `matches`, it writes `counts`.
 pub(super) fn match_dense(
@@ -68,36 +71,43 @@ fn walk(steps: impl Iterator<Item = (u32, bool)>, enough: usize, out: Option<[(u
     count
 }
 
-/// Dot products of full vectors in vector registers, for a semiring whose multiplier commutes.
-/// It appends the number and the sum of each pair that has both of its vectors.
-pub(super) struct FullDots<'a, T, Add, Multiply> {
-    pub(super) held_vectors: &'a Vectors<'a>,
-    pub(super) held: &'a [T],
-    pub(super) streamed: &'a [T],
-    pub(super) pairs: Pairs<'a>,
-    pub(super) matched: &'a mut Vec<u32>,
-    pub(super) sums: &'a mut Vec<T>,
-    pub(super) _ring: (Add, Multiply),
+/// A product of two full operands under a semiring that has a loop for that. Every entry has a value.
+pub(super) struct Full<'a> {
+    mask: PatternView<'a>,
+    operands: [&'a [u8]; 2],
+    width: usize,
+    dots: fn(Cpu, FullDots<'_>),
+    /// Where each piece's entries begin, and then their number.
+    pub(super) bounds: Vec<usize>,
 }
 
-impl<T: Element, Add: BinaryOp<T>, Multiply: BinaryOp<T>> Kernel for FullDots<'_, T, Add, Multiply> {
-    type Output = ();
+impl<'a> Full<'a> {
+    pub(super) fn new(job: &'a Dot3) -> Result<Option<Self>> {
+        let Dots { mask, near, far, .. } = &job.dots;
+        let [near_values, far_values] = [near, far].map(|Operand { core, picks }| {
+            core.values.each().filter(|_| matches!(core.structure, Structure::Full) && picks.is_none())
+        });
+        let (Some(loops), Some(near_values), Some(far_values)) = (job.ring.loops(job.flipped), near_values, far_values)
+        else {
+            return Ok(None);
+        };
+        let (operands, width) = ([near_values.bytes()?, far_values.bytes()?], near.core.width);
+        let bounds = (0..mask.entries()).step_by((8 * GRAIN / width).max(16)).chain([mask.entries()]).collect();
+        burble::say!("  bucket dense-dense: {} entries", mask.entries());
+        Ok(Some(Self { mask: mask.host()?, operands, width, dots: loops.full_dots, bounds }))
+    }
 
-    #[inline(always)]
-    fn run<L: Lanes>(self, _: L) {
-        const LOOK_AHEAD: usize = 8;
-        const MOST_LINES: usize = 8;
-        let line = 64 / size_of::<T>();
-        let lines = MOST_LINES.min(self.held_vectors.width / line + 1);
-        for (k, (&slot, streamed)) in self.pairs.held.iter().zip(self.pairs.streamed).enumerate() {
-            if let Some(later) = self.pairs.streamed.get(k + LOOK_AHEAD) {
-                (0..lines).for_each(|ahead| prefetch(self.streamed, later.start + ahead * line));
-            }
-            let held = self.held_vectors.span(slot);
-            if held.len.min(streamed.len) > 0 {
-                self.matched.push(k as u32);
-                self.sums.push(fold_lanes(held.of(self.held), streamed.of(self.streamed), Multiply::apply, Add::apply));
-            }
-        }
+    pub(super) fn compute(&self, cpu: Cpu, piece: usize, sums: &mut [u8]) {
+        let (Self { mask, operands, width, dots, .. }, mut vectors) = (self, Vec::new());
+        mask.list_vectors(self.bounds[piece]..self.bounds[piece + 1], &mut vectors);
+        dots(
+            cpu,
+            FullDots {
+                operands: *operands,
+                picks: [&vectors, &mask.indices[self.bounds[piece]..]],
+                width: *width,
+                sums,
+            },
+        );
     }
 }

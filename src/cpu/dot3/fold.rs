@@ -1,12 +1,14 @@
 //! One thread's part in a product: from a batch of pairs of vectors to their dot products.
 
 use super::batch::{Matches, Method, Pairs, Shape, Usage, Vectors};
-use super::dense::{FullDots, match_dense};
+use super::dense::match_dense;
 use super::matching::MatchSparse;
 use super::resident::Resident;
-use crate::algebra::{BinaryOp, Element, Min, Plus, Semiring, Terminal, Times};
-use crate::cpu::Cpu;
-use crate::matrix::{Dot3, ValuesView};
+use crate::algebra::{Ring, Scalar, Terminal};
+use crate::cpu::values::{Reader, terms};
+use crate::host::Scratch;
+use crate::host::simd::Cpu;
+use crate::matrix::{Dot3, HostValues};
 
 /// With a terminal value in reach, a pair is first matched only this far.
 const FIRST_LOOK: usize = 16;
@@ -15,11 +17,11 @@ const TINY_LENGTH: usize = 8;
 
 /// A batch's results.
 #[derive(Clone, Copy)]
-pub(super) enum Found<'a, T> {
+pub(super) enum Found<'a> {
     /// If all terms are equal: each pair's count of matches, or where one is as good as many, whether it has any.
     Counts(&'a [u32]),
     /// The pairs that have a value, and those values.
-    Values { pairs: &'a [u32], values: &'a [T] },
+    Values { pairs: &'a [u32], values: &'a [u8] },
 }
 
 /// The part of a [`Worker`] that does not depend on the type of the values.
@@ -62,79 +64,63 @@ impl Matcher<'_> {
     }
 }
 
-pub(super) struct Worker<'a, T> {
+pub(super) struct Worker<'a> {
     matcher: Matcher<'a>,
-    ring: Semiring<T>,
+    ring: &'a Ring,
     counts_only: bool,
     /// Matches after which a pair may stop.
     enough: usize,
     /// The values of the held and of the streamed operand, and whether the latter is the multiplier's left.
-    values: [ValuesView<'a, T>; 2],
+    values: [Reader<'a>; 2],
     flipped: bool,
-    /// Those values at a round's matches.
-    operands: [Vec<T>; 2],
+    products: Scratch,
     matched: Vec<u32>,
-    sums: Vec<T>,
+    sums: Scratch,
 }
 
-impl<'a, T: Element> Worker<'a, T> {
+impl<'a> Worker<'a> {
     pub(super) fn new(
         cpu: Cpu,
-        job: &Dot3<T>,
+        job: &'a Dot3,
         [held, streamed]: [Vectors<'a>; 2],
-        values: [ValuesView<'a, T>; 2],
+        values: [HostValues<'a>; 2],
         flipped: bool,
     ) -> Self {
-        let (ring, constant_term) = (job.ring, job.constant_term());
+        let (ring, constant_term) = (&job.ring, job.constant_term());
         let enough = match (constant_term, ring.add.terminal) {
             (Some(term), _) if ring.add.absorbs(term) => 1,
             (None, Terminal::Always) => 1,
             // A minimum or a maximum seldom reaches the end of its type.
-            (None, Terminal::At(end)) if end == T::ZERO || end == T::ONE => FIRST_LOOK,
+            (None, Terminal::At(end)) if end == Scalar::zero(end.ty) || end == Scalar::TRUE.cast(end.ty) => FIRST_LOOK,
             _ => usize::MAX,
         };
-        let (counts, resident, usage, operands, matched, sums) = Default::default();
+        let (counts, resident, usage, products, matched, sums) = Default::default();
         let (tiny, matches) =
             (job.dots.mean_lengths() < TINY_LENGTH, Matches { wide: held.wide || streamed.wide, ..Matches::default() });
-        let matcher = Matcher { cpu, held, streamed, tiny, counts, matches, resident, usage };
-        Self { matcher, ring, counts_only: constant_term.is_some(), enough, values, flipped, operands, matched, sums }
+        let (matcher, values) =
+            (Matcher { cpu, held, streamed, tiny, counts, matches, resident, usage }, values.map(Reader::new));
+        Self { matcher, ring, counts_only: constant_term.is_some(), enough, values, flipped, products, matched, sums }
     }
 
     pub(super) fn take_usage(&mut self) -> Usage {
         std::mem::take(&mut self.matcher.usage)
     }
 
-    pub(super) fn compute(&mut self, pairs: Pairs<'_>) -> Found<'_, T> {
+    pub(super) fn compute(&mut self, pairs: Pairs<'_>) -> Found<'_> {
         if self.counts_only {
             self.matcher.find::<false>(pairs, self.enough);
             return Found::Counts(&self.matcher.counts[..pairs.held.len()]);
         }
         self.matched.clear();
-        self.sums.clear();
-        if !self.full_dots(pairs, (Plus, Times)) && !self.full_dots(pairs, (Min, Plus)) {
-            self.fold_all(pairs);
-        }
-        Found::Values { pairs: &self.matched, values: &self.sums }
-    }
-
-    /// Computes the batch if both sides are full and this is the semiring.
-    fn full_dots<Add: BinaryOp<T>, Multiply: BinaryOp<T>>(&mut self, pairs: Pairs<'_>, ring: (Add, Multiply)) -> bool {
-        let Self { matcher: Matcher { cpu, held: held_vectors, streamed, usage, .. }, matched, sums, .. } = self;
-        let (Shape::Full, Shape::Full) = (held_vectors.shape, streamed.shape) else { return false };
-        let [ValuesView::Each(held), ValuesView::Each(streamed)] = self.values else { return false };
-        let applies = self.ring.add.operator.is::<Add>() && self.ring.multiply.is::<Multiply>();
-        if applies {
-            usage.note(Method::DenseDense, pairs.held.len());
-            cpu.run(FullDots { held_vectors, held, streamed, pairs, matched, sums, _ring: ring });
-        }
-        applies
+        self.fold_all(pairs);
+        Found::Values { pairs: &self.matched, values: self.sums.take(self.matched.len() * self.ring.ty().size()) }
     }
 
     fn fold_all(&mut self, pairs: Pairs<'_>) {
-        let (mut first, mut cut_short) = (0, Vec::new());
+        let (mut first, mut cut_short, ty) = (0, Vec::new(), self.ring.ty());
         while first < pairs.held.len() {
             let (earlier, taken) =
-                (self.sums.len(), self.matcher.find::<true>(pairs.slice(first..pairs.held.len()), self.enough));
+                (self.matched.len(), self.matcher.find::<true>(pairs.slice(first..pairs.held.len()), self.enough));
             let Matches { pairs: matched, counts, .. } = &self.matcher.matches;
             self.matched.extend(matched.iter().map(|pair| pair + first as u32));
             if self.enough == FIRST_LOOK {
@@ -142,12 +128,15 @@ impl<'a, T: Element> Worker<'a, T> {
                     (earlier..).zip(counts).filter(|&(_, &count)| count as usize >= FIRST_LOOK).map(|cut| cut.0),
                 );
             }
-            self.sums.resize(self.matched.len(), T::ZERO);
             self.fold_round(earlier);
             first += taken;
         }
         for place in cut_short {
-            if !self.ring.add.ends_at(self.sums[place]) {
+            if !self
+                .ring
+                .add
+                .ends_at(Scalar::from_bytes(ty, &self.sums.take((place + 1) * ty.size())[place * ty.size()..]))
+            {
                 let pair = self.matched[place] as usize;
                 self.matcher.find::<true>(pairs.slice(pair..pair + 1), usize::MAX);
                 self.fold_round(place);
@@ -158,22 +147,12 @@ impl<'a, T: Element> Worker<'a, T> {
     /// Gathers the values at a round's matches, multiplies them in one loop, and folds each pair's run of terms into
     /// the sums from `first` on.
     fn fold_round(&mut self, first: usize) {
-        let Matches { held, streamed, len, origins, counts, .. } = &self.matcher.matches;
-        for (((out, values), positions), &origin) in
-            self.operands.iter_mut().zip(self.values).zip([held, streamed]).zip(origins)
-        {
-            out.clear();
-            match values {
-                ValuesView::Iso(value) => out.resize(*len, value),
-                ValuesView::Each(values) => {
-                    let values = &values[origin..];
-                    out.extend(positions[..*len].iter().map(|&position| values[position as usize]));
-                }
-            }
-        }
-        let [held, streamed] = &mut self.operands;
-        let (terms, right) = if self.flipped { (streamed, held) } else { (held, streamed) };
-        (self.ring.multiply.apply_all)(terms, right);
-        (self.ring.add.fold_runs)(terms, counts, &mut self.sums[first..]);
+        let (Matches { held, streamed, len, origins, counts, .. }, size) =
+            (&self.matcher.matches, self.ring.ty().size());
+        let [held_values, streamed_values] = &mut self.values;
+        let values = [(held_values, held, origins[0]), (streamed_values, streamed, origins[1])]
+            .map(|(reader, positions, origin)| reader.gather(positions[..*len].iter().map(|&at| origin + at as usize)));
+        let sums = &mut self.sums.take(self.matched.len() * size)[first * size..];
+        (self.ring.add.fold_runs)(terms(self.ring, values, self.flipped, &mut self.products), counts, sums);
     }
 }

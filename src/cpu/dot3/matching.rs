@@ -3,7 +3,7 @@
 use super::batch::{Matches, Method, Pairs, Span, Usage, Vectors};
 use super::packed::{Packed, count_common};
 use super::resident::Resident;
-use crate::cpu::simd::{Kernel, Lanes, block, prefetch};
+use crate::host::simd::{Kernel, Lanes, block, prefetch};
 
 /// Pairs ahead whose streamed vector is prefetched.
 const LOOK_AHEAD: usize = 12;
@@ -172,6 +172,27 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
             },
         )
     }
+}
+
+/// Adds to `matches` the positions at which two vectors have the same index, counted from their `origins`.
+#[inline(always)]
+pub(in crate::cpu) fn list_matches<L: Lanes>(
+    lanes: L,
+    held: &[u32],
+    keys: &[u32],
+    origins: [usize; 2],
+    matches: &mut Matches,
+) {
+    let [held_span, span] =
+        [(origins[0], held), (origins[1], keys)].map(|(start, list)| Span { start, len: list.len() as u32 });
+    let bases = matches.begin(held_span, span);
+    let mut step = Step::<L, true> { lanes, span, keys, matches, bases, count: 0, enough: usize::MAX };
+    match held.len() {
+        len if len <= L::WIDTH && keys.len() <= L::WIDTH => step.find::<1>(&lanes.window(held), 0, 0),
+        len if len / GALLOP_RATIO as usize > keys.len() => step.gallop(held),
+        _ => step.merge(held),
+    }
+    matches.len += step.count;
 }
 
 /// Prefetches for pairs to come. Streamed vectors are seldom much longer than the held one, which fills `held_lines`.

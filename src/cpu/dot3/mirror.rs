@@ -1,7 +1,7 @@
 //! In a symmetric product under a symmetric mask, one dot product serves an entry and its mirror image.
 
 use crate::Result;
-use crate::cpu::simd::{Kernel, Lanes};
+use crate::host::simd::{Kernel, Lanes};
 use crate::matrix::{Dots, PatternView};
 
 /// The lengths of two vectors together from which a count, and a fold of values, cost more than finding an image.

@@ -12,27 +12,34 @@ mod packed;
 mod resident;
 mod schedule;
 
+pub(super) use batch::Matches;
 use fold::Found;
-use schedule::{Places, Schedule};
+pub(super) use matching::list_matches;
+use schedule::Schedule;
 
-use super::Cpu;
 use super::compact::Alive;
-use crate::algebra::{Element, Reducer};
-use crate::host::{self, SharedSlice};
-use crate::matrix::{Dot3, Pattern, Values, Wanted};
+use super::values::{Places, repeater};
+use crate::algebra::{Fold, Scalar};
+use crate::host::simd::Cpu;
+use crate::host::{self, Items, Scratch, SharedSlice};
+use crate::matrix::{Array, Dot3, Pattern, Values, Wanted};
 use crate::{Result, burble};
 
-pub(crate) fn dot3<T: Element>(cpu: Cpu, job: &Dot3<T>, wanted: Wanted) -> Result<(Pattern, Values)> {
-    let (mask, term, add) = (&job.dots.mask, job.constant_term(), job.ring.add);
+pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted) -> Result<(Pattern, Values)> {
+    let (mask, term, ty) = (&job.dots.mask, job.constant_term(), job.ring.ty());
+    if let Some(full) = dense::Full::new(job)? {
+        let sums = || Array::assemble(ty, &full.bounds, &|piece, sums| full.compute(cpu, piece, sums));
+        return Ok((mask.clone(), Values::Each(burble::timed("full dots", mask.entries(), "entries", sums)?)));
+    }
     // Counts say by themselves which entries have a value. Other results need flags beside them.
     let [counted, valued] = if term.is_some() { [mask.entries(), 0] } else { [0, mask.entries()] };
     let (mut counts, mut flags, mut sums) =
-        (host::cleared::<u32>(counted)?, host::cleared::<bool>(valued)?, host::zeroed::<T>(valued)?);
+        (host::cleared::<u32>(counted)?, host::cleared::<bool>(valued)?, Items::zeroed(ty.size(), valued)?);
     let (shared_counts, shared_flags, shared_sums) =
-        (SharedSlice::new(&mut counts), SharedSlice::new(&mut flags), SharedSlice::new(&mut sums));
-    let store = |places: Places<'_>, found: Found<'_, T>| {
+        (SharedSlice::new(&mut counts), SharedSlice::new(&mut flags), SharedSlice::new(sums.bytes_mut()));
+    let store = |places: Places<'_>, found: Found<'_>| {
         let (counts, flags, sums) = (shared_counts, shared_flags, shared_sums);
-        let put = |position, value| (flags.set(position, true), sums.set(position, value)).0;
+        let flagged = |position| (flags.set(position, true), position).1;
         match (places, found) {
             (Places::From(start), Found::Counts(found)) => counts.set_run(start, found),
             (Places::Listed(list), Found::Counts(found)) => {
@@ -42,10 +49,10 @@ pub(crate) fn dot3<T: Element>(cpu: Cpu, job: &Dot3<T>, wanted: Wanted) -> Resul
                     .for_each(|(&position, &count)| counts.set(position, count));
             }
             (Places::From(start), Found::Values { pairs, values }) => {
-                pairs.iter().zip(values).for_each(|(&pair, &value)| put(start + pair as usize, value))
+                sums.scatter(ty.size(), pairs.iter().map(|&pair| flagged(start + pair as usize)), values)
             }
             (Places::Listed(list), Found::Values { pairs, values }) => {
-                pairs.iter().zip(values).for_each(|(&pair, &value)| put(list[pair as usize], value))
+                sums.scatter(ty.size(), pairs.iter().map(|&pair| flagged(list[pair as usize])), values)
             }
         }
         None::<()>
@@ -60,40 +67,51 @@ pub(crate) fn dot3<T: Element>(cpu: Cpu, job: &Dot3<T>, wanted: Wanted) -> Resul
     }
 
     burble::timed("compact", mask.entries(), "entries", || {
-        let alive = if term.is_some() { Alive::where_true(&counts)? } else { Alive::where_true(&flags)? };
+        let has_matches = |start: usize, flags: &mut [bool]| {
+            flags.iter_mut().zip(&counts[start..]).for_each(|(flag, &count)| *flag = count > 0)
+        };
+        let alive = if term.is_some() { Alive::new(counted, &has_matches)? } else { Alive::of_flags(&flags)? };
         let values = match (term, job.iso_result()) {
-            (None, _) => alive.values(&Values::Each(sums.into()))?,
+            (None, _) => alive.values(&Values::Each(Array::new(ty, sums)))?,
             (_, Some(iso)) => iso,
-            (Some(term), _) if add.scales() => {
-                Values::Each(alive.keep_words(cpu, &counts, move |count| term.times(count.cast()))?)
-            }
-            (Some(term), _) => Values::Each(alive.keep_words(cpu, &counts, |count| add.repeat(term, count.into()))?),
+            (Some(term), _) => Values::Each(alive.keep_words(cpu, &counts, ty, &repeater(&job.ring.add, term))?),
         };
         drop((counts, flags));
         Ok((alive.pattern(cpu, mask, wanted)?, values))
     })
 }
 
-/// The fold of the product's entries by `monoid`. No entry outlives its batch.
-pub(crate) fn dot3_total<T: Element>(cpu: Cpu, job: &Dot3<T>, monoid: &Reducer<T>) -> Result<T> {
-    let (schedule, term, add) = (Schedule::new(job, false)?, job.constant_term(), &job.ring.add);
-    if let Some(term) = term.filter(|_| monoid.operator.same_as(&add.operator)) {
+/// The fold of the product's entries by `monoid`, which is of their type. No entry outlives its batch.
+pub(crate) fn dot3_total(cpu: Cpu, job: &Dot3, monoid: &Fold) -> Result<Scalar> {
+    let (term, add) = (job.constant_term(), &job.ring.add);
+    if let Some(full) = dense::Full::new(job)? {
+        let folds =
+            host::map_each_with(full.bounds.windows(2).enumerate(), Scratch::default, |room, (piece, bounds)| {
+                let sums = room.take((bounds[1] - bounds[0]) * add.ty().size());
+                full.compute(cpu, piece, sums);
+                monoid.fold(sums)
+            });
+        return Ok(monoid.total(folds).unwrap_or(monoid.identity));
+    }
+    let schedule = Schedule::new(job, false)?;
+    if let Some(term) = term.filter(|_| monoid.function.same_as(&add.function)) {
         let matches = schedule.run(cpu, job, &|_, found| match found {
             Found::Counts(counts) => Some(counts.iter().copied().map(u64::from).sum::<u64>()),
             Found::Values { .. } => None,
         })?;
         return Ok(add.repeat(term, matches.into_iter().flatten().sum()));
     }
-    let fold = |values: &[T]| (!values.is_empty()).then(|| (monoid.fold)(values));
-    let folds = schedule.run(cpu, job, &|_, found| match (found, term) {
-        (Found::Values { values, .. }, _) => fold(values),
-        (Found::Counts(counts), term) => fold(
-            &counts
-                .iter()
-                .filter(|&&count| count > 0)
-                .filter_map(|&count| Some(add.repeat(term?, count.into())))
-                .collect::<Vec<_>>(),
-        ),
+    let (fold, repeat) =
+        (|values: &[u8]| (!values.is_empty()).then(|| monoid.fold(values)), term.map(|term| repeater(add, term)));
+    let folds = schedule.run(cpu, job, &|_, found| match found {
+        Found::Values { values, .. } => fold(values),
+        Found::Counts(counts) => {
+            let (counts, mut room) =
+                (counts.iter().copied().filter(|&count| count > 0).collect::<Vec<_>>(), Scratch::default());
+            let sums = room.take(counts.len() * add.ty().size());
+            repeat.as_ref()?(&counts, sums);
+            fold(sums)
+        }
     })?;
-    Ok(folds.and_then(|folds| fold(&folds)).unwrap_or(monoid.identity))
+    Ok(folds.and_then(|folds| monoid.total(folds)).unwrap_or(monoid.identity))
 }

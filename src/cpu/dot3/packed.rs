@@ -90,7 +90,7 @@ impl Packed {
     #[inline(always)]
     pub(super) fn prefetch(&self, span: Span) {
         let first = span.start.div_ceil(ENTRIES_PER_CELL);
-        (0..4).for_each(|line| crate::cpu::simd::prefetch(&self.0, first + 4 * line));
+        (0..4).for_each(|line| crate::host::simd::prefetch(&self.0, first + 4 * line));
     }
 }
 

@@ -6,14 +6,12 @@
 
 use std::ops::Range;
 
-use rayon::slice::ParallelSliceMut;
-
 use super::batch::{Pairs, Span, Usage, Vectors};
 use super::fold::{Found, Worker};
 use super::mirror::FindImages;
 use super::packed::Packed;
-use crate::algebra::Element;
-use crate::cpu::Cpu;
+use crate::cpu::values::Places;
+use crate::host::simd::Cpu;
 use crate::host::{self, GRAIN};
 use crate::matrix::{Dot3, PatternView};
 use crate::{Result, burble};
@@ -27,23 +25,20 @@ const DEFER_LENGTH: u32 = 256;
 /// Indices that are streamed before their vectors are searched for images.
 const PART_INDICES: usize = 1 << 14;
 const PACKING_SAMPLES: usize = 256;
+/// Entries that are put off are sorted in at most this many classes of far vector.
+const MOST_CLASSES: usize = 256;
 
-/// Which entries of the mask a batch's pairs are.
-#[derive(Clone, Copy)]
-pub(super) enum Places<'a> {
-    /// Consecutive ones. Those that are left to the second pass have no match here.
-    From(usize),
-    Listed(&'a [usize]),
-}
-
-/// Takes a batch's results, and may return a fold of them. Under a mirror it gets each batch twice.
-pub(super) type Deliver<'a, T, Fold> = dyn Fn(Places<'_>, Found<'_, T>) -> Option<Fold> + Sync + 'a;
+/// Takes a batch's results, and may return a fold of them. Among consecutive places, those that are
+/// left to the second pass have no match. Under a mirror it gets each batch twice.
+pub(super) type Deliver<'a, Fold> = dyn Fn(Places<'_>, Found<'_>) -> Option<Fold> + Sync + 'a;
 
 /// An entry that waits for the second pass.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 struct Deferred {
     index: u32,
     vector: u32,
-    position: usize,
+    position: u64,
 }
 
 /// What one piece of a pass leaves behind, besides its folds.
@@ -80,7 +75,7 @@ pub(super) struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     /// With `mirrors`, the product must be symmetric, and its mask is taken to be.
-    pub(super) fn new<T: Element>(job: &'a Dot3<T>, mirrors: bool) -> Result<Self> {
+    pub(super) fn new(job: &'a Dot3, mirrors: bool) -> Result<Self> {
         let dots = &job.dots;
         let (mask, near, far) = (dots.mask.host()?, Vectors::new(&dots.near)?, Vectors::new(&dots.far)?);
         let (mut packed, mut defer_length) = (None, u32::MAX);
@@ -102,11 +97,11 @@ impl<'a> Schedule<'a> {
 
     /// Returns what the batches' deliveries did, in an order that depends only on the operands; or `None` if the mask
     /// was taken to be symmetric and is not, so that some entries were never delivered.
-    pub(super) fn run<T: Element, Fold: Send>(
+    pub(super) fn run<Fold: Send>(
         &self,
         cpu: Cpu,
-        job: &'a Dot3<T>,
-        deliver: &Deliver<'_, T, Fold>,
+        job: &'a Dot3,
+        deliver: &Deliver<'_, Fold>,
     ) -> Result<Option<Vec<Fold>>> {
         let (entries, mut near, mut far) = (self.mask.indices.len(), self.near, self.far);
         if let Some((packed, shared)) = &self.packed {
@@ -123,13 +118,11 @@ impl<'a> Schedule<'a> {
             })
         });
 
-        let mut deferred = Vec::with_capacity(pieces.iter().map(|piece| piece.1.deferred.len()).sum());
-        pieces.iter_mut().for_each(|piece| deferred.extend(std::mem::take(&mut piece.1.deferred)));
+        let deferred = sorted(pieces.iter_mut().map(|piece| std::mem::take(&mut piece.1.deferred)).collect())?;
         if !deferred.is_empty() {
             let workspace =
                 || (Worker::new(cpu, job, [far, near], [far_values, near_values], !job.flipped), Lists::default());
             pieces.extend(burble::timed("far vectors held", deferred.len(), "entries", || {
-                sort(&mut deferred);
                 host::map_each_with(deferred.chunks(self.piece), workspace, |(worker, lists), piece| {
                     self.second_pass(worker, lists, piece, deliver)
                 })
@@ -142,13 +135,13 @@ impl<'a> Schedule<'a> {
         Ok(complete.then(|| pieces.into_iter().flat_map(|piece| piece.0).collect()))
     }
 
-    fn first_pass<T: Element, Fold>(
+    fn first_pass<Fold>(
         &self,
         cpu: Cpu,
-        worker: &mut Worker<'_, T>,
+        worker: &mut Worker<'_>,
         lists: &mut Lists,
         range: Range<usize>,
-        deliver: &Deliver<'_, T, Fold>,
+        deliver: &Deliver<'_, Fold>,
     ) -> (Vec<Fold>, Remains) {
         let (mut folds, mut remains, mut vectors) =
             (Vec::new(), Remains::default(), std::mem::take(&mut lists.vectors));
@@ -176,12 +169,12 @@ impl<'a> Schedule<'a> {
         (folds, Remains { usage: worker.take_usage(), ..remains })
     }
 
-    fn second_pass<T: Element, Fold>(
+    fn second_pass<Fold>(
         &self,
-        worker: &mut Worker<'_, T>,
+        worker: &mut Worker<'_>,
         lists: &mut Lists,
         piece: &[Deferred],
-        deliver: &Deliver<'_, T, Fold>,
+        deliver: &Deliver<'_, Fold>,
     ) -> (Vec<Fold>, Remains) {
         let folds = piece.chunks(BATCH).filter_map(|batch| {
             self.list_deferred(batch, lists);
@@ -209,7 +202,7 @@ impl<'a> Schedule<'a> {
                 remains.deferred.push(Deferred {
                     index: indices[k],
                     vector: vectors[k],
-                    position: positions.start + k,
+                    position: (positions.start + k) as u64,
                 });
                 far.len = 0;
             }
@@ -240,7 +233,7 @@ impl<'a> Schedule<'a> {
     fn list_deferred(&self, batch: &[Deferred], lists: &mut Lists) {
         lists.held.splice(.., batch.iter().map(|entry| entry.index));
         lists.streamed.splice(.., batch.iter().map(|entry| self.near.span(entry.vector)));
-        lists.positions.splice(.., batch.iter().map(|entry| entry.position));
+        lists.positions.splice(.., batch.iter().map(|entry| entry.position as usize));
     }
 }
 
@@ -260,7 +253,21 @@ fn short_parts(streamed: &[Span]) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn sort(deferred: &mut [Deferred]) {
-    let key = |entry: &Deferred| u64::from(entry.index) << 32 | u64::from(entry.vector);
-    if deferred.len() > GRAIN { deferred.par_sort_unstable_by_key(key) } else { deferred.sort_unstable_by_key(key) }
+/// The pieces' entries, with those of one far vector together. Each step runs on every thread, as a comparison sort's
+/// first steps would not.
+fn sorted(mut pieces: Vec<Vec<Deferred>>) -> Result<Vec<Deferred>> {
+    let len = pieces.iter().map(Vec::len).sum::<usize>();
+    let classes = (len / GRAIN).next_power_of_two().min(MOST_CLASSES);
+    let class = |entry: &Deferred| entry.index as usize & (classes - 1);
+    let part_len = pieces.len().div_ceil(classes).max(1);
+    let parts = host::map_each(pieces.chunks_mut(part_len), |pieces| {
+        let mut lists = vec![Vec::new(); classes];
+        pieces.iter_mut().flat_map(std::mem::take).for_each(|entry| lists[class(&entry)].push(entry));
+        lists
+    });
+    let bounds = host::prefix_sums((0..classes).map(|k| parts.iter().map(|lists| lists[k].len()).sum()));
+    host::assemble(&bounds, &|k, places: &mut [Deferred]| {
+        places.iter_mut().zip(parts.iter().flat_map(|lists| &lists[k])).for_each(|(place, entry)| *place = *entry);
+        places.sort_unstable_by_key(|entry| u64::from(entry.index) << 32 | u64::from(entry.vector));
+    })
 }

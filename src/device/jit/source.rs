@@ -2,6 +2,8 @@
 
 use std::fmt::{Display, Write};
 
+use crate::algebra::Type;
+
 macro_rules! templates {
     (headers: $($header:literal)*; $($variant:ident $name:literal,)*) => {
         /// Name and text of everything that a template may include.
@@ -26,23 +28,32 @@ macro_rules! templates {
 
 templates! {
     headers: "value.cuh" "warp.cuh" "sum.cuh" "pattern.cuh" "scan.cuh" "dot3.cuh" "dot3_route.cuh" "dot3_merge.cuh"
-        "dot3_bucket.cuh" "dot3_table.cuh" "dot3_stream.cuh";
+        "dot3_bucket.cuh" "dot3_table.cuh" "dot3_stream.cuh" "rule.cuh" "rows.cuh";
     Compact "compact",
+    Copy "copy",
     Dense "dense",
     Dot3Dense "dot3_dense",
     Dot3Phase1 "dot3_phase1",
     Dot3Phase2 "dot3_phase2",
     Dot3Phase3 "dot3_phase3",
     Dot3Split "dot3_split",
+    Kronecker "kronecker",
     Map "map",
     Pattern "pattern",
     Reduce "reduce",
+    RowsHeavy "rows_heavy",
+    RowsLight "rows_light",
+    RowsPlan "rows_plan",
     Select "select",
+    TimesDense "times_dense",
+    Top "top",
     Transpose "transpose",
+    Union "union",
+    Visit "visit",
 }
 
-/// A template with the declarations that specialise it. No text from a user ever reaches one: operators
-/// arrive as calls to the primitives of `value.cuh`, and their constants as hexadecimal bits.
+/// A template with the declarations that specialise it. Operators arrive as calls to the primitives of `value.cuh`, and
+/// their constants as hexadecimal bits. The only text from a user is the CUDA code that a program has for its records.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Source {
     pub(super) template: Template,
@@ -58,13 +69,25 @@ impl Source {
         self.line(format_args!("using {name} = {cuda_type};"))
     }
 
+    /// An alias for an element type. A source has at most one record, which is declared here.
+    pub(crate) fn typed(mut self, name: &str, ty: Type) -> Self {
+        if let (Type::Record(record), false) = (ty, self.prelude.contains("struct Record")) {
+            let check = format_args!(
+                "static_assert(sizeof(Record) == {}, \"the record has another size in Rust\");",
+                ty.size()
+            );
+            self = self.line(format_args!("struct Record {{ {}\n}};\n{check}", record.cuda_fields));
+        }
+        self.alias(name, ty.cuda())
+    }
+
     pub(crate) fn constant(self, name: &str, value: impl Display) -> Self {
         self.line(format_args!("constexpr auto {name} = {value};"))
     }
 
     /// A function that returns `T`.
     pub(crate) fn function(self, signature: &str, body: impl Display) -> Self {
-        self.line(format_args!("__device__ inline T {signature} {{ {body} }}"))
+        self.line(format_args!("__device__ inline T {signature} {{ {body}\n}}"))
     }
 
     pub(crate) fn and_prelude_of(mut self, other: &Self) -> Self {

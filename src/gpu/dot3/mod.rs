@@ -11,7 +11,7 @@ use variant::{Output, Terms, Variant};
 
 use super::compact::{Finish, compact};
 use super::pattern::{Anchored, Positions};
-use crate::algebra::{Element, Semiring, Type, from_word, to_word};
+use crate::algebra::{Ring, Scalar};
 use crate::device::{Device, Source};
 use crate::matrix::{Dot3, Pattern, Values, Wanted};
 use crate::{Result, burble};
@@ -19,13 +19,14 @@ use crate::{Result, burble};
 /// A smaller mask is not worth the round trip that asks whether it is symmetric.
 const FEWEST_MIRRORED: usize = 1 << 14;
 
-pub(crate) fn dot3<T: Element>(device: &Device, job: &Dot3<T>, wanted: Wanted) -> Result<(Pattern, Values)> {
+pub(crate) fn dot3(device: &Device, job: &Dot3, wanted: Wanted) -> Result<(Pattern, Values)> {
+    let job = &with_wide_values_listed(device, job)?;
     let (dots, iso) = (&job.dots, job.iso_result());
     let terms = if iso.is_some() { Terms::existence() } else { terms(job) };
     let mut variant = Variant::new(dots, terms, Output::Stored, device.info().capability);
     let finish = match job.constant_term() {
         Some(term) if iso.is_none() => Finish::repeat(variant.offset, &job.ring.add, term),
-        _ => Finish::copy(variant.offset, variant.stored().unwrap_or(Type::U32)),
+        _ => Finish::copy_type(variant.offset, variant.stored()),
     };
     let positions = Positions::new(device, variant.offset)?;
     let mask = positions.anchor(&dots.mask)?;
@@ -44,9 +45,9 @@ pub(crate) fn dot3<T: Element>(device: &Device, job: &Dot3<T>, wanted: Wanted) -
 
 /// Runs the phases, and again without any guess about the mask that they prove wrong. Kernels in `later` are compiled
 /// beside the first.
-fn compute<'a, T: Element>(
+fn compute<'a>(
     device: &'a Device,
-    job: &Dot3<T>,
+    job: &Dot3,
     mask: &Anchored,
     mut variant: Variant,
     mut later: Vec<Source>,
@@ -74,33 +75,49 @@ fn compute<'a, T: Element>(
 }
 
 /// The fold of every term of the product by its own monoid, which must be exact unless the terms are constant.
-pub(crate) fn dot3_total<T: Element>(device: &Device, job: &Dot3<T>) -> Result<T> {
+pub(crate) fn dot3_total(device: &Device, job: &Dot3) -> Result<Scalar> {
     let (variant, add) = (Variant::new(&job.dots, terms(job), Output::Fused, device.info().capability), &job.ring.add);
     let mask = Positions::new(device, variant.offset)?.anchor(&job.dots.mask)?;
     let status = compute(device, job, &mask, variant, Vec::new())?.1.expect("a fused run reads its status");
     Ok(match job.constant_term() {
         Some(term) => add.repeat(term, status.totals().sum()),
-        None => (add.fold)(&status.totals().map(|bits| from_word(bits ^ to_word(add.neutral()))).collect::<Vec<T>>()),
+        None => {
+            let counter = |bits: u64| Scalar::from_bytes(add.ty(), &(bits ^ add.neutral().words[0]).to_le_bytes());
+            add.total(status.totals().map(counter)).unwrap_or(add.identity)
+        }
     })
 }
 
 /// The sources that products over `ring` may need, unless they are irregular or have wide offsets. Some repeat.
-pub(super) fn every_source<T: Element>(ring: Semiring<T>, capability: u32) -> Vec<Source> {
+pub(super) fn every_source(ring: &Ring, capability: u32) -> Vec<Source> {
     let outputs = [Output::Stored, Output::Mirrored, Output::Fused];
     let mut kinds = vec![(Terms::existence(), &outputs[..2]), (Terms::count(), &outputs[..])];
-    if (ring.multiply.formula)().reads.contains(&true) {
-        kinds.extend(
-            [false, true].map(|flipped| (Terms::values(ring, flipped), &outputs[..2 + usize::from(ring.add.exact)])),
-        );
+    if ring.multiply.reads.contains(&true) {
+        kinds.extend([false, true].map(|flipped| {
+            (Terms::values(ring, flipped), &outputs[..2 + usize::from(ring.add.exact && ring.ty().is_real())])
+        }));
     }
     let each = kinds.iter().flat_map(|(terms, outputs)| outputs.iter().map(move |&output| (terms, output)));
     each.flat_map(|(terms, output)| Variant::every_source(terms, output, capability)).collect()
 }
 
-fn terms<T: Element>(job: &Dot3<T>) -> Terms {
-    if job.constant_term().is_some() { Terms::count() } else { Terms::values(job.ring, job.flipped) }
+/// The kernels take an operand's one value in a single word, so a larger one is written out for each entry.
+fn with_wide_values_listed(device: &Device, job: &Dot3) -> Result<Dot3> {
+    let mut listed = job.clone();
+    for core in
+        [&mut listed.dots.near.core, &mut listed.dots.far.core].into_iter().filter(|_| job.constant_term().is_none())
+    {
+        if let Some(value) = core.values.iso().filter(|value| value.ty.size() > 8) {
+            core.values = Values::Each(super::filled(device, value, core.places())?);
+        }
+    }
+    Ok(listed)
 }
 
-fn iso_words<T: Element>(job: &Dot3<T>) -> [u64; 2] {
-    [&job.dots.near, &job.dots.far].map(|operand| operand.core.values.iso::<T>().map_or(0, to_word))
+fn terms(job: &Dot3) -> Terms {
+    if job.constant_term().is_some() { Terms::count() } else { Terms::values(&job.ring, job.flipped) }
+}
+
+fn iso_words(job: &Dot3) -> [u64; 2] {
+    [&job.dots.near, &job.dots.far].map(|operand| operand.core.values.iso().map_or(0, |value| value.words[0]))
 }

@@ -167,7 +167,7 @@ impl<'a> Run<'a> {
 
     fn split(&self, module: &Module, [items, tasks]: [u64; 2], count: usize, longest: usize) -> Result<()> {
         let slices = longest.div_ceil(SLICE_LENGTH).min(MOST_SLICES / count).max(1);
-        let partials = self.device.allocate(count * slices, 16)?;
+        let partials = self.device.allocate(count * slices, self.variant.partial_bytes())?;
         let parameters = self.job(None, &[items, tasks, slices as u64, partials.address()]);
         let kernel = module.kernel(c"dot_slices", &parameters).blocks(count * slices);
         self.device.run(kernel.step(Bucket::Split.name(), count, "entries"))?;

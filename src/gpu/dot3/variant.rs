@@ -1,10 +1,10 @@
 //! Everything about a product that its kernels are compiled for.
 
 use super::bucket::{Bucket, Shape};
-use crate::algebra::{Any, Element, Pair, Plus, Semiring, Type};
+use crate::algebra::{Any, Pair, Plus, Ring, Semiring, Type};
 use crate::device::{Source, Template};
-use crate::gpu::prelude::{positioned, with_monoid};
-use crate::matrix::{Core, Dots, offset_type};
+use crate::gpu::prelude::{common_offset, positioned, with_ring};
+use crate::matrix::{Core, Dots};
 
 /// From this mean length of two vectors together, phase1 sorts its entries and merges with 16-byte loads.
 const SORTED_LENGTH: usize = 12;
@@ -20,20 +20,18 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    pub(super) fn values<T: Element>(ring: Semiring<T>, flipped: bool) -> Self {
-        let signature = if flipped && !ring.multiply.commutes { "multiply(T y, T x)" } else { "multiply(T x, T y)" };
-        let ring = with_monoid(Source::new(Template::Dot3Phase1), &ring.add)
-            .function(signature, (ring.multiply.formula)().body)
-            .constant("Commutes", ring.multiply.commutes);
-        Self { ring, ty: Some(T::TYPE), counts: false }
+    pub(super) fn values(ring: &Ring, flipped: bool) -> Self {
+        let source =
+            with_ring(Source::new(Template::Dot3Phase1), ring, flipped).constant("Commutes", ring.multiply.commutes);
+        Self { ring: source, ty: Some(ring.ty()), counts: false }
     }
 
     pub(super) fn count() -> Self {
-        Self { counts: true, ..Self::values::<u32>(Semiring::new(Plus, Pair), false) }
+        Self { counts: true, ..Self::values(&Semiring::<u32>::new(Plus, Pair).ring, false) }
     }
 
     pub(super) fn existence() -> Self {
-        Self { ty: None, counts: true, ..Self::values::<u32>(Semiring::new(Any, Pair), false) }
+        Self { ty: None, counts: true, ..Self::values(&Semiring::<u32>::new(Any, Pair).ring, false) }
     }
 }
 
@@ -84,15 +82,13 @@ pub(super) struct Variant {
 impl Variant {
     pub(super) fn new(dots: &Dots, terms: Terms, output: Output, (major, minor): (u32, u32)) -> Self {
         let cores = [&dots.near.core, &dots.far.core];
-        let patterns = cores.iter().filter_map(|core| core.pattern()).chain([&dots.mask]);
-        let mut offsets =
-            patterns.map(|pattern| pattern.offsets.ty()).chain(cores.map(|core| offset_type(core.places())));
         let (dense, any_iso) =
             (cores.map(|core| core.pattern().is_none()), cores.iter().any(|core| core.values.each().is_none()));
         let visit = match dense {
             [true, true] => {
                 let (width, size) = (cores[0].width, terms.ty.map_or(1, Type::size));
                 let packed = !any_iso
+                    && size <= 16
                     && cores.map(Core::present).iter().all(Option::is_none)
                     && (width * size).is_multiple_of(16);
                 let packs = if packed { width * size / 16 } else { width };
@@ -102,7 +98,7 @@ impl Variant {
             _ => Visit::Direct,
         };
         Self {
-            offset: if offsets.any(|ty| ty == Type::U64) { Type::U64 } else { Type::U32 },
+            offset: if dots.mask.offsets.ty() == Type::U64 { Type::U64 } else { common_offset(cores, 0) },
             irregular: dots.near.picks.is_some() || dots.far.picks.is_some() || (any_iso && !terms.counts),
             may_cut: dots.has_one_pattern(),
             terms,
@@ -115,7 +111,8 @@ impl Variant {
 
     /// The sources of every product of regular operands with narrow offsets. Some repeat.
     pub(super) fn every_source(terms: &Terms, output: Output, capability: u32) -> Vec<Source> {
-        let packings = if terms.counts { [false].as_slice() } else { &[false, true] };
+        let packings =
+            if terms.counts || terms.ty.is_some_and(|ty| ty.size() > 16) { [false].as_slice() } else { &[false, true] };
         let dense_visits = packings
             .iter()
             .flat_map(|&packed| [8, 16, 32, 64].map(|loads| ([true; 2], Visit::Dense { loads, packed })));
@@ -147,6 +144,11 @@ impl Variant {
     /// The type of what the kernels store for an entry, if they store anything.
     pub(super) fn stored(&self) -> Option<Type> {
         self.terms.ty.filter(|_| self.output != Output::Fused)
+    }
+
+    /// `sizeof(Partial)` in `sum.cuh`.
+    pub(super) fn partial_bytes(&self) -> usize {
+        8 * crate::gpu::reduce::partial_words(self.terms.ty.unwrap_or(Type::U32))
     }
 
     /// `sizeof(Task)` in `dot3_bucket.cuh`.

@@ -50,28 +50,26 @@ impl FromStr for Simd {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::ALL.into_iter().find(|level| level.to_string().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            Error::UnknownName { kind: "SIMD level", name: name.into(), choices: "use avx512, avx2 or portable".into() }
-        })
+        Error::choose("SIMD level", name, Self::ALL)
     }
 }
 
 /// The most keys in a block at any level.
-pub(super) const MOST_LANES: usize = 16;
+pub(crate) const MOST_LANES: usize = 16;
 
 /// Room for one block's positions. Places past the returned count are overwritten with anything.
-pub(super) type Out<'a> = &'a mut [u32; MOST_LANES];
+pub(crate) type Out<'a> = &'a mut [u32; MOST_LANES];
 
 /// The room for a block at `at`, which the caller has reserved.
 #[inline(always)]
-pub(super) fn block(items: &mut [u32], at: usize) -> Out<'_> {
+pub(crate) fn block(items: &mut [u32], at: usize) -> Out<'_> {
     items[at..].first_chunk_mut().expect("room was reserved")
 }
 
 /// The steps that kernels are built from. A value of an implementing type proves that the processor runs them.
 ///
 /// All indices ascend. A step takes the first `WIDTH` of its `keys`, and ignores any more.
-pub(super) trait Lanes: Copy {
+pub(crate) trait Lanes: Copy {
     const WIDTH: usize;
     /// The longest vector that is better off in a window than in a bitmap; at most `4 * WIDTH`.
     const WINDOW_LENGTH: usize;
@@ -105,7 +103,7 @@ pub(super) trait Lanes: Copy {
 }
 
 /// Work that is compiled once for each level. `run` must be `#[inline(always)]`, as must what it calls.
-pub(super) trait Kernel {
+pub(crate) trait Kernel {
     type Output;
 
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;
@@ -124,7 +122,23 @@ impl Cpu {
         self.0
     }
 
-    pub(super) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+    /// Runs a closure that is `#[inline(always)]`, compiled for this level.
+    #[inline(always)]
+    pub(crate) fn vectorised<Out>(self, work: impl FnOnce() -> Out) -> Out {
+        struct Plain<Work>(Work);
+
+        impl<Out, Work: FnOnce() -> Out> Kernel for Plain<Work> {
+            type Output = Out;
+
+            #[inline(always)]
+            fn run<L: Lanes>(self, _: L) -> Out {
+                self.0()
+            }
+        }
+        self.run(Plain(work))
+    }
+
+    pub(crate) fn run<K: Kernel>(self, kernel: K) -> K::Output {
         match self.0 {
             // SAFETY: `new` allows only levels that were detected.
             #[cfg(target_arch = "x86_64")]
@@ -139,8 +153,12 @@ impl Cpu {
 
 /// Starts loading the cache line of `items[position]`, which need not exist.
 #[inline(always)]
-pub(super) fn prefetch<T>(items: &[T], position: usize) {
-    let address = items.as_ptr().wrapping_add(position);
+pub(crate) fn prefetch<T>(items: &[T], position: usize) {
+    prefetch_address(items.as_ptr().wrapping_add(position));
+}
+
+#[inline(always)]
+pub(super) fn prefetch_address<T>(address: *const T) {
     // SAFETY: a prefetch never faults and changes nothing, and SSE is part of x86-64.
     #[cfg(target_arch = "x86_64")]
     unsafe {

@@ -1,0 +1,178 @@
+//! Binary operators on values.
+
+use super::{not, of_class, positional, truth};
+use crate::algebra::{
+    BinaryOp, Complex, Float, Function, Integer, IntoOperator, Math2, Numeric, Operator, Real, Type, Value,
+};
+
+macro_rules! operators {
+    ($($class:ident { $($(#[$doc:meta])* $name:ident $commutes:literal |$x:pat_param, $y:pat_param| $body:expr;)* })*) => {
+        $($(
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug, Default)]
+            pub struct $name;
+
+            impl<T: $class> BinaryOp<T> for $name {
+                const COMMUTES: bool = $commutes;
+
+                #[inline]
+                fn apply<V: Value<Elem = T>>($x: V, $y: V) -> V {
+                    $body
+                }
+            }
+        )*)*
+
+        fn same_type(ty: Type) -> Vec<Function> {
+            [$(of_class!($class, ty, T => [$(Function::binary::<T, $name>()),*])),*].concat()
+        }
+    };
+}
+
+/// The word with only bit `k` set, counting from 1; zero if there is no such bit.
+fn bit<T: Integer, V: Value<Elem = T>>(k: V) -> V {
+    let (one, past_last) = (V::lit(T::ONE), V::lit((8 * size_of::<T>() as u64 + 1).cast()));
+    V::lit(T::ZERO).below(k).times(k.below(past_last)).shift(k.minus(one))
+}
+
+operators! {
+    Numeric {
+        /// `x * y`
+        Times true |x, y| x.times(y);
+        /// `x + y`
+        Plus true |x, y| x.plus(y);
+        /// One, whatever the operands.
+        Pair true |_, _| V::lit(T::ONE);
+        /// `x`
+        First false |x, _| x;
+        /// `y`
+        Second false |_, y| y;
+        /// As a multiplier `y`; as a monoid any one of the terms.
+        Any false |_, y| y;
+        /// `x - y`
+        Minus false |x, y| x.minus(y);
+        /// `y - x`
+        Rminus false |x, y| y.minus(x);
+        /// `x / y`
+        Div false |x, y| x.over(y);
+        /// `y / x`
+        Rdiv false |x, y| y.over(x);
+        /// `x` to the power `y`.
+        Pow false |x, y| x.power(y);
+        /// `x == y`, as one or zero.
+        IsEq true |x, y| x.equals(y);
+        /// `x != y`, as one or zero.
+        IsNe true |x, y| not(x.equals(y));
+        /// Logical or, as one or zero.
+        Lor true |x, y| x.select(V::lit(T::ONE), truth(y));
+        /// Logical and, as one or zero.
+        Land true |x, y| x.select(truth(y), V::lit(T::ZERO));
+        /// Logical exclusive or, as one or zero.
+        Lxor true |x, y| not(truth(x).equals(truth(y)));
+        /// Logical equivalence, as one or zero.
+        Lxnor true |x, y| truth(x).equals(truth(y));
+    }
+    Real {
+        /// The smaller operand.
+        Min true |x, y| x.smaller(y);
+        /// The larger operand.
+        Max true |x, y| x.larger(y);
+        /// `x > y`, as one or zero.
+        IsGt false |x, y| y.below(x);
+        /// `x < y`, as one or zero.
+        IsLt false |x, y| x.below(y);
+        /// `x >= y`, as one or zero.
+        IsGe false |x, y| y.below(x).plus(x.equals(y));
+        /// `x <= y`, as one or zero.
+        IsLe false |x, y| x.below(y).plus(x.equals(y));
+    }
+    Integer {
+        /// `x | y`
+        Bor true |x, y| x.bit_xor(y).bit_xor(x.bit_and(y));
+        /// `x & y`
+        Band true |x, y| x.bit_and(y);
+        /// `x ^ y`
+        Bxor true |x, y| x.bit_xor(y);
+        /// `!(x ^ y)`
+        Bxnor true |x, y| x.bit_xor(y).bit_xor(V::lit(T::ALL_BITS));
+        /// Bit `y` of `x`, counting from 1.
+        Bget false |x, y| truth(x.bit_and(bit(y)));
+        /// `x` with bit `y` set, counting from 1.
+        Bset false |x, y| <Bor as BinaryOp<T>>::apply(x, bit(y));
+        /// `x` with bit `y` cleared, counting from 1.
+        Bclr false |x, y| x.bit_xor(x.bit_and(bit(y)));
+        /// `x` shifted left by `y` as an `i8`, or right if that is negative.
+        Bshift false |x, y| x.shift(y);
+    }
+    Float {
+        /// The angle of the point `(y, x)`.
+        Atan2 false |x, y| x.math2(Math2::Atan2, y);
+        /// `sqrt(x * x + y * y)`
+        Hypot true |x, y| x.math2(Math2::Hypot, y);
+        /// The remainder of `x / y` rounded towards zero.
+        Fmod false |x, y| x.math2(Math2::Fmod, y);
+        /// The remainder of `x / y` rounded to the nearest.
+        Remainder false |x, y| x.math2(Math2::Remainder, y);
+        /// `x` times 2 to the whole part of `y`.
+        Ldexp false |x, y| x.math2(Math2::Ldexp, y);
+        /// `x` with the sign of `y`.
+        Copysign false |x, y| x.math2(Math2::Copysign, y);
+    }
+}
+
+macro_rules! comparisons {
+    ($($name:ident $form:ident $class:ident $doc:literal,)*) => {
+        $(
+            #[doc = concat!("`", $doc, "`, as a `bool`.")]
+            #[derive(Clone, Copy, Debug)]
+            pub struct $name;
+
+            impl<T: $class> IntoOperator<T> for $name {
+                type Output = bool;
+
+                fn into_operator(self) -> Operator<bool> {
+                    Operator::new(Function::binary::<T, $form>().renamed::<Self>(Type::Bool))
+                }
+            }
+        )*
+
+        fn comparisons(ty: Type) -> Vec<Function> {
+            [$(of_class!($class, ty, T => [IntoOperator::<T>::into_operator($name).function])),*].concat()
+        }
+    };
+}
+
+comparisons! {
+    Equal IsEq Numeric "x == y",
+    Ne IsNe Numeric "x != y",
+    Gt IsGt Real "x > y",
+    Lt IsLt Real "x < y",
+    Ge IsGe Real "x >= y",
+    Le IsLe Real "x <= y",
+}
+
+/// The complex number `x + iy`, from two floats.
+#[derive(Clone, Copy, Debug)]
+pub struct Cmplx;
+
+#[derive(Default)]
+struct FromParts;
+
+impl<F: Float> BinaryOp<Complex<F>> for FromParts {
+    fn apply<V: Value<Elem = Complex<F>>>(x: V, y: V) -> V {
+        x.math2(Math2::Cmplx, y)
+    }
+}
+
+impl<F: Float> IntoOperator<F> for Cmplx {
+    type Output = Complex<F>;
+
+    fn into_operator(self) -> Operator<Complex<F>> {
+        let function = Function::binary::<Complex<F>, FromParts>();
+        Operator::new(function.renamed::<Self>(function.ty))
+    }
+}
+
+pub(in crate::algebra) fn binaries(ty: Type) -> Vec<Function> {
+    let complex = of_class!(Float, ty, T => [IntoOperator::<T>::into_operator(Cmplx).function]);
+    [same_type(ty), comparisons(ty), complex, positional::multipliers(ty)].concat()
+}

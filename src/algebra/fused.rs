@@ -1,0 +1,177 @@
+//! CPU loops over dense operands that are compiled for a whole semiring, so that terms stay in vector registers.
+//!
+//! A semiring made of types has them, a user's included. Of those made from names, only the common ones do, which
+//! keeps the build small; the rest multiply and add a batch at a time.
+
+use super::{BinaryOp, Function, Max, Min, Numeric, Plus, Scalar, Second, Times};
+use crate::host::simd::{Cpu, prefetch};
+use crate::host::{typed, typed_mut};
+use crate::with_type;
+
+/// Vectors ahead that are prefetched, and the most cache lines of each.
+const LOOK_AHEAD: usize = 8;
+const MOST_LINES: usize = 8;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Fused {
+    pub(crate) full_dots: fn(Cpu, FullDots<'_>),
+    pub(crate) dense_rows: fn(Cpu, DenseRows<'_>),
+}
+
+/// `sums[k]` is the dot product of vector `picks[0][k]` of `operands[0]` with vector `picks[1][k]` of `operands[1]`.
+pub(crate) struct FullDots<'a> {
+    pub(crate) operands: [&'a [u8]; 2],
+    pub(crate) picks: [&'a [u32]; 2],
+    pub(crate) width: usize,
+    pub(crate) sums: &'a mut [u8],
+}
+
+/// Each vector of `sums` is the fold of `factor * (vector index of dense)` over a run of factors and indices.
+pub(crate) struct DenseRows<'a> {
+    pub(crate) lengths: &'a [u32],
+    pub(crate) factors: &'a [u8],
+    /// It may go on past the last run.
+    pub(crate) indices: &'a [u32],
+    pub(crate) dense: &'a [u8],
+    pub(crate) width: usize,
+    pub(crate) neutral: Scalar,
+    pub(crate) sums: &'a mut [u8],
+}
+
+impl Fused {
+    pub(super) fn of<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>() -> Self {
+        Self {
+            full_dots: |cpu, job| {
+                cpu.vectorised(
+                    #[inline(always)]
+                    || job.run::<T, Add, Multiply>(),
+                )
+            },
+            dense_rows: |cpu, job| {
+                cpu.vectorised(
+                    #[inline(always)]
+                    || job.run::<T, Add, Multiply>(),
+                )
+            },
+        }
+    }
+
+    pub(super) fn of_builtins(add: &Function, multiply: &Function) -> Option<Self> {
+        macro_rules! common {
+            ($($add:ident $multiply:ident $types:tt)*) => {
+                match () {
+                    $(_ if add.is::<$add>() && multiply.is::<$multiply>() => {
+                        with_type!(add.ty, T in $types => Some(Self::of::<T, $add, $multiply>()), else None)
+                    })*
+                    _ => None,
+                }
+            };
+        }
+        common! {
+            Plus Times [I32 I64 U32 U64 F32 F64 C32 C64]
+            Plus Second [F32 F64]
+            Min Plus [I32 I64 F32 F64]
+            Max Plus [F32 F64]
+        }
+    }
+}
+
+#[inline(always)]
+fn ask_for<T>(dense: &[T], vector: Option<&u32>, width: usize) {
+    let line = 64 / size_of::<T>();
+    if let Some(&vector) = vector {
+        (0..MOST_LINES.min(width / line + 1)).for_each(|k| prefetch(dense, vector as usize * width + k * line));
+    }
+}
+
+impl FullDots<'_> {
+    #[inline(always)]
+    fn run<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>(self) {
+        let (Self { picks: [lefts, rights], width, .. }, [left, right]) = (&self, self.operands.map(typed::<T>));
+        let (lefts, rights, width) = (*lefts, *rights, *width);
+        for (k, (sum, (&x, &y))) in typed_mut(self.sums).iter_mut().zip(lefts.iter().zip(rights)).enumerate() {
+            ask_for(right, rights.get(k + LOOK_AHEAD), width);
+            let (xs, ys) = (&left[x as usize * width..][..width], &right[y as usize * width..][..width]);
+            *sum = fold_lanes(xs, ys, Multiply::apply, Add::apply);
+        }
+    }
+}
+
+impl DenseRows<'_> {
+    #[inline(always)]
+    fn run<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>(self) {
+        let Self { lengths, mut indices, width, .. } = self;
+        let (mut factors, dense, neutral) = (typed::<T>(self.factors), typed::<T>(self.dense), self.neutral.get::<T>());
+        if width == 1 {
+            for (sum, &length) in typed_mut(self.sums).iter_mut().zip(lengths) {
+                let (own, picks);
+                ((own, factors), (picks, indices)) =
+                    (factors.split_at(length as usize), indices.split_at(length as usize));
+                *sum = sparse_dot::<T, Add, Multiply>(own, picks, dense, neutral);
+            }
+            return;
+        }
+        for (sums, &length) in typed_mut::<T>(self.sums).chunks_exact_mut(width).zip(lengths) {
+            let own;
+            (own, factors) = factors.split_at(length as usize);
+            let mut column = 0;
+            macro_rules! blocks { ($($size:literal)*) => {$(
+                while column + $size <= width {
+                    let mut block = [neutral; $size];
+                    for (k, (&factor, &index)) in own.iter().zip(indices).enumerate() {
+                        ask_for(dense, indices.get(k + LOOK_AHEAD).filter(|_| column == 0), width);
+                        let terms = &dense[index as usize * width + column..][..$size];
+                        for lane in 0..$size {
+                            block[lane] = Add::apply(block[lane], Multiply::apply(factor, terms[lane]));
+                        }
+                    }
+                    sums[column..column + $size].copy_from_slice(&block);
+                    column += $size;
+                }
+            )*}; }
+            blocks!(64 16 4 1);
+            indices = &indices[length as usize..];
+        }
+    }
+}
+
+/// Four sums at a time, so that a long vector does not wait for each addition.
+#[inline(always)]
+fn sparse_dot<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>(
+    factors: &[T],
+    indices: &[u32],
+    dense: &[T],
+    neutral: T,
+) -> T {
+    let term = |factor: T, index: u32| Multiply::apply(factor, dense[index as usize]);
+    let ((factor_fours, factors), (index_fours, indices)) = (factors.as_chunks::<4>(), indices.as_chunks::<4>());
+    let sum = factor_fours.iter().zip(index_fours).fold(neutral, |sum, (factors, indices)| {
+        let [a, b, c, d] = std::array::from_fn(|k| term(factors[k], indices[k]));
+        Add::apply(sum, Add::apply(Add::apply(a, b), Add::apply(c, d)))
+    });
+    factors.iter().zip(indices).fold(sum, |sum, (&factor, &index)| Add::apply(sum, term(factor, index)))
+}
+
+/// Folds `multiply(xs[k], ys[k])` over equally long slices that are not empty. It keeps 16 partial sums,
+/// so that the compiler can use vector registers without changing the order of a float sum.
+#[inline(always)]
+pub(super) fn fold_lanes<T: Copy>(xs: &[T], ys: &[T], multiply: impl Fn(T, T) -> T, add: impl Fn(T, T) -> T) -> T {
+    const LANES: usize = 16;
+    let ((x_blocks, x_rest), (y_blocks, y_rest)) = (xs.as_chunks::<LANES>(), ys.as_chunks::<LANES>());
+    let mut blocks = x_blocks.iter().zip(y_blocks);
+    let mut rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| multiply(x, y));
+    let first = if let Some((x, y)) = blocks.next() {
+        let mut sums: [T; LANES] = std::array::from_fn(|k| multiply(x[k], y[k]));
+        for (x, y) in blocks {
+            sums = std::array::from_fn(|k| add(sums[k], multiply(x[k], y[k])));
+        }
+        // Seeing the tree below, the compiler would narrow the loop above to its last two lanes.
+        let sums = std::hint::black_box(sums);
+        let sums: [T; 8] = std::array::from_fn(|k| add(sums[k], sums[k + 8]));
+        let sums: [T; 4] = std::array::from_fn(|k| add(sums[k], sums[k + 4]));
+        add(add(sums[0], sums[2]), add(sums[1], sums[3]))
+    } else {
+        rest.next().expect("a fold has at least one term")
+    };
+    rest.fold(first, add)
+}

@@ -1,0 +1,137 @@
+//! Operators on one entry: unary ones, those that see its position, and binary ones with an operand fixed.
+
+use std::fmt::{self, Display};
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use super::operator::wrapper;
+use super::{Dynamic, Function, Numeric, Scalar, Type, Value, builtin};
+use crate::{Error, Result};
+
+/// A function of one value of type `T`, written once for both back ends.
+pub trait UnaryOp<T: Numeric>: Default + 'static {
+    /// The operator's body.
+    fn apply<V: Value<Elem = T>>(x: V) -> V;
+}
+
+/// A function of an entry's value, its position and a parameter, written once for both back ends.
+///
+/// ```
+/// use maskmul::algebra::{IndexOp, Value};
+/// use maskmul::{Engine, Matrix};
+///
+/// #[derive(Default)]
+/// struct HeavyAndOffDiagonal;
+///
+/// impl IndexOp<f64> for HeavyAndOffDiagonal {
+///     fn apply<V: Value<Elem = f64>>(x: V, row: V::Index, col: V::Index, least: V) -> V {
+///         V::of_index(row.minus(col)).select(least.below(x), V::lit(0.0))
+///     }
+/// }
+///
+/// let a = Matrix::from_triples((2, 2), [(0, 0, 9.0), (0, 1, 1.0), (1, 0, 7.0)])?;
+/// assert_eq!(a.select(HeavyAndOffDiagonal.with(5.0)).eval(&Engine::new()?)?.to_triples()?, [(1, 0, 7.0)]);
+/// # Ok::<(), maskmul::Error>(())
+/// ```
+pub trait IndexOp<T: Numeric>: Default + 'static {
+    /// The operator's body. A vector's entries are in column 0.
+    fn apply<V: Value<Elem = T>>(x: V, row: V::Index, col: V::Index, parameter: V) -> V;
+
+    /// The operator with its parameter set.
+    fn with(self, parameter: T) -> Unary<T> {
+        Unary::new(Bound::new(Function::indexed::<T, Self>(), Scalar::of(parameter)))
+    }
+}
+
+/// A function with one operand fixed.
+#[derive(Clone, Copy)]
+pub(crate) struct Bound {
+    pub(crate) function: Function,
+    pub(crate) scalar: Scalar,
+    /// Whether `scalar` is the left operand.
+    pub(crate) flipped: bool,
+}
+
+impl Bound {
+    pub(crate) fn new(function: Function, scalar: Scalar) -> Self {
+        Self { function, scalar, flipped: false }
+    }
+
+    /// For a function that does not read its right operand.
+    pub(crate) fn alone(function: Function) -> Self {
+        Self::new(function, Scalar::zero(function.ty))
+    }
+}
+
+impl Display for Bound {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.function.fmt(f)
+    }
+}
+
+/// An operator on one entry that gives `T`, as a run-time value. Built-in ones parse from their lower-case names.
+pub struct Unary<T> {
+    pub(crate) bound: Bound,
+    output: PhantomData<T>,
+}
+
+wrapper!(Unary, bound);
+
+impl<T> Unary<T> {
+    pub(super) fn new(bound: Bound) -> Self {
+        Self { bound, output: PhantomData }
+    }
+
+    /// The same operator, with its parameter or its fixed operand changed.
+    pub fn with<P: Numeric>(self, parameter: P) -> Self {
+        Self::new(Bound { scalar: Scalar::of(parameter), ..self.bound })
+    }
+}
+
+impl Unary<Dynamic> {
+    /// Every built-in operator on entries of type `ty`. Those that take a parameter have zero.
+    pub fn builtins(ty: Type) -> Vec<Self> {
+        builtin::unaries(ty).into_iter().map(|function| Self::new(Bound::alone(function))).collect()
+    }
+
+    /// The built-in operator of this name on entries of type `ty`.
+    pub fn named(name: &str, ty: Type) -> Result<Self> {
+        Error::choose("unary operator", name, Self::builtins(ty)).map_err(|unknown| unknown.for_type(ty))
+    }
+}
+
+/// The operator computes in `T`, and so a test gives one or zero.
+impl<T: Numeric> FromStr for Unary<T> {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Unary::named(name, T::TYPE).map(|named| Self::new(Bound::alone(named.bound.function.giving(T::TYPE))))
+    }
+}
+
+/// What `apply` and `select` accept on entries of type `A`: a [`UnaryOp`], which computes in `A`; a built-in test or
+/// positional operator; or a [`Unary`], as [`left`](super::IntoOperator::left), [`right`](super::IntoOperator::right)
+/// and [`with`](IndexOp::with) give.
+pub trait IntoUnary<A> {
+    /// The type of the results.
+    type Output;
+
+    /// The operator as a run-time value.
+    fn into_unary(self) -> Unary<Self::Output>;
+}
+
+impl<A: Numeric, Op: UnaryOp<A> + Default> IntoUnary<A> for Op {
+    type Output = A;
+
+    fn into_unary(self) -> Unary<A> {
+        Unary::new(Bound::alone(Function::unary::<A, Op>()))
+    }
+}
+
+impl<A, T> IntoUnary<A> for Unary<T> {
+    type Output = T;
+
+    fn into_unary(self) -> Self {
+        self
+    }
+}

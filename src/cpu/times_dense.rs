@@ -1,0 +1,179 @@
+//! A compressed core times a dense one: SpMV, SpMM, the pull step of a traversal, and the reduction of each vector.
+
+use std::ops::Range;
+
+use super::values::{Places, Reader, repeater, terms};
+use crate::algebra::{DenseRows, Terminal, Type};
+use crate::host::simd::{Cpu, prefetch};
+use crate::host::{self, GRAIN, Items, Scratch, typed_mut};
+use crate::matrix::{Array, Core, HostValues, PatternView, Rows, Values};
+use crate::{Result, burble};
+
+/// Entries and vectors in a batch.
+const BATCH: usize = 2048;
+
+/// `job.right` is full, or one wide; only then may it be a bitmap, or have a mask, which is a bitmap.
+pub(crate) fn times_dense(cpu: Cpu, job: &Rows) -> Result<Core> {
+    let (left, width) = (job.left.pattern().expect("it is compressed").host()?, job.right.width);
+    let (values, present) = ([job.left.values.host()?, job.right.values.host()?], job.right.host_present()?);
+    let mask = job.mask.as_ref().map(|mask| Ok((mask.core.host_present()?, mask.complemented))).transpose()?;
+    let (iso, vectors) = (job.iso_result(), left.vectors());
+    let size = if iso.is_some() { 0 } else { job.ring.ty().size() };
+    host::ensure_room(vectors as u128 * width as u128 * (1 + size as u128))?;
+    let (mut flags, mut sums) =
+        (host::zeroed::<bool>(vectors)?, Items::zeroed(size.max(1), vectors * width * size.min(1))?);
+
+    let cuts = left.cuts((8 * GRAIN / (4 + width)).max(64));
+    let bounds = |scale: usize| cuts.iter().map(|vector| vector * scale).collect::<Vec<_>>();
+    let pieces =
+        host::split_by(&mut flags, &cuts).into_iter().zip(host::split_by(sums.bytes_mut(), &bounds(width * size)));
+    let workspace = || {
+        let (lengths, matches, rooms) = Default::default();
+        let first_ends = iso.is_some() || job.ring.add.terminal == Terminal::Always;
+        Worker {
+            cpu,
+            job,
+            left,
+            present,
+            mask,
+            first_ends,
+            dense: values[1],
+            readers: values.map(Reader::new),
+            lengths,
+            matches,
+            rooms,
+        }
+    };
+    let counts = burble::timed("sparse times dense", left.indices.len(), "entries", || {
+        host::map_each_with(pieces.zip(&cuts), workspace, |worker, ((flags, sums), &first)| {
+            let work = |k: usize| left.offset(first + k) + k;
+            for batch in host::balanced_cuts(flags.len(), BATCH, work).windows(2) {
+                worker.batch(
+                    first + batch[0]..first + batch[1],
+                    &mut sums[batch[0] * width * size..batch[1] * width * size],
+                );
+                flags[batch[0]..].iter_mut().zip(&worker.lengths).for_each(|(flag, &length)| *flag = length > 0);
+            }
+            flags.iter().filter(|&&flag| flag).count()
+        })
+    });
+
+    let entries = counts.into_iter().sum::<usize>() * width;
+    let present = match width {
+        _ if entries == vectors * width || width == 1 => flags.into(),
+        _ => Array::assemble(Type::Bool, &bounds(width), &|piece, places| {
+            places.chunks_mut(width).zip(&flags[cuts[piece]..]).for_each(|(places, &flag)| places.fill(flag.into()));
+        })?,
+    };
+    let values = iso.unwrap_or_else(|| Values::Each(Array::new(job.ring.ty(), sums)));
+    Ok(Core::dense(vectors, width, (present, entries), values))
+}
+
+struct Worker<'a> {
+    cpu: Cpu,
+    job: &'a Rows,
+    left: PatternView<'a>,
+    present: Option<&'a [bool]>,
+    /// The mask's flags, unless it is full, and whether it is complemented.
+    mask: Option<(Option<&'a [bool]>, bool)>,
+    /// Whether one term is as good as all.
+    first_ends: bool,
+    dense: HostValues<'a>,
+    readers: [Reader<'a>; 2],
+    /// The terms of each vector in the batch, and if those are not all of its entries, their positions.
+    lengths: Vec<u32>,
+    matches: Vec<usize>,
+    rooms: [Scratch; 3],
+}
+
+impl Worker<'_> {
+    /// Leaves `lengths`, and fills `sums` unless that is empty.
+    fn batch(&mut self, vectors: Range<usize>, sums: &mut [u8]) {
+        let (left, Rows { ring, flipped, right, .. }) = (self.left, self.job);
+        let entries = left.offset(vectors.start)..left.offset(vectors.end);
+        let whole = right.width > 1 || (self.present.is_none() && self.mask.is_none() && !self.first_ends);
+        self.lengths.clear();
+        match whole {
+            true => self.lengths.extend(vectors.map(|vector| left.range(vector).len() as u32)),
+            false => self.find_matches(vectors, entries.len()),
+        }
+        if sums.is_empty() {
+            return;
+        } else if let Some(term) = self.job.constant_term().filter(|_| right.width == 1) {
+            return repeater(&ring.add, term)(&self.lengths, sums);
+        }
+        let ([factors, dense], [room, ..]) = (&mut self.readers, &mut self.rooms);
+        if !whole {
+            let indices = self.matches.iter().map(|&position| left.indices[position] as usize);
+            let values = [factors.read(Places::Listed(&self.matches), self.matches.len()), dense.gather(indices)];
+            return (ring.add.fold_runs)(terms(ring, values, *flipped, room), &self.lengths, sums);
+        }
+        let (factors, indices) =
+            (factors.read(Places::From(entries.start), entries.len()), &left.indices[entries.start..]);
+        match ring.loops(*flipped).filter(|_| !self.dense.iso) {
+            Some(loops) => {
+                let (lengths, dense, width, neutral) =
+                    (&self.lengths[..], self.dense.bytes, right.width, ring.add.neutral());
+                (loops.dense_rows)(self.cpu, DenseRows { lengths, factors, indices, dense, width, neutral, sums })
+            }
+            None if right.width == 1 => {
+                let values = [factors, dense.gather(indices[..entries.len()].iter().map(|&index| index as usize))];
+                (ring.add.fold_runs)(terms(ring, values, *flipped, room), &self.lengths, sums)
+            }
+            None => add_vectors(self.job, (&self.lengths, factors, indices), dense, &mut self.rooms, sums),
+        }
+    }
+
+    fn find_matches(&mut self, vectors: Range<usize>, entries: usize) {
+        let (left, present) = (self.left, self.present);
+        let has = |position: usize| present.is_none_or(|present| present[left.indices[position] as usize]);
+        let (matches, mut count) = (&mut self.matches, 0);
+        matches.resize(if self.first_ends { vectors.len() } else { entries } + 1, 0);
+        self.lengths.resize(vectors.len(), 0);
+        // The allowed vectors are listed first, with no branch, so that their indices can be asked for early.
+        let allowed = typed_mut::<u32>(self.rooms[1].take(4 * vectors.len() + 4));
+        let listed = vectors.clone().fold(0, |listed, vector| {
+            allowed[listed] = vector as u32;
+            let allows =
+                |(flags, complemented): (Option<&[bool]>, bool)| flags.is_none_or(|flags| flags[vector]) ^ complemented;
+            listed + usize::from(self.mask.is_none_or(allows) & !left.range(vector).is_empty())
+        });
+        for (k, &vector) in allowed[..listed].iter().enumerate() {
+            prefetch(left.indices, left.offset(allowed[listed.min(k + 9) - 1] as usize));
+            let (mut range, before) = (left.range(vector as usize), count);
+            if !self.first_ends {
+                range.for_each(|position| (matches[count], count) = (position, count + usize::from(has(position))));
+            } else if let Some(position) = range.find(|&position| has(position)) {
+                (matches[count], count) = (position, count + 1);
+            }
+            self.lengths[vector as usize - vectors.start] = (count - before) as u32;
+        }
+        matches.truncate(count);
+    }
+}
+
+/// What [`DenseRows`] does, for a semiring with no loop of its own: each term is a whole vector.
+fn add_vectors(
+    job: &Rows,
+    (lengths, factors, indices): (&[u32], &[u8], &[u32]),
+    dense: &mut Reader<'_>,
+    [products, spread, old]: &mut [Scratch; 3],
+    sums: &mut [u8],
+) {
+    let (Rows { ring, flipped, .. }, width, size) = (job, job.right.width, job.ring.ty().size());
+    let mut entries = factors.chunks_exact(size).zip(indices);
+    let (spread, old) = (spread.take(width * size), old.take(width * size));
+    for (sums, &length) in sums.chunks_exact_mut(width * size).zip(lengths) {
+        for (k, (factor, &index)) in entries.by_ref().take(length as usize).enumerate() {
+            host::fill(factor, spread);
+            let terms =
+                terms(ring, [spread, dense.read(Places::From(index as usize * width), width)], *flipped, products);
+            if k == 0 {
+                sums.copy_from_slice(terms);
+            } else {
+                old.copy_from_slice(sums);
+                (ring.add.function.each)(sums, [old, terms], [&[]; 2]);
+            }
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Launches `kronecker.cu`.
+
+use super::map::cast;
+use super::prelude::positioned;
+use crate::Result;
+use crate::algebra::Type;
+use crate::device::{Device, Source, Template};
+use crate::matrix::{Array, Pattern, offset_type};
+
+pub(super) fn source(offset: Type) -> Source {
+    positioned(Template::Kronecker, offset)
+}
+
+/// As [`crate::cpu::pair_up`].
+pub(crate) fn pair_up(
+    device: &Device,
+    patterns @ [left, right]: [&Pattern; 2],
+    width: usize,
+) -> Result<(Pattern, [Array; 2])> {
+    let (vectors, entries) = (left.vectors() * right.vectors(), left.entries() * right.entries());
+    let (offset, mut parameters, mut widened) = (offset_type(entries), Vec::new(), Vec::new());
+    for pattern in patterns {
+        let offsets = cast(device, &pattern.offsets, offset)?;
+        parameters.extend([
+            offsets.device(device)?,
+            pattern.indices.device(device)?,
+            0,
+            pattern.vectors() as u64,
+            pattern.entries() as u64,
+        ]);
+        widened.push(offsets);
+    }
+    let fresh = || Array::allocate(device, Type::U32, entries);
+    let (offsets, indices, positions) = (Array::allocate(device, offset, vectors + 1)?, fresh()?, [fresh()?, fresh()?]);
+    parameters.extend([
+        width as u64,
+        offsets.device(device)?,
+        indices.device(device)?,
+        positions[0].device(device)?,
+        positions[1].device(device)?,
+    ]);
+    let module = device.module(source(offset))?;
+    device.run(
+        module.kernel(c"pair_up", &parameters).threads(entries.max(vectors + 1)).step("pair up", entries, "entries"),
+    )?;
+    Ok((Pattern { offsets, indices }, positions))
+}

@@ -1,0 +1,175 @@
+//! The positions of a compressed core's entries.
+
+use std::ops::Range;
+
+use super::{Array, Values};
+use crate::algebra::Type;
+use crate::{Result, host};
+
+/// Offsets are 32 bits wide up to this many entries. The margin lets kernels run a little past the end.
+const MOST_NARROW: usize = u32::MAX as usize - (1 << 20);
+
+/// Vector `v` has the ascending `indices[offsets[v]..offsets[v + 1]]`. Offsets are `u32` or `u64`.
+#[derive(Clone)]
+pub(crate) struct Pattern {
+    pub(crate) offsets: Array,
+    pub(crate) indices: Array,
+}
+
+/// The type that holds positions up to `count`.
+pub(crate) fn offset_type(count: usize) -> Type {
+    if count <= MOST_NARROW { Type::U32 } else { Type::U64 }
+}
+
+impl Pattern {
+    /// The pattern with a vector for each key below `groups`, whose indices are the companions of the items with that
+    /// key, in their order; and the items' values in the same order.
+    pub(super) fn group(
+        keys: &[u32],
+        groups: usize,
+        companions: &(dyn Fn(Range<usize>, &mut Vec<u32>) + Sync),
+        values: &Values,
+    ) -> Result<(Self, Values)> {
+        let (offset, ty) = (offset_type(keys.len()), values.ty());
+        let bytes = values.each().map(Array::bytes).transpose()?.map(|bytes| (ty.size(), bytes));
+        let grouped = host::group(keys, (groups, offset == Type::U64), companions, bytes)?;
+        let pattern = Self { offsets: Array::new(offset, grouped.offsets), indices: grouped.companions.into() };
+        Ok((pattern, grouped.values.map_or_else(|| values.clone(), |items| Values::Each(Array::new(ty, items)))))
+    }
+
+    /// The pattern whose offsets are `offset(0)` to `offset(vectors)`.
+    pub(crate) fn tabulate(vectors: usize, offset: impl Fn(usize) -> usize + Sync, indices: Array) -> Result<Self> {
+        let offsets = match offset_type(indices.len()) {
+            Type::U32 => host::tabulate(vectors + 1, |vector| offset(vector) as u32)?.into(),
+            _ => host::tabulate(vectors + 1, |vector| offset(vector) as u64)?.into(),
+        };
+        Ok(Self { offsets, indices })
+    }
+
+    pub(crate) fn vectors(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub(crate) fn entries(&self) -> usize {
+        self.indices.len()
+    }
+
+    /// Whether the two are clones.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.offsets.is(&other.offsets) && self.indices.is(&other.indices)
+    }
+
+    pub(crate) fn host(&self) -> Result<PatternView<'_>> {
+        PatternView::new(&self.offsets, self.indices.host()?)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Offsets<'a> {
+    Narrow(&'a [u32]),
+    Wide(&'a [u64]),
+}
+
+/// A [`Pattern`] on the host.
+#[derive(Clone, Copy)]
+pub(crate) struct PatternView<'a> {
+    pub(crate) offsets: Offsets<'a>,
+    pub(crate) indices: &'a [u32],
+}
+
+impl<'a> PatternView<'a> {
+    pub(crate) fn new(offsets: &'a Array, indices: &'a [u32]) -> Result<Self> {
+        let offsets = match offsets.ty() {
+            Type::U32 => Offsets::Narrow(offsets.host()?),
+            _ => Offsets::Wide(offsets.host()?),
+        };
+        Ok(Self { offsets, indices })
+    }
+
+    /// Vector numbers from 0 to the last's successor, between which lie about `size` entries and vectors.
+    pub(crate) fn cuts(&self, size: usize) -> Vec<usize> {
+        host::balanced_cuts(self.vectors(), size, |vector| self.offset(vector) + vector)
+    }
+
+    pub(crate) fn vectors(&self) -> usize {
+        match self.offsets {
+            Offsets::Narrow(offsets) => offsets.len() - 1,
+            Offsets::Wide(offsets) => offsets.len() - 1,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn offset(&self, vector: usize) -> usize {
+        match self.offsets {
+            Offsets::Narrow(offsets) => offsets[vector] as usize,
+            Offsets::Wide(offsets) => offsets[vector] as usize,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn range(&self, vector: usize) -> Range<usize> {
+        self.offset(vector)..self.offset(vector + 1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn vector(&self, vector: usize) -> &'a [u32] {
+        &self.indices[self.range(vector)]
+    }
+
+    /// The vector that holds the entry at `position`.
+    pub(crate) fn vector_at(&self, position: usize) -> usize {
+        let after = match self.offsets {
+            Offsets::Narrow(offsets) => offsets.partition_point(|&offset| offset as usize <= position),
+            Offsets::Wide(offsets) => offsets.partition_point(|&offset| offset as usize <= position),
+        };
+        after - 1
+    }
+
+    /// The position of the entry that a vector has at `index`.
+    pub(crate) fn find(&self, vector: usize, index: u32) -> Option<usize> {
+        Some(self.offset(vector) + self.vector(vector).binary_search(&index).ok()?)
+    }
+
+    /// The vector and index of evenly spaced entries: one in 256, so that looking at them costs little, up to `most`.
+    pub(crate) fn sample(self, most: usize) -> impl ExactSizeIterator<Item = (u32, u32)> + 'a {
+        let (entries, count) = (self.indices.len(), most.min(self.indices.len() / 256));
+        let positions = (0..count).map(move |k| (2 * k + 1) * entries / (2 * count));
+        positions.map(move |position| (self.vector_at(position) as u32, self.indices[position]))
+    }
+
+    /// Makes `vectors` the vector of each entry in `positions`.
+    pub(crate) fn list_vectors(&self, positions: Range<usize>, vectors: &mut Vec<u32>) {
+        vectors.resize(positions.len(), 0);
+        if positions.is_empty() {
+            return;
+        }
+        let (first, last) = (self.vector_at(positions.start), self.vector_at(positions.end - 1));
+        match self.offsets {
+            Offsets::Narrow(offsets) => {
+                number(first, offsets[first + 1..=last].iter().map(|&end| end as usize - positions.start), vectors)
+            }
+            Offsets::Wide(offsets) => {
+                number(first, offsets[first + 1..=last].iter().map(|&end| end as usize - positions.start), vectors)
+            }
+        }
+    }
+}
+
+/// Gives the places before the first of `ends` the number `first`, those before the second the next, and so on.
+///
+/// Each run writes a whole block, and the next overwrites the excess, so short runs cost no mispredicted branch.
+fn number(first: usize, ends: impl Iterator<Item = usize>, places: &mut Vec<u32>) {
+    const BLOCK: usize = 8;
+    let (len, mut start) = (places.len(), 0);
+    places.resize(len + BLOCK, 0);
+    let (all, mut number) = (places.as_mut_slice(), first as u32);
+    for end in ends {
+        all[start..start + BLOCK].fill(number);
+        if end > start + BLOCK {
+            all[start + BLOCK..end].fill(number);
+        }
+        (start, number) = (end, number + 1);
+    }
+    all[start..].fill(number);
+    places.truncate(len);
+}

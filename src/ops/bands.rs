@@ -1,0 +1,188 @@
+//! A large product that is about to be thinned or folded is computed a band of rows at a time, and never whole.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::context::{Context, Filter};
+use super::node::{Node, Source, Step};
+use super::plan::Way;
+use super::product::Product;
+use crate::matrix::{Array, Axis, Core, Layout, Mask, Part, Pattern, Storage, Values, Wanted, offset_type};
+use crate::{Result, burble, host};
+
+/// Takes a band's first row and its entries.
+pub(super) type Consume<'a> = dyn FnMut(u64, Storage) -> Result<()> + 'a;
+
+impl Context<'_> {
+    /// Gives `consume` the value of `node`, whole or in consecutive bands. `wanted` holds for a result by row.
+    pub(super) fn for_each_band(self, node: &Node, wanted: Wanted, consume: &mut Consume<'_>) -> Result<()> {
+        let Source::Product(pair, ring) = &*node.source else { return consume(0, self.evaluate(node)?) };
+        let ((mask, steps), (rows, cols)) = (node.split_mask(), node.facts()?.shape);
+        let by_columns = steps.clone().any(|step| matches!(step, Step::Top { layout: Layout::ByColumn, .. }));
+        let may_be_large =
+            rows.min(cols) > 1 && !by_columns && rows.saturating_mul(cols) > (self.band_bytes / 64) as u64;
+        let mut product = self.product(pair, ring, mask.map(Filter::of).transpose()?.as_ref(), may_be_large)?;
+        let bands = if may_be_large && product.listing_mask().is_none() { self.cut(&mut product)? } else { Vec::new() };
+        if bands.len() < 2 {
+            let plain = steps.clone().next().is_none()
+                && product.listing_mask().is_some_and(|mask| mask.layout == Layout::ByRow);
+            return consume(
+                0,
+                self.run_steps(product.compute(self, if plain { wanted } else { Wanted::Everything })?, steps)?,
+            );
+        }
+
+        burble::say!("  in {} bands of rows", bands.len());
+        let steps =
+            steps.map(|step| self.with_matrices(step, &|matrix| self.sliceable(matrix))).collect::<Result<Vec<_>>>()?;
+        product.operands[0] = self.sliceable(&product.operands[0])?;
+        let mask = product
+            .mask
+            .take()
+            .map(|mask| Ok(Filter { storage: self.sliceable(&mask.storage)?, ..mask }))
+            .transpose()?;
+        let whole = product.operands[0].clone();
+        for rows in bands {
+            let window = |matrix: &Storage| self.window(matrix, rows.clone());
+            product.operands[0] = window(&whole)?;
+            product.mask =
+                mask.as_ref().map(|mask| Ok(Filter { storage: window(&mask.storage)?, ..*mask })).transpose()?;
+            let steps = steps.iter().map(|step| self.with_matrices(step, &window)).collect::<Result<Vec<_>>>()?;
+            let band = product.compute(self, Wanted::Everything)?;
+            consume(rows.start, Self { first_row: rows.start, ..self }.run_steps(band, steps.iter())?)?;
+        }
+        Ok(())
+    }
+
+    /// Bands that cover the rows, each with at most about `band_bytes` of the product.
+    fn cut(self, product: &mut Product) -> Result<Vec<Range<u64>>> {
+        let ([a, b], entries) = (&product.operands, self.band_bytes / product.entry_bytes());
+        let (width, mut before) = (b.axes()[1].slots(), None);
+        if a.core.entries().min(b.core.entries()) == 0 {
+            return Ok(Vec::new());
+        } else if let Way::Rows(_) = product.way {
+            let inner = a.minor.union(&b.major)?;
+            let [a, b] = [self.on_axes(a, &a.major, &inner)?, self.on_axes(b, &inner, &b.minor)?];
+            product.operands = [self.compressed(&a)?, self.compressed(&b)?];
+            let terms = self.runner.terms_before(product.operands.each_ref().map(|operand| pattern(&operand.core)))?;
+            before = Some(host::prefix_sums(terms.windows(2).map(|pair| width.min(pair[1] - pair[0]))));
+        }
+        let major = &product.operands[0].major;
+        let cuts = host::balanced_cuts(major.slots(), entries.max(1), |slot| {
+            before.as_ref().map_or(slot * width, |before| before[slot])
+        });
+        let row = |slot: usize| {
+            if slot == 0 {
+                0
+            } else if slot < major.slots() {
+                major.index(slot)
+            } else {
+                major.len
+            }
+        };
+        Ok(cuts.windows(2).map(|cut| row(cut[0])..row(cut[1])).collect())
+    }
+
+    /// The same step, with `change` made to each matrix that has a row for every row of the result.
+    fn with_matrices(self, step: &Step, change: &dyn Fn(&Storage) -> Result<Storage>) -> Result<Step> {
+        let changed = |node: &Node| Ok::<_, crate::Error>(Node::leaf(change(&self.evaluate(node)?)?));
+        Ok(match step {
+            Step::Mask(mask) => Step::Mask(Mask { stored: change(mask.stored.storage()?)?.into(), ..*mask }),
+            Step::Intersect(other, function) => match &*other.source {
+                Source::Kronecker([column, row], outer)
+                    if other.steps.is_empty() && !outer.is_positional() && row.facts()?.shape.0 == 1 =>
+                {
+                    Step::Intersect(
+                        Source::Kronecker([changed(column)?, Node::leaf(self.evaluate(row)?)], *outer).into(),
+                        *function,
+                    )
+                }
+                _ => Step::Intersect(changed(other)?, *function),
+            },
+            other => other.clone(),
+        })
+    }
+
+    /// By row, and not a bitmap, whose bands would each need a count.
+    fn sliceable(self, matrix: &Storage) -> Result<Storage> {
+        let matrix = self.in_layout(matrix, Layout::ByRow)?;
+        if matrix.core.present().is_some() { self.compressed(&matrix) } else { Ok(matrix) }
+    }
+
+    /// Some rows of a sliceable matrix, numbered from 0.
+    fn window(self, matrix: &Storage, rows: Range<u64>) -> Result<Storage> {
+        let (Storage { major, core, .. }, len) = (matrix, rows.end - rows.start);
+        let slots = major.slots_below(rows.start)..major.slots_below(rows.end);
+        let labels = major
+            .labels
+            .as_ref()
+            .map(|labels| Arc::new(labels[slots.clone()].iter().map(|label| label - rows.start).collect()));
+        let part = |array: &Array, range, added| self.runner.join(&[Part { array: array.clone(), range, added }]);
+        let core = match core.pattern() {
+            Some(Pattern { offsets, indices }) => {
+                let view = crate::matrix::PatternView::new(offsets, &[])?;
+                let entries = view.offset(slots.start)..view.offset(slots.end);
+                let offsets = part(offsets, slots.start..slots.end + 1, (entries.start as u64).wrapping_neg())?;
+                let values = core.values.map(|array| part(array, entries.clone(), 0))?;
+                Core::compressed(core.width, Pattern { offsets, indices: part(indices, entries, 0)? }, values)
+            }
+            None => {
+                let places = slots.start * core.width..slots.end * core.width;
+                Core::full(slots.len(), core.width, core.values.map(|array| part(array, places, 0))?)
+            }
+        };
+        Ok(Storage { major: Axis { len, labels }, ..matrix.with_core(core) })
+    }
+
+    /// The matrix of consecutive bands, each with its first row.
+    pub(super) fn stacked(self, mut bands: Vec<(u64, Storage)>) -> Result<Storage> {
+        if bands.len() == 1 {
+            return Ok(bands.remove(0).1);
+        }
+        for (_, band) in &mut bands {
+            *band = self.compressed(&self.in_layout(band, Layout::ByRow)?)?;
+        }
+        let minor = bands.iter().try_fold(bands[0].1.minor.clone(), |minor, (_, band)| minor.union(&band.minor))?;
+        let (len, slots) =
+            bands.iter().fold((0, 0), |sums, (_, band)| (sums.0 + band.major.len, sums.1 + band.major.slots()));
+        let (entries, plain) =
+            (bands.iter().map(|(_, band)| band.core.entries()).sum::<usize>(), !Axis::wants_labels(len, slots));
+        for (_, band) in &mut bands {
+            *band =
+                self.on_axes(band, &if plain { Axis::plain(band.major.len) } else { band.major.clone() }, &minor)?;
+        }
+        let labels = bands
+            .iter()
+            .flat_map(|(first, band)| (0..band.major.slots()).map(move |slot| first + band.major.index(slot)));
+        let major = if plain { Axis::plain(len) } else { Axis::labelled(len, labels.collect())? };
+
+        let cores: Vec<&Core> = bands.iter().map(|(_, band)| &band.core).collect();
+        let starts = host::prefix_sums(cores.iter().map(|core| core.entries()));
+        let joined = |part: &dyn Fn(usize, &Core) -> Result<Part>| {
+            self.runner.join(&cores.iter().enumerate().map(|(k, core)| part(k, core)).collect::<Result<Vec<_>>>()?)
+        };
+        let whole = |array: Array| Part { range: 0..array.len(), array, added: 0 };
+        let offsets = joined(&|k, core| {
+            let array = self.runner.cast(&Values::Each(pattern(core).offsets.clone()), offset_type(entries))?;
+            let array = self.runner.listed(&array, 0)?;
+            Ok(Part { range: usize::from(k > 0)..array.len(), array, added: starts[k] as u64 })
+        })?;
+        let indices = joined(&|_, core| Ok(whole(pattern(core).indices.clone())))?;
+        let mut isos = cores.iter().filter(|core| core.entries() > 0).map(|core| core.values.iso());
+        let first = isos.next().unwrap_or(Some(crate::algebra::Scalar::zero(cores[0].values.ty())));
+        let values = match first.filter(|_| isos.all(|iso| iso == first)) {
+            Some(iso) => Values::Iso(iso),
+            None => Values::Each(joined(&|_, core| self.runner.listed(&core.values, core.entries()).map(whole))?),
+        };
+        Ok(Storage {
+            layout: Layout::ByRow,
+            major,
+            core: Core::compressed(minor.slots(), Pattern { offsets, indices }, values),
+            minor,
+        })
+    }
+}
+
+fn pattern(core: &Core) -> &Pattern {
+    core.pattern().expect("it was compressed")
+}

@@ -1,0 +1,165 @@
+//! Lists of rows or columns. Taking a region out of a matrix, and putting one in, are products with the matrix that
+//! has a one for each item of a list.
+
+use std::ops::{Range, RangeFull};
+use std::sync::Arc;
+
+use super::context::Context;
+use crate::algebra::{Fold, Integer, Max, Ring, Scalar, Type};
+use crate::error::ensure;
+use crate::matrix::{Axis, Core, Layout, Pattern, Storage, Stored, Values, Vector};
+use crate::{Error, Result, host};
+
+/// Some rows or columns, in order: `..` for all, a range, a list, or a full [`Vector`] of integers.
+#[derive(Clone)]
+pub struct Indices(Kind);
+
+#[derive(Clone)]
+enum Kind {
+    All,
+    Range(Range<u64>),
+    List(Arc<[u64]>),
+    Vector(Box<Stored>),
+}
+
+macro_rules! conversions {
+    ($({$($generics:tt)*} $from:ty => |$value:pat_param| $kind:expr;)*) => {$(
+        impl<$($generics)*> From<$from> for Indices {
+            fn from($value: $from) -> Self {
+                Self($kind)
+            }
+        }
+    )*};
+}
+
+conversions! {
+    {} RangeFull => |_| Kind::All;
+    {} Range<u64> => |range| Kind::Range(range);
+    {} Vec<u64> => |list| Kind::List(list.into());
+    {} &[u64] => |list| Kind::List(list.into());
+    {const N: usize} [u64; N] => |list| Kind::List(list.into());
+    {T: Integer} &Vector<T> => |vector| Kind::Vector(Box::new(vector.stored.clone()));
+}
+
+impl Indices {
+    /// The shape of a region of a matrix. It checks all but the values of a vector.
+    pub(super) fn shape([rows, cols]: &[Self; 2], shape: (u64, u64)) -> Result<(u64, u64)> {
+        Ok((rows.len(shape.0)?, cols.len(shape.1)?))
+    }
+
+    fn len(&self, dimension: u64) -> Result<u64> {
+        Ok(match &self.0 {
+            Kind::All => dimension,
+            Kind::Range(Range { start, end }) => {
+                ensure!(start <= end && *end <= dimension, "the range {start}..{end} is not within 0..{dimension}");
+                end - start
+            }
+            Kind::List(list) => check_index(list.iter().copied().max(), dimension).map(|()| list.len() as u64)?,
+            Kind::Vector(stored) => {
+                let (size, entries) = (stored.base().shape().0, stored.entries() as u64);
+                ensure!(entries == size, "a vector of indices needs all {size} entries, and this one has {entries}");
+                size
+            }
+        })
+    }
+}
+
+fn check_index(highest: Option<u64>, dimension: u64) -> Result<()> {
+    match highest.filter(|&index| index >= dimension) {
+        Some(index) => Err(Error::Invalid(format!("the index {} is not within 0..{dimension}", index as i64))),
+        None => Ok(()),
+    }
+}
+
+/// The axis of the matrix that a selection will be multiplied with, whose slots are all that it needs.
+#[derive(Clone, Copy)]
+enum Used<'a> {
+    Indices(&'a Axis),
+    Places(&'a Axis),
+}
+
+impl Context<'_> {
+    /// `matrix(rows, columns)`.
+    pub(super) fn extract(self, matrix: &Storage, region: &[Indices; 2]) -> Result<Storage> {
+        let [rows, cols] = [0, 1]
+            .map(|side| self.selection(&region[side], matrix.axes()[side].len, Used::Indices(matrix.axes()[side])));
+        self.between(rows?, matrix, cols?.map(|selection| selection.transposed()))
+    }
+
+    /// The matrix of `shape` that has `matrix` at `region`, and nothing else.
+    pub(super) fn embed(self, matrix: &Storage, region: &[Indices; 2], shape: (u64, u64)) -> Result<Storage> {
+        let dimensions = [shape.0, shape.1];
+        let [rows, cols] =
+            [0, 1].map(|side| self.selection(&region[side], dimensions[side], Used::Places(matrix.axes()[side])));
+        self.between(rows?.map(|selection| selection.transposed()), matrix, cols?)
+    }
+
+    /// The square matrix with the entries of `column` on a diagonal.
+    pub(super) fn as_diagonal(self, column: &Storage, diagonal: i64) -> Result<Storage> {
+        let column = self.compressed(&self.in_layout(column, Layout::ByColumn)?)?;
+        let (len, by_row) = (column.shape().0, self.in_layout(&column, Layout::ByRow)?);
+        let [own, turned] = [&column, &by_row].map(|matrix| matrix.core.pattern().expect("it was compressed"));
+        let pattern = Pattern { offsets: turned.offsets.clone(), indices: own.indices.clone() };
+        let core = Core::compressed(column.core.width, pattern, column.core.values.clone());
+        let (square, size) = (Storage { minor: by_row.major.clone(), core, ..by_row }, len + diagonal.unsigned_abs());
+        let firsts = [diagonal.min(0), diagonal.max(0)].map(i64::unsigned_abs);
+        self.embed(&square, &firsts.map(|first| (first..first + len).into()), (size, size))
+    }
+
+    fn between(self, left: Option<Storage>, matrix: &Storage, right: Option<Storage>) -> Result<Storage> {
+        let moving = |side| Ring::moving(matrix.ty(), side);
+        let matrix =
+            left.into_iter().try_fold(matrix.clone(), |matrix, left| self.multiply([left, matrix], &moving(1)))?;
+        right.into_iter().try_fold(matrix, |matrix, right| self.multiply([matrix, right], &moving(0)))
+    }
+
+    /// The matrix with an entry at `(k, indices[k])` for each `k`; `None` if that is the identity.
+    fn selection(self, indices: &Indices, dimension: u64, used: Used<'_>) -> Result<Option<Storage>> {
+        let (len, one) = (indices.len(dimension)?, Values::Iso(Scalar::TRUE));
+        let listed = |list: &[u64]| {
+            if let Used::Places(_) = used {
+                let mut sorted = list.to_vec();
+                sorted.sort_unstable();
+                if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+                    return Err(Error::Invalid(format!(
+                        "the index {} is listed twice, so what it gets is ambiguous",
+                        pair[0]
+                    )));
+                }
+            }
+            Storage::build(
+                (len, dimension),
+                Layout::ByRow,
+                [&host::tabulate(list.len(), |k| k as u64)?, list],
+                one.clone(),
+                None,
+            )
+        };
+        Ok(Some(match (&indices.0, used) {
+            (Kind::All, _) => return Ok(None),
+            (Kind::Range(_), _) if len == dimension => return Ok(None),
+            (Kind::List(list), _) => listed(list)?,
+            (Kind::Range(range), Used::Indices(axis) | Used::Places(axis)) => {
+                let first = if let Used::Indices(_) = used { range.start } else { 0 };
+                let slots = axis.slots_below(first)..axis.slots_below(first + len);
+                let [places, indices] = [0, range.start]
+                    .map(|added| host::tabulate(slots.len(), |k| axis.index(slots.start + k) - first + added));
+                Storage::build((len, dimension), Layout::ByRow, [&places?, &indices?], one, None)?
+            }
+            (Kind::Vector(_), _) if len == 0 => listed(&[])?,
+            (Kind::Vector(stored), _) => {
+                let values = self.cast(stored.storage()?, Type::U64)?.core;
+                check_index(Some(self.runner.reduce(&values, &Fold::of::<u64, Max>())?.get()), dimension)?;
+                let Used::Indices(axis @ Axis { labels: None, .. }) = used else {
+                    return listed(self.runner.listed(&values.values, len as usize)?.host()?).map(Some);
+                };
+                // Nothing leaves the device: the values are the indices of a pattern with one entry in each vector.
+                let steps = self.runner.to_compressed(&Core::full(len as usize, 1, one.clone()))?;
+                let offsets = steps.pattern().expect("it was compressed").offsets.clone();
+                let indices = self.runner.listed(&self.runner.cast(&values.values, Type::U32)?, len as usize)?;
+                let core = Core::compressed(axis.slots(), Pattern { offsets, indices }, one);
+                Storage { layout: Layout::ByRow, major: Axis::plain(len), minor: axis.clone(), core }
+            }
+        }))
+    }
+}

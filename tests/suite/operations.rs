@@ -1,0 +1,358 @@
+//! The operations on matrices large enough for every piece, bin and band, against maps of positions.
+
+use std::collections::BTreeMap;
+
+use maskmul::algebra::*;
+use maskmul::{Backend, Engine, Error, Expr, Format, Layout, Matrix, Method, Vector};
+
+use crate::support::{Random, cpus, engines, gpu, with_burble};
+
+type Map = BTreeMap<(u64, u64), i64>;
+
+/// Rows of very uneven length: row `i` has about `longest / (i + 1)` entries, and `each` more.
+fn uneven(seed: u64, (rows, cols): (u64, u64), longest: u64, each: u64) -> Map {
+    let (mut random, mut map) = (Random(seed), Map::new());
+    for row in 0..rows {
+        for _ in 0..longest / (row + 1) + random.below(2 * each + 1) {
+            map.insert((row * 7 % rows, random.below(cols)), random.below(19) as i64 - 9);
+        }
+    }
+    map
+}
+
+fn matrix(shape: (u64, u64), map: &Map) -> Matrix<i64> {
+    Matrix::from_triples(shape, map.iter().map(|(&(i, j), &x)| (i, j, x))).unwrap()
+}
+
+fn map_of(matrix: &Matrix<i64>) -> Map {
+    matrix.iter().unwrap().map(|(i, j, x)| ((i, j), x)).collect()
+}
+
+fn vector(size: u64, column: &Map) -> Vector<i64> {
+    matrix((size, 1), column).to_vector().unwrap()
+}
+
+fn transposed(map: &Map) -> Map {
+    map.iter().map(|(&(i, j), &x)| ((j, i), x)).collect()
+}
+
+/// The product over `plus_minus`, whose multiplier shows a swap of operands.
+fn product(a: &Map, b: &Map) -> Map {
+    let mut c = Map::new();
+    for (&(i, k), x) in a {
+        b.range((k, 0)..(k + 1, 0)).for_each(|(&(_, j), y)| *c.entry((i, j)).or_default() += x - y);
+    }
+    c
+}
+
+fn kept(map: &Map, keeps: impl Fn((u64, u64), i64) -> bool) -> Map {
+    map.iter().filter(|&(&at, &x)| keeps(at, x)).map(|(&at, &x)| (at, x)).collect()
+}
+
+fn folded(map: &Map, key: fn((u64, u64)) -> u64) -> Map {
+    map.iter().fold(Map::new(), |mut sums, (&at, x)| {
+        *sums.entry((key(at), 0)).or_default() += x;
+        sums
+    })
+}
+
+#[track_caller]
+fn check(expr: &Expr<i64, 2>, want: &Map) {
+    for engine in engines() {
+        assert!(map_of(&expr.eval(engine).unwrap()) == *want, "{expr:?} on {engine:?}");
+    }
+}
+
+#[track_caller]
+fn check_vector(expr: &Expr<i64, 1>, want: &Map) {
+    for engine in engines() {
+        assert!(map_of(&expr.eval(engine).unwrap().as_column()) == *want, "{expr:?} on {engine:?}");
+    }
+}
+
+#[test]
+fn a_row_wise_product_is_right_for_rows_of_every_length_under_every_mask() {
+    let (n, width) = (400, 3000);
+    let (a, b, m) = (uneven(1, (n, n), 900, 1), uneven(2, (n, width), 1500, 0), uneven(3, (n, width), 4000, 300));
+    let (x, y, mask, whole) = (matrix((n, n), &a), matrix((n, width), &b), matrix((n, width), &m), product(&a, &b));
+    for layout in [Layout::ByRow, Layout::ByColumn] {
+        let [x, y] = [&x, &y].map(|operand| operand.to_layout(layout).unwrap());
+        let rows = x.mxm(&y, (Plus, Minus)).method(Method::RowWise);
+        check(&rows, &whole);
+        check(&rows.mask(mask.values()), &kept(&whole, |at, _| m.get(&at).is_some_and(|&x| x != 0)));
+        check(
+            &rows.mask(!mask.to_format(Format::Bitmap).unwrap().structure()),
+            &kept(&whole, |at, _| !m.contains_key(&at)),
+        );
+    }
+    check(&x.mxm(&y, (Any, Pair)), &whole.keys().map(|&at| (at, 1)).collect());
+    if let Some(engine) = gpu() {
+        let burble = with_burble(|| x.mxm(&y, (Plus, Minus)).eval(engine)).1;
+        assert!(
+            ["a thread each", "a warp each", "a block each", "rows: fold"].iter().all(|bin| burble.contains(bin)),
+            "{burble}"
+        );
+    }
+}
+
+#[test]
+fn push_and_pull_agree_and_the_planner_switches_between_them() {
+    let n = 5000;
+    let a = uneven(4, (n, n), 9000, 8);
+    let graph = matrix((n, n), &a).with_both_layouts(&cpus()[0]).unwrap();
+    let seen = uneven(5, (n, 1), 0, 1);
+    for (step, expected) in [(1000, "method: push"), (1, "method: pull")] {
+        let u: Map = (0..n)
+            .step_by(step)
+            .map(|i| ((i + step as u64 / 2, 0), i as i64 % 5))
+            .filter(|entry| entry.0.0 != 3)
+            .collect();
+        let (frontier, unseen) = (vector(n, &u), !vector(n, &seen).structure());
+        let (right, left) = (product(&a, &u), transposed(&product(&transposed(&u), &a)));
+        for method in [Method::Dot, Method::RowWise] {
+            check_vector(&graph.mxv(&frontier, (Plus, Minus)).method(method), &right);
+            let step = frontier.vxm(&graph, (Plus, Minus)).mask(unseen.clone()).method(method);
+            check_vector(&step, &kept(&left, |at, _| !seen.contains_key(&at)));
+            let reached = frontier.vxm(&graph, (Any, Pair)).method(method);
+            check_vector(&reached, &left.keys().map(|&at| (at, 1)).collect());
+        }
+        for engine in engines() {
+            let burble = with_burble(|| graph.mxv(&frontier, (Any, Pair)).eval(engine)).1;
+            assert!(
+                burble.contains(expected) && burble.contains("would cost") && !burble.contains("transpose"),
+                "{burble}"
+            );
+        }
+    }
+}
+
+#[test]
+fn sparse_times_full_is_right_at_any_width() {
+    let n = 700;
+    let a = kept(&uneven(6, (n, n), 3000, 2), |(i, _), _| i != 5);
+    for width in [1, 3, 8, 85, 132] {
+        let values: Vec<i64> = (0..(n * width) as i64).map(|k| k * k % 13).collect();
+        let (x, full) = (matrix((n, n), &a), Matrix::from_dense((n, width), Layout::ByRow, values).unwrap());
+        let want = product(&a, &map_of(&full));
+        check(&x.mxm(&full, (Plus, Minus)), &want);
+        check(&x.mxm(&full, "plus_minus".parse::<Semiring<i64>>().unwrap()), &want);
+        check(&full.t().mxm(x.t(), (Plus, Rminus)), &transposed(&want));
+    }
+}
+
+#[test]
+fn unions_and_intersections_are_right_in_every_pair_of_formats() {
+    for shape in [(300, 400), (1, 120_000)] {
+        let (a, b) = (uneven(7, shape, 50_000, 60), uneven(8, shape, 30_000, 90));
+        let both: Map = a.iter().filter_map(|(at, x)| Some((*at, x - b.get(at)?))).collect();
+        let either: Map = a.iter().chain(&b).chain(&both).map(|(&at, &x)| (at, x)).collect();
+        for formats in [
+            [Format::Sparse; 2],
+            [Format::Sparse, Format::Bitmap],
+            [Format::Bitmap, Format::Hypersparse],
+            [Format::Bitmap; 2],
+        ] {
+            let [x, y] =
+                [(&a, formats[0]), (&b, formats[1])].map(|(map, format)| matrix(shape, map).to_format(format).unwrap());
+            check(&x.union(&y, Minus), &either);
+            check(&x.intersection(&y, Minus), &both);
+            check(&x.select(Tril(100)).select(Gt.right(2)), &kept(&a, |(i, j), x| j <= i + 100 && x > 2));
+            check_vector(&x.reduce_rows(Plus), &folded(&a, |at| at.0));
+            check_vector(&x.reduce_columns(Plus), &folded(&a, |at| at.1));
+        }
+    }
+}
+
+fn top(map: &Map, count: usize) -> Map {
+    let mut entries: Vec<_> = map.iter().map(|(&(i, j), &x)| (i, -x, j)).collect();
+    entries.sort();
+    entries.chunk_by(|a, b| a.0 == b.0).flat_map(|row| row.iter().take(count)).map(|&(i, x, j)| ((i, j), -x)).collect()
+}
+
+#[test]
+fn a_product_that_is_thinned_or_folded_is_computed_in_bands() {
+    for gap in [1, 1 << 50] {
+        let spread = |map: Map| -> Map { map.into_iter().map(|((i, j), x)| ((i * gap, j * gap), x)).collect() };
+        let (n, a) = (500 * gap, spread(uneven(9, (500, 500), 600, 5)));
+        let (x, whole) = (matrix((n, n), &a), product(&a, &a));
+        let (weights, square) = (folded(&a, |at| at.0), x.mxm(&x, (Plus, Minus)));
+        let scales = vector(n, &weights).outer(vector(n, &weights), Minus);
+        let scaled =
+            whole.iter().filter_map(|(&(i, j), x)| Some(((i, j), x * (weights.get(&(i, 0))? - weights.get(&(j, 0))?))));
+        let scaled = scaled.collect();
+        for backend in [Backend::Cpu].into_iter().chain(gpu().map(Engine::backend)) {
+            let engine = &Engine::builder()
+                .backend(backend)
+                .memory_limit(if backend == Backend::Cpu { 400_000 } else { 2_500_000 })
+                .build()
+                .unwrap();
+            let (best, burble) =
+                with_burble(|| square.mask(!x.structure()).select(OffDiag(0)).largest(10).eval(engine).unwrap());
+            assert!(burble.contains("bands of rows"), "{burble}");
+            assert!(map_of(&best) == top(&kept(&whole, |at, _| at.0 != at.1 && !a.contains_key(&at)), 10));
+            assert!(map_of(&square.intersection(&scales, Times).largest(3).eval(engine).unwrap()) == top(&scaled, 3));
+            assert_eq!(square.reduce(Plus, engine).unwrap(), whole.values().sum::<i64>());
+            assert!(map_of(&square.reduce_rows(Plus).eval(engine).unwrap().as_column()) == folded(&whole, |at| at.0));
+            assert!(
+                map_of(&square.reduce_columns(Plus).eval(engine).unwrap().as_column()) == folded(&whole, |at| at.1)
+            );
+        }
+    }
+}
+
+#[test]
+fn the_largest_values_put_nan_last_and_break_ties_by_index() {
+    let values = Vector::from_dense(vec![f32::NAN, 0.0, -1.5, -0.0, f32::NEG_INFINITY, 7.0]).unwrap();
+    for engine in engines() {
+        let indices =
+            |expr: Expr<f32, 1>| expr.eval(engine).unwrap().iter().unwrap().map(|entry| entry.0).collect::<Vec<_>>();
+        assert_eq!((indices(values.largest(2)), indices(values.largest(5))), (vec![1, 5], vec![1, 2, 3, 4, 5]));
+        assert_eq!((indices(values.smallest(3)), indices(values.largest(0))), (vec![1, 2, 4], vec![]));
+    }
+}
+
+#[test]
+fn a_permutation_renumbers_and_its_assignment_undoes_that() {
+    let (n, a) = (900, uneven(10, (900, 900), 2000, 4));
+    let (x, order) = (matrix((n, n), &a), (0..n).map(|i| i * 77 % n).collect::<Vec<_>>());
+    let place: BTreeMap<u64, u64> = order.iter().copied().zip(0..).collect();
+    let (listed, want) =
+        (Vector::from_dense(order.clone()).unwrap(), a.iter().map(|((i, j), &x)| ((place[i], place[j]), x)).collect());
+    check(&x.extract(&listed, order.clone()), &want);
+    for engine in engines() {
+        let mut back = Matrix::<i64>::new((n, n)).unwrap();
+        back.update(matrix((n, n), &want)).at(&listed, &listed).run(engine).unwrap();
+        assert!(map_of(&back) == a);
+        assert!(back.fill(1).at([1, 1], ..).run(engine).unwrap_err().to_string().contains("1 is listed twice"));
+        assert!(back.extract([n], ..).eval(engine).unwrap_err().to_string().contains("900 is not within 0..900"));
+        assert!(back.update(&x).accum(FirstI).run(engine).unwrap_err().to_string().contains("positional"));
+        assert!(map_of(&back) == a);
+    }
+}
+
+#[test]
+fn a_dense_target_is_updated_in_place_and_its_clones_are_not() {
+    for engine in engines() {
+        let mut target = Vector::from_dense((0..50).collect::<Vec<i64>>()).unwrap();
+        target.update(Vector::from_pairs(50, [(3, 10)]).unwrap()).accum(Minus).run(engine).unwrap();
+        let before = target.clone();
+        let few = Vector::from_pairs(50, [(3, true), (4, true)]).unwrap();
+        let burble = with_burble(|| target.fill(99).mask(few.structure()).run(engine).unwrap()).1;
+        assert!(burble.contains("scatter: 2 entries"), "{burble}");
+        assert_eq!(
+            (&before.to_dense(0).unwrap()[2..6], &target.to_dense(0).unwrap()[2..6]),
+            (&[2, -7, 4, 5][..], &[2, 99, 99, 5][..])
+        );
+    }
+}
+
+#[test]
+fn the_target_may_be_both_operands_and_the_mask() {
+    let start =
+        Matrix::from_triples((4, 4), [(0, 1, 2), (1, 2, 5), (0, 2, 3), (2, 3, 11), (1, 3, 7), (3, 0, 13), (2, 0, 1)])
+            .unwrap();
+    for engine in engines() {
+        let mut a = start.clone();
+        a.update(a.mxm(&a, (Plus, Times)).mask(a.values())).replace().run(engine).unwrap();
+        assert_eq!(a.to_triples().unwrap(), [(0, 2, 10), (1, 3, 55), (2, 0, 143)]);
+    }
+}
+
+#[test]
+fn single_changes_are_seen_at_once_and_by_the_next_operation() {
+    for (format, gap) in [(Format::Sparse, 1), (Format::Bitmap, 1), (Format::Hypersparse, 1 << 55)] {
+        let (mut random, shape) = (Random(11), (20 * gap, 20 * gap));
+        let (mut x, mut want) = (Matrix::<i64>::new(shape).unwrap().to_format(format).unwrap(), Map::new());
+        for step in 0..3000 {
+            let (i, j, earlier) =
+                (random.below(20) * gap, random.below(20) * gap, (step % 500 == 0).then(|| (x.clone(), want.clone())));
+            match random.below(3) {
+                0 => assert_eq!(x.remove(i, j).unwrap(), want.remove(&(i, j))),
+                _ => assert_eq!(x.set(i, j, step).unwrap(), want.insert((i, j), step)),
+            }
+            assert_eq!(x.entries(), want.len() as u64);
+            if let Some((old, old_want)) = earlier {
+                check(&x.t().apply(Identity), &transposed(&want));
+                assert!(map_of(&old) == old_want);
+            }
+        }
+        assert!(matches!(x.set(shape.0, 0, 1), Err(Error::OutOfRange { .. })));
+    }
+}
+
+#[test]
+fn a_result_too_large_for_memory_is_an_error_that_states_its_size() {
+    let column = Matrix::from_triples((1 << 20, 2), (0..1 << 20).map(|i| (i, i % 2, i as f64)))
+        .unwrap()
+        .to_format(Format::Sparse)
+        .unwrap();
+    for expr in [column.mxm(column.t(), (Plus, Times)), column.kronecker(&column, Times)] {
+        let error = expr.eval(&cpus()[0]).unwrap_err();
+        assert!(matches!(error, Error::OutOfMemory { bytes, .. } if bytes >= 12 << 39), "{error}");
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Paths {
+    distance: f64,
+    count: u64,
+}
+
+impl Record for Paths {
+    const NAME: &str = "paths";
+    const CUDA_FIELDS: &str = "double distance; unsigned long long count;";
+}
+
+struct Shorter<const MISTYPED: bool>;
+struct Joined;
+
+impl<const MISTYPED: bool> RecordOp<Paths> for Shorter<MISTYPED> {
+    const CUDA: &str = match MISTYPED {
+        true => "return x.lenght;",
+        false => "return x.distance < y.distance ? x : y.distance < x.distance ? y : T{x.distance, x.count + y.count};",
+    };
+
+    fn apply(x: Paths, y: Paths) -> Paths {
+        let distance = x.distance.min(y.distance);
+        Paths { distance, count: [x, y].iter().filter(|own| own.distance == distance).map(|own| own.count).sum() }
+    }
+}
+
+impl RecordOp<Paths> for Joined {
+    const CUDA: &str = "return {x.distance + y.distance, x.count * y.count};";
+
+    fn apply(x: Paths, y: Paths) -> Paths {
+        Paths { distance: x.distance + y.distance, count: x.count * y.count }
+    }
+}
+
+#[test]
+fn a_record_goes_through_every_kind_of_kernel() {
+    let (n, a) = (300, uneven(12, (300, 300), 900, 8));
+    let x = matrix((n, n), &a).map(|length| Paths { distance: (length % 3).abs() as f64, count: 1 }).unwrap();
+    let mut want = BTreeMap::new();
+    for (i, k, first) in x.iter().unwrap() {
+        for (&(_, j), _) in a.range((k, 0)..(k + 1, 0)) {
+            let term = Joined::apply(first, x.get(k, j).unwrap().unwrap());
+            want.entry((i, j)).and_modify(|sum| *sum = Shorter::<false>::apply(*sum, term)).or_insert(term);
+        }
+    }
+    let none = Paths { distance: f64::INFINITY, count: 0 };
+    let shorter = Reducer::of_record::<Shorter<false>>(none);
+    let square = x.mxm(&x, Semiring::from_parts(shorter, Operator::of_record::<Joined>()));
+    for engine in engines() {
+        let entries = |expr: Expr<Paths, 2>| {
+            expr.eval(engine).unwrap().iter().unwrap().map(|(i, j, x)| ((i, j), x)).collect::<BTreeMap<_, _>>()
+        };
+        let (inside, outside) = (square.mask(x.structure()).method(Method::Dot), square.mask(!x.structure()));
+        assert!(entries(inside.union(outside, Operator::of_record::<Joined>())) == want);
+        let lower = want.iter().filter(|(at, _)| at.1 <= at.0).map(|entry| *entry.1).reduce(Shorter::<false>::apply);
+        assert_eq!(square.select(Tril(0)).reduce_rows(shorter).reduce(shorter, engine).ok(), lower);
+        assert!(x.mask(x.values()).eval(engine).unwrap_err().to_string().contains("paths cannot be cast to bool"));
+    }
+    if let Some(engine) = gpu() {
+        let error = x.reduce(Reducer::of_record::<Shorter<true>>(none), engine).unwrap_err();
+        assert!(matches!(&error, Error::Compile { log, .. } if log.contains("lenght")), "{error}");
+    }
+}
