@@ -44,7 +44,7 @@ fn time<T: Numeric, const AXES: usize>(expr: Expr<T, AXES>, read: u64, engine: &
 fn run(job: &str, a: &Matrix<f64>, engine: &Engine) -> Result<Value> {
     let ((n, _), entries) = (a.shape(), a.entries());
     let dense = |width: u64| (0..n * width).map(|k| ((k / width + 3 * (k % width)) % 5) as f32).collect::<Vec<_>>();
-    let shifted = || Matrix::from_triples((n, n), a.iter()?.map(|(i, j, x)| (i, (j + 1) % n, x)));
+    let shifted = || Matrix::from_triples((n, n), a.iter()?.map(|(i, j, x)| ((i + 1) % n, j, x)));
     match job {
         "square" => time(a.mxm(a, "plus_times".parse::<Semiring<f64>>()?), 12 * entries, engine),
         "spmm" => {

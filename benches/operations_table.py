@@ -9,6 +9,7 @@ import argparse
 import math
 import os
 import sys
+from operator import itemgetter
 from pathlib import Path
 
 from jobs import Jobs, Report, geometric_mean, print_row, run_json
@@ -34,6 +35,9 @@ def measure(args: argparse.Namespace, job: str, name: str) -> tuple[Report, floa
         seconds = CUSPARSE[job].get(name, math.nan) / 1e3 if job in CUSPARSE else own["bytes"] / COPY_RATE
     else:
         peer = run_json([sys.executable, script, job, path, args.threads])
+        for _ in range(1, args.rounds):
+            own = min(own, run_json([args.operations, path, "cpu", job])[job], key=itemgetter("seconds"))
+            peer = min(peer, run_json([sys.executable, script, job, path, args.threads]), key=itemgetter("seconds"))
         seconds = peer["seconds"]
     if not math.isclose(own["sum"], peer["sum"], rel_tol=1e-12):
         raise SystemExit(f"{job} on {name} differs: {own} {peer}")
@@ -49,6 +53,7 @@ def main() -> None:
     parser.add_argument("--graphs", help="by default the five small ones, or with --gpu the five large")
     parser.add_argument("--jobs", default=JOBS)
     parser.add_argument("--threads", default=str(os.cpu_count()))
+    parser.add_argument("--rounds", type=int, default=2, help="on the CPU, the best of this many turns counts")
     parser.add_argument("--seed", type=int, default=0, help="for graphs that are not in the folder yet")
     args = parser.parse_args()
     os.environ["RAYON_NUM_THREADS"] = args.threads

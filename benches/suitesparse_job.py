@@ -5,7 +5,7 @@ It prints JSON. For the oriented and square jobs, FILE is the oriented graph. Be
 
     square                         A A
     spmm, spmv, transpose          in f32: A times D with 64 columns or 1, D(i, k) = (i + 3k) % 5; and A' by row
-    union, intersection            A + B and A .* B, where B is A with each column moved on by one
+    union, intersection            A + B and A .* B, where B is A with each row moved on by one
     apply, tril, select            2 A; the entries below the diagonal; those above 3
     reduce, reduce_rows, _columns  by plus
     build, sorted                  A from arrays of coordinates, scattered or in order
@@ -118,7 +118,7 @@ def operation(job: str, matrix: scipy.sparse.csr_array) -> Callable[[], Handle]:
         width, ring = 64 if job == "spmm" else 1, lib.GrB_PLUS_TIMES_SEMIRING_FP32
         return partial(computed, element, (size, width), "mxm", ring, a, Held(element, dense(size, width)), none)
     if job in ("union", "intersection"):
-        b = Held(element, scipy.sparse.coo_array((listed.data, (listed.row, (listed.col + 1) % size)), matrix.shape))
+        b = Held(element, scipy.sparse.coo_array((listed.data, ((listed.row + 1) % size, listed.col)), matrix.shape))
         function, operator = ("Add", lib.GrB_PLUS_FP64) if job == "union" else ("Mult", lib.GrB_TIMES_FP64)
         return partial(square, f"Matrix_eWise{function}_BinaryOp", operator, a, b, none)
     return {

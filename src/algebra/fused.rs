@@ -3,6 +3,8 @@
 //! A semiring made of types has them, a user's included. Of those made from names, only the common ones do, which
 //! keeps the build small; the rest multiply and add a batch at a time.
 
+use std::hint::select_unpredictable;
+
 use super::{BinaryOp, Function, Max, Min, Numeric, Plus, Scalar, Second, Times};
 use crate::host::simd::{Cpu, prefetch};
 use crate::host::{typed, typed_mut};
@@ -11,6 +13,10 @@ use crate::with_type;
 /// Vectors ahead that are prefetched, and the most cache lines of each.
 const LOOK_AHEAD: usize = 8;
 const MOST_LINES: usize = 8;
+/// Bytes ahead that a stream is prefetched, since a mispredicted branch stops the processor from reading on.
+const STREAM_AHEAD: usize = 1024;
+/// Below this mean length, most vectors have at most four entries.
+const TINY_LENGTH: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Fused {
@@ -103,11 +109,32 @@ impl DenseRows<'_> {
         let Self { lengths, mut indices, width, .. } = self;
         let (mut factors, dense, neutral) = (typed::<T>(self.factors), typed::<T>(self.dense), self.neutral.get::<T>());
         if width == 1 {
+            let are_tiny = factors.len() < TINY_LENGTH * lengths.len();
             for (sum, &length) in typed_mut(self.sums).iter_mut().zip(lengths) {
-                let (own, picks);
-                ((own, factors), (picks, indices)) =
-                    (factors.split_at(length as usize), indices.split_at(length as usize));
-                *sum = sparse_dot::<T, Add, Multiply>(own, picks, dense, neutral);
+                let (len, term) =
+                    (length as usize, |factor: T, index: u32| Multiply::apply(factor, dense[index as usize]));
+                *sum = match (factors.first_chunk::<4>(), indices.first_chunk::<4>()) {
+                    // A short vector is padded, which saves a mispredicted branch.
+                    (Some(factors), Some(indices)) if are_tiny && len <= 4 => {
+                        add_four(|k| select_unpredictable(k < len, term(factors[k], indices[k]), neutral), Add::apply)
+                    }
+                    _ => {
+                        let ((factor_fours, factors), (index_fours, indices)) =
+                            (factors[..len].as_chunks::<4>(), indices[..len].as_chunks::<4>());
+                        let fours = factor_fours
+                            .iter()
+                            .zip(index_fours)
+                            .map(|(x, at)| add_four(|k| term(x[k], at[k]), Add::apply));
+                        let sum = fours.fold(neutral, Add::apply);
+                        factors
+                            .iter()
+                            .zip(indices)
+                            .fold(sum, |sum, (&factor, &index)| Add::apply(sum, term(factor, index)))
+                    }
+                };
+                (factors, indices) = (&factors[len..], &indices[len..]);
+                prefetch(factors, STREAM_AHEAD / size_of::<T>());
+                prefetch(indices, STREAM_AHEAD / 4);
             }
             return;
         }
@@ -135,21 +162,22 @@ impl DenseRows<'_> {
     }
 }
 
-/// Four sums at a time, so that a long vector does not wait for each addition.
 #[inline(always)]
-fn sparse_dot<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>(
-    factors: &[T],
-    indices: &[u32],
-    dense: &[T],
-    neutral: T,
-) -> T {
-    let term = |factor: T, index: u32| Multiply::apply(factor, dense[index as usize]);
-    let ((factor_fours, factors), (index_fours, indices)) = (factors.as_chunks::<4>(), indices.as_chunks::<4>());
-    let sum = factor_fours.iter().zip(index_fours).fold(neutral, |sum, (factors, indices)| {
-        let [a, b, c, d] = std::array::from_fn(|k| term(factors[k], indices[k]));
-        Add::apply(sum, Add::apply(Add::apply(a, b), Add::apply(c, d)))
-    });
-    factors.iter().zip(indices).fold(sum, |sum, (&factor, &index)| Add::apply(sum, term(factor, index)))
+fn add_four<T: Copy>(term: impl Fn(usize) -> T, add: impl Fn(T, T) -> T) -> T {
+    add(add(term(0), term(1)), add(term(2), term(3)))
+}
+
+/// Folds the first `len` of `terms`, four at a time. The last four are padded with `neutral`, not taken one by one,
+/// which saves a mispredicted branch.
+#[inline(always)]
+pub(super) fn fold_fours<T: Copy>(terms: &[T], len: usize, neutral: &T, add: impl Fn(T, T) -> T) -> T {
+    let (fours, _) = terms[..len.saturating_sub(1)].as_chunks::<4>();
+    let (sum, done) = (fours.iter().fold(*neutral, |sum, four| add(sum, add_four(|k| four[k], &add))), 4 * fours.len());
+    (0..3).for_each(|line| prefetch(terms, done + (STREAM_AHEAD - 64 * line) / size_of::<T>()));
+    match terms[done..].first_chunk::<4>() {
+        Some(last) => add(sum, add_four(|k| *select_unpredictable(done + k < len, &last[k], neutral), &add)),
+        None => terms[done..len].iter().copied().fold(sum, add),
+    }
 }
 
 /// Folds `multiply(xs[k], ys[k])` over equally long slices that are not empty. It keeps 16 partial sums,

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::fused::fold_lanes;
+use super::fused::{fold_fours, fold_lanes};
 use super::operator::wrapper;
 use super::{
     Any, BinaryOp, Dynamic, Element, Function, Max, Min, Numeric, Plus, RecordOp, Scalar, Times, Type, builtin,
@@ -39,20 +39,25 @@ pub trait Monoid<T: Numeric>: BinaryOp<T> {
 pub(crate) struct Fold {
     pub(crate) function: Function,
     pub(crate) identity: Scalar,
+    /// A value that changes no term that it is added to. For floats the identity is not quite that:
+    /// `0.0 + -0.0` loses the sign, and a minimum that starts at infinity loses a NaN.
+    pub(crate) neutral: Scalar,
     pub(crate) terminal: Terminal<Scalar>,
     pub(crate) exact: bool,
-    /// Folds consecutive runs of the terms, of the given lengths, into the sums. An empty run leaves its sum alone.
-    pub(crate) fold_runs: fn(&[u8], &[u32], &mut [u8]),
+    fold_runs: fn(&[u8], &[u32], &Scalar, &mut [u8]),
     /// Adds each term, in order, to the sum that its slot names.
     pub(crate) scatter: fn(&[u8], &[u32], &mut [u8]),
 }
 
 #[inline(always)]
-fn fold_runs<T: Copy>(mut terms: &[T], lengths: &[u32], sums: &mut [T], add: impl Fn(T, T) -> T) {
-    for (sum, &length) in sums.iter_mut().zip(lengths).filter(|run| *run.1 > 0) {
-        let run;
-        (run, terms) = terms.split_at(length as usize);
-        *sum = fold_lanes(run, run, |term, _| term, &add);
+fn fold_runs<T: Copy>(mut terms: &[T], lengths: &[u32], neutral: &T, sums: &mut [T], add: impl Fn(T, T) -> T) {
+    const LONG_RUN: u32 = 128;
+    for (sum, &length) in sums.iter_mut().zip(lengths) {
+        *sum = match (length, &terms[..length as usize]) {
+            (LONG_RUN.., run) => fold_lanes(run, run, |term, _| term, &add),
+            _ => fold_fours(terms, length as usize, neutral, &add),
+        };
+        terms = &terms[length as usize..];
     }
 }
 
@@ -67,9 +72,12 @@ macro_rules! fold {
         Fold {
             function: $function,
             identity: $identity,
+            neutral: $identity,
             terminal: Terminal::Never,
             exact: false,
-            fold_runs: |terms, lengths, sums| fold_runs::<$type>(typed(terms), lengths, typed_mut(sums), $add),
+            fold_runs: |terms, lengths, neutral, sums| {
+                fold_runs::<$type>(typed(terms), lengths, &typed(neutral.bytes())[0], typed_mut(sums), $add)
+            },
             scatter: |terms, slots, sums| scatter::<$type>(typed(terms), slots, typed_mut(sums), $add),
         }
     };
@@ -77,12 +85,18 @@ macro_rules! fold {
 
 impl Fold {
     pub(crate) fn of<T: Numeric, Add: Monoid<T>>() -> Self {
+        let function = Function::binary::<T, Add>();
         let terminal = match Add::TERMINAL {
             Terminal::At(value) => Terminal::At(Scalar::of(value)),
             Terminal::Never => Terminal::Never,
-            Terminal::Always => Terminal::Always,
+            Terminal::Always => return Self { function, identity: Scalar::of(Add::IDENTITY), ..Self::any(T::TYPE) },
         };
-        Self { terminal, exact: Add::EXACT, ..Self::of_operator::<T, Add>(Add::IDENTITY) }
+        let neutral = match T::TYPE.rounds() {
+            true if function.is::<Plus>() => super::Complex::new(-0.0, -0.0).cast(),
+            true if function.is::<Min>() || function.is::<Max>() => f64::NAN.cast(),
+            _ => Add::IDENTITY,
+        };
+        Self { terminal, exact: Add::EXACT, neutral: Scalar::of(neutral), ..Self::of_operator::<T, Add>(Add::IDENTITY) }
     }
 
     /// `Add` must be a monoid on the values that it will meet.
@@ -93,23 +107,39 @@ impl Fold {
     /// [`Any`], for any type.
     pub(crate) fn any(ty: Type) -> Self {
         let function = Function::pick(ty, 1).renamed::<Any>(ty);
-        let fold = with_carrier!(ty.size(), C => fold!(function, Scalar::zero(ty), C, |_, term| term));
-        Self { terminal: Terminal::Always, ..fold }
+        let (zero, fold_runs): (_, fn(&[u8], &[u32], &Scalar, &mut [u8])) =
+            (Scalar::zero(ty), |terms, lengths, zero, sums| {
+                let size = zero.ty.size();
+                let firsts =
+                    lengths.iter().scan(0, |next, &length| Some(std::mem::replace(next, *next + length as usize)));
+                if let Some(last) = (terms.len() / size).checked_sub(1) {
+                    crate::host::gather(size, terms, firsts.map(|first| first.min(last)), sums);
+                }
+            });
+        let scatter = with_carrier!(ty.size(), C => |terms: &[u8], slots: &[u32], sums: &mut [u8]| {
+            scatter::<C>(typed(terms), slots, typed_mut(sums), |_, term| term)
+        });
+        Self { function, identity: zero, neutral: zero, terminal: Terminal::Always, exact: false, fold_runs, scatter }
     }
 
     pub(crate) fn ty(&self) -> Type {
         self.function.ty
     }
 
+    /// Folds consecutive runs of the terms, of the given lengths, into the sums. An empty run gives any value.
+    pub(crate) fn fold_runs(&self, terms: &[u8], lengths: &[u32], sums: &mut [u8]) {
+        (self.fold_runs)(terms, lengths, &self.neutral, sums)
+    }
+
     /// The fold of 1 to 2^32 - 1 terms.
     pub(crate) fn fold(&self, terms: &[u8]) -> Scalar {
-        Scalar::written(self.ty(), |sum| (self.fold_runs)(terms, &[(terms.len() / sum.len()) as u32], sum))
+        Scalar::written(self.ty(), |sum| self.fold_runs(terms, &[(terms.len() / sum.len()) as u32], sum))
     }
 
     /// The fold of some values, if there are any.
     pub(crate) fn total(&self, terms: impl IntoIterator<Item = Scalar>) -> Option<Scalar> {
-        let bytes: Vec<u8> =
-            terms.into_iter().fold(Vec::new(), |mut bytes, term| (bytes.extend(term.bytes()), bytes).1);
+        let mut bytes = Vec::<u8>::new();
+        terms.into_iter().for_each(|term| bytes.extend(term.bytes()));
         let aligned: Vec<u64> = bytemuck::pod_collect_to_vec(&bytes);
         (!bytes.is_empty()).then(|| self.fold(&bytemuck::cast_slice(&aligned)[..bytes.len()]))
     }
@@ -117,17 +147,6 @@ impl Fold {
     /// Whether a fold that has reached `value` is finished.
     pub(crate) fn ends_at(&self, value: Scalar) -> bool {
         self.terminal == Terminal::Always || self.terminal == Terminal::At(value)
-    }
-
-    /// A value that changes no term that it is added to. For floats the identity is not quite that:
-    /// `0.0 + -0.0` loses the sign, and a minimum that starts at infinity loses a NaN.
-    pub(crate) fn neutral(&self) -> Scalar {
-        let Self { function, identity, .. } = self;
-        match function.ty.rounds() {
-            true if function.is::<Plus>() => Scalar::of(super::Complex::new(-0.0, -0.0)).cast(function.ty),
-            true if function.is::<Min>() || function.is::<Max>() => Scalar::of(f64::NAN).cast(function.ty),
-            _ => *identity,
-        }
     }
 
     /// Whether any number of copies of `term` add up to `term`.

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::str::FromStr;
 
 use super::operator::wrapper;
-use super::{Dynamic, Function, Numeric, Scalar, Type, Value, builtin};
+use super::{Diag, Dynamic, Function, Numeric, Scalar, Tril, Triu, Type, Value, builtin};
 use crate::{Error, Result};
 
 /// A function of one value of type `T`, written once for both back ends.
@@ -55,6 +55,13 @@ pub(crate) struct Bound {
 impl Bound {
     pub(crate) fn new(function: Function, scalar: Scalar) -> Self {
         Self { function, scalar, flipped: false }
+    }
+
+    /// If it is true just where the column less the row is in a range, the lowest and the highest, where it has them.
+    pub(crate) fn diagonals(&self) -> Option<[Option<i64>; 2]> {
+        let (function, k) = (&self.function, || self.scalar.cast(Type::I64).get());
+        let limited = [function.is::<Triu>(), function.is::<Tril>()].map(|is| is || function.is::<Diag>());
+        limited.contains(&true).then(|| limited.map(|limited| limited.then(k)))
     }
 
     /// For a function that does not read its right operand.

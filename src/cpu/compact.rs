@@ -20,30 +20,53 @@ pub(super) struct Alive {
 impl Alive {
     /// `mark(start, flags)` sets the flags of the entries from `start` on, which are all false before.
     pub(super) fn new(entries: usize, mark: &(dyn Fn(usize, &mut [bool]) + Sync)) -> Result<Self> {
-        Self::in_pieces(entries, &|start, words| {
-            let mut flags = vec![false; GRAIN.min(entries - start)];
-            mark(start, &mut flags);
-            pack(&flags, words);
-        })
+        Ok(Self::marked(entries, || (), |(), start, flags| mark(start, flags))?.0)
     }
 
     pub(super) fn of_flags(flags: &[bool]) -> Result<Self> {
-        Self::in_pieces(flags.len(), &|start, words| pack(&flags[start..], words))
+        Self::new(flags.len(), &|start, own| own.copy_from_slice(&flags[start..][..own.len()]))
     }
 
-    /// `write(start, words)` sets the bits of the entries from `start` on.
-    fn in_pieces(entries: usize, write: &(dyn Fn(usize, &mut [u64]) + Sync)) -> Result<Self> {
-        let bounds: Vec<usize> = (0..=entries / 64).step_by(WORDS_PER_PIECE).chain([entries / 64 + 1]).collect();
-        let words = host::assemble(&bounds, &|piece, words| write(piece * GRAIN, words))?;
+    /// As [`Self::new`], with a workspace for each thread, and keeping what is returned for each piece.
+    pub(super) fn marked<Space: Send, Out: Send>(
+        entries: usize,
+        workspace: impl Fn() -> Space + Sync,
+        mark: impl Fn(&mut Space, usize, &mut [bool]) -> Out + Sync,
+    ) -> Result<(Self, Vec<Out>)> {
+        let mut words = host::zeroed::<u64>(entries / 64 + 1)?;
+        let outs =
+            host::map_each_with(words.chunks_mut(WORDS_PER_PIECE).enumerate(), workspace, |space, (piece, words)| {
+                let mut flags = vec![false; GRAIN.min(entries - piece * GRAIN)];
+                let out = mark(space, piece * GRAIN, &mut flags);
+                pack(&flags, words);
+                out
+            });
         let ranks = host::prefix_sums(words.iter().map(|word| word.count_ones() as usize));
         burble::say!("  {} of {entries} entries are kept", ranks[words.len()]);
-        Ok(Self { words, ranks, entries })
+        Ok((Self { words, ranks, entries }, outs))
     }
 
     /// How many are kept of the entries before `position`.
     #[inline]
     pub(super) fn rank(&self, position: usize) -> usize {
         self.ranks[position / 64] + (self.words[position / 64] & !(!0 << (position % 64))).count_ones() as usize
+    }
+
+    /// Calls `visit` for each entry in `range` that is kept.
+    pub(super) fn for_each_in(&self, range: std::ops::Range<usize>, mut visit: impl FnMut(usize)) {
+        for word in range.start / 64..range.end.div_ceil(64) {
+            let before = |end: usize| !u64::MAX.unbounded_shl(end.saturating_sub(64 * word).min(64) as u32);
+            let mut bits = self.words[word] & before(range.end) & !before(range.start);
+            while bits != 0 {
+                visit(64 * word + bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
+        }
+    }
+
+    /// How many are kept before each piece, and in all.
+    pub(super) fn piece_bounds(&self) -> Vec<usize> {
+        self.ranks[..self.words.len()].iter().step_by(WORDS_PER_PIECE).copied().chain([self.kept()]).collect()
     }
 
     pub(super) fn kept(&self) -> usize {
@@ -57,37 +80,47 @@ impl Alive {
         }
         let view = pattern.host()?;
         let indices = match wanted {
-            Wanted::Everything => self.keep_words(cpu, view.indices, Type::U32, &|kept, out| {
-                out.copy_from_slice(bytemuck::cast_slice(kept))
-            })?,
+            Wanted::Everything => self.keep(cpu, &pattern.indices)?,
             Wanted::ValuesByVector => host::zeroed::<u32>(self.kept())?.into(),
         };
         Pattern::tabulate(view.vectors(), |vector| self.rank(view.offset(vector)), indices)
     }
 
-    pub(super) fn values(&self, values: &Values) -> Result<Values> {
+    pub(super) fn values(&self, cpu: Cpu, values: &Values) -> Result<Values> {
         values.map(|array| match self.kept() == self.entries {
             true => Ok(array.clone()),
-            false => self.keep(array),
+            false => self.keep(cpu, array),
         })
     }
 
     /// Calls `write(words, first, places)` for pieces of the result, with their words and their first entry.
     fn assemble(&self, ty: Type, write: &(dyn Fn(&[u64], usize, &mut [u8]) + Sync)) -> Result<Array> {
-        let bounds: Vec<usize> =
-            self.ranks[..self.words.len()].iter().step_by(WORDS_PER_PIECE).copied().chain([self.kept()]).collect();
-        Array::assemble(ty, &bounds, &|piece, places| {
+        Array::assemble(ty, &self.piece_bounds(), &|piece, places| {
             let words = &self.words[piece * WORDS_PER_PIECE..];
             write(&words[..words.len().min(WORDS_PER_PIECE)], piece * GRAIN, places);
         })
     }
 
-    fn keep(&self, array: &Array) -> Result<Array> {
+    fn keep(&self, cpu: Cpu, array: &Array) -> Result<Array> {
         let (bytes, size) = (array.bytes()?, array.ty().size());
         self.assemble(array.ty(), &|words, first, places| {
+            let items = &bytes[first * size..];
+            // Vector steps write past their items, so the last few words are left to the plain loop.
+            let spare = words
+                .iter()
+                .rev()
+                .scan(0, |kept, word| Some(std::mem::replace(kept, *kept + word.count_ones() as usize)));
+            let rest = spare.take_while(|&kept| kept < MOST_LANES).count();
+            let (head, tail) = words.split_at(if matches!(size, 4 | 8) { words.len() - rest } else { 0 });
+            let filled = match head.len() {
+                0 => 0,
+                _ => {
+                    4 * cpu.run(Pack { words: head, items: typed(items), packed: typed_mut(places), double: size == 8 })
+                }
+            };
             with_carrier!(size, C => {
-                let mut places = typed_mut::<C>(places);
-                for (&word, items) in words.iter().zip(typed::<C>(bytes)[first..].chunks(64)) {
+                let mut places = typed_mut::<C>(&mut places[filled..]);
+                for (&word, items) in tail.iter().zip(typed::<C>(items).chunks(64).skip(head.len())) {
                     let (mut bits, own);
                     (bits, (own, places)) = (word, places.split_at_mut(word.count_ones() as usize));
                     for place in own {
@@ -111,7 +144,8 @@ impl Alive {
         self.assemble(ty, &|words, first, mut places| {
             let mut packed = [0; 64 * ROUND + MOST_LANES];
             for (words, items) in words.chunks(ROUND).zip(items[first..].chunks(64 * ROUND)) {
-                let (count, own) = (cpu.run(Pack { words, items, packed: &mut packed }), std::mem::take(&mut places));
+                let (count, own) =
+                    (cpu.run(Pack { words, items, packed: &mut packed, double: false }), std::mem::take(&mut places));
                 let (own, rest) = own.split_at_mut(count * ty.size());
                 finish(&packed[..count], own);
                 places = rest;
@@ -136,6 +170,8 @@ struct Pack<'a> {
     words: &'a [u64],
     items: &'a [u32],
     packed: &'a mut [u32],
+    /// Whether each bit stands for two items.
+    double: bool,
 }
 
 impl Kernel for Pack<'_> {
@@ -144,11 +180,23 @@ impl Kernel for Pack<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> usize {
         let mut count = 0;
-        for (&word, items) in self.words.iter().zip(self.items.chunks(64)).filter(|(word, _)| **word != 0) {
-            for (k, items) in items.chunks(L::WIDTH).enumerate() {
-                count += lanes.pack(items, word >> (k * L::WIDTH), block(self.packed, count));
+        let items = self.items.chunks(if self.double { 128 } else { 64 });
+        for (&word, items) in self.words.iter().zip(items).filter(|(word, _)| **word != 0) {
+            for (half, items) in items.chunks(64).enumerate() {
+                let bits = if self.double { doubled((word >> (32 * half)) as u32) } else { word };
+                for (k, items) in items.chunks(L::WIDTH).enumerate() {
+                    count += lanes.pack(items, bits >> (k * L::WIDTH), block(self.packed, count));
+                }
             }
         }
         count
     }
+}
+
+/// Each bit twice.
+#[inline(always)]
+fn doubled(bits: u32) -> u64 {
+    // The mask for a shift of `s` has runs of `s` ones and `s` zeros.
+    let spread = |bits: u64, shift: u32| (bits | bits << shift) & (u64::MAX / ((1 << shift) + 1));
+    3 * [16, 8, 4, 2, 1].into_iter().fold(bits.into(), spread)
 }

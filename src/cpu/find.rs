@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::dot3::{Matches, list_matches};
-use super::values::Places;
 use crate::Result;
 use crate::host::simd::{Cpu, Kernel, Lanes};
 use crate::matrix::{Core, Lookup, Pattern, PatternView};
@@ -48,54 +47,60 @@ impl Slots {
     }
 }
 
+/// Finds which entries of a compressed core another core has.
 pub(super) struct Finder<'a> {
     cpu: Cpu,
     shapes: [Shape<'a>; 2],
     lookup: Lookup,
-    positions: Vec<usize>,
+    slots: Slots,
     matches: Matches,
+    /// For each entry of the last batch that was found, its place in the batch and its position in the other core.
+    pub(super) own: Vec<u32>,
+    pub(super) other: Vec<usize>,
 }
 
 impl<'a> Finder<'a> {
     /// `shapes` are the own and the other.
     pub(super) fn new(cpu: Cpu, shapes: [Shape<'a>; 2], lookup: Lookup) -> Self {
-        Self { cpu, shapes, lookup, positions: Vec::new(), matches: Matches::default() }
+        let (slots, matches, own, other) = Default::default();
+        Self { cpu, shapes, lookup, slots, matches, own, other }
     }
 
-    /// Sets whether the other core has each own entry from `start` on, and returns where. One that it lacks gets some
-    /// position that exists. `slots` are needed unless the lookup is [`Lookup::Same`].
-    pub(super) fn find(&mut self, start: usize, slots: [&[u32]; 2], found: &mut [bool]) -> Places<'_> {
-        let (Self { cpu, lookup, shapes: [own, other], positions, matches }, [vectors, indices]) = (self, slots);
-        positions.clear();
-        match (*lookup, own.pattern.zip(other.pattern), other.present) {
-            (Lookup::Search, Some(patterns), _) => {
-                positions.resize(found.len(), 0);
-                found.fill(false);
-                cpu.run(Search { patterns, start, vectors, positions, found, matches });
+    pub(super) fn find(&mut self, batch: Range<usize>) {
+        let Self { cpu, lookup, shapes, slots, matches, own, other } = self;
+        own.clear();
+        other.clear();
+        match (*lookup, shapes[0].pattern.zip(shapes[1].pattern)) {
+            (Lookup::Search, Some(patterns)) => return cpu.run(Search { patterns, batch, own, other, matches }),
+            (Lookup::Strided([across, along]), _) => {
+                let [vectors, indices] = slots.list(shapes[0], batch);
+                other.extend(
+                    vectors
+                        .iter()
+                        .zip(indices)
+                        .map(|(&vector, &index)| vector as usize * across + index as usize * along),
+                );
             }
-            (Lookup::Strided([across, along]), _, present) => {
-                let place = |(&vector, &index): (&u32, &u32)| vector as usize * across + index as usize * along;
-                positions.extend(vectors.iter().zip(indices).map(place));
-                found.iter_mut().zip(&*positions).for_each(|(flag, &at)| *flag = present.is_none_or(|has| has[at]));
-            }
-            (_, _, present) => {
-                match present {
-                    Some(present) => found.copy_from_slice(&present[start..][..found.len()]),
-                    None => found.fill(true),
-                }
-                return Places::From(start);
-            }
+            _ => other.extend(batch),
         }
-        Places::Listed(positions)
+        own.extend(0..other.len() as u32);
+        if let Some(present) = shapes[1].present {
+            let mut found = 0;
+            for k in 0..other.len() {
+                (own[found], other[found]) = (k as u32, other[k]);
+                found += usize::from(present[other[k]]);
+            }
+            own.truncate(found);
+            other.truncate(found);
+        }
     }
 }
 
 struct Search<'a> {
     patterns: (PatternView<'a>, PatternView<'a>),
-    start: usize,
-    vectors: &'a [u32],
-    positions: &'a mut [usize],
-    found: &'a mut [bool],
+    batch: Range<usize>,
+    own: &'a mut Vec<u32>,
+    other: &'a mut Vec<usize>,
     matches: &'a mut Matches,
 }
 
@@ -104,25 +109,29 @@ impl Kernel for Search<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let (Self { patterns: (own, other), start, vectors, positions, found, matches }, mut next) = (self, 0);
-        while next < vectors.len() {
+        let Self { patterns: (own, other), batch, matches, .. } = self;
+        let (mut vector, mut next) = (own.vector_at(batch.start), batch.start);
+        while next < batch.end {
             // Matches have 32-bit positions, so a round ends before the other's would pass that.
-            let origin = other.offset(vectors[next] as usize);
+            let origin = other.offset(vector);
             matches.clear();
-            while let Some(&vector) =
-                vectors.get(next).filter(|&&v| other.offset(v as usize + 1) - origin <= u32::MAX as usize)
-            {
-                let (whole, mut range) = (own.range(vector as usize), other.range(vector as usize));
-                let keys = &own.indices[start + next..whole.end.min(start + vectors.len())];
-                if keys.len() < whole.len() {
+            while next < batch.end && other.offset(vector + 1) - origin <= u32::MAX as usize {
+                let (whole, mut range) = (own.range(vector), other.range(vector));
+                let keys = &own.indices[next..whole.end.min(batch.end)];
+                if next > whole.start {
                     range.start += other.indices[range.clone()].partition_point(|&index| index < keys[0]);
                 }
-                list_matches(lanes, &other.indices[range.clone()], keys, [range.start - origin, next], matches);
-                next += keys.len();
+                list_matches(
+                    lanes,
+                    &other.indices[range.clone()],
+                    keys,
+                    [range.start - origin, next - batch.start],
+                    matches,
+                );
+                (vector, next) = (vector + 1, next + keys.len());
             }
-            for (&theirs, &ours) in matches.held.iter().zip(&matches.streamed[..matches.len]) {
-                (positions[ours as usize], found[ours as usize]) = (origin + theirs as usize, true);
-            }
+            self.own.extend(&matches.streamed[..matches.len]);
+            self.other.extend(matches.held[..matches.len].iter().map(|&position| origin + position as usize));
         }
     }
 }

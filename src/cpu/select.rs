@@ -17,7 +17,11 @@ pub(crate) fn select(cpu: Cpu, core: &Core, pattern: &Pattern, keep: Keep) -> Re
         }
     })?;
     burble::timed("compact", alive.kept(), "entries", || {
-        Ok(Core::compressed(core.width, alive.pattern(cpu, pattern, Wanted::Everything)?, alive.values(&core.values)?))
+        Ok(Core::compressed(
+            core.width,
+            alive.pattern(cpu, pattern, Wanted::Everything)?,
+            alive.values(cpu, &core.values)?,
+        ))
     })
 }
 

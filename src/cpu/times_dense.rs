@@ -19,14 +19,7 @@ pub(crate) fn times_dense(cpu: Cpu, job: &Rows) -> Result<Core> {
     let mask = job.mask.as_ref().map(|mask| Ok((mask.core.host_present()?, mask.complemented))).transpose()?;
     let (iso, vectors) = (job.iso_result(), left.vectors());
     let size = if iso.is_some() { 0 } else { job.ring.ty().size() };
-    host::ensure_room(vectors as u128 * width as u128 * (1 + size as u128))?;
-    let (mut flags, mut sums) =
-        (host::zeroed::<bool>(vectors)?, Items::zeroed(size.max(1), vectors * width * size.min(1))?);
-
     let cuts = left.cuts((8 * GRAIN / (4 + width)).max(64));
-    let bounds = |scale: usize| cuts.iter().map(|vector| vector * scale).collect::<Vec<_>>();
-    let pieces =
-        host::split_by(&mut flags, &cuts).into_iter().zip(host::split_by(sums.bytes_mut(), &bounds(width * size)));
     let workspace = || {
         let (lengths, matches, rooms) = Default::default();
         let first_ends = iso.is_some() || job.ring.add.terminal == Terminal::Always;
@@ -44,27 +37,27 @@ pub(crate) fn times_dense(cpu: Cpu, job: &Rows) -> Result<Core> {
             rooms,
         }
     };
-    let counts = burble::timed("sparse times dense", left.indices.len(), "entries", || {
-        host::map_each_with(pieces.zip(&cuts), workspace, |worker, ((flags, sums), &first)| {
-            let work = |k: usize| left.offset(first + k) + k;
-            for batch in host::balanced_cuts(flags.len(), BATCH, work).windows(2) {
-                worker.batch(
-                    first + batch[0]..first + batch[1],
-                    &mut sums[batch[0] * width * size..batch[1] * width * size],
-                );
-                flags[batch[0]..].iter_mut().zip(&worker.lengths).for_each(|(flag, &length)| *flag = length > 0);
+    let ([flags, sums], counts) = burble::timed("sparse times dense", left.indices.len(), "entries", || {
+        Items::assemble([1, width * size], &cuts, workspace, |worker, piece, [flags, sums]| {
+            let first = cuts[piece];
+            let entries = left.offset(first + flags.len()) - left.offset(first);
+            let step = (BATCH * flags.len() / (entries + flags.len())).max(1);
+            for (flags, start) in flags.chunks_mut(step).zip((0..).step_by(step)) {
+                let end = start + flags.len();
+                worker.batch(first + start..first + end, &mut sums[start * width * size..end * width * size]);
+                flags.iter_mut().zip(&worker.lengths).for_each(|(flag, &length)| *flag = (length > 0).into());
             }
-            flags.iter().filter(|&&flag| flag).count()
+            flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize
         })
-    });
+    })?;
 
     let entries = counts.into_iter().sum::<usize>() * width;
-    let present = match width {
-        _ if entries == vectors * width || width == 1 => flags.into(),
-        _ => Array::assemble(Type::Bool, &bounds(width), &|piece, places| {
-            places.chunks_mut(width).zip(&flags[cuts[piece]..]).for_each(|(places, &flag)| places.fill(flag.into()));
-        })?,
+    let widen = |(): &mut (), piece: usize, [places]: [&mut [u8]; 1]| {
+        places.chunks_mut(width).zip(&flags.bytes()[cuts[piece]..]).for_each(|(places, &flag)| places.fill(flag))
     };
+    let widened =
+        (entries < vectors * width && width > 1).then(|| Items::assemble([width], &cuts, || (), widen)).transpose()?;
+    let present = Array::new(Type::Bool, widened.map_or(flags, |([places], _)| places));
     let values = iso.unwrap_or_else(|| Values::Each(Array::new(job.ring.ty(), sums)));
     Ok(Core::dense(vectors, width, (present, entries), values))
 }
@@ -94,7 +87,7 @@ impl Worker<'_> {
         let whole = right.width > 1 || (self.present.is_none() && self.mask.is_none() && !self.first_ends);
         self.lengths.clear();
         match whole {
-            true => self.lengths.extend(vectors.map(|vector| left.range(vector).len() as u32)),
+            true => left.list_lengths(vectors, &mut self.lengths),
             false => self.find_matches(vectors, entries.len()),
         }
         if sums.is_empty() {
@@ -106,19 +99,19 @@ impl Worker<'_> {
         if !whole {
             let indices = self.matches.iter().map(|&position| left.indices[position] as usize);
             let values = [factors.read(Places::Listed(&self.matches), self.matches.len()), dense.gather(indices)];
-            return (ring.add.fold_runs)(terms(ring, values, *flipped, room), &self.lengths, sums);
+            return ring.add.fold_runs(terms(ring, values, *flipped, room), &self.lengths, sums);
         }
         let (factors, indices) =
             (factors.read(Places::From(entries.start), entries.len()), &left.indices[entries.start..]);
         match ring.loops(*flipped).filter(|_| !self.dense.iso) {
             Some(loops) => {
                 let (lengths, dense, width, neutral) =
-                    (&self.lengths[..], self.dense.bytes, right.width, ring.add.neutral());
+                    (&self.lengths[..], self.dense.bytes, right.width, ring.add.neutral);
                 (loops.dense_rows)(self.cpu, DenseRows { lengths, factors, indices, dense, width, neutral, sums })
             }
             None if right.width == 1 => {
                 let values = [factors, dense.gather(indices[..entries.len()].iter().map(|&index| index as usize))];
-                (ring.add.fold_runs)(terms(ring, values, *flipped, room), &self.lengths, sums)
+                ring.add.fold_runs(terms(ring, values, *flipped, room), &self.lengths, sums)
             }
             None => add_vectors(self.job, (&self.lengths, factors, indices), dense, &mut self.rooms, sums),
         }

@@ -1,95 +1,114 @@
 //! Apply, select, masking, intersection and the union of dense cores: one pass, a batch at a time.
 
+use std::ops::Range;
+
 use super::compact::Alive;
 use super::find::{Finder, Shape, Slots};
 use super::values::{BATCH, Evaluator, Places, Reader};
 use crate::algebra::Type;
 use crate::host::simd::Cpu;
-use crate::host::{self, GRAIN, Items, typed_mut};
-use crate::matrix::{Array, Core, Kept, Lookup, Values, Visit, Wanted};
+use crate::host::{self, Items, Scratch, typed_mut};
+use crate::matrix::{Array, Core, HostValues, Kept, Lookup, Values, Visit, Wanted};
 use crate::{Result, burble};
 
 pub(crate) fn visit(cpu: Cpu, job: &Visit<'_>) -> Result<Core> {
-    let (own, places) = (job.own, job.own.places());
-    let (shapes, output) = ([Shape::of(own)?, Shape::of(job.other)?], job.computes().map(|rule| rule.output));
+    let (own, shapes) = (job.own, [Shape::of(job.own)?, Shape::of(job.other)?]);
     let values = job.rule.map(|_| Ok([own.values.host()?, job.other.values.host()?])).transpose()?;
-    let (flag_size, value_size) = (usize::from(!job.keeps_all()), output.map_or(0, Type::size));
-    let mut flags = Items::zeroed(1, places * flag_size)?;
-    let mut results = output.map(|ty| Items::zeroed(ty.size(), places)).transpose()?;
+    let visitor = || Visitor::new(cpu, job, shapes, values);
+    let (output, bounds) = (job.computes().map(|rule| rule.output), host::piece_bounds(own.places()));
+    let results = |items: Items| output.map_or_else(|| own.values.clone(), |ty| Values::Each(Array::new(ty, items)));
+    let size = output.map_or(0, Type::size);
 
-    let workspace = || Visitor {
-        job,
-        own: shapes[0],
-        slots: Slots::default(),
-        finder: Finder::new(cpu, shapes, job.lookup),
-        rule: job
-            .rule
-            .zip(values)
-            .map(|(rule, values)| (Evaluator::new(rule, values.map(|v| v.ty)), values.map(Reader::new))),
-        found: [false; BATCH],
-        passed: [0; BATCH],
+    let Some(pattern) = own.pattern().filter(|_| !job.keeps_all()) else {
+        let sizes @ [flag_size, _] = [usize::from(!job.keeps_all()), size];
+        let ([flags, items], counts) = burble::timed("visit", own.places(), "entries", || {
+            Items::assemble(sizes, &bounds, visitor, |visitor, piece, [flags, items]| {
+                for start in (bounds[piece]..bounds[piece + 1]).step_by(BATCH) {
+                    let batch = start..bounds[piece + 1].min(start + BATCH);
+                    let part = |size: usize| (batch.start - bounds[piece]) * size..(batch.end - bounds[piece]) * size;
+                    visitor.every_place(batch.clone(), typed_mut(&mut flags[part(flag_size)]), &mut items[part(size)]);
+                }
+                flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize
+            })
+        })?;
+        let present = (Array::new(Type::Bool, flags), counts.into_iter().sum());
+        return Ok(if job.keeps_all() {
+            own.with_values(results(items))
+        } else {
+            Core::dense(own.vectors, own.width, present, results(items))
+        });
     };
-    let bounds = |size: usize| host::piece_bounds(places).iter().map(|bound| bound * size).collect::<Vec<_>>();
-    let pieces = host::split_by(typed_mut::<bool>(flags.bytes_mut()), &bounds(flag_size)).into_iter();
-    let pieces = pieces.zip(host::split_by(results.as_mut().map_or(&mut [], Items::bytes_mut), &bounds(value_size)));
-    let counts = burble::timed("visit", places, "entries", || {
-        host::map_each_with(pieces.zip(bounds(1).windows(2)), workspace, |visitor, ((flags, results), bounds)| {
-            for start in (bounds[0]..bounds[1]).step_by(BATCH) {
-                let (at, end) = (start - bounds[0], BATCH.min(bounds[1] - start) + start - bounds[0]);
-                let (flags, results) =
-                    (&mut flags[at * flag_size..end * flag_size], &mut results[at * value_size..end * value_size]);
-                visitor.batch(start..start + end - at, flags, results);
-            }
-            flags
-                .chunks(GRAIN)
-                .map(|flags| flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize)
-                .sum::<usize>()
-        })
-    });
 
-    let values =
-        output.zip(results).map_or_else(|| own.values.clone(), |(ty, items)| Values::Each(Array::new(ty, items)));
-    let (flags, entries) = (Array::new(Type::Bool, flags), counts.into_iter().sum());
-    match own.pattern() {
-        _ if job.keeps_all() => Ok(own.with_values(values)),
-        None => Ok(Core::dense(own.vectors, own.width, (flags, entries), values)),
-        Some(pattern) => burble::timed("compact", entries, "entries", || {
-            let alive = Alive::of_flags(flags.host()?)?;
-            Ok(Core::compressed(own.width, alive.pattern(cpu, pattern, Wanted::Everything)?, alive.values(&values)?))
-        }),
-    }
+    // Computed values wait in a list for each piece, until the pieces' places are known.
+    let (alive, mut lists) = burble::timed("visit", own.places(), "entries", || {
+        Alive::marked(pattern.entries(), visitor, |visitor, start, flags| {
+            let (mut list, mut len) = (Scratch::default(), 0);
+            for (flags, start) in flags.chunks_mut(BATCH).zip((start..).step_by(BATCH)) {
+                len += visitor.some_entries(start, flags, |bytes| &mut list.take(len + bytes)[len..]);
+            }
+            list
+        })
+    })?;
+    burble::timed("compact", alive.kept(), "entries", || {
+        let values = match output {
+            Some(_) => {
+                let lists: Vec<_> = lists.iter_mut().map(|list| &*list.take(list.capacity())).collect();
+                let copy = |(): &mut (), piece: usize, [part]: [&mut [u8]; 1]| {
+                    part.copy_from_slice(&lists[piece][..part.len()])
+                };
+                let ([items], _) = Items::assemble([size], &alive.piece_bounds(), || (), copy)?;
+                results(items)
+            }
+            None => alive.values(cpu, &own.values)?,
+        };
+        Ok(Core::compressed(own.width, alive.pattern(cpu, pattern, Wanted::Everything)?, values))
+    })
 }
 
 struct Visitor<'a> {
     job: &'a Visit<'a>,
-    own: Shape<'a>,
+    shapes: [Shape<'a>; 2],
     slots: Slots,
     finder: Finder<'a>,
     rule: Option<(Evaluator<'a>, [Reader<'a>; 2])>,
-    found: [bool; BATCH],
-    passed: [u8; BATCH],
+    /// The vector and index of each entry that was found, and what the rule said of it.
+    found_slots: [Vec<u32>; 2],
+    passed: Scratch,
 }
 
-impl Visitor<'_> {
-    /// Either output is empty if it is not wanted.
-    fn batch(&mut self, batch: std::ops::Range<usize>, flags: &mut [bool], results: &mut [u8]) {
-        let (start, len, kept) = (batch.start, batch.len(), self.job.kept);
-        let (found, passed) = (&mut self.found[..len], &mut self.passed[..len]);
-        let positional = self.rule.as_ref().is_some_and(|rule| rule.0.is_positional());
-        let slots =
-            if positional || self.job.lookup != Lookup::Same { self.slots.list(self.own, batch) } else { [&[][..]; 2] };
-        let places = self.finder.find(start, slots, found);
-        let present = self.own.present.map_or(&[true; BATCH][..len], |present| &present[start..][..len]);
+impl<'a> Visitor<'a> {
+    fn new(cpu: Cpu, job: &'a Visit<'a>, shapes: [Shape<'a>; 2], values: Option<[HostValues<'a>; 2]>) -> Self {
+        let rule = job
+            .rule
+            .zip(values)
+            .map(|(rule, values)| (Evaluator::new(rule, values.map(|side| side.ty)), values.map(Reader::new)));
+        let (slots, found_slots, passed) = Default::default();
+        Self { job, shapes, slots, finder: Finder::new(cpu, shapes, job.lookup), rule, found_slots, passed }
+    }
 
-        match &mut self.rule {
-            Some((evaluator, [own, other])) if kept == Kept::Either || found.contains(&true) => {
-                let values = [own.read(Places::From(start), len), other.read(places, len)];
-                let has = (kept == Kept::Either).then_some([present, &*found]);
-                evaluator.apply(values, slots, has, if results.is_empty() { passed } else { results });
-            }
-            _ => passed.fill(1),
+    /// For a dense core, or one whose entries are all found. Either output is empty if it is not wanted.
+    fn every_place(&mut self, batch: Range<usize>, flags: &mut [bool], results: &mut [u8]) {
+        let (start, len, kept) = (batch.start, batch.len(), self.job.kept);
+        let has @ [own_has, other_has] =
+            self.shapes.map(|shape| shape.present.map_or(&[true; BATCH][..len], |has| &has[batch.clone()]));
+        let passed = self.passed.take(len);
+        if let Some((evaluator, [own, other])) = &mut self.rule {
+            let places = if self.job.lookup == Lookup::Same {
+                Places::From(start)
+            } else {
+                self.finder.find(batch.clone());
+                Places::Listed(&self.finder.other)
+            };
+            let slots = if evaluator.is_positional() { self.slots.list(self.shapes[0], batch) } else { [&[][..]; 2] };
+            let (values, out) = (
+                [own.read(Places::From(start), len), other.read(places, len)],
+                if results.is_empty() { &mut *passed } else { results },
+            );
+            evaluator.apply(values, slots, (kept == Kept::Either).then_some(has), out);
+        } else {
+            passed.fill(1);
         }
-        let facts = flags.iter_mut().zip(present.iter().zip(&*found));
+        let facts = flags.iter_mut().zip(own_has.iter().zip(other_has));
         match kept {
             Kept::Both => facts.for_each(|(flag, (own, other))| *flag = own & other),
             Kept::Either => facts.for_each(|(flag, (own, other))| *flag = own | other),
@@ -97,5 +116,41 @@ impl Visitor<'_> {
                 .zip(&*passed)
                 .for_each(|((flag, (own, other)), &passed)| *flag = own & ((other & (passed != 0)) ^ complemented)),
         }
+    }
+
+    /// For a compressed core. `room(bytes)` is where any results go, and their bytes are returned.
+    fn some_entries<'r>(
+        &mut self,
+        start: usize,
+        flags: &mut [bool],
+        room: impl FnOnce(usize) -> &'r mut [u8],
+    ) -> usize {
+        let batch = start..start + flags.len();
+        if self.job.always_finds() {
+            self.every_place(batch, flags, &mut []);
+            return 0;
+        }
+        self.finder.find(batch.clone());
+        let (Finder { own: found, other: partners, .. }, complemented) =
+            (&self.finder, self.job.kept == Kept::Passing { complemented: true });
+        let (passed, bytes) =
+            (self.passed.take(found.len()), self.job.computes().map_or(0, |rule| found.len() * rule.output.size()));
+        passed.fill(1);
+        if let Some((evaluator, [own, other])) = self.rule.as_mut().filter(|_| !found.is_empty()) {
+            if evaluator.is_positional() {
+                for (listed, all) in self.found_slots.iter_mut().zip(self.slots.list(self.shapes[0], batch)) {
+                    listed.splice(.., found.iter().map(|&k| all[k as usize]));
+                }
+            }
+            let values = [
+                own.gather(found.iter().map(|&k| start + k as usize)),
+                other.read(Places::Listed(partners), found.len()),
+            ];
+            let out = if bytes > 0 { room(bytes) } else { &mut *passed };
+            evaluator.apply(values, [&self.found_slots[0], &self.found_slots[1]], None, out);
+        }
+        flags.fill(complemented);
+        found.iter().zip(&*passed).for_each(|(&k, &passed)| flags[k as usize] = (passed != 0) ^ complemented);
+        bytes
     }
 }

@@ -35,7 +35,7 @@ pub(super) fn with_monoid(source: Source, monoid: &Fold) -> Source {
     source
         .typed("T", monoid.ty())
         .function("add(T x, T y)", monoid.function.cuda())
-        .function("neutral()", returning(monoid.neutral()))
+        .function("neutral()", returning(monoid.neutral))
         .function("terminal()", returning(terminal.unwrap_or(Scalar::zero(monoid.ty()))))
         .constant("HasTerminal", terminal.is_some())
         .constant("AnyTermEnds", monoid.terminal == Terminal::Always)

@@ -2,7 +2,8 @@
 
 use bytemuck::{NoUninit, cast_slice, cast_slice_mut};
 
-use super::{assemble, typed, typed_mut, zeroed};
+use super::memory::assemble_columns;
+use super::{typed, typed_mut, zeroed};
 use crate::Result;
 
 /// Runs an expression with a type name bound to a plain type of `$size` bytes, so that code which only moves items
@@ -23,33 +24,26 @@ macro_rules! with_carrier {
 pub(crate) use with_carrier;
 
 /// Owned items, aligned to their size or to 8 bytes.
-#[derive(Clone)]
 pub(crate) enum Items {
     One(Vec<u8>),
     Two(Vec<u16>),
     Four(Vec<u32>),
-    Wider(Vec<u64>),
-}
-
-/// The [`Items`] of `$size` bytes that `$make` gives as a vector of words, `$scale` to an item.
-macro_rules! of_size {
-    ($size:expr, |$scale:pat_param| $make:expr) => {{
-        let $scale = 1.max($size / 8);
-        match $size {
-            1 => Items::One($make),
-            2 => Items::Two($make),
-            4 => Items::Four($make),
-            _ => Items::Wider($make),
-        }
-    }};
+    /// Items of any size, and their bytes in all.
+    Words(Vec<u64>, usize),
 }
 
 /// Nothing is copied unless `T` is aligned more loosely than that.
 impl<T: NoUninit> From<Vec<T>> for Items {
     fn from(items: Vec<T>) -> Self {
-        let copy = |(_, items): (_, Vec<T>)| items;
-        of_size!(size_of::<T>(), |_| bytemuck::try_cast_vec(items)
-            .unwrap_or_else(|refusal| bytemuck::pod_collect_to_vec(&copy(refusal))))
+        fn adopt<T: NoUninit, Word: bytemuck::Pod>(items: Vec<T>) -> Vec<Word> {
+            bytemuck::try_cast_vec(items).unwrap_or_else(|(_, items)| bytemuck::pod_collect_to_vec(&items))
+        }
+        match (size_of::<T>(), size_of_val(&items[..])) {
+            (1, _) => Self::One(adopt(items)),
+            (2, _) => Self::Two(adopt(items)),
+            (4, _) => Self::Four(adopt(items)),
+            (_, bytes) => Self::Words(adopt(items), bytes),
+        }
     }
 }
 
@@ -57,14 +51,26 @@ impl Items {
     /// As [`zeroed`].
     pub(crate) fn zeroed(size: usize, len: usize) -> Result<Self> {
         super::ensure_room(len as u128 * size as u128)?;
-        Ok(of_size!(size, |scale| zeroed(len * scale)?))
+        Ok(Self::Words(zeroed((len * size).div_ceil(8))?, len * size))
     }
 
-    /// As [`assemble`].
-    pub(crate) fn assemble(size: usize, bounds: &[usize], write: &(dyn Fn(usize, &mut [u8]) + Sync)) -> Result<Self> {
-        super::ensure_room(bounds[bounds.len() - 1] as u128 * size as u128)?;
-        let scaled = |scale| bounds.iter().map(|bound| bound * scale).collect::<Vec<_>>();
-        Ok(of_size!(size, |scale| assemble(&scaled(scale), &|k, part| write(k, cast_slice_mut(part)))?))
+    /// As [`cleared`](super::cleared).
+    pub(crate) fn cleared(size: usize, len: usize) -> Result<Self> {
+        let ([items], _) = Self::assemble([size], &super::piece_bounds(len), || (), |(), _, _| ())?;
+        Ok(items)
+    }
+
+    /// Arrays with `sizes` bytes for each of the last bound's places, which may be zero. `write(workspace, k, parts)`
+    /// makes their parts from `bounds[k]` to `bounds[k + 1]` of zeros, in parallel, and what it returns is kept.
+    pub(crate) fn assemble<const N: usize, Space: Send, Out: Send>(
+        sizes: [usize; N],
+        bounds: &[usize],
+        workspace: impl Fn() -> Space + Sync,
+        write: impl Fn(&mut Space, usize, [&mut [u8]; N]) -> Out + Sync,
+    ) -> Result<([Self; N], Vec<Out>)> {
+        let (columns, outs) = assemble_columns(sizes, bounds, workspace, write)?;
+        let mut bytes = sizes.into_iter().map(|size| size * bounds[bounds.len() - 1]);
+        Ok((columns.map(|words| Self::Words(words, bytes.next().unwrap_or(0))), outs))
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -72,7 +78,7 @@ impl Items {
             Self::One(items) => items,
             Self::Two(items) => cast_slice(items),
             Self::Four(items) => cast_slice(items),
-            Self::Wider(items) => cast_slice(items),
+            Self::Words(words, bytes) => &cast_slice(words)[..*bytes],
         }
     }
 
@@ -81,7 +87,7 @@ impl Items {
             Self::One(items) => items,
             Self::Two(items) => cast_slice_mut(items),
             Self::Four(items) => cast_slice_mut(items),
-            Self::Wider(items) => cast_slice_mut(items),
+            Self::Words(words, bytes) => &mut cast_slice_mut(words)[..*bytes],
         }
     }
 }

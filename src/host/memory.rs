@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
-use std::mem::transmute_copy;
+use std::mem::{MaybeUninit, transmute_copy};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use bytemuck::{NoUninit, Pod, Zeroable};
@@ -62,16 +62,48 @@ pub(crate) fn assemble<T: Zeroable + Send>(
     let mut items = reserved::<T>(len)?;
     let parts = super::split_by(&mut items.spare_capacity_mut()[..len], bounds);
     assert_eq!(parts.iter().map(|part| part.len()).sum::<usize>(), len);
-    super::map_each(parts.into_iter().enumerate(), |(k, part)| {
-        // SAFETY: the part is `part.len()` places for `T`, of which all zeros is a value.
-        write(k, unsafe {
-            part.as_mut_ptr().write_bytes(0, part.len());
-            std::slice::from_raw_parts_mut(part.as_mut_ptr().cast(), part.len())
-        });
-    });
+    super::map_each(parts.into_iter().enumerate(), |(k, part)| write(k, clear(part)));
     // SAFETY: the parts cover the first `len` places, and each was cleared.
     unsafe { items.set_len(len) };
     Ok(items)
+}
+
+/// What [`Items::assemble`](super::Items::assemble) makes, as words.
+pub(super) fn assemble_columns<const N: usize, Space: Send, Out: Send>(
+    sizes: [usize; N],
+    bounds: &[usize],
+    workspace: impl Fn() -> Space + Sync,
+    write: impl Fn(&mut Space, usize, [&mut [u8]; N]) -> Out + Sync,
+) -> Result<([Vec<u64>; N], Vec<Out>)> {
+    let len = bounds[bounds.len() - 1];
+    assert!(bounds[0] == 0 && bounds.is_sorted());
+    ensure_room(len as u128 * sizes.iter().sum::<usize>() as u128)?;
+    let mut columns = [const { Vec::<u64>::new() }; N];
+    for (column, size) in columns.iter_mut().zip(sizes) {
+        *column = reserved((len * size).div_ceil(8))?;
+    }
+    let mut parts = Vec::new();
+    for (column, size) in columns.iter_mut().zip(sizes) {
+        let words = &mut column.spare_capacity_mut()[..(len * size).div_ceil(8)];
+        words.last_mut().map(|last| last.write(0));
+        // SAFETY: the words have that many bytes.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(words.as_mut_ptr().cast::<MaybeUninit<u8>>(), len * size) };
+        parts.push(super::split_by(bytes, &bounds.iter().map(|bound| bound * size).collect::<Vec<_>>()).into_iter());
+    }
+    let pieces = (1..bounds.len()).map(|_| std::array::from_fn::<_, N, _>(|k| parts[k].next().unwrap_or_default()));
+    let outs =
+        super::map_each_with(pieces.enumerate(), workspace, |space, (k, parts)| write(space, k, parts.map(clear)));
+    // SAFETY: each last word was written, and the parts, which cover every byte before it, were cleared.
+    columns.iter_mut().zip(sizes).for_each(|(column, size)| unsafe { column.set_len((len * size).div_ceil(8)) });
+    Ok((columns, outs))
+}
+
+fn clear<T: Zeroable>(part: &mut [MaybeUninit<T>]) -> &mut [T] {
+    // SAFETY: the part is `part.len()` places for `T`, of which all zeros is a value.
+    unsafe {
+        part.as_mut_ptr().write_bytes(0, part.len());
+        std::slice::from_raw_parts_mut(part.as_mut_ptr().cast(), part.len())
+    }
 }
 
 /// Filling fresh memory through 4 KiB pages spends more time in page faults than in the kernel that fills it.
@@ -156,7 +188,7 @@ impl<'a, T: NoUninit> SharedSlice<'a, T> {
     /// Starts loading a place, which need not exist.
     #[inline]
     pub(crate) fn prefetch(&self, index: usize) {
-        super::simd::prefetch_address(self.start.wrapping_add(index));
+        super::simd::prefetch_address::<T, false>(self.start.wrapping_add(index));
     }
 }
 
@@ -170,7 +202,7 @@ impl<'a> SharedSlice<'a, u8> {
         })
     }
 
-    fn cast<C: Pod>(self) -> SharedSlice<'a, C> {
+    pub(super) fn cast<C: Pod>(self) -> SharedSlice<'a, C> {
         assert!(self.start.cast::<C>().is_aligned());
         SharedSlice { start: self.start.cast(), len: self.len / size_of::<C>(), borrow: PhantomData }
     }

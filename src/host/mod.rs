@@ -6,7 +6,7 @@ mod memory;
 mod parallel;
 pub(crate) mod simd;
 
-pub(crate) use group::group;
+pub(crate) use group::{Cargo, group};
 pub(crate) use items::{Items, Scratch, fill, gather, with_carrier};
 pub(crate) use memory::{SharedSlice, assemble, ensure_room, reserved, typed, typed_mut, zeroed};
 pub(crate) use parallel::{

@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::Zeroable;
-use rayon::prelude::*;
 
 use super::assemble;
 use crate::Result;
@@ -27,33 +26,42 @@ pub(crate) fn map_each<Piece: Send, Out: Send>(
 
 /// [`map_each`] with a workspace that each thread makes once.
 ///
-/// Each thread works through its own run of pieces, and steals half of another's when that ends. Handing out
-/// neighbouring pieces instead would have every thread fault in, and clear, the same huge page.
+/// The caller works too, which hides the time that the others take to wake. Each thread has its own run of pieces, and
+/// helps with the others' when that ends. Handing out neighbouring pieces instead would have every thread fault in,
+/// and clear, the same huge page.
 pub(crate) fn map_each_with<Piece: Send, Space: Send, Out: Send>(
     pieces: impl IntoIterator<Item = Piece>,
     workspace: impl Fn() -> Space + Sync,
     work: impl Fn(&mut Space, Piece) -> Out + Sync,
 ) -> Vec<Out> {
     let cells: Vec<_> = pieces.into_iter().map(|piece| Mutex::new((Some(piece), None))).collect();
-    let threads = if cells.len() < 2 { 1 } else { rayon::current_num_threads() };
-    let spaces: Vec<Mutex<Option<Space>>> = (0..threads).map(|_| Mutex::default()).collect();
-    for_each_index(cells.len(), &|index| {
-        let (piece, out) = &mut *cells[index].lock().unwrap_or_else(PoisonError::into_inner);
-        // A thread's own workspace is busy only if it stole this piece while another was waiting inside rayon.
-        let (mut own, mut spare) = (spaces[rayon::current_thread_index().unwrap_or(0) % threads].try_lock(), None);
-        let space = own.as_deref_mut().unwrap_or(&mut spare).get_or_insert_with(&workspace);
-        *out = piece.take().map(|piece| work(space, piece));
+    share(cells.len(), &|indices| {
+        let mut space = None;
+        for index in indices {
+            let (piece, out) = &mut *cells[index].lock().unwrap_or_else(PoisonError::into_inner);
+            *out = piece.take().map(|piece| work(space.get_or_insert_with(&workspace), piece));
+        }
     });
     cells.into_iter().filter_map(|cell| cell.into_inner().ok()?.1).collect()
 }
 
-/// Not generic, so that rayon's machinery is compiled once.
-fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
-    if count == 1 {
-        work(0)
-    } else if count > 1 {
-        (0..count).into_par_iter().with_max_len(1).for_each(work)
+/// Calls `work` once on each thread, with the numbers below `count` that fall to it. It is not generic, so that rayon's
+/// machinery is compiled once.
+fn share(count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync)) {
+    let threads = if count < 2 { 1 } else { count.min(rayon::current_num_threads()) };
+    if threads == 1 {
+        return work(&mut (0..count));
     }
+    let runs: Vec<_> = (0..threads).map(|k| Mutex::new(k * count / threads..(k + 1) * count / threads)).collect();
+    let take_part = |own: usize| {
+        let run = |k: usize| runs[k % threads].lock().unwrap_or_else(PoisonError::into_inner);
+        let others = (own + 1..own + threads).flat_map(|other| std::iter::from_fn(move || run(other).next_back()));
+        work(&mut std::iter::from_fn(|| run(own).next()).chain(others))
+    };
+    rayon::in_place_scope(|scope| {
+        (1..threads).for_each(|own| scope.spawn(move |_| take_part(own)));
+        take_part(0)
+    })
 }
 
 /// The vector of `item(0)`, `item(1)` and so on, filled in parallel.

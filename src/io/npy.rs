@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 
 use super::unplaced;
-use crate::algebra::{Element, Scalar, Type};
+use crate::algebra::{Element, Type};
 use crate::error::ensure;
 use crate::matrix::Array;
 use crate::{AnyMatrix, Error, Layout, Matrix, Result, host, with_type};
@@ -52,19 +52,19 @@ impl<R: Read> Npy<R> {
         let room = self.most_bytes / size_of::<T>() as u64;
         ensure!(promised <= room.into(), "the header promises {promised} items, and there is room for at most {room}");
         let mut items = host::zeroed::<T>(promised as usize)?;
-        let mut block = vec![0; BLOCK_BYTES.min(size_of_val(items.as_slice()))];
+        let mut block = host::Scratch::default();
         for places in items.chunks_mut(BLOCK_BYTES / size_of::<T>()) {
-            let block = &mut block[..size_of_val(places)];
+            let block = block.take(size_of_val(places));
             self.source
                 .read_exact(block)
                 .map_err(|cause| Error::Invalid(format!("its {promised} items cannot be read: {cause}")))?;
             if self.kind.endianness() == Endianness::Big {
                 block.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
             }
-            for (place, bytes) in places.iter_mut().zip(block.chunks_exact(size_of::<T>())) {
-                let item = Scalar::from_bytes(if T::TYPE == Type::Bool { Type::U8 } else { T::TYPE }, bytes);
-                *place = item.cast(T::TYPE).get();
+            if T::TYPE == Type::Bool {
+                block.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
             }
+            places.copy_from_slice(host::typed(block));
         }
         // Reading to the end is what makes an archive check its CRC.
         ensure!(

@@ -31,7 +31,8 @@ impl Array {
 
     /// On the host, as [`host::assemble`] makes it.
     pub(crate) fn assemble(ty: Type, bounds: &[usize], write: &(dyn Fn(usize, &mut [u8]) + Sync)) -> Result<Self> {
-        Ok(Self::new(ty, Items::assemble(ty.size(), bounds, write)?))
+        let ([items], _) = Items::assemble([ty.size()], bounds, || (), |(), k, [part]| write(k, part))?;
+        Ok(Self::new(ty, items))
     }
 
     /// On the host, as [`host::in_pieces`] makes it.

@@ -81,9 +81,16 @@ impl Storage {
         ensure_shape(shape)?;
         let ((majors, minors), len) = (layout.order(row_list, col_list), row_list.len());
         let facts = host::map_each(host::chunk_ranges(len, GRAIN), |piece| {
-            let highest = |list: &[I]| list[piece.clone()].iter().fold(0, |most, &index| index.into().max(most));
+            // Dimensions are below 2^63, so the sign of a difference says whether any index is past one.
+            let are_below = |list: &[I], len: u64| {
+                list[piece.clone()]
+                    .iter()
+                    .fold(0, |signs, &index| signs | index.into() | !index.into().wrapping_sub(len))
+                    >> 63
+                    == 0
+            };
             (
-                highest(row_list) < rows && highest(col_list) < cols,
+                are_below(row_list, rows) && are_below(col_list, cols),
                 majors[piece.start..len.min(piece.end + 1)].is_sorted(),
             )
         });

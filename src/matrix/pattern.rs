@@ -31,8 +31,9 @@ impl Pattern {
         values: &Values,
     ) -> Result<(Self, Values)> {
         let (offset, ty) = (offset_type(keys.len()), values.ty());
-        let bytes = values.each().map(Array::bytes).transpose()?.map(|bytes| (ty.size(), bytes));
-        let grouped = host::group(keys, (groups, offset == Type::U64), companions, bytes)?;
+        let (size, bytes) =
+            values.each().map_or(Ok((0, &[][..])), |array| array.bytes().map(|bytes| (ty.size(), bytes)))?;
+        let grouped = host::group(keys, groups, offset == Type::U64, host::Cargo { companions, values: bytes, size })?;
         let pattern = Self { offsets: Array::new(offset, grouped.offsets), indices: grouped.companions.into() };
         Ok((pattern, grouped.values.map_or_else(|| values.clone(), |items| Values::Each(Array::new(ty, items)))))
     }
@@ -52,6 +53,33 @@ impl Pattern {
 
     pub(crate) fn entries(&self) -> usize {
         self.indices.len()
+    }
+
+    /// The pattern whose vectors from `cuts[k]` to `cuts[k + 1]` have the entries from `bounds[k]` on, and the lengths
+    /// that `lengths(k, ..)` writes.
+    pub(crate) fn of_lengths(
+        cuts: &[usize],
+        bounds: &[usize],
+        lengths: &(dyn Fn(usize, &mut [u32]) + Sync),
+        indices: Array,
+    ) -> Result<Self> {
+        // The last offset is a piece of its own, with one vector of no length.
+        let (ty, cuts) = (offset_type(indices.len()), [cuts, &[cuts[cuts.len() - 1] + 1]].concat());
+        let offsets = Array::assemble(ty, &cuts, &|piece, offsets| {
+            let mut own = vec![0; cuts[piece + 1] - cuts[piece]];
+            if piece + 2 < cuts.len() {
+                lengths(piece, &mut own);
+            }
+            let starts =
+                own.iter().scan(bounds[piece], |next, &length| Some(std::mem::replace(next, *next + length as usize)));
+            match ty {
+                Type::U32 => {
+                    host::typed_mut(offsets).iter_mut().zip(starts).for_each(|(place, start)| *place = start as u32)
+                }
+                _ => host::typed_mut(offsets).iter_mut().zip(starts).for_each(|(place, start)| *place = start as u64),
+            }
+        })?;
+        Ok(Self { offsets, indices })
     }
 
     /// Whether the two are clones.
@@ -116,6 +144,20 @@ impl<'a> PatternView<'a> {
         &self.indices[self.range(vector)]
     }
 
+    /// Makes `lengths` those of some vectors.
+    pub(crate) fn list_lengths(&self, vectors: Range<usize>, lengths: &mut Vec<u32>) {
+        let (ends, starts) = (vectors.start + 1..vectors.end + 1, vectors);
+        lengths.clear();
+        match self.offsets {
+            Offsets::Narrow(offsets) => {
+                lengths.extend(offsets[starts].iter().zip(&offsets[ends]).map(|(start, end)| end - start))
+            }
+            Offsets::Wide(offsets) => {
+                lengths.extend(offsets[starts].iter().zip(&offsets[ends]).map(|(start, end)| (end - start) as u32))
+            }
+        }
+    }
+
     /// The vector that holds the entry at `position`.
     pub(crate) fn vector_at(&self, position: usize) -> usize {
         let after = match self.offsets {
@@ -159,7 +201,7 @@ impl<'a> PatternView<'a> {
 ///
 /// Each run writes a whole block, and the next overwrites the excess, so short runs cost no mispredicted branch.
 fn number(first: usize, ends: impl Iterator<Item = usize>, places: &mut Vec<u32>) {
-    const BLOCK: usize = 8;
+    const BLOCK: usize = 16;
     let (len, mut start) = (places.len(), 0);
     places.resize(len + BLOCK, 0);
     let (all, mut number) = (places.as_mut_slice(), first as u32);

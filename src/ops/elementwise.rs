@@ -1,6 +1,7 @@
 //! Operations that take each position by itself: apply, select, masking, intersection and union.
 
 use super::context::{Context, Filter};
+use super::runner::Runner;
 use crate::Result;
 use crate::algebra::{Bound, Function, Scalar, Type};
 use crate::matrix::{Core, Kept, Lookup, Pattern, Rule, Storage, Structure, Values, Visit};
@@ -42,6 +43,12 @@ impl Context<'_> {
     }
 
     pub(super) fn select(self, matrix: &Storage, bound: &Bound) -> Result<Storage> {
+        let diagonals = bound.diagonals().filter(|_| matrix.major.labels.is_none() && matrix.minor.labels.is_none());
+        if let (Runner::Cpu(cpu), Some(pattern), Some(limits)) = (self.runner, matrix.core.pattern(), diagonals) {
+            let [low, high] = limits.map(|limit| limit.map(|k| k.saturating_add_unsigned(self.first_row)));
+            let limits = matrix.layout.order([low, high], [high, low].map(|limit| limit.map(i64::saturating_neg))).0;
+            return Ok(matrix.with_core(crate::cpu::band(cpu, &matrix.core, pattern, limits)?));
+        }
         let test = Pairing { output: Type::Bool, ..Pairing::of(bound) };
         self.visit(matrix, (&constant(matrix, bound.scalar), Lookup::Same), test, Kept::Passing { complemented: false })
     }
@@ -164,7 +171,7 @@ impl Context<'_> {
     /// Whether two patterns are known to be equal. On the host, those that differ mostly do so at once.
     fn are_alike(self, a: &Pattern, b: &Pattern) -> Result<bool> {
         let arrays = [(&a.offsets, &b.offsets), (&a.indices, &b.indices)];
-        let comparable = matches!(self.runner, super::runner::Runner::Cpu(_)) && a.entries() == b.entries();
+        let comparable = matches!(self.runner, Runner::Cpu(_)) && a.entries() == b.entries();
         arrays.into_iter().try_fold(true, |alike, (a, b)| Ok(alike && (a.is(b) || (comparable && a.has_items_of(b)?))))
     }
 

@@ -7,10 +7,10 @@ use crate::matrix::Layout;
 use crate::{Error, Result};
 
 /// Nanoseconds on one core, fitted to `benches/cpu_table.py`. Only their ratios matter.
-const DOT_ENTRY: f64 = 10.0;
+const DOT_ENTRY: f64 = 8.0;
 const DOT_INDEX: f64 = 0.5;
 const ROW_ENTRY: f64 = 8.0;
-const ROW_TERM: f64 = 4.0;
+const ROW_TERM: f64 = 7.0;
 const PULL_VECTOR: f64 = 2.0;
 const PULL_ENTRY: f64 = 1.2;
 const DENSE_TERM: f64 = 0.1;

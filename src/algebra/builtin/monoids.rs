@@ -55,11 +55,12 @@ pub(in crate::algebra) fn on_truths(logical: &Fold, ty: Type) -> Fold {
     }
     let identity = logical.identity.is_true();
     let ends = logical.absorbs(Scalar::of(!identity));
-    let fold = with_type!(ty, T => match (identity, ends) {
+    let mut fold = with_type!(ty, T => match (identity, ends) {
         (false, true) => Fold::of_operator::<T, Lor>(T::ZERO),
         (true, true) => Fold::of_operator::<T, Land>(T::ONE),
         (false, false) => Fold::of_operator::<T, Lxor>(T::ZERO),
         (true, false) => Fold::of_operator::<T, Lxnor>(T::ONE),
     });
-    Fold { terminal: if ends { Terminal::At(Scalar::of(!identity).cast(ty)) } else { Terminal::Never }, ..fold }
+    fold.terminal = if ends { Terminal::At(Scalar::of(!identity).cast(ty)) } else { Terminal::Never };
+    fold
 }

@@ -153,6 +153,6 @@ impl<'a> Worker<'a> {
         let values = [(held_values, held, origins[0]), (streamed_values, streamed, origins[1])]
             .map(|(reader, positions, origin)| reader.gather(positions[..*len].iter().map(|&at| origin + at as usize)));
         let sums = &mut self.sums.take(self.matched.len() * size)[first * size..];
-        (self.ring.add.fold_runs)(terms(self.ring, values, self.flipped, &mut self.products), counts, sums);
+        self.ring.add.fold_runs(terms(self.ring, values, self.flipped, &mut self.products), counts, sums);
     }
 }

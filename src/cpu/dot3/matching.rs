@@ -128,14 +128,7 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
             held,
             REGISTERS * L::WIDTH / LINE,
             #[inline(always)]
-            |step, _, _| {
-                step.find(&window, 0, 0);
-                let mut at_key = L::WIDTH;
-                while at_key < step.keys.len() {
-                    step.find(&window, 0, at_key);
-                    at_key += L::WIDTH;
-                }
-            },
+            |step, _, _| step.in_window(&window),
         );
         self.usage.note(Method::Registers, next - first);
         (next, over)
@@ -188,7 +181,9 @@ pub(in crate::cpu) fn list_matches<L: Lanes>(
     let bases = matches.begin(held_span, span);
     let mut step = Step::<L, true> { lanes, span, keys, matches, bases, count: 0, enough: usize::MAX };
     match held.len() {
-        len if len <= L::WIDTH && keys.len() <= L::WIDTH => step.find::<1>(&lanes.window(held), 0, 0),
+        len if len <= L::WIDTH => step.in_window::<1>(&lanes.window(held)),
+        len if len <= L::WINDOW_LENGTH.min(2 * L::WIDTH) => step.in_window::<2>(&lanes.window(held)),
+        len if len <= L::WINDOW_LENGTH => step.in_window::<4>(&lanes.window(held)),
         len if len / GALLOP_RATIO as usize > keys.len() => step.gallop(held),
         _ => step.merge(held),
     }
@@ -231,6 +226,17 @@ impl<L: Lanes, const POSITIONS: bool> Step<'_, L, POSITIONS> {
         let (at, bases) = (*len + self.count, [held_base + at_held as u32, key_base + at_key as u32]);
         let out = if POSITIONS { Some([(bases[0], block(held, at)), (bases[1], block(streamed, at))]) } else { None };
         self.count += self.lanes.find(window, &self.keys[at_key..], out);
+    }
+
+    /// Matches every key with a window that has the whole of the held vector.
+    #[inline(always)]
+    fn in_window<const REGISTERS: usize>(&mut self, window: &L::Window<'_, REGISTERS>) {
+        self.find(window, 0, 0);
+        let mut at_key = L::WIDTH;
+        while at_key < self.keys.len() {
+            self.find(window, 0, at_key);
+            at_key += L::WIDTH;
+        }
     }
 
     #[inline(always)]

@@ -38,13 +38,8 @@ impl Kernel for FindImages<'_> {
         images.resize(positions.len(), 0);
         for ((image, &vector), &position) in images.iter_mut().zip(vectors).zip(positions) {
             let range = mask.range(mask.indices[position] as usize);
-            let (indices, mut first, mut left) = (&mask.indices[range.clone()], 0, range.len());
-            while left > 2 * L::WIDTH {
-                first = std::hint::select_unpredictable(indices[first + left / 2] <= vector, first + left / 2, first);
-                left -= left / 2;
-            }
-            let (low, high) = (&indices[first..], &indices[indices.len().min(first + L::WIDTH)..]);
-            let place = first + lanes.count_below(low, vector) + lanes.count_below(high, vector);
+            let indices = &mask.indices[range.clone()];
+            let place = lanes.rank(indices, vector);
             *image = if indices.get(place) == Some(&vector) { range.start + place } else { position };
             found += usize::from(*image != position);
         }

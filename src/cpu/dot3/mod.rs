@@ -72,7 +72,7 @@ pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted) -> Result<(Pattern, Val
         };
         let alive = if term.is_some() { Alive::new(counted, &has_matches)? } else { Alive::of_flags(&flags)? };
         let values = match (term, job.iso_result()) {
-            (None, _) => alive.values(&Values::Each(Array::new(ty, sums)))?,
+            (None, _) => alive.values(cpu, &Values::Each(Array::new(ty, sums)))?,
             (_, Some(iso)) => iso,
             (Some(term), _) => Values::Each(alive.keep_words(cpu, &counts, ty, &repeater(&job.ring.add, term))?),
         };

@@ -126,12 +126,19 @@ fn inserted<'a>(spans: impl Iterator<Item = &'a [u32]>, out: &mut [u32]) -> usiz
 /// `out` has room for every term.
 fn sorted<'a>(spans: impl ExactSizeIterator<Item = &'a [u32]>, out: &mut [u32]) -> usize {
     let single = spans.len() == 1;
-    let len = spans.fold(0, |len, span| (out[len..][..span.len()].copy_from_slice(span), len + span.len()).1);
+    let mut len = 0;
+    for span in spans {
+        out[len..][..span.len()].copy_from_slice(span);
+        len += span.len();
+    }
     if single {
         return len;
     }
     out[..len].sort_unstable();
-    (1..len).fold(1, |kept, k| (out[kept] = out[k], kept + usize::from(out[k] != out[kept - 1])).1)
+    (1..len).fold(1, |kept, k| {
+        out[kept] = out[k];
+        kept + usize::from(out[k] != out[kept - 1])
+    })
 }
 
 #[inline(always)]

@@ -2,25 +2,30 @@
 //!
 //! `indices` finds each vector's sorted indices, with no regard to the semiring. `sums` then goes over the terms again,
 //! gives each its place in the result, and adds them there a batch at a time, in the order of the left operand's
-//! entries. One vector with many terms is instead `spread` over a dense one.
+//! entries. One vector with many terms is instead `spread` over a dense one, and
+//! `tiny` vectors take a single pass.
 
 mod indices;
 mod spread;
 mod sums;
+mod tiny;
 
 use std::ops::Range;
 
 use indices::Indexer;
 
+use crate::algebra::Type;
 use crate::host::simd::{Cpu, prefetch};
 use crate::host::{self, GRAIN};
-use crate::matrix::{Array, Core, Pattern, PatternView, Rows, Values, offset_type};
+use crate::matrix::{Core, Pattern, PatternView, Rows, Values, offset_type};
 use crate::{Result, burble};
 
 /// A single vector is spread if it has a term for this many of its places.
 const PLACES_PER_TERM: usize = 8;
 /// With this many places for each term of the whole job, sorting costs less than tables as wide as a vector.
 const SORTING_PLACES: usize = 512;
+/// Vectors are tiny if none has more than this many terms, and they have a quarter of that on average.
+const TINY_TERMS: usize = 32;
 /// Entries of the left operand ahead whose vector is prefetched.
 const LOOK_AHEAD: usize = 8;
 
@@ -29,9 +34,11 @@ pub(crate) fn terms_before([left, right]: [&Pattern; 2]) -> Result<Vec<usize>> {
     let (left, right) = (left.host()?, right.host()?);
     let pieces = host::map_each_with(left.cuts(GRAIN).windows(2), Vec::new, |before, cut| {
         let (first, mut total) = (left.offset(cut[0]), 0);
-        let indices = &left.indices[first..left.offset(cut[1])];
         before.splice(.., [0]);
-        before.extend(indices.iter().map(|&inner| (total += right.range(inner as usize).len(), total).1));
+        before.extend(left.indices[first..left.offset(cut[1])].iter().map(|&inner| {
+            total += right.range(inner as usize).len();
+            total
+        }));
         (cut[0]..cut[1]).map(|vector| before[left.offset(vector + 1) - first]).collect::<Vec<_>>()
     });
     let mut before = host::reserved(left.vectors() + 1)?;
@@ -86,6 +93,11 @@ pub(crate) fn rows(cpu: Cpu, job: &Rows) -> Result<Core> {
     }
 
     let (iso, cuts) = (job.iso_result(), host::balanced_cuts(vectors, GRAIN, |vector| before[vector] + vector));
+    let are_tiny =
+        || terms <= vectors * TINY_TERMS / 4 && before.windows(2).all(|pair| pair[1] - pair[0] <= TINY_TERMS);
+    if job.mask.is_none() && offset_type(job.right.entries()) == Type::U32 && are_tiny() {
+        return burble::timed("tiny vectors", terms, "terms", || tiny::tiny(job, operands, &cuts, &before));
+    }
     let mask = job.mask.as_ref().map(indices::Filter::new).transpose()?;
     let index = |keep: bool| {
         host::map_each_with(
@@ -116,16 +128,8 @@ pub(crate) fn rows(cpu: Cpu, job: &Rows) -> Result<Core> {
         let pieces = index(true)?;
         let bounds = host::prefix_sums(pieces.iter().map(|piece| count(&piece.1)));
         let indices = host::assemble(&bounds, &|k, places: &mut [u32]| places.copy_from_slice(&pieces[k].0))?;
-        let ends: Vec<usize> = [0].into_iter().chain(cuts[1..].iter().map(|cut| cut + 1)).collect();
-        let offsets = host::assemble(&ends, &|k, offsets: &mut [u64]| {
-            let ends =
-                pieces[k].1.iter().scan(bounds[k] as u64, |end, &length| Some((*end += u64::from(length), *end).1));
-            offsets.iter_mut().skip(usize::from(k == 0)).zip(ends).for_each(|(offset, end)| *offset = end);
-        })?;
-        Ok((
-            Pattern { offsets: Array::from(offsets).cast(offset_type(indices.len()))?, indices: indices.into() },
-            bounds,
-        ))
+        let lengths = |k: usize, lengths: &mut [u32]| lengths.copy_from_slice(&pieces[k].1);
+        Ok((Pattern::of_lengths(&cuts, &bounds, &lengths, indices.into())?, bounds))
     })?;
     let sums =
         || burble::timed("sums", terms, "terms", || sums::sums(cpu, job, operands, pattern.host()?, [&cuts, &bounds]));

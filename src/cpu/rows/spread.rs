@@ -2,6 +2,8 @@
 //!
 //! Parts of the left operand have dense vectors of their own, which are then added in order.
 
+use std::ops::Range;
+
 use super::sums::Terms;
 use super::{Operands, ask_ahead};
 use crate::Result;
@@ -9,8 +11,6 @@ use crate::cpu::values::BATCH;
 use crate::host::{self, GRAIN, Items, Scratch, with_carrier};
 use crate::matrix::{Array, Core, Rows, Values};
 
-/// A part has this many terms for each place at least, which pays for its vector.
-const TERMS_PER_PLACE: usize = 4;
 const MOST_PARTS: usize = 16;
 
 pub(super) fn spread(job: &Rows, operands: Operands<'_>, terms: usize) -> Result<Core> {
@@ -19,7 +19,8 @@ pub(super) fn spread(job: &Rows, operands: Operands<'_>, terms: usize) -> Result
     // Only where the order of terms cannot matter may the parts depend on the threads.
     let part_count = match iso.is_some() || add.exact {
         true => (terms / GRAIN.max(width / 2)).min(rayon::current_num_threads()),
-        false => (terms / GRAIN.max(TERMS_PER_PLACE * width)).min(MOST_PARTS),
+        // Each part costs a pass over the width, so their number grows slowly.
+        false => (2 * terms / GRAIN.max(width)).isqrt().next_power_of_two().min(MOST_PARTS),
     };
     let ranges = host::chunk_ranges(left.indices.len(), left.indices.len().div_ceil(part_count.max(1)));
     let parts = host::map_each(ranges, |entries| {
@@ -29,13 +30,19 @@ pub(super) fn spread(job: &Rows, operands: Operands<'_>, terms: usize) -> Result
             let mut terms = Terms::<C>::new(job, values, sums.bytes_mut());
             for first in entries.clone().step_by(BATCH) {
                 operands.list_spans(first..entries.end.min(first + BATCH), &mut spans);
+                let mut mark = |span: &Range<usize>| right.indices[span.clone()].iter().for_each(|&index| present[index as usize] = true);
+                let whole = spans[0].start..spans[spans.len() - 1].end;
+                let adjoin = spans.windows(2).all(|pair| pair[0].end == pair[1].start);
+                if adjoin && (iso.is_some() || terms.take_as_they_are(whole.clone(), right.indices)) {
+                    mark(&whole);
+                    continue;
+                }
                 for (k, span) in spans.iter().enumerate() {
-                    if iso.is_some() {
-                        ask_ahead(right.indices, &spans, k);
-                        right.indices[span.clone()].iter().for_each(|&index| present[index as usize] = true);
-                    } else {
-                        terms.take((first + k, &spans, k), right.indices, |index| (index, (present[index as usize] = true, true).1));
+                    match iso {
+                        Some(_) => ask_ahead(right.indices, &spans, k),
+                        None => terms.take((first + k, &spans, k), right.indices, |index| (index, true)),
                     }
+                    mark(span);
                 }
             }
             terms.flush();
@@ -57,8 +64,10 @@ pub(super) fn spread(job: &Rows, operands: Operands<'_>, terms: usize) -> Result
                 if !sums.is_empty() {
                     slots.resize(present.len(), 0);
                     let flags = flags[start..][..present.len()].iter().zip(0..);
-                    let count =
-                        flags.fold(0, |count, (&flag, slot)| (slots[count] = slot, count + usize::from(flag)).1);
+                    let count = flags.fold(0, |count, (&flag, slot)| {
+                        slots[count] = slot;
+                        count + usize::from(flag)
+                    });
                     let kept = room.take(count * size);
                     host::gather(size, &terms.bytes()[start * size..], slots.iter().map(|&slot| slot as usize), kept);
                     (add.scatter)(kept, &slots[..count], sums);

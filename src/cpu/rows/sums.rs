@@ -28,7 +28,7 @@ pub(super) struct Terms<'a, C> {
 impl<'a, C: Pod> Terms<'a, C> {
     /// Sets every sum to that of no terms.
     pub(super) fn new(job: &'a Rows, values: [HostValues<'a>; 2], sums: &'a mut [u8]) -> Self {
-        host::fill(job.ring.add.neutral().bytes(), sums);
+        host::fill(job.ring.add.neutral.bytes(), sums);
         let (values, operands) =
             (values.map(|values| (typed(values.bytes), values.step())), [[C::zeroed(); 2 * BATCH]; 2]);
         Self { job, values, operands, slots: [0; 2 * BATCH], len: 0, products: Scratch::default(), sums }
@@ -61,6 +61,17 @@ impl<'a, C: Pod> Terms<'a, C> {
         }
     }
 
+    /// Adds terms that are the right operand's own values to the sums at their indices, if that is what they are.
+    pub(super) fn take_as_they_are(&mut self, span: Range<usize>, indices: &[u32]) -> bool {
+        let (Rows { ring, flipped, .. }, [_, (right, step)]) = (self.job, self.values);
+        let applies = step == 1 && ring.multiply.picked_side() == Some(usize::from(!flipped));
+        if applies {
+            self.flush();
+            (ring.add.scatter)(cast_slice(&right[span.clone()]), &indices[span], self.sums);
+        }
+        applies
+    }
+
     pub(super) fn flush(&mut self) {
         let (Rows { ring, flipped, .. }, len) = (self.job, std::mem::take(&mut self.len));
         let operands = self.operands.each_ref().map(|values| cast_slice(&values[..len]));
@@ -77,17 +88,15 @@ pub(super) fn sums(
     [cuts, bounds]: [&[usize]; 2],
 ) -> Result<Array> {
     let (values, ty) = ([job.left.values.host()?, job.right.values.host()?], job.ring.ty());
-    let mut sums = Items::zeroed(ty.size(), result.indices.len())?;
-    let bounds: Vec<usize> = bounds.iter().map(|bound| bound * ty.size()).collect();
-    let pieces = host::split_by(sums.bytes_mut(), &bounds).into_iter().zip(cuts.windows(2));
     let workspace =
         || (Vec::new(), host::zeroed(if operands.sorts { 0 } else { operands.width / 32 + 1 }).unwrap_or_default());
-    host::map_each_with(pieces, workspace, |(spans, cells), (sums, cut)| {
+    let ([sums], _) = Items::assemble([ty.size()], bounds, workspace, |(spans, cells), piece, [sums]| {
+        let cut = &cuts[piece..];
         operands.list_spans(operands.left.offset(cut[0])..operands.left.offset(cut[1]), spans);
         with_carrier!(ty.size(), C => {
             cpu.run(Piece { operands, result, vectors: cut[0]..cut[1], spans, cells, terms: &mut Terms::<C>::new(job, values, sums) })
         })
-    });
+    })?;
     Ok(Array::new(ty, sums))
 }
 
@@ -134,11 +143,11 @@ impl<C: Pod> Kernel for Piece<'_, '_, C> {
                 with_ranks!(|index| own.partition_point(|&other| other < index));
             } else {
                 // Building each word in a register avoids a chain of loads and stores where indices are close together.
-                let (mut place, mut word) = (usize::MAX, 0);
-                for (rank, &index) in own.iter().enumerate().rev() {
-                    word = std::hint::select_unpredictable(index as usize / 32 == place, word, 0) | 1 << (index % 32);
-                    place = index as usize / 32;
-                    cells[place] = [word, rank as u32];
+                let (mut place, mut cell) = (usize::MAX, [0; 2]);
+                for (&index, rank) in own.iter().zip(0..) {
+                    cell = std::hint::select_unpredictable(index as usize / 32 == place, cell, [0, rank]);
+                    (place, cell[0]) = (index as usize / 32, cell[0] | 1 << (index % 32));
+                    cells[place] = cell;
                 }
                 with_ranks!(|index| {
                     let [word, before] = cells[index as usize / 32];

@@ -82,7 +82,7 @@ pub(crate) fn dot3_total(device: &Device, job: &Dot3) -> Result<Scalar> {
     Ok(match job.constant_term() {
         Some(term) => add.repeat(term, status.totals().sum()),
         None => {
-            let counter = |bits: u64| Scalar::from_bytes(add.ty(), &(bits ^ add.neutral().words[0]).to_le_bytes());
+            let counter = |bits: u64| Scalar::from_bytes(add.ty(), &(bits ^ add.neutral.words[0]).to_le_bytes());
             add.total(status.totals().map(counter)).unwrap_or(add.identity)
         }
     })

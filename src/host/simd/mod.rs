@@ -98,6 +98,18 @@ pub(crate) trait Lanes: Copy {
     /// The number of keys below `limit`.
     fn count_below(self, keys: &[u32], limit: u32) -> usize;
 
+    /// The number of `indices` below `limit`, however many there are, with no branch on their values.
+    #[inline(always)]
+    fn rank(self, indices: &[u32], limit: u32) -> usize {
+        let (mut first, mut left) = (0, indices.len());
+        while left > 2 * Self::WIDTH {
+            first = std::hint::select_unpredictable(indices[first + left / 2] <= limit, first + left / 2, first);
+            left -= left / 2;
+        }
+        let (low, high) = (&indices[first..], &indices[indices.len().min(first + Self::WIDTH)..]);
+        first + self.count_below(low, limit) + self.count_below(high, limit)
+    }
+
     /// Copies those of the first `WIDTH` items whose bit is set, and returns their number. Absent items have no bit.
     fn pack(self, items: &[u32], chosen: u64, out: Out<'_>) -> usize;
 }
@@ -154,15 +166,17 @@ impl Cpu {
 /// Starts loading the cache line of `items[position]`, which need not exist.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T], position: usize) {
-    prefetch_address(items.as_ptr().wrapping_add(position));
+    prefetch_address::<T, true>(items.as_ptr().wrapping_add(position));
 }
 
+/// Starts loading a line into L1 if it is needed `SOON`, and else into L2.
 #[inline(always)]
-pub(super) fn prefetch_address<T>(address: *const T) {
+pub(super) fn prefetch_address<T, const SOON: bool>(address: *const T) {
     // SAFETY: a prefetch never faults and changes nothing, and SSE is part of x86-64.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        if SOON { _mm_prefetch::<_MM_HINT_T0>(address.cast()) } else { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
     }
     // SAFETY: a prefetch never faults and changes nothing.
     #[cfg(target_arch = "aarch64")]

@@ -1,0 +1,89 @@
+//! Keeps the entries between two diagonals. They are one run of each vector, which is found by search and copied.
+
+use std::ops::Range;
+
+use crate::algebra::Type;
+use crate::host::simd::{Cpu, Kernel, Lanes};
+use crate::host::{self, GRAIN, Items};
+use crate::matrix::{Array, Core, Pattern, PatternView, Values};
+use crate::{Result, burble};
+
+/// A run is copied in blocks of this many bytes, and the next overwrites the excess.
+const BLOCK: usize = 64;
+
+/// The entries of a compressed core whose index less their vector is from the first limit to the second.
+pub(crate) fn band(cpu: Cpu, core: &Core, pattern: &Pattern, limits: [Option<i64>; 2]) -> Result<Core> {
+    let (view, values) = (pattern.host()?, core.values.each().map(Array::bytes).transpose()?.unwrap_or_default());
+    let (cuts, size) = (view.cuts(GRAIN), core.values.each().map_or(0, |array| array.ty().size()));
+    burble::timed("select a band", pattern.entries(), "entries", || {
+        let runs = host::map_each(cuts.windows(2), |cut| cpu.run(FindRuns { view, vectors: cut[0]..cut[1], limits }));
+        let bounds = host::prefix_sums(runs.iter().map(|runs| runs.iter().map(|run| run[1] as usize).sum()));
+        let ([indices, items], _) = Items::assemble(
+            [4, size],
+            &bounds,
+            || (),
+            |(), piece, [indices, items]| {
+                let starts = (cuts[piece]..).map(|vector| view.offset(vector));
+                let runs =
+                    starts.zip(&runs[piece]).map(|(start, &[skipped, len])| (start + skipped as usize, len as usize));
+                cpu.vectorised(
+                    #[inline(always)]
+                    || {
+                        copy_runs(runs.clone(), 4, bytemuck::cast_slice(view.indices), indices);
+                        copy_runs(runs.take(if size > 0 { usize::MAX } else { 0 }), size, values, items);
+                    },
+                )
+            },
+        )?;
+        let pattern = Pattern::of_lengths(
+            &cuts,
+            &bounds,
+            &|piece, each| runs[piece].iter().zip(each).for_each(|(run, len)| *len = run[1]),
+            Array::new(Type::U32, indices),
+        )?;
+        let values = if size > 0 { Values::Each(Array::new(core.values.ty(), items)) } else { core.values.clone() };
+        Ok(Core::compressed(core.width, pattern, values))
+    })
+}
+
+#[inline(always)]
+fn copy_runs(runs: impl Iterator<Item = (usize, usize)>, size: usize, items: &[u8], out: &mut [u8]) {
+    let mut filled = 0;
+    for (start, len) in runs.map(|(start, len)| (start * size, len * size)) {
+        match (items.get(start..start + len + BLOCK), out.get_mut(filled..filled + len + BLOCK)) {
+            (Some(from), Some(to)) if len <= 4 * BLOCK => {
+                to[..BLOCK].copy_from_slice(&from[..BLOCK]);
+                (BLOCK..len).step_by(BLOCK).for_each(|at| to[at..at + BLOCK].copy_from_slice(&from[at..at + BLOCK]));
+            }
+            _ => out[filled..filled + len].copy_from_slice(&items[start..start + len]),
+        }
+        filled += len;
+    }
+}
+
+/// For each vector, its entries before the run and in it.
+struct FindRuns<'a> {
+    view: PatternView<'a>,
+    vectors: Range<usize>,
+    limits: [Option<i64>; 2],
+}
+
+impl Kernel for FindRuns<'_> {
+    type Output = Vec<[u32; 2]>;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) -> Self::Output {
+        let mut runs = vec![[0; 2]; self.vectors.len()];
+        let [low, high] = self.limits;
+        for (run, vector) in runs.iter_mut().zip(self.vectors) {
+            let (indices, limit) = (self.view.vector(vector), |diagonal: i64| {
+                diagonal.saturating_add(vector as i64).clamp(0, u32::MAX.into()) as u32
+            });
+            let start = if let Some(low) = low { lanes.rank(indices, limit(low)) } else { 0 };
+            let end =
+                if let Some(high) = high { lanes.rank(indices, limit(high.saturating_add(1))) } else { indices.len() };
+            *run = [start as u32, (end - start) as u32];
+        }
+        runs
+    }
+}
