@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times one job in SuiteSparse:GraphBLAS, by its fastest method: suitesparse_job.py JOB FILE.npz THREADS
 
-It prints JSON. For the oriented and square jobs, FILE is the oriented graph. Besides the masked products, with A in f64:
+It prints JSON. For the oriented and square jobs, FILE is the oriented graph. The other operations, with A in f64:
 
     square                         A A
     spmm, spmv, transpose          in f32: A times D with 64 columns or 1, D(i, k) = (i + 3k) % 5; and A' by row
@@ -151,23 +151,37 @@ def ways(job: str, matrix: scipy.sparse.csr_array) -> list[Callable[[], Handle]]
     return [partial(product, method) for method in (["ST1"] if job == "oriented" else ["ST1", "S"])]
 
 
-def measure(way: Callable[[], Handle]) -> tuple[float, float]:
-    """The median seconds of five runs after a first, and the sum of the result."""
+def median_seconds(way: Callable[[], Any]) -> tuple[float, Any]:
+    """The median of five runs after a first, and the last result."""
     seconds: list[float] = []
     while len(seconds) < 6 and sum(seconds[:1]) < LONG_SECONDS:
         result = None
-        start = time.perf_counter()
+        began = time.perf_counter()
         result = way()
-        if not isinstance(result, float):
+        seconds.append(time.perf_counter() - began)
+    return statistics.median(seconds[1:] or seconds), result
+
+
+def measure(way: Callable[[], Handle]) -> tuple[float, float]:
+    """The seconds to a finished result, and its sum."""
+
+    def finished() -> Handle:
+        if not isinstance(result := way(), float):
             call(lib.GrB_Matrix_wait, result[0], lib.GrB_MATERIALIZE)
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[1:] or seconds), result if isinstance(result, float) else total(result)
+        return result
+
+    seconds, result = median_seconds(finished)
+    return seconds, result if isinstance(result, float) else total(result)
+
+
+def start(threads: int) -> None:
+    initialize(blocking=False, memory_manager="c")
+    call(lib.GrB_Global_set_INT32, lib.GrB_GLOBAL, threads, lib.GxB_GLOBAL_NTHREADS)
 
 
 def main() -> None:
     job, path, threads = sys.argv[1:]
-    initialize(blocking=False, memory_manager="c")
-    call(lib.GrB_Global_set_INT32, lib.GrB_GLOBAL, int(threads), lib.GxB_GLOBAL_NTHREADS)
+    start(int(threads))
     seconds, checksum = min(measure(way) for way in ways(job, scipy.sparse.csr_array(scipy.sparse.load_npz(path))))
     print(json.dumps({"seconds": seconds, "sum": checksum}))
 

@@ -150,9 +150,14 @@ impl Engine {
         device::compiler_version()
     }
 
+    /// The bytes that matrices and running operations hold on this engine's GPU.
+    pub fn gpu_memory(&self) -> u64 {
+        self.started_device().and_then(Result::ok).map_or(0, |device| device.memory()[0])
+    }
+
     /// The most bytes that this engine has had allocated on the GPU at once.
     pub fn peak_gpu_memory(&self) -> u64 {
-        self.started_device().and_then(Result::ok).map_or(0, Device::peak_memory)
+        self.started_device().and_then(Result::ok).map_or(0, |device| device.memory()[1])
     }
 
     pub(crate) fn memory_limit(&self) -> Option<u64> {

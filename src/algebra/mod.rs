@@ -42,7 +42,7 @@ pub use num_complex::{Complex, Complex32, Complex64};
 pub use number::{Float, Floating, Integer, Number, Numeric, Real};
 pub use operator::{BinaryOp, IntoOperator, Operator, RecordOp};
 pub use semiring::{IntoSemiring, Semiring};
-pub use unary::{IndexOp, IntoUnary, Unary, UnaryOp};
+pub use unary::{Fixed, IndexOp, IntoUnary, Unary, UnaryOp};
 pub use value::Value;
 
 pub(crate) use function::Function;

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::str::FromStr;
 
 use super::{
-    Bound, Dynamic, Element, Function, IntoReducer, Monoid, Numeric, Ring, Scalar, Semiring, Type, Unary, Value,
+    Bound, Dynamic, Element, Fixed, Function, IntoReducer, Monoid, Numeric, Ring, Scalar, Semiring, Type, Value,
     builtin,
 };
 use crate::{Error, Result};
@@ -76,19 +76,19 @@ pub trait IntoOperator<A>: Sized {
     fn into_operator(self) -> Operator<Self::Output>;
 
     /// The unary operator `x -> self(value, x)`.
-    fn left(self, value: A) -> Unary<Self::Output>
+    fn left(self, value: A) -> Fixed<A, Self::Output>
     where
         A: Element,
     {
-        Unary::new(Bound { function: self.into_operator().function, scalar: Scalar::of(value), flipped: true })
+        Fixed::new(Bound { function: self.into_operator().function, scalar: Scalar::of(value), flipped: true })
     }
 
     /// The unary operator `x -> self(x, value)`.
-    fn right(self, value: A) -> Unary<Self::Output>
+    fn right(self, value: A) -> Fixed<A, Self::Output>
     where
         A: Element,
     {
-        Unary::new(Bound { function: self.into_operator().function, scalar: Scalar::of(value), flipped: false })
+        Fixed::new(Bound { function: self.into_operator().function, scalar: Scalar::of(value), flipped: false })
     }
 
     #[doc(hidden)]

@@ -38,8 +38,8 @@ pub trait IndexOp<T: Numeric>: Default + 'static {
     fn apply<V: Value<Elem = T>>(x: V, row: V::Index, col: V::Index, parameter: V) -> V;
 
     /// The operator with its parameter set.
-    fn with(self, parameter: T) -> Unary<T> {
-        Unary::new(Bound::new(Function::indexed::<T, Self>(), Scalar::of(parameter)))
+    fn with(self, parameter: T) -> Fixed<T, T> {
+        Fixed::new(Bound::new(Function::indexed::<T, Self>(), Scalar::of(parameter)))
     }
 }
 
@@ -116,9 +116,28 @@ impl<T: Numeric> FromStr for Unary<T> {
     }
 }
 
+/// An operator on `A` with one operand fixed, by [`left`](super::IntoOperator::left), [`right`](super::IntoOperator::right)
+/// or [`with`](IndexOp::with). It takes only entries of type `A`, so `Times.right(2)` cannot truncate
+/// floats; for others, cast them first or call [`into_unary`](IntoUnary::into_unary).
+#[derive(Clone, Copy, Debug)]
+pub struct Fixed<A, T>(Unary<T>, PhantomData<A>);
+
+impl<A, T> Fixed<A, T> {
+    pub(super) fn new(bound: Bound) -> Self {
+        Self(Unary::new(bound), PhantomData)
+    }
+}
+
+impl<A, T> IntoUnary<A> for Fixed<A, T> {
+    type Output = T;
+
+    fn into_unary(self) -> Unary<T> {
+        self.0
+    }
+}
+
 /// What `apply` and `select` accept on entries of type `A`: a [`UnaryOp`], which computes in `A`; a built-in test or
-/// positional operator; or a [`Unary`], as [`left`](super::IntoOperator::left), [`right`](super::IntoOperator::right)
-/// and [`with`](IndexOp::with) give.
+/// positional operator; a [`Fixed`] one; or a [`Unary`], which computes in its own type.
 pub trait IntoUnary<A> {
     /// The type of the results.
     type Output;

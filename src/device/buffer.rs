@@ -37,8 +37,9 @@ impl Ledger {
         }
     }
 
-    pub(super) fn peak(&self) -> u64 {
-        self.peak.load(Relaxed)
+    /// The bytes in use, and the most that have been.
+    pub(super) fn figures(&self) -> [u64; 2] {
+        [self.used.load(Relaxed), self.peak.load(Relaxed)]
     }
 }
 

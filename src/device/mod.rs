@@ -43,8 +43,9 @@ impl Device {
     }
 
     /// The most bytes that were allocated at once.
-    pub(crate) fn peak_memory(&self) -> u64 {
-        self.context.memory.peak()
+    /// The bytes in use, and the most that have been.
+    pub(crate) fn memory(&self) -> [u64; 2] {
+        self.context.memory.figures()
     }
 }
 

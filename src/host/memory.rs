@@ -52,6 +52,16 @@ pub(crate) fn reserved<T>(len: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// Makes room for `more` items in a vector that grows a little at a time.
+pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    if items.capacity() - items.len() < more {
+        let more = more.max(items.len() / 4);
+        ensure_room(more as u128 * size_of::<T>() as u128)?;
+        items.try_reserve_exact(more).map_err(|_| refusal::<T>(items.len() + more))?;
+    }
+    Ok(())
+}
+
 /// The vector whose part from `bounds[k]` to `bounds[k + 1]` is what `write(k, part)` makes of zeros. The parts are
 /// written in parallel, each cleared just before, so the vector goes to memory once.
 pub(crate) fn assemble<T: Zeroable + Send>(

@@ -8,7 +8,7 @@ pub(crate) mod simd;
 
 pub(crate) use group::{Cargo, group};
 pub(crate) use items::{Items, Scratch, fill, gather, with_carrier};
-pub(crate) use memory::{SharedSlice, assemble, ensure_room, reserved, typed, typed_mut, zeroed};
+pub(crate) use memory::{SharedSlice, assemble, ensure_room, reserve, reserved, typed, typed_mut, zeroed};
 pub(crate) use parallel::{
     GRAIN, balanced_cuts, chunk_ranges, cleared, in_pieces, map_each, map_each_with, piece_bounds, prefix_sums,
     split_by, tabulate,

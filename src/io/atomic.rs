@@ -1,32 +1,41 @@
-//! Writes a file beside its place, and renames it there once it is whole.
+//! Writes a file that has no name yet, and gives it its place once it is whole.
 
-use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use atomic_write_file::AtomicWriteFile;
+
+use super::{in_file, unplaced};
 use crate::error::ensure;
 use crate::{Error, Result};
 
-pub(super) fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+/// Writes a file that appears whole or not at all: after a failure or an interrupt, any old one is still there. A file
+/// that is replaced keeps its permissions, and a link keeps pointing at it.
+pub fn write_atomically(
+    path: impl AsRef<Path>,
+    mut write: impl FnMut(&mut dyn Write) -> std::io::Result<()>,
+) -> Result<()> {
+    replace(path.as_ref(), &mut |file| write(file).map_err(unplaced))
 }
 
-/// A file that is replaced keeps its permissions, and a link keeps pointing at it.
-pub(super) fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
-    let dangling = || path.read_link().map(|link| folder(path).join(link));
-    let target = path.canonicalize().or_else(|_| dangling()).unwrap_or_else(|_| path.into());
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let draft = builder.prefix(".maskmul-").tempfile_in(folder(&target)).map_err(Error::io(path))?;
-    if let Ok(old) = target.metadata() {
-        ensure!(old.is_file(), "it is not a regular file");
-        draft.as_file().set_permissions(old.permissions()).map_err(Error::io(path))?;
-    }
-    let mut writer = BufWriter::with_capacity(1 << 16, draft.as_file());
-    write(&mut writer)?;
-    writer.flush().and_then(|()| draft.as_file().sync_data()).map_err(Error::io(path))?;
-    drop(writer);
-    draft.persist(target).map_err(|failure| Error::io(path)(failure.error))?;
-    Ok(())
+/// Fails as [`write_atomically`] would before it writes, so that long work is not done for nothing.
+pub fn check_writable(path: impl AsRef<Path>) -> Result<()> {
+    draft(path.as_ref()).map(drop).map_err(in_file(path.as_ref()))
+}
+
+pub(super) fn replace(path: &Path, write: &mut dyn FnMut(&mut BufWriter<AtomicWriteFile>) -> Result<()>) -> Result<()> {
+    let mut writer = BufWriter::with_capacity(1 << 16, draft(path).map_err(in_file(path))?);
+    write(&mut writer).map_err(in_file(path))?;
+    writer
+        .into_inner()
+        .map_err(|failure| failure.into_error())
+        .and_then(AtomicWriteFile::commit)
+        .map_err(Error::io(path))
+}
+
+fn draft(path: &Path) -> Result<AtomicWriteFile> {
+    let dangling = || path.read_link().map(|link| path.with_file_name(link));
+    let target: PathBuf = path.canonicalize().or_else(|_| dangling()).unwrap_or_else(|_| path.into());
+    ensure!(target.metadata().map_or(true, |old| old.is_file()), "it is not a regular file");
+    AtomicWriteFile::open(target).map_err(Error::io(path))
 }

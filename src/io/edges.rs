@@ -1,149 +1,127 @@
-//! Edge lists: two vertex ids on each line, and perhaps a weight.
+//! Edge lists: two vertices on each line, and perhaps a weight.
 
-use super::text::{Text, number, shown};
-use crate::algebra::{Element, First, Function, Plus};
+use indexmap::IndexSet;
+
+use super::collect::{Collected, Piece};
+use super::edge_layout::{Columns, EdgeRules, is_comment, read_head};
+use super::fields::{Fields, number, shown, take_whole};
+use super::text::Text;
+use crate::algebra::{First, Function, Plus, Type};
 use crate::error::ensure;
-use crate::matrix::Coordinates;
 use crate::{AnyMatrix, Layout, MAX_DIMENSION, Result};
 
-/// The edges of a file, in its order and with its ids.
+/// The edges of a file, in its order.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct EdgeList {
-    /// The id that each edge leaves.
+    /// The id that each edge leaves; or if there are labels, the place of its label.
     pub sources: Vec<u64>,
-    /// The id that each edge reaches.
+    /// The same for the vertex that it reaches.
     pub targets: Vec<u64>,
+    /// The weight of each edge, if the file has them and they were asked for.
+    pub weights: Option<Vec<f64>>,
+    /// The vertices' labels in order of first appearance, if they are not numbers.
+    pub labels: Option<Vec<String>>,
 }
 
-/// Reads the edges, whatever else their lines hold.
-pub(super) fn read(text: Text<'_>) -> Result<EdgeList> {
-    read_edges(text, Weights::Ignored).map(|edges| EdgeList { sources: edges.rows, targets: edges.cols })
-}
-
-/// The square matrix in which an id is a row and a column, from 0 to the largest.
-pub(super) fn read_matrix(text: Text<'_>) -> Result<AnyMatrix> {
-    fn square<T: Element>(entries: Coordinates<T>, duplicates: Function) -> Result<AnyMatrix> {
-        let size = entries.rows.iter().chain(&entries.cols).max().map_or(0, |&id| u128::from(id) + 1);
-        ensure!(
-            size <= MAX_DIMENSION.into(),
-            "the id {} is too large for a matrix, whose indices are below 2^60",
-            size - 1
-        );
-        let storage = entries.build((size as u64, size as u64), Layout::ByRow, Some(duplicates))?;
-        Ok(AnyMatrix::wrap(storage))
-    }
-    match read_edges(text, Weights::Read)? {
-        Coordinates { rows, cols, values } if values.is_empty() => {
-            square(Coordinates { rows, cols, values: vec![1_i64] }, Function::binary::<i64, First>())
-        }
-        weighted => square(weighted, Function::binary::<f64, Plus>()),
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Weights {
-    Ignored,
+/// Whether an edge's weight is wanted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Weights {
+    /// It is read if the first edge has one, and then every edge must.
+    #[default]
     Read,
+    /// Nothing but the two vertices is looked at.
+    Ignored,
 }
 
-/// How the lines of one file are laid out.
-#[derive(Clone, Copy)]
-struct Columns {
-    /// With none, any run of spaces and tabs separates.
-    separator: Option<u8>,
-    /// The fields before the source, which the target and the weight follow.
-    skipped: usize,
+pub(super) fn read(mut text: Text<'_>, rules: EdgeRules, weights: Weights) -> Result<EdgeList> {
+    let Some(columns) = read_head(&mut text, rules)? else { return Ok(EdgeList::default()) };
+    let (mut edges, labels) = read_body(text, columns, rules, weights)?;
+    let ([sources, targets], weights) = (edges.take_ends()?, edges.take_values(Type::F64));
+    let weights = (weights.len() > 0).then(|| weights.host().map(<[f64]>::to_vec)).transpose()?;
+    Ok(EdgeList { sources, targets, weights, labels: columns.labels.then(|| labels.into_iter().collect()) })
 }
 
-impl Columns {
-    /// The separator is what follows the line's first field, if that is a comma or a semicolon.
-    fn of(line: &[u8]) -> Self {
-        let after_first =
-            line.iter().skip_while(|byte| !b",; \t".contains(byte)).find(|byte| !byte.is_ascii_whitespace());
-        Self { separator: after_first.copied().filter(|byte| b",;".contains(byte)), skipped: 0 }
-    }
+/// The square matrix in which an id is a row and a column, from 0 to the largest. Labels are refused, on their line,
+/// unless the caller `takes_labels`.
+pub(super) fn read_matrix(
+    mut text: Text<'_>,
+    rules: EdgeRules,
+    takes_labels: bool,
+) -> Result<(AnyMatrix, Option<Vec<String>>)> {
+    let columns =
+        read_head(&mut text, rules)?.map(|columns| Columns { labels: columns.labels && takes_labels, ..columns });
+    let weighted = columns.zip(text.peek()?).is_some_and(|(columns, line)| weight_text(&line, columns).is_some());
+    let (edges, labels) =
+        columns.map(|columns| read_body(text, columns, rules, Weights::Read)).transpose()?.unwrap_or_default();
+    let size = edges.highest().map_or(0, |id| u128::from(id) + 1);
+    ensure!(
+        size <= MAX_DIMENSION.into(),
+        "the id {} is too large for a matrix, whose indices are below 2^60",
+        size - 1
+    );
+    let duplicates = if weighted { Function::binary::<f64, Plus>() } else { Function::binary::<i64, First>() };
+    let matrix = edges.build((size as u64, size as u64), duplicates)?.to_layout(Layout::ByRow)?;
+    Ok((AnyMatrix::wrap(matrix), (!labels.is_empty()).then(|| labels.into_iter().collect())))
+}
 
-    /// The fields from the source on, without quotes.
-    #[inline]
-    fn fields(self, line: &[u8]) -> impl Iterator<Item = &[u8]> {
-        let parts =
-            line.split(move |&byte| self.separator.map_or(byte.is_ascii_whitespace(), |separator| byte == separator));
-        parts.filter(move |part| self.separator.is_some() || !part.is_empty()).skip(self.skipped).map(|part| match part
-            .trim_ascii()
-        {
-            [b'"', inside @ .., b'"'] => inside,
-            field => field,
-        })
-    }
+/// With labels, the ends are where each stops in `text`.
+#[derive(Default)]
+struct Lines {
+    piece: Piece,
+    text: String,
+}
 
-    /// The text of a line's weight: its third field, or the `'weight'` in a dictionary as NetworkX writes it.
-    fn weight(self, line: &[u8]) -> Option<&[u8]> {
-        const KEY: &[u8] = b"'weight':";
-        match self.fields(line).nth(2)? {
-            [] | [b'#' | b'%', ..] => None,
-            [b'{', ..] => line[memchr::memmem::find(line, KEY)? + KEY.len()..]
-                .split(|byte| b",}".contains(byte))
-                .next()
-                .map(<[u8]>::trim_ascii),
-            field => Some(field),
+fn read_body(
+    mut text: Text<'_>,
+    columns: Columns,
+    rules: EdgeRules,
+    weights: Weights,
+) -> Result<(Collected, IndexSet<String>)> {
+    let (line, first) = (text.line(), text.peek()?.unwrap_or_default());
+    let numbers: Vec<f64> = Fields::new(&first, columns.separator).skip(columns.places[0]).map_while(number).collect();
+    if numbers.len() > 3 && columns.places == [0, 1, 2] && weights == Weights::Read {
+        let cause = format!("this is read as an edge, and {} more numbers on each line are ignored", numbers.len() - 3);
+        tracing::warn!("warning: {}", text.error(cause));
+    }
+    let weighted = (weights == Weights::Read).then(|| weight_text(&first, columns).is_some());
+    let (mut edges, mut labels) = (Collected::default(), IndexSet::<String>::new());
+    let collect = |Lines { piece, text }: &mut Lines| {
+        let (mut start, [sources, targets]) = (0, &mut piece.ends);
+        for end in sources.iter_mut().zip(targets).flat_map(<[_; 2]>::from).take_while(|_| columns.labels) {
+            let label = &text[std::mem::replace(&mut start, *end as usize)..*end as usize];
+            *end = labels.get_index_of(label).unwrap_or_else(|| labels.insert_full(label.into()).0) as u64;
         }
+        text.clear();
+        edges.take(piece)
+    };
+    text.parse_rest(|line, lines| parse_edge(line, columns, weighted, lines), collect)?;
+    let others = edges.positions().saturating_sub(1) as f64;
+    if rules.header.is_none()
+        && others > 3.0
+        && numbers.iter().skip(1).take(2).any(|&count| count == others)
+        && edges.highest() <= Some(others.max(numbers[0]) as u64)
+        && numbers[0] > 3.0
+    {
+        let cause = format!("{} is taken as an edge; use --header if it counts the vertices and edges", shown(&first));
+        tracing::warn!("warning: {}", text.error_at(line, cause));
     }
+    Ok((edges, labels))
 }
 
-fn is_comment(line: &[u8]) -> bool {
-    matches!(line, [b'#' | b'%', ..] | [b'/', b'/', ..])
-}
-
-/// The columns that a header puts before the source: a row number, as pandas writes, or an edge's id.
-fn columns_before_source(header: &[u8]) -> usize {
-    let names: Vec<String> =
-        Columns::of(header).fields(header).map(|name| String::from_utf8_lossy(name).to_lowercase()).collect();
-    let named = names
-        .iter()
-        .position(|name| ["source", "src", "from"].contains(&name.as_str()))
-        .filter(|place| place + 1 < names.len());
-    named.unwrap_or(usize::from(names.len() > 2 && (names[0].is_empty() || names[0].starts_with("unnamed"))))
-}
-
-/// Goes past comments and a header. Returns the first edge's line and the layout, unless the file has no edge.
-fn read_head(text: &mut Text<'_>) -> Result<Option<(Vec<u8>, Columns)>> {
-    let mut header = None;
-    while let Some(line) = text.peek()? {
-        if super::market_header::is_next(text)? {
-            return Err(text.error("this Matrix Market banner must be the first line of its file"));
-        } else if line.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
-            return Err(text.error("this is not text; unpack archives, and any compression but gzip, first"));
-        } else if !is_comment(&line) {
-            // A line with a number among its first two fields is an edge, or a damaged one, and never a header.
-            let columns = Columns::of(&line);
-            if header.is_some() || columns.fields(&line).take(2).any(|field| number::<f64>(field).is_some()) {
-                let skipped = header.map_or(0, |(skipped, _)| skipped);
-                return Ok(Some((line, Columns { skipped, ..columns })));
-            }
-            header = Some((
-                columns_before_source(&line),
-                text.error(format!("{} is not an edge, and no edge follows it", shown(&line))),
-            ));
+/// The text of a line's weight: its field, unless that is a word, or the `'weight'` in a dictionary as NetworkX writes it.
+fn weight_text(line: &[u8], columns: Columns) -> Option<&[u8]> {
+    const KEY: &[u8] = b"'weight':";
+    match Fields::new(line, columns.separator).nth(columns.places[2])? {
+        [] | [b'#' | b'%', ..] => None,
+        [b'{', ..] => {
+            line[memchr::memmem::find(line, KEY)? + KEY.len()..].split(|byte| b",}".contains(byte)).next().map(|text| {
+                // NumPy's scalars print as np.float64(2.5).
+                text.rsplit(|&byte| byte == b'(').next().unwrap_or(text).strip_suffix(b")").unwrap_or(text).trim_ascii()
+            })
         }
-        text.advance();
+        field => (field.iter().any(u8::is_ascii_digit) || number::<f64>(field).is_some()).then_some(field),
     }
-    header.map_or(Ok(None), |(_, error)| Err(error))
-}
-
-fn read_edges(mut text: Text<'_>, weights: Weights) -> Result<Coordinates<f64>> {
-    let mut edges = Coordinates::default();
-    let Some((first, columns)) = read_head(&mut text)? else { return Ok(edges) };
-    let numbers = columns.fields(&first).take_while(|field| number::<f64>(field).is_some()).count();
-    if numbers > 3 {
-        tracing::warn!(
-            "warning: {}",
-            text.error(format!("this is read as an edge, and {} more numbers on each line are ignored", numbers - 3))
-        );
-    }
-    let weighted = (weights == Weights::Read).then(|| columns.weight(&first).is_some());
-    text.parse_rest(|line, piece| parse_edge(line, columns, weighted, piece), |piece| edges.append(piece))?;
-    Ok(edges)
 }
 
 /// `weighted` says whether the line must have a weight or must have none; with `None` that is not looked at.
@@ -152,22 +130,36 @@ fn parse_edge(
     line: &[u8],
     columns: Columns,
     weighted: Option<bool>,
-    piece: &mut Coordinates<f64>,
+    Lines { piece, text }: &mut Lines,
 ) -> Result<(), String> {
-    if is_comment(line) || line.iter().all(|&byte| Some(byte) == columns.separator) {
+    let (mut rest, separates) =
+        (line, |byte: u8| columns.separator.map_or(byte == b' ' || byte == b'\t', |own| byte == own));
+    if !columns.labels
+        && columns.places == [0, 1, 2]
+        && let Some(source) = take_whole(&mut rest, separates)
+        && let Some(target) = take_whole(&mut rest, separates)
+    {
+        piece.ends[0].push(source);
+        piece.ends[1].push(target);
+        if weighted.is_none_or(|weighted| !weighted && rest.is_empty()) {
+            return Ok(());
+        } else if let Some(weight) = number::<f64>(rest).filter(|weight| weighted == Some(true) && weight.abs() < EXACT)
+        {
+            piece.values.extend_from_slice(&weight.to_ne_bytes());
+            return Ok(());
+        }
+    } else if is_comment(line) || Fields::new(line, columns.separator).all(<[u8]>::is_empty) {
         return Ok(());
+    } else {
+        for (ids, place) in piece.ends.iter_mut().zip(columns.places) {
+            let field = Fields::new(line, columns.separator).nth(place).filter(|field| !field.is_empty());
+            let field =
+                field.ok_or_else(|| format!("the line {} has one field, and an edge needs two", shown(line)))?;
+            ids.push(if columns.labels { push_label(field, text)? } else { parse_id(field)? });
+        }
     }
-    let mut fields = columns.fields(line);
-    for ids in [&mut piece.rows, &mut piece.cols] {
-        let field =
-            fields.next().ok_or_else(|| format!("the line {} has one field, and an edge needs two", shown(line)))?;
-        ids.push(
-            number(field)
-                .ok_or_else(|| format!("the vertex id {} is not a whole number from 0 to 2^64-1", shown(field)))?,
-        );
-    }
-    match weighted.map(|wanted| (wanted, columns.weight(line))) {
-        Some((true, Some(field))) => piece.values.push(parse_weight(field, columns)?),
+    match weighted.map(|wanted| (wanted, weight_text(line, columns))) {
+        Some((true, Some(field))) => piece.values.extend_from_slice(&parse_weight(field, columns)?.to_ne_bytes()),
         Some((true, None)) => {
             return Err(format!("the edge {} has no weight, and the first edge has one", shown(line)));
         }
@@ -179,16 +171,42 @@ fn parse_edge(
     Ok(())
 }
 
-/// A comma is a decimal point only between semicolons. Elsewhere it might as well separate thousands.
-fn parse_weight(field: &[u8], columns: Columns) -> Result<f64, String> {
-    let with_point = || field.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<u8>>();
-    let weight = number::<f64>(field).or_else(|| number(&with_point()).filter(|_| columns.separator == Some(b';')));
-    let weight = weight.ok_or_else(|| format!("the weight {} is not a plain number", shown(field)))?;
-    let rounded = weight.abs() >= (1_u64 << 53) as f64
-        && atoi_simd::parse::<i128, true, true>(field).is_ok_and(|whole| whole != weight as i128);
-    if rounded {
-        Err(format!("the weight {} has more digits than f64 holds; use Matrix Market", shown(field)))
-    } else {
-        Ok(weight)
+fn parse_id(field: &[u8]) -> Result<u64, String> {
+    let advice = "a graph takes text with --labels, and a header is skipped with --header";
+    number(field)
+        .ok_or_else(|| format!("the vertex id {} is not a whole number from 0 to 2^64-1; {advice}", shown(field)))
+}
+
+/// Returns where the label ends in `text`.
+fn push_label(field: &[u8], text: &mut String) -> Result<u64, String> {
+    let label =
+        str::from_utf8(field).map_err(|_| format!("the label {} is not UTF-8; save the file as that", shown(field)))?;
+    if label.starts_with('"') && label.matches('"').count() % 2 == 1 {
+        return Err(format!("the quote in {} is not closed on its line", shown(field)));
     }
+    if label.contains('"') {
+        text.push_str(&label.replace("\"\"", "\""))
+    } else {
+        text.push_str(label)
+    }
+    Ok(text.len() as u64)
+}
+
+/// Whole numbers from here on may not survive as `f64`.
+const EXACT: f64 = (1_u64 << 53) as f64;
+
+/// A comma is a decimal point, unless it might as well separate thousands and no semicolon says otherwise.
+fn parse_weight(field: &[u8], columns: Columns) -> Result<f64, String> {
+    let might_group = field.len() > 4
+        && field[field.len() - 4] == b','
+        && !field.starts_with(b"0,")
+        && columns.separator != Some(b';');
+    let with_point = || field.iter().map(|&byte| if byte == b',' { b'.' } else { byte }).collect::<Vec<u8>>();
+    let weight = number::<f64>(field).or_else(|| number(&with_point()).filter(|_| !might_group));
+    let doubt = if might_group { "; its comma could mark decimals or thousands" } else { "" };
+    let weight = weight.ok_or_else(|| format!("the weight {} is not a plain number{doubt}", shown(field)))?;
+    if weight.abs() >= EXACT && atoi_simd::parse::<i128, true, true>(field).is_ok_and(|whole| whole != weight as i128) {
+        return Err(format!("the weight {} has more digits than f64 holds; use Matrix Market", shown(field)));
+    }
+    Ok(weight)
 }

@@ -1,86 +1,115 @@
-//! Reads the entries of a Matrix Market file. Memory follows what the file holds, never what its header promises.
+//! Reads the entries of a Matrix Market file.
 
+use super::collect::{Collected, Piece};
+use super::fields::{Fields, number, shown, take_whole};
 use super::market_header::{self, Header, Symmetry};
-use super::text::{Text, number, shown, words};
-use crate::algebra::{Function, Numeric, Plus};
+use super::text::Text;
+use crate::algebra::{Dynamic, Numeric, OffDiag, Operator, Unary};
 use crate::error::ensure;
-use crate::matrix::{Coordinates, Storage};
-use crate::{AnyMatrix, Layout, Result, host, with_type};
+use crate::matrix::{Array, Storage};
+use crate::{AnyMatrix, Backend, Engine, Layout, Result, host, with_type};
+
+/// Appends the number that a word spells, if its type holds it.
+type PushValue = fn(&[u8], &mut Vec<u8>) -> Option<()>;
+
+fn push_value<T: Numeric>(word: &[u8], values: &mut Vec<u8>) -> Option<()> {
+    number::<T>(word).map(|value| values.extend_from_slice(bytemuck::bytes_of(&value)))
+}
 
 pub(super) fn read(mut text: Text<'_>) -> Result<AnyMatrix> {
-    let header = market_header::read(&mut text)?;
-    with_type!(header.ty, T => read_entries::<T>(text, &header).map(AnyMatrix::wrap))
-}
+    let header @ Header { shape, ty, lines: declared, .. } = market_header::read(&mut text)?;
+    let what = if header.array { "values expected" } else { "entries declared" };
+    if text.is_long() {
+        let most = text.size.map_or(u128::MAX, |size| u128::from(size) / 2);
+        ensure!(declared <= most, "{declared} {what}, and the file has room for at most {most}");
+        host::ensure_room(declared.saturating_mul(if header.array { ty.size() as u128 } else { 8 }))?;
+    }
+    let (mut entries, push) = (Collected::default(), with_type!(ty.part(), T => push_value::<T> as PushValue));
+    text.parse_rest(|line, piece| parse_entry(line, &header, push, piece), |piece| entries.take(piece))?;
+    let listed = header.array.then(|| entries.take_values(ty));
+    let found = listed.as_ref().map_or(entries.positions(), Array::len);
+    ensure!(declared == found as u128, "{declared} {what}, {found} found");
 
-fn read_entries<T: Numeric>(mut text: Text<'_>, header: &Header) -> Result<Storage> {
-    let mut entries = Coordinates::<T>::default();
-    text.parse_rest(|line, piece| parse_entry(line, header, piece), |piece| entries.append(piece))?;
-    let (declared, found) = (header.lines, entries.rows.len().max(entries.values.len()));
-    if header.array {
-        ensure!(declared == found as u128, "{declared} values expected, {found} found");
-        return Storage::from_dense(header.shape, Layout::ByColumn, unfold(header, entries.values)?.into())?
-            .to_layout(Layout::ByRow);
-    }
-    ensure!(declared == found as u128, "{declared} entries declared, {found} found");
-    if header.pattern {
-        entries.values = vec![T::ONE; found];
-    }
-    for entry in 0..if header.symmetry == Symmetry::General { 0 } else { found } {
-        let (row, col) = (entries.rows[entry], entries.cols[entry]);
-        if row != col {
-            entries.push(col, row, mirrored(header, entries.values[entry]));
-        }
-    }
-    entries.build(header.shape, Layout::ByRow, Some(Function::binary::<T, Plus>()))
-}
-
-fn mirrored<T: Numeric>(header: &Header, value: T) -> T {
-    if header.symmetry == Symmetry::Skew { T::ZERO.minus(value) } else { value }
+    let plus = Operator::named("plus", ty)?;
+    let given = AnyMatrix::wrap(match listed {
+        Some(values) if header.symmetry == Symmetry::General => Storage::from_dense(shape, Layout::ByColumn, values)?,
+        Some(values) => lower_triangle(&header, values)?,
+        None => entries.build(shape, plus.function)?,
+    });
+    let mirror = match header.symmetry {
+        Symmetry::General => return given.to_layout(Layout::ByRow),
+        Symmetry::Hermitian if ty.is_complex() => Some(Unary::<Dynamic>::named("conj", ty)?),
+        Symmetry::Skew => Some(Unary::named("ainv", ty)?),
+        _ => None,
+    };
+    let images = mirror.into_iter().fold(given.t().select(OffDiag(0)), |images, mirror| images.apply(mirror));
+    let whole = given.stored(Layout::ByRow).union(images, plus).stored(Layout::ByRow);
+    whole.eval(&Engine::builder().backend(Backend::Cpu).build()?)
 }
 
 #[inline]
-fn parse_entry<T: Numeric>(line: &[u8], header: &Header, piece: &mut Coordinates<T>) -> Result<(), String> {
+fn parse_entry(mut line: &[u8], header: &Header, push: PushValue, piece: &mut Piece) -> Result<(), String> {
     if line[0] == b'%' {
         return Ok(());
     }
-    let mut words = words(line);
-    let mut next = |name: &str| words.next().ok_or_else(|| format!("the line {} ends before its {name}", shown(line)));
-    if !header.array {
-        let mut index = |name: &str, limit: u64| {
-            let word = next(name)?;
-            match number::<u64>(word) {
-                Some(index) if (1..=limit).contains(&index) => Ok(index - 1),
-                Some(0) => Err(format!("{name} 0 is outside 1..={limit}; is the file zero-based?")),
-                _ => Err(format!("{name} {} is outside 1..={limit}", shown(word))),
-            }
-        };
-        piece.rows.push(index("row", header.shape.0)?);
-        piece.cols.push(if header.vector { 0 } else { index("column", header.shape.1)? });
+    let (whole, mut rest, (rows, cols)) = (line, line, header.shape);
+    let mut quickly =
+        |limit: u64| take_whole(&mut rest, |byte| byte == b' ').filter(|index| (1..=limit).contains(index));
+    let quick = (!header.array && !header.vector).then(|| Some([quickly(rows)?, quickly(cols)?])).flatten();
+    if let Some([row, col]) = quick {
+        piece.ends[0].push(row - 1);
+        piece.ends[1].push(col - 1);
+        if if header.pattern {
+            rest.is_empty()
+        } else {
+            !header.ty.is_complex() && push(rest, &mut piece.values).is_some()
+        } {
+            return Ok(());
+        }
+        line = rest;
     }
-    if !header.pattern {
-        let word = next("value")?;
-        piece.values.push(
-            number(word).ok_or_else(|| format!("the value {} is not a number that {} holds", shown(word), T::TYPE))?,
-        );
+    let mut words = Fields::new(line, None);
+    let mut next = |name: &str| words.next().ok_or_else(|| format!("the line {} ends before its {name}", shown(whole)));
+    for (side, name, limit) in
+        [(0, "row", rows), (1, "column", cols)].into_iter().filter(|_| quick.is_none() && !header.array)
+    {
+        let word = if side == 1 && header.vector { b"1" } else { next(name)? };
+        piece.ends[side].push(match number::<u64>(word) {
+            Some(index) if (1..=limit).contains(&index) => index - 1,
+            Some(0) => return Err(format!("{name} 0 is outside 1..={limit}; is the file zero-based?")),
+            _ => return Err(format!("{name} {} is outside 1..={limit}", shown(word))),
+        });
+    }
+    for name in &["value", "imaginary part"][..if header.pattern { 0 } else { 1 + usize::from(header.ty.is_complex()) }]
+    {
+        let word = next(name)?;
+        push(word, &mut piece.values)
+            .ok_or_else(|| format!("the {name} {} is not a number that {} holds", shown(word), header.ty.part()))?;
     }
     match words.next() {
-        Some(extra) if extra[0] != b'%' => {
+        Some(extra) if !extra.starts_with(b"%") => {
             Err(format!("the line has {} after its entry, which the banner does not allow", shown(extra)))
         }
         _ => Ok(()),
     }
 }
 
-/// All the values of an array by column, from those that its symmetry lists.
-fn unfold<T: Numeric>(header: &Header, listed: Vec<T>) -> Result<Vec<T>> {
-    if header.symmetry == Symmetry::General {
-        return Ok(listed);
-    }
-    let (size, skipped) = (header.shape.0 as usize, usize::from(header.symmetry == Symmetry::Skew));
-    let mut values = host::zeroed(size * size)?;
-    for ((row, col), value) in (0..size).flat_map(|col| (col + skipped..size).map(move |row| (row, col))).zip(listed) {
-        values[row * size + col] = mirrored(header, value);
-        values[col * size + row] = value;
-    }
-    Ok(values)
+/// The part of an array that its symmetry lists, with the diagonal of zeros that a skew one leaves out.
+fn lower_triangle(header: &Header, listed: Array) -> Result<Storage> {
+    let (order, size, skipped) =
+        (header.shape.0 as usize, header.ty.size(), usize::from(header.symmetry == Symmetry::Skew));
+    let (offsets, bytes) = (host::prefix_sums((0..order).map(|col| order - col)), listed.bytes()?);
+    let rows = host::assemble(&offsets, &|col, rows: &mut [u32]| {
+        rows.iter_mut().zip(col as u32..).for_each(|(place, row)| *place = row)
+    })?;
+    let values = Array::assemble(header.ty, &offsets, &|col, values| {
+        let own = &mut values[skipped * size..];
+        own.copy_from_slice(&bytes[(offsets[col] - col * skipped) * size..][..own.len()]);
+    })?;
+    Storage::from_compressed(
+        header.shape,
+        Layout::ByColumn,
+        (offsets.into_iter().map(|offset| offset as u64).collect(), &rows, values),
+        None,
+    )
 }

@@ -1,6 +1,7 @@
 //! The lines of a Matrix Market file before its entries.
 
-use super::text::{Text, number, shown, words};
+use super::fields::{Fields, number, shown};
+use super::text::Text;
 use crate::algebra::Type;
 use crate::{MAX_DIMENSION, Result};
 
@@ -8,9 +9,11 @@ use crate::{MAX_DIMENSION, Result};
 pub(super) enum Symmetry {
     General,
     Symmetric,
+    Hermitian,
     Skew,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Header {
     pub(super) shape: (u64, u64),
     /// Whether entries have one index, not two.
@@ -31,6 +34,8 @@ pub(super) fn c_name(ty: Type) -> String {
         Type::Bool => "bool".into(),
         Type::F32 => "float".into(),
         Type::F64 => "double".into(),
+        Type::C32 => "float complex".into(),
+        Type::C64 => "double complex".into(),
         _ => format!("{}int{}_t", if ty.is_signed() { "" } else { "u" }, 8 * ty.size()),
     }
 }
@@ -64,15 +69,14 @@ pub(super) fn read(text: &mut Text<'_>) -> Result<Header> {
             text.error(format!("the banner says {}; use one of {}", shown(word.as_bytes()), choices.join(", ")))
         })
     };
-    if field == "complex" {
-        return Err(text.error("complex values are not supported"));
-    }
     let (vector, array) =
         (choose(&object, &["matrix", "vector"])? == 1, choose(&format, &["coordinate", "array"])? == 1);
-    let fields = ["real", "double", "integer", "unsigned-integer", "pattern"];
-    let (mut ty, pattern) =
-        ([Type::F64, Type::F64, Type::I64, Type::U64, Type::I64][choose(&field, &fields)?], field == "pattern");
-    let symmetries = [Symmetry::General, Symmetry::Symmetric, Symmetry::Symmetric, Symmetry::Skew];
+    let fields = ["real", "double", "integer", "unsigned-integer", "complex", "pattern"];
+    let (mut ty, pattern) = (
+        [Type::F64, Type::F64, Type::I64, Type::U64, Type::C64, Type::I64][choose(&field, &fields)?],
+        field == "pattern",
+    );
+    let symmetries = [Symmetry::General, Symmetry::Symmetric, Symmetry::Hermitian, Symmetry::Skew];
     let symmetry = symmetries[choose(&symmetry, &["general", "symmetric", "hermitian", "skew-symmetric"])?];
     if array && pattern {
         return Err(text.error("an array file lists values, so it cannot be a pattern"));
@@ -82,8 +86,11 @@ pub(super) fn read(text: &mut Text<'_>) -> Result<Header> {
         text.advance();
         let Some(line) = text.peek()? else { return Err(text.error("the file ends before its size line")) };
         match comment_words(&line).as_deref() {
-            Some([tag, key, name]) if tag == "graphblas" && key == "type" && !pattern => {
-                ty = Type::ALL.into_iter().find(|&ty| c_name(ty) == *name).unwrap_or(ty);
+            Some([tag, key, name @ ..]) if tag == "graphblas" && key == "type" && !pattern => {
+                ty = Type::ALL
+                    .into_iter()
+                    .find(|&own| c_name(own) == name.join(" ") && own.is_complex() == ty.is_complex())
+                    .unwrap_or(ty);
             }
             Some(_) => {}
             None => break line,
@@ -91,7 +98,8 @@ pub(super) fn read(text: &mut Text<'_>) -> Result<Header> {
     };
     let names = [["length"].as_slice(), &["rows", "columns"]][usize::from(!vector)];
     let names = [names, if array { &[] } else { &["entries"] }].concat();
-    let sizes: Option<Vec<u64>> = words(&size_line).map(number).collect();
+    let sizes: Option<Vec<u64>> =
+        Fields::new(&size_line, None).take_while(|word| !word.starts_with(b"%")).map(number).collect();
     let Some(sizes) =
         sizes.filter(|sizes| sizes.len() == names.len() && sizes.iter().all(|&size| size <= MAX_DIMENSION))
     else {
@@ -109,7 +117,7 @@ pub(super) fn read(text: &mut Text<'_>) -> Result<Header> {
     let lines = match symmetry {
         _ if !array => sizes[sizes.len() - 1].into(),
         Symmetry::General => places,
-        Symmetry::Symmetric => (places + u128::from(rows)) / 2,
+        Symmetry::Symmetric | Symmetry::Hermitian => (places + u128::from(rows)) / 2,
         Symmetry::Skew => (places - u128::from(rows)) / 2,
     };
     text.advance();

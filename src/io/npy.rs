@@ -5,12 +5,13 @@ use std::io::{Read, Write};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 
 use super::unplaced;
-use crate::algebra::{Element, Type};
+use crate::algebra::Type;
 use crate::error::ensure;
-use crate::matrix::Array;
-use crate::{AnyMatrix, Error, Layout, Matrix, Result, host, with_type};
+use crate::host::{Items, Scratch};
+use crate::matrix::{Array, Storage};
+use crate::{AnyMatrix, Error, Layout, Result};
 
-const BLOCK_BYTES: usize = 1 << 20;
+const BLOCK_ITEMS: usize = 1 << 16;
 /// A larger array is a sparse matrix written to the wrong kind of file, and would fill the disk.
 const MOST_PLACES: u128 = 1 << 36;
 
@@ -26,7 +27,11 @@ pub(super) struct Npy<R> {
 
 impl<R: Read> Npy<R> {
     pub(super) fn open(mut source: R, most_bytes: u64) -> Result<Self> {
-        let header = NpyHeader::from_reader(&mut source).map_err(unplaced)?;
+        // The parser would allocate whatever length a later version's header claims.
+        let mut start = [0; 12];
+        source.read_exact(&mut start).map_err(unplaced)?;
+        ensure!(start[6] < 2 || start[10..] == [0, 0], "its header claims to be over 65535 bytes long");
+        let header = NpyHeader::from_reader(start.chain(&mut source)).map_err(unplaced)?;
         let header = npyz::NpyFile::with_header(header, std::io::empty());
         let DType::Plain(kind) = header.dtype() else {
             return Err(Error::Invalid("it holds records, not numbers".into()));
@@ -40,45 +45,40 @@ impl<R: Read> Npy<R> {
             |&ty: &Type| (type_char(ty), ty.size() as u64) == (self.kind.type_char(), self.kind.size_field());
         Type::ALL.into_iter().find(matching).ok_or_else(|| {
             Error::Invalid(format!(
-                "its dtype is {}; convert it to bool, an integer type, float32 or float64",
+                "its dtype is {}; convert it to bool, an integer type, float32, float64, complex64 or complex128",
                 self.kind
             ))
         })
     }
 
-    /// The items, which must be of type `T`.
-    pub(super) fn items<T: Element>(mut self) -> Result<Vec<T>> {
-        let promised = self.shape.iter().fold(1_u128, |count, &size| count.saturating_mul(size.into()));
-        let room = self.most_bytes / size_of::<T>() as u64;
+    pub(super) fn items(mut self) -> Result<Array> {
+        let (ty, promised) =
+            (self.element_type()?, self.shape.iter().fold(1_u128, |count, &size| count.saturating_mul(size.into())));
+        let room = self.most_bytes / ty.size() as u64;
         ensure!(promised <= room.into(), "the header promises {promised} items, and there is room for at most {room}");
-        let mut items = host::zeroed::<T>(promised as usize)?;
-        let mut block = host::Scratch::default();
-        for places in items.chunks_mut(BLOCK_BYTES / size_of::<T>()) {
-            let block = block.take(size_of_val(places));
-            self.source
-                .read_exact(block)
-                .map_err(|cause| Error::Invalid(format!("its {promised} items cannot be read: {cause}")))?;
-            if self.kind.endianness() == Endianness::Big {
-                block.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
-            }
-            if T::TYPE == Type::Bool {
-                block.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
-            }
-            places.copy_from_slice(host::typed(block));
+        let mut items = Items::zeroed(ty.size(), promised as usize)?;
+        let bytes = items.bytes_mut();
+        self.source
+            .read_exact(bytes)
+            .map_err(|cause| Error::Invalid(format!("its {promised} items cannot be read: {cause}")))?;
+        if ty == Type::Bool {
+            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        } else if self.kind.endianness() != Endianness::of_machine() {
+            bytes.chunks_exact_mut(ty.part().size()).for_each(<[u8]>::reverse);
         }
         // Reading to the end is what makes an archive check its CRC.
         ensure!(
             self.source.read(&mut [0]).map_err(unplaced)? == 0,
             "more data follows the {promised} items of its shape"
         );
-        Ok(items)
+        Ok(Array::new(ty, items))
     }
 
     /// The items of an integer array of any type.
     pub(super) fn integers(self) -> Result<Array> {
         let ty = self.element_type()?;
-        ensure!(!ty.is_float(), "it holds {ty}, not integers");
-        with_type!(ty, T => self.items::<T>().map(Array::from))
+        ensure!(!ty.rounds(), "it holds {ty}, not integers");
+        self.items()
     }
 
     /// The ASCII text of a string array with one item.
@@ -93,6 +93,7 @@ fn type_char(ty: Type) -> TypeChar {
     match ty {
         Type::Bool => TypeChar::Bool,
         _ if ty.is_float() => TypeChar::Float,
+        _ if ty.is_complex() => TypeChar::Complex,
         _ if ty.is_signed() => TypeChar::Int,
         _ => TypeChar::Uint,
     }
@@ -106,7 +107,7 @@ pub(super) fn read_matrix(source: impl Read, most_bytes: u64) -> Result<AnyMatri
         [rows, cols] => (rows, cols),
         _ => return Err(Error::Invalid(format!("the array has {} dimensions, and a matrix has 2", array.shape.len()))),
     };
-    with_type!(array.element_type()?, T => Ok(Matrix::<T>::from_dense(shape, array.layout, array.items()?)?.into()))
+    Storage::from_dense(shape, array.layout, array.items()?).map(AnyMatrix::wrap)
 }
 
 pub(super) fn write_header(out: &mut dyn Write, dtype: &str, shape: &[u64], layout: Layout) -> Result<()> {
@@ -116,27 +117,25 @@ pub(super) fn write_header(out: &mut dyn Write, dtype: &str, shape: &[u64], layo
     options.writer(out).write_header_only().map(drop).map_err(unplaced)
 }
 
-pub(super) fn write_array<T: Element>(
+/// Writes an array's header, and then what `fill(start, block)` makes of zeros for its items from `start` on.
+pub(super) fn write_array(
     out: &mut dyn Write,
-    shape: &[u64],
-    layout: Layout,
-    mut items: impl Iterator<Item = T>,
+    (ty, shape, layout): (Type, &[u64], Layout),
+    fill: &mut dyn FnMut(usize, &mut [u8]),
 ) -> Result<()> {
-    let order = if size_of::<T>() == 1 { Endianness::Irrelevant } else { Endianness::of_machine() };
-    write_header(out, &format!("{}{}{}", order.to_str(), type_char(T::TYPE).to_str(), size_of::<T>()), shape, layout)?;
-    let mut block = Vec::new();
-    loop {
-        block.clear();
-        block.extend(items.by_ref().take(BLOCK_BYTES / size_of::<T>()));
-        if block.is_empty() {
-            return Ok(());
-        }
-        out.write_all(bytemuck::cast_slice(&block)).map_err(unplaced)?;
-    }
+    let order = if ty.size() == 1 { Endianness::Irrelevant } else { Endianness::of_machine() };
+    write_header(out, &format!("{}{}{}", order.to_str(), type_char(ty).to_str(), ty.size()), shape, layout)?;
+    let (len, mut room) = (shape.iter().product::<u64>() as usize, Scratch::default());
+    (0..len).step_by(BLOCK_ITEMS).try_for_each(|start| {
+        let block = room.take(BLOCK_ITEMS.min(len - start) * ty.size());
+        block.fill(0);
+        fill(start, block);
+        out.write_all(block).map_err(unplaced)
+    })
 }
 
 /// A position with no entry is written as zero, with a warning.
-pub(super) fn write_matrix<T: Element>(matrix: &Matrix<T>, out: &mut dyn Write) -> Result<()> {
+pub(super) fn write_matrix(matrix: &AnyMatrix, out: &mut dyn Write) -> Result<()> {
     let (rows, cols) = matrix.shape();
     let (layout, places) = (matrix.layout(), u128::from(rows) * u128::from(cols));
     ensure!(
@@ -148,9 +147,13 @@ pub(super) fn write_matrix<T: Element>(matrix: &Matrix<T>, out: &mut dyn Write) 
             "warning: .npy is dense, so {absent} positions with no entry are written as zero; .npz and .mtx keep them apart"
         );
     }
-    let mut entries =
-        matrix.iter()?.map(|(row, col, value)| (layout.order(row * cols + col, col * rows + row).0, value)).peekable();
-    let items =
-        (0..places as u64).map(|place| entries.next_if(|entry| entry.0 == place).map_or(T::zeroed(), |entry| entry.1));
-    write_array(out, &[rows, cols], layout, items)
+    let (values, place) =
+        (matrix.storage()?.core.values.host()?, |row, col| layout.order(row * cols + col, col * rows + row).0 as usize);
+    let (size, mut entries) =
+        (values.ty.size(), matrix.storage()?.positions()?.map(|(row, col, at)| (place(row, col), at)).peekable());
+    write_array(out, (values.ty, &[rows, cols], layout), &mut |start, block| {
+        while let Some((place, position)) = entries.next_if(|entry| entry.0 < start + block.len() / size) {
+            block[(place - start) * size..][..size].copy_from_slice(values.at(position));
+        }
+    })
 }

@@ -7,10 +7,11 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::npy::{Npy, write_array, write_header};
 use super::unplaced;
-use crate::algebra::{Element, Function, Numeric, Plus, Type};
+use crate::algebra::{Operator, Type};
 use crate::error::ensure;
-use crate::matrix::{Array, Coordinates, Storage};
-use crate::{AnyMatrix, Error, Format, Layout, Matrix, Result, with_type};
+use crate::host::{self, typed_mut};
+use crate::matrix::{Storage, Values};
+use crate::{AnyMatrix, Error, Format, Layout, Result};
 
 struct Archive<R>(ZipArchive<R>);
 
@@ -36,31 +37,35 @@ impl<R: Read + Seek> Archive<R> {
         })
     }
 
-    fn matrix<T: Numeric>(&mut self, format: &str, shape: (u64, u64)) -> Result<Storage> {
-        let (values, add) = (self.member("data", |array| array.items::<T>())?, Some(Function::binary::<T, Plus>()));
+    fn matrix(&mut self, format: &str, shape: (u64, u64)) -> Result<Storage> {
+        let values = self.member("data", |array| array.items())?;
+        let add = Some(Operator::named("plus", values.ty())?.function);
         let layout = match format {
             "csr" => Layout::ByRow,
             "csc" => Layout::ByColumn,
             "coo" => {
-                let (rows, cols) = (self.counts("row")?, self.counts("col")?);
+                // SciPy's arrays of any dimension keep both in one.
+                let (rows, cols) = if self.has("coords") {
+                    let mut rows = self.counts("coords")?;
+                    let cols = rows.split_off(rows.len() / 2);
+                    (rows, cols)
+                } else {
+                    (self.counts("row")?, self.counts("col")?)
+                };
                 let lengths = [rows.len(), cols.len(), values.len()];
                 ensure!(lengths == [values.len(); 3], "row, col and data have different lengths, {lengths:?}");
-                return Coordinates { rows, cols, values }.build(shape, Layout::ByRow, add);
+                return Storage::build(shape, Layout::ByRow, [rows, cols], Values::of(values)?, add);
             }
             _ => {
                 return Err(Error::Invalid(format!("its format is {format:?}; convert it with tocsr() before saving")));
             }
         };
-        let (offsets, indices): (_, Array) =
-            (self.counts("indptr")?, self.member("indices", |array| array.integers())?);
+        let (offsets, indices) = (self.counts("indptr")?, self.member("indices", |array| array.integers())?);
         match indices.ty() {
-            Type::I32 => Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values.into()), add),
-            _ => Storage::from_compressed(
-                shape,
-                layout,
-                (offsets, indices.cast(Type::I64)?.host::<i64>()?, values.into()),
-                add,
-            ),
+            Type::I32 => Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values), add),
+            _ => {
+                Storage::from_compressed(shape, layout, (offsets, indices.cast(Type::I64)?.host::<i64>()?, values), add)
+            }
         }
     }
 }
@@ -72,45 +77,46 @@ pub(super) fn read(file: impl Read + Seek) -> Result<AnyMatrix> {
     let [rows, cols] = *archive.counts("shape")? else {
         return Err(Error::Invalid("its shape does not have 2 dimensions".into()));
     };
-    let ty = archive.member("data", |array| array.element_type())?;
-    with_type!(ty, T => archive.matrix::<T>(&format, (rows, cols)).map(AnyMatrix::wrap))
+    archive.matrix(&format, (rows, cols)).map(AnyMatrix::wrap)
 }
 
 /// A hypersparse matrix is written as coo, and any other as csr or csc. Nothing is compressed.
-pub(super) fn write<T: Element>(matrix: &Matrix<T>, file: impl Write + Seek) -> Result<()> {
-    let ((rows, cols), entries) = (matrix.shape(), matrix.entries());
-    let narrow = rows.max(cols).max(entries) <= i32::MAX as u64;
+pub(super) fn write(matrix: &AnyMatrix, file: impl Write + Seek) -> Result<()> {
+    let ((rows, cols), entries, storage) = (matrix.shape(), matrix.entries(), matrix.storage()?);
+    let Storage { layout, major, minor, core } = &storage.with_core(storage.core.to_compressed()?);
+    let (pattern, values) = (core.pattern().expect("it was compressed").host()?, core.values.host()?);
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
     let mut archive = ZipWriter::new(file);
-    let mut member = |name: &str, write: &mut dyn FnMut(&mut dyn Write) -> Result<()>| {
+    let mut member = |name: &str, write: &dyn Fn(&mut dyn Write) -> Result<()>| {
         archive.start_file(format!("{name}.npy"), options).map_err(unplaced)?;
         write(&mut archive)
     };
-    let integers = |out: &mut dyn Write, len: u64, items: &mut dyn Iterator<Item = u64>| match narrow {
-        true => write_array(out, &[len], Layout::ByRow, items.map(|item| item as i32)),
-        false => write_array(out, &[len], Layout::ByRow, items.map(|item| item as i64)),
+    let index_type = if rows.max(cols).max(entries) <= i32::MAX as u64 { Type::I32 } else { Type::I64 };
+    let integers = |out: &mut dyn Write, ty: Type, len: u64, item: &dyn Fn(usize) -> u64| {
+        write_array(out, (ty, &[len], Layout::ByRow), &mut |start, block| match ty {
+            Type::I32 => typed_mut(block).iter_mut().zip(start..).for_each(|(place, k)| *place = item(k) as i32),
+            _ => typed_mut(block).iter_mut().zip(start..).for_each(|(place, k)| *place = item(k) as i64),
+        })
     };
 
-    let format = if matrix.format() == Format::Hypersparse {
-        member("row", &mut |out| integers(out, entries, &mut matrix.iter()?.map(|entry| entry.0)))?;
-        member("col", &mut |out| integers(out, entries, &mut matrix.iter()?.map(|entry| entry.1)))?;
-        "coo"
-    } else {
-        let Storage { layout, minor, core, .. } = &matrix.storage()?.to_format(Format::Sparse)?;
-        let pattern = core.pattern().expect("a sparse matrix is compressed").host()?;
-        member("indices", &mut |out| {
-            integers(out, entries, &mut pattern.indices.iter().map(|&slot| minor.index(slot as usize)))
-        })?;
-        member("indptr", &mut |out| {
-            integers(out, core.vectors as u64 + 1, &mut (0..=core.vectors).map(|k| pattern.offset(k) as u64))
-        })?;
-        layout.order("csr", "csc").0
-    };
-    member("format", &mut |out| {
+    let (coo, names) = (matrix.format() == Format::Hypersparse, layout.order("row", "col"));
+    member(if coo { names.1 } else { "indices" }, &|out| {
+        integers(out, index_type, entries, &|k| minor.index(pattern.indices[k] as usize))
+    })?;
+    match coo {
+        true => member(names.0, &|out| integers(out, index_type, entries, &|k| major.index(pattern.vector_at(k))))?,
+        false => member("indptr", &|out| integers(out, index_type, major.len + 1, &|k| pattern.offset(k) as u64))?,
+    }
+    let format = if coo { "coo" } else { layout.order("csr", "csc").0 };
+    member("format", &|out| {
         write_header(out, "|S3", &[], Layout::ByRow).and_then(|()| out.write_all(format.as_bytes()).map_err(unplaced))
     })?;
-    member("shape", &mut |out| write_array(out, &[2], Layout::ByRow, [rows as i64, cols as i64].into_iter()))?;
-    member("data", &mut |out| write_array(out, &[entries], Layout::ByRow, matrix.iter()?.map(|entry| entry.2)))?;
-    member("_is_array", &mut |out| write_array(out, &[], Layout::ByRow, [true].into_iter()))?;
+    member("shape", &|out| integers(out, Type::I64, 2, &|k| [rows, cols][k]))?;
+    member("data", &|out| {
+        write_array(out, (values.ty, &[entries], Layout::ByRow), &mut |start, block| {
+            host::gather(values.ty.size(), values.bytes, (start..).map(|position| position * values.step()), block)
+        })
+    })?;
+    member("_is_array", &|out| write_array(out, (Type::Bool, &[], Layout::ByRow), &mut |_, flag| flag.fill(1)))?;
     archive.finish().map(drop).map_err(unplaced)
 }

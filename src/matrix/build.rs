@@ -1,5 +1,6 @@
 //! Builds storage from coordinates or compressed arrays. Everything is checked here, so kernels check nothing.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::sort::Unsorted;
@@ -10,41 +11,22 @@ use crate::host::{self, GRAIN};
 use crate::{Error, Result};
 
 /// A row or a column as a list of coordinates has it.
-pub(crate) trait Index: Element + Into<u64> + Ord {}
+pub(crate) trait Index: Element + bytemuck::Pod + Into<u64> + Ord {}
 
 impl Index for u32 {}
 impl Index for u64 {}
 
 /// Entries in any order, as parallel arrays. A single value stands for that value in every entry.
-pub(crate) struct Coordinates<T, I = u64> {
-    pub(crate) rows: Vec<I>,
-    pub(crate) cols: Vec<I>,
+pub(crate) struct Coordinates<T> {
+    pub(crate) rows: Vec<u64>,
+    pub(crate) cols: Vec<u64>,
     pub(crate) values: Vec<T>,
 }
 
-impl<T, I> Default for Coordinates<T, I> {
-    fn default() -> Self {
-        Self { rows: Vec::new(), cols: Vec::new(), values: Vec::new() }
-    }
-}
-
-impl<T: Element, I: Index> Coordinates<T, I> {
-    #[inline]
-    pub(crate) fn push(&mut self, row: I, col: I, value: T) {
-        self.rows.push(row);
-        self.cols.push(col);
-        self.values.push(value);
-    }
-
-    pub(crate) fn append(&mut self, more: Self) {
-        self.rows.extend(more.rows);
-        self.cols.extend(more.cols);
-        self.values.extend(more.values);
-    }
-
+impl<T: Element> Coordinates<T> {
     /// As [`Storage::build`].
     pub(crate) fn build(self, shape: (u64, u64), layout: Layout, duplicates: Option<Function>) -> Result<Storage> {
-        Storage::build(shape, layout, [&self.rows, &self.cols], Values::of(self.values.into())?, duplicates)
+        Storage::build(shape, layout, [self.rows, self.cols], Values::of(self.values.into())?, duplicates)
     }
 }
 
@@ -67,18 +49,20 @@ fn first_where(len: usize, find: impl Fn(Range<usize>) -> Option<usize> + Sync) 
 
 impl Storage {
     pub(crate) fn empty(shape: (u64, u64), layout: Layout, ty: Type) -> Result<Self> {
-        Self::build::<u64>(shape, layout, [&[], &[]], Values::Iso(Scalar::zero(ty)), None)
+        Self::build(shape, layout, [&[0_u64][..0]; 2], Values::Iso(Scalar::zero(ty)), None)
     }
 
     /// Entries at one position are folded by `duplicates` in the order given; with `None` they are an error.
-    pub(crate) fn build<I: Index>(
+    pub(crate) fn build<'a, I: Index>(
         shape @ (rows, cols): (u64, u64),
         layout: Layout,
-        [row_list, col_list]: [&[I]; 2],
+        lists: [impl Into<Cow<'a, [I]>>; 2],
         values: Values,
         duplicates: Option<Function>,
     ) -> Result<Self> {
         ensure_shape(shape)?;
+        let lists = lists.map(Into::<Cow<[I]>>::into);
+        let [row_list, col_list] = [&lists[0][..], &lists[1][..]];
         let ((majors, minors), len) = (layout.order(row_list, col_list), row_list.len());
         let facts = host::map_each(host::chunk_ranges(len, GRAIN), |piece| {
             // Dimensions are below 2^63, so the sign of a difference says whether any index is past one.
@@ -102,7 +86,16 @@ impl Storage {
 
         let (major, minor) = axes(layout.order(rows, cols), majors, minors)?;
         let (pattern, values) = if facts.iter().all(|facts| facts.1) {
-            (Pattern::of_sorted(majors, &major, slots(minors, &minor)?.into())?, values)
+            let (offsets, [row_list, col_list]) = (offsets_of_sorted(majors, &major)?, lists);
+            let minors = { layout.order(row_list, col_list) }.1;
+            let indices = match minors {
+                Cow::Owned(mut own) if I::TYPE == Type::U32 && minor.labels.is_none() => {
+                    own.shrink_to_fit();
+                    own.into()
+                }
+                list => slots(&list, &minor)?.into(),
+            };
+            (Pattern { offsets, indices }, values)
         } else {
             let listed;
             let keys = match bytemuck::try_cast_slice(majors) {
@@ -163,7 +156,7 @@ impl Storage {
         if Axis::wants_labels(major, entries) || Axis::wants_labels(minor, entries) {
             let majors = offsets.windows(2).zip(0..).flat_map(|(pair, k)| (pair[0]..pair[1]).map(move |_| k)).collect();
             let (row_list, col_list): (Vec<u64>, _) = layout.order(majors, host::tabulate(entries, index)?);
-            return Self::build((rows, cols), layout, [&row_list, &col_list], values, duplicates);
+            return Self::build((rows, cols), layout, [row_list, col_list], values, duplicates);
         }
         let offsets = Array::from(offsets).cast(offset_type(entries))?;
         let pattern = Pattern { offsets, indices: host::tabulate(entries, |entry| index(entry) as u32)?.into() };
@@ -217,22 +210,20 @@ fn axes<I: Index>((major, minor): (u64, u64), majors: &[I], minors: &[I]) -> Res
     Ok((fit(major, &[majors])?, fit(minor, &[minors])?))
 }
 
-impl Pattern {
-    /// The pattern of entries whose indices on the `major` axis ascend.
-    fn of_sorted<I: Index>(majors: &[I], major: &Axis, indices: Array) -> Result<Self> {
-        let offsets = host::in_pieces(major.slots() + 1, &|first, offsets: &mut [u64]| {
-            let index = |slot: usize| if slot < major.slots() { major.index(slot) } else { major.len };
-            let before = |slot| majors.partition_point(|&own| own.into() < index(slot));
-            let (start, end) = (before(first), before(first + offsets.len() - 1));
-            // Each entry writes where its vector ends, and the last to do so is right. That needs no branch.
-            for (&own, end) in majors[start..end].iter().zip(start as u64 + 1..) {
-                offsets[major.slot(own.into()) as usize + 1 - first] = end;
-            }
-            offsets.iter_mut().fold(start as u64, |reached, offset| {
-                *offset = reached.max(*offset);
-                *offset
-            });
+/// The offsets of entries whose indices on the `major` axis ascend.
+fn offsets_of_sorted<I: Index>(majors: &[I], major: &Axis) -> Result<Array> {
+    let offsets = host::in_pieces(major.slots() + 1, &|first, offsets: &mut [u64]| {
+        let index = |slot: usize| if slot < major.slots() { major.index(slot) } else { major.len };
+        let before = |slot| majors.partition_point(|&own| own.into() < index(slot));
+        let (start, end) = (before(first), before(first + offsets.len() - 1));
+        // Each entry writes where its vector ends, and the last to do so is right. That needs no branch.
+        for (&own, end) in majors[start..end].iter().zip(start as u64 + 1..) {
+            offsets[major.slot(own.into()) as usize + 1 - first] = end;
+        }
+        offsets.iter_mut().fold(start as u64, |reached, offset| {
+            *offset = reached.max(*offset);
+            *offset
         });
-        Ok(Self { offsets: Array::from(offsets?).cast(offset_type(majors.len()))?, indices })
-    }
+    });
+    Array::from(offsets?).cast(offset_type(majors.len()))
 }

@@ -71,9 +71,11 @@ impl<T: Element> Plain<T> {
     fn of(matrix: &Matrix<T>) -> Result<Self> {
         let (format, layout, shape) = (matrix.format(), matrix.layout(), matrix.shape());
         let Coordinates { rows, cols, mut values } = match format {
-            Format::Full => {
-                Coordinates { values: matrix.iter()?.map(|entry| entry.2).collect(), ..Coordinates::default() }
-            }
+            Format::Full => Coordinates {
+                values: matrix.iter()?.map(|entry| entry.2).collect(),
+                rows: Vec::new(),
+                cols: Vec::new(),
+            },
             _ => matrix.iter()?.collect(),
         };
         if matrix.is_iso() && format != Format::Full {

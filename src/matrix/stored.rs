@@ -125,7 +125,7 @@ impl Stored {
             place.copy_from_slice(value);
         }
         let values = Values::of(Array::new(ty, values))?;
-        let merged = Storage::build(base.shape(), base.layout, [&rows[..], &cols], values, None)?;
+        let merged = Storage::build(base.shape(), base.layout, [rows, cols], values, None)?;
         if base.format() == Format::Sparse && merged.format() == Format::Hypersparse {
             return merged.to_format(Format::Sparse);
         }

@@ -1,6 +1,6 @@
 //! Building and reading a matrix.
 
-use super::{Array, Coordinates, Layout, Matrix, Storage, Values, Vector};
+use super::{Array, Coordinates, Layout, Matrix, Storage, Stored, Values, Vector};
 use crate::algebra::{Element, Function, IntoOperator, Scalar};
 use crate::error::ensure;
 use crate::{Error, Result, host};
@@ -25,6 +25,16 @@ impl<T> Matrix<T> {
     /// suits the new layout.
     pub fn to_layout(&self, layout: Layout) -> Result<Self> {
         self.storage()?.to_layout(layout).map(Self::wrap)
+    }
+
+    /// The same square matrix, on the promise that it equals its transpose. It then serves as its own other layout, as
+    /// after [`with_both_layouts`](Self::with_both_layouts) but at no cost. If it is not symmetric, products are wrong.
+    pub fn assume_symmetric(&self) -> Result<Self> {
+        let (rows, cols) = self.shape();
+        ensure!(rows == cols, "a symmetric matrix is square, and this one is {rows}x{cols}");
+        let mut stored = Stored::from(self.storage()?.with_shared_axis()?);
+        stored.twin = Some(stored.base().core.clone());
+        Ok(Self::wrap(stored))
     }
 
     /// A matrix of one column as a vector.

@@ -3,8 +3,8 @@
 use super::placement::Demand;
 use super::work::{SELECT_SECONDS, TRANSPOSE_SECONDS};
 use crate::error::ensure;
-use crate::matrix::{Keep, Stored};
-use crate::{Engine, Layout, Matrix, Result};
+use crate::matrix::{Keep, Storage, Stored};
+use crate::{Engine, Layout, Matrix, Result, Vector};
 
 impl<T> Matrix<T> {
     /// The same matrix, stored by row and by column. It takes twice the memory, and no product need transpose it; a
@@ -31,6 +31,18 @@ impl<T> Matrix<T> {
         let seconds = || Ok(matrix.core.places() as f64 * SELECT_SECONDS);
         engine.execute("orient by degree", Demand::of(std::slice::from_ref(&matrix.core), &seconds), &mut |context| {
             Ok(Self::wrap(matrix.with_core(context.runner.select(&matrix.core, Keep::TowardsLonger)?)))
+        })
+    }
+}
+
+impl<T> Vector<T> {
+    /// The full vector of just the entries' values, in order.
+    pub fn packed(&self, engine: &Engine) -> Result<Self> {
+        let core = &self.storage()?.core;
+        let seconds = || Ok(core.places() as f64 * SELECT_SECONDS);
+        engine.execute("pack", Demand::of(std::slice::from_ref(core), &seconds), &mut |context| {
+            Storage::full((self.entries(), 1), Layout::ByColumn, context.runner.to_compressed(core)?.values)
+                .map(Self::wrap)
         })
     }
 }

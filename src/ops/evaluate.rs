@@ -54,6 +54,7 @@ impl Context<'_> {
             }
             Source::Reduced(inner, layout, fold) => self.reduce_along(inner, *layout, fold)?,
             Source::Extract(inner, region) => self.extract(&self.evaluate(inner)?, region)?,
+            Source::OneHot(inner, width) => self.one_hot(&self.evaluate(inner)?, *width)?,
             Source::AsDiagonal(inner, diagonal) => self.as_diagonal(&self.evaluate(inner)?, *diagonal)?,
             Source::DiagonalOf(inner, diagonal) => {
                 let kept = inner.clone().then(Step::Select(IntoUnary::<()>::into_unary(Diag(*diagonal)).bound));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::context::Context;
 use crate::algebra::{Fold, Integer, Max, Ring, Scalar, Type};
 use crate::error::ensure;
-use crate::matrix::{Axis, Core, Layout, Pattern, Storage, Stored, Values, Vector};
+use crate::matrix::{Axis, Core, Layout, MAX_SLOTS, Pattern, Storage, Stored, Values, Vector};
 use crate::{Error, Result, host};
 
 /// Some rows or columns, in order: `..` for all, a range, a list, or a full [`Vector`] of integers.
@@ -130,7 +130,7 @@ impl Context<'_> {
             Storage::build(
                 (len, dimension),
                 Layout::ByRow,
-                [&host::tabulate(list.len(), |k| k as u64)?, list],
+                [&host::tabulate(list.len(), |k| k as u64)?[..], list],
                 one.clone(),
                 None,
             )
@@ -144,22 +144,46 @@ impl Context<'_> {
                 let slots = axis.slots_below(first)..axis.slots_below(first + len);
                 let [places, indices] = [0, range.start]
                     .map(|added| host::tabulate(slots.len(), |k| axis.index(slots.start + k) - first + added));
-                Storage::build((len, dimension), Layout::ByRow, [&places?, &indices?], one, None)?
+                Storage::build((len, dimension), Layout::ByRow, [places?, indices?], one, None)?
             }
-            (Kind::Vector(_), _) if len == 0 => listed(&[])?,
+            (Kind::Vector(stored), Used::Indices(Axis { labels: None, .. })) => {
+                self.one_hot(stored.storage()?, dimension)?
+            }
             (Kind::Vector(stored), _) => {
-                let values = self.cast(stored.storage()?, Type::U64)?.core;
-                check_index(Some(self.runner.reduce(&values, &Fold::of::<u64, Max>())?.get()), dimension)?;
-                let Used::Indices(axis @ Axis { labels: None, .. }) = used else {
-                    return listed(self.runner.listed(&values.values, len as usize)?.host()?).map(Some);
-                };
-                // Nothing leaves the device: the values are the indices of a pattern with one entry in each vector.
-                let steps = self.runner.to_compressed(&Core::full(len as usize, 1, one.clone()))?;
-                let offsets = steps.pattern().expect("it was compressed").offsets.clone();
-                let indices = self.runner.listed(&self.runner.cast(&values.values, Type::U32)?, len as usize)?;
-                let core = Core::compressed(axis.slots(), Pattern { offsets, indices }, one);
-                Storage { layout: Layout::ByRow, major: Axis::plain(len), minor: axis.clone(), core }
+                let values = self.checked_indices(stored.storage()?, dimension)?.core.values;
+                listed(self.runner.listed(&values, len as usize)?.host()?)?
             }
         }))
+    }
+
+    /// The matrix with an entry at `(i, column[i])` for each entry of `column`. Nothing leaves the device, unless
+    /// `width` is too large for a slot for every index.
+    pub(super) fn one_hot(self, column: &Storage, width: u64) -> Result<Storage> {
+        let (column, one) = (self.checked_indices(column, width)?, Values::Iso(Scalar::TRUE));
+        let by_row = self.compressed(&self.in_layout(&column, Layout::ByRow)?)?;
+        let (entries, shape) = (by_row.core.entries(), (column.shape().0, width));
+        if width > MAX_SLOTS || entries == 0 {
+            let (rows, cols) = (
+                by_row.positions()?.map(|entry| entry.0).collect::<Vec<_>>(),
+                self.runner.listed(&by_row.core.values, entries)?,
+            );
+            return Storage::build(shape, Layout::ByRow, [&rows[..], cols.host::<u64>()?], one, None);
+        }
+        let offsets = by_row.core.pattern().expect("it was compressed").offsets.clone();
+        let indices = self.runner.listed(&self.runner.cast(&by_row.core.values, Type::U32)?, entries)?;
+        Ok(Storage {
+            minor: Axis::plain(width),
+            core: Core::compressed(width as usize, Pattern { offsets, indices }, one),
+            ..by_row
+        })
+    }
+
+    /// The values as `u64`, if they are all below `dimension`.
+    fn checked_indices(self, column: &Storage, dimension: u64) -> Result<Storage> {
+        let column = self.cast(column, Type::U64)?;
+        let highest = (column.core.entries() > 0)
+            .then(|| self.runner.reduce(&column.core, &Fold::of::<u64, Max>()))
+            .transpose()?;
+        check_index(highest.map(|highest| highest.get()), dimension).map(|()| column)
     }
 }

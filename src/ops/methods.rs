@@ -3,7 +3,7 @@
 use super::expr::Expr;
 use super::indices::Indices;
 use super::node::{Node, Source, Step};
-use crate::algebra::{Element, IntoOperator, IntoReducer, IntoSemiring, IntoUnary};
+use crate::algebra::{Element, Integer, IntoOperator, IntoReducer, IntoSemiring, IntoUnary};
 use crate::matrix::{Layout, Mask, Tensor};
 use crate::{Engine, Result};
 
@@ -171,6 +171,12 @@ macro_rules! methods {
             /// The vector whose entry `i` is this one's `indices[i]`. Indices may repeat.
             pub fn extract(&self, indices: impl Into<Indices>) -> Expr<T, 1> {
                 Expr::from(self).within(|node| Source::Extract(node, [indices.into(), (..).into()]))
+            }
+
+            /// The matrix of `width` columns that is `true` at `(i, self[i])`. A product with it gathers, and one with its
+            /// transpose scatters, folding what meets at an index.
+            pub fn one_hot(&self, width: u64) -> Expr<bool, 2> where T: Integer {
+                Expr::from(self).within(|node| Source::OneHot(node, width))
             }
 
             /// The smallest square matrix whose [`diagonal`](crate::Matrix::diagonal) `k` is this vector.

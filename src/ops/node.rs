@@ -25,6 +25,8 @@ pub(super) enum Source {
     Extract(Node, [Indices; 2]),
     /// The square matrix with a column on this diagonal.
     AsDiagonal(Node, i64),
+    /// The matrix of this width with an entry in each row where a column has one, at the index that is its value.
+    OneHot(Node, u64),
     /// This diagonal of a matrix, as a column.
     DiagonalOf(Node, i64),
 }
@@ -98,6 +100,7 @@ impl Node {
             Source::Transposed(inner)
             | Source::Reduced(inner, ..)
             | Source::Extract(inner, _)
+            | Source::OneHot(inner, _)
             | Source::AsDiagonal(inner, _)
             | Source::DiagonalOf(inner, _) => std::slice::from_ref(inner),
         };
@@ -130,7 +133,7 @@ impl Node {
             (Source::Union(..), _) => "union",
             (Source::Kronecker(..), _) => "kronecker",
             (Source::Reduced(..), _) => "reduce to a vector",
-            (Source::Extract(..), _) => "extract",
+            (Source::Extract(..) | Source::OneHot(..), _) => "extract",
             (Source::AsDiagonal(..) | Source::DiagonalOf(..), _) => "diagonal",
             (_, Some(Step::Apply(_))) => "apply",
             (_, Some(Step::Select(_) | Step::Mask(_) | Step::Top { .. })) => "select",
@@ -191,6 +194,10 @@ impl Source {
             }
             Self::Extract(inner, region) => {
                 inner.facts().and_then(|Facts { shape, ty }| Ok((Indices::shape(region, shape)?, ty)))?
+            }
+            Self::OneHot(inner, width) => {
+                let shape = (inner.facts()?.shape.0, *width);
+                crate::matrix::ensure_shape(shape).map(|()| (shape, Type::Bool))?
             }
             Self::AsDiagonal(inner, diagonal) => {
                 let Facts { shape, ty } = inner.facts()?;

@@ -1,8 +1,10 @@
 // A stand-in for libcuda. Device memory is host memory, and every call has finished when it returns.
 //
 // Fresh memory holds junk, and a write past an allocation or past a block's shared memory is caught.
-// MASKMUL_EMULATOR_FAIL=allocation:N or launch:N makes the N-th such call of the process fail.
+// MASKMUL_EMULATOR_FAIL=allocation:N or launch:N makes the N-th such call of the process fail; a thread with such a
+// name has its own N-th call fail.
 #include <dlfcn.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,6 +44,10 @@ struct Function {
 std::mutex one_launch_at_a_time;
 
 bool is_due(const std::string& kind, std::atomic<int>& calls) {
+    thread_local int own_calls;
+    char name[16] = "";
+    pthread_getname_np(pthread_self(), name, sizeof name);
+    if (std::string(name).rfind(kind + ":", 0) == 0) return name == kind + ":" + std::to_string(++own_calls);
     const char* order = std::getenv("MASKMUL_EMULATOR_FAIL");
     return order && order == kind + ":" + std::to_string(++calls);
 }

@@ -1,6 +1,7 @@
 //! The kernel cache, across processes.
 
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use crate::cli::{maskmul, samples, succeed};
 use crate::support::gpu;
@@ -48,6 +49,34 @@ fn a_folder_that_cannot_be_written_costs_one_warning() {
 fn processes_can_race_on_an_empty_folder() {
     let Some(_) = gpu() else { return };
     let folder = samples();
-    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| count(folder.path(), "cache"))));
+    std::thread::scope(|scope| (0..16).for_each(|_| _ = scope.spawn(|| count(folder.path(), "cache"))));
     assert!(!count(folder.path(), "cache").contains("compiled in"));
+}
+
+#[test]
+fn a_full_cache_drops_the_entries_used_longest_ago_and_nothing_else() {
+    let Some(_) = gpu() else { return };
+    let folder = samples();
+    let names = [format!("old-{:032}.maskmul", 1), format!("newer-{:032}.maskmul", 2), "mine.bin".into()];
+    let paths = names.map(|name| folder.path().join(name));
+    for (path, age) in paths.iter().zip([2000, 1000, 3000]) {
+        let file = std::fs::File::create(path).unwrap();
+        file.set_len(300 << 20).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
+    }
+    count(folder.path(), ".");
+    assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
+    assert!(!count(folder.path(), ".").contains("compiled in"));
+}
+
+#[test]
+fn a_warmed_cache_leaves_nothing_to_compile() {
+    let Some(_) = gpu() else { return };
+    let folder = samples();
+    let run =
+        |arguments| succeed(maskmul(folder.path(), arguments).env("MASKMUL_CACHE_DIR", "cache").env_remove("HOME"));
+    assert!(run("cache warm --semiring plus_times --type f64").0["compiled"].as_u64() > Some(5));
+    let (result, said) =
+        run("mxm roads.mtx roads.mtx --mask roads.mtx --structural --method dot --backend gpu --burble");
+    assert!(result["entries"] == 3 && !said.contains("compiled in") && !said.contains("warning"), "{said}");
 }

@@ -1,11 +1,11 @@
 //! The command line, run as users run it.
 
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{gpu, skipped};
+use crate::support::{expected, gpu, is_emulated, skipped};
 
 /// `maskmul` with the words of `arguments`, in `folder`. `MASKMUL_BIN` names a binary that has been moved.
 pub fn maskmul(folder: &Path, arguments: &str) -> Command {
@@ -57,6 +57,10 @@ fn commands_report_their_results_on_each_back_end() {
         ("mxm empty.mtx empty.mtx --repeat 2", json!({"rows": 0, "entries": 0, "sum": 0.0})),
         ("mxm empty.mtx empty.mtx --reduce min", json!({"value": "inf"})),
         ("triangles friends.txt --threads 1", json!({"vertices": 7, "edges": 10, "triangles": 5})),
+        ("truss friends.txt --max", json!({"k": 4, "truss_edges": 6})),
+        ("truss friends.txt -k 3", json!({"k": 3, "truss_edges": 9})),
+        ("components empty.mtx", json!({"vertices": 0, "components": 0})),
+        ("bfs wide.mtx --source 3", json!({"directed": false, "reached": 3, "depth": 1})),
     ];
     for backend in ["cpu"].into_iter().chain(gpu().map(|_| "gpu")) {
         for (arguments, want) in &cases {
@@ -99,6 +103,11 @@ fn errors_exit_with_1_name_their_cause_and_keep_the_output() {
         ("mxm wide.mtx missing.mtx -o empty.mtx", 1, "missing.mtx: No such file"),
         ("mxm wide.mtx wide.mtx -o c.txt", 1, "must end in .mtx"),
         ("mxm wide.mtx", 2, "<B>"),
+        ("bfs empty.mtx --source 1 -o empty.mtx", 1, "is not in the graph"),
+        ("sssp roads.mtx --source 0", 1, "its ids lie from 1 to 5"),
+        ("truss friends.txt -k 1", 1, "k is at least 2"),
+        ("truss friends.txt", 2, "-k"),
+        ("pagerank friends.txt -o nowhere/ranks.csv", 1, "nowhere/ranks.csv"),
         ("generate kron99 -o empty.mtx", 2, "a scale up to 28"),
     ];
     for (arguments, code, cause) in cases {
@@ -135,7 +144,7 @@ fn without_a_gpu_the_commands_say_what_to_install() {
 
 #[test]
 fn a_failed_allocation_or_launch_is_an_error_that_writes_nothing() {
-    if gpu().is_none_or(|engine| engine.gpu().unwrap().name != "maskmul emulator") {
+    if !is_emulated() {
         return skipped("failures of the driver: they need the emulator");
     }
     let folder = samples();
@@ -159,4 +168,77 @@ fn a_failed_allocation_or_launch_is_an_error_that_writes_nothing() {
     let mut command = maskmul(folder.path(), "mxm g.npz g.npz --mask g.npz --threads 1 --repeat 2");
     let (result, said) = succeed(command.env("MASKMUL_EMULATOR_FAIL", "launch:1"));
     assert!(result["backend"] == "cpu" && said.matches("using the CPU from now on").count() == 1, "{said}");
+}
+
+#[test]
+fn inputs_that_broke_other_libraries_give_their_right_results() {
+    let Some((file, _)) = expected("inputs").pop() else { return };
+    let (inputs, out) = (file.parent().unwrap(), tempfile::NamedTempFile::new().unwrap());
+    let graphs = [
+        ("self_loops.txt", [5, 5, 2, 2]),
+        ("huge_ids.txt", [5, 4, 1, 2]),
+        ("wide_counts.mtx", [3, 3, 1, 1]),
+        ("zero_by_zero.mtx", [0, 0, 0, 0]),
+        ("jit_race_wheel.txt", [7, 12, 6, 1]),
+        ("jit_unwritable_bowtie.txt", [5, 6, 2, 1]),
+        ("bom.csv", [4, 4, 1, 1]),
+    ];
+    for (name, want) in graphs {
+        let [counted, joined] = ["triangles", "components"].map(|job| succeed(maskmul(inputs, job).arg(name)).0);
+        assert_eq!(
+            [&counted["vertices"], &counted["edges"], &counted["triangles"], &joined["components"]],
+            want,
+            "{name}"
+        );
+    }
+    let said = succeed(maskmul(inputs, "triangles self_loops.txt -o").arg(out.path())).1;
+    assert_eq!(std::fs::read_to_string(out.path()).unwrap(), "vertex,triangles\n10,1\n11,2\n12,2\n13,1\n14,0\n");
+    assert!(said.lines().count() == 1 && said.contains("self-loops"), "{said}");
+    for (name, cause) in [
+        ("short_body.mtx", "7 entries declared, 3 found"),
+        ("skew_array_with_diagonal.mtx", "3 values expected, 6 found"),
+    ] {
+        assert!(fail(maskmul(inputs, "info").arg(name)).1.contains(cause), "{name}");
+    }
+}
+
+#[test]
+fn labels_stay_text_in_tables_and_names_in_drawings() {
+    let (folder, name) = (samples(), "<b>&.csv");
+    let path = |name: &str| folder.path().join(name);
+    std::fs::write(path(name), "=1+1,\"a,b\"\n'q,-5\n").unwrap();
+    let input = std::fs::File::open(path(name)).unwrap();
+    succeed(maskmul(folder.path(), "components - --no-header -o out.csv").stdin(input));
+    let table = std::fs::read_to_string(path("out.csv")).unwrap();
+    assert_eq!(table, "vertex,component\n'=1+1,'=1+1\n\"a,b\",'=1+1\n''q,''q\n-5,''q\n");
+    assert_eq!(succeed(maskmul(folder.path(), "info --spy out.svg").arg(name)).0["entries"], 2);
+    let drawing = std::fs::read_to_string(path("out.svg")).unwrap();
+    assert!(
+        drawing.contains("&lt;b&gt;&amp;.csv: 4 x 4, 2 entries") && drawing.matches("<circle").count() == 1,
+        "{drawing}"
+    );
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let (folder, (reader, writer)) = (samples(), std::io::pipe().unwrap());
+    drop(reader);
+    let done = maskmul(folder.path(), "pagerank friends.txt").stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert!(done.status.success() && done.stderr.is_empty(), "{done:?}");
+}
+
+/// A limit on a file's size stands for a full disk. Unless its signal is ignored, it also kills the writer midway.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_or_a_kill_leaves_the_old_file_and_no_other() {
+    let folder = samples();
+    let before =
+        || (folder.path().read_dir().unwrap().count(), std::fs::read(folder.path().join("roads.mtx")).unwrap());
+    let old = before();
+    for (signal, code) in [("trap '' XFSZ", Some(1)), ("ulimit -c 0", None)] {
+        let script = format!("{signal}; ulimit -f 8; exec \"$0\" generate kron10 -o roads.mtx");
+        let mut shell = Command::new("sh");
+        let done = shell.arg("-c").arg(script).arg(maskmul(folder.path(), "").get_program()).current_dir(folder.path());
+        assert_eq!((done.output().unwrap().status.code(), before()), (code, old.clone()));
+    }
 }

@@ -1,11 +1,12 @@
 //! Reading and writing files.
 
-use maskmul::algebra::{Numeric, Real, Type};
-use maskmul::graph::Graph;
+use maskmul::algebra::{Complex64, Number, Numeric, Real, Type};
+use maskmul::graph::{Direction, Graph, Reading};
+use maskmul::io::EdgeRules;
 use maskmul::{Format, Layout, Matrix, io, with_type};
 use proptest::prelude::*;
 
-use crate::support::{expected, properties};
+use crate::support::{expected, properties, with_burble};
 
 /// Reads `bytes` as a file called `name`.
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<(u64, u64, f64)>, String> {
@@ -18,18 +19,20 @@ fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<(u64, u64, f64)>, Str
 #[test]
 fn matrix_market_files_from_other_projects_read_as_expected() {
     for (path, row) in expected("mtx") {
-        let outcome = io::read_matrix(&path).map(|matrix| matrix.cast::<f64>().unwrap());
+        let outcome = io::read_matrix(&path).map(|matrix| matrix.cast::<Complex64>().unwrap());
         match (row["status"].as_str(), outcome) {
-            ("ok", Err(error)) if row["sum"].ends_with('i') => {
-                assert!(error.to_string().contains("complex values are not supported"))
-            }
             ("ok", outcome) => {
-                let (matrix, want) = (outcome.unwrap(), row["sum"].parse::<f64>().unwrap());
+                let (matrix, want) = (outcome.unwrap(), row["sum"].parse::<Complex64>().unwrap());
                 let counts = [matrix.shape().0, matrix.shape().1, matrix.entries()].map(|count| count.to_string());
                 assert_eq!(counts, ["rows", "cols", "entries"].map(|name| row[name].clone()), "{path:?}");
-                let (sum, scale) =
-                    matrix.iter().unwrap().fold((0.0, 0.0), |(sum, scale), (.., x)| (sum + x, scale + x.abs()));
-                assert!((sum - want).abs() <= 1e-8 * scale || (sum.is_nan() && want.is_nan()), "{path:?}: {sum}");
+                let (sum, scale) = matrix
+                    .iter()
+                    .unwrap()
+                    .fold((Complex64::ZERO, 0.0), |(sum, scale), (.., x)| (sum + x, scale + x.norm()));
+                assert!(
+                    sum == want || (sum - want).norm() <= 1e-8 * scale || (sum.is_nan() && want.is_nan()),
+                    "{path:?}: {sum}"
+                );
             }
             ("error", outcome) => assert!(outcome.unwrap_err().to_string().contains(row["file"].as_str())),
             _ => {}
@@ -37,13 +40,15 @@ fn matrix_market_files_from_other_projects_read_as_expected() {
     }
 }
 
-fn round_trip<T: Real>(folder: &std::path::Path) {
-    let values = [T::LOWEST, T::HIGHEST, T::ZERO, 0.1.cast(), (-0.0).cast(), 1e-310.cast()];
+fn round_trip<T: Numeric>(folder: &std::path::Path, [lowest, highest]: [T; 2]) {
+    let values = [lowest, highest, T::ZERO, 0.1.cast(), (-0.0).cast(), 1e-310.cast()];
     let sparse = Matrix::from_triples((7, 9), (0..6).map(|k| (k, 8 - k, values[k as usize]))).unwrap();
     let hypersparse = Matrix::from_triples((1 << 40, 1 << 60), [(5, 1 << 59, T::ONE)]).unwrap();
     let full = Matrix::from_dense((2, 3), Layout::ByColumn, values.to_vec()).unwrap();
     for matrix in [sparse.t(), sparse, hypersparse, full.t(), full, Matrix::from_triples((0, 3), []).unwrap()] {
-        for name in &["m.mtx", "m.mtx.gz", "m.npz", "m.npy"][..if matrix.format() == Format::Full { 4 } else { 3 }] {
+        for name in
+            &["m.mtx", "m.mtx.gz", "m.mtx.zst", "m.npz", "m.npy"][..if matrix.format() == Format::Full { 5 } else { 4 }]
+        {
             io::write(&matrix, folder.join(name)).unwrap();
             let back = io::read_matrix(folder.join(name)).unwrap();
             let describe = |matrix: &Matrix<T>| format!("{:?} {:?}", matrix.shape(), matrix.to_triples().unwrap());
@@ -56,7 +61,8 @@ fn round_trip<T: Real>(folder: &std::path::Path) {
 fn what_is_written_reads_back_bit_for_bit() {
     let folder = tempfile::tempdir().unwrap();
     for ty in Type::ALL {
-        with_type!(ty, T in [Bool I8 I16 I32 I64 U8 U16 U32 U64 F32 F64] => round_trip::<T>(folder.path()), else ());
+        with_type!(ty, T in [Bool I8 I16 I32 I64 U8 U16 U32 U64 F32 F64] => round_trip(folder.path(), [T::LOWEST, T::HIGHEST]), else ());
+        with_type!(ty, T in [C32 C64] => round_trip(folder.path(), [(0.1, -1e30), (f64::INFINITY, -0.0)].map(|(re, im)| T::from_number(Number::Complex(re, im)))), else ());
     }
 }
 
@@ -112,7 +118,7 @@ fn a_damaged_file_is_an_error_with_its_place_and_cause() {
 fn no_truncation_or_changed_byte_makes_a_reader_panic() {
     let folder = tempfile::tempdir().unwrap();
     let matrix = Matrix::from_dense((3, 3), Layout::ByRow, (0..9).map(f64::from).collect()).unwrap();
-    for name in ["m.mtx", "m.mtx.gz", "m.npz", "m.npy"] {
+    for name in ["m.mtx", "m.mtx.gz", "m.mtx.zst", "m.npz", "m.npy"] {
         io::write(
             &if name == "m.npy" { matrix.clone() } else { matrix.to_format(Format::Sparse).unwrap() },
             folder.path().join(name),
@@ -159,4 +165,78 @@ fn a_graph_needs_a_square_matrix() {
             .to_string()
             .ends_with("m.mtx: a graph needs a square matrix, and this one is 2x3")
     );
+}
+
+/// A file's directed edges as "source>target:weight", and the warnings that reading it gave.
+fn edges_of(bytes: impl AsRef<[u8]>, rules: EdgeRules) -> (Result<String, String>, String) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let reading = Reading { direction: Some(Direction::Directed), rules, ..Reading::default() };
+    let (graph, said) = with_burble(|| Graph::read_with(&file, reading));
+    let list = |graph: Graph| {
+        let name = |row| graph.vertex(row).unwrap();
+        let edges =
+            graph.adjacency().iter().unwrap().map(|(from, to, weight)| format!("{}>{}:{weight}", name(from), name(to)));
+        edges.collect::<Vec<_>>().join(" ")
+    };
+    (graph.map(list).map_err(|error| error.to_string()), said.lines().filter(|line| line.contains("warning")).collect())
+}
+
+#[test]
+fn labels_headers_and_titles_are_told_apart_and_a_doubt_is_reported() {
+    let (counted, dropped) = ("use --header", "use --no-header");
+    let cases = [
+        ("Source,Target,Weight\nann,bo,2\n\"cy, jr\",\"d \"\"e\"\"\",3\n", "ann>bo:2 cy, jr>d \"e\":3", ""),
+        ("Roads of 2020\n\nfrom;to;km\n1;2;2,5\n2;3;1\n", "1>2:2.5 2>3:1", ""),
+        ("% sym unweighted\n% 2 3 3\n1 2\n2 3\n", "1>2:1 2>3:1", ""),
+        ("# FromNodeId\tToNodeId\n18446744073709551615\t0\n", "18446744073709551615>0:1", ""),
+        ("weight,target,source\n5,1,2\n6,3,4\n", "2>1:5 4>3:6", ""),
+        ("\"a\",\"b\"\n\"1\",7,8\n\"2\",8,9\n", "7>8:1 8>9:1", dropped),
+        ("New York\tLos Angeles\nLos Angeles\tK\u{f6}ln\n", "New York>Los Angeles:1 Los Angeles>K\u{f6}ln:1", counted),
+        ("a b {'weight': 4}\nb c {'weight': np.float64(0.5)}\n", "a>b:4 b>c:0.5", counted),
+        ("left right\n1 2\n", "1>2:1", dropped),
+        ("0,1\n5,6\n", "0>1:1 5>6:1", counted),
+        ("007 7\n7 08\n", "007>7:1 7>08:1", ""),
+    ];
+    for (text, want, warning) in cases {
+        let (edges, said) = edges_of(text, EdgeRules::default());
+        assert_eq!(edges.as_deref(), Ok(want), "{text:?}");
+        assert!(said.contains(warning) && said.is_empty() == warning.is_empty(), "{text:?}: {said}");
+    }
+    for (header, want) in [(true, "1>2:1"), (false, "left>right:1 1>2:1")] {
+        let (edges, said) = edges_of("left right\n1 2\n", EdgeRules { header: Some(header), labels: true });
+        assert_eq!((edges.as_deref(), said.as_str()), (Ok(want), ""));
+    }
+}
+
+#[test]
+fn no_jumble_of_an_edge_lists_parts_makes_its_reader_panic() {
+    let parts = [
+        "1",
+        "20",
+        "x",
+        "source",
+        "target",
+        ",",
+        ";",
+        " ",
+        "\t",
+        "\n",
+        "\n",
+        "\r",
+        "\"",
+        "#",
+        "{",
+        "'weight':",
+        ".5",
+        "-",
+        "\u{e9}",
+    ];
+    let outcome = properties(3000).run(&prop::collection::vec(prop::sample::select(parts.to_vec()), 0..24), |parts| {
+        let lines = parts.iter().filter(|part| ["\n", "\r"].contains(part)).count() + 1;
+        let edges = edges_of(parts.concat(), EdgeRules::default()).0;
+        assert!(edges.map_or_else(|error| error.contains(".tmp"), |edges| edges.matches('>').count() <= lines));
+        Ok(())
+    });
+    outcome.unwrap();
 }

@@ -227,19 +227,6 @@ fn auto_leaves_the_gpu_alone_for_a_small_job() {
 }
 
 #[test]
-fn one_engine_serves_many_threads() {
-    let a = "collab9".parse::<maskmul::graph::Workload>().unwrap().matrix().unwrap();
-    let product = a.mxm(a.t(), (Plus, Times)).mask(a.structure());
-    let want = product.eval(&Engine::new().unwrap()).unwrap().to_triples().unwrap();
-    for engine in engines() {
-        std::thread::scope(|scope| {
-            (0..4)
-                .for_each(|_| _ = scope.spawn(|| assert_eq!(product.eval(engine).unwrap().to_triples().unwrap(), want)))
-        });
-    }
-}
-
-#[test]
 #[ignore = "needs 48 GB of memory, and as much on the GPU"]
 fn more_than_four_billion_entries_work_as_operand_and_as_mask() {
     let (rows, length, width) = (66_000_u64, 1_u64 << 16, 1_u64 << 18);

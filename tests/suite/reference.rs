@@ -1,6 +1,8 @@
 //! Repeats the random operations that `tests/reference/cases.py` ran in SuiteSparse:GraphBLAS.
 
-use maskmul::algebra::{Complex64, Dynamic, IntoOperator, Number, Numeric, Operator, Reducer, Semiring, Type, Unary};
+use maskmul::algebra::{
+    Complex64, Dynamic, IntoOperator, IntoUnary, Number, Numeric, Operator, Reducer, Semiring, Type, Unary,
+};
 use maskmul::{AnyMatrix, Engine, Expr, Indices, Matrix, Result, Tensor, Update, Vector, with_type};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -130,7 +132,7 @@ where
     let bound = || {
         with_type!(named(&case["operator"]).1, T => {
             let value = T::from_number(number(&case["scalar"]));
-            binary().map(|binary| if kind == "left" { binary.left(value) } else { binary.right(value) })
+            binary().map(|binary| if kind == "left" { binary.left(value) } else { binary.right(value) }.into_unary())
         })
     };
     Ok(match kind {

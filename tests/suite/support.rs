@@ -25,6 +25,10 @@ pub fn gpu() -> Option<&'static Engine> {
     GPU.as_ref()
 }
 
+pub fn is_emulated() -> bool {
+    gpu().is_some_and(|engine| engine.gpu().unwrap().name == "maskmul emulator")
+}
+
 /// An engine for each level of vector instructions that this processor runs, the best last.
 pub fn cpus() -> &'static [Engine] {
     static CPUS: LazyLock<Vec<Engine>> = LazyLock::new(|| {

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use clap::{Parser, Subcommand};
 use maskmul::algebra::Type;
-use maskmul::graph::Workload;
+use maskmul::graph::{Direction, PageRank, Workload};
+use maskmul::io::EdgeRules;
 use maskmul::{Backend, Engine, Method, Result};
 
 /// Sparse masked matrix products over any semiring, on NVIDIA GPUs and on the CPU.
 ///
-/// Inputs are Matrix Market files, edge lists (either may be gzipped), SciPy .npz or NumPy .npy.
+/// Inputs are Matrix Market files or edge lists (plain, gzip or zstd), SciPy .npz or NumPy .npy; - is standard input.
 #[derive(Parser)]
 #[command(version)]
 pub struct Args {
@@ -44,9 +45,22 @@ pub struct Options {
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     pub json: bool,
+    /// Take an edge list's first row as a header
+    #[arg(long, global = true, conflicts_with = "no_header")]
+    header: bool,
+    /// Take an edge list's first row as an edge
+    #[arg(long, global = true)]
+    no_header: bool,
+    /// Take an edge list's vertices as text, even those that look like numbers
+    #[arg(long, global = true)]
+    labels: bool,
 }
 
 impl Options {
+    pub fn edge_rules(&self) -> EdgeRules {
+        EdgeRules { header: (self.header || self.no_header).then_some(self.header), labels: self.labels }
+    }
+
     pub fn engine(&self) -> Result<Engine> {
         Engine::builder()
             .backend(self.backend)
@@ -59,21 +73,21 @@ impl Options {
 pub enum Command {
     /// Multiply two matrices: C<M> = A*B
     Mxm(Product),
-    /// Count the triangles of a graph, taken as undirected and without self-loops
-    Triangles {
-        /// A square matrix or an edge list
-        graph: PathBuf,
-    },
+    #[command(flatten)]
+    Graph(GraphCommand),
     /// Describe a matrix file
     Info {
         /// The file
         file: PathBuf,
+        /// Draw the pattern and the degree distribution
+        #[arg(long, value_name = "SVG")]
+        spy: Option<PathBuf>,
     },
     /// Write a matrix in another file format
     Convert {
         /// The file to read
         input: PathBuf,
-        /// The file to write: .mtx, .mtx.gz, .npz or .npy
+        /// The file to write: .mtx, .mtx.gz, .mtx.zst, .npz or .npy
         output: PathBuf,
         /// The type to write [default: the input's]
         #[arg(long)]
@@ -83,7 +97,7 @@ pub enum Command {
     Generate {
         /// kron, urand, mesh, road or collab, then log2 of the vertices, as in kron20
         workload: Workload,
-        /// The file to write: .mtx, .mtx.gz or .npz
+        /// The file to write: .mtx, .mtx.gz, .mtx.zst or .npz
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
         /// Which graph of its kind
@@ -138,9 +152,124 @@ pub struct Product {
     /// Fold the product to one value with this monoid, without storing it
     #[arg(long, value_name = "MONOID", conflicts_with = "output")]
     pub reduce: Option<String>,
-    /// Write the product: .mtx, .mtx.gz, .npz or .npy
+    /// Write the product: .mtx, .mtx.gz, .mtx.zst, .npz or .npy
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct GraphFiles {
+    /// An edge list or a square matrix
+    pub graph: PathBuf,
+    /// Write the answer for each vertex or edge
+    #[arg(short, long, value_name = "CSV")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Directions {
+    /// Follow each edge one way only [default for a matrix that is not symmetric]
+    #[arg(long, conflicts_with = "undirected")]
+    directed: bool,
+    /// Follow each edge both ways [default for an edge list]
+    #[arg(long)]
+    undirected: bool,
+}
+
+impl Directions {
+    pub fn chosen(&self) -> Option<Direction> {
+        self.directed.then_some(Direction::Directed).or(self.undirected.then_some(Direction::Undirected))
+    }
+}
+
+#[derive(Subcommand)]
+pub enum GraphCommand {
+    /// Count triangles
+    Triangles {
+        #[command(flatten)]
+        files: GraphFiles,
+    },
+    /// Find each vertex's clustering coefficient
+    Clustering {
+        #[command(flatten)]
+        files: GraphFiles,
+    },
+    /// Find a k-truss: the edges that are each in k-2 triangles of such edges
+    Truss {
+        #[command(flatten)]
+        files: GraphFiles,
+        /// Which truss, from 2 up; -o writes its edges
+        #[arg(short, required_unless_present = "max", conflicts_with = "max")]
+        k: Option<u64>,
+        /// The largest k that leaves an edge; -o writes every edge's truss number
+        #[arg(long)]
+        max: bool,
+    },
+    /// Measure how alike the two ends of each edge are
+    Jaccard {
+        #[command(flatten)]
+        files: GraphFiles,
+        /// Use cosine similarity
+        #[arg(long)]
+        cosine: bool,
+        /// Find the K vertices most like each vertex instead, joined to it or not
+        #[arg(long, value_name = "K")]
+        top: Option<u64>,
+    },
+    /// Find connected components, whatever the edges' directions
+    Components {
+        #[command(flatten)]
+        files: GraphFiles,
+    },
+    /// Search breadth first, for levels and parents
+    Bfs {
+        #[command(flatten)]
+        files: GraphFiles,
+        #[command(flatten)]
+        directions: Directions,
+        /// The vertex to start from, as the file names it
+        #[arg(long, value_name = "V", allow_negative_numbers = true)]
+        source: String,
+    },
+    /// Find the shortest paths from one vertex, by weight
+    Sssp {
+        #[command(flatten)]
+        files: GraphFiles,
+        #[command(flatten)]
+        directions: Directions,
+        /// The vertex to start from, as the file names it
+        #[arg(long, value_name = "V", allow_negative_numbers = true)]
+        source: String,
+    },
+    /// Rank vertices by PageRank
+    Pagerank {
+        #[command(flatten)]
+        files: GraphFiles,
+        #[command(flatten)]
+        directions: Directions,
+        /// Pick edges by their weight
+        #[arg(long)]
+        weighted: bool,
+        /// The chance of following an edge
+        #[arg(long, default_value_t = PageRank::default().damping)]
+        damping: f64,
+        /// Stop once a step changes the ranks by less than this in all
+        #[arg(long, default_value_t = PageRank::default().tolerance)]
+        tolerance: f64,
+    },
+    /// Rank vertices by the shortest paths through them
+    Betweenness {
+        #[command(flatten)]
+        files: GraphFiles,
+        #[command(flatten)]
+        directions: Directions,
+        /// Estimate from N sources [default: use every vertex]
+        #[arg(long, value_name = "N", conflicts_with = "sources")]
+        samples: Option<u64>,
+        /// Count only the paths from these vertices
+        #[arg(long, value_name = "V,V", value_delimiter = ',')]
+        sources: Option<Vec<String>>,
+    },
 }
 
 #[derive(Subcommand)]

@@ -7,10 +7,18 @@ use maskmul::graph::Workload;
 use maskmul::io::{self, Output};
 use maskmul::{Result, with_type};
 
+use crate::args::Options;
 use crate::report::Report;
+use crate::spy;
 
-pub fn info(path: &Path) -> Result<Report> {
-    let matrix = io::read_matrix(path)?;
+pub fn info(path: &Path, drawing: Option<&Path>, options: &Options) -> Result<Report> {
+    drawing.map(io::check_writable).transpose()?;
+    let matrix = io::read_labelled_matrix(path, options.edge_rules())?.0;
+    if let Some(drawing) = drawing {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let document = spy::draw(&matrix.filled(true), &name)?;
+        io::write_atomically(drawing, |file| svg::write(file, &document))?;
+    }
     with_type!(matrix.element_type(), T => {
         let matrix = matrix.cast::<T>()?;
         let report = Report::of_matrix(&matrix)?.with("format", matrix.format().to_string());
@@ -18,8 +26,8 @@ pub fn info(path: &Path) -> Result<Report> {
     })
 }
 
-pub fn convert(input: &Path, output: &Path, ty: Option<Type>) -> Result<Report> {
-    let (output, matrix) = (Output::new(output)?, io::read_matrix(input)?);
+pub fn convert(input: &Path, output: &Path, ty: Option<Type>, options: &Options) -> Result<Report> {
+    let (output, matrix) = (Output::new(output)?, io::read_matrix_with(input, options.edge_rules())?);
     with_type!(ty.unwrap_or(matrix.element_type()), T => {
         let matrix = matrix.cast::<T>()?;
         output.write(&matrix)?;

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use maskmul::{Error, Result, burble};
+use maskmul::{Result, burble, io};
 use tracing::Level;
 use tracing_chrome::{ChromeLayerBuilder, EventOrSpan, FlushGuard};
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -37,7 +37,7 @@ impl Timeline<'_> {
     pub fn save(self) -> Result<()> {
         drop(self.recorder);
         let text = self.text.0.lock().unwrap_or_else(PoisonError::into_inner);
-        std::fs::write(self.path, &*text).map_err(|cause| Error::Io { path: self.path.into(), cause })
+        io::write_atomically(self.path, |file| file.write_all(&text))
     }
 }
 

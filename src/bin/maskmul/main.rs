@@ -1,11 +1,14 @@
 //! The `maskmul` command.
 
 mod args;
-mod compute;
 mod files;
+mod graph;
 mod listen;
 mod machine;
+mod product;
 mod report;
+mod spy;
+mod table;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -37,15 +40,16 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command, options: &Options) -> Result<Report> {
+    options.trace.as_ref().map(maskmul::io::check_writable).transpose()?;
     if let Some(threads) = options.threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global();
         pool.map_err(|cause| Error::Invalid(format!("{threads} threads cannot be started: {cause}")))?;
     }
     match command {
-        Command::Mxm(product) => compute::mxm(&product, options),
-        Command::Triangles { graph } => compute::triangles(&graph, options),
-        Command::Info { file } => files::info(&file),
-        Command::Convert { input, output, r#type } => files::convert(&input, &output, r#type),
+        Command::Mxm(product) => product::mxm(&product, options),
+        Command::Graph(command) => graph::run(&command, options),
+        Command::Info { file, spy } => files::info(&file, spy.as_deref(), options),
+        Command::Convert { input, output, r#type } => files::convert(&input, &output, r#type, options),
         Command::Generate { workload, output, seed, oriented } => {
             files::generate(workload.seed(seed), oriented, &output)
         }

@@ -1,8 +1,12 @@
 //! What a command prints: named facts, as lines or as one JSON object.
 
+use std::time::Instant;
+
 use maskmul::algebra::{Complex64, Number, Numeric, Type};
-use maskmul::{Matrix, Result};
+use maskmul::{Backend, Engine, Matrix, Result};
 use serde_json::{Map, Value};
+
+use crate::args::Options;
 
 #[derive(Default)]
 pub struct Report(Map<String, Value>);
@@ -48,7 +52,7 @@ impl Report {
     pub fn to_text(&self) -> String {
         fn text(value: &Value) -> String {
             match value {
-                Value::String(words) => words.clone(),
+                Value::String(words) => words.replace(char::is_control, " "),
                 Value::Array(items) => items.iter().map(|item| format!("\n  {}", text(item))).collect(),
                 Value::Object(facts) => facts.values().map(text).collect::<Vec<_>>().join("  "),
                 other => other.to_string(),
@@ -69,4 +73,33 @@ pub fn number<T: Numeric>(value: T) -> Value {
         Number::Float(x) => x.to_string().to_lowercase().into(),
         Number::Complex(re, im) => serde_json::json!({ "re": number(re), "im": number(im) }),
     }
+}
+
+/// Runs a job once, and then as often as `--repeat` asks. Each result is dropped before the next run's clock starts.
+pub fn timed<Out>(engine: &Engine, options: &Options, job: impl Fn() -> Result<Out>) -> Result<(Out, Report)> {
+    let mut seconds = Vec::new();
+    let result = loop {
+        let start = Instant::now();
+        let result = job()?;
+        seconds.push(start.elapsed().as_secs_f64());
+        if seconds.len() > options.repeat as usize {
+            break result;
+        }
+    };
+    let first = seconds[0];
+    let repeats = if options.repeat == 0 { &mut seconds[..] } else { &mut seconds[1..] };
+    repeats.sort_by(f64::total_cmp);
+    let median = repeats[(repeats.len() - 1) / 2].midpoint(repeats[repeats.len() / 2]);
+    let report = Report::default()
+        .with("backend", engine.last_backend().to_string())
+        .with("seconds", median)
+        .with("first_seconds", first);
+    Ok((
+        result,
+        if engine.last_backend() == Backend::Gpu {
+            report.with("peak_gpu_bytes", engine.peak_gpu_memory())
+        } else {
+            report
+        },
+    ))
 }

@@ -1,13 +1,16 @@
 //! The CUBIN cache on disk.
 //!
 //! An entry is named `<template>-<key>.maskmul`, where the key hashes everything that shapes the binary. It holds
-//! the BLAKE3 hash of its key and binary, then the binary. Entries appear by rename, so processes can share a folder.
+//! the BLAKE3 hash of its key and binary, then the binary. An entry gets its name only once it is
+//! whole, so processes can share a folder and one that is killed leaves nothing behind.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Once, OnceLock};
+use std::time::SystemTime;
 
+use atomic_write_file::AtomicWriteFile;
 use etcetera::BaseStrategy;
 
 use super::compile::{compile, compiler_version, options};
@@ -16,6 +19,8 @@ use crate::{Error, Result, host};
 
 const EXTENSION: &str = "maskmul";
 const KEY_DIGITS: usize = 32;
+/// Past this, the entries that were used longest ago go. It is room for some thousands of kernels.
+const MOST_BYTES: u64 = 512 << 20;
 
 pub(super) struct Binary {
     pub(super) key: String,
@@ -40,6 +45,8 @@ pub struct CachedKernel {
     pub key: String,
     /// The size of its file.
     pub bytes: u64,
+    /// When it was last compiled or loaded.
+    pub used: SystemTime,
 }
 
 impl KernelCache {
@@ -64,7 +71,8 @@ impl KernelCache {
             let key = name.strip_suffix(EXTENSION)?.strip_suffix('.')?;
             let digits = key.rsplit_once('-')?.1;
             let ours = digits.len() == KEY_DIGITS && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-            ours.then_some(CachedKernel { key: key.into(), bytes: file.metadata().ok()?.len() })
+            let about = file.metadata().ok().filter(|about| ours && about.is_file())?;
+            Some(CachedKernel { key: key.into(), bytes: about.len(), used: about.modified().ok()? })
         };
         let mut kernels: Vec<_> = fs::read_dir(dir).map_err(Error::io(dir))?.flatten().filter_map(describe).collect();
         kernels.sort_by(|a, b| a.key.cmp(&b.key));
@@ -113,7 +121,10 @@ impl KernelCache {
     }
 
     fn read(&self, key: &str) -> Option<Vec<u8>> {
-        let entry = fs::read(self.path(key)?).ok()?;
+        let (mut file, mut entry) = (fs::File::open(self.path(key)?).ok()?, Vec::new());
+        file.read_to_end(&mut entry).ok()?;
+        // A read-only folder is never trimmed, so it needs no dates.
+        let _ = file.set_modified(SystemTime::now());
         let (stored, cubin) = entry.split_first_chunk::<{ blake3::OUT_LEN }>()?;
         (checksum(key, cubin) == *stored).then(|| cubin.to_vec())
     }
@@ -124,11 +135,22 @@ impl KernelCache {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(dir)?;
-        let mut file = tempfile::NamedTempFile::new_in(dir)?;
+        let mut file = AtomicWriteFile::open(path)?;
         file.write_all(checksum(key, cubin).as_bytes())?;
         file.write_all(cubin)?;
-        file.persist(path)?;
-        Ok(())
+        file.commit().map(|()| self.trim())
+    }
+
+    fn trim(&self) {
+        let (mut kernels, mut kept) = (self.list().unwrap_or_default(), 0);
+        kernels.sort_by_key(|kernel| std::cmp::Reverse(kernel.used));
+        for kernel in kernels {
+            kept += kernel.bytes;
+            if let Some(path) = self.path(&kernel.key).filter(|_| kept > MOST_BYTES) {
+                // Another process may have removed it first.
+                let _ = fs::remove_file(path);
+            }
+        }
     }
 }
 

@@ -1,33 +1,21 @@
-//! The commands that compute, and their timing.
+//! The `mxm` command.
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::time::Instant;
 
 use maskmul::algebra::{Reducer, Semiring, Type};
-use maskmul::graph::Graph;
 use maskmul::io::{self, Output};
-use maskmul::{AnyMatrix, Backend, Engine, Expr, Result, with_type};
+use maskmul::{AnyMatrix, Expr, Result, with_type};
 
 use crate::args::{Options, Product};
-use crate::report::{Report, number};
-
-pub fn triangles(path: &Path, options: &Options) -> Result<Report> {
-    let (engine, graph) = (options.engine()?, Graph::read(path)?);
-    let (triangles, timing) = timed(&engine, options, || graph.triangles(&engine))?;
-    Ok(Report::default()
-        .with("vertices", graph.vertices())
-        .with("edges", graph.edges())
-        .with("triangles", triangles)
-        .and(timing))
-}
+use crate::report::{Report, number, timed};
 
 pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
     let (engine, output) = (options.engine()?, args.output.as_deref().map(Output::new).transpose()?);
     let mut loaded = HashMap::new();
     let mut load = |path: &Path, transposed: bool| -> Result<AnyMatrix> {
         let file = path.canonicalize().unwrap_or_else(|_| path.into());
-        let matrix = loaded.get(&file).cloned().map_or_else(|| io::read_matrix(path), Ok)?;
+        let matrix = loaded.get(&file).cloned().map_or_else(|| io::read_matrix_with(path, options.edge_rules()), Ok)?;
         loaded.insert(file, matrix.clone());
         Ok(if transposed { matrix.t() } else { matrix })
     };
@@ -57,33 +45,4 @@ pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
         output.map(|output| output.write(&result)).transpose()?;
         Ok(Report::of_matrix(&result)?.and(timing))
     })
-}
-
-/// Runs a job once, and then as often as `--repeat` asks. Each result is dropped before the next run's clock starts.
-fn timed<Out>(engine: &Engine, options: &Options, job: impl Fn() -> Result<Out>) -> Result<(Out, Report)> {
-    let mut seconds = Vec::new();
-    let result = loop {
-        let start = Instant::now();
-        let result = job()?;
-        seconds.push(start.elapsed().as_secs_f64());
-        if seconds.len() > options.repeat as usize {
-            break result;
-        }
-    };
-    let first = seconds[0];
-    let repeats = if options.repeat == 0 { &mut seconds[..] } else { &mut seconds[1..] };
-    repeats.sort_by(f64::total_cmp);
-    let median = repeats[(repeats.len() - 1) / 2].midpoint(repeats[repeats.len() / 2]);
-    let report = Report::default()
-        .with("backend", engine.last_backend().to_string())
-        .with("seconds", median)
-        .with("first_seconds", first);
-    Ok((
-        result,
-        if engine.last_backend() == Backend::Gpu {
-            report.with("peak_gpu_bytes", engine.peak_gpu_memory())
-        } else {
-            report
-        },
-    ))
 }
