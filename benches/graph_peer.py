@@ -39,7 +39,7 @@ def in_networkit(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
         return networkit.sparsification.TriangleEdgeScore(graph).run()
 
     def pagerank() -> Any:
-        ranks = centrality.PageRank(graph, 0.85, 1e-9, False, centrality.SinkHandling.DISTRIBUTE_SINKS)
+        ranks = centrality.PageRank(graph, 0.85, 1e-9, False, centrality.SinkHandling.DistributeSinks)
         ranks.norm = centrality.Norm.L1_NORM
         return ranks.run()
 
@@ -55,7 +55,7 @@ def in_networkit(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
         "jaccard": [(jaccard, sum)],
         "bfs": [(lambda: distance.BFS(graph, chosen[0], False).run(), reach)],
         "sssp": [(lambda: distance.Dijkstra(weighted, chosen[0], False).run(), reach)],
-        "pagerank": [(pagerank, lambda ranks: max(ranks.scores()))],
+        "pagerank": [(pagerank, lambda ranks: max(ranks.scores()) / sum(ranks.scores()))],
         "components": [
             (lambda: components.ConnectedComponents(graph).run(), lambda found: found.numberOfComponents()),
             (lambda: components.ParallelConnectedComponents(graph).run(), lambda found: found.numberOfComponents()),
@@ -70,6 +70,8 @@ def in_networkit(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
 def in_igraph(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
     upper, chosen = scipy.sparse.triu(matrix, format="coo"), sources(matrix)
     graph = igraph.Graph(matrix.shape[0], np.column_stack([upper.row, upper.col]))
+    # igraph remembers that a graph is connected, and would not search it again.
+    apart = graph + 1
     weights, edges, degrees = upper.data.tolist(), graph.get_edgelist(), np.diff(matrix.indptr).astype(float)
     return {
         "triangles": [(graph.transitivity_undirected, lambda share: share * (degrees * (degrees - 1)).sum() / 6)],
@@ -78,7 +80,7 @@ def in_igraph(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
         "bfs": [(lambda: graph.distances(chosen[0]), finite_sum)],
         "sssp": [(lambda: graph.distances(chosen[0], weights=weights), finite_sum)],
         "pagerank": [(graph.pagerank, max)],
-        "components": [(lambda: igraph.GraphBase.connected_components(graph, "weak"), lambda parts: max(parts) + 1)],
+        "components": [(lambda: igraph.GraphBase.connected_components(apart, "weak"), max)],
         "betweenness": [(lambda: graph.betweenness(sources=chosen), sum)],
     }
 

@@ -20,7 +20,9 @@ pub use host::simd::Simd;
 pub use matrix::{AnyMatrix, Format, Layout, MAX_DIMENSION, Mask, Matrix, Tensor, Vector};
 pub use ops::{Expr, Indices, Method, Update};
 
-/// Makes the tests run the examples in the guide.
+/// Makes the tests run the examples in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]
-struct Guide;
+#[doc = include_str!("../docs/semirings.md")]
+#[doc = include_str!("../docs/graphs.md")]
+struct Manual;

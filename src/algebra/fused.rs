@@ -143,7 +143,7 @@ impl DenseRows<'_> {
             (own, factors) = factors.split_at(length as usize);
             let mut column = 0;
             macro_rules! blocks { ($($size:literal)*) => {$(
-                while column + $size <= width {
+                while width - column >= $size {
                     let mut block = [neutral; $size];
                     for (k, (&factor, &index)) in own.iter().zip(indices).enumerate() {
                         ask_for(dense, indices.get(k + LOOK_AHEAD).filter(|_| column == 0), width);

@@ -34,6 +34,9 @@ pub trait Monoid<T: Numeric>: BinaryOp<T> {
     const EXACT: bool = false;
 }
 
+/// Takes terms, the lengths of their runs and a neutral value, and writes a sum for each run.
+type FoldRuns = fn(&[u8], &[u32], &Scalar, &mut [u8]);
+
 /// A monoid as kernels take it, with loops compiled for it.
 #[derive(Clone, Copy)]
 pub(crate) struct Fold {
@@ -44,7 +47,7 @@ pub(crate) struct Fold {
     pub(crate) neutral: Scalar,
     pub(crate) terminal: Terminal<Scalar>,
     pub(crate) exact: bool,
-    fold_runs: fn(&[u8], &[u32], &Scalar, &mut [u8]),
+    fold_runs: FoldRuns,
     /// Adds each term, in order, to the sum that its slot names.
     pub(crate) scatter: fn(&[u8], &[u32], &mut [u8]),
 }
@@ -107,15 +110,13 @@ impl Fold {
     /// [`Any`], for any type.
     pub(crate) fn any(ty: Type) -> Self {
         let function = Function::pick(ty, 1).renamed::<Any>(ty);
-        let (zero, fold_runs): (_, fn(&[u8], &[u32], &Scalar, &mut [u8])) =
-            (Scalar::zero(ty), |terms, lengths, zero, sums| {
-                let size = zero.ty.size();
-                let firsts =
-                    lengths.iter().scan(0, |next, &length| Some(std::mem::replace(next, *next + length as usize)));
-                if let Some(last) = (terms.len() / size).checked_sub(1) {
-                    crate::host::gather(size, terms, firsts.map(|first| first.min(last)), sums);
-                }
-            });
+        let (zero, fold_runs): (_, FoldRuns) = (Scalar::zero(ty), |terms, lengths, zero, sums| {
+            let size = zero.ty.size();
+            let firsts = lengths.iter().scan(0, |next, &length| Some(std::mem::replace(next, *next + length as usize)));
+            if let Some(last) = (terms.len() / size).checked_sub(1) {
+                crate::host::gather(size, terms, firsts.map(|first| first.min(last)), sums);
+            }
+        });
         let scatter = with_carrier!(ty.size(), C => |terms: &[u8], slots: &[u32], sums: &mut [u8]| {
             scatter::<C>(typed(terms), slots, typed_mut(sums), |_, term| term)
         });

@@ -143,8 +143,8 @@ values!(i8 i16 i32 i64 u8 u16 u32 u64: |x, y| {
     },
     // Past 64 an exponent matters only by its parity.
     power => match (y.cmp(&0), y & 1) {
-        (Ordering::Less, odd) => Self::ONE.over(x.saturating_pow(2 - odd as u32)),
-        (_, odd) => x.saturating_pow(y.min(64 + odd) as u32),
+        (Ordering::Less, odd) => Self::ONE.over(x.saturating_pow(2 - odd.cast::<u32>())),
+        (_, odd) => x.saturating_pow(y.min(64 + odd).cast()),
     },
     smaller => x.min(y),
     larger => x.max(y),

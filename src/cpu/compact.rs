@@ -94,7 +94,7 @@ impl Alive {
     }
 
     /// Calls `write(words, first, places)` for pieces of the result, with their words and their first entry.
-    fn assemble(&self, ty: Type, write: &(dyn Fn(&[u64], usize, &mut [u8]) + Sync)) -> Result<Array> {
+    fn assemble(&self, ty: Type, write: impl Fn(&[u64], usize, &mut [u8]) + Sync) -> Result<Array> {
         Array::assemble(ty, &self.piece_bounds(), &|piece, places| {
             let words = &self.words[piece * WORDS_PER_PIECE..];
             write(&words[..words.len().min(WORDS_PER_PIECE)], piece * GRAIN, places);
@@ -103,7 +103,7 @@ impl Alive {
 
     fn keep(&self, cpu: Cpu, array: &Array) -> Result<Array> {
         let (bytes, size) = (array.bytes()?, array.ty().size());
-        self.assemble(array.ty(), &|words, first, places| {
+        self.assemble(array.ty(), |words, first, places| {
             let items = &bytes[first * size..];
             // Vector steps write past their items, so the last few words are left to the plain loop.
             let spare = words
@@ -141,7 +141,7 @@ impl Alive {
         finish: &(dyn Fn(&[u32], &mut [u8]) + Sync),
     ) -> Result<Array> {
         const ROUND: usize = 16;
-        self.assemble(ty, &|words, first, mut places| {
+        self.assemble(ty, |words, first, mut places| {
             let mut packed = [0; 64 * ROUND + MOST_LANES];
             for (words, items) in words.chunks(ROUND).zip(items[first..].chunks(64 * ROUND)) {
                 let (count, own) =

@@ -133,16 +133,31 @@ impl Worker<'_> {
         });
         for (k, &vector) in allowed[..listed].iter().enumerate() {
             prefetch(left.indices, left.offset(allowed[listed.min(k + 9) - 1] as usize));
-            let (mut range, before) = (left.range(vector as usize), count);
+            let (range, before) = (left.range(vector as usize), count);
             if !self.first_ends {
                 range.for_each(|position| (matches[count], count) = (position, count + usize::from(has(position))));
-            } else if let Some(position) = range.find(|&position| has(position)) {
+            } else if let Some(position) = first_present(left.indices, range, present) {
                 (matches[count], count) = (position, count + 1);
             }
             self.lengths[vector as usize - vectors.start] = (count - before) as u32;
         }
         matches.truncate(count);
     }
+}
+
+/// The first of these positions whose index is present. Flags are read eight at a time, past the end if need be,
+/// because a branch on each would be mispredicted.
+#[inline(always)]
+fn first_present(indices: &[u32], mut positions: Range<usize>, present: Option<&[bool]>) -> Option<usize> {
+    let Some(present) = present else { return positions.next() };
+    while let Some(eight) = indices[positions.start..].first_chunk::<8>() {
+        let found = (0..8).fold(0, |found, k| found | u32::from(present[eight[k] as usize]) << k);
+        if found != 0 || positions.len() <= 8 {
+            return Some(positions.start + found.trailing_zeros() as usize).filter(|&first| first < positions.end);
+        }
+        positions.start += 8;
+    }
+    positions.find(|&position| present[indices[position] as usize])
 }
 
 /// What [`DenseRows`] does, for a semiring with no loop of its own: each term is a whole vector.

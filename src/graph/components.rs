@@ -1,13 +1,13 @@
 //! Connected components. A search takes out the one around the vertex of highest degree, which in most graphs is nearly
 //! everything; the rest are joined by hooking and shortcutting (FastSV: Zhang, Azad and Hu, 2020).
 
-use super::search::seeded;
+use super::search::reach;
 use super::{Graph, PerVertex, Vertex};
-use crate::algebra::{Any, Equal, First, IntoOperator, IsEq, IsNe, Max, Min, Pair, Plus, RowIndex, Second};
+use crate::algebra::{Any, Equal, First, IntoOperator, IsEq, IsNe, Max, Min, Plus, RowIndex, Second};
 use crate::{Backend, Engine, Matrix, Result, Vector};
 
 /// On the GPU every step costs some launches, so a search that is not over after this many gives way.
-const MOST_GPU_STEPS: usize = 32;
+const MOST_GPU_STEPS: u32 = 32;
 
 /// The connected components of a graph.
 #[derive(Clone, Debug)]
@@ -43,22 +43,6 @@ fn rows(size: u64, engine: &Engine) -> Result<Vector<u32>> {
     Vector::full(size, true)?.apply(RowIndex(0)).cast().eval(engine)
 }
 
-/// The vertices that `source` is connected to, unless the search gave way.
-fn reach(graph: &Matrix<bool>, source: u64, engine: &Engine) -> Result<Option<Vector<bool>>> {
-    let [mut seen, mut frontier] = seeded(graph.shape().0, source, true)?;
-    for step in 0.. {
-        let next = frontier.vxm(graph, (Any, Pair)).mask(!seen.structure());
-        frontier = { next }.eval(engine)?;
-        if frontier.entries() == 0 {
-            break;
-        } else if step == MOST_GPU_STEPS && engine.last_backend() == Backend::Gpu {
-            return Ok(None);
-        }
-        seen.update(&frontier).accum(First).run(engine)?;
-    }
-    Ok(Some(seen))
-}
-
 /// For each vertex of a symmetric pattern, the first of its component.
 fn hook_and_shortcut(graph: &Matrix<bool>, engine: &Engine) -> Result<Vector<u32>> {
     let size = graph.shape().0;
@@ -81,8 +65,9 @@ impl Graph {
         let (graph, size, rows) = (self.simple(engine)?, self.size(), rows(self.size(), engine)?);
         let degrees = graph.filled(1_u32).reduce_rows(Plus).eval(engine)?;
         let hubs = degrees.select(Equal.right(degrees.reduce(Max, engine)?)).apply(RowIndex(0));
-        let giant =
-            (degrees.entries() > 0).then(|| reach(&graph, hubs.reduce(Min, engine)? as u64, engine)).transpose()?;
+        let goes_on = |step, _| step <= MOST_GPU_STEPS || engine.last_backend() == Backend::Cpu;
+        let search = || reach(&graph, hubs.reduce(Min, engine)? as u64, |_| true, goes_on, engine);
+        let giant = (degrees.entries() > 0).then(search).transpose()?;
         let mut firsts = rows.clone();
         match giant {
             None => {}

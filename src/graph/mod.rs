@@ -39,7 +39,7 @@ pub use similarity::Similarity;
 pub use workload::Workload;
 
 use crate::algebra::{First, OffDiag};
-use crate::{Engine, Format, Matrix, Result};
+use crate::{Engine, Error, Format, Matrix, Result};
 
 /// A graph, directed or not, with a weight on each edge or none, that answers in its user's own vertex ids.
 ///
@@ -82,8 +82,9 @@ impl Graph {
     }
 
     /// The vertex that a row of the adjacency matrix stands for. Ids ascend, and labels are in order of appearance.
-    pub fn vertex(&self, row: u64) -> Option<Vertex<'_>> {
-        (row < self.size()).then(|| self.ids.vertex(row))
+    pub fn vertex(&self, row: u64) -> Result<Vertex<'_>> {
+        let outside = || Error::Invalid(format!("there is no row {row}: the graph has {}", self.size()));
+        (row < self.size()).then(|| self.ids.vertex(row)).ok_or_else(outside)
     }
 
     /// The row of a vertex, or an error if the graph has none for it.

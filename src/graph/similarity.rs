@@ -34,7 +34,7 @@ impl BinaryOp<f64> for OverRoot {
 
 impl Similarity {
     fn of(self, common: &Expr<f64, 2>, graph: &Matrix<bool>, engine: &Engine) -> Result<Expr<f64, 2>> {
-        let degrees = degrees(graph, engine)?;
+        let degrees = degrees(graph).eval(engine)?;
         Ok(match self {
             Self::Jaccard => common.intersection(degrees.outer(&degrees, Plus), OverUnion),
             Self::Cosine => common.intersection(degrees.outer(&degrees, Times), OverRoot),

@@ -39,6 +39,13 @@ impl Default for Collected {
 }
 
 impl Collected {
+    /// With room set aside, which costs nothing until it is used.
+    pub(super) fn with_room(positions: usize, value_bytes: usize) -> Result<Self> {
+        let (ends, words) =
+            ([host::reserved(positions)?, host::reserved(positions)?], host::reserved(value_bytes.div_ceil(8))?);
+        Ok(Self { ends: Ends::Narrow(ends), words, value_bytes: 0 })
+    }
+
     /// Takes a piece's entries, and leaves it empty.
     pub(super) fn take(&mut self, Piece { ends, values }: &mut Piece) -> Result<()> {
         if matches!(self.ends, Ends::Narrow(_))

@@ -24,7 +24,10 @@ pub(super) fn read(mut text: Text<'_>) -> Result<AnyMatrix> {
         ensure!(declared <= most, "{declared} {what}, and the file has room for at most {most}");
         host::ensure_room(declared.saturating_mul(if header.array { ty.size() as u128 } else { 8 }))?;
     }
-    let (mut entries, push) = (Collected::default(), with_type!(ty.part(), T => push_value::<T> as PushValue));
+    let room = declared.min(text.size.unwrap_or(0) as u128 / 2) as usize;
+    let mut entries =
+        Collected::with_room(if header.array { 0 } else { room }, if header.pattern { 0 } else { room * ty.size() })?;
+    let push = with_type!(ty.part(), T => push_value::<T> as PushValue);
     text.parse_rest(|line, piece| parse_entry(line, &header, push, piece), |piece| entries.take(piece))?;
     let listed = header.array.then(|| entries.take_values(ty));
     let found = listed.as_ref().map_or(entries.positions(), Array::len);

@@ -63,13 +63,15 @@ impl Pattern {
         lengths: &(dyn Fn(usize, &mut [u32]) + Sync),
         indices: Array,
     ) -> Result<Self> {
-        // The last offset is a piece of its own, with one vector of no length.
-        let (ty, cuts) = (offset_type(indices.len()), [cuts, &[cuts[cuts.len() - 1] + 1]].concat());
-        let offsets = Array::assemble(ty, &cuts, &|piece, offsets| {
-            let mut own = vec![0; cuts[piece + 1] - cuts[piece]];
-            if piece + 2 < cuts.len() {
-                lengths(piece, &mut own);
-            }
+        if cuts.len() == 1 {
+            return Self::tabulate(0, |_| 0, indices);
+        }
+        // The last piece also writes the last offset, as a vector of no length.
+        let (ty, mut ends) = (offset_type(indices.len()), cuts.to_vec());
+        ends[cuts.len() - 1] += 1;
+        let offsets = Array::assemble(ty, &ends, &|piece, offsets| {
+            let mut own = vec![0; ends[piece + 1] - ends[piece]];
+            lengths(piece, &mut own[..cuts[piece + 1] - cuts[piece]]);
             let starts =
                 own.iter().scan(bounds[piece], |next, &length| Some(std::mem::replace(next, *next + length as usize)));
             match ty {

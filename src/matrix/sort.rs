@@ -1,5 +1,7 @@
 //! The last step of building: sorts each vector, and folds entries that share a position.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 
 use super::{Array, Axis, Core, Layout, Pattern, PatternView, Storage, Values};
@@ -66,26 +68,48 @@ impl Unsorted {
     fn fold_duplicates(&mut self, function: &Function) -> Result<()> {
         let (view, ty) = (self.pattern.host()?, self.values.ty());
         let add = |sum: Scalar, term| function.apply([sum, term]).cast(function.output);
-        let runs = |vector| view.vector(vector).chunk_by(|a, b| a == b);
-        let lengths = host::tabulate(view.vectors(), |vector| runs(vector).count())?;
+        let repeats = |vector| view.vector(vector).windows(2).filter(|pair| pair[0] == pair[1]).count();
+        let lengths = host::tabulate(view.vectors(), |vector| view.range(vector).len() - repeats(vector))?;
         let (offsets, cuts) = (host::prefix_sums(lengths), view.cuts(GRAIN));
         let bounds: Vec<usize> = cuts.iter().map(|&vector| offsets[vector]).collect();
-        let piece = |k: usize| (cuts[k]..cuts[k + 1]).flat_map(runs);
-        let indices = host::assemble(&bounds, &|k, places: &mut [u32]| {
-            places.iter_mut().zip(piece(k)).for_each(|(place, run)| *place = run[0]);
-        })?;
-        let values = self.values.host()?;
-        let folded = || {
-            Array::assemble(ty, &bounds, &|k, places| {
-                let mut position = view.offset(cuts[k]);
-                for (place, run) in places.chunks_exact_mut(ty.size()).zip(piece(k)) {
-                    let terms = (position..position + run.len()).map(|at| Scalar::from_bytes(ty, values.at(at)));
-                    match run.len() {
-                        1 => place.copy_from_slice(values.at(position)),
-                        _ => terms.reduce(add).into_iter().for_each(|sum| place.copy_from_slice(sum.cast(ty).bytes())),
+        // Calls `write(entries, folds)` for a piece's runs of entries that have no repeat, and for those at one position.
+        let for_each_run = |k: usize, write: &mut dyn FnMut(Range<usize>, bool)| {
+            let mut done = view.offset(cuts[k]);
+            for vector in (cuts[k]..cuts[k + 1]).filter(|&own| offsets[own + 1] - offsets[own] < view.range(own).len())
+            {
+                let mut start = view.offset(vector);
+                for len in view.vector(vector).chunk_by(|a, b| a == b).map(<[u32]>::len) {
+                    if len > 1 {
+                        write(std::mem::replace(&mut done, start + len)..start, false);
+                        write(start..done, true);
                     }
-                    position += run.len();
+                    start += len;
                 }
+            }
+            write(done..view.offset(cuts[k + 1]), false);
+        };
+        let indices = host::assemble(&bounds, &|k, mut places: &mut [u32]| {
+            for_each_run(k, &mut |entries, folds| {
+                let kept = &view.indices[entries.start..if folds { entries.start + 1 } else { entries.end }];
+                places.split_off_mut(..kept.len()).expect("they were counted").copy_from_slice(kept);
+            })
+        })?;
+        let (values, size) = (self.values.host()?, ty.size());
+        let folded = || {
+            Array::assemble(ty, &bounds, &|k, mut places| {
+                for_each_run(k, &mut |entries, folds| {
+                    let own = places
+                        .split_off_mut(..size * if folds { 1 } else { entries.len() })
+                        .expect("they were counted");
+                    if folds {
+                        let sum = entries.map(|at| Scalar::from_bytes(ty, values.at(at))).reduce(add);
+                        sum.inspect(|sum| own.copy_from_slice(sum.cast(ty).bytes()));
+                    } else if values.iso {
+                        host::fill(values.at(0), own);
+                    } else {
+                        own.copy_from_slice(&values.bytes[entries.start * size..entries.end * size]);
+                    }
+                })
             })
         };
         self.values = match self.values.iso() {

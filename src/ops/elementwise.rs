@@ -56,6 +56,9 @@ impl Context<'_> {
     /// The entries of a mask's matrix that are true, without their values.
     pub(super) fn true_entries(self, mask: &Storage) -> Result<Storage> {
         let own = mask.with_core(mask.core.without_values());
+        if mask.core.is_all_true() {
+            return Ok(own);
+        }
         self.visit(&own, (&mask.core, Lookup::Same), Pairing::other(Type::Bool), Kept::Passing { complemented: false })
     }
 
@@ -106,7 +109,7 @@ impl Context<'_> {
         *target = match dense {
             _ if source.core.entries() == 0 => self.cast(target, pairing.output)?,
             [true, false] if target.ty() == pairing.output => return self.scatter(target, source, pairing),
-            _ if target.core.entries() == 0 && !(is_bitmap && !dense[1]) => self.cast(source, pairing.output)?,
+            _ if target.core.entries() == 0 && (dense[1] || !is_bitmap) => self.cast(source, pairing.output)?,
             [false, true] => self.union([target, source], pairing)?,
             _ => {
                 let (own, other, lookup) = self.aligned(target, source)?;

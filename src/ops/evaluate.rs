@@ -19,7 +19,10 @@ impl Context<'_> {
         let (mask, steps) = node.split_mask();
         let result = if steps.clone().any(Step::shrinks) && matches!(*node.source, Source::Product(..)) {
             let mut bands = Vec::new();
-            self.for_each_band(node, Wanted::Everything, &mut |first_row, band| Ok(bands.push((first_row, band))))?;
+            self.for_each_band(node, Wanted::Everything, &mut |first_row, band| {
+                bands.push((first_row, band));
+                Ok(())
+            })?;
             self.stacked(bands)?
         } else {
             let hands_down = mask.is_none() && !steps.clone().any(|step| matches!(step, Step::Top { .. }));

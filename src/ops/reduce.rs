@@ -41,7 +41,10 @@ impl Context<'_> {
             let folds = self.fold_vectors(&self.cast(&band, monoid.ty())?, layout, monoid)?;
             match parts.first_mut().filter(|_| layout == Layout::ByColumn) {
                 Some((_, earlier)) => self.unite(earlier, &folds, Pairing::new(monoid.function)),
-                None => Ok(parts.push((first_row, folds))),
+                None => {
+                    parts.push((first_row, folds));
+                    Ok(())
+                }
             }
         })?;
         self.stacked(parts)

@@ -221,7 +221,9 @@ fn check_path_measures(plain: &Plain, graph: &Graph, engine: &Engine) -> Result<
     let (steps, size) = (plain.paths(|_| 1.0), plain.near.len());
     let source = (0..size).max_by_key(|&u| steps[u].iter().filter(|path| path.1 > 0.0).count()).unwrap();
     let tree = graph.bfs(source as u64, engine)?;
-    assert_close(tree.levels(), steps[source].iter().map(|path| path.0));
+    for levels in [tree.levels(), &graph.bfs_levels(source as u64, engine)?] {
+        assert_close(levels, steps[source].iter().map(|path| path.0));
+    }
     for (vertex, level, parent) in tree.iter()?.filter(|reached| reached.1 > 0) {
         let (vertex, parent) = (graph.row(vertex)? as usize, graph.row(parent)? as usize);
         assert_eq!((steps[parent][vertex].0, steps[source][parent].0 + 1.0), (1.0, level.into()));
@@ -271,7 +273,8 @@ fn on_the_gpu_an_algorithm_sends_no_array_back() -> Result<()> {
         graph.pagerank(PageRank { tolerance: 0.01, ..PageRank::default() }, engine)?;
         graph.betweenness(Sources::Sample(4), engine).map(drop)
     });
-    assert_eq!(said.lines().filter(|line| line.contains("download")).take(5).collect::<Vec<_>>(), [""; 0]);
+    let sizes = said.split("download: ").skip(1).map(|rest| rest.split(' ').next().unwrap().parse::<u64>().unwrap());
+    assert!(sizes.max().is_some_and(|most| most < 300), "more than counts and totals came back");
     done
 }
 

@@ -163,7 +163,8 @@ where
         if case["complement"] == true { !mask } else { mask }
     });
     let in_region = matches!(kind, "assign" | "subassign" | "fill");
-    if let Some(own) = mask.take_if(|_| kind == "subassign" || (!in_region && whole(&case["seed"]) % 3 > 0)) {
+    if let Some(own) = mask.take_if(|_| kind == "subassign" || (!in_region && !whole(&case["seed"]).is_multiple_of(3)))
+    {
         new = new.mask(own);
     }
     if let Some(method) = case["method"].as_str() {

@@ -155,10 +155,15 @@ impl<'a> Job<'a> {
     }
 
     fn bfs(&self, source: &str) -> Result<Report> {
-        let (tree, timing) = self.time(|graph, engine| graph.bfs(source, engine))?;
-        let rows = || Ok(tree.iter()?.map(|(vertex, level, parent)| (Cell(vertex), level, Cell(parent))));
-        write_table(self.output, &["vertex", "level", "parent"], rows)?;
-        let levels = tree.levels().vector();
+        let (levels, timing) = if self.output.is_some() {
+            let (tree, timing) = self.time(|graph, engine| graph.bfs(source, engine))?;
+            let rows = || Ok(tree.iter()?.map(|(vertex, level, parent)| (Cell(vertex), level, Cell(parent))));
+            write_table(self.output, &["vertex", "level", "parent"], rows)?;
+            (tree.levels().clone(), timing)
+        } else {
+            self.time(|graph, engine| graph.bfs_levels(source, engine))?
+        };
+        let levels = levels.vector();
         let report = self.directed_report().with("reached", levels.entries());
         Ok(report.with("depth", levels.reduce(Max, &self.engine)?).and(timing))
     }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use maskmul::algebra::{Complex64, Number, Numeric, Type};
+use maskmul::algebra::{Complex64, Number, Numeric, Plus, Type};
 use maskmul::{Backend, Engine, Matrix, Result};
 use serde_json::{Map, Value};
 
@@ -24,17 +24,17 @@ impl Report {
 
     /// The shape, entries and sum of a matrix. Integers are added exactly, and floats in `f64`.
     pub fn of_matrix<T: Numeric>(matrix: &Matrix<T>) -> Result<Self> {
-        let (whole, float) =
-            matrix.iter()?.fold((0_i128, Complex64::ZERO), |(whole, float), (.., value)| match value.to_number() {
-                Number::Signed(x) => (whole + i128::from(x), float),
-                Number::Unsigned(x) => (whole + i128::from(x), float),
-                Number::Float(x) => (whole, float + x),
-                Number::Complex(re, im) => (whole, float + Complex64::new(re, im)),
-            });
+        let whole =
+            |value: T| if T::TYPE.is_signed() { i128::from(value.cast::<i64>()) } else { value.cast::<u64>().into() };
+        let host = Engine::builder().backend(Backend::Cpu).build()?;
         let sum = match T::TYPE {
-            ty if ty.is_complex() => number(float),
-            ty if ty.is_float() => number(float.re),
-            _ => serde_json::Number::from_i128(whole).into(),
+            ty if ty.is_complex() => number(matrix.cast::<Complex64>()?.reduce(Plus, &host)?),
+            ty if ty.is_float() => number(matrix.cast::<f64>()?.reduce(Plus, &host)?),
+            _ => {
+                let (values, copies) = if matrix.is_iso() { (1, matrix.entries()) } else { (usize::MAX, 1) };
+                let sum: i128 = matrix.iter()?.take(values).map(|entry| whole(entry.2)).sum();
+                serde_json::Number::from_i128(sum * i128::from(copies)).into()
+            }
         };
         let (rows, cols) = matrix.shape();
         Ok(Self::default()
