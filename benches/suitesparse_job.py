@@ -110,8 +110,8 @@ def operation(job: str, matrix: scipy.sparse.csr_array) -> Callable[[], Handle]:
     size, listed, none = matrix.shape[0], matrix.tocoo(), ffi.NULL
     if job in ("build", "sorted"):
         order = np.arange(listed.nnz) * (2_654_435_761 if job == "build" else 1) % listed.nnz
-        positions = [ffi.from_buffer("uint64_t[]", axis[order].astype(np.uint64)) for axis in (listed.row, listed.col)]
-        return partial(built, size, *positions, ffi.from_buffer("double[]", listed.data[order].astype(np.float64)))
+        rows, cols = (ffi.from_buffer("uint64_t[]", axis[order].astype(np.uint64)) for axis in (listed.row, listed.col))
+        return partial(built, size, rows, cols, ffi.from_buffer("double[]", listed.data[order].astype(np.float64)))
     element = "FP32" if job in ("spmm", "spmv", "transpose") else "FP64"
     a, square = Held(element, matrix), partial(computed, element, (size, size))
     if job in ("spmm", "spmv"):

@@ -42,7 +42,6 @@ impl Device {
         self.context.finish(self.context.stream)
     }
 
-    /// The most bytes that were allocated at once.
     /// The bytes in use, and the most that have been.
     pub(crate) fn memory(&self) -> [u64; 2] {
         self.context.memory.figures()

@@ -1,5 +1,7 @@
 //! Betweenness centrality (Brandes, 2001), for a batch of sources at a time: each is a row of the frontier.
 
+use std::collections::BTreeSet;
+
 use super::{Direction, Graph, PerVertex, Vertex};
 use crate::algebra::{Div, First, IntoOperator, Max, Minv, Plus, Times};
 use crate::{Engine, Error, Format, Matrix, Result, Vector};
@@ -15,7 +17,7 @@ pub enum Sources<'a> {
     All,
     /// This many, evenly spaced among the rows. The result is scaled to estimate that for all.
     Sample(u64),
-    /// Just these.
+    /// Just these, each once.
     Listed(Vec<Vertex<'a>>),
 }
 
@@ -31,9 +33,10 @@ impl Graph {
             Sources::All => (spaced(size), 1.0),
             Sources::Sample(0) => return Err(Error::Invalid("a sample needs at least one source".into())),
             Sources::Sample(count) => (spaced(count.min(size)), size as f64 / count.min(size) as f64),
-            Sources::Listed(vertices) => {
-                (vertices.into_iter().map(|vertex| self.row(vertex)).collect::<Result<_>>()?, 1.0)
-            }
+            Sources::Listed(vertices) => (
+                Vec::from_iter(vertices.into_iter().map(|vertex| self.row(vertex)).collect::<Result<BTreeSet<_>>>()?),
+                1.0,
+            ),
         };
         let (graph, mut totals) = (self.adjacency.filled(true).with_both_layouts(engine)?, Vector::full(size, 0.0)?);
         let batch_size = (MOST_PLACES / size.max(1)).clamp(1, MOST_SOURCES) as usize;

@@ -10,7 +10,7 @@ use super::ids::{Ids, Names, renumber};
 use super::{Graph, Vertex, compressed, symmetric};
 use crate::algebra::{Equal, IsNan, Land, Min, Numeric, OffDiag};
 use crate::io::{self, Content, EdgeRules, Weights};
-use crate::{Backend, Engine, Error, Layout, Matrix, Result};
+use crate::{Backend, Engine, Error, Format, Layout, Matrix, Result};
 
 /// A matrix with more rows than this, and 16 for each entry, gives rows only to the vertices that have an edge.
 const MOST_ISOLATED: u64 = 1 << 24;
@@ -87,10 +87,8 @@ impl Graph {
     /// As [`read`](Self::read), with a say in how.
     pub fn read_with(path: impl AsRef<Path>, Reading { direction, weights, rules }: Reading) -> Result<Self> {
         let graph = match io::read(&path, rules, weights)? {
-            Content::Matrix(matrix, first) if weights == Weights::Ignored => {
-                Self::of_matrix(&matrix.filled(1.0), first, direction)
-            }
-            Content::Matrix(matrix, first) => Self::of_matrix(&matrix, first, direction),
+            Content::Matrix { matrix, first, repeats } => Self::of_matrix(&matrix, first, direction, weights)
+                .map(|graph| Self { cleaning: Cleaning { repeats, ..graph.cleaning }, ..graph }),
             Content::Edges(io::EdgeList { sources, targets, weights, labels }) => {
                 let labels = labels.map(IndexSet::from_iter);
                 Self::of_lists([sources, targets], weights, labels, direction.unwrap_or(Direction::Undirected))
@@ -119,9 +117,10 @@ impl Graph {
         Self::of_lists(ends, Some(weights), labels, direction)
     }
 
-    /// Every row of the square matrix is a vertex, and every entry an edge with its value as weight, even a zero.
+    /// Every row of the square matrix is a vertex, and every entry an edge with its value as weight. A zero is one
+    /// too, unless the matrix is full, which has no other way to show that there is no edge.
     pub fn from_matrix<T>(matrix: &Matrix<T>, direction: Direction) -> Result<Self> {
-        Self::of_matrix(matrix, 0, Some(direction))
+        Self::of_matrix(matrix, 0, Some(direction), Weights::Read)
     }
 
     /// As [`from_matrix`](Self::from_matrix).
@@ -184,7 +183,12 @@ impl Graph {
         Ok(graph)
     }
 
-    fn of_matrix<T>(matrix: &Matrix<T>, first: u64, direction: Option<Direction>) -> Result<Self> {
+    fn of_matrix<T>(matrix: &Matrix<T>, first: u64, direction: Option<Direction>, weights: Weights) -> Result<Self> {
+        let mut matrix = matrix.cast_to(matrix.element_type())?;
+        if matrix.format() == Format::Full {
+            matrix = matrix.mask(matrix.values()).eval(&host()?)?;
+        }
+        let matrix = if weights == Weights::Ignored { matrix.filled(1.0).into() } else { matrix };
         let ((rows, cols), ty) = (matrix.shape(), matrix.element_type());
         if rows != cols || !ty.is_real() {
             let fault = if rows != cols {

@@ -5,6 +5,9 @@ use super::{Graph, PerVertex};
 use crate::algebra::{BinaryOp, IntoOperator, Max, Min, Plus, Second, Semiring, Times, Value};
 use crate::{Engine, Error, Result, Vector};
 
+/// A damping of 0.999 needs a fifth of this at worst.
+const MOST_STEPS: u64 = 100_000;
+
 /// The settings of [`Graph::pagerank`].
 #[derive(Clone, Copy, Debug)]
 pub struct PageRank {
@@ -67,8 +70,19 @@ impl Graph {
             let followed = incoming.mxv(ranks.intersection(&shares, Times), ring).eval(engine)?;
             let jumped = Vector::full(size, (1.0 - followed.reduce(Plus, engine)?) / vertices)?;
             let old = std::mem::replace(&mut ranks, followed.union(jumped, Plus).eval(engine)?);
-            if ranks.intersection(old, Distance).reduce(Plus, engine)? < tolerance {
-                break;
+            match ranks.intersection(old, Distance).reduce(Plus, engine)? {
+                change if change < tolerance => break,
+                change if !change.is_finite() => {
+                    return Err(Error::Invalid(format!(
+                        "PageRank cannot divide by weights as small as {least:e}; scale them up"
+                    )));
+                }
+                _ if step == MOST_STEPS => {
+                    return Err(Error::Invalid(format!(
+                        "the ranks still change after {step} steps; lower the damping or raise the tolerance"
+                    )));
+                }
+                _ => {}
             }
         }
         Ok(self.per_vertex(ranks))

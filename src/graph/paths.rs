@@ -2,7 +2,7 @@
 //! until the near ones are settled (the near-far method of Davidson, Baxter, Garland and Owens, 2014).
 
 use super::{Direction, Graph, PerVertex, Vertex};
-use crate::algebra::{BinaryOp, Ge, IntoOperator, IsFinite, IsGe, Lt, Min, Plus, Value};
+use crate::algebra::{Abs, BinaryOp, Ge, IntoOperator, IsFinite, IsGe, Lt, Min, Plus, Value};
 use crate::{Engine, Error, Result, Vector};
 
 /// The near vertices lie within this many mean weights, over the mean degree.
@@ -23,8 +23,15 @@ impl Graph {
     /// negative weight that can be reached is an error; in an undirected graph, any negative edge is one.
     pub fn shortest_paths<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<PerVertex<f64>> {
         let (source, size, graph) = (self.row(source)?, self.size(), &self.adjacency);
-        let (edges, has_negative) = (graph.entries() as f64, graph.reduce(Min, engine)? < 0.0);
-        let width = NEAR_WIDTH * graph.reduce(Plus, engine)? / edges * size as f64 / edges;
+        let (edges, least, total) = (graph.entries() as f64, graph.reduce(Min, engine)?, graph.reduce(Plus, engine)?);
+        let has_negative = least < 0.0;
+        // An edge of infinite weight is as good as none, and a sum that overflows must not pass for one.
+        if (has_negative || total.is_infinite())
+            && graph.select(Lt.right(f64::INFINITY)).apply(Abs).reduce(Plus, engine)?.is_infinite()
+        {
+            return Err(Error::Invalid("the weights add up to more than an f64 holds; scale them down".into()));
+        }
+        let width = NEAR_WIDTH * total / edges * size as f64 / edges;
         let width = if has_negative || width.is_nan() || width == 0.0 { f64::INFINITY } else { width };
         let (mut near, mut far) = (Vector::from_pairs(size, [(source, 0.0)])?, Vector::<f64>::new(size)?);
         let (mut distances, mut limit) = (Vector::full(size, f64::INFINITY)?, width);

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::collect::{Collected, Piece};
-use super::edge_layout::{Columns, EdgeRules, is_comment, read_head};
+use super::edge_layout::{Columns, EdgeRules, Uses, is_blank, is_code, is_comment, is_tagged, read_head};
 use super::fields::{Fields, number, shown, take_whole};
 use super::text::Text;
 use crate::algebra::{First, Function, Plus, Type};
@@ -35,8 +35,9 @@ pub enum Weights {
 }
 
 pub(super) fn read(mut text: Text<'_>, rules: EdgeRules, weights: Weights) -> Result<EdgeList> {
-    let Some(columns) = read_head(&mut text, rules)? else { return Ok(EdgeList::default()) };
-    let (mut edges, labels) = read_body(text, columns, rules, weights)?;
+    let uses = Uses { labels: true, weights: weights == Weights::Read };
+    let Some(columns) = read_head(&mut text, rules, uses)? else { return Ok(EdgeList::default()) };
+    let (mut edges, labels, _) = read_body(text, columns, rules, uses)?;
     let ([sources, targets], weights) = (edges.take_ends()?, edges.take_values(Type::F64));
     let weights = (weights.len() > 0).then(|| weights.host().map(<[f64]>::to_vec)).transpose()?;
     Ok(EdgeList { sources, targets, weights, labels: columns.labels.then(|| labels.into_iter().collect()) })
@@ -49,11 +50,9 @@ pub(super) fn read_matrix(
     rules: EdgeRules,
     takes_labels: bool,
 ) -> Result<(AnyMatrix, Option<Vec<String>>)> {
-    let columns =
-        read_head(&mut text, rules)?.map(|columns| Columns { labels: columns.labels && takes_labels, ..columns });
-    let weighted = columns.zip(text.peek()?).is_some_and(|(columns, line)| weight_text(&line, columns).is_some());
-    let (edges, labels) =
-        columns.map(|columns| read_body(text, columns, rules, Weights::Read)).transpose()?.unwrap_or_default();
+    let uses = Uses { labels: takes_labels, weights: true };
+    let body = read_head(&mut text, rules, uses)?.map(|columns| read_body(text, columns, rules, uses));
+    let (edges, labels, weighted) = body.transpose()?.unwrap_or_default();
     let size = edges.highest().map_or(0, |id| u128::from(id) + 1);
     ensure!(
         size <= MAX_DIMENSION.into(),
@@ -70,23 +69,42 @@ pub(super) fn read_matrix(
 struct Lines {
     piece: Piece,
     text: String,
+    /// The first comment that could be an edge.
+    tagged: Option<String>,
 }
 
+/// How each line of a file is read.
+#[derive(Clone, Copy)]
+struct Reader {
+    columns: Columns,
+    /// Whether a line must have a weight or must have none; with `None` that is not looked at.
+    weighted: Option<bool>,
+    /// Whether an id such as `007` could have been kept apart from `7`, and so must not become it.
+    takes_labels: bool,
+    takes_tags: bool,
+}
+
+/// The edges, any labels, and whether there are weights.
 fn read_body(
     mut text: Text<'_>,
     columns: Columns,
     rules: EdgeRules,
-    weights: Weights,
-) -> Result<(Collected, IndexSet<String>)> {
-    let (line, first) = (text.line(), text.peek()?.unwrap_or_default());
+    uses: Uses,
+) -> Result<(Collected, IndexSet<String>, bool)> {
+    let mut rows = (text.line()..).zip(text.lines_in_hand().map(<[u8]>::trim_ascii));
+    let (line, first) =
+        rows.find(|(_, line)| !is_blank(line)).map(|(number, line)| (number, line.to_vec())).unwrap_or_default();
+    drop(rows);
     let numbers: Vec<f64> = Fields::new(&first, columns.separator).skip(columns.places[0]).map_while(number).collect();
-    if numbers.len() > 3 && columns.places == [0, 1, 2] && weights == Weights::Read {
+    if numbers.len() > 3 && columns.places == [0, 1, 2] && uses.weights && rules.columns.is_none() {
         let cause = format!("this is read as an edge, and {} more numbers on each line are ignored", numbers.len() - 3);
-        tracing::warn!("warning: {}", text.error(cause));
+        tracing::warn!("warning: {}", text.error_at(line, cause));
     }
-    let weighted = (weights == Weights::Read).then(|| weight_text(&first, columns).is_some());
-    let (mut edges, mut labels) = (Collected::default(), IndexSet::<String>::new());
-    let collect = |Lines { piece, text }: &mut Lines| {
+    let weighted = uses.weights.then(|| weight_text(&first, columns).is_some());
+    let reader = Reader { columns, weighted, takes_labels: uses.labels, takes_tags: columns.labels && rules.labels };
+    let (mut edges, mut labels, mut first_tagged) = (Collected::default(), IndexSet::<String>::new(), None);
+    let collect = |Lines { piece, text, tagged }: &mut Lines| {
+        first_tagged = first_tagged.take().or(tagged.take());
         let (mut start, [sources, targets]) = (0, &mut piece.ends);
         for end in sources.iter_mut().zip(targets).flat_map(<[_; 2]>::from).take_while(|_| columns.labels) {
             let label = &text[std::mem::replace(&mut start, *end as usize)..*end as usize];
@@ -95,7 +113,10 @@ fn read_body(
         text.clear();
         edges.take(piece)
     };
-    text.parse_rest(|line, lines| parse_edge(line, columns, weighted, lines), collect)?;
+    text.parse_rest(|line, lines| parse_edge(line, reader, lines), collect)?;
+    if let Some(comment) = first_tagged {
+        tracing::warn!("warning: {comment} and lines like it are taken as comments; use --labels if they are edges");
+    }
     let others = edges.positions().saturating_sub(1) as f64;
     if rules.header.is_none()
         && others > 3.0
@@ -106,37 +127,42 @@ fn read_body(
         let cause = format!("{} is taken as an edge; use --header if it counts the vertices and edges", shown(&first));
         tracing::warn!("warning: {}", text.error_at(line, cause));
     }
-    Ok((edges, labels))
+    Ok((edges, labels, weighted == Some(true)))
 }
 
 /// The text of a line's weight: its field, unless that is a word, or the `'weight'` in a dictionary as NetworkX writes it.
 fn weight_text(line: &[u8], columns: Columns) -> Option<&[u8]> {
-    const KEY: &[u8] = b"'weight':";
+    let value = |key: &[u8]| memchr::memmem::find(line, key).map(|start| &line[start + key.len()..]);
     match Fields::new(line, columns.separator).nth(columns.places[2])? {
         [] | [b'#' | b'%', ..] => None,
         [b'{', ..] => {
-            line[memchr::memmem::find(line, KEY)? + KEY.len()..].split(|byte| b",}".contains(byte)).next().map(|text| {
-                // NumPy's scalars print as np.float64(2.5).
-                text.rsplit(|&byte| byte == b'(').next().unwrap_or(text).strip_suffix(b")").unwrap_or(text).trim_ascii()
-            })
+            value(b"'weight':").or_else(|| value(b"\"weight\":"))?.split(|byte| b",}".contains(byte)).next().map(
+                |text| {
+                    // NumPy's scalars print as np.float64(2.5).
+                    text.rsplit(|&byte| byte == b'(')
+                        .next()
+                        .unwrap_or(text)
+                        .strip_suffix(b")")
+                        .unwrap_or(text)
+                        .trim_ascii()
+                },
+            )
         }
         field => (field.iter().any(u8::is_ascii_digit) || number::<f64>(field).is_some()).then_some(field),
     }
 }
 
-/// `weighted` says whether the line must have a weight or must have none; with `None` that is not looked at.
 #[inline]
-fn parse_edge(
-    line: &[u8],
-    columns: Columns,
-    weighted: Option<bool>,
-    Lines { piece, text }: &mut Lines,
-) -> Result<(), String> {
+fn parse_edge(line: &[u8], reader: Reader, Lines { piece, text, tagged }: &mut Lines) -> Result<(), String> {
+    let Reader { columns, weighted, takes_labels, takes_tags } = reader;
+    let is_plain = |text: &[u8]| !matches!(text, [b'0', b'0'..=b'9', ..]);
     let (mut rest, separates) =
         (line, |byte: u8| columns.separator.map_or(byte == b' ' || byte == b'\t', |own| byte == own));
     if !columns.labels
         && columns.places == [0, 1, 2]
+        && is_plain(rest)
         && let Some(source) = take_whole(&mut rest, separates)
+        && is_plain(rest)
         && let Some(target) = take_whole(&mut rest, separates)
     {
         piece.ends[0].push(source);
@@ -148,14 +174,28 @@ fn parse_edge(
             piece.values.extend_from_slice(&weight.to_ne_bytes());
             return Ok(());
         }
-    } else if is_comment(line) || Fields::new(line, columns.separator).all(<[u8]>::is_empty) {
+    } else if Fields::new(line, columns.separator).all(<[u8]>::is_empty) {
+        return Ok(());
+    } else if is_comment(line) && !(takes_tags && is_tagged(line, columns.separator)) {
+        if columns.labels && tagged.is_none() && is_tagged(line, columns.separator) {
+            *tagged = Some(shown(line));
+        }
         return Ok(());
     } else {
         for (ids, place) in piece.ends.iter_mut().zip(columns.places) {
             let field = Fields::new(line, columns.separator).nth(place).filter(|field| !field.is_empty());
-            let field =
-                field.ok_or_else(|| format!("the line {} has one field, and an edge needs two", shown(line)))?;
-            ids.push(if columns.labels { push_label(field, text)? } else { parse_id(field)? });
+            let field = field.ok_or_else(|| {
+                format!(
+                    "the line {} has {}",
+                    shown(line),
+                    if place < 2 {
+                        "one field, and an edge needs two".into()
+                    } else {
+                        format!("no field {}", place + 1)
+                    }
+                )
+            })?;
+            ids.push(if columns.labels { push_label(field, text)? } else { parse_id(field, takes_labels)? });
         }
     }
     match weighted.map(|wanted| (wanted, weight_text(line, columns))) {
@@ -171,10 +211,15 @@ fn parse_edge(
     Ok(())
 }
 
-fn parse_id(field: &[u8]) -> Result<u64, String> {
-    let advice = "a graph takes text with --labels, and a header is skipped with --header";
-    number(field)
-        .ok_or_else(|| format!("the vertex id {} is not a whole number from 0 to 2^64-1; {advice}", shown(field)))
+fn parse_id(field: &[u8], takes_labels: bool) -> Result<u64, String> {
+    let advice = if takes_labels { "use --labels for text" } else { "only a graph can have text for vertices" };
+    let id = number(field).filter(|_| !(takes_labels && is_code(field)));
+    id.ok_or_else(|| {
+        format!(
+            "the vertex id {} is not a plain whole number from 0 to 2^64-1; {advice}, and --header skips a header",
+            shown(field)
+        )
+    })
 }
 
 /// Returns where the label ends in `text`.

@@ -88,7 +88,10 @@ pub(super) fn shown(text: &[u8]) -> String {
 #[inline]
 pub(super) fn number<T: Numeric>(word: &[u8]) -> Option<T> {
     match T::TYPE {
-        Type::F32 => fast_float2::parse::<f32, _>(word).ok().map(Numeric::cast),
+        Type::F32 => fast_float2::parse::<f32, _>(word)
+            .ok()
+            .filter(|x| !x.is_infinite() || !word.iter().any(u8::is_ascii_digit))
+            .map(Numeric::cast),
         Type::F64 => fast_float2::parse::<f64, _>(word).ok().map(Numeric::cast),
         Type::Bool => number::<f64>(word).map(Numeric::cast),
         _ => {

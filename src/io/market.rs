@@ -16,7 +16,8 @@ fn push_value<T: Numeric>(word: &[u8], values: &mut Vec<u8>) -> Option<()> {
     number::<T>(word).map(|value| values.extend_from_slice(bytemuck::bytes_of(&value)))
 }
 
-pub(super) fn read(mut text: Text<'_>) -> Result<AnyMatrix> {
+/// The matrix, and how many entries repeated another. With `keeps_least`, real ones do not add up.
+pub(super) fn read(mut text: Text<'_>, keeps_least: bool) -> Result<(AnyMatrix, u64)> {
     let header @ Header { shape, ty, lines: declared, .. } = market_header::read(&mut text)?;
     let what = if header.array { "values expected" } else { "entries declared" };
     if text.is_long() {
@@ -33,21 +34,25 @@ pub(super) fn read(mut text: Text<'_>) -> Result<AnyMatrix> {
     let found = listed.as_ref().map_or(entries.positions(), Array::len);
     ensure!(declared == found as u128, "{declared} {what}, {found} found");
 
-    let plus = Operator::named("plus", ty)?;
+    let merge = Operator::named(if keeps_least && ty.is_real() { "min" } else { "plus" }, ty)?;
     let given = AnyMatrix::wrap(match listed {
         Some(values) if header.symmetry == Symmetry::General => Storage::from_dense(shape, Layout::ByColumn, values)?,
         Some(values) => lower_triangle(&header, values)?,
-        None => entries.build(shape, plus.function)?,
+        None => entries.build(shape, merge.function)?,
     });
+    let repeats = (found as u64).saturating_sub(given.entries());
     let mirror = match header.symmetry {
-        Symmetry::General => return given.to_layout(Layout::ByRow),
+        Symmetry::General => return Ok((given.to_layout(Layout::ByRow)?, repeats)),
         Symmetry::Hermitian if ty.is_complex() => Some(Unary::<Dynamic>::named("conj", ty)?),
         Symmetry::Skew => Some(Unary::named("ainv", ty)?),
         _ => None,
     };
     let images = mirror.into_iter().fold(given.t().select(OffDiag(0)), |images, mirror| images.apply(mirror));
-    let whole = given.stored(Layout::ByRow).union(images, plus).stored(Layout::ByRow);
-    whole.eval(&Engine::builder().backend(Backend::Cpu).build()?)
+    let engine = Engine::builder().backend(Backend::Cpu).build()?;
+    let images = images.eval(&engine)?;
+    let whole = given.stored(Layout::ByRow).union(&images, merge).stored(Layout::ByRow).eval(&engine)?;
+    let mirrored = (given.entries() + images.entries() - whole.entries()) / 2;
+    Ok((whole, repeats + mirrored))
 }
 
 #[inline]

@@ -27,18 +27,27 @@ use crate::algebra::Numeric;
 use crate::{AnyMatrix, Error, Matrix, Result};
 use text::Text;
 
-/// What a file holds.
+/// What a file holds, as a graph needs it.
 #[derive(Debug)]
 pub enum Content {
-    /// A matrix, with its dimensions stated; and the number that the file gives its first row, 1 in Matrix Market.
-    Matrix(AnyMatrix, u64),
+    /// A matrix, with its dimensions stated.
+    Matrix {
+        /// The entries. Of those that a Matrix Market file repeats, it has the least.
+        matrix: AnyMatrix,
+        /// The number that the file gives its first row, which is 1 in Matrix Market.
+        first: u64,
+        /// How many entries of a Matrix Market file repeated another.
+        repeats: u64,
+    },
     /// Edges between vertices that are known only by their ids or labels.
     Edges(EdgeList),
 }
 
 /// Reads a file of any supported kind.
 pub fn read(path: impl AsRef<Path>, rules: EdgeRules, weights: Weights) -> Result<Content> {
-    read_as(path.as_ref(), Content::Matrix, &|text| edges::read(text, rules, weights).map(Content::Edges))
+    read_as(path.as_ref(), true, |matrix, [first, repeats]| Content::Matrix { matrix, first, repeats }, &|text| {
+        edges::read(text, rules, weights).map(Content::Edges)
+    })
 }
 
 /// Reads a file of any supported kind as a matrix. In an edge list, an id is its own row and column.
@@ -48,17 +57,18 @@ pub fn read_matrix(path: impl AsRef<Path>) -> Result<AnyMatrix> {
 
 /// As [`read_matrix`], for an edge list whose first row is in doubt.
 pub fn read_matrix_with(path: impl AsRef<Path>, rules: EdgeRules) -> Result<AnyMatrix> {
-    read_as(path.as_ref(), |matrix, _| matrix, &|text| Ok(edges::read_matrix(text, rules, false)?.0))
+    read_as(path.as_ref(), false, |matrix, _| matrix, &|text| Ok(edges::read_matrix(text, rules, false)?.0))
 }
 
 /// As [`read_matrix_with`], but an edge list may have text labels. If it has, they come back in the order of their rows.
 pub fn read_labelled_matrix(path: impl AsRef<Path>, rules: EdgeRules) -> Result<(AnyMatrix, Option<Vec<String>>)> {
-    read_as(path.as_ref(), |matrix, _| (matrix, None), &|text| edges::read_matrix(text, rules, true))
+    read_as(path.as_ref(), false, |matrix, _| (matrix, None), &|text| edges::read_matrix(text, rules, true))
 }
 
 fn read_as<Out>(
     path: &Path,
-    of_matrix: fn(AnyMatrix, u64) -> Out,
+    keeps_least: bool,
+    of_matrix: fn(AnyMatrix, [u64; 2]) -> Out,
     of_edges: &dyn Fn(Text<'_>) -> Result<Out>,
 ) -> Result<Out> {
     let file = (path != Path::new("-")).then(|| File::open(path)).transpose().map_err(Error::io(path))?;
@@ -73,14 +83,14 @@ fn read_as<Out>(
         let mut text = Text::new(bytes, path, size);
         let is_named_market = matches!(extension(path).split('.').next(), Some("mtx" | "mm"));
         if market_header::is_next(&mut text)? || is_named_market {
-            market::read(text).map(|matrix| of_matrix(matrix, 1))
+            market::read(text, keeps_least).map(|(matrix, repeats)| of_matrix(matrix, [1, repeats]))
         } else {
             of_edges(text)
         }
     };
     let content = match (&magic[..], file.as_ref().filter(|_| size.is_some())) {
         ([b'P', b'K', 3 | 5, 4 | 6, ..], Some(file)) => {
-            npz::read(std::io::BufReader::new(file)).map(|matrix| of_matrix(matrix, 0))
+            npz::read(std::io::BufReader::new(file)).map(|matrix| of_matrix(matrix, [0; 2]))
         }
         ([b'P', b'K', 3 | 5, 4 | 6, ..], None) => {
             let mut whole = Vec::new();
@@ -88,9 +98,9 @@ fn read_as<Out>(
                 .read_to_end(&mut whole)
                 .map_err(unplaced)
                 .and_then(|_| npz::read(Cursor::new(whole)))
-                .map(|matrix| of_matrix(matrix, 0))
+                .map(|matrix| of_matrix(matrix, [0; 2]))
         }
-        (b"\x93NUMPY", _) => npy::read_matrix(source, size.unwrap_or(u64::MAX)).map(|matrix| of_matrix(matrix, 0)),
+        (b"\x93NUMPY", _) => npy::read_matrix(source, size.unwrap_or(u64::MAX)).map(|matrix| of_matrix(matrix, [0; 2])),
         _ if matches!(extension(path).as_str(), "npz" | "npy") => {
             Err(Error::Invalid("it does not begin as a NumPy file does".into()))
         }

@@ -94,7 +94,7 @@ impl<'a> Text<'a> {
                 self.start = 0;
                 self.blocks.next(&mut self.block).map_err(|cause| self.error(cause))?;
             }
-            let line = self.lines_in_hand().next().map(<[u8]>::to_vec);
+            let line = self.lines_in_hand().next().map(|line| line.trim_ascii().to_vec());
             if line.as_ref().is_none_or(|line| !line.is_empty()) {
                 return Ok(line);
             }
@@ -102,9 +102,9 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The next line, and as many after it as have been read, trimmed.
+    /// The next line, and as many after it as have been read.
     pub(super) fn lines_in_hand(&self) -> impl Iterator<Item = &[u8]> {
-        self.block[self.start..].split_inclusive(|&byte| byte == b'\n').map(<[u8]>::trim_ascii)
+        self.block[self.start..].split_inclusive(|&byte| byte == b'\n')
     }
 
     pub(super) fn advance(&mut self) {

@@ -58,6 +58,8 @@ fn commands_report_their_results_on_each_back_end() {
         ("mxm empty.mtx empty.mtx --reduce min", json!({"value": "inf"})),
         ("triangles friends.txt --threads 1", json!({"vertices": 7, "edges": 10, "triangles": 5})),
         ("truss friends.txt --max", json!({"k": 4, "truss_edges": 6})),
+        ("truss empty.mtx --max", json!({"k": 0, "truss_edges": 0})),
+        ("jaccard empty.mtx", json!({"pairs": 0})),
         ("truss friends.txt -k 3", json!({"k": 3, "truss_edges": 9})),
         ("components empty.mtx", json!({"vertices": 0, "components": 0})),
         ("bfs wide.mtx --source 3", json!({"directed": false, "reached": 3, "depth": 1})),
@@ -103,7 +105,10 @@ fn errors_exit_with_1_name_their_cause_and_keep_the_output() {
         ("mxm wide.mtx missing.mtx -o empty.mtx", 1, "missing.mtx: No such file"),
         ("mxm wide.mtx wide.mtx -o c.txt", 1, "must end in .mtx"),
         ("mxm wide.mtx", 2, "<B>"),
-        ("bfs empty.mtx --source 1 -o empty.mtx", 1, "is not in the graph"),
+        ("bfs empty.mtx --source 1", 1, "is not in the graph"),
+        ("components friends.txt -o friends.txt", 1, "would replace the input"),
+        ("components friends.txt -o empty.mtx", 1, "plain CSV"),
+        ("info friends.txt --columns 0,1", 2, "from 1 up"),
         ("sssp roads.mtx --source 0", 1, "its ids lie from 1 to 5"),
         ("truss friends.txt -k 1", 1, "k is at least 2"),
         ("truss friends.txt", 2, "-k"),
@@ -223,8 +228,16 @@ fn labels_stay_text_in_tables_and_names_in_drawings() {
 fn a_closed_pipe_ends_quietly() {
     let (folder, (reader, writer)) = (samples(), std::io::pipe().unwrap());
     drop(reader);
-    let done = maskmul(folder.path(), "pagerank friends.txt").stdout(writer).stderr(Stdio::piped()).output().unwrap();
-    assert!(done.status.success() && done.stderr.is_empty(), "{done:?}");
+    for arguments in ["pagerank friends.txt", "pagerank friends.txt -o -"] {
+        let done = maskmul(folder.path(), arguments)
+            .stdout(writer.try_clone().unwrap())
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert!(done.status.success() && done.stderr.is_empty(), "{done:?}");
+    }
+    let table = maskmul(folder.path(), "betweenness wide.mtx --sources 1,1 -o -").output().unwrap().stdout;
+    assert_eq!(table, b"vertex,betweenness\n1,0.0\n2,0.0\n3,0.0\n");
 }
 
 /// A limit on a file's size stands for a full disk. Unless its signal is ignored, it also kills the writer midway.

@@ -54,6 +54,7 @@ fn loops_repeats_directions_and_huge_ids_change_nothing() -> Result<()> {
 #[test]
 fn an_empty_graph_gives_empty_answers_and_bad_arguments_are_named() -> Result<()> {
     let empty = Graph::from_edges([(0, 0); 0], Direction::Undirected)?;
+    let path = |weight| Graph::from_edges([(1, 2, weight), (2, 3, 1e308)], Direction::Directed).unwrap();
     let cycle =
         Graph::from_edges([("a", "b", 1.0), ("b", "c", -2.0), ("c", "a", 0.5), ("c", "d", 1.0)], Direction::Directed)?;
     for engine in engines() {
@@ -73,6 +74,9 @@ fn an_empty_graph_gives_empty_answers_and_bad_arguments_are_named() -> Result<()
         let errors = [
             (empty.bfs(0, engine).err(), "vertex \"0\" is not in the graph; the graph is empty"),
             (cycle.bfs("e", engine).err(), "its vertices have labels, such as \"a\""),
+            (path(1e308).shortest_paths(1, engine).err(), "more than an f64 holds"),
+            (path(f64::NEG_INFINITY).shortest_paths(1, engine).err(), "more than an f64 holds"),
+            (path(1e-320).pagerank(PageRank::default(), engine).err(), "weights as small as"),
             (cycle.truss(1, engine).err(), "k is at least 2"),
             (cycle.shortest_paths("a", engine).err(), "a cycle of negative weight"),
             (cycle.pagerank(PageRank::default(), engine).err(), "weights that are not negative"),

@@ -54,11 +54,27 @@ pub struct Options {
     /// Take an edge list's vertices as text, even those that look like numbers
     #[arg(long, global = true)]
     labels: bool,
+    /// An edge list's columns for source, target and any weight, counted from 1
+    #[arg(long, global = true, value_name = "S,T[,W]", value_parser = columns)]
+    columns: Option<(usize, usize, Option<usize>)>,
+}
+
+fn columns(text: &str) -> Result<(usize, usize, Option<usize>), &'static str> {
+    let places: Option<Vec<usize>> =
+        text.split(',').map(|place| place.trim().parse::<usize>().ok()?.checked_sub(1)).collect();
+    match places.as_deref() {
+        Some(&[source, target, ref weight @ ..]) if weight.len() < 2 => Ok((source, target, weight.first().copied())),
+        _ => Err("give two or three numbers from 1 up, as in 2,3,5"),
+    }
 }
 
 impl Options {
     pub fn edge_rules(&self) -> EdgeRules {
-        EdgeRules { header: (self.header || self.no_header).then_some(self.header), labels: self.labels }
+        EdgeRules {
+            header: (self.header || self.no_header).then_some(self.header),
+            labels: self.labels,
+            columns: self.columns,
+        }
     }
 
     pub fn engine(&self) -> Result<Engine> {
@@ -161,7 +177,7 @@ pub struct Product {
 pub struct GraphFiles {
     /// An edge list or a square matrix
     pub graph: PathBuf,
-    /// Write the answer for each vertex or edge
+    /// Write the answer for each vertex or edge; with -, to standard output in place of the summary
     #[arg(short, long, value_name = "CSV")]
     pub output: Option<PathBuf>,
 }
@@ -267,7 +283,7 @@ pub enum GraphCommand {
         #[arg(long, value_name = "N", conflicts_with = "sources")]
         samples: Option<u64>,
         /// Count only the paths from these vertices
-        #[arg(long, value_name = "V,V", value_delimiter = ',')]
+        #[arg(long, value_name = "V,V")]
         sources: Option<Vec<String>>,
     },
 }

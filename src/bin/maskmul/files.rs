@@ -5,14 +5,26 @@ use std::path::Path;
 use maskmul::algebra::Type;
 use maskmul::graph::Workload;
 use maskmul::io::{self, Output};
-use maskmul::{Result, with_type};
+use maskmul::{Error, Result, with_type};
 
 use crate::args::Options;
 use crate::report::Report;
 use crate::spy;
 
+/// Fails if `output` cannot be written, or would replace the `input` that it describes.
+pub fn check_beside(output: &Path, input: &Path) -> Result<()> {
+    if output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output)) {
+        return Err(Error::File {
+            path: output.into(),
+            line: None,
+            cause: "the output would replace the input".into(),
+        });
+    }
+    io::check_writable(output)
+}
+
 pub fn info(path: &Path, drawing: Option<&Path>, options: &Options) -> Result<Report> {
-    drawing.map(io::check_writable).transpose()?;
+    drawing.map(|drawing| check_beside(drawing, path)).transpose()?;
     let matrix = io::read_labelled_matrix(path, options.edge_rules())?.0;
     if let Some(drawing) = drawing {
         let name = path.file_name().unwrap_or_default().to_string_lossy();

@@ -5,14 +5,14 @@ use std::path::Path;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use maskmul::algebra::{Element, Max, Plus};
 use maskmul::graph::{Direction, Graph, PageRank, PerEdge, PerVertex, Reading, Similarity, Sources, Vertex};
-use maskmul::io::{self, Weights};
+use maskmul::io::Weights;
 use maskmul::{Engine, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::args::{Directions, GraphCommand, GraphFiles, Options};
 use crate::report::{Report, number, timed};
-use crate::table::{Cell, write_table};
+use crate::table::{Cell, check_table, write_table};
 
 /// The vertices that a summary lists.
 const HIGHEST_SHOWN: usize = 5;
@@ -44,9 +44,12 @@ pub fn run(command: &GraphCommand, options: &Options) -> Result<Report> {
             job.ranking("pagerank", |graph, engine| graph.pagerank(settings, engine))
         }
         GraphCommand::Betweenness { files, directions, samples, sources } => {
-            let listed = sources.as_ref().map(|listed| listed.iter().map(|source| source.as_str().into()).collect());
-            let sources = samples.map(Sources::Sample).or(listed.map(Sources::Listed)).unwrap_or(Sources::All);
             let job = along(files, directions, Weights::Ignored)?;
+            let listed = sources.as_ref().map(|lists| {
+                let pieces = |list: &String| if job.graph.row(list.as_str()).is_ok() { 1 } else { usize::MAX };
+                lists.iter().flat_map(|list| list.splitn(pieces(list), ',')).map(Vertex::from).collect()
+            });
+            let sources = samples.map(Sources::Sample).or(listed.map(Sources::Listed)).unwrap_or(Sources::All);
             job.ranking("betweenness", |graph, engine| graph.betweenness(sources.clone(), engine))
         }
     }
@@ -60,10 +63,14 @@ impl<'a> Job<'a> {
         options: &'a Options,
     ) -> Result<Self> {
         let (engine, output) = (options.engine()?, files.output.as_deref());
-        output.map(io::check_writable).transpose()?;
+        output.map(|output| check_table(output, &files.graph)).transpose()?;
         let graph = Graph::read_with(&files.graph, Reading { direction, weights, rules: options.edge_rules() })?;
         if graph.cleaning() != Default::default() {
             tracing::warn!("note: {}", graph.cleaning());
+        }
+        let matrix = graph.adjacency();
+        if weights == Weights::Read && matrix.is_iso() && matrix.iter()?.next().is_some_and(|edge| edge.2 == 1.0) {
+            tracing::warn!("note: every edge has the weight 1; if an edge list has others, --columns says where");
         }
         Ok(Self { graph, engine, output, options })
     }
@@ -85,7 +92,9 @@ impl<'a> Job<'a> {
     }
 
     fn report(&self) -> Report {
-        Report::default().with("vertices", self.graph.vertices()).with("edges", self.graph.edges())
+        Report::shown_if(self.output != Some(Path::new("-")))
+            .with("vertices", self.graph.vertices())
+            .with("edges", self.graph.edges())
     }
 
     fn directed_report(&self) -> Report {

@@ -23,12 +23,7 @@ fn main() -> ExitCode {
     let timeline = listen::listen(&options);
     let printed = run(command, &options).and_then(|report| {
         timeline.map(listen::Timeline::save).transpose()?;
-        match writeln!(std::io::stdout(), "{}", if options.json { report.to_json() } else { report.to_text() }) {
-            Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
-                Err(Error::Io { path: "standard output".into(), cause })
-            }
-            _ => Ok(()),
-        }
+        report.print(options.json)
     });
     match printed {
         Ok(()) => ExitCode::SUCCESS,

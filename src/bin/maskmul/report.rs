@@ -1,24 +1,42 @@
 //! What a command prints: named facts, as lines or as one JSON object.
 
+use std::io::Write;
 use std::time::Instant;
 
 use maskmul::algebra::{Complex64, Number, Numeric, Plus, Type};
-use maskmul::{Backend, Engine, Matrix, Result};
+use maskmul::{Backend, Engine, Error, Matrix, Result};
 use serde_json::{Map, Value};
 
 use crate::args::Options;
 
 #[derive(Default)]
-pub struct Report(Map<String, Value>);
+pub struct Report {
+    facts: Map<String, Value>,
+    hidden: bool,
+}
+
+/// The outcome of writing to standard output. A reader that has gone away is no fault.
+pub fn print(written: std::io::Result<()>) -> Result<()> {
+    match written {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::Io { path: "standard output".into(), cause })
+        }
+        _ => Ok(()),
+    }
+}
 
 impl Report {
+    pub fn shown_if(shown: bool) -> Self {
+        Self { hidden: !shown, ..Self::default() }
+    }
+
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
-        self.0.insert(name.into(), value.into());
+        self.facts.insert(name.into(), value.into());
         self
     }
 
     pub fn and(mut self, more: Self) -> Self {
-        self.0.extend(more.0);
+        self.facts.extend(more.facts);
         self
     }
 
@@ -45,11 +63,12 @@ impl Report {
             .with("type", T::TYPE.name()))
     }
 
-    pub fn to_json(&self) -> String {
-        Value::Object(self.0.clone()).to_string()
+    pub fn print(self, json: bool) -> Result<()> {
+        let (hidden, text) = (self.hidden, if json { Value::Object(self.facts).to_string() } else { self.to_text() });
+        print(if hidden { Ok(()) } else { writeln!(std::io::stdout(), "{text}") })
     }
 
-    pub fn to_text(&self) -> String {
+    fn to_text(&self) -> String {
         fn text(value: &Value) -> String {
             match value {
                 Value::String(words) => words.replace(char::is_control, " "),
@@ -58,8 +77,8 @@ impl Report {
                 other => other.to_string(),
             }
         }
-        let width = self.0.keys().map(String::len).max().unwrap_or(0);
-        self.0.iter().map(|(name, value)| format!("{name:width$}  {}", text(value))).collect::<Vec<_>>().join("\n")
+        let width = self.facts.keys().map(String::len).max().unwrap_or(0);
+        self.facts.iter().map(|(name, value)| format!("{name:width$}  {}", text(value))).collect::<Vec<_>>().join("\n")
     }
 }
 

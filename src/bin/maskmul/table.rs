@@ -1,10 +1,14 @@
 //! CSV output.
 
+use std::io::Write;
 use std::path::Path;
 
 use maskmul::graph::Vertex;
-use maskmul::{Result, io};
+use maskmul::{Error, Result, io};
 use serde::{Serialize, Serializer};
+
+use crate::files::check_beside;
+use crate::report::print;
 
 /// A vertex in a table. A label that a spreadsheet would run as a formula gets an apostrophe before it, and so does one
 /// that begins with an apostrophe, so that removing one always gives the label back.
@@ -32,10 +36,27 @@ pub fn write_table<Rows: Iterator<Item: Serialize>>(
 ) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     let mut rows = rows()?;
-    io::write_atomically(path, |file| {
+    let mut write = |file: &mut dyn Write| {
         let mut table = csv::Writer::from_writer(file);
         table.write_record(header)?;
-        rows.try_for_each(|row| table.serialize(row))?;
+        rows.try_for_each(|row| table.serialize(row)).map_err(|failure| match failure.into_kind() {
+            csv::ErrorKind::Io(cause) => cause,
+            other => std::io::Error::other(format!("{other:?}")),
+        })?;
         table.flush()
-    })
+    };
+    if path == Path::new("-") { print(write(&mut std::io::stdout().lock())) } else { io::write_atomically(path, write) }
+}
+
+/// Fails if a table cannot go to `path`, or would be mistaken for something else there.
+pub fn check_table(path: &Path, input: &Path) -> Result<()> {
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if ["gz", "zst", "mtx", "npz", "npy"].contains(&ending.as_str()) {
+        return Err(Error::File {
+            path: path.into(),
+            line: None,
+            cause: format!("this output is plain CSV, and not .{ending}"),
+        });
+    }
+    if path == Path::new("-") { Ok(()) } else { check_beside(path, input) }
 }
