@@ -11,9 +11,7 @@
 constexpr u32 AT_ONCE = 8;
 constexpr u32 PACK = Packed ? 16 / sizeof(T) : 1;
 
-struct alignas(PACK * sizeof(T)) Pack {
-    T values[PACK];
-};
+using Pack = Several<T, PACK>;
 
 __device__ inline Pack load_pack(const Operand& operand, Offset position) {
     auto pack = reinterpret_cast<const Pack*>(static_cast<const T*>(operand.values) + position);

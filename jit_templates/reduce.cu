@@ -22,3 +22,15 @@ KERNEL(reduce_all, BLOCK)(const T* values, const bool* present, u64 count, Parti
     Sum sum = block_fold(fold_strided(values, present, thread_in_grid(), count, u64(gridDim.x) * BLOCK));
     if (threadIdx.x == 0) partials[blockIdx.x].set(sum);
 }
+
+/// One stage of a reduction along an axis; `Folds` in src/matrix/strided.rs. A team of `lanes` takes each sum, and
+/// the parts of an axis are interleaved, so that neighbouring threads read neighbouring values.
+KERNEL(fold_parts, BLOCK)(const T* values, u64 len, u64 inner, u64 parts, u64 lanes, u64 count, T* sums) {
+    u64 sum = thread_in_grid() >> (__ffs(lanes) - 1), member = threadIdx.x & (lanes - 1);
+    u64 outer = sum / (parts * inner), first = sum % (parts * inner) * lanes + member;
+    Sum mine = fold_strided(values + outer * len * inner, nullptr, first, sum < count ? len * inner : 0,
+                            parts * inner * lanes);
+    if (lanes == WARP) mine = warp_fold(mine);
+    else if (lanes > 1) mine = warp_fold<4>(mine);
+    if (sum < count && member == 0) sums[sum] = mine.value;
+}

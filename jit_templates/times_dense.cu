@@ -27,9 +27,7 @@ struct Job {
     u64* count;
 };
 
-struct alignas(PACK * sizeof(T) < 16 ? PACK * sizeof(T) : 16) Pack {
-    T values[PACK];
-};
+using Pack = Several<T, PACK>;
 
 struct Sums {
     Sum columns[PACK];

@@ -32,6 +32,11 @@ template <u32 Count> struct alignas(16) Wide {
     u64 words[Count];
 };
 
+/// Neighbouring values, aligned so that they move in as few loads or stores as can be.
+template <class V, u32 Count> struct alignas(Count * sizeof(V) < 16 ? Count * sizeof(V) : 16) Several {
+    V values[Count];
+};
+
 /// The bytes of a value, and then zeros.
 template <class V> union Words {
     u64 wide[4];

@@ -3,6 +3,7 @@
 pub mod algebra;
 pub mod burble;
 mod cpu;
+pub mod dense;
 mod device;
 mod engine;
 mod error;
@@ -18,7 +19,7 @@ pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
 pub use host::simd::Simd;
 pub use matrix::{AnyMatrix, Format, Layout, MAX_DIMENSION, Mask, Matrix, Tensor, Vector};
-pub use ops::{Expr, Indices, Method, Update};
+pub use ops::{Expr, Indices, Method, Prepared, Update};
 
 /// Makes the tests run the examples in the manual.
 #[cfg(doctest)]

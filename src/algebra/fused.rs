@@ -22,6 +22,7 @@ const TINY_LENGTH: usize = 4;
 pub(crate) struct Fused {
     pub(crate) full_dots: fn(Cpu, FullDots<'_>),
     pub(crate) dense_rows: fn(Cpu, DenseRows<'_>),
+    pub(crate) tiles: fn(Cpu, Tile<'_>),
 }
 
 /// `sums[k]` is the dot product of vector `picks[0][k]` of `operands[0]` with vector `picks[1][k]` of `operands[1]`.
@@ -44,6 +45,42 @@ pub(crate) struct DenseRows<'a> {
     pub(crate) sums: &'a mut [u8],
 }
 
+/// Adds the product of two blocks, each by row, to `sums`. That and `right` are [`columns`](Self::columns) wide, and the
+/// rows are a multiple of [`ROWS`](Self::ROWS).
+pub(crate) struct Tile<'a> {
+    pub(crate) left: &'a [u8],
+    pub(crate) right: &'a [u8],
+    pub(crate) sums: &'a mut [u8],
+}
+
+impl Tile<'_> {
+    /// With AVX-512, a tile of this many rows takes 8 of the 32 vector registers; with AVX2, all that there are.
+    pub(crate) const ROWS: usize = 4;
+
+    pub(crate) const fn columns(size: usize) -> usize {
+        if size <= 4 { 32 } else { 16 }
+    }
+
+    #[inline(always)]
+    fn run<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>, const COLUMNS: usize>(self) {
+        let (lines, _) = typed::<T>(self.right).as_chunks::<COLUMNS>();
+        let (tiles, _) = typed_mut::<T>(self.sums).as_chunks_mut::<COLUMNS>().0.as_chunks_mut::<{ Tile::ROWS }>();
+        for (tile, left) in tiles.iter_mut().zip(typed::<T>(self.left).chunks_exact(Self::ROWS * lines.len())) {
+            let [mut a, mut b, mut c, mut d] = *tile;
+            let row = |row: usize| &left[row * lines.len()..][..lines.len()];
+            for (((line, &w), &x), (&y, &z)) in lines.iter().zip(row(0)).zip(row(1)).zip(row(2).iter().zip(row(3))) {
+                for k in 0..COLUMNS {
+                    a[k] = Add::apply(a[k], Multiply::apply(w, line[k]));
+                    b[k] = Add::apply(b[k], Multiply::apply(x, line[k]));
+                    c[k] = Add::apply(c[k], Multiply::apply(y, line[k]));
+                    d[k] = Add::apply(d[k], Multiply::apply(z, line[k]));
+                }
+            }
+            *tile = [a, b, c, d];
+        }
+    }
+}
+
 impl Fused {
     pub(super) fn of<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>() -> Self {
         Self {
@@ -51,6 +88,18 @@ impl Fused {
                 cpu.vectorised(
                     #[inline(always)]
                     || job.run::<T, Add, Multiply>(),
+                )
+            },
+            tiles: |cpu, job| {
+                cpu.vectorised(
+                    #[inline(always)]
+                    || {
+                        if const { Tile::columns(size_of::<T>()) == 32 } {
+                            job.run::<T, Add, Multiply, 32>()
+                        } else {
+                            job.run::<T, Add, Multiply, 16>()
+                        }
+                    },
                 )
             },
             dense_rows: |cpu, job| {

@@ -46,7 +46,7 @@ pub use unary::{Fixed, IndexOp, IntoUnary, Unary, UnaryOp};
 pub use value::Value;
 
 pub(crate) use function::Function;
-pub(crate) use fused::{DenseRows, FullDots};
+pub(crate) use fused::{DenseRows, FullDots, Tile};
 pub(crate) use monoid::Fold;
 pub(crate) use scalar::{Scalar, cast_each};
 pub(crate) use semiring::Ring;

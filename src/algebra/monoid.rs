@@ -57,11 +57,20 @@ fn fold_runs<T: Copy>(mut terms: &[T], lengths: &[u32], neutral: &T, sums: &mut 
     const LONG_RUN: u32 = 128;
     for (sum, &length) in sums.iter_mut().zip(lengths) {
         *sum = match (length, &terms[..length as usize]) {
-            (LONG_RUN.., run) => fold_lanes(run, run, |term, _| term, &add),
+            (LONG_RUN.., run) => fold_halves(run, &add),
             _ => fold_fours(terms, length as usize, neutral, &add),
         };
         terms = &terms[length as usize..];
     }
+}
+
+/// Folds each half by itself, down to runs in which a lane has 32 terms, so a float sum is as accurate as a pairwise one.
+fn fold_halves<T: Copy>(terms: &[T], add: &impl Fn(T, T) -> T) -> T {
+    if terms.len() <= 512 {
+        return fold_lanes(terms, terms, |term, _| term, add);
+    }
+    let (first, second) = terms.split_at((terms.len() / 2).next_multiple_of(16));
+    add(fold_halves(first, add), fold_halves(second, add))
 }
 
 #[inline(always)]

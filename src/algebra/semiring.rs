@@ -51,6 +51,10 @@ impl Ring {
         self.add.ty()
     }
 
+    pub(crate) fn is_plus_times(&self) -> bool {
+        self.add.function.is::<super::Plus>() && self.multiply.is::<super::Times>()
+    }
+
     /// The term of two values, of which the first is the right operand if `flipped`.
     pub(crate) fn term(&self, [x, y]: [Scalar; 2], flipped: bool) -> Scalar {
         self.multiply.apply(if flipped { [y, x] } else { [x, y] })

@@ -24,7 +24,16 @@ pub(crate) struct Launch<'a> {
     threads: usize,
     shared_bytes: usize,
     /// What the burble calls this step, and how much of what it handles.
-    step: (&'static str, usize, &'static str),
+    step: Step,
+}
+
+type Step = (&'static str, usize, &'static str);
+
+/// Where work goes: to the device's main stream, or into a recording.
+#[derive(Clone, Copy)]
+pub(crate) struct Queue<'a> {
+    pub(crate) device: &'a Device,
+    pub(super) recording: Option<Stream>,
 }
 
 impl Module {
@@ -40,6 +49,14 @@ impl Launch<'_> {
     /// Enough blocks for `count` threads.
     pub(crate) fn threads(self, count: usize) -> Self {
         self.blocks(count.div_ceil(BLOCK))
+    }
+
+    /// For a kernel whose threads stride over `count` items: as many blocks as the GPU runs at once, a few times over, so
+    /// that none is left working alone for long.
+    pub(crate) fn striding(self, count: usize) -> Result<Self> {
+        const WAVES: usize = 4;
+        let resident = self.module.resident_blocks(self.entry)?;
+        Ok(self.blocks(count.div_ceil(BLOCK).min(WAVES * resident)))
     }
 
     pub(crate) fn blocks(self, blocks: usize) -> Self {
@@ -73,18 +90,32 @@ impl Launch<'_> {
     }
 }
 
-impl Device {
-    /// Queues a kernel. With the burble on, it also waits for it and reports its device time.
-    pub(crate) fn run(&self, launch: Launch<'_>) -> Result<()> {
-        self.context.enter()?;
-        if !burble::is_on() {
-            return launch.queue(self.context.stream);
+impl Queue<'_> {
+    pub(crate) fn run(self, launch: Launch<'_>) -> Result<()> {
+        self.timed(launch.step, &|stream| launch.queue(stream))
+    }
+
+    /// Queues work. With the burble on, it also waits for it and reports its device time, unless this is a recording.
+    pub(super) fn timed(self, (name, count, unit): Step, work: &dyn Fn(Stream) -> Result<()>) -> Result<()> {
+        self.device.context.enter()?;
+        if self.recording.is_some() || !burble::is_on() {
+            return work(self.recording.unwrap_or(self.device.context.stream));
         }
-        let (name, count, unit) = launch.step;
         let _span = burble::span!(name);
-        let time = self.time(&launch)?;
+        let time = self.device.time(work)?;
         burble::say!("  {name}: {}", Rate::new(count, unit, time));
         Ok(())
+    }
+}
+
+impl Device {
+    pub(crate) fn queue(&self) -> Queue<'_> {
+        Queue { device: self, recording: None }
+    }
+
+    /// Queues a kernel on the main stream.
+    pub(crate) fn run(&self, launch: Launch<'_>) -> Result<()> {
+        self.queue().run(launch)
     }
 
     /// Queues kernels that do not depend on each other, so that they may overlap.
@@ -108,7 +139,7 @@ impl Device {
         sides.iter().try_for_each(|&(side, event)| follow(side, main, event.0)).and(queued)
     }
 
-    fn time(&self, launch: &Launch<'_>) -> Result<Duration> {
+    fn time(&self, work: &dyn Fn(Stream) -> Result<()>) -> Result<Duration> {
         const TIME: &str = "time a kernel";
         type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
         let stream = self.context.stream;
@@ -120,7 +151,7 @@ impl Device {
             let start = fetch(TIME, |event| sys::cuEventCreate(event, 0))?;
             let end = fetch(TIME, |event| sys::cuEventCreate(event, 0))?;
             let milliseconds = check(TIME, sys::cuEventRecord(start, stream.0))
-                .and_then(|()| launch.queue(stream))
+                .and_then(|()| work(stream))
                 .and_then(|()| check(TIME, sys::cuEventRecord(end, stream.0)))
                 .and_then(|()| self.finish())
                 .and_then(|()| fetch(TIME, |time| elapsed(time, start, end)));

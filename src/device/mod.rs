@@ -1,19 +1,23 @@
 //! The CUDA driver and NVRTC, loaded at run time: memory, transfers, kernels and their cache.
 
+mod blas;
 mod buffer;
 mod context;
 mod jit;
 mod launch;
+mod replay;
 mod transfer;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+pub(crate) use blas::{BlasMatrix, BlasProduct};
 pub(crate) use buffer::Buffer;
 pub use context::GpuInfo;
 pub use jit::{CachedKernel, KernelCache};
 pub(crate) use jit::{Module, Source, Template, compiler_version};
-pub(crate) use launch::{BLOCK, Launch};
+pub(crate) use launch::{BLOCK, Launch, Queue};
+pub(crate) use replay::{Replay, Transfer};
 
 use crate::Result;
 use context::Context;
@@ -22,6 +26,7 @@ use context::Context;
 pub(crate) struct Device {
     context: Arc<Context>,
     modules: jit::Modules,
+    blas: OnceLock<Option<blas::Blas>>,
 }
 
 impl Device {
@@ -30,7 +35,7 @@ impl Device {
         let info = GpuInfo::first()?;
         compiler_version()?;
         let modules = jit::Modules::new(KernelCache::new(cache_dir), info.architecture());
-        Ok(Self { context: Arc::new(Context::open(info, memory_limit)?), modules })
+        Ok(Self { context: Arc::new(Context::open(info, memory_limit)?), modules, blas: OnceLock::new() })
     }
 
     pub(crate) fn info(&self) -> &GpuInfo {

@@ -65,3 +65,12 @@ pub(crate) fn join(device: &Device, parts: &[Part]) -> Result<Array> {
     }
     Ok(out)
 }
+
+/// An array with the same items that a kernel may change. One that the host has too is copied, so that a failure of the
+/// GPU cannot take the only version with it.
+pub(crate) fn writable(device: &Device, array: &Array) -> Result<Array> {
+    match array.is_shared() || array.is_on_host() {
+        true => join(device, &[Part { array: array.clone(), range: 0..array.len(), added: 0 }]),
+        false => Ok(array.clone()),
+    }
+}

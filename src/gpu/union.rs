@@ -1,13 +1,13 @@
 //! Launches `union.cu`.
 
-use super::map::join;
+use super::map::writable;
 use super::pattern::{Anchored, Positions, bit_words, tile_blocks};
 use super::prelude::{common_offset, positioned};
 use super::visit::DeviceRule;
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Array, Core, Part, Pattern, Rule, Structure, Values};
+use crate::matrix::{Array, Core, Pattern, Rule, Structure, Values};
 
 pub(super) fn source(offset: Type, rule: &Source) -> Source {
     positioned(Template::Union, offset).and_prelude_of(rule)
@@ -51,11 +51,7 @@ pub(crate) fn merge(device: &Device, cores @ [own, other]: [&Core; 2], rule: Opt
 
 /// As [`crate::cpu::scatter`].
 pub(crate) fn scatter(device: &Device, target: &mut Core, source: &Core, rule: Option<&Rule>) -> Result<()> {
-    // An array that the host has too is copied, so that a failure of the GPU cannot take the only version with it.
-    let own = |array: &Array| match array.is_shared() || array.is_on_host() {
-        true => join(device, &[Part { array: array.clone(), range: 0..array.len(), added: 0 }]),
-        false => Ok(array.clone()),
-    };
+    let own = |array: &Array| writable(device, array);
     let (present, values) = (target.present().map(own).transpose()?, target.values.map(own)?);
     let (positions, entries) = (Positions::new(device, common_offset([source], 0))?, source.entries());
     let rule = DeviceRule::new(device, rule, [&values, &source.values], true)?;

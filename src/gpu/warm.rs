@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use super::compact::Finish;
 use super::prelude::Arithmetic;
 use super::times_dense::Lanes;
-use super::{dense, dot3, kronecker, map, pattern, reduce, rows, select, times_dense, transpose, union, visit};
+use super::{
+    dense, dot3, kronecker, map, pattern, reduce, rows, select, strided, times_dense, transpose, union, visit,
+};
 use crate::Result;
 use crate::algebra::{Function, Ring, Scalar, Semiring, Type};
 use crate::device::{KernelCache, Source, Template};
@@ -36,6 +38,7 @@ fn row_wise(ring: &Ring) -> Vec<Source> {
     let valued = [false, true].map(|flipped| Arithmetic { ring: *ring, flipped, iso: None });
     let mut sources =
         vec![rows::plan_source(OFFSET), pattern::source(Type::U64), map::cast_source(Type::U64, Type::U32)];
+    sources.extend(strided::gemm_sources(ring));
     for arithmetic in valued.iter().chain([&Arithmetic::existence(Values::Iso(Scalar::TRUE))]) {
         sources.push(arithmetic.source(Template::RowsHeavy, OFFSET));
         for ((team, _), width) in

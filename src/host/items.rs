@@ -124,3 +124,13 @@ pub(crate) fn gather(size: usize, items: &[u8], positions: impl Iterator<Item = 
 pub(crate) fn fill(item: &[u8], out: &mut [u8]) {
     with_carrier!(item.len(), C => typed_mut::<C>(out).fill(bytemuck::pod_read_unaligned(item)))
 }
+
+/// Fills `out` with every `step`-th of `items`; with a step of zero, the first.
+#[inline]
+pub(crate) fn copy_strided<C: Copy>(items: &[C], step: usize, out: &mut [C]) {
+    match step {
+        0 => out.fill(items[0]),
+        1 => out.copy_from_slice(&items[..out.len()]),
+        _ => out.iter_mut().enumerate().for_each(|(k, place)| *place = items[k * step]),
+    }
+}

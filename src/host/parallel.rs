@@ -13,7 +13,12 @@ pub(crate) const GRAIN: usize = 1 << 15;
 
 /// `0..len` in consecutive ranges of `size`.
 pub(crate) fn chunk_ranges(len: usize, size: usize) -> Vec<Range<usize>> {
-    (0..len).step_by(size).map(|start| start..len.min(start + size)).collect()
+    ranges(0..len, size).collect()
+}
+
+/// `whole` in consecutive ranges of `size`.
+pub(crate) fn ranges(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    whole.clone().step_by(size).map(move |start| start..whole.end.min(start + size))
 }
 
 /// Runs `work` on each piece, in parallel, and returns the results in order.

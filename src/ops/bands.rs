@@ -60,6 +60,10 @@ impl Context<'_> {
         let (width, mut before) = (b.axes()[1].slots(), None);
         if a.core.entries().min(b.core.entries()) == 0 {
             return Ok(Vec::new());
+        } else if product.way == Way::Gemm {
+            // A bitmap with every entry would be cut as a compressed matrix.
+            let Storage { core, .. } = &mut product.operands[0];
+            core.structure = crate::matrix::Structure::Full;
         } else if let Way::Rows(_) = product.way {
             let inner = a.minor.union(&b.major)?;
             let [a, b] = [self.on_axes(a, &a.major, &inner)?, self.on_axes(b, &inner, &b.minor)?];

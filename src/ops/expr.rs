@@ -65,7 +65,7 @@ impl<T, const AXES: usize> Expr<T, AXES> {
         self.run("reduce", engine, &|context| context.total(&self.node, monoid))
     }
 
-    fn run<Out: Send>(
+    pub(super) fn run<Out: Send>(
         &self,
         name: &'static str,
         engine: &Engine,

@@ -7,13 +7,16 @@ mod eager;
 mod elementwise;
 mod evaluate;
 mod expr;
+mod full;
 mod indices;
 mod kronecker;
 mod methods;
 mod node;
 mod placement;
 mod plan;
+mod prepared;
 mod product;
+mod program;
 mod reduce;
 mod runner;
 mod update;
@@ -22,6 +25,9 @@ mod work;
 pub use expr::Expr;
 pub use indices::Indices;
 pub use plan::Method;
+pub use prepared::Prepared;
+pub(crate) use program::{Formula, Program};
+pub(crate) use runner::Runner;
 pub use update::Update;
 
 #[cfg(test)]

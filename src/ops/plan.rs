@@ -14,6 +14,7 @@ const ROW_TERM: f64 = 7.0;
 const PULL_VECTOR: f64 = 2.0;
 const PULL_ENTRY: f64 = 1.2;
 const DENSE_TERM: f64 = 0.1;
+const GEMM_TERM: f64 = 0.03;
 const TURN_ENTRY: f64 = 8.0;
 const DENSE_PLACE: f64 = 1.0;
 /// On the GPU a row-wise term is sorted, which makes it this much dearer beside the other steps.
@@ -49,6 +50,8 @@ pub(super) enum Way {
     Rows(Layout),
     /// The right operand is dense, or is a vector and is made so.
     Dense(Layout),
+    /// Both operands are full.
+    Gemm,
 }
 
 /// What the planner knows of A, or of B transposed. Its rows go with the result, and its columns are the inner ones.
@@ -100,6 +103,10 @@ impl Profile {
         if self.dense { self.outer * self.inner * DENSE_PLACE } else { 0.0 }
     }
 
+    fn is_full(&self) -> bool {
+        self.dense && self.entries == self.outer * self.inner
+    }
+
     fn length(&self) -> f64 {
         self.entries / self.outer
     }
@@ -127,7 +134,7 @@ impl Plan {
                     Method::Dot,
                     ready + pull + if right.dense { 0.0 } else { right.inner * DENSE_PLACE },
                 ));
-            } else if right.dense && right.entries == right.outer * right.inner {
+            } else if right.is_full() {
                 let sums = terms * DENSE_TERM + left.outer * right.outer * DENSE_PLACE;
                 ways.push((Way::Dense(layout), Method::RowWise, ready + right.turning(right.by_inner) + sums));
             }
@@ -135,6 +142,10 @@ impl Plan {
                 (left.entries * ROW_ENTRY + terms * ROW_TERM) * if question.on_gpu { GPU_ROW_FACTOR } else { 1.0 };
             let others = right.turning(right.by_inner) + right.listing() + left.outer * PULL_VECTOR;
             ways.push((Way::Rows(layout), Method::RowWise, ready + work + others));
+        }
+        if a.is_full() && b.is_full() {
+            let places = a.entries + b.entries + a.outer * b.outer;
+            ways.push((Way::Gemm, Method::RowWise, terms * GEMM_TERM + places * DENSE_TERM));
         }
         let unwanted = |method| question.method.is_some_and(|wanted| wanted != method);
         ways.sort_by(|x, y| unwanted(x.1).cmp(&unwanted(y.1)).then(x.2.total_cmp(&y.2)));
@@ -148,6 +159,7 @@ impl Plan {
     fn name(&self, (way, method, _): (Way, Method, f64)) -> String {
         match (way, method) {
             (Way::Dot, _) => "dot products".into(),
+            (Way::Gemm, _) => "gemm".into(),
             (_, Method::Dot) => "pull".into(),
             _ if self.has_vector => "push".into(),
             (Way::Rows(layout), _) => format!("row-wise, {layout}"),

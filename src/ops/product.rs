@@ -83,6 +83,7 @@ impl Product {
         let [a, b] = factors.each_ref().map(|factor| factor.storage.shape());
         let layouts = match plan.way() {
             Way::Dot => [Layout::ByRow, Layout::ByColumn],
+            Way::Gemm => factors.each_ref().map(|factor| factor.storage.layout),
             Way::Dense(Layout::ByRow) if b.1 == 1 => [Layout::ByRow, Layout::ByColumn],
             Way::Dense(Layout::ByColumn) if a.0 == 1 => [Layout::ByRow, Layout::ByColumn],
             Way::Rows(layout) | Way::Dense(layout) => [layout; 2],
@@ -124,6 +125,10 @@ impl Product {
                     Some(job) => frame.with_core(context.runner.dot3(&job, wanted)?),
                     None => frame.with_core(Core::empty(frame.core.vectors, frame.core.width, self.ring.ty())?),
                 }
+            }
+            Way::Gemm => {
+                let whole = context.gemm(&self.operands, &self.ring)?;
+                self.mask.iter().try_fold(whole, |whole, mask| context.restrict(&whole, mask))?
             }
             Way::Rows(layout) | Way::Dense(layout)
                 if self.operands.iter().any(|operand| operand.core.entries() == 0) =>

@@ -56,6 +56,8 @@ impl Context<'_> {
         let (along, axis) = if matrix.layout == layout { (true, &matrix.major) } else { (false, &matrix.minor) };
         if core.entries() == 0 {
             return Storage::empty((axis.len, 1), Layout::ByColumn, ty);
+        } else if core.pattern().is_none() && core.entries() == core.places() && core.values.each().is_some() {
+            return self.fold_full(matrix, layout, monoid);
         }
         let every = |vectors, width| Core::full(vectors, width, Values::Iso(Scalar::zero(ty)));
         let (left, right) = match along {

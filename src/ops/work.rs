@@ -13,7 +13,8 @@ const VALUED_INDEX_SECONDS: f64 = 2.2e-9;
 const DENSE_INDEX_SECONDS: f64 = 0.6e-9;
 pub(super) const TRANSPOSE_SECONDS: f64 = 100e-9;
 const TERM_SECONDS: f64 = 12e-9;
-const STREAM_SECONDS: f64 = 1.5e-9;
+pub(super) const STREAM_SECONDS: f64 = 1.5e-9;
+pub(super) const GEMM_SECONDS: f64 = 0.04e-9;
 pub(super) const SELECT_SECONDS: f64 = 8e-9;
 
 pub(super) fn core_seconds(node: &Node) -> Result<f64> {
@@ -39,13 +40,14 @@ fn estimate(node: &Node) -> Result<(f64, f64)> {
                     (masked_product(a, b, mask, valued)?, mask.core.entries() as f64)
                 }
                 (stored, _) => {
-                    let dense =
-                        stored.is_some_and(|(a, b)| a.base().core.pattern().and(b.base().core.pattern()).is_none());
+                    let dense = stored.map(|(a, b)| [a, b].map(|own| own.base().core.pattern().is_none()));
+                    let each = match dense {
+                        Some([true, true]) => GEMM_SECONDS,
+                        Some([true, _] | [_, true]) => DENSE_INDEX_SECONDS,
+                        _ => TERM_SECONDS,
+                    };
                     let (rows, cols) = node.facts()?.shape;
-                    (
-                        terms * if dense { DENSE_INDEX_SECONDS } else { TERM_SECONDS },
-                        terms.min(rows as f64 * cols as f64),
-                    )
+                    (terms * each, terms.min(rows as f64 * cols as f64))
                 }
             }
         }

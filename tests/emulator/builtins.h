@@ -86,6 +86,7 @@ OF_ONE(sin) OF_ONE(cos) OF_ONE(tan) OF_ONE(asin) OF_ONE(acos) OF_ONE(atan) OF_ON
 OF_ONE(asinh) OF_ONE(acosh) OF_ONE(atanh) OF_ONE(ceil) OF_ONE(floor) OF_ONE(round) OF_ONE(trunc) OF_ONE(fabs)
 OF_ONE(lgamma) OF_ONE(tgamma) OF_ONE(erf) OF_ONE(erfc)
 OF_TWO(pow, float, double) OF_TWO(atan2, float, double) OF_TWO(hypot, float, double) OF_TWO(fmod, float, double)
+OF_TWO(fmin, float, double) OF_TWO(fmax, float, double)
 OF_TWO(remainder, float, double) OF_TWO(copysign, float, double) OF_TWO(ldexp, int, int) OF_TWO(frexp, int*, int*)
     // clang-format on
 

@@ -1,4 +1,5 @@
-// A stand-in for libcuda. Device memory is host memory, and every call has finished when it returns.
+// A stand-in for libcuda. Device memory is host memory, and every call has finished when it returns,
+// unless its stream is being recorded.
 //
 // Fresh memory holds junk, and a write past an allocation or past a block's shared memory is caught.
 // MASKMUL_EMULATOR_FAIL=allocation:N or launch:N makes the N-th such call of the process fail; a thread with such a
@@ -14,8 +15,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "fibers.h"
 
@@ -27,7 +30,8 @@ enum Status {
     OUT_OF_MEMORY = 2,
     INVALID_IMAGE = 200,
     NOT_FOUND = 500,
-    LAUNCH_FAILED = 719
+    LAUNCH_FAILED = 719,
+    NOT_WHILE_RECORDING = 900
 };
 
 constexpr char JUNK = char(0xa5);
@@ -40,6 +44,15 @@ struct Function {
     char* shared;
     unsigned most_shared = 48 << 10;
 };
+
+using Graph = std::vector<std::function<int()>>;
+
+struct Stream {
+    Graph* recording;
+};
+
+/// The real driver refuses calls that allocate, load or wait on a thread that is recording.
+thread_local bool is_recording;
 
 std::mutex one_launch_at_a_time;
 
@@ -58,6 +71,11 @@ bool is_junk(const char* start, size_t bytes) {
 
 }  // namespace
 
+int on_stream(void* handle, std::function<int()> work) {
+    Graph* recording = static_cast<Stream*>(handle)->recording;
+    return recording ? recording->push_back(work), SUCCESS : work();
+}
+
 extern "C" {
 
 #define DOES_NOTHING(name) \
@@ -67,8 +85,6 @@ DOES_NOTHING(cuCtxSetCurrent)
 DOES_NOTHING(cuDevicePrimaryCtxRelease_v2)
 DOES_NOTHING(cuMemPoolSetAttribute)
 DOES_NOTHING(cuMemPoolDestroy)
-DOES_NOTHING(cuStreamDestroy_v2)
-DOES_NOTHING(cuStreamSynchronize)
 DOES_NOTHING(cuStreamWaitEvent)
 DOES_NOTHING(cuEventSynchronize)
 DOES_NOTHING(cuModuleUnload)
@@ -79,7 +95,23 @@ int cuDeviceGetName(char* name, int, int) { return std::strcpy(name, "maskmul em
 int cuDeviceTotalMem_v2(size_t* bytes, int) { return *bytes = DEVICE_BYTES, SUCCESS; }
 int cuDevicePrimaryCtxRetain(void** context, int) { return *context = nullptr, SUCCESS; }
 int cuMemPoolCreate(void** pool, const void*) { return *pool = nullptr, SUCCESS; }
-int cuStreamCreate(void** stream, unsigned) { return *stream = nullptr, SUCCESS; }
+int cuStreamCreate(Stream** stream, unsigned) { return *stream = new Stream{}, SUCCESS; }
+int cuStreamDestroy_v2(Stream* stream) { return delete stream, SUCCESS; }
+int cuStreamSynchronize(Stream*) { return is_recording ? NOT_WHILE_RECORDING : SUCCESS; }
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, void*, int, size_t) { return *blocks = 2, SUCCESS; }
+
+int cuStreamBeginCapture_v2(Stream* stream, int) { return stream->recording = new Graph, is_recording = true, SUCCESS; }
+int cuStreamEndCapture(Stream* stream, Graph** graph) {
+    return *graph = stream->recording, stream->recording = nullptr, is_recording = false, SUCCESS;
+}
+int cuGraphInstantiateWithFlags(Graph** built, Graph* graph, long long) { return *built = new Graph(*graph), SUCCESS; }
+int cuGraphDestroy(Graph* graph) { return delete graph, SUCCESS; }
+int cuGraphExecDestroy(Graph* graph) { return delete graph, SUCCESS; }
+int cuGraphLaunch(Graph* graph, Stream*) {
+    for (auto& work : *graph)
+        if (int status = work()) return status;
+    return SUCCESS;
+}
 
 int cuDeviceGetAttribute(int* value, int attribute, int) {
     enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76 };
@@ -96,11 +128,11 @@ int cuEventElapsedTime(float* milliseconds, Clock::time_point* start, Clock::tim
 
 int cuMemHostAlloc(void** start, size_t bytes, unsigned) { return *start = std::malloc(bytes), SUCCESS; }
 int cuMemFreeHost(void* start) { return std::free(start), SUCCESS; }
-int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, void*) {
-    return std::memcpy(to, from, bytes), SUCCESS;
+int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
+    return on_stream(stream, [=] { return std::memcpy(to, from, bytes), SUCCESS; });
 }
-int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, void*) {
-    return std::memcpy(to, from, bytes), SUCCESS;
+int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
+    return cuMemcpyHtoDAsync_v2(to, from, bytes, stream);
 }
 int cuMemsetD32Async(unsigned* start, unsigned word, size_t count, void*) {
     return std::fill_n(start, count, word), SUCCESS;
@@ -109,6 +141,7 @@ int cuMemsetD32Async(unsigned* start, unsigned word, size_t count, void*) {
 /// An allocation lies between two guards, the first of which begins with its size.
 int cuMemAllocFromPoolAsync(char** address, size_t bytes, void*, void*) {
     static std::atomic<int> calls;
+    if (is_recording) return NOT_WHILE_RECORDING;
     if (is_due("allocation", calls) || bytes > DEVICE_BYTES) return OUT_OF_MEMORY;
     char* start = static_cast<char*>(std::memset(std::malloc(bytes + 2 * GUARD_BYTES), JUNK, bytes + 2 * GUARD_BYTES));
     std::memcpy(start, &bytes, sizeof bytes);
@@ -129,6 +162,7 @@ int cuMemFreeAsync(char* address, void*) {
 
 int cuModuleLoadData(void** module, const char* image) {
     static std::atomic<int> loads;
+    if (is_recording) return NOT_WHILE_RECORDING;
     size_t size;
     std::memcpy(&size, image, sizeof size);
     // The loader takes a path that it has seen for the library that it loaded from there, so each path is new.
@@ -154,21 +188,24 @@ int cuFuncSetAttribute(Function* function, int, unsigned most_shared) {
 }
 
 int cuLaunchKernel(Function* function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
-                   unsigned shared_bytes, void*, void**, void** extra) {
+                   unsigned shared_bytes, Stream* stream, void**, void** extra) {
     static std::atomic<int> calls;
     if (is_due("launch", calls)) return LAUNCH_FAILED;
     bool shape_fits =
         blocks > 0 && threads % 32 == 0 && threads <= fibers::MOST_THREADS && shared_bytes <= function->most_shared;
     if (!shape_fits || *static_cast<size_t*>(extra[3]) != function->entry(nullptr)) return INVALID_VALUE;
-    std::lock_guard<std::mutex> lock(one_launch_at_a_time);
-    fibers::runtime.block_size.x = threads;
-    fibers::runtime.grid_size.x = blocks;
-    for (unsigned block = 0; block < blocks; ++block) {
-        fibers::runtime.block.x = block;
-        std::memset(function->shared, JUNK, shared_bytes + 16);
-        if (!fibers::run_block(function->entry, static_cast<const char*>(extra[1]))) return LAUNCH_FAILED;
-        if (!is_junk(function->shared + shared_bytes, 16)) return LAUNCH_FAILED;
-    }
-    return SUCCESS;
+    std::string parameters(static_cast<const char*>(extra[1]), function->entry(nullptr));
+    return on_stream(stream, [=] {
+        std::lock_guard<std::mutex> lock(one_launch_at_a_time);
+        fibers::runtime.block_size.x = threads;
+        fibers::runtime.grid_size.x = blocks;
+        for (unsigned block = 0; block < blocks; ++block) {
+            fibers::runtime.block.x = block;
+            std::memset(function->shared, JUNK, shared_bytes + 16);
+            if (!fibers::run_block(function->entry, parameters.data())) return LAUNCH_FAILED;
+            if (!is_junk(function->shared + shared_bytes, 16)) return LAUNCH_FAILED;
+        }
+        return SUCCESS;
+    });
 }
 }

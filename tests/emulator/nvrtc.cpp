@@ -1,4 +1,5 @@
 // A stand-in for libnvrtc. Its "CUBIN" is a length, then a shared library that the host compiler built.
+// Each source that compiles is also kept in MASKMUL_EMULATOR_SOURCES, if that is set.
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@ namespace {
 constexpr int SUCCESS = 0, COMPILATION_FAILED = 6;
 
 struct Program {
-    fs::path folder;
+    fs::path folder, kept;
     std::string binary, log;
 };
 
@@ -43,11 +44,16 @@ extern "C" {
 /// Version 99 keeps these binaries apart from real ones in a kernel cache.
 int nvrtcVersion(int* major, int* minor) { return *major = 99, *minor = 0, SUCCESS; }
 
-int nvrtcCreateProgram(Program** program, const char* source, const char*, int count, const char** headers,
+int nvrtcCreateProgram(Program** program, const char* source, const char* name, int count, const char** headers,
                        const char** names) {
     std::string folder = fs::temp_directory_path() / "maskmul-emulator-XXXXXX";
     *program = new Program{mkdtemp(folder.data())};
     std::ofstream((*program)->folder / "main.cpp") << adapted(source);
+    if (const char* kept = std::getenv("MASKMUL_EMULATOR_SOURCES")) {
+        std::string hash = std::to_string(std::hash<std::string>()(source));
+        (*program)->kept = fs::path(kept) / (fs::path(name).stem().string() + "-" + hash + ".cu");
+        std::ofstream((*program)->kept) << source;
+    }
     for (int k = 0; k < count; ++k) std::ofstream((*program)->folder / names[k]) << headers[k];
     return SUCCESS;
 }
@@ -65,6 +71,8 @@ int nvrtcCompileProgram(Program* program, int, const char**) {
     size_t size = library.size();
     program->binary = std::string(reinterpret_cast<char*>(&size), sizeof size) + library;
     program->log = content(program->folder / "log");
+    std::error_code absent;
+    if (status != 0) fs::remove(program->kept, absent);
     return status == 0 ? SUCCESS : COMPILATION_FAILED;
 }
 

@@ -6,6 +6,7 @@ mod buckets;
 mod cache;
 #[cfg(feature = "cli")]
 mod cli;
+mod dense;
 mod files;
 mod graphs;
 mod matrix;

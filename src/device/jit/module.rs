@@ -60,6 +60,19 @@ impl Module {
             Ok(function)
         }
     }
+
+    /// The blocks of a kernel, of the usual size and with no dynamic shared memory, that the whole GPU holds at once.
+    pub(in crate::device) fn resident_blocks(&self, entry: &'static CStr) -> Result<usize> {
+        self.context.enter()?;
+        let function = self.function(entry, 0)?;
+        // SAFETY: the function is this module's, and the call writes the count.
+        let each = unsafe {
+            fetch("size a launch", |blocks| {
+                sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, crate::device::BLOCK as i32, 0)
+            })?
+        };
+        Ok(each.max(1) as usize * self.context.info.multiprocessors as usize)
+    }
 }
 
 impl Drop for Module {

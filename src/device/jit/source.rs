@@ -37,6 +37,7 @@ templates! {
     Dot3Phase2 "dot3_phase2",
     Dot3Phase3 "dot3_phase3",
     Dot3Split "dot3_split",
+    Gemm "gemm",
     Kronecker "kronecker",
     Map "map",
     Pattern "pattern",
@@ -50,6 +51,7 @@ templates! {
     Transpose "transpose",
     Union "union",
     Visit "visit",
+    Zip "zip",
 }
 
 /// A template with the declarations that specialise it. Operators arrive as calls to the primitives of `value.cuh`, and

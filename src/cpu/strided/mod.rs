@@ -1,0 +1,24 @@
+//! Jobs on N-dimensional arrays.
+
+mod blas;
+mod folds;
+mod gemm;
+mod zip;
+
+use crate::host::simd::Cpu;
+use crate::matrix::{Array, Frame, Job};
+use crate::{Result, burble};
+
+/// Fills the `target` in `out`. `arrays` are the program's others.
+pub(crate) fn run_strided(cpu: Cpu, job: &Job, arrays: &[Array], target: &Frame, out: &mut [u8]) -> Result<()> {
+    match job {
+        Job::Zip(job) => burble::timed("map", target.len(), "items", || zip::zip(job, arrays, target, out)),
+        Job::Folds(job) => {
+            burble::timed("fold", job.values.frame.len(), "values", || folds::folds(job, arrays, target, out))
+        }
+        Job::Gemm(job) => {
+            let name = if job.is_blas() { "gemm, by faer" } else { "gemm" };
+            burble::timed(name, job.sizes().iter().product(), "terms", || gemm::gemm(cpu, job, arrays, target, out))
+        }
+    }
+}

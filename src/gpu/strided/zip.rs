@@ -1,0 +1,41 @@
+//! Launches `zip.cu`.
+
+use crate::Result;
+use crate::device::{Queue, Template};
+use crate::gpu::prelude::positioned;
+use crate::gpu::visit::DeviceRule;
+use crate::matrix::{Array, Frame, Zip, offset_type};
+
+/// A thread takes as many items as fill this, in the target.
+const PACK_BYTES: usize = 16;
+const MOST_PACK: usize = 8;
+
+pub(super) fn zip(queue: Queue<'_>, job: &Zip, arrays: &[Array], target: &Frame, out: u64) -> Result<()> {
+    let (frames, last) = ([target, &job.operands[0].frame, &job.operands[1].frame], target.shape.len() - 1);
+    let allows = |pack: usize, frame: &Frame| {
+        let mut starts = frame.strides[..last].iter().chain([&frame.offset, &frame.shape[last]]);
+        frame.strides[last] == 0 || (frame.strides[last] == 1 && starts.all(|start| start.is_multiple_of(pack)))
+    };
+    let most = (PACK_BYTES / job.rule.output.size()).clamp(1, MOST_PACK);
+    let pack = if frames.iter().all(|frame| allows(most, frame)) { most } else { 1 };
+
+    let values = job.operands.each_ref().map(|operand| operand.values(arrays));
+    let (rule, packs) =
+        (DeviceRule::new(queue.device, Some(&job.rule), values.each_ref(), false)?, target.len() / pack);
+    let source = positioned(Template::Zip, offset_type(packs))
+        .and_prelude_of(&rule.prelude)
+        .constant("RANK", last + 1)
+        .constant("PACK", pack)
+        .constant("Counts", job.counts)
+        .constant("OwnStep", frames[1].strides[last] != 0)
+        .constant("OtherStep", frames[2].strides[last] != 0);
+    let mut sizes = target.shape.clone();
+    sizes[last] /= pack;
+    sizes.extend(frames.map(|frame| frame.offset));
+    frames
+        .iter()
+        .for_each(|frame| sizes.extend(frame.strides[..last].iter().copied().chain([frame.strides[last] * pack])));
+    let sizes = sizes.into_iter().chain([packs]).map(|size| size as u64);
+    let (parameters, module) = (Vec::from_iter(sizes.chain(rule.parameter).chain([out])), queue.device.module(source)?);
+    queue.run(module.kernel(c"zip", &parameters).striding(packs)?.step("map", target.len(), "items"))
+}

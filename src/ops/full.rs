@@ -1,0 +1,72 @@
+//! Runs programs on dense arrays: for `dense`, and for the products and reductions of full matrices.
+
+use super::context::Context;
+use super::placement::Demand;
+use super::program::{Formula, Program};
+use super::runner::Runner;
+use crate::algebra::{Fold, Ring, Scalar, Type};
+use crate::matrix::{Array, Core, Data, Layout, Storage, Values};
+use crate::{Engine, Result};
+
+impl Engine {
+    /// Calls `work` with the back end that suits a program, whose first arrays are given.
+    pub(crate) fn with_program<Out: Send>(
+        &self,
+        program: &Program,
+        given: &[Array],
+        work: &mut (dyn FnMut(Runner<'_>) -> Result<Out> + Send),
+    ) -> Result<Out> {
+        let seconds = || Ok(program.core_seconds());
+        self.execute("dense", demand(program, given, &seconds), &mut |context| work(context.runner))
+    }
+
+    /// Runs a program on `arrays`, to which any that it lacks are added.
+    pub(crate) fn run_program(&self, program: &Program, arrays: &mut Vec<Array>) -> Result<()> {
+        let (seconds, given) = (|| Ok(program.core_seconds()), arrays.len());
+        self.execute("dense", demand(program, arrays, &seconds), &mut |context| {
+            arrays.truncate(given);
+            program.allocate(context.runner, arrays).and_then(|()| program.run(context.runner, arrays))
+        })
+    }
+}
+
+fn demand<'a>(program: &Program, given: &[Array], seconds: &'a (dyn Fn() -> Result<f64> + Sync)) -> Demand<'a> {
+    let operands = program.steps.iter().flat_map(|step| step.operands());
+    let read = operands.filter_map(|view| if let Data::Values(values) = &view.data { values.each() } else { None });
+    let held = read.chain(given).map(|array| Core::full(1, array.len(), Values::Each(array.clone())));
+    let written = program.slots.iter().map(|&(_, len)| Core::full(1, len, Values::Iso(Scalar::TRUE)));
+    Demand::of(&held.chain(written).collect::<Vec<_>>(), seconds)
+}
+
+impl Context<'_> {
+    fn computed(self, formula: &Formula, ty: Type, shape: &[usize]) -> Result<Values> {
+        let (mut program, mut arrays) = (Program::default(), Vec::new());
+        let result = program.computed(formula, ty, shape)?;
+        program.allocate(self.runner, &mut arrays)?;
+        program.run(self.runner, &mut arrays).map(|()| result.values(&arrays))
+    }
+
+    /// The product of two full matrices, by row and in the ring's own type.
+    pub(super) fn gemm(self, operands: &[Storage; 2], ring: &Ring) -> Result<Storage> {
+        let [a, b] = [operands[0].view()?, operands[1].view()?];
+        let ([rows, terms], cols) = ([a.frame.shape[0], a.frame.shape[1]], b.frame.shape[1]);
+        let batched = [(&a, [1, rows, terms]), (&b, [1, terms, cols])].map(|(view, shape)| view.repeated(&shape));
+        let values = match a.iso().zip(b.iso()) {
+            Some(pair) => Values::Iso(ring.add.repeat(ring.term(pair.into(), false), terms as u64)),
+            None => self.computed(
+                &Formula::Product(batched, Ring { output: ring.ty(), ..*ring }, None),
+                ring.ty(),
+                &[rows, cols],
+            )?,
+        };
+        Storage::full((rows as u64, cols as u64), Layout::ByRow, values)
+    }
+
+    /// For a full matrix, the column with the fold of each row if `layout` is by row, or else of each column.
+    pub(super) fn fold_full(self, matrix: &Storage, layout: Layout, monoid: &Fold) -> Result<Storage> {
+        let (view, (kept, folded)) = (matrix.view()?, layout.order(0, 1));
+        let len = view.frame.shape[kept];
+        let values = self.computed(&Formula::Fold(view, Some(folded), *monoid), monoid.ty(), &[len])?;
+        Storage::full((len as u64, 1), Layout::ByColumn, values)
+    }
+}
