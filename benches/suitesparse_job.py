@@ -4,6 +4,7 @@
 It prints JSON. For the oriented and square jobs, FILE is the oriented graph. The other operations, with A in f64:
 
     square                         A A
+    min_plus                       the same over that semiring, in f32
     spmm, spmv, transpose          in f32: A times D with 64 columns or 1, D(i, k) = (i + 3k) % 5; and A' by row
     union, intersection            A + B and A .* B, where B is A with each row moved on by one
     apply, tril, select            2 A; the entries below the diagonal; those above 3
@@ -112,11 +113,13 @@ def operation(job: str, matrix: scipy.sparse.csr_array) -> Callable[[], Handle]:
         order = np.arange(listed.nnz) * (2_654_435_761 if job == "build" else 1) % listed.nnz
         rows, cols = (ffi.from_buffer("uint64_t[]", axis[order].astype(np.uint64)) for axis in (listed.row, listed.col))
         return partial(built, size, rows, cols, ffi.from_buffer("double[]", listed.data[order].astype(np.float64)))
-    element = "FP32" if job in ("spmm", "spmv", "transpose") else "FP64"
+    element = "FP32" if job in ("spmm", "spmv", "transpose", "min_plus") else "FP64"
     a, square = Held(element, matrix), partial(computed, element, (size, size))
     if job in ("spmm", "spmv"):
         width, ring = 64 if job == "spmm" else 1, lib.GrB_PLUS_TIMES_SEMIRING_FP32
         return partial(computed, element, (size, width), "mxm", ring, a, Held(element, dense(size, width)), none)
+    if job == "min_plus":
+        return partial(square, "mxm", lib.GrB_MIN_PLUS_SEMIRING_FP32, a, a, none)
     if job in ("union", "intersection"):
         b = Held(element, scipy.sparse.coo_array((listed.data, ((listed.row + 1) % size, listed.col)), matrix.shape))
         function, operator = ("Add", lib.GrB_PLUS_FP64) if job == "union" else ("Mult", lib.GrB_TIMES_FP64)

@@ -26,4 +26,5 @@ pub use ops::{Expr, Indices, Method, Prepared, Update};
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/semirings.md")]
 #[doc = include_str!("../docs/graphs.md")]
+#[doc = include_str!("../docs/dense.md")]
 struct Manual;

@@ -3,6 +3,7 @@
 //! A semiring made of types has them, a user's included. Of those made from names, only the common ones do, which
 //! keeps the build small; the rest multiply and add a batch at a time.
 
+use std::any::TypeId;
 use std::hint::select_unpredictable;
 
 use super::{BinaryOp, Function, Max, Min, Numeric, Plus, Scalar, Second, Times};
@@ -66,19 +67,39 @@ impl Tile<'_> {
         let (lines, _) = typed::<T>(self.right).as_chunks::<COLUMNS>();
         let (tiles, _) = typed_mut::<T>(self.sums).as_chunks_mut::<COLUMNS>().0.as_chunks_mut::<{ Tile::ROWS }>();
         for (tile, left) in tiles.iter_mut().zip(typed::<T>(self.left).chunks_exact(Self::ROWS * lines.len())) {
-            let [mut a, mut b, mut c, mut d] = *tile;
-            let row = |row: usize| &left[row * lines.len()..][..lines.len()];
-            for (((line, &w), &x), (&y, &z)) in lines.iter().zip(row(0)).zip(row(1)).zip(row(2).iter().zip(row(3))) {
-                for k in 0..COLUMNS {
-                    a[k] = Add::apply(a[k], Multiply::apply(w, line[k]));
-                    b[k] = Add::apply(b[k], Multiply::apply(x, line[k]));
-                    c[k] = Add::apply(c[k], Multiply::apply(y, line[k]));
-                    d[k] = Add::apply(d[k], Multiply::apply(z, line[k]));
-                }
+            // Once no sum is NaN, none becomes so, and a minimum takes one instruction where it took four.
+            let is_ordered = || !tile.as_flattened().iter().fold(false, |any, sum| any | sum.cast::<f64>().is_nan());
+            let below = |x: T, y: T| x.cast::<f64>() < y.cast::<f64>();
+            if T::TYPE.is_float() && TypeId::of::<Add>() == TypeId::of::<Min>() && is_ordered() {
+                add_lines(tile, left, lines, Multiply::apply, |sum, term| if below(term, sum) { term } else { sum });
+            } else if T::TYPE.is_float() && TypeId::of::<Add>() == TypeId::of::<Max>() && is_ordered() {
+                add_lines(tile, left, lines, Multiply::apply, |sum, term| if below(sum, term) { term } else { sum });
+            } else {
+                add_lines(tile, left, lines, Multiply::apply, Add::apply);
             }
-            *tile = [a, b, c, d];
         }
     }
+}
+
+#[inline(always)]
+fn add_lines<T: Copy, const COLUMNS: usize>(
+    tile: &mut [[T; COLUMNS]; Tile::ROWS],
+    left: &[T],
+    lines: &[[T; COLUMNS]],
+    multiply: impl Fn(T, T) -> T,
+    add: impl Fn(T, T) -> T,
+) {
+    let [mut a, mut b, mut c, mut d] = *tile;
+    let row = |row: usize| &left[row * lines.len()..][..lines.len()];
+    for (((line, &w), &x), (&y, &z)) in lines.iter().zip(row(0)).zip(row(1)).zip(row(2).iter().zip(row(3))) {
+        for k in 0..COLUMNS {
+            a[k] = add(a[k], multiply(w, line[k]));
+            b[k] = add(b[k], multiply(x, line[k]));
+            c[k] = add(c[k], multiply(y, line[k]));
+            d[k] = add(d[k], multiply(z, line[k]));
+        }
+    }
+    *tile = [a, b, c, d];
 }
 
 impl Fused {

@@ -86,7 +86,7 @@ pub(crate) enum Job {
 pub(crate) struct Zip {
     pub(crate) operands: [View; 2],
     pub(crate) rule: Rule,
-    /// Whether the first operand's values are its positions, as `u64`.
+    /// Whether the first operand's values are its positions, as `i32` or `i64`.
     pub(crate) counts: bool,
 }
 

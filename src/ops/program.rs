@@ -98,10 +98,10 @@ impl Program {
             _ if target.frame.len() == 0 => Ok(()),
             Formula::Zip(operands, function, flipped) => self.zip(operands, (*function, *flipped), false, target),
             Formula::Count(axis) => {
-                let mut operands =
-                    [(); 2].map(|()| View::scalar(Scalar::zero(Type::U64)).repeated(&target.frame.shape));
+                let ty = if i32::try_from(target.frame.shape[*axis]).is_ok() { Type::I32 } else { Type::I64 };
+                let mut operands = [(); 2].map(|()| View::scalar(Scalar::zero(ty)).repeated(&target.frame.shape));
                 operands[0].frame.strides[*axis] = 1;
-                self.zip(&operands, (Function::pick(Type::U64, 0), false), true, target)
+                self.zip(&operands, (Function::pick(ty, 0), false), true, target)
             }
             Formula::Product(operands, ring, scales) => self.product(operands.clone(), ring, scales.clone(), target),
             Formula::Fold(values, axis, monoid) => self.fold(values, *axis, monoid, target),

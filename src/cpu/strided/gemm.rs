@@ -7,10 +7,10 @@ use std::ops::Range;
 
 use super::blas;
 use crate::Result;
-use crate::algebra::{Ring, Scalar, Tile};
+use crate::algebra::{Ring, Scalar, Tile, Type};
 use crate::host::simd::Cpu;
 use crate::host::{self, GRAIN, Scratch, typed, typed_mut, with_carrier};
-use crate::matrix::{Array, Frame, Gemm};
+use crate::matrix::{Array, Frame, Gemm, View};
 
 /// The most rows and columns of a block of sums, which stays in L2; and the terms that a panel in L1 has for each.
 const BLOCK_ROWS: usize = 192;
@@ -41,9 +41,7 @@ pub(super) fn gemm(cpu: Cpu, job: &Gemm, arrays: &[Array], target: &Frame, out: 
     let ([batch, rows, cols, terms], ty, threads) = (job.sizes(), job.ring.ty(), rayon::current_num_threads());
     let owners = job.operands.each_ref().map(|operand| operand.values(arrays));
     let (values, size) = ([owners[0].host()?.bytes, owners[1].host()?.bytes], ty.size());
-    let scale = |view: &crate::matrix::View| {
-        view.values(arrays).host().map(|own| Scalar::from_bytes(ty, own.at(view.frame.offset)))
-    };
+    let scale = |view: &View| view.values(arrays).host().map(|own| Scalar::from_bytes(ty, own.at(view.frame.offset)));
     let scales = job.scales.as_ref().map(|[alpha, beta]| Ok([scale(alpha)?, scale(beta)?])).transpose()?;
     let leading = |frame: &Frame| frame.leading().expect("it was laid out so");
     let start = |frame: &Frame, matrix: usize| (frame.offset + matrix * frame.strides[0]) * size;
@@ -115,7 +113,9 @@ impl Product<'_> {
             // The sums are in panels as wide as a tile. Those past the edges are computed from stale values, and dropped.
             let sums = sums.take(height * columns.len().next_multiple_of(width) * size);
             host::fill(ring.add.neutral.bytes(), sums);
-            for terms in host::ranges(0..*terms, BLOCK_TERMS) {
+            // A float minimum starts as NaN, and is quicker once it is a number; so its first term goes alone.
+            let alone = usize::from(ring.ty().is_float() && ring.add.neutral.cast(Type::F64).get::<f64>().is_nan());
+            for terms in host::ranges(0..alone, 1).chain(host::ranges(alone..*terms, BLOCK_TERMS)) {
                 let (left, right) = (left.take(height * terms.len() * size), right.take(terms.len() * width * size));
                 a.copy(size, [rows.clone(), terms.clone()], terms.len(), left);
                 for (panel, sums) in host::ranges(columns.clone(), width).zip(sums.chunks_mut(height * width * size)) {

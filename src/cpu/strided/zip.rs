@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::Result;
+use crate::algebra::{Numeric, Type};
 use crate::cpu::values::{BATCH, Evaluator, Places, Reader};
 use crate::host::{self, Scratch, typed, typed_mut, with_carrier};
 use crate::matrix::{Array, Frame, HostValues, Zip};
@@ -23,7 +24,10 @@ pub(super) fn zip(job: &Zip, arrays: &[Array], target: &Frame, out: &mut [u8]) -
         for batch in host::ranges(items[k]..items[k + 1], BATCH) {
             let operands = [
                 match job.counts {
-                    true => positions(&job.operands[0].frame, batch.clone(), own_room),
+                    true if values[0].ty == Type::I32 => {
+                        positions::<i32>(&job.operands[0].frame, batch.clone(), own_room)
+                    }
+                    true => positions::<i64>(&job.operands[0].frame, batch.clone(), own_room),
                     false => read((values[0], own), &job.operands[0].frame, batch.clone(), own_room),
                 },
                 read((values[1], other), &job.operands[1].frame, batch.clone(), other_room),
@@ -72,11 +76,11 @@ fn read<'a>(
     out
 }
 
-fn positions<'a>(frame: &Frame, items: Range<usize>, room: &'a mut Scratch) -> &'a [u8] {
-    let (out, step) = (room.take(8 * items.len()), frame.strides[frame.strides.len() - 1]);
-    let places = typed_mut::<u64>(out);
+fn positions<'a, N: Numeric>(frame: &Frame, items: Range<usize>, room: &'a mut Scratch) -> &'a [u8] {
+    let (out, step) = (room.take(size_of::<N>() * items.len()), frame.strides[frame.strides.len() - 1]);
+    let places = typed_mut::<N>(out);
     frame.for_each_run(items, |first, run| {
-        places[run].iter_mut().enumerate().for_each(|(k, place)| *place = (first + k * step) as u64)
+        places[run].iter_mut().enumerate().for_each(|(k, place)| *place = ((first + k * step) as u64).cast())
     });
     out
 }
