@@ -168,7 +168,7 @@ impl FullDots<'_> {
         for (k, (sum, (&x, &y))) in typed_mut(self.sums).iter_mut().zip(lefts.iter().zip(rights)).enumerate() {
             ask_for(right, rights.get(k + LOOK_AHEAD), width);
             let (xs, ys) = (&left[x as usize * width..][..width], &right[y as usize * width..][..width]);
-            *sum = fold_lanes(xs, ys, Multiply::apply, Add::apply);
+            *sum = fold_lanes::<T, false>(xs, ys, Multiply::apply, Add::apply);
         }
     }
 }
@@ -251,9 +251,15 @@ pub(super) fn fold_fours<T: Copy>(terms: &[T], len: usize, neutral: &T, add: imp
 }
 
 /// Folds `multiply(xs[k], ys[k])` over equally long slices that are not empty. It keeps 16 partial sums,
-/// so that the compiler can use vector registers without changing the order of a float sum.
+/// so that the compiler can use vector registers without changing the order of a float sum. If `xs` is part of
+/// a long stream, the processor's own prefetching is a quarter too slow for it.
 #[inline(always)]
-pub(super) fn fold_lanes<T: Copy>(xs: &[T], ys: &[T], multiply: impl Fn(T, T) -> T, add: impl Fn(T, T) -> T) -> T {
+pub(super) fn fold_lanes<T: Copy, const STREAMS: bool>(
+    xs: &[T],
+    ys: &[T],
+    multiply: impl Fn(T, T) -> T,
+    add: impl Fn(T, T) -> T,
+) -> T {
     const LANES: usize = 16;
     let ((x_blocks, x_rest), (y_blocks, y_rest)) = (xs.as_chunks::<LANES>(), ys.as_chunks::<LANES>());
     let mut blocks = x_blocks.iter().zip(y_blocks);
@@ -261,6 +267,11 @@ pub(super) fn fold_lanes<T: Copy>(xs: &[T], ys: &[T], multiply: impl Fn(T, T) ->
     let first = if let Some((x, y)) = blocks.next() {
         let mut sums: [T; LANES] = std::array::from_fn(|k| multiply(x[k], y[k]));
         for (x, y) in blocks {
+            if STREAMS {
+                (0..size_of_val(x))
+                    .step_by(64)
+                    .for_each(|byte| prefetch(x, (8 * STREAM_AHEAD + byte) / size_of::<T>()));
+            }
             sums = std::array::from_fn(|k| add(sums[k], multiply(x[k], y[k])));
         }
         // Seeing the tree below, the compiler would narrow the loop above to its last two lanes.

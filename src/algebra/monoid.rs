@@ -67,7 +67,7 @@ fn fold_runs<T: Copy>(mut terms: &[T], lengths: &[u32], neutral: &T, sums: &mut 
 /// Folds each half by itself, down to runs in which a lane has 32 terms, so a float sum is as accurate as a pairwise one.
 fn fold_halves<T: Copy>(terms: &[T], add: &impl Fn(T, T) -> T) -> T {
     if terms.len() <= 512 {
-        return fold_lanes(terms, terms, |term, _| term, add);
+        return fold_lanes::<T, true>(terms, terms, |term, _| term, add);
     }
     let (first, second) = terms.split_at((terms.len() / 2).next_multiple_of(16));
     add(fold_halves(first, add), fold_halves(second, add))

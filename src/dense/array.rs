@@ -128,7 +128,10 @@ impl<T: Element> Dense<T> {
         let mut frame = Frame { strides: strides.into(), ..Frame::packed(shape)? };
         let fits = strides.len() == shape.len() && frame.end() <= values.len();
         ensure!(fits, "{shape:?} with the strides {strides:?} does not lie within {} values", values.len());
-        frame.strides.iter_mut().for_each(|stride| *stride = values.len().min(*stride));
+        frame
+            .strides
+            .iter_mut()
+            .for_each(|stride| *stride = if shape.contains(&0) { 0 } else { values.len().min(*stride) });
         Ok(Self::wrap(View::of(Values::Each(values.into()), frame)))
     }
 

@@ -136,7 +136,7 @@ fn product<U>(
         return Err(Error::Invalid(format!("alpha and beta have no axes, and one is {:?}", scale.frame.shape)));
     }
     let shape = [batch, x[1], y[2]][3 - a.frame.shape.len().max(b.frame.shape.len())..].to_vec();
-    Ok(Checked { formula: Formula::Product(both.into(), ring, scales), shape, ty: ring.output })
+    Ok(Checked { formula: Formula::Product(both.into(), Box::new(ring), scales), shape, ty: ring.output })
 }
 
 impl<T> Dense<T> {

@@ -107,7 +107,8 @@ impl Recording {
                     .map(|port| Ok((arrays[port.slot].device(device)?, port.bytes.clone())))
                     .collect::<Result<Vec<Transfer>>>()
             });
-            let replay = device.record([&inputs?, &outputs?], &|queue| self.program.queue(queue, &arrays))?;
+            let replay =
+                device.record(self.staged, [&inputs?, &outputs?], &|queue| self.program.queue(queue, &arrays))?;
             Ok((arrays, Place::Gpu(replay)))
         })?;
         Ok(Pipeline { place, recording: self, arrays, engine })

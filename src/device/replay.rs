@@ -25,15 +25,15 @@ pub(crate) struct Replay {
 }
 
 impl Device {
-    /// Records the copies in, what `work` queues, and the copies out. Every address must stay valid while the result
-    /// lives. `work` is run once beforehand, since nothing may be loaded during a recording.
+    /// Records the copies in from a stage of `bytes`, what `work` queues, and the copies out. Every address must stay
+    /// valid while the result lives. `work` is run once beforehand, since nothing may be loaded during a recording.
     pub(crate) fn record(
         &self,
+        bytes: usize,
         [inputs, outputs]: [&[Transfer]; 2],
         work: &dyn Fn(Queue<'_>) -> Result<()>,
     ) -> Result<Replay> {
         work(self.queue()).and(self.finish())?;
-        let bytes = inputs.iter().chain(outputs).map(|transfer| transfer.1.end).max().unwrap_or(0);
         // SAFETY: the call writes the pointer, to that many bytes.
         let stage = unsafe {
             let stage = fetch("pin host memory", |start| sys::cuMemHostAlloc(start, bytes.max(1), 0))?;

@@ -25,7 +25,11 @@ impl Engine {
         let (seconds, given) = (|| Ok(program.core_seconds()), arrays.len());
         self.execute("dense", demand(program, arrays, &seconds), &mut |context| {
             arrays.truncate(given);
-            program.allocate(context.runner, arrays).and_then(|()| program.run(context.runner, arrays))
+            // The GPU writes to a copy of an array that the host has, and may fail only once that has been queued.
+            let on_gpu = matches!(context.runner, Runner::Gpu(_));
+            let kept = arrays.first().filter(|target| on_gpu && target.is_on_host()).cloned();
+            let outcome = program.allocate(context.runner, arrays).and_then(|()| program.run(context.runner, arrays));
+            outcome.and_then(|()| context.finish()).inspect_err(|_| kept.into_iter().for_each(|old| arrays[0] = old))
         })
     }
 }
@@ -54,7 +58,7 @@ impl Context<'_> {
         let values = match a.iso().zip(b.iso()) {
             Some(pair) => Values::Iso(ring.add.repeat(ring.term(pair.into(), false), terms as u64)),
             None => self.computed(
-                &Formula::Product(batched, Ring { output: ring.ty(), ..*ring }, None),
+                &Formula::Product(batched, Box::new(Ring { output: ring.ty(), ..*ring }), None),
                 ring.ty(),
                 &[rows, cols],
             )?,

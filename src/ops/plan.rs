@@ -64,6 +64,7 @@ pub(super) struct Profile {
     /// Whether its outer dimension is 1.
     pub(super) is_vector: bool,
     pub(super) dense: bool,
+    pub(super) iso: bool,
     /// Whether it is at hand with a vector for each outer slot, and with one for each inner slot.
     pub(super) by_outer: bool,
     pub(super) by_inner: bool,
@@ -143,8 +144,10 @@ impl Plan {
             let others = right.turning(right.by_inner) + right.listing() + left.outer * PULL_VECTOR;
             ways.push((Way::Rows(layout), Method::RowWise, ready + work + others));
         }
-        if a.is_full() && b.is_full() {
-            let places = a.entries + b.entries + a.outer * b.outer;
+        // A GEMM writes out an iso operand, which must not dwarf what is stored anyway.
+        let places = a.entries + b.entries + a.outer * b.outer;
+        let expands = a.iso != b.iso && (if a.iso { a } else { b }).entries > 0.9 * places;
+        if a.is_full() && b.is_full() && !expands {
             ways.push((Way::Gemm, Method::RowWise, terms * GEMM_TERM + places * DENSE_TERM));
         }
         let unwanted = |method| question.method.is_some_and(|wanted| wanted != method);
@@ -191,6 +194,7 @@ mod tests {
         entries: 2e7,
         is_vector: false,
         dense: false,
+        iso: false,
         by_outer: true,
         by_inner: true,
     };

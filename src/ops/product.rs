@@ -44,6 +44,7 @@ impl Factor {
             entries: core.entries() as f64,
             is_vector: outer_axis.len == 1,
             dense: core.pattern().is_none(),
+            iso: core.values.each().is_none(),
             by_outer: both || *layout == outer,
             by_inner: both || *layout != outer,
         }

@@ -20,7 +20,7 @@ pub(crate) enum Formula {
     /// Each item's index along this axis.
     Count(usize),
     /// The operands have three axes. The scales are `alpha` and `beta`.
-    Product([View; 2], Ring, Option<[View; 2]>),
+    Product([View; 2], Box<Ring>, Option<[View; 2]>),
     /// The fold along an axis, or of everything.
     Fold(View, Option<usize>, Fold),
 }

@@ -1,5 +1,7 @@
 //! Dense arrays, pipelines and prepared products, against loops over indices.
 
+#![allow(clippy::single_range_in_vec_init, reason = "a slice takes one range for each axis")]
+
 use maskmul::algebra::{
     Any, Complex32, Cos, IntoOperator, Max, Min, Minus, Numeric, Operator, Plus, Reducer, Semiring, Times,
 };
@@ -118,6 +120,18 @@ fn a_leading_dimension_leaves_the_gaps_alone() -> Result<()> {
         let mut c = Dense::from_strided(&[2, 4], &[5, 1], vec![-1.0; 9])?;
         c.assign(a.gemm(&b, 1.0, 0.0), engine)?;
         assert_eq!(c.storage()?, [548.0, 584.0, 620.0, 656.0, -1.0, 683.0, 728.0, 773.0, 818.0]);
+    }
+    Ok(())
+}
+
+#[test]
+fn any_gives_a_term_and_a_vast_iso_operand_is_not_written_out() -> Result<()> {
+    let wide = Matrix::from_dense((2, 1 << 17), Layout::ByRow, (0..1 << 18).map(|k| k % 2).collect())?;
+    let (_, said) = with_burble(|| wide.mxm(Matrix::full((1 << 17, 64), 1).unwrap(), (Plus, Times)).eval(&cpus()[0]));
+    assert!(said.contains("method:") && !said.contains("gemm"), "{said}");
+    for (terms, engine) in (1..9).flat_map(|terms| engines().map(move |engine| (terms, engine))) {
+        let a = Dense::from_vec(&[2, terms], vec![3; 2 * terms])?;
+        assert_eq!(a.matmul(&a.t(), "any_times".parse::<Semiring<i32>>()?).eval(engine)?.to_vec()?, [9; 4]);
     }
     Ok(())
 }
@@ -267,7 +281,9 @@ fn a_pipeline_replays_with_new_data_and_new_scales() -> Result<()> {
         let squared = recording.step(whole.matmul(&whole.t(), (Min, Plus)))?;
         let sums = recording.step(squared.reduce_axis(0, Plus))?;
         let (product, sums) = (recording.output(&c)?, recording.output(&sums)?);
+        let empty = recording.input::<u8>(&[0])?;
         let mut pipeline = recording.finish(engine)?;
+        pipeline.set(&empty, &[])?;
         assert_eq!(pipeline.backend(), engine.backend());
         pipeline.set(&a, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])?;
         for (old, scale, want, folded) in

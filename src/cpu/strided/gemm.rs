@@ -86,13 +86,16 @@ pub(super) fn gemm(cpu: Cpu, job: &Gemm, arrays: &[Array], target: &Frame, out: 
 }
 
 impl Operand<'_> {
-    /// Copies a block to rows that begin `width` apart. Whatever lies between them stays.
+    /// Copies a block to rows that begin `width` apart. Each is filled up with its last value, so that
+    /// an operator never sees one that no operand has.
     fn copy(self, size: usize, [rows, cols]: [Range<usize>; 2], width: usize, out: &mut [u8]) {
         let [down, across] = if self.leading.0 { [self.leading.1, 1] } else { [1, self.leading.1] };
         with_carrier!(size, C => {
             for (row, places) in rows.zip(typed_mut::<C>(out).chunks_mut(width)) {
                 let values = &typed::<C>(self.values)[row * down + cols.start * across..];
                 host::copy_strided(values, across, &mut places[..cols.len()]);
+                let last = places[cols.len() - 1];
+                places[cols.len()..].fill(last);
             }
         })
     }
@@ -110,7 +113,7 @@ impl Product<'_> {
         let (Self { ring, operands: [a, b], sizes: [_, cols, terms], .. }, size) = (self, self.ring.ty().size());
         let (width, height) = (Tile::columns(size), rows.len().next_multiple_of(Tile::ROWS));
         for columns in host::ranges(0..*cols, BLOCK_COLUMNS) {
-            // The sums are in panels as wide as a tile. Those past the edges are computed from stale values, and dropped.
+            // The sums are in panels as wide as a tile. Those past the edges are dropped.
             let sums = sums.take(height * columns.len().next_multiple_of(width) * size);
             host::fill(ring.add.neutral.bytes(), sums);
             // A float minimum starts as NaN, and is quicker once it is a number; so its first term goes alone.
@@ -123,7 +126,7 @@ impl Product<'_> {
                     let tile = Tile { left, right, sums };
                     match ring.fused {
                         Some(loops) => (loops.tiles)(cpu, tile),
-                        None => self.add_terms(tile, rooms),
+                        None => self.add_terms(tile, rows.len(), rooms),
                     }
                 }
             }
@@ -137,14 +140,15 @@ impl Product<'_> {
     }
 
     /// What [`Tile`] asks, for a semiring with no loop of its own: a row's terms are made together, and folded in halves.
-    fn add_terms(&self, Tile { left, right, sums }: Tile<'_>, [first, second]: &mut [Scratch; 2]) {
+    fn add_terms(&self, Tile { left, right, sums }: Tile<'_>, rows: usize, [first, second]: &mut [Scratch; 2]) {
         let (Ring { add, multiply, .. }, size) = (self.ring, self.ring.ty().size());
         let line = Tile::columns(size) * size;
-        for (factors, sums) in left.chunks(right.len() / line * size).zip(sums.chunks_mut(line)) {
+        for (factors, sums) in left.chunks(right.len() / line * size).zip(sums.chunks_mut(line)).take(rows) {
             let (mut terms, mut other) = (first.take(right.len() + line), second.take(right.len() + line));
             other.chunks_mut(line).zip(factors.chunks(size)).for_each(|(spread, factor)| host::fill(factor, spread));
-            (multiply.each)(&mut terms[..right.len()], [&other[..right.len()], right], [&[]; 2]);
-            terms[right.len()..].copy_from_slice(sums);
+            // The sums come first, so that `any` prefers a term to their starting value.
+            terms[..line].copy_from_slice(sums);
+            (multiply.each)(&mut terms[line..], [&other[..right.len()], right], [&[]; 2]);
             while terms.len() > line {
                 let (half, kept) = (terms.len() / line / 2 * line, (terms.len() / line).div_ceil(2) * line);
                 (add.function.each)(&mut other[..half], [&terms[..half], &terms[kept..]], [&[]; 2]);
