@@ -45,6 +45,7 @@ impl FromStr for Backend {
 #[must_use]
 pub struct EngineBuilder {
     backend: Backend,
+    gpu: usize,
     threads: Option<usize>,
     simd: Option<Simd>,
     memory_limit: Option<u64>,
@@ -57,6 +58,11 @@ impl EngineBuilder {
         Self { backend, ..self }
     }
 
+    /// Which of the visible GPUs to use, from 0. Past the last, the count starts again.
+    pub fn gpu(self, number: usize) -> Self {
+        Self { gpu: number, ..self }
+    }
+
     /// Gives the engine this many threads of its own. By default it uses rayon's current pool.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
@@ -67,7 +73,10 @@ impl EngineBuilder {
         Self { simd: Some(most), ..self }
     }
 
-    /// The most bytes to allocate on the GPU. Past it, [`Backend::Auto`] uses the CPU and [`Backend::Gpu`] fails.
+    /// The most bytes to allocate on the GPU; by default, what is free. A product that needs more runs in tiles. For any
+    /// other operation that does, [`Backend::Auto`] uses the CPU and [`Backend::Gpu`] fails.
+    ///
+    /// On the CPU it bounds what a product stores on its way to a reduction or a selection.
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self { memory_limit: Some(bytes), ..self }
     }
@@ -113,6 +122,11 @@ impl Engine {
     /// An engine with the default settings. It starts the GPU only when an operation is large enough to pay for that.
     pub fn new() -> Result<Self> {
         Self::builder().build()
+    }
+
+    /// For work that belongs where its data is, such as putting a file's entries together.
+    pub(crate) fn host() -> Result<Self> {
+        Self::builder().backend(Backend::Cpu).build()
     }
 
     /// The default settings, to be changed.
@@ -165,7 +179,7 @@ impl Engine {
     }
 
     pub(crate) fn device(&self) -> Result<&Device> {
-        let open = || Device::open(self.settings.cache_dir.clone(), self.settings.memory_limit);
+        let open = || Device::open(self.settings.gpu, self.settings.cache_dir.clone(), self.settings.memory_limit);
         let reason = |error| if let Error::NoGpu(reason) = error { reason } else { error.to_string() };
         self.device.get_or_init(|| open().map_err(reason)).as_ref().map_err(|reason| Error::NoGpu(reason.clone()))
     }

@@ -72,6 +72,14 @@ pub enum Error {
         /// The compiler's log.
         log: String,
     },
+    /// A rank of a distributed job failed, which ends the job on every rank.
+    #[error("rank {rank}: {cause}")]
+    Rank {
+        /// The first that failed.
+        rank: usize,
+        /// Its error's message.
+        cause: String,
+    },
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
     Io {

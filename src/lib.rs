@@ -5,6 +5,8 @@ pub mod burble;
 mod cpu;
 pub mod dense;
 mod device;
+#[cfg(feature = "mpi")]
+pub mod dist;
 mod engine;
 mod error;
 mod gpu;

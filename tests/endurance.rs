@@ -54,6 +54,11 @@ fn skipped(what: &str) {
     std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED: {what}\n").as_bytes()).unwrap();
 }
 
+/// The emulator renames a thread once it has failed its call.
+fn has_been_failed() -> bool {
+    std::fs::read_to_string("/proc/thread-self/comm").unwrap() == "failed\n"
+}
+
 fn resident_bytes() -> u64 {
     let (mut system, own) = (sysinfo::System::new(), sysinfo::get_current_pid().unwrap());
     system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[own]), false);
@@ -94,9 +99,13 @@ fn a_failure_at_any_allocation_or_launch_leaks_nothing_and_changes_nothing() -> 
             for call in 1.. {
                 let (engine, [a, mut out]) = (Engine::builder().backend(Backend::Gpu).build()?, operands(kind)?);
                 let (before, name) = ([a.to_triples()?, out.to_triples()?], format!("{failing}:{call}"));
-                let outcome = std::thread::scope(|scope| {
+                let (outcome, failed) = std::thread::scope(|scope| {
                     let thread = std::thread::Builder::new().name(name.clone());
-                    thread.spawn_scoped(scope, || operate(kind, &a, &mut out, &engine)).unwrap().join().unwrap()
+                    thread
+                        .spawn_scoped(scope, || (operate(kind, &a, &mut out, &engine), has_been_failed()))
+                        .unwrap()
+                        .join()
+                        .unwrap()
                 });
                 if outcome.is_err() {
                     assert_eq!([a.to_triples()?, out.to_triples()?], before, "kind {kind}, {name}");
@@ -105,8 +114,8 @@ fn a_failure_at_any_allocation_or_launch_leaks_nothing_and_changes_nothing() -> 
                 assert_eq!(out.to_triples()?, want, "kind {kind}, {name}");
                 drop((a, out));
                 assert_eq!(engine.gpu_memory(), 0, "kind {kind}, {name}");
-                if outcome.is_ok() {
-                    assert!(call > 1, "kind {kind} made no {failing}");
+                if !failed {
+                    assert!(outcome.is_ok() && call > 1, "kind {kind} made no {failing}");
                     break;
                 }
             }

@@ -154,6 +154,11 @@ impl Fold {
         (!bytes.is_empty()).then(|| self.fold(&bytemuck::cast_slice(&aligned)[..bytes.len()]))
     }
 
+    /// The fold of the folds of some parts. A part with no terms gave the identity, which `any` must not pick.
+    pub(crate) fn of_parts(&self, folds: impl IntoIterator<Item = Scalar>) -> Scalar {
+        self.total(folds.into_iter().filter(|&fold| fold != self.identity)).unwrap_or(self.identity)
+    }
+
     /// Whether a fold that has reached `value` is finished.
     pub(crate) fn ends_at(&self, value: Scalar) -> bool {
         self.terminal == Terminal::Always || self.terminal == Terminal::At(value)

@@ -21,6 +21,8 @@ const SMALL_BYTES: usize = 64 << 10;
 /// Bytes allocated on a device, held under a limit.
 pub(super) struct Ledger {
     limit: u64,
+    /// What was free when the device was opened. Other programs may since have taken or given back some.
+    free: u64,
     used: AtomicU64,
     peak: AtomicU64,
     /// Size and address of buffers that are free but have not gone back to the driver, oldest first.
@@ -28,8 +30,9 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn new(limit: Option<u64>) -> Self {
+    pub(super) fn new(limit: Option<u64>, free: u64) -> Self {
         Self {
+            free,
             limit: limit.unwrap_or(u64::MAX),
             used: AtomicU64::new(0),
             peak: AtomicU64::new(0),
@@ -51,14 +54,29 @@ pub(crate) struct Buffer {
 }
 
 impl Device {
+    /// How many more bytes can be expected to fit.
+    pub(crate) fn room(&self) -> usize {
+        let Ledger { limit, free, used, .. } = &self.context.memory;
+        limit.min(free).saturating_sub(used.load(Relaxed)) as usize
+    }
+
+    /// The error for `wanted` more bytes that do not fit.
+    pub(crate) fn refusal(&self, wanted: u128) -> Error {
+        let Ledger { limit, used, .. } = &self.context.memory;
+        let bytes = wanted + u128::from(used.load(Relaxed));
+        let available = match bytes > u128::from(*limit) {
+            true => format!("the memory limit of {limit} bytes"),
+            false => format!("is free on the {}", self.info().name),
+        };
+        Error::OutOfMemory { bytes, available }
+    }
+
     /// Room for `count` items of `size` bytes, with unspecified content.
     pub(crate) fn allocate(&self, count: usize, size: usize) -> Result<Buffer> {
         let (context, ledger) = (&self.context, &self.context.memory);
         let wanted = (count as u128 * size as u128).max(1).next_multiple_of(VECTOR_BYTES as u128);
-        let total = wanted + u128::from(ledger.used.load(Relaxed));
-        let refuse = |available| Err(Error::OutOfMemory { bytes: total, available });
-        if total > u128::from(ledger.limit) {
-            return refuse(format!("the memory limit of {} bytes", ledger.limit));
+        if wanted + u128::from(ledger.used.load(Relaxed)) > u128::from(ledger.limit) {
+            return Err(self.refusal(wanted));
         }
         let (mut address, bytes, mut spares) = (0, wanted as usize, lock(&ledger.spares));
         if let Some(place) = spares.iter().rposition(|spare| spare.0 == bytes) {
@@ -71,7 +89,7 @@ impl Device {
             context.enter()?;
             // SAFETY: the pool and the stream belong to the current context.
             match unsafe { sys::cuMemAllocFromPoolAsync(&mut address, bytes, context.pool.0, context.stream.0) } {
-                CUresult::CUDA_ERROR_OUT_OF_MEMORY => return refuse(format!("is free on the {}", context.info.name)),
+                CUresult::CUDA_ERROR_OUT_OF_MEMORY => return Err(self.refusal(wanted)),
                 status => check("allocate memory", status)?,
             }
         }

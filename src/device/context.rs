@@ -58,12 +58,14 @@ pub struct GpuInfo {
     pub multiprocessors: u32,
     /// Device memory in bytes.
     pub memory: u64,
+    /// The newest version of CUDA that the driver knows.
+    pub(super) cuda: (i32, i32),
     handle: sys::CUdevice,
 }
 
 impl GpuInfo {
-    /// The first GPU that `CUDA_VISIBLE_DEVICES` allows.
-    pub(crate) fn first() -> Result<Self> {
+    /// One of the GPUs that `CUDA_VISIBLE_DEVICES` allows, counted round and round.
+    pub(crate) fn numbered(number: usize) -> Result<Self> {
         const ASK: &str = "describe itself";
         let no_gpu = |why: String| Err(Error::NoGpu(why));
         // SAFETY: no call is made unless the library loads, and each gets a place of the type and size it expects.
@@ -78,10 +80,12 @@ impl GpuInfo {
             if let Err(error) = sys::cuInit(0).result() {
                 return no_gpu(format!("the NVIDIA driver found no GPU ({:?}); check `nvidia-smi`", error.0));
             }
-            if fetch(ASK, |version| sys::cuDriverGetVersion(version))? < OLDEST_DRIVER {
+            let driver = fetch(ASK, |version| sys::cuDriverGetVersion(version))?;
+            if driver < OLDEST_DRIVER {
                 return no_gpu("the NVIDIA driver is older than CUDA 12; install version 525 or later".into());
             }
-            let handle = fetch(ASK, |device| sys::cuDeviceGet(device, 0))?;
+            let count = fetch(ASK, |count| sys::cuDeviceGetCount(count))?.max(1) as usize;
+            let handle = fetch(ASK, |device| sys::cuDeviceGet(device, (number % count) as i32))?;
             let attribute =
                 |which| fetch(ASK, |value| sys::cuDeviceGetAttribute(value, which, handle)).map(|x| x as u32);
             let mut name = [0; 256];
@@ -94,6 +98,7 @@ impl GpuInfo {
                 ),
                 multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
                 memory: fetch(ASK, |bytes| sys::cuDeviceTotalMem_v2(bytes, handle))? as u64,
+                cuda: (driver / 1000, driver % 1000 / 10),
                 handle,
             };
             if info.capability < OLDEST_CAPABILITY {
@@ -141,7 +146,8 @@ impl Context {
             // Freed memory stays in the pool: mapping it again costs more than most kernels.
             let (threshold, mut never) = (sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, u64::MAX);
             check(START, sys::cuMemPoolSetAttribute(pool.0, threshold, (&raw mut never).cast()))?;
-            let (memory, stream) = (Ledger::new(memory_limit), Handle(std::ptr::null_mut()));
+            let free = fetch(START, |free| sys::cuMemGetInfo_v2(free, &mut 0))? as u64;
+            let (memory, stream) = (Ledger::new(memory_limit, free), Handle(std::ptr::null_mut()));
             Self { info, raw, pool, memory, stream, side_streams: Mutex::default(), idle_lanes: Mutex::default() }
         };
         context.stream = context.new_stream()?;

@@ -30,9 +30,9 @@ pub(crate) struct Device {
 }
 
 impl Device {
-    /// Opens the first visible GPU. Its allocations never total more than `memory_limit` bytes.
-    pub(crate) fn open(cache_dir: Option<PathBuf>, memory_limit: Option<u64>) -> Result<Self> {
-        let info = GpuInfo::first()?;
+    /// Opens a visible GPU. Its allocations never total more than `memory_limit` bytes.
+    pub(crate) fn open(number: usize, cache_dir: Option<PathBuf>, memory_limit: Option<u64>) -> Result<Self> {
+        let info = GpuInfo::numbered(number)?;
         compiler_version()?;
         let modules = jit::Modules::new(KernelCache::new(cache_dir), info.architecture());
         Ok(Self { context: Arc::new(Context::open(info, memory_limit)?), modules, blas: OnceLock::new() })

@@ -9,8 +9,9 @@ use indexmap::IndexSet;
 use super::ids::{Ids, Names, renumber};
 use super::{Graph, Vertex, compressed, symmetric};
 use crate::algebra::{Equal, IsNan, Land, Min, Numeric, OffDiag};
+use crate::error::ensure;
 use crate::io::{self, Content, EdgeRules, Weights};
-use crate::{Backend, Engine, Error, Format, Layout, Matrix, Result};
+use crate::{Engine, Error, Format, Layout, Matrix, Result};
 
 /// A matrix with more rows than this, and 16 for each entry, gives rows only to the vertices that have an edge.
 const MOST_ISOLATED: u64 = 1 << 24;
@@ -186,18 +187,12 @@ impl Graph {
     fn of_matrix<T>(matrix: &Matrix<T>, first: u64, direction: Option<Direction>, weights: Weights) -> Result<Self> {
         let mut matrix = matrix.cast_to(matrix.element_type())?;
         if matrix.format() == Format::Full {
-            matrix = matrix.mask(matrix.values()).eval(&host()?)?;
+            matrix = matrix.mask(matrix.values()).eval(&Engine::host()?)?;
         }
         let matrix = if weights == Weights::Ignored { matrix.filled(1.0).into() } else { matrix };
         let ((rows, cols), ty) = (matrix.shape(), matrix.element_type());
-        if rows != cols || !ty.is_real() {
-            let fault = if rows != cols {
-                format!("a square matrix, and this one is {rows}x{cols}")
-            } else {
-                format!("real weights, and these are {ty}")
-            };
-            return Err(Error::Invalid(format!("a graph needs {fault}")));
-        }
+        ensure_square((rows, cols))?;
+        ensure!(ty.is_real(), "a graph needs real weights, and these are {ty}");
         let (mut matrix, mut ids) =
             (matrix.cast::<f64>()?, Ids { names: Names::Range(first..first + rows), unlisted: 0 });
         if rows > MOST_ISOLATED + 16 * matrix.entries() {
@@ -208,14 +203,14 @@ impl Graph {
             ids.unlisted = rows - ids.len();
             matrix = Matrix::from_coordinates((ids.len(), ids.len()), [&ends[0], &ends[1]], &weights, Min)?;
         }
-        if let Some((source, target, _)) = matrix.select(IsNan).eval(&host()?)?.iter()?.next() {
+        if let Some((source, target, _)) = matrix.select(IsNan).eval(&Engine::host()?)?.iter()?.next() {
             return Err(no_weight(&ids, source, target));
         }
         Self::assemble(&matrix, ids, direction)
     }
 
     fn assemble(matrix: &Matrix<f64>, ids: Ids, direction: Option<Direction>) -> Result<Self> {
-        let (engine, mut cleaning) = (host()?, Cleaning::default());
+        let (engine, mut cleaning) = (Engine::host()?, Cleaning::default());
         let mut adjacency = compressed(matrix.to_layout(Layout::ByRow)?)?;
         let reversed =
             (direction != Some(Direction::Directed)).then(|| adjacency.t().to_layout(Layout::ByRow)).transpose()?;
@@ -238,9 +233,9 @@ impl Graph {
     }
 }
 
-/// A graph is put together where its data is.
-fn host() -> Result<Engine> {
-    Engine::builder().backend(Backend::Cpu).build()
+pub(crate) fn ensure_square((rows, cols): (u64, u64)) -> Result<()> {
+    ensure!(rows == cols, "a graph needs a square matrix, and this one is {rows}x{cols}");
+    Ok(())
 }
 
 fn no_weight(ids: &Ids, source: u64, target: u64) -> Error {

@@ -94,7 +94,7 @@ impl Ids {
 }
 
 /// Replaces ids by their places among the distinct ones, which are returned in ascending order.
-pub(super) fn renumber(ends: &mut [Vec<u64>; 2]) -> Vec<u64> {
+pub(crate) fn renumber(ends: &mut [Vec<u64>; 2]) -> Vec<u64> {
     let (highest, count) = (ends.iter().flatten().copied().max().unwrap_or(0), 2 * ends[0].len() as u64);
     if highest < count.min(u32::MAX.into()) {
         let mut rows = vec![0_u32; highest as usize + 1];

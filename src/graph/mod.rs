@@ -12,9 +12,9 @@
 //! ```
 
 mod betweenness;
-mod build;
+pub(crate) mod build;
 mod components;
-mod ids;
+pub(crate) mod ids;
 mod pagerank;
 mod paths;
 mod results;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Share;
 use crate::algebra::{Function, Scalar, Type};
 use crate::host::{self, Items};
 use crate::matrix::{Array, Index, Storage, Values};
@@ -24,6 +25,9 @@ pub(super) struct Collected {
     ends: Ends,
     words: Vec<u64>,
     value_bytes: usize,
+    share: Share,
+    /// How many positions were left to other readers, and the highest row or column of any.
+    others: (usize, Option<u64>),
 }
 
 fn append<T>(list: &mut Vec<T>, more: impl ExactSizeIterator<Item = T>) -> Result<()> {
@@ -32,22 +36,22 @@ fn append<T>(list: &mut Vec<T>, more: impl ExactSizeIterator<Item = T>) -> Resul
     Ok(())
 }
 
-impl Default for Collected {
-    fn default() -> Self {
-        Self { ends: Ends::Narrow(Default::default()), words: Vec::new(), value_bytes: 0 }
-    }
-}
-
 impl Collected {
     /// With room set aside, which costs nothing until it is used.
-    pub(super) fn with_room(positions: usize, value_bytes: usize) -> Result<Self> {
+    pub(super) fn new(share: Share, positions: usize, value_bytes: usize) -> Result<Self> {
         let (ends, words) =
             ([host::reserved(positions)?, host::reserved(positions)?], host::reserved(value_bytes.div_ceil(8))?);
-        Ok(Self { ends: Ends::Narrow(ends), words, value_bytes: 0 })
+        Ok(Self { ends: Ends::Narrow(ends), words, value_bytes: 0, share, others: (0, None) })
     }
 
     /// Takes a piece's entries, and leaves it empty.
-    pub(super) fn take(&mut self, Piece { ends, values }: &mut Piece) -> Result<()> {
+    pub(super) fn take(&mut self, piece: &mut Piece) -> Result<()> {
+        if let given @ 1.. = if self.share == Share::WHOLE { 0 } else { piece.ends[0].len() } {
+            self.others.1 = self.others.1.max(piece.ends.iter().flatten().copied().max());
+            self.share.sift(piece);
+            self.others.0 += given - piece.ends[0].len();
+        }
+        let Piece { ends, values } = piece;
         if matches!(self.ends, Ends::Narrow(_))
             && ends.iter().flatten().fold(0, |bits, end| bits | end) > u32::MAX.into()
         {
@@ -66,19 +70,21 @@ impl Collected {
         Ok(())
     }
 
+    /// How many have been read.
     pub(super) fn positions(&self) -> usize {
-        match &self.ends {
-            Ends::Narrow([rows, _]) => rows.len(),
-            Ends::Wide([rows, _]) => rows.len(),
-        }
+        self.others.0
+            + match &self.ends {
+                Ends::Narrow([rows, _]) => rows.len(),
+                Ends::Wide([rows, _]) => rows.len(),
+            }
     }
 
     /// The highest row or column.
     pub(super) fn highest(&self) -> Option<u64> {
-        match &self.ends {
+        self.others.1.max(match &self.ends {
             Ends::Narrow(lists) => lists.iter().filter_map(|list| list.iter().copied().max()).max().map(u64::from),
             Ends::Wide(lists) => lists.iter().filter_map(|list| list.iter().copied().max()).max(),
-        }
+        })
     }
 
     pub(super) fn take_ends(&mut self) -> Result<[Vec<u64>; 2]> {

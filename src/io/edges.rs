@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use super::Share;
 use super::collect::{Collected, Piece};
 use super::edge_layout::{Columns, EdgeRules, Uses, is_blank, is_code, is_comment, is_tagged, read_head};
 use super::fields::{Fields, number, shown, take_whole};
@@ -52,7 +53,8 @@ pub(super) fn read_matrix(
 ) -> Result<(AnyMatrix, Option<Vec<String>>)> {
     let uses = Uses { labels: takes_labels, weights: true };
     let body = read_head(&mut text, rules, uses)?.map(|columns| read_body(text, columns, rules, uses));
-    let (edges, labels, weighted) = body.transpose()?.unwrap_or_default();
+    let (edges, labels, weighted) =
+        body.unwrap_or_else(|| Ok((Collected::new(Share::WHOLE, 0, 0)?, IndexSet::new(), false)))?;
     let size = edges.highest().map_or(0, |id| u128::from(id) + 1);
     ensure!(
         size <= MAX_DIMENSION.into(),
@@ -102,7 +104,8 @@ fn read_body(
     }
     let weighted = uses.weights.then(|| weight_text(&first, columns).is_some());
     let reader = Reader { columns, weighted, takes_labels: uses.labels, takes_tags: columns.labels && rules.labels };
-    let (mut edges, mut labels, mut first_tagged) = (Collected::default(), IndexSet::<String>::new(), None);
+    let (mut edges, mut labels, mut first_tagged) =
+        (Collected::new(text.share, 0, 0)?, IndexSet::<String>::new(), None);
     let collect = |Lines { piece, text, tagged }: &mut Lines| {
         first_tagged = first_tagged.take().or(tagged.take());
         let (mut start, [sources, targets]) = (0, &mut piece.ends);

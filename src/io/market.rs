@@ -7,7 +7,7 @@ use super::text::Text;
 use crate::algebra::{Dynamic, Numeric, OffDiag, Operator, Unary};
 use crate::error::ensure;
 use crate::matrix::{Array, Storage};
-use crate::{AnyMatrix, Backend, Engine, Layout, Result, host, with_type};
+use crate::{AnyMatrix, Engine, Layout, Result, host, with_type};
 
 /// Appends the number that a word spells, if its type holds it.
 type PushValue = fn(&[u8], &mut Vec<u8>) -> Option<()>;
@@ -19,15 +19,16 @@ fn push_value<T: Numeric>(word: &[u8], values: &mut Vec<u8>) -> Option<()> {
 /// The matrix, and how many entries repeated another. With `keeps_least`, real ones do not add up.
 pub(super) fn read(mut text: Text<'_>, keeps_least: bool) -> Result<(AnyMatrix, u64)> {
     let header @ Header { shape, ty, lines: declared, .. } = market_header::read(&mut text)?;
-    let what = if header.array { "values expected" } else { "entries declared" };
+    let (what, share) = (if header.array { "values expected" } else { "entries declared" }, text.share);
     if text.is_long() {
         let most = text.size.map_or(u128::MAX, |size| u128::from(size) / 2);
         ensure!(declared <= most, "{declared} {what}, and the file has room for at most {most}");
-        host::ensure_room(declared.saturating_mul(if header.array { ty.size() as u128 } else { 8 }))?;
+        let kept = if header.array { declared } else { declared / u128::from(share.readers) };
+        host::ensure_room(kept.saturating_mul(if header.array { ty.size() as u128 } else { 8 }))?;
     }
-    let room = declared.min(text.size.unwrap_or(0) as u128 / 2) as usize;
+    let room = declared.min(text.size.unwrap_or(0) as u128 / 2) as usize / share.readers as usize;
     let mut entries =
-        Collected::with_room(if header.array { 0 } else { room }, if header.pattern { 0 } else { room * ty.size() })?;
+        Collected::new(share, if header.array { 0 } else { room }, if header.pattern { 0 } else { room * ty.size() })?;
     let push = with_type!(ty.part(), T => push_value::<T> as PushValue);
     text.parse_rest(|line, piece| parse_entry(line, &header, push, piece), |piece| entries.take(piece))?;
     let listed = header.array.then(|| entries.take_values(ty));
@@ -35,9 +36,12 @@ pub(super) fn read(mut text: Text<'_>, keeps_least: bool) -> Result<(AnyMatrix, 
     ensure!(declared == found as u128, "{declared} {what}, {found} found");
 
     let merge = Operator::named(if keeps_least && ty.is_real() { "min" } else { "plus" }, ty)?;
+    let array = |values| match header.symmetry {
+        Symmetry::General => Storage::from_dense(shape, Layout::ByColumn, values),
+        _ => lower_triangle(&header, values),
+    };
     let given = AnyMatrix::wrap(match listed {
-        Some(values) if header.symmetry == Symmetry::General => Storage::from_dense(shape, Layout::ByColumn, values)?,
-        Some(values) => lower_triangle(&header, values)?,
+        Some(values) => share.of_vectors(shape, Layout::ByColumn, |region| array(values)?.window(&region))?,
         None => entries.build(shape, merge.function)?,
     });
     let repeats = (found as u64).saturating_sub(given.entries());
@@ -48,7 +52,7 @@ pub(super) fn read(mut text: Text<'_>, keeps_least: bool) -> Result<(AnyMatrix, 
         _ => None,
     };
     let images = mirror.into_iter().fold(given.t().select(OffDiag(0)), |images, mirror| images.apply(mirror));
-    let engine = Engine::builder().backend(Backend::Cpu).build()?;
+    let engine = Engine::host()?;
     let images = images.eval(&engine)?;
     let whole = given.stored(Layout::ByRow).union(&images, merge).stored(Layout::ByRow).eval(&engine)?;
     let mirrored = (given.entries() + images.entries() - whole.entries()) / 2;

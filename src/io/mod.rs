@@ -13,6 +13,7 @@ mod market_header;
 mod market_write;
 mod npy;
 mod npz;
+mod share;
 mod text;
 
 use std::fs::File;
@@ -25,6 +26,7 @@ pub use edges::{EdgeList, Weights};
 
 use crate::algebra::Numeric;
 use crate::{AnyMatrix, Error, Matrix, Result};
+pub(crate) use share::Share;
 use text::Text;
 
 /// What a file holds, as a graph needs it.
@@ -45,7 +47,11 @@ pub enum Content {
 
 /// Reads a file of any supported kind.
 pub fn read(path: impl AsRef<Path>, rules: EdgeRules, weights: Weights) -> Result<Content> {
-    read_as(path.as_ref(), true, |matrix, [first, repeats]| Content::Matrix { matrix, first, repeats }, &|text| {
+    read_share(path.as_ref(), rules, weights, Share::WHOLE)
+}
+
+pub(crate) fn read_share(path: &Path, rules: EdgeRules, weights: Weights, share: Share) -> Result<Content> {
+    read_as(path, share, true, |matrix, [first, repeats]| Content::Matrix { matrix, first, repeats }, &|text| {
         edges::read(text, rules, weights).map(Content::Edges)
     })
 }
@@ -57,16 +63,23 @@ pub fn read_matrix(path: impl AsRef<Path>) -> Result<AnyMatrix> {
 
 /// As [`read_matrix`], for an edge list whose first row is in doubt.
 pub fn read_matrix_with(path: impl AsRef<Path>, rules: EdgeRules) -> Result<AnyMatrix> {
-    read_as(path.as_ref(), false, |matrix, _| matrix, &|text| Ok(edges::read_matrix(text, rules, false)?.0))
+    read_share_of_matrix(path.as_ref(), rules, Share::WHOLE)
+}
+
+pub(crate) fn read_share_of_matrix(path: &Path, rules: EdgeRules, share: Share) -> Result<AnyMatrix> {
+    read_as(path, share, false, |matrix, _| matrix, &|text| Ok(edges::read_matrix(text, rules, false)?.0))
 }
 
 /// As [`read_matrix_with`], but an edge list may have text labels. If it has, they come back in the order of their rows.
 pub fn read_labelled_matrix(path: impl AsRef<Path>, rules: EdgeRules) -> Result<(AnyMatrix, Option<Vec<String>>)> {
-    read_as(path.as_ref(), false, |matrix, _| (matrix, None), &|text| edges::read_matrix(text, rules, true))
+    read_as(path.as_ref(), Share::WHOLE, false, |matrix, _| (matrix, None), &|text| {
+        edges::read_matrix(text, rules, true)
+    })
 }
 
 fn read_as<Out>(
     path: &Path,
+    share: Share,
     keeps_least: bool,
     of_matrix: fn(AnyMatrix, [u64; 2]) -> Out,
     of_edges: &dyn Fn(Text<'_>) -> Result<Out>,
@@ -80,7 +93,7 @@ fn read_as<Out>(
     source.by_ref().take(6).read_to_end(&mut magic).map_err(Error::io(path))?;
     let mut source = Cursor::new(magic.clone()).chain(source);
     let text = |bytes: Box<dyn Read + Send + '_>, size| {
-        let mut text = Text::new(bytes, path, size);
+        let mut text = Text::new(bytes, path, size, share);
         let is_named_market = matches!(extension(path).split('.').next(), Some("mtx" | "mm"));
         if market_header::is_next(&mut text)? || is_named_market {
             market::read(text, keeps_least).map(|(matrix, repeats)| of_matrix(matrix, [1, repeats]))
@@ -90,17 +103,19 @@ fn read_as<Out>(
     };
     let content = match (&magic[..], file.as_ref().filter(|_| size.is_some())) {
         ([b'P', b'K', 3 | 5, 4 | 6, ..], Some(file)) => {
-            npz::read(std::io::BufReader::new(file)).map(|matrix| of_matrix(matrix, [0; 2]))
+            npz::read(std::io::BufReader::new(file), share).map(|matrix| of_matrix(matrix, [0; 2]))
         }
         ([b'P', b'K', 3 | 5, 4 | 6, ..], None) => {
             let mut whole = Vec::new();
             source
                 .read_to_end(&mut whole)
                 .map_err(unplaced)
-                .and_then(|_| npz::read(Cursor::new(whole)))
+                .and_then(|_| npz::read(Cursor::new(whole), share))
                 .map(|matrix| of_matrix(matrix, [0; 2]))
         }
-        (b"\x93NUMPY", _) => npy::read_matrix(source, size.unwrap_or(u64::MAX)).map(|matrix| of_matrix(matrix, [0; 2])),
+        (b"\x93NUMPY", _) => {
+            npy::read_matrix(source, size.unwrap_or(u64::MAX), share).map(|matrix| of_matrix(matrix, [0; 2]))
+        }
         _ if matches!(extension(path).as_str(), "npz" | "npy") => {
             Err(Error::Invalid("it does not begin as a NumPy file does".into()))
         }

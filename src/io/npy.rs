@@ -1,14 +1,15 @@
 //! NumPy's `.npy`: a header, then the raw items of one array.
 
 use std::io::{Read, Write};
+use std::ops::Range;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriterBuilder};
 
-use super::unplaced;
+use super::{Share, unplaced};
 use crate::algebra::Type;
 use crate::error::ensure;
 use crate::host::{Items, Scratch};
-use crate::matrix::{Array, Storage};
+use crate::matrix::{Array, Region, Storage};
 use crate::{AnyMatrix, Error, Layout, Result};
 
 const BLOCK_ITEMS: usize = 1 << 16;
@@ -51,15 +52,23 @@ impl<R: Read> Npy<R> {
         })
     }
 
-    pub(super) fn items(mut self) -> Result<Array> {
+    /// The items in the `part` that is chosen, given how many there are.
+    pub(super) fn items(mut self, part: impl FnOnce(u64) -> Range<u64>) -> Result<Array> {
         let (ty, promised) =
             (self.element_type()?, self.shape.iter().fold(1_u128, |count, &size| count.saturating_mul(size.into())));
-        let room = self.most_bytes / ty.size() as u64;
+        let (size, room) = (ty.size() as u64, self.most_bytes / ty.size() as u64);
         ensure!(promised <= room.into(), "the header promises {promised} items, and there is room for at most {room}");
-        let mut items = Items::zeroed(ty.size(), promised as usize)?;
+        let part = part(promised as u64);
+        let mut items = Items::zeroed(ty.size(), (part.end - part.start) as usize)?;
         let bytes = items.bytes_mut();
-        self.source
-            .read_exact(bytes)
+        let skip =
+            |source: &mut R, count: u64| match std::io::copy(&mut source.take(count * size), &mut std::io::sink())? {
+                skipped if skipped < count * size => Err(std::io::ErrorKind::UnexpectedEof.into()),
+                _ => Ok(()),
+            };
+        skip(&mut self.source, part.start)
+            .and_then(|()| self.source.read_exact(bytes))
+            .and_then(|()| skip(&mut self.source, promised as u64 - part.end))
             .map_err(|cause| Error::Invalid(format!("its {promised} items cannot be read: {cause}")))?;
         if ty == Type::Bool {
             bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
@@ -75,10 +84,10 @@ impl<R: Read> Npy<R> {
     }
 
     /// The items of an integer array of any type.
-    pub(super) fn integers(self) -> Result<Array> {
+    pub(super) fn integers(self, part: impl FnOnce(u64) -> Range<u64>) -> Result<Array> {
         let ty = self.element_type()?;
         ensure!(!ty.rounds(), "it holds {ty}, not integers");
-        self.items()
+        self.items(part)
     }
 
     /// The ASCII text of a string array with one item.
@@ -100,14 +109,20 @@ fn type_char(ty: Type) -> TypeChar {
 }
 
 /// An array of one dimension is a column.
-pub(super) fn read_matrix(source: impl Read, most_bytes: u64) -> Result<AnyMatrix> {
+pub(super) fn read_matrix(source: impl Read, most_bytes: u64, share: Share) -> Result<AnyMatrix> {
     let array = Npy::open(source, most_bytes)?;
     let shape = match *array.shape {
         [rows] => (rows, 1),
         [rows, cols] => (rows, cols),
         _ => return Err(Error::Invalid(format!("the array has {} dimensions, and a matrix has 2", array.shape.len()))),
     };
-    Storage::from_dense(shape, array.layout, array.items()?).map(AnyMatrix::wrap)
+    let layout = array.layout;
+    let read = |[rows, cols]: Region| {
+        let (vectors, indices) = layout.order(&rows, &cols);
+        let items = array.items(|_| vectors.start * indices.end..vectors.end * indices.end)?;
+        Storage::from_dense((rows.end - rows.start, cols.end - cols.start), layout, items)
+    };
+    share.of_vectors(shape, layout, read).map(AnyMatrix::wrap)
 }
 
 pub(super) fn write_header(out: &mut dyn Write, dtype: &str, shape: &[u64], layout: Layout) -> Result<()> {

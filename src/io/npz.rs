@@ -1,12 +1,13 @@
 //! SciPy's sparse `.npz`: a zip archive of `.npy` arrays, in the csr, csc or coo layout.
 
 use std::io::{Read, Seek, Write};
+use std::ops::Range;
 
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::npy::{Npy, write_array, write_header};
-use super::unplaced;
+use super::{Share, unplaced};
 use crate::algebra::{Operator, Type};
 use crate::error::ensure;
 use crate::host::{self, typed_mut};
@@ -29,16 +30,22 @@ impl<R: Read + Seek> Archive<R> {
             .map_err(|cause| Error::Invalid(format!("array {name:?}: {cause}")))
     }
 
-    fn counts(&mut self, name: &str) -> Result<Vec<u64>> {
+    fn counts(&mut self, name: &str, part: impl FnOnce(u64) -> Range<u64>) -> Result<Vec<u64>> {
         self.member(name, |array| {
-            let integers = array.integers()?.cast(Type::I64)?;
+            let counts = array.integers(part)?.cast(Type::I64)?;
             let negative = |number| Error::Invalid(format!("it holds {number}, which is negative"));
-            integers.host::<i64>()?.iter().map(|&number| number.try_into().map_err(|_| negative(number))).collect()
+            counts.host::<i64>()?.iter().map(|&number| number.try_into().map_err(|_| negative(number))).collect()
         })
     }
 
-    fn matrix(&mut self, format: &str, shape: (u64, u64)) -> Result<Storage> {
-        let values = self.member("data", |array| array.items())?;
+    fn matrix(&mut self, format: &str, shape: (u64, u64), share: Share) -> Result<Storage> {
+        let (own, mut entries) = (|len| share.of(len), 0);
+        let values = self.member("data", |array| {
+            array.items(|len| {
+                entries = len;
+                own(len)
+            })
+        })?;
         let add = Some(Operator::named("plus", values.ty())?.function);
         let layout = match format {
             "csr" => Layout::ByRow,
@@ -46,11 +53,10 @@ impl<R: Read + Seek> Archive<R> {
             "coo" => {
                 // SciPy's arrays of any dimension keep both in one.
                 let (rows, cols) = if self.has("coords") {
-                    let mut rows = self.counts("coords")?;
-                    let cols = rows.split_off(rows.len() / 2);
-                    (rows, cols)
+                    let second = |len: u64| len / 2 + own(len - len / 2).start..len / 2 + own(len - len / 2).end;
+                    (self.counts("coords", |len| own(len / 2))?, self.counts("coords", second)?)
                 } else {
-                    (self.counts("row")?, self.counts("col")?)
+                    (self.counts("row", own)?, self.counts("col", own)?)
                 };
                 let lengths = [rows.len(), cols.len(), values.len()];
                 ensure!(lengths == [values.len(); 3], "row, col and data have different lengths, {lengths:?}");
@@ -60,7 +66,13 @@ impl<R: Read + Seek> Archive<R> {
                 return Err(Error::Invalid(format!("its format is {format:?}; convert it with tocsr() before saving")));
             }
         };
-        let (offsets, indices) = (self.counts("indptr")?, self.member("indices", |array| array.integers())?);
+        let (mut offsets, indices) =
+            (self.counts("indptr", |len| 0..len)?, self.member("indices", |array| array.integers(own))?);
+        // Offsets that are wrong stay so, to be refused below.
+        if (offsets.first(), offsets.last()) == (Some(&0), Some(&entries)) && offsets.is_sorted() {
+            let Range { start, end } = own(entries);
+            offsets.iter_mut().for_each(|offset| *offset = (*offset).clamp(start, end) - start);
+        }
         match indices.ty() {
             Type::I32 => Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values), add),
             _ => {
@@ -70,14 +82,14 @@ impl<R: Read + Seek> Archive<R> {
     }
 }
 
-pub(super) fn read(file: impl Read + Seek) -> Result<AnyMatrix> {
+pub(super) fn read(file: impl Read + Seek, share: Share) -> Result<AnyMatrix> {
     let damaged = |cause| Error::Invalid(format!("the archive is damaged or cut short ({cause})"));
     let mut archive = Archive(ZipArchive::new(file).map_err(damaged)?);
     let format = archive.member("format", |array| array.text())?;
-    let [rows, cols] = *archive.counts("shape")? else {
+    let [rows, cols] = *archive.counts("shape", |len| 0..len)? else {
         return Err(Error::Invalid("its shape does not have 2 dimensions".into()));
     };
-    archive.matrix(&format, (rows, cols)).map(AnyMatrix::wrap)
+    archive.matrix(&format, (rows, cols), share).map(AnyMatrix::wrap)
 }
 
 /// A hypersparse matrix is written as coo, and any other as csr or csc. Nothing is compressed.

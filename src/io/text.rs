@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use super::Share;
 use crate::{Error, Result, host};
 
 /// Text is read and parsed this much at a time, so that it stays in L2.
@@ -48,6 +49,7 @@ pub(super) struct Text<'a> {
     path: &'a Path,
     /// The bytes in the file, if that is known.
     pub(super) size: Option<u64>,
+    pub(super) share: Share,
     blocks: Blocks<'a>,
     /// `block[start..]` is lines that have not been taken.
     block: Vec<u8>,
@@ -56,12 +58,13 @@ pub(super) struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub(super) fn new(bytes: Box<dyn Read + Send + 'a>, path: &'a Path, size: Option<u64>) -> Self {
+    pub(super) fn new(bytes: Box<dyn Read + Send + 'a>, path: &'a Path, size: Option<u64>, share: Share) -> Self {
         let source =
             Box::new(encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes));
         Self {
             path,
             size,
+            share,
             blocks: Blocks { source, rest: Vec::new(), ended: false },
             block: Vec::new(),
             start: 0,

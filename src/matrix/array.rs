@@ -103,11 +103,24 @@ impl Array {
     /// No lock is held during a copy: the copy runs on rayon's threads, which may come here for the same array.
     pub(crate) fn bytes(&self) -> Result<&[u8]> {
         if let (None, Some(buffer)) = (self.0.host.get(), self.0.device.get()) {
-            let mut items = Items::zeroed(self.ty().size(), self.len())?;
-            buffer.download(items.bytes_mut())?;
-            let _ = self.0.host.set(items);
+            let _ = self.0.host.set(self.downloaded(buffer)?);
         }
         Ok(self.0.host.get().expect("an array is somewhere").bytes())
+    }
+
+    fn downloaded(&self, buffer: &Buffer) -> Result<Items> {
+        let mut items = Items::zeroed(self.ty().size(), self.len())?;
+        buffer.download(items.bytes_mut()).map(|()| items)
+    }
+
+    /// A copy on the host alone, which shares nothing.
+    pub(crate) fn off_device(&self) -> Result<Self> {
+        if let (None, Some(buffer)) = (self.0.host.get(), self.0.device.get()) {
+            return Ok(Self::new(self.ty(), self.downloaded(buffer)?));
+        }
+        let (bytes, size) = (self.bytes()?, self.ty().size());
+        let copy = |start: usize, piece: &mut [u8]| piece.copy_from_slice(&bytes[start * size..][..piece.len()]);
+        Self::in_pieces(self.ty(), self.len(), &copy)
     }
 
     /// The items, which must be of type `T`.
@@ -118,10 +131,9 @@ impl Array {
 
     /// The items, to be changed on the host. They are copied first if they are shared.
     pub(crate) fn bytes_mut(&mut self) -> Result<&mut [u8]> {
-        let (bytes, size) = (self.bytes()?, self.ty().size());
+        self.bytes()?;
         if self.is_shared() {
-            let copy = |start: usize, piece: &mut [u8]| piece.copy_from_slice(&bytes[start * size..][..piece.len()]);
-            *self = Self::in_pieces(self.ty(), self.len(), &copy)?;
+            *self = self.off_device()?;
         }
         let places = Arc::get_mut(&mut self.0).expect("it has no clone");
         places.device.take();

@@ -28,11 +28,7 @@ impl Core {
 
     /// The dense core whose vectors run the other way, given a way to turn an array.
     pub(crate) fn turned(&self, turn: impl Fn(&Array) -> Result<Array>) -> Result<Self> {
-        let structure = match &self.structure {
-            Structure::Bitmap { present, entries } => Structure::Bitmap { present: turn(present)?, entries: *entries },
-            full => full.clone(),
-        };
-        Ok(Self { vectors: self.width, width: self.vectors, structure, values: self.values.map(turn)? })
+        Ok(Self { vectors: self.width, width: self.vectors, ..self.with_arrays(turn)? })
     }
 
     /// The same entries in a compressed core.

@@ -96,6 +96,24 @@ impl Core {
         pattern.chain(self.present()).chain(self.values.each())
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.arrays().map(Array::size).sum()
+    }
+
+    /// The same core, with `change` made to each array.
+    pub(crate) fn with_arrays(&self, change: impl Fn(&Array) -> Result<Array>) -> Result<Self> {
+        let structure = match &self.structure {
+            Structure::Compressed(Pattern { offsets, indices }) => {
+                Structure::Compressed(Pattern { offsets: change(offsets)?, indices: change(indices)? })
+            }
+            Structure::Bitmap { present, entries } => {
+                Structure::Bitmap { present: change(present)?, entries: *entries }
+            }
+            Structure::Full => Structure::Full,
+        };
+        Ok(Self { structure, values: self.values.map(change)?, ..*self })
+    }
+
     /// Whether the two share all their data.
     pub(crate) fn is(&self, other: &Self) -> bool {
         self.values.iso() == other.values.iso()

@@ -15,7 +15,9 @@ mod sort;
 mod storage;
 mod stored;
 mod strided;
+mod survey;
 mod tensor;
+mod tile;
 mod typed;
 mod vector;
 
@@ -34,4 +36,6 @@ pub(crate) use storage::Storage;
 pub use storage::{Format, Layout};
 pub(crate) use stored::Stored;
 pub(crate) use strided::{Data, Folds, Gemm, Job, Slot, View, Zip};
+pub(crate) use survey::{Point, Survey};
 pub use tensor::{AnyMatrix, Matrix, Tensor, Vector};
+pub(crate) use tile::{Region, Tile, whole};

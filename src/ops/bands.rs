@@ -1,7 +1,6 @@
 //! A large product that is about to be thinned or folded is computed a band of rows at a time, and never whole.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::context::{Context, Filter};
 use super::node::{Node, Source, Step};
@@ -9,6 +8,9 @@ use super::plan::Way;
 use super::product::Product;
 use crate::matrix::{Array, Axis, Core, Layout, Mask, Part, Pattern, Storage, Values, Wanted, offset_type};
 use crate::{Result, burble, host};
+
+/// What an entry of a masked product takes before and after compaction.
+const LISTED_BYTES: u64 = 24;
 
 /// Takes a band's first row and its entries.
 pub(super) type Consume<'a> = dyn FnMut(u64, Storage) -> Result<()> + 'a;
@@ -21,8 +23,21 @@ impl Context<'_> {
         let by_columns = steps.clone().any(|step| matches!(step, Step::Top { layout: Layout::ByColumn, .. }));
         let may_be_large =
             rows.min(cols) > 1 && !by_columns && rows.saturating_mul(cols) > (self.band_bytes / 64) as u64;
-        let mut product = self.product(pair, ring, mask.map(Filter::of).transpose()?.as_ref(), may_be_large)?;
-        let bands = if may_be_large && product.listing_mask().is_none() { self.cut(&mut product)? } else { Vec::new() };
+        let product = self.product(pair, ring, mask.map(Filter::of).transpose()?.as_ref(), may_be_large)?;
+        self.in_bands(product, may_be_large, steps, wanted, consume)
+    }
+
+    /// The same for a product and its steps. It `may_cut` only if it was planned to come by row.
+    pub(super) fn in_bands<'s>(
+        self,
+        mut product: Product,
+        may_cut: bool,
+        steps: impl Iterator<Item = &'s Step> + Clone,
+        wanted: Wanted,
+        consume: &mut Consume<'_>,
+    ) -> Result<()> {
+        let worth_cutting = product.listing_mask().is_none_or(|mask| self.strains_limit(mask.core.entries()));
+        let bands = if may_cut && worth_cutting { self.cut(&mut product)? } else { Vec::new() };
         if bands.len() < 2 {
             let plain = steps.clone().next().is_none()
                 && product.listing_mask().is_some_and(|mask| mask.layout == Layout::ByRow);
@@ -54,12 +69,23 @@ impl Context<'_> {
         Ok(())
     }
 
+    /// What a mask lists is no larger than the mask, and is quicker whole, so it is cut only for a memory limit.
+    pub(super) fn strains_limit(self, listed: usize) -> bool {
+        self.memory_limit.is_some_and(|limit| listed as u64 * LISTED_BYTES > limit)
+    }
+
     /// Bands that cover the rows, each with at most about `band_bytes` of the product.
     fn cut(self, product: &mut Product) -> Result<Vec<Range<u64>>> {
         let ([a, b], entries) = (&product.operands, self.band_bytes / product.entry_bytes());
         let (width, mut before) = (b.axes()[1].slots(), None);
         if a.core.entries().min(b.core.entries()) == 0 {
             return Ok(Vec::new());
+        } else if let Some(mask) = product.listing_mask() {
+            let mask = self.compressed(&self.in_layout(mask, Layout::ByRow)?)?;
+            let offsets = crate::matrix::PatternView::new(&pattern(&mask.core).offsets, &[])?;
+            let bands = rows_between(&mask.major, &offsets.cuts(entries.max(1)));
+            product.mask = Some(Filter { storage: mask, complemented: false });
+            return Ok(bands);
         } else if product.way == Way::Gemm {
             // A bitmap with every entry would be cut as a compressed matrix.
             let Storage { core, .. } = &mut product.operands[0];
@@ -75,16 +101,7 @@ impl Context<'_> {
         let cuts = host::balanced_cuts(major.slots(), entries.max(1), |slot| {
             before.as_ref().map_or(slot * width, |before| before[slot])
         });
-        let row = |slot: usize| {
-            if slot == 0 {
-                0
-            } else if slot < major.slots() {
-                major.index(slot)
-            } else {
-                major.len
-            }
-        };
-        Ok(cuts.windows(2).map(|cut| row(cut[0])..row(cut[1])).collect())
+        Ok(rows_between(major, &cuts))
     }
 
     /// The same step, with `change` made to each matrix that has a row for every row of the result.
@@ -113,14 +130,9 @@ impl Context<'_> {
         if matrix.core.present().is_some() { self.compressed(&matrix) } else { Ok(matrix) }
     }
 
-    /// Some rows of a sliceable matrix, numbered from 0.
+    /// Some rows of a sliceable matrix, numbered from 0, on the back end in use.
     fn window(self, matrix: &Storage, rows: Range<u64>) -> Result<Storage> {
-        let (Storage { major, core, .. }, len) = (matrix, rows.end - rows.start);
-        let slots = major.slots_below(rows.start)..major.slots_below(rows.end);
-        let labels = major
-            .labels
-            .as_ref()
-            .map(|labels| Arc::new(labels[slots.clone()].iter().map(|label| label - rows.start).collect()));
+        let (core, (major, slots)) = (&matrix.core, matrix.major.window(&rows));
         let part = |array: &Array, range, added| self.runner.join(&[Part { array: array.clone(), range, added }]);
         let core = match core.pattern() {
             Some(Pattern { offsets, indices }) => {
@@ -135,7 +147,7 @@ impl Context<'_> {
                 Core::full(slots.len(), core.width, core.values.map(|array| part(array, places, 0))?)
             }
         };
-        Ok(Storage { major: Axis { len, labels }, ..matrix.with_core(core) })
+        Ok(Storage { major, ..matrix.with_core(core) })
     }
 
     /// The matrix of consecutive bands, each with its first row.
@@ -185,6 +197,16 @@ impl Context<'_> {
             minor,
         })
     }
+}
+
+/// The rows between slots, from the first row to the last.
+fn rows_between(axis: &Axis, cuts: &[usize]) -> Vec<Range<u64>> {
+    let row = |slot: usize| match slot {
+        0 => 0,
+        _ if slot < axis.slots() => axis.index(slot),
+        _ => axis.len,
+    };
+    cuts.windows(2).map(|cut| row(cut[0])..row(cut[1])).collect()
 }
 
 fn pattern(core: &Core) -> &Pattern {

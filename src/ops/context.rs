@@ -4,6 +4,7 @@ use super::plan::Method;
 use super::runner::Runner;
 use crate::Result;
 use crate::algebra::Type;
+use crate::device::Device;
 use crate::matrix::{Axis, Core, Layout, Storage};
 
 /// A dense result with this many places for each entry becomes compressed.
@@ -14,6 +15,9 @@ const DENSE_VECTOR_PLACES: usize = 16;
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
     pub(super) runner: Runner<'a>,
+    /// The GPU that products go to in tiles, while `runner` is the CPU and does the rest.
+    pub(super) tiles_on: Option<&'a Device>,
+    pub(super) memory_limit: Option<u64>,
     pub(super) method: Option<Method>,
     /// The most bytes that a band of a product should take.
     pub(super) band_bytes: usize,

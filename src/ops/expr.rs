@@ -74,9 +74,11 @@ impl<T, const AXES: usize> Expr<T, AXES> {
         let (node, method, mut cores) = (&self.node, self.method, Vec::new());
         node.facts()?;
         node.list_cores(&mut cores)?;
-        engine.execute(name, Demand::of(&cores, &|| work::core_seconds(node)), &mut |context| {
-            work(Context { method, ..context })
-        })
+        engine.execute(
+            name,
+            Demand::of(&cores, &|| work::core_seconds(node)).with_products(node.listed()),
+            &mut |context| work(Context { method, ..context }),
+        )
     }
 }
 

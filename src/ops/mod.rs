@@ -19,6 +19,7 @@ mod product;
 mod program;
 mod reduce;
 mod runner;
+mod tiled;
 mod update;
 mod work;
 

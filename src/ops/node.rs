@@ -126,6 +126,12 @@ impl Node {
             .try_for_each(|stored| stored.storage().map(|storage| cores.push(storage.core.clone())))
     }
 
+    /// If there is a product in it, the most entries that the mask of one lists.
+    pub(super) fn listed(&self) -> Option<usize> {
+        let listed = || self.split_mask().0.filter(|mask| !mask.complemented).map_or(0, |mask| mask.stored.entries());
+        self.operands().filter_map(Self::listed).chain(matches!(*self.source, Source::Product(..)).then(listed)).max()
+    }
+
     pub(super) fn name(&self) -> &'static str {
         match (&*self.source, self.steps.first()) {
             (Source::Transposed(inner), _) => inner.name(),

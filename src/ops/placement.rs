@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::context::Context;
 use super::runner::Runner;
+use crate::device::Device;
 use crate::engine::{Backend, Engine};
 use crate::matrix::{Array, Core};
 use crate::{Error, Result, burble};
@@ -25,6 +26,8 @@ const CPU_BAND_BYTES: usize = 64 << 20;
 const GPU_BAND_BYTES: usize = 1 << 30;
 /// What is done to a band takes up to this many times its own size.
 const BAND_COPIES: u64 = 4;
+/// The least that a product needs on the GPU for each entry of its mask.
+const LISTED_BYTES: usize = 8;
 
 /// What an operation reads, and a way to learn how long one CPU core would take over it.
 pub(super) struct Demand<'a> {
@@ -32,6 +35,8 @@ pub(super) struct Demand<'a> {
     /// Bytes that are not on the device, and that are not on the host.
     to_upload: usize,
     to_download: usize,
+    /// If it can be done in tiles, the least bytes that it would need beside its operands to be done whole.
+    workspace: Option<usize>,
     core_seconds: &'a (dyn Fn() -> Result<f64> + Sync),
 }
 
@@ -49,8 +54,14 @@ impl<'a> Demand<'a> {
             tiny: bytes(|_| true) < TINY_BYTES && cores.iter().all(|core| core.places() < TINY_BYTES),
             to_upload: bytes(|array| !array.is_on_device()),
             to_download: bytes(|array| !array.is_on_host()),
+            workspace: None,
             core_seconds,
         }
+    }
+
+    /// For an operation that has products if `listed` is given, which is how many entries their masks list.
+    pub(super) fn with_products(self, listed: Option<usize>) -> Self {
+        Self { workspace: listed.map(|listed| (listed * LISTED_BYTES).max(self.to_upload / 8)), ..self }
     }
 }
 
@@ -92,27 +103,62 @@ impl Engine {
     ) -> Result<Out> {
         let (_span, start) = (burble::span!(name), burble::is_on().then(Instant::now));
         burble::say!("{name}");
-        let mut run = |runner| {
-            let on_gpu = matches!(runner, Runner::Gpu(_));
+        let mut run = |runner, tiles_on: Option<_>| {
+            let on_gpu = matches!(runner, Runner::Gpu(_)) || tiles_on.is_some();
             self.used_gpu.store(on_gpu, Relaxed);
-            let most = if on_gpu { GPU_BAND_BYTES } else { CPU_BAND_BYTES };
-            let band_bytes = self.memory_limit().map_or(most, |limit| (limit / BAND_COPIES).min(most as u64) as usize);
-            let context = Context { runner, method: None, band_bytes, first_row: 0 };
+            let (most, memory_limit) = (
+                if on_gpu { GPU_BAND_BYTES } else { CPU_BAND_BYTES },
+                self.memory_limit().filter(|_| tiles_on.is_none()),
+            );
+            let band_bytes = memory_limit.map_or(most, |limit| (limit / BAND_COPIES).min(most as u64) as usize);
+            let context = Context { runner, tiles_on, memory_limit, method: None, band_bytes, first_row: 0 };
             let out = if demand.tiny { operation(context) } else { self.on_threads(|| operation(context)) };
             context.finish().and(out)
         };
         let runner = self.choose(&demand)?;
-        let out = match run(runner) {
+        let out = match runner {
+            Runner::Cpu(_) => run(runner, None),
+            Runner::Gpu(device) => self.whole_or_in_tiles(device, &demand, &mut run),
+        };
+        let out = match out {
             Err(cause) if matches!(runner, Runner::Gpu(_)) && self.backend() == Backend::Auto => {
                 if matches!(cause, Error::Gpu { .. } | Error::Compile { .. }) && !self.gpu_failed.swap(true, Relaxed) {
                     tracing::warn!("warning: using the CPU from now on, because {cause}");
                 }
-                run(self.on_cpu(&cause))
+                run(self.on_cpu(&cause), None)
             }
             out => out,
         };
         start.inspect(|start| burble::say!("  {name}: {:.3} ms in all", start.elapsed().as_secs_f64() * 1e3));
         out
+    }
+
+    /// `run` takes the runner, and any GPU for tiles.
+    fn whole_or_in_tiles<'a, Out>(
+        &self,
+        device: &'a Device,
+        demand: &Demand<'_>,
+        run: &mut dyn FnMut(Runner<'a>, Option<&'a Device>) -> Result<Out>,
+    ) -> Result<Out> {
+        // What is uploaded stays there, so an attempt that must fail would only take room from what follows.
+        let (needed, has_another_way) = (
+            demand.to_upload + demand.workspace.unwrap_or(0),
+            demand.workspace.is_some() || self.backend() == Backend::Auto,
+        );
+        let is_hopeless = has_another_way && needed > device.room();
+        match if is_hopeless { Err(device.refusal(needed as u128)) } else { run(Runner::Gpu(device), None) } {
+            Err(cause @ Error::OutOfMemory { .. }) if demand.workspace.is_some() => {
+                burble::say!("  products go to the GPU in tiles, and the CPU does the rest: {cause}");
+                run(Runner::Cpu(self.cpu), Some(device)).map_err(|cause| match cause {
+                    // With that much it would be tried whole first, and its operands would stay.
+                    Error::OutOfMemory { bytes, available } if is_hopeless && bytes >= needed as u128 => {
+                        Error::OutOfMemory { bytes: bytes + demand.to_upload as u128, available }
+                    }
+                    other => other,
+                })
+            }
+            out => out,
+        }
     }
 
     fn choose(&self, demand: &Demand<'_>) -> Result<Runner<'_>> {

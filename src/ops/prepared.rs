@@ -124,13 +124,22 @@ impl<T> Prepared<T> {
         left.check("A", matrices[0]).and(right.check("B", matrices[1]))?;
         super::node::check_operands(&self.ring.multiply, matrices.map(Storage::ty))?;
         let (cores, seconds) = (matrices.map(|matrix| matrix.core.clone()), || Ok(self.core_seconds));
-        engine.execute("prepared mxm", Demand::of(&cores, &seconds), &mut |context| {
-            let context = Context { method: Some(Method::Dot), ..context };
-            let factors = [left.ready(context, matrices[0])?.into(), right.ready(context, matrices[1])?.into()];
-            let product =
-                Product::new(context, factors, &self.ring, Some(&Filter::structure(&self.positions, false)), false)?;
-            product.compute(context, Wanted::Everything).map(Matrix::wrap)
-        })
+        engine.execute(
+            "prepared mxm",
+            Demand::of(&cores, &seconds).with_products(Some(self.positions.core.entries())),
+            &mut |context| {
+                let context = Context { method: Some(Method::Dot), ..context };
+                let factors = [left.ready(context, matrices[0])?.into(), right.ready(context, matrices[1])?.into()];
+                let product = Product::new(
+                    context,
+                    factors,
+                    &self.ring,
+                    Some(&Filter::structure(&self.positions, false)),
+                    false,
+                )?;
+                product.compute(context, Wanted::Everything).map(Matrix::wrap)
+            },
+        )
     }
 }
 

@@ -56,7 +56,7 @@ pub(super) struct Product {
     /// In the ring's type, and in the layouts that `way` needs.
     pub(super) operands: [Storage; 2],
     /// Its multiplier is not positional.
-    ring: Ring,
+    pub(super) ring: Ring,
     pub(super) mask: Option<Filter>,
     pub(super) way: Way,
 }
@@ -119,6 +119,9 @@ impl Product {
     }
 
     pub(super) fn compute(&self, context: Context<'_>, wanted: Wanted) -> Result<Storage> {
+        if let Some(device) = context.tiles_on {
+            return self.compute_in_tiles(context, device);
+        }
         let result = match self.way {
             Way::Dot => {
                 let frame = self.frame(context)?;
@@ -141,13 +144,18 @@ impl Product {
         context.cast(&result, self.ring.output)
     }
 
-    /// The fold of the entries, if it can be had without storing them.
-    pub(super) fn fused_total(&self, context: Context<'_>, monoid: &Fold) -> Result<Option<Scalar>> {
-        if self.listing_mask().is_none() || [self.ring.output, monoid.ty()] != [self.ring.ty(); 2] {
-            return Ok(None);
+    /// Whether the fold of the entries can be had without storing them.
+    pub(super) fn fuses_with(&self, monoid: &Fold) -> bool {
+        self.listing_mask().is_some() && [self.ring.output, monoid.ty()] == [self.ring.ty(); 2]
+    }
+
+    /// The fold by a monoid that it [`fuses_with`](Self::fuses_with).
+    pub(super) fn fused_total(&self, context: Context<'_>, monoid: &Fold) -> Result<Scalar> {
+        if let Some(device) = context.tiles_on {
+            return self.total_in_tiles(context, device, monoid);
         }
         let job = align(context.runner, &self.operands, &self.frame(context)?, self.ring)?;
-        job.map_or(Ok(monoid.identity), |job| context.runner.dot3_total(&job, monoid)).map(Some)
+        job.map_or(Ok(monoid.identity), |job| context.runner.dot3_total(&job, monoid))
     }
 
     /// The positions at which to take a dot product, in a compressed core.
@@ -248,7 +256,7 @@ fn question(
         allowed,
         listed: mask.is_some_and(|mask| !mask.complemented && mask.storage.core.pattern().is_some()),
         first_ends: absorbs || ring.add.terminal == Terminal::Always,
-        on_gpu: matches!(context.runner, Runner::Gpu(_)),
+        on_gpu: matches!(context.runner, Runner::Gpu(_)) || context.tiles_on.is_some(),
         method: context.method,
         by_row,
     })

@@ -11,7 +11,7 @@ impl Context<'_> {
     /// The fold of every entry, or the identity if there is none.
     pub(super) fn total(self, node: &Node, monoid: &Fold) -> Result<Scalar> {
         let ((mask, mut steps), mut folds) = (node.split_mask(), Vec::new());
-        let mut fold = |band: Storage| {
+        let mut fold = |_, band: Storage| {
             burble::say!("  reduce: {monoid} in {}\n  A: {band}", monoid.ty());
             let band = self.cast(&band, monoid.ty())?;
             (band.core.entries() > 0)
@@ -21,13 +21,14 @@ impl Context<'_> {
         };
         match (&*node.source, mask.filter(|mask| !mask.complemented), steps.next()) {
             (Source::Product(pair, ring), Some(mask), None) => {
-                let product = self.product(pair, ring, Some(&Filter::of(mask)?), false)?;
-                match product.fused_total(self, monoid)? {
-                    Some(total) => return Ok(total),
-                    None => fold(product.compute(self, Wanted::ValuesByVector)?)?,
+                let may_cut = self.strains_limit(mask.stored.entries());
+                let product = self.product(pair, ring, Some(&Filter::of(mask)?), may_cut)?;
+                if product.fuses_with(monoid) {
+                    return product.fused_total(self, monoid);
                 }
+                self.in_bands(product, may_cut, steps, Wanted::ValuesByVector, &mut fold)?
             }
-            _ => self.for_each_band(node, Wanted::ValuesByVector, &mut |_, band| fold(band))?,
+            _ => self.for_each_band(node, Wanted::ValuesByVector, &mut fold)?,
         }
         Ok(monoid.total(folds).unwrap_or(monoid.identity))
     }

@@ -94,7 +94,8 @@ impl<'a, T, const AXES: usize> Update<'a, T, AXES> {
             (write.name(), write.pairing(target.storage()?)?, vec![target.storage()?.core.clone()]);
         write.list_cores(&mut cores)?;
         let seconds = || write.node().map_or(Ok(0.0), work::core_seconds);
-        let (kept, new) = engine.execute(name, Demand::of(&cores, &seconds), &mut |context| {
+        let listed = write.node().and_then(Node::listed);
+        let (kept, new) = engine.execute(name, Demand::of(&cores, &seconds).with_products(listed), &mut |context| {
             write.parts(Context { method: write.method, ..context }, target.storage()?)
         })?;
         // Nothing here may still share the target's data, or it would be copied.
@@ -103,7 +104,7 @@ impl<'a, T, const AXES: usize> Update<'a, T, AXES> {
         let (layout, entries) =
             (target.stored.base().layout, cores.iter().map(|core| core.entries() as f64).sum::<f64>());
         let seconds = || Ok(entries * work::ENTRY_SECONDS);
-        let demand = Demand::of(&{ cores }, &seconds);
+        let demand = Demand::of(&{ cores }, &seconds).with_products(listed.map(|_| 0));
         engine.execute("write back", demand, &mut |context| {
             let mut result = match &kept {
                 None if target.storage()?.core.pattern().is_none() => {

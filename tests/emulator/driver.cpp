@@ -60,7 +60,8 @@ bool is_due(const std::string& kind, std::atomic<int>& calls) {
     thread_local int own_calls;
     char name[16] = "";
     pthread_getname_np(pthread_self(), name, sizeof name);
-    if (std::string(name).rfind(kind + ":", 0) == 0) return name == kind + ":" + std::to_string(++own_calls);
+    if (std::string(name).rfind(kind + ":", 0) == 0)
+        return name == kind + ":" + std::to_string(++own_calls) && pthread_setname_np(pthread_self(), "failed") == 0;
     const char* order = std::getenv("MASKMUL_EMULATOR_FAIL");
     return order && order == kind + ":" + std::to_string(++calls);
 }
@@ -90,6 +91,8 @@ DOES_NOTHING(cuEventSynchronize)
 DOES_NOTHING(cuModuleUnload)
 
 int cuDriverGetVersion(int* version) { return *version = 13000, SUCCESS; }
+int cuDeviceGetCount(int* count) { return *count = 1, SUCCESS; }
+int cuMemGetInfo_v2(size_t* free, size_t* total) { return *free = *total = DEVICE_BYTES, SUCCESS; }
 int cuDeviceGet(int* device, int) { return *device = 0, SUCCESS; }
 int cuDeviceGetName(char* name, int, int) { return std::strcpy(name, "maskmul emulator"), SUCCESS; }
 int cuDeviceTotalMem_v2(size_t* bytes, int) { return *bytes = DEVICE_BYTES, SUCCESS; }
@@ -161,8 +164,9 @@ int cuMemFreeAsync(char* address, void*) {
 }
 
 int cuModuleLoadData(void** module, const char* image) {
-    static std::atomic<int> loads;
+    static std::atomic<int> loads, calls;
     if (is_recording) return NOT_WHILE_RECORDING;
+    if (is_due("load", calls)) return INVALID_IMAGE;
     size_t size;
     std::memcpy(&size, image, sizeof size);
     // The loader takes a path that it has seen for the library that it loaded from there, so each path is new.

@@ -1,6 +1,7 @@
 // A stand-in for libnvrtc. Its "CUBIN" is a length, then a shared library that the host compiler built.
 // Each source that compiles is also kept in MASKMUL_EMULATOR_SOURCES, if that is set.
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,7 +43,9 @@ std::string adapted(const std::string& source) {
 extern "C" {
 
 /// Version 99 keeps these binaries apart from real ones in a kernel cache.
-int nvrtcVersion(int* major, int* minor) { return *major = 99, *minor = 0, SUCCESS; }
+int nvrtcVersion(int* major, int* minor) {
+    return *major = 99, *minor = std::getenv("MASKMUL_EMULATOR_NEWER_NVRTC") != nullptr, SUCCESS;
+}
 
 int nvrtcCreateProgram(Program** program, const char* source, const char* name, int count, const char** headers,
                        const char** names) {
@@ -77,7 +80,12 @@ int nvrtcCompileProgram(Program* program, int, const char**) {
 }
 
 int nvrtcGetCUBINSize(Program* program, size_t* size) { return *size = program->binary.size(), SUCCESS; }
-int nvrtcGetCUBIN(Program* program, char* out) { return program->binary.copy(out, std::string::npos), SUCCESS; }
+int nvrtcGetCUBIN(Program* program, char* out) {
+    // The system then kills the process part of the way through its next file.
+    const rlimit few_bytes{100, 100}, no_core{};
+    if (std::getenv("MASKMUL_EMULATOR_KILL")) setrlimit(RLIMIT_FSIZE, &few_bytes), setrlimit(RLIMIT_CORE, &no_core);
+    return program->binary.copy(out, std::string::npos), SUCCESS;
+}
 int nvrtcGetProgramLogSize(Program* program, size_t* size) { return *size = program->log.size() + 1, SUCCESS; }
 int nvrtcGetProgramLog(Program* program, char* out) { return std::strcpy(out, program->log.c_str()), SUCCESS; }
 

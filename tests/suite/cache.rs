@@ -1,15 +1,25 @@
 //! The kernel cache, across processes.
 
 use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use crate::cli::{maskmul, samples, succeed};
-use crate::support::gpu;
+use crate::cli::{fail, maskmul, samples, succeed};
+use crate::support::{gpu, is_emulated, skipped};
+
+fn counting(folder: &Path, cache: &str) -> Command {
+    let mut command = maskmul(folder, "triangles friends.txt --backend gpu --burble");
+    command.env("MASKMUL_CACHE_DIR", cache);
+    command
+}
 
 /// Counts triangles on the GPU, and returns the burble.
 fn count(folder: &Path, cache: &str) -> String {
-    let (result, said) =
-        succeed(maskmul(folder, "triangles friends.txt --backend gpu --burble").env("MASKMUL_CACHE_DIR", cache));
+    burble_of(&mut counting(folder, cache))
+}
+
+fn burble_of(counting: &mut Command) -> String {
+    let (result, said) = succeed(counting);
     assert_eq!(result["triangles"], 5);
     said
 }
@@ -79,4 +89,53 @@ fn a_warmed_cache_leaves_nothing_to_compile() {
     let (result, said) =
         run("mxm roads.mtx roads.mtx --mask roads.mtx --structural --method dot --backend gpu --burble");
     assert!(result["entries"] == 3 && !said.contains("compiled in") && !said.contains("warning"), "{said}");
+}
+
+#[test]
+fn a_process_killed_as_it_writes_leaves_nothing_and_a_new_nvrtc_reuses_nothing() {
+    if !is_emulated() {
+        return skipped("a killed process and a changed NVRTC: they need the emulator");
+    }
+    let folder = samples();
+    let killed = counting(folder.path(), "cache").env("MASKMUL_EMULATOR_KILL", "").args(["--threads", "1"]).output();
+    assert_eq!((killed.unwrap().status.code(), folder.path().join("cache").read_dir().unwrap().count()), (None, 0));
+    assert!(!count(folder.path(), "cache").contains("cached on disk"));
+    let newer = burble_of(counting(folder.path(), "cache").env("MASKMUL_EMULATOR_NEWER_NVRTC", ""));
+    assert!(newer.contains("compiled in") && !newer.contains("cached on disk"), "{newer}");
+}
+
+#[test]
+fn a_driver_without_nvrtc_or_older_than_it_says_what_to_install() {
+    if !is_emulated() {
+        return skipped("a missing NVRTC and an old driver: they need the emulator");
+    }
+    let (folder, libraries) = (samples(), std::env::var_os("LD_LIBRARY_PATH").unwrap());
+    let driver = std::env::split_paths(&libraries).map(|own| own.join("libcuda.so")).find(|own| own.exists());
+    std::fs::copy(driver.unwrap(), folder.path().join("libcuda.so")).unwrap();
+    let run = |name: &str, value: &Path| {
+        fail(maskmul(folder.path(), "triangles friends.txt --backend gpu").env(name, value)).1
+    };
+    let (missing, old) = (run("LD_LIBRARY_PATH", folder.path()), run("MASKMUL_EMULATOR_FAIL", "load:1".as_ref()));
+    assert!(missing.contains("pip install nvidia-cuda-nvrtc"), "{missing}");
+    assert!(old.contains("the driver is for CUDA 13.0 and NVRTC is 99.0, so update the driver"), "{old}");
+}
+
+#[test]
+fn an_operator_with_another_body_under_the_same_name_has_its_own_kernel() {
+    use maskmul::algebra::{BinaryOp, Value};
+    let Some(engine) = gpu() else { return };
+    let a = maskmul::Vector::from_dense(vec![1_i16, 2]).unwrap();
+    macro_rules! results {
+        ($($body:ident)*) => {[$({
+            #[derive(Default)]
+            struct Mine;
+            impl BinaryOp<i16> for Mine {
+                fn apply<V: Value<Elem = i16>>(x: V, y: V) -> V {
+                    x.$body(y)
+                }
+            }
+            a.intersection(&a, Mine).eval(engine).unwrap().get(0).unwrap()
+        }),*]};
+    }
+    assert_eq!(results!(plus minus), [Some(2), Some(0)]);
 }

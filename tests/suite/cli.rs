@@ -148,24 +148,23 @@ fn without_a_gpu_the_commands_say_what_to_install() {
 }
 
 #[test]
-fn a_failed_allocation_or_launch_is_an_error_that_writes_nothing() {
+fn a_failed_allocation_is_made_good_in_tiles_and_a_failed_launch_writes_nothing() {
     if !is_emulated() {
         return skipped("failures of the driver: they need the emulator");
     }
     let folder = samples();
     succeed(&mut maskmul(folder.path(), "generate kron7 -o g.npz"));
-    for (kind, cause) in [("allocation", "bytes are needed"), ("launch", "failed to launch")] {
+    let job = "mxm g.npz g.npz --transpose-b --mask g.npz --backend gpu --burble -o c.mtx";
+    let result = || std::fs::read(folder.path().join("c.mtx")).ok();
+    let right = (succeed(&mut maskmul(folder.path(), job)), result()).1;
+    for (kind, cause, want) in [("allocation", "in tiles", right), ("launch", "failed to launch", None)] {
         let failures = (1..).take_while(|call| {
-            let mut command =
-                maskmul(folder.path(), "mxm g.npz g.npz --transpose-b --mask g.npz --backend gpu -o c.mtx");
-            let output = command.env("MASKMUL_EMULATOR_FAIL", format!("{kind}:{call}")).output().unwrap();
-            let written = std::fs::remove_file(folder.path().join("c.mtx")).is_ok();
-            assert!(
-                written == output.status.success()
-                    && (written || String::from_utf8_lossy(&output.stderr).contains(cause)),
-                "{output:?}"
-            );
-            !written
+            let _ = std::fs::remove_file(folder.path().join("c.mtx"));
+            let output =
+                maskmul(folder.path(), job).env("MASKMUL_EMULATOR_FAIL", format!("{kind}:{call}")).output().unwrap();
+            let failed = String::from_utf8_lossy(&output.stderr).contains(cause);
+            assert!(result().is_some() == output.status.success() && (!failed || result() == want), "{output:?}");
+            failed
         });
         assert!(failures.count() >= 5);
     }

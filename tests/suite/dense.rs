@@ -295,7 +295,7 @@ fn a_pipeline_replays_with_new_data_and_new_scales() -> Result<()> {
         }
         let dot = pipeline.to_dot();
         assert!(
-            ["label=\"copy in f32 [2, 3]\"", "gemm min_plus", "n0 -> n4;", "n2 -> n4;"]
+            ["label=\"copy in f32 [2, 3]\"", "gemm min_plus", "n0 -> n5;", "n2 -> n5;"]
                 .iter()
                 .all(|part| dot.contains(part)),
             "{dot}"

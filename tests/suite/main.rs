@@ -7,6 +7,8 @@ mod cache;
 #[cfg(feature = "cli")]
 mod cli;
 mod dense;
+#[cfg(all(feature = "cli", feature = "mpi"))]
+mod distributed;
 mod files;
 mod graphs;
 mod matrix;
@@ -15,3 +17,4 @@ mod oracle;
 mod product;
 mod reference;
 mod support;
+mod tiles;

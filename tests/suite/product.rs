@@ -1,7 +1,7 @@
 //! Small random products against the dense oracle, in every format, layout and kind of mask.
 
 use maskmul::algebra::{Max, Numeric, Plus, Reducer, Semiring, Times};
-use maskmul::{Backend, Engine, Error, Expr, Format, Layout, Matrix, Method};
+use maskmul::{Engine, Expr, Format, Layout, Matrix, Method};
 use proptest::prelude::*;
 use rayon::prelude::*;
 
@@ -205,18 +205,6 @@ fn a_dense_mask_and_its_result_stay_on_the_gpu() {
         second.format() == Format::Bitmap && !burble.contains("upload") && !burble.contains("download"),
         "{burble}"
     );
-}
-
-#[test]
-fn past_the_memory_limit_the_gpu_refuses_and_the_operands_survive() {
-    let Some(unlimited) = gpu() else { return };
-    let a = "kron8".parse::<maskmul::graph::Workload>().unwrap().matrix().unwrap();
-    let product = a.mxm(a.t(), (Plus, Times)).mask(a.structure());
-    let limited = Engine::builder().backend(Backend::Gpu).memory_limit(60_000).build().unwrap();
-    let error = product.eval(&limited).unwrap_err();
-    assert!(matches!(error, Error::OutOfMemory { .. }) && error.to_string().contains("limit of 60000"), "{error}");
-    drop(limited);
-    assert_eq!(product.reduce(Plus, unlimited).unwrap(), product.reduce(Plus, &Engine::new().unwrap()).unwrap());
 }
 
 #[test]

@@ -104,3 +104,13 @@ pub fn properties(cases: u32) -> proptest::test_runner::TestRunner {
     use proptest::test_runner::{Config, RngSeed, TestRunner};
     TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })
 }
+
+/// Open MPI's launcher, on this machine alone whatever its cores, and with a limit on its time.
+#[cfg(all(feature = "cli", feature = "mpi"))]
+pub fn mpirun(ranks: usize) -> std::process::Command {
+    let mut command = std::process::Command::new("mpirun");
+    command.args(["--oversubscribe", "--allow-run-as-root", "--timeout", "120", "--mca", "pml", "ob1"]);
+    command.args(["--mca", "btl", "self,vader", "--mca", "btl_vader_single_copy_mechanism", "none"]);
+    command.args(["-n", &ranks.to_string()]).stdin(std::process::Stdio::null());
+    command
+}

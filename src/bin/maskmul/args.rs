@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use maskmul::algebra::Type;
 use maskmul::graph::{Direction, PageRank, Workload};
 use maskmul::io::EdgeRules;
-use maskmul::{Backend, Engine, Method, Result};
+use maskmul::{Backend, Engine, EngineBuilder, Method, Result};
 
 /// Sparse masked matrix products over any semiring, on NVIDIA GPUs and on the CPU.
 ///
@@ -30,9 +30,12 @@ pub struct Options {
     /// CPU threads [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
-    /// The most GPU memory to use, such as 2GiB
+    /// The most memory for products to work in, such as 2GiB [default: what is free]
     #[arg(long, global = true, value_name = "SIZE")]
     memory_limit: Option<ByteSize>,
+    /// Share mxm or triangles among the ranks that mpirun started
+    #[arg(long, global = true)]
+    pub distributed: bool,
     /// Explain each decision and time each step, on standard error
     #[arg(long, global = true)]
     pub burble: bool,
@@ -77,11 +80,13 @@ impl Options {
         }
     }
 
+    pub fn engine_builder(&self) -> EngineBuilder {
+        let limit = self.memory_limit.map(|limit| limit.as_u64());
+        limit.into_iter().fold(Engine::builder().backend(self.backend), EngineBuilder::memory_limit)
+    }
+
     pub fn engine(&self) -> Result<Engine> {
-        Engine::builder()
-            .backend(self.backend)
-            .memory_limit(self.memory_limit.map_or(u64::MAX, |limit| limit.as_u64()))
-            .build()
+        self.engine_builder().build()
     }
 }
 

@@ -41,9 +41,10 @@ impl Timeline<'_> {
     }
 }
 
-/// Sends warnings, and the burble if it was asked for, to standard error.
-pub fn listen(options: &Options) -> Option<Timeline<'_>> {
-    let recording = options.trace.as_deref().map(|path| {
+/// Sends warnings, and the burble if it was asked for, to standard error. A process that is not the one that `leads`
+/// gives only warnings, and none of those about files, which all processes have.
+pub fn listen(options: &Options, leads: bool) -> Option<Timeline<'_>> {
+    let recording = options.trace.as_deref().filter(|_| leads).map(|path| {
         let text = SharedText::default();
         let builder = ChromeLayerBuilder::new().writer(text.clone()).name_fn(Box::new(step_name));
         let (layer, recorder) = builder.include_locations(false).build();
@@ -52,7 +53,9 @@ pub fn listen(options: &Options) -> Option<Timeline<'_>> {
         (layers.with_filter(Targets::new().with_target(burble::TARGET, Level::INFO)), Timeline { path, text, recorder })
     });
     let (layers, timeline) = recording.unzip();
-    let level = if options.burble { LevelFilter::INFO } else { LevelFilter::WARN };
+    let level = if options.burble && leads { LevelFilter::INFO } else { LevelFilter::WARN };
+    let level =
+        Targets::new().with_default(level).with_target("maskmul::io", if leads { level } else { LevelFilter::OFF });
     tracing_subscriber::registry().with(burble::printer().with_filter(level)).with(layers).init();
     timeline
 }

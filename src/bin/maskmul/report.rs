@@ -15,6 +15,31 @@ pub struct Report {
     hidden: bool,
 }
 
+/// The sum of some values. Integers are added exactly, and floats in `f64`.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Sum {
+    exact: i128,
+    rounded: Complex64,
+}
+
+impl Sum {
+    pub fn of<T: Numeric>(matrix: &Matrix<T>) -> Result<Self> {
+        let whole =
+            |value: T| if T::TYPE.is_signed() { i128::from(value.cast::<i64>()) } else { value.cast::<u64>().into() };
+        let (host, mut sum) = (Engine::builder().backend(Backend::Cpu).build()?, Self::default());
+        match T::TYPE {
+            ty if ty.is_complex() => sum.rounded = matrix.cast::<Complex64>()?.reduce(Plus, &host)?,
+            ty if ty.is_float() => sum.rounded.re = matrix.cast::<f64>()?.reduce(Plus, &host)?,
+            _ => {
+                let (values, copies) = if matrix.is_iso() { (1, matrix.entries()) } else { (usize::MAX, 1) };
+                sum.exact = matrix.iter()?.take(values).map(|entry| whole(entry.2)).sum::<i128>() * i128::from(copies);
+            }
+        }
+        Ok(sum)
+    }
+}
+
 /// The outcome of writing to standard output. A reader that has gone away is no fault.
 pub fn print(written: std::io::Result<()>) -> Result<()> {
     match written {
@@ -40,27 +65,24 @@ impl Report {
         self
     }
 
-    /// The shape, entries and sum of a matrix. Integers are added exactly, and floats in `f64`.
     pub fn of_matrix<T: Numeric>(matrix: &Matrix<T>) -> Result<Self> {
-        let whole =
-            |value: T| if T::TYPE.is_signed() { i128::from(value.cast::<i64>()) } else { value.cast::<u64>().into() };
-        let host = Engine::builder().backend(Backend::Cpu).build()?;
-        let sum = match T::TYPE {
-            ty if ty.is_complex() => number(matrix.cast::<Complex64>()?.reduce(Plus, &host)?),
-            ty if ty.is_float() => number(matrix.cast::<f64>()?.reduce(Plus, &host)?),
-            _ => {
-                let (values, copies) = if matrix.is_iso() { (1, matrix.entries()) } else { (usize::MAX, 1) };
-                let sum: i128 = matrix.iter()?.take(values).map(|entry| whole(entry.2)).sum();
-                serde_json::Number::from_i128(sum * i128::from(copies)).into()
-            }
+        Ok(Self::of_entries(matrix.shape(), matrix.entries(), &[Sum::of(matrix)?], T::TYPE))
+    }
+
+    /// The shape, entries and sum of a matrix, given the sums of its parts.
+    pub fn of_entries((rows, cols): (u64, u64), entries: u64, sums: &[Sum], ty: Type) -> Self {
+        let rounded: Complex64 = sums.iter().map(|sum| sum.rounded).sum();
+        let sum = match ty {
+            _ if ty.is_complex() => number(rounded),
+            _ if ty.is_float() => number(rounded.re),
+            _ => serde_json::Number::from_i128(sums.iter().map(|sum| sum.exact).sum()).into(),
         };
-        let (rows, cols) = matrix.shape();
-        Ok(Self::default()
+        Self::default()
             .with("rows", rows)
             .with("cols", cols)
-            .with("entries", matrix.entries())
+            .with("entries", entries)
             .with("sum", sum)
-            .with("type", T::TYPE.name()))
+            .with("type", ty.name())
     }
 
     pub fn print(self, json: bool) -> Result<()> {

@@ -10,7 +10,7 @@ use cudarc::driver::sys;
 use super::cache::Binary;
 use crate::device::context::{Context, Handle, check, fetch};
 use crate::device::lock;
-use crate::{Result, burble};
+use crate::{Error, Result, burble};
 
 pub(crate) struct Module {
     key: String,
@@ -25,7 +25,18 @@ impl Module {
     pub(super) fn load(context: &Arc<Context>, binary: &Binary, start: Instant) -> Result<Self> {
         context.enter()?;
         // SAFETY: the image is NVRTC's output, fresh or under a checksum, and the call writes the handle.
-        let raw = unsafe { fetch("load a kernel", |raw| sys::cuModuleLoadData(raw, binary.cubin.as_ptr().cast()))? };
+        let raw = unsafe { fetch("load a kernel", |raw| sys::cuModuleLoadData(raw, binary.cubin.as_ptr().cast())) };
+        let raw = raw.map_err(|refusal| match (refusal, context.info.cuda, super::compiler_version()) {
+            (Error::Gpu { action, cause }, driver, Ok(nvrtc)) if driver < nvrtc => {
+                let [driver, nvrtc] = [driver, nvrtc].map(|(major, minor)| format!("{major}.{minor}"));
+                let advice = format!("update the driver, or put NVRTC {driver} first on LD_LIBRARY_PATH");
+                Error::Gpu {
+                    action,
+                    cause: format!("{cause}; the driver is for CUDA {driver} and NVRTC is {nvrtc}, so {advice}"),
+                }
+            }
+            (refusal, ..) => refusal,
+        })?;
         let origin =
             Mutex::new(Some((if binary.compiled { "compiled" } else { "cached on disk, loaded" }, start.elapsed())));
         Ok(Self {

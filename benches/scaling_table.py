@@ -1,0 +1,70 @@
+#!/usr/bin/env python3
+"""Prints the tables of docs/scaling.md: the triangle count on MPI ranks of one thread each, beside one process and the
+cost model; or with --gpu, the oriented product under memory limits. A job whose sums differ stops the script.
+
+For the ranks, maskmul must be built with `--features mpi`. Options for mpirun go in its OMPI_ variables.
+"""
+
+import argparse
+import math
+from pathlib import Path
+
+from jobs import Jobs, Report, print_row, run_json
+
+
+def modelled_bytes(vertices: int, edges: int, ranks: int) -> float:
+    """What a rank receives: indices and offsets of its rows, its columns and its tile, and every degree."""
+    strips = min(max(round(math.sqrt(ranks)), 2), ranks)
+    return (4 * (edges + vertices) * (1 / strips + strips / ranks + 1 / ranks) + 4 * vertices) * (1 - 1 / ranks)
+
+
+def on_ranks(jobs: Jobs, name: str, counts: list[int]) -> None:
+    command = [jobs.maskmul, "triangles", jobs.graph(name), "--backend", "cpu", "--threads", "1", "--repeat", "3"]
+    alone = run_json([*command, "--json"])
+    print_row([name, "one process", f"{alone['seconds'] * 1e3:.0f}", "", "", "", alone["peak_bytes"] // 10**6])
+    for count in counts:
+        report = run_json(["mpirun", "-n", str(count), *command, "--distributed", "--json"])
+        if report["triangles"] != alone["triangles"]:
+            raise SystemExit(f"{name} on {count} ranks differs: {report} {alone}")
+        sent, peak = ([rank[field] for rank in report["ranks"]] for field in ("bytes_sent", "peak_bytes"))
+        times = f"{report['seconds'] * 1e3:.0f}", f"{alone['seconds'] / report['seconds'] / count:.0%}"
+        traffic = sum(sent) / count, modelled_bytes(report["vertices"], report["edges"], count)
+        print_row([name, count, *times, *(f"{size / 1e6:.0f}" for size in traffic), max(peak) // 10**6])
+
+
+def under_limits(jobs: Jobs, name: str) -> None:
+    def run(*options: str) -> Report:
+        return Jobs(jobs.maskmul, jobs.folder, ["--backend", "gpu", *options]).run("oriented", name, repeat=3)
+
+    run()
+    whole = run()
+    print_row([name, "none", f"{whole['first_seconds'] * 1e3:.0f}", whole["peak_gpu_bytes"] // 10**6])
+    for share in (2, 4, 16):
+        report = run("--memory-limit", str(whole["peak_gpu_bytes"] // share))
+        if (report["sum"], report["entries"]) != (whole["sum"], whole["entries"]):
+            raise SystemExit(f"{name} in tiles differs: {report} {whole}")
+        print_row([name, f"1/{share}", f"{report['seconds'] * 1e3:.0f}", report["peak_gpu_bytes"] // 10**6])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("maskmul", help="the binary")
+    parser.add_argument("folder", type=Path, help="where inputs are kept")
+    parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("--graphs", default="kron22")
+    parser.add_argument("--ranks", default="2,4,16")
+    args = parser.parse_args()
+    jobs = Jobs(args.maskmul, args.folder, [])
+    if args.gpu:
+        print_row(["Graph", "Limit", "Time", "Peak MB"], header=True)
+    else:
+        print_row(["Graph", "Ranks", "Time", "Efficiency", "MB sent", "Modelled", "Peak MB"], header=True)
+    for name in args.graphs.split(","):
+        if args.gpu:
+            under_limits(jobs, name)
+        else:
+            on_ranks(jobs, name, [int(count) for count in args.ranks.split(",")])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,213 @@
+//! A product that does not fit on the GPU goes there a tile at a time, from operands that stay on the host.
+//!
+//! A strip of A's rows is uploaded once. Two of its tiles are in hand at a time, so that one's slicing and copies overlap
+//! the other's kernels. Every dot product lies whole in one tile, so the entries are those of the untiled product.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use super::context::{Context, Filter};
+use super::plan::Way;
+use super::product::Product;
+use super::runner::Runner;
+use crate::algebra::{Fold, Scalar};
+use crate::device::Device;
+use crate::matrix::{Array, Format, Layout, Point, Region, Storage, Survey, Tile, Wanted};
+use crate::{Error, Result, burble, host};
+
+const SAMPLES: usize = 1 << 14;
+/// Room for status words and the rounding of allocations.
+const FIXED_BYTES: usize = 64 << 10;
+/// With less than this share of the operands, nearly all the time would go on sending them again and again.
+const LEAST_SHARE: usize = 64;
+/// The offsets and tallies that two tiles have for each row, and one for each column.
+const SLOT_BYTES: [usize; 2] = [40, 8];
+/// An entry's index in the mask and in the result, and its task.
+const ENTRY_BYTES: usize = 20;
+
+type Work<'a, Out> = dyn Fn(&Product, Context<'_>) -> Result<Out> + Sync + 'a;
+
+struct Tiling<'a, Out> {
+    product: &'a Product,
+    gpu: Context<'a>,
+    work: &'a Work<'a, Out>,
+}
+
+impl Product {
+    pub(super) fn compute_in_tiles(&self, context: Context<'_>, device: &Device) -> Result<Storage> {
+        let (shape, ty, bytes) = (self.shape(), self.ring.output, AtomicUsize::new(0));
+        if self.operands.iter().all(Storage::is_complete) && self.listing_mask().is_none() {
+            host::ensure_room(u128::from(shape.0) * u128::from(shape.1) * ty.size() as u128)?;
+        }
+        let tiles = self.each_tile(context, device, &|tile, gpu| {
+            let result = tile.compute(gpu, Wanted::Everything)?;
+            host::ensure_room(bytes.fetch_add(result.core.bytes(), Relaxed) as u128)?;
+            Ok(result.with_core(result.core.with_arrays(Array::off_device)?))
+        })?;
+        let tiles: Vec<_> = tiles.into_iter().map(|(corner, storage)| Tile { corner, storage }).collect();
+        let listed = self.listing_mask();
+        let layout = listed.or(tiles.first().map(|tile| &tile.storage)).map_or(Layout::ByRow, |own| own.layout);
+        let whole = burble::timed("join", tiles.len(), "tiles", || Storage::stitched(shape, layout, ty, tiles))?;
+        listed.map_or(Ok(whole.clone()), |mask| whole.to_format(mask.format().min(Format::Sparse)))
+    }
+
+    pub(super) fn total_in_tiles(&self, context: Context<'_>, device: &Device, monoid: &Fold) -> Result<Scalar> {
+        let totals = self.each_tile(context, device, &|tile, gpu| tile.fused_total(gpu, monoid))?;
+        Ok(monoid.of_parts(totals.into_iter().map(|(_, total)| total)))
+    }
+
+    /// What `work` makes of each tile that may have entries, with that tile's corner.
+    fn each_tile<Out: Send>(
+        &self,
+        context: Context<'_>,
+        device: &Device,
+        work: &Work<'_, Out>,
+    ) -> Result<Vec<([u64; 2], Out)>> {
+        let ((rows, cols), room) = (self.shape(), device.room());
+        let least = self.least_room()?;
+        if room < least {
+            return Err(device.refusal(least as u128));
+        }
+        let survey = self.survey()?;
+        let total = |points: &[Point]| points.iter().map(|point| point.cost).sum::<f64>();
+        let (held, made, room) = (total(&survey.operands[0]), total(&survey.results), (room - FIXED_BYTES) as f64);
+        let count = |parts: f64| (parts.ceil() as usize).clamp(1, SAMPLES);
+        let strips = survey.strips(0..rows, &vec![1; count((3.0 * held / room).max((made / room).sqrt()))]);
+        let grid = strips
+            .into_iter()
+            .filter(|strip| !strip.is_empty())
+            .map(|strip| (survey.across(&strip, 0..cols, count(4.0 * survey.cost_across(&strip) / room)), strip));
+        let grid: Vec<_> = grid.collect();
+        let tiles = grid.iter().map(|(tiles, _)| tiles.len()).sum::<usize>();
+        burble::say!("  in {tiles} tiles, from {} strips of rows, to fit in {room} bytes", grid.len());
+
+        let gpu = Context { runner: Runner::Gpu(device), tiles_on: None, ..context };
+        let (tiling, mut done) = (Tiling { product: self, gpu, work }, Vec::new());
+        grid.iter().try_for_each(|(columns, rows)| tiling.strip(rows, columns, &mut done)).map(|()| done)
+    }
+
+    /// The bytes that the smallest tiles need.
+    fn least_room(&self) -> Result<usize> {
+        let mut bytes = FIXED_BYTES;
+        for (Storage { layout, major, minor, core }, outer) in
+            self.operands.iter().zip([Layout::ByRow, Layout::ByColumn])
+        {
+            let longest = match core.pattern().filter(|_| *layout == outer) {
+                Some(pattern) => {
+                    let pattern = pattern.host()?;
+                    (0..pattern.vectors()).map(|vector| pattern.range(vector).len()).max().unwrap_or(0)
+                }
+                None => if *layout == outer { minor } else { major }.slots(),
+            };
+            // An inner axis with labels has a table to renumber it.
+            let table = if *layout == outer && minor.labels.is_some() { 8 * minor.slots() } else { 0 };
+            bytes += core.bytes() / LEAST_SHARE + table + 4 * longest * (4 + self.entry_bytes());
+        }
+        Ok(bytes.next_multiple_of(1 << 10))
+    }
+
+    fn survey(&self) -> Result<Survey> {
+        let [a, b] = [0, 1].map(|side| {
+            let own = &self.operands[side];
+            own.sample(SAMPLES, (own.core.bytes() + SLOT_BYTES[side] * own.axes()[side].slots()) as f64)
+        });
+        let (operands, each) = ([a?, b?], (ENTRY_BYTES + 2 * self.ring.ty().size()) as f64);
+        if let Some(mask) = self.listing_mask() {
+            return Ok(Survey { operands, results: mask.sample(SAMPLES, each * mask.core.places() as f64)? });
+        }
+        let ([a, b], masked) = (&self.operands, self.mask.as_ref().map_or(0, |mask| mask.storage.core.bytes()));
+        let terms = a.core.entries() as f64 * b.core.entries() as f64 / a.axes()[1].slots().max(1) as f64;
+        let positions = a.axes()[0].slots() as f64 * b.axes()[1].slots() as f64;
+        let made = match self.way {
+            Way::Dot => each * positions,
+            Way::Rows(_) => each * terms.min(positions),
+            Way::Dense(_) | Way::Gemm => (2 * self.entry_bytes()) as f64 * positions,
+        };
+        let each = (made + masked as f64) / operands[0].len() as f64;
+        Ok(Survey::unmasked(operands, |_, _| each))
+    }
+}
+
+impl<Out: Send> Tiling<'_, Out> {
+    fn strip(&self, rows: &Range<u64>, columns: &[Range<u64>], done: &mut Vec<([u64; 2], Out)>) -> Result<()> {
+        let (left, waiting) = (self.operand(0, rows)?, Mutex::new(columns.iter()));
+        let attempts = host::map_each(0..2, |_| {
+            let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+            let regions = std::iter::from_fn(next).map(|own| [rows.clone(), own.clone()]);
+            let attempts = regions.map(|region| match self.attempt(&left, &region) {
+                Err(Error::OutOfMemory { .. }) => Ok((region, None)),
+                outcome => outcome.map(|out| (region, Some(out))),
+            });
+            attempts.collect::<Result<Vec<_>>>()
+        });
+        drop(left);
+        let mut attempts: Vec<_> = attempts.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        attempts.sort_by_key(|attempt| attempt.0[1].start);
+        for (region, outcome) in attempts {
+            match outcome {
+                Some(out) => done.extend(out.map(|out| (corner(&region), out))),
+                None => self.alone(region, done)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a tile all the room, and halves it for as long as that is too little.
+    fn alone(&self, region: Region, done: &mut Vec<([u64; 2], Out)>) -> Result<()> {
+        let refusal = match self.attempt(&self.operand(0, &region[0])?, &region) {
+            Err(refusal @ Error::OutOfMemory { .. }) => refusal,
+            outcome => return outcome.map(|out| done.extend(out.map(|out| (corner(&region), out)))),
+        };
+        let axes = [0, 1].map(|side| self.product.operands[side].axes()[side]);
+        let slots =
+            [0, 1].map(|side| axes[side].slots_below(region[side].start)..axes[side].slots_below(region[side].end));
+        let side = usize::from(slots[1].len() > slots[0].len());
+        if slots[side].len() < 2 {
+            return Err(refusal);
+        }
+        burble::say!("  that tile is too large, and is halved");
+        let (middle, mut halves) =
+            (axes[side].index(slots[side].start.midpoint(slots[side].end)), [region.clone(), region]);
+        (halves[0][side].end, halves[1][side].start) = (middle, middle);
+        halves.into_iter().try_for_each(|half| self.alone(half, done))
+    }
+
+    /// Some rows of A or some columns of B. What is uploaded of them goes when they are dropped.
+    fn operand(&self, side: usize, outer: &Range<u64>) -> Result<Storage> {
+        let mut region = crate::matrix::whole(self.product.operands[side].shape());
+        region[side] = outer.clone();
+        detached(&self.product.operands[side], &region)
+    }
+
+    fn attempt(&self, left: &Storage, region: &Region) -> Result<Option<Out>> {
+        let mask = self.product.mask.as_ref();
+        let mask = mask.map(|mask| Ok(Filter { storage: detached(&mask.storage, region)?, ..*mask })).transpose()?;
+        if left.core.entries() == 0
+            || mask.as_ref().is_some_and(|own| !own.complemented && own.storage.core.entries() == 0)
+        {
+            return Ok(None);
+        }
+        let right = self.operand(1, &region[1])?;
+        if right.core.entries() == 0 {
+            return Ok(None);
+        }
+        let _span = burble::span!("tile");
+        burble::say!("  tile: rows {:?}, columns {:?}", region[0], region[1]);
+        (self.work)(&Product { operands: [left.clone(), right], mask, ..*self.product }, self.gpu).map(Some)
+    }
+}
+
+/// A window that shares no array with its matrix, which would keep the array's copy on the GPU.
+fn detached(matrix: &Storage, region: &Region) -> Result<Storage> {
+    let window = matrix.window(region)?;
+    Ok(if window.core.is(&matrix.core) {
+        window.with_core(window.core.with_arrays(Array::off_device)?)
+    } else {
+        window
+    })
+}
+
+fn corner(region: &Region) -> [u64; 2] {
+    [region[0].start, region[1].start]
+}
