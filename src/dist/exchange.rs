@@ -136,7 +136,9 @@ impl World {
         let (parts, [rows, cols]) = (self.parts_within(regions, own)?, &regions[self.rank()]);
         let shape = (rows.end - rows.start, cols.end - cols.start);
         let storage =
-            burble::timed("join", parts.len(), "tiles", || Storage::stitched(shape, layout, own.storage.ty(), parts))?;
+            burble::timed("join", parts.iter().map(|part| part.storage.core.entries()).sum(), "entries", || {
+                Storage::stitched(shape, layout, own.storage.ty(), parts)
+            })?;
         Ok(Tile { corner: [rows.start, cols.start], storage })
     }
 }

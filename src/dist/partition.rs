@@ -45,6 +45,8 @@ impl World {
         let strips = survey.strips(0..rows, &shares);
         let spans = mask.map_or(Ok(vec![0..cols; count]), |mask| self.spans(mask, &strips))?;
         let tiles = strips.into_iter().zip(spans).zip(shares).flat_map(|((strip, span), share)| {
+            // Leaving out a few columns is not worth a copy of everything else.
+            let span = if span.end - span.start > cols - cols / 8 { 0..cols } else { span };
             survey.across(&strip, span, share).into_iter().map(move |columns| [strip.clone(), columns])
         });
         Ok(tiles.collect())

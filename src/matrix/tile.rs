@@ -32,7 +32,8 @@ impl Storage {
         }
         let (majors, minors) = self.layout.order(&region[0], &region[1]);
         let ((major, vectors), (minor, indices)) = (self.major.window(majors), self.minor.window(minors));
-        let patch = Patch::new(&self.core, [vectors.start, indices.start].map(|first| -(first as isize)))?;
+        let patch =
+            Patch::new(&self.core, [vectors.start, indices.start].map(|first| -(first as isize)), indices.len())?;
         Ok(Self { layout: self.layout, major, minor, core: collage([vectors.len(), indices.len()], &[patch])? })
     }
 
@@ -58,7 +59,8 @@ impl Storage {
             Ok((own.on_axes(&own_major, &own_minor, &gather)?.core, [vectors.start as isize, indices.start as isize]))
         });
         let placed = placed.collect::<Result<Vec<_>>>()?;
-        let patches = placed.iter().map(|(core, corner)| Patch::new(core, *corner)).collect::<Result<Vec<_>>>()?;
+        let patches =
+            placed.iter().map(|(core, corner)| Patch::new(core, *corner, minor.slots())).collect::<Result<Vec<_>>>()?;
         let core = match &placed[..] {
             [(only, _)] if [only.vectors, only.width] == [major.slots(), minor.slots()] => only.clone(),
             _ => collage([major.slots(), minor.slots()], &patches)?,
@@ -96,10 +98,13 @@ struct Patch<'a> {
     arrays: [&'a [u8]; 2],
     /// The vector and the index that its first have in the new core.
     corner: [isize; 2],
+    /// Its indices that lie within the new core.
+    kept: Range<usize>,
 }
 
 impl<'a> Patch<'a> {
-    fn new(core: &'a Core, corner: [isize; 2]) -> Result<Self> {
+    fn new(core: &'a Core, corner: [isize; 2], width: usize) -> Result<Self> {
+        let [low, high] = [0, width as isize].map(|edge| (edge - corner[1]).clamp(0, core.width as isize) as usize);
         let structure = core.pattern().map(|pattern| &pattern.indices).or(core.present());
         let [structure, values] = [structure, core.values.each()].map(|array| array.map_or(Ok(&[][..]), Array::bytes));
         Ok(Self {
@@ -107,29 +112,28 @@ impl<'a> Patch<'a> {
             pattern: core.pattern().map(Pattern::host).transpose()?,
             arrays: [structure?, values?],
             corner,
+            kept: low..high,
         })
     }
 
-    fn reaches(&self, vectors: &Range<usize>) -> bool {
-        self.corner[0] < vectors.end as isize && self.corner[0] + self.core.vectors as isize > vectors.start as isize
+    /// Its own vectors among some of the new core's, and how many of those come before them.
+    fn own(&self, vectors: &Range<usize>) -> (Range<usize>, usize) {
+        let [start, end] =
+            [vectors.start, vectors.end].map(|at| (at as isize - self.corner[0]).clamp(0, self.core.vectors as isize));
+        (start as usize..end as usize, (start + self.corner[0] - vectors.start as isize).max(0) as usize)
     }
 
-    /// The places that it gives to a vector of the new core.
-    #[inline]
-    fn span(&self, vector: usize, width: usize) -> Range<usize> {
-        let (own, own_width) = (vector.wrapping_sub(self.corner[0] as usize), self.core.width);
-        let [low, high] = [0, width as isize].map(|edge| (edge - self.corner[1]).clamp(0, own_width as isize) as usize);
-        match self.pattern {
-            _ if own >= self.core.vectors => 0..0,
-            None => own * own_width + low..own * own_width + high,
-            Some(pattern) if high - low == own_width => pattern.range(own),
-            Some(pattern) => {
-                let (indices, start) = (pattern.vector(own), pattern.offset(own));
-                let skipped = indices.partition_point(|&index| (index as usize) < low);
-                let kept = indices[skipped..].partition_point(|&index| (index as usize) < high);
-                start + skipped..start + skipped + kept
-            }
-        }
+    /// The places that one of its vectors gives to the new core.
+    #[inline(always)]
+    fn span(&self, vector: usize) -> Range<usize> {
+        let Range { start: low, end: high } = self.kept;
+        let Some(pattern) = self.pattern else {
+            return vector * self.core.width + low..vector * self.core.width + high;
+        };
+        let Range { start, end } = pattern.range(vector);
+        let before =
+            |edge: usize| start + pattern.indices[start..end].partition_point(|&index| (index as usize) < edge);
+        (if low == 0 { start } else { before(low) })..if high == self.core.width { end } else { before(high) }
     }
 }
 
@@ -140,12 +144,18 @@ fn collage([vectors, width]: [usize; 2], patches: &[Patch<'_>]) -> Result<Core> 
     let mean_length = places / patches.iter().map(|patch| patch.core.vectors).max().unwrap_or(1).max(1);
     let cuts: Vec<usize> = (0..vectors).step_by((GRAIN / (1 + mean_length)).max(1)).chain([vectors]).collect();
     let near = |piece: usize| {
-        let own = cuts[piece]..cuts[piece + 1];
-        (patches.iter().filter(|patch| patch.reaches(&own)).collect::<Vec<_>>(), own)
+        let vectors = cuts[piece]..cuts[piece + 1];
+        patches.iter().map(move |patch| (patch, patch.own(&vectors))).filter(|(_, (own, _))| !own.is_empty())
     };
     let lengths: Vec<Vec<u32>> = host::map_each(0..cuts.len() - 1, |piece| {
-        let (patches, own) = near(piece);
-        own.map(|vector| patches.iter().map(|patch| patch.span(vector, width).len() as u32).sum()).collect()
+        let mut lengths = vec![0; cuts[piece + 1] - cuts[piece]];
+        for (patch, (own, skipped)) in near(piece) {
+            lengths[skipped..]
+                .iter_mut()
+                .zip(own)
+                .for_each(|(length, vector)| *length += patch.span(vector).len() as u32);
+        }
+        lengths
     });
     let bounds = host::prefix_sums(lengths.iter().map(|own| own.iter().map(|&length| length as usize).sum()));
 
@@ -154,25 +164,35 @@ fn collage([vectors, width]: [usize; 2], patches: &[Patch<'_>]) -> Result<Core> 
         if compressed { 4 } else { usize::from(first.present().is_some()) },
         first.values.each().map_or(0, |_| ty.size()),
     ];
-    let copy = |(): &mut (), piece: usize, mut parts: [&mut [u8]; 2]| {
-        let (patches, own) = near(piece);
-        let used = own.zip(&lengths[piece]).filter(|pair| *pair.1 > 0);
-        let spans = used.flat_map(|(vector, _)| patches.iter().map(move |&patch| (patch, patch.span(vector, width))));
-        let mut spans = spans.filter(|(_, span)| !span.is_empty()).peekable();
-        while let Some((patch, mut span)) = spans.next() {
-            while let Some((_, next)) = spans.next_if(|next| std::ptr::eq(next.0, patch) && next.1.start == span.end) {
-                span.end = next.end;
-            }
-            for (k, size) in sizes.into_iter().enumerate().filter(|pair| pair.1 > 0) {
-                let out = parts[k].split_off_mut(..span.len() * size).expect("the spans were counted");
-                out.copy_from_slice(&patch.arrays[k][span.start * size..span.end * size]);
-                if k == 0 && compressed && patch.corner[1] != 0 {
-                    typed_mut::<u32>(out).iter_mut().for_each(|own| *own = own.wrapping_add(patch.corner[1] as u32));
+    let copy = |next: &mut Vec<usize>, piece: usize, mut parts: [&mut [u8]; 2]| {
+        next.splice(
+            ..,
+            lengths[piece].iter().scan(0, |at, &length| Some(std::mem::replace(at, *at + length as usize))),
+        );
+        for (patch, (own, skipped)) in near(piece) {
+            let mut write = |from: Range<usize>, to: usize| {
+                for (k, size) in sizes.into_iter().enumerate().filter(|pair| pair.1 > 0 && !from.is_empty()) {
+                    let out = &mut parts[k][to * size..][..from.len() * size];
+                    out.copy_from_slice(&patch.arrays[k][from.start * size..from.end * size]);
+                    if k == 0 && compressed && patch.corner[1] != 0 {
+                        let shift = patch.corner[1] as u32;
+                        typed_mut::<u32>(out).iter_mut().for_each(|index| *index = index.wrapping_add(shift));
+                    }
                 }
+            };
+            // Spans that follow each other in both cores are copied as one.
+            let (mut from, mut to) = (0..0, 0);
+            for (at, vector) in next[skipped..].iter_mut().zip(own) {
+                let span = patch.span(vector);
+                if !span.is_empty() && (span.start, *at) != (from.end, to + from.len()) {
+                    write(std::mem::replace(&mut from, span.start..span.start), std::mem::replace(&mut to, *at));
+                }
+                (from.end, *at) = (from.end + span.len(), *at + span.len());
             }
+            write(from, to);
         }
     };
-    let ([structure, values], _) = Items::assemble(sizes, &bounds, || (), copy)?;
+    let ([structure, values], _) = Items::assemble(sizes, &bounds, Vec::new, copy)?;
     let values = first.values.iso().map_or_else(|| Values::Each(Array::new(ty, values)), Values::Iso);
     Ok(if compressed {
         let (lengths, indices) = (|piece: usize, out: &mut [u32]| out.copy_from_slice(&lengths[piece]), structure);
