@@ -1,7 +1,8 @@
 //! The pattern of a Kronecker product.
 
 use crate::Result;
-use crate::host::{self, GRAIN};
+use crate::algebra::Type;
+use crate::host::{self, GRAIN, Items, typed_mut};
 use crate::matrix::{Array, Pattern};
 
 /// The pattern with an entry for each pair of one of `left` and one of `right`, which is `width` wide; and for each,
@@ -15,16 +16,24 @@ pub(crate) fn pair_up([left, right]: [&Pattern; 2], width: usize) -> Result<(Pat
     };
     let cuts = host::balanced_cuts(vectors, GRAIN, |vector| offset(vector) + vector);
     let bounds: Vec<usize> = cuts.iter().map(|&vector| offset(vector)).collect();
-    let list = |item: &(dyn Fn(usize, usize) -> usize + Sync)| {
-        let listed = host::assemble(&bounds, &|piece, places: &mut [u32]| {
-            let pairs = (cuts[piece]..cuts[piece + 1]).flat_map(|vector| {
-                a.range(vector / b.vectors()).flat_map(move |x| b.range(vector % b.vectors()).map(move |y| (x, y)))
-            });
-            pairs.enumerate().for_each(|(k, (x, y))| places[k] = item(x, y) as u32);
-        });
-        listed.map(Array::from)
-    };
+    let (arrays, _) = Items::assemble(
+        [4; 3],
+        &bounds,
+        || (),
+        |(), piece, parts| {
+            let ([indices, lefts, rights], mut k) = (parts.map(typed_mut::<u32>), 0);
+            for vector in cuts[piece]..cuts[piece + 1] {
+                let inner = b.range(vector % b.vectors());
+                for x in a.range(vector / b.vectors()) {
+                    for y in inner.clone() {
+                        indices[k] = (a.indices[x] as usize * width + b.indices[y] as usize) as u32;
+                        (lefts[k], rights[k], k) = (x as u32, y as u32, k + 1);
+                    }
+                }
+            }
+        },
+    )?;
     debug_assert_eq!(bounds.last(), Some(&entries));
-    let indices = list(&|x, y| a.indices[x] as usize * width + b.indices[y] as usize)?;
-    Ok((Pattern::tabulate(vectors, offset, indices)?, [list(&|x, _| x)?, list(&|_, y| y)?]))
+    let [indices, lefts, rights] = arrays.map(|items| Array::new(Type::U32, items));
+    Ok((Pattern::tabulate(vectors, offset, indices)?, [lefts, rights]))
 }

@@ -8,6 +8,9 @@ use crate::host::{GRAIN, Scratch, typed};
 use crate::matrix::{Core, HostValues, Keep, Pattern, Wanted};
 use crate::{Result, burble, host};
 
+/// Up to this many comparisons, a vector is searched again for each entry that it keeps.
+const MOST_RESCANNED: usize = 256;
+
 /// `pattern` is that of `core`, and has entries.
 pub(crate) fn select(cpu: Cpu, core: &Core, pattern: &Pattern, keep: Keep) -> Result<Core> {
     let alive = burble::timed("select", pattern.entries(), "entries", || match keep {
@@ -52,33 +55,58 @@ fn top(pattern: &Pattern, values: HostValues<'_>, count: usize, largest: bool) -
     };
     let bounds: Vec<usize> = cuts.iter().map(|&vector| view.offset(vector)).collect();
     let pieces = host::split_by(&mut flags, &bounds).into_iter().zip(cuts.windows(2));
-    host::map_each_with(pieces, <(Scratch, Vec<(u64, usize)>)>::default, |(room, best), (flags, cut)| {
-        for range in (cut[0]..cut[1]).map(|vector| view.range(vector)) {
-            let flags = &mut flags[range.start - view.offset(cut[0])..][..range.len()];
-            if values.iso || range.len() <= count || count == 0 {
-                flags[..count.min(range.len())].fill(true);
-                continue;
-            }
-            let (items, mut bar) = (&values.bytes[range.start * ty.size()..range.end * ty.size()], None);
-            let cut_back = |best: &mut Vec<(u64, usize)>| {
-                let worst = best.select_nth_unstable(count - 1).1.0;
-                best.truncate(count);
-                Some(worst)
-            };
-            for (items, first) in items.chunks(BATCH * ty.size()).zip((0..).step_by(BATCH)) {
-                for (&bits, at) in typed::<u64>(converted((ty, items), wide, room)).iter().zip(first..) {
-                    let key = rank_key(bits, wide, largest);
-                    if bar.is_none_or(|bar| key < bar) {
-                        best.push((key, at));
-                        bar = if best.len() >= 2 * count + 8 { cut_back(best) } else { bar };
+    host::map_each_with(
+        pieces,
+        <(Scratch, Vec<u64>, Vec<(u64, usize)>)>::default,
+        |(room, keys, best), (flags, cut)| {
+            for range in (cut[0]..cut[1]).map(|vector| view.range(vector)) {
+                let flags = &mut flags[range.start - view.offset(cut[0])..][..range.len()];
+                if values.iso || range.len() <= count || count == 0 {
+                    flags[..count.min(range.len())].fill(true);
+                    continue;
+                }
+                let (items, mut bar) = (&values.bytes[range.start * ty.size()..range.end * ty.size()], None);
+                if count * range.len() <= MOST_RESCANNED {
+                    keys.splice(
+                        ..,
+                        typed::<u64>(converted((ty, items), wide, room))
+                            .iter()
+                            .map(|&bits| rank_key(bits, wide, largest)),
+                    );
+                    (0..count).for_each(|_| take_best(keys, flags));
+                    continue;
+                }
+                let cut_back = |best: &mut Vec<(u64, usize)>| {
+                    let worst = best.select_nth_unstable(count - 1).1.0;
+                    best.truncate(count);
+                    Some(worst)
+                };
+                for (items, first) in items.chunks(BATCH * ty.size()).zip((0..).step_by(BATCH)) {
+                    for (&bits, at) in typed::<u64>(converted((ty, items), wide, room)).iter().zip(first..) {
+                        let key = rank_key(bits, wide, largest);
+                        if bar.is_none_or(|bar| key < bar) {
+                            best.push((key, at));
+                            bar = if best.len() >= 2 * count + 8 { cut_back(best) } else { bar };
+                        }
                     }
                 }
+                cut_back(best);
+                best.drain(..).for_each(|(_, at)| flags[at] = true);
             }
-            cut_back(best);
-            best.drain(..).for_each(|(_, at)| flags[at] = true);
-        }
-    });
+        },
+    );
     Alive::of_flags(&flags)
+}
+
+/// Flags the first of the lowest keys that has no flag yet. For a few of a short vector, this has the fewest branches.
+#[inline]
+fn take_best(keys: &mut [u64], flags: &mut [bool]) {
+    let pick = |best: (u64, usize), (at, &key): (usize, &u64)| if key < best.0 { (key, at) } else { best };
+    let at = match keys.iter().enumerate().fold((u64::MAX, 0), pick) {
+        (u64::MAX, _) => flags.iter().position(|flag| !flag).expect("fewer are taken than there are"),
+        (_, at) => at,
+    };
+    (keys[at], flags[at]) = (u64::MAX, true);
 }
 
 /// A number that is lower for a better value, as `rank_key` in `select.cu` gives.

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut
 use super::World;
 use crate::algebra::{Scalar, Type};
 use crate::host::{self, Items};
-use crate::matrix::{Array, Axis, Core, Layout, Pattern, Region, Storage, Tile, Values};
+use crate::matrix::{Array, Axis, Core, Layout, Pattern, Region, Storage, Tile, Values, gather};
 use crate::{Result, burble};
 
 /// What a rank must know of a compressed tile to receive it. With no entries, there is none.
@@ -94,8 +94,11 @@ fn part(Tile { corner, storage }: &Tile, region: &Region) -> Result<Option<Tile>
     let (window, corner) =
         (storage.window(&own)?, [0, 1].map(|side| corner[side] + own[side].start - region[side].start));
     let mut storage = window.with_core(window.core.to_compressed()?);
-    if storage.core.vectors > 8 * storage.core.entries() {
-        storage = storage.to_format(crate::Format::Hypersparse)?;
+    if storage.core.vectors > 4 * storage.core.entries() {
+        storage = storage.on_axes(&storage.used_axis(0)?, &storage.minor, &gather)?;
+    }
+    if storage.minor.labels.is_some() && storage.minor.slots() > storage.core.entries() {
+        storage = storage.on_axes(&storage.major, &storage.used_axis(1)?, &gather)?;
     }
     Ok((storage.core.entries() > 0).then_some(Tile { corner, storage }))
 }

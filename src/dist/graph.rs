@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::{DistMatrix, World};
-use crate::algebra::{First, OffDiag, Pair, Plus, Semiring};
+use crate::algebra::{First, OffDiag, Operator, Pair, Plus, Semiring};
 use crate::error::ensure;
 use crate::graph::build::ensure_square;
 use crate::graph::ids::renumber;
 use crate::host::{self, GRAIN};
 use crate::io::{self, Content, EdgeRules, Weights};
-use crate::matrix::{Axis, MAX_SLOTS, Tile, Values, gather};
-use crate::{Engine, Layout, Matrix, Result};
+use crate::matrix::{Axis, MAX_SLOTS, Storage, Tile, Values, gather};
+use crate::{AnyMatrix, Engine, Layout, Matrix, Result};
 
 /// An undirected graph without loops, of which each rank holds a strip of the adjacency matrix.
 #[derive(Clone, Debug)]
@@ -88,12 +88,19 @@ impl<'w> DistGraph<'w> {
 
 impl World {
     /// This rank's edges of a matrix, on vertices that are few enough to have a slot each.
-    fn pattern(&self, part: &crate::AnyMatrix) -> Result<Matrix<bool>> {
+    fn pattern(&self, part: &AnyMatrix) -> Result<Matrix<bool>> {
         ensure_square(part.shape())?;
         let (size, entries) = (part.shape().0, self.all_gather(&[part.entries()])?.concat().iter().sum::<u64>());
-        let is_full = u128::from(entries) == u128::from(size).pow(2);
-        let edges = part.filled(true);
-        let edges = if is_full { edges.mask(part.values()).eval(&Engine::host()?)? } else { edges };
+        let mut edges = part.filled(true);
+        // In a full matrix a zero is no edge. Repeats on different ranks must be added up before that is known.
+        if u128::from(entries) >= u128::from(size).pow(2) {
+            let whole = DistMatrix::from_parts(self, part.clone(), Operator::named("plus", part.element_type())?)?;
+            if whole.entries()? == size * size {
+                let all = Storage::stitched(part.shape(), Layout::ByRow, part.element_type(), vec![whole.tile])?;
+                let all = AnyMatrix::wrap(all);
+                edges = all.filled(true).mask(all.values()).eval(&Engine::host()?)?;
+            }
+        }
         if Axis::wants_labels(size, entries as usize) {
             let (sources, targets) = edges.iter()?.map(|(source, target, _)| (source, target)).unzip();
             return self.renumbered([sources, targets]);

@@ -81,6 +81,8 @@ impl<'w, T> DistMatrix<'w, T> {
             let kinds = world.all_gather(format!("{}x{} of {ty}", shape.0, shape.1).as_bytes())?;
             let [first, own] = [0, world.rank()].map(|rank| String::from_utf8_lossy(&kinds[rank]));
             ensure!(own == first, "its part of a matrix is {own}, and that of rank 0 is {first}");
+            let given = duplicates.clone().into_operator().function.output;
+            ensure!(given == ty, "the operator for duplicates gives {given}, and the matrix holds {ty}");
 
             let tile = Tile { corner: [0, 0], storage: { part }.storage()?.to_layout(Layout::ByRow)? };
             let strips = world.strips(shape, &tile)?;

@@ -204,7 +204,7 @@ fn unplaced(cause: impl Into<std::io::Error>) -> Error {
 /// Names the file in an error that does not name it yet.
 pub(crate) fn in_file(path: &Path) -> impl Fn(Error) -> Error {
     move |error| match error {
-        Error::Io { .. } | Error::File { .. } => error,
+        Error::Io { .. } | Error::File { .. } | Error::Rank { .. } => error,
         _ => Error::File { path: path.into(), line: None, cause: error.to_string() },
     }
 }

@@ -11,7 +11,7 @@ use super::{Share, unplaced};
 use crate::algebra::{Operator, Type};
 use crate::error::ensure;
 use crate::host::{self, typed_mut};
-use crate::matrix::{Storage, Values};
+use crate::matrix::{Storage, Values, ensure_offsets};
 use crate::{AnyMatrix, Error, Format, Layout, Result};
 
 struct Archive<R>(ZipArchive<R>);
@@ -30,6 +30,10 @@ impl<R: Read + Seek> Archive<R> {
             .map_err(|cause| Error::Invalid(format!("array {name:?}: {cause}")))
     }
 
+    fn len(&mut self, name: &str) -> Result<u64> {
+        self.member(name, |array| Ok(array.shape.iter().fold(1, |len: u64, &size| len.saturating_mul(size))))
+    }
+
     fn counts(&mut self, name: &str, part: impl FnOnce(u64) -> Range<u64>) -> Result<Vec<u64>> {
         self.member(name, |array| {
             let counts = array.integers(part)?.cast(Type::I64)?;
@@ -39,40 +43,32 @@ impl<R: Read + Seek> Archive<R> {
     }
 
     fn matrix(&mut self, format: &str, shape: (u64, u64), share: Share) -> Result<Storage> {
-        let (own, mut entries) = (|len| share.of(len), 0);
-        let values = self.member("data", |array| {
-            array.items(|len| {
-                entries = len;
-                own(len)
-            })
-        })?;
+        let (own, entries) = (|len| share.of(len), self.len("data")?);
+        let values = self.member("data", |array| array.items(own))?;
         let add = Some(Operator::named("plus", values.ty())?.function);
         let layout = match format {
             "csr" => Layout::ByRow,
             "csc" => Layout::ByColumn,
             "coo" => {
                 // SciPy's arrays of any dimension keep both in one.
-                let (rows, cols) = if self.has("coords") {
-                    let second = |len: u64| len / 2 + own(len - len / 2).start..len / 2 + own(len - len / 2).end;
-                    (self.counts("coords", |len| own(len / 2))?, self.counts("coords", second)?)
-                } else {
-                    (self.counts("row", own)?, self.counts("col", own)?)
-                };
-                let lengths = [rows.len(), cols.len(), values.len()];
-                ensure!(lengths == [values.len(); 3], "row, col and data have different lengths, {lengths:?}");
+                let (names, first) = if self.has("coords") { (["coords"; 2], entries) } else { (["row", "col"], 0) };
+                let lengths =
+                    [self.len(names[0])?.saturating_sub(first), self.len(names[1])?.saturating_sub(first), entries];
+                ensure!(lengths == [entries; 3], "row, col and data have different lengths, {lengths:?}");
+                let Range { start, end } = own(entries);
+                let rows = self.counts(names[0], |_| start..end)?;
+                let cols = self.counts(names[1], |_| first + start..first + end)?;
                 return Storage::build(shape, Layout::ByRow, [rows, cols], Values::of(values)?, add);
             }
             _ => {
                 return Err(Error::Invalid(format!("its format is {format:?}; convert it with tocsr() before saving")));
             }
         };
-        let (mut offsets, indices) =
-            (self.counts("indptr", |len| 0..len)?, self.member("indices", |array| array.integers(own))?);
-        // Offsets that are wrong stay so, to be refused below.
-        if (offsets.first(), offsets.last()) == (Some(&0), Some(&entries)) && offsets.is_sorted() {
-            let Range { start, end } = own(entries);
-            offsets.iter_mut().for_each(|offset| *offset = (*offset).clamp(start, end) - start);
-        }
+        let (mut offsets, listed) = (self.counts("indptr", |len| 0..len)?, self.len("indices")?);
+        ensure!(listed == entries, "there are {listed} indices and {entries} values");
+        ensure_offsets(&offsets, entries, layout)?;
+        let (Range { start, end }, indices) = (own(entries), self.member("indices", |array| array.integers(own))?);
+        offsets.iter_mut().for_each(|offset| *offset = (*offset).clamp(start, end) - start);
         match indices.ty() {
             Type::I32 => Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values), add),
             _ => {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::trial;
 use crate::Result;
 use crate::algebra::{Element, Scalar, Type, cast_each};
 use crate::device::{Buffer, Device};
@@ -142,11 +143,15 @@ impl Array {
 
     /// The address of the items on the device.
     pub(crate) fn device(&self, device: &Device) -> Result<u64> {
-        if let Some(buffer) = self.0.device.get() {
-            return Ok(buffer.address());
+        match self.0.device.get().map(Buffer::address).or_else(|| trial::address(self)) {
+            Some(address) => Ok(address),
+            None => Ok(trial::add(self, device.upload(self.bytes()?)?)),
         }
-        let uploaded = device.upload(self.bytes()?)?;
-        Ok(self.0.device.get_or_init(|| uploaded).address())
+    }
+
+    /// Takes a buffer as its copy on the device, unless it has one. Returns the address of the one that it keeps.
+    pub(super) fn adopt(&self, buffer: Buffer) -> u64 {
+        self.0.device.get_or_init(|| buffer).address()
     }
 
     /// As [`Self::device`], with a null address for no array.

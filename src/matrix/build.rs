@@ -32,14 +32,33 @@ impl<T: Element> Coordinates<T> {
 
 impl<T> FromIterator<(u64, u64, T)> for Coordinates<T> {
     fn from_iter<Triples: IntoIterator<Item = (u64, u64, T)>>(triples: Triples) -> Self {
-        let (rows, cols, values) = triples.into_iter().collect();
-        Self { rows, cols, values }
+        let triples = triples.into_iter();
+        let known = triples.size_hint().0;
+        let mut lists = (
+            host::reserved(known).unwrap_or_default(),
+            host::reserved(known).unwrap_or_default(),
+            host::reserved(known).unwrap_or_default(),
+        );
+        lists.extend(triples);
+        Self { rows: lists.0, cols: lists.1, values: lists.2 }
     }
 }
 
 pub(crate) fn ensure_shape((rows, cols): (u64, u64)) -> Result<()> {
     ensure!(rows.max(cols) <= MAX_DIMENSION, "a matrix cannot be {rows}x{cols}: a dimension is at most 2^60");
     Ok(())
+}
+
+/// Offsets, if there are any, must rise from zero to the number of entries.
+pub(crate) fn ensure_offsets(offsets: &[u64], entries: u64, layout: Layout) -> Result<()> {
+    let (first, last) = offsets.first().zip(offsets.last()).unwrap_or((&0, &entries));
+    ensure!(
+        (*first, *last) == (0, entries),
+        "the offsets run from {first} to {last}, and must run from 0 to {entries}"
+    );
+    let (fall, vector) = (offsets.windows(2).position(|pair| pair[0] > pair[1]), layout.order("row", "column").0);
+    let fault = |k: usize| format!("the offsets fall from {} to {} at {vector} {k}", offsets[k], offsets[k + 1]);
+    fall.map_or(Ok(()), |k| Err(Error::Invalid(fault(k))))
 }
 
 /// The first position in `0..len` that `find` gives for a piece of that range.
@@ -105,8 +124,10 @@ impl Storage {
                     &listed
                 }
             };
-            let companions = |range: Range<usize>, out: &mut Vec<u32>| {
-                out.splice(.., minors[range].iter().map(|&index| minor.slot(index.into())));
+            let labelled = minor.labels.as_ref().map(|_| slots(minors, &minor)).transpose()?;
+            let companions = |range: Range<usize>, out: &mut Vec<u32>| match &labelled {
+                Some(slots) => slots[range].clone_into(out),
+                None => drop(out.splice(.., minors[range].iter().map(|&index| index.into() as u32))),
             };
             Pattern::group(keys, major.slots(), &companions, &{ values })?
         };
@@ -130,27 +151,12 @@ impl Storage {
             offsets.len()
         );
         ensure!(values.len() == entries, "there are {entries} indices and {} values", values.len());
-        let ends = (offsets[0], offsets[major as usize]);
-        ensure!(
-            ends == (0, entries as u64),
-            "the offsets run from {} to {}, and must run from 0 to {entries}",
-            ends.0,
-            ends.1
-        );
-        if let Some(k) = offsets.windows(2).position(|pair| pair[0] > pair[1]) {
-            return Err(Error::Invalid(format!(
-                "the offsets fall from {} to {} at {vector} {k}",
-                offsets[k],
-                offsets[k + 1]
-            )));
-        }
+        ensure_offsets(&offsets, entries as u64, layout)?;
         let index = |entry: usize| indices[entry].try_into().unwrap_or(u64::MAX);
         if let Some(entry) = first_where(entries, |mut piece| piece.find(|&entry| index(entry) >= minor)) {
             let k = offsets.partition_point(|&offset| offset <= entry as u64) - 1;
             let shown = indices[entry].try_into().map_or("a negative number".into(), |index: u64| index.to_string());
-            return Err(Error::Invalid(format!(
-                "index {entry}, in {vector} {k}, is {shown}, and there are {minor} {other}s"
-            )));
+            return Err(Error::Invalid(format!("an index in {vector} {k} is {shown}, and there are {minor} {other}s")));
         }
         let values = Values::of(values)?;
         if Axis::wants_labels(major, entries) || Axis::wants_labels(minor, entries) {
@@ -189,19 +195,41 @@ impl Storage {
 }
 
 fn slots<I: Index>(indices: &[I], axis: &Axis) -> Result<Vec<u32>> {
-    host::in_pieces(indices.len(), &|start, places: &mut [u32]| {
-        let pairs = places.iter_mut().zip(&indices[start..]);
-        match axis.labels {
-            None => pairs.for_each(|(place, &index)| *place = index.into() as u32),
-            Some(_) => pairs.for_each(|(place, &index)| *place = axis.slot(index.into())),
-        }
+    let Some(labels) = &axis.labels else { return host::tabulate(indices.len(), |k| indices[k].into() as u32) };
+    // The top bits of an index lead to a few labels, which spares most of a search through them all.
+    let (first, last) = labels.first().zip(labels.last()).map_or((0, 0), |(&first, &last)| (first, last));
+    let shift = ((last - first) / (labels.len() as u64 + 1) + 1).ilog2();
+    let (group, mut sizes) =
+        (|index: u64| ((index - first) >> shift) as usize, vec![0; ((last - first) >> shift) as usize + 1]);
+    labels.iter().for_each(|&label| sizes[group(label)] += 1);
+    let starts = host::prefix_sums(sizes);
+    host::tabulate(indices.len(), |k| {
+        let (index, own) = (indices[k].into(), group(indices[k].into()));
+        (starts[own] + labels[starts[own]..starts[own + 1]].partition_point(|&label| label < index)) as u32
     })
+}
+
+/// The indices of a list, less most of those that repeat one nearby.
+fn thinned<I: Index>(list: &[I]) -> Vec<u64> {
+    const RECENT: usize = 1 << 16;
+    let pieces = host::map_each_with(
+        list.chunks(GRAIN),
+        || vec![u64::MAX; RECENT.min(list.len())],
+        |recent, piece| {
+            let is_new = |&index: &u64| {
+                let place = ((index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize * recent.len()) >> 32;
+                std::mem::replace(&mut recent[place], index) != index
+            };
+            piece.iter().map(|&index| index.into()).filter(is_new).collect::<Vec<u64>>()
+        },
+    );
+    pieces.concat()
 }
 
 /// The two axes of a square hypersparse matrix share their labels, so that its products need no renumbering.
 fn axes<I: Index>((major, minor): (u64, u64), majors: &[I], minors: &[I]) -> Result<(Axis, Axis)> {
     let fit = |len, lists: &[&[I]]| match Axis::wants_labels(len, majors.len()) {
-        true => Axis::labelled(len, lists.iter().copied().flatten().map(|&index| index.into()).collect()),
+        true => Axis::labelled(len, lists.iter().flat_map(|list| thinned(list)).collect()),
         false => Ok(Axis::plain(len)),
     };
     if major == minor {
@@ -217,8 +245,12 @@ fn offsets_of_sorted<I: Index>(majors: &[I], major: &Axis) -> Result<Array> {
         let before = |slot| majors.partition_point(|&own| own.into() < index(slot));
         let (start, end) = (before(first), before(first + offsets.len() - 1));
         // Each entry writes where its vector ends, and the last to do so is right. That needs no branch.
+        let mut slot = first;
         for (&own, end) in majors[start..end].iter().zip(start as u64 + 1..) {
-            offsets[major.slot(own.into()) as usize + 1 - first] = end;
+            slot = major.labels.as_ref().map_or(own.into() as usize, |labels| {
+                slot + labels[slot..].iter().take_while(|&&label| label < own.into()).count()
+            });
+            offsets[slot + 1 - first] = end;
         }
         offsets.iter_mut().fold(start as u64, |reached, offset| {
             *offset = reached.max(*offset);

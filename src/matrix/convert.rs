@@ -108,7 +108,7 @@ fn turn(array: &Array, vectors: usize, width: usize) -> Result<Array> {
 
 impl Storage {
     /// The format that suits `entries` entries in this shape and layout.
-    fn natural_format(&self) -> Format {
+    pub(super) fn natural_format(&self) -> Format {
         let (entries, places) = (self.core.entries(), u128::from(self.major.len) * u128::from(self.minor.len));
         if Axis::wants_labels(self.major.len, entries) {
             Format::Hypersparse
@@ -136,20 +136,40 @@ impl Storage {
             return self.to_dense(format);
         }
         let compressed = self.with_core(self.core.to_compressed()?);
-        let Some(pattern) = compressed.core.pattern() else { return Ok(compressed) };
         match format {
             Format::Sparse if self.major.labels.is_none() => Ok(compressed),
             Format::Sparse => {
                 self.ensure_fits(self.major.len, format)?;
                 compressed.on_axes(&Axis::plain(self.major.len), &self.minor, &gather)
             }
-            _ => {
-                let view = pattern.host()?;
-                let used = (0..view.vectors()).filter(|&vector| !view.range(vector).is_empty());
-                let major = Axis::labelled(self.major.len, used.map(|vector| vector as u64).collect())?;
-                compressed.on_axes(&major, &self.minor, &gather)
+            _ => compressed.on_axes(&compressed.used_axis(0)?, &self.minor, &gather),
+        }
+    }
+
+    /// The same compressed matrix, without its labels that are not in use if those are many. An axis that has become
+    /// dense enough has none.
+    pub(crate) fn trimmed(&self) -> Result<Self> {
+        let (entries, mut axes) = (self.core.entries(), [self.major.clone(), self.minor.clone()]);
+        for (side, axis) in axes.iter_mut().enumerate().filter(|(_, axis)| axis.labels.is_some()) {
+            if !Axis::wants_labels(axis.len, entries) {
+                *axis = Axis::plain(axis.len);
+            } else if axis.slots() > 2 * entries {
+                *axis = self.used_axis(side)?;
             }
         }
+        self.on_axes(&axes[0], &axes[1], &gather)
+    }
+
+    /// The major axis of a compressed matrix if `side` is 0, else the minor, with slots only for the indices in use.
+    pub(crate) fn used_axis(&self, side: usize) -> Result<Axis> {
+        let (view, axis) = (self.core.pattern().expect("it is compressed").host()?, [&self.major, &self.minor][side]);
+        let used = match side {
+            0 => {
+                (0..view.vectors()).filter(|&slot| !view.range(slot).is_empty()).map(|slot| axis.index(slot)).collect()
+            }
+            _ => host::tabulate(view.indices.len(), |entry| axis.index(view.indices[entry] as usize))?,
+        };
+        Axis::labelled(axis.len, used)
     }
 
     /// The same square matrix, with slots that mean the same on both axes.

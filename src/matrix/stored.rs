@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::sync::{Arc, OnceLock};
 
-use super::{Array, Core, Format, Storage, Structure, Values};
+use super::{Array, Core, Storage, Structure, Values};
 use crate::algebra::Scalar;
 use crate::{Error, Result};
 
@@ -51,7 +51,7 @@ impl Stored {
     pub(crate) fn storage(&self) -> Result<&Storage> {
         let Some(edits) = &self.edits else { return Ok(&self.base) };
         if edits.merged.get().is_none() {
-            let _ = edits.merged.set(Ok(self.merge(edits)?));
+            let _ = edits.merged.set(Ok(self.base.edited(&edits.changes)?));
         }
         edits.merged.get().expect("it was set").as_ref().map_err(|cause| Error::Invalid(cause.clone()))
     }
@@ -107,29 +107,6 @@ impl Stored {
             (edits.entries, edits.merged) = (entries, OnceLock::new());
         }
         Ok(old)
-    }
-
-    fn merge(&self, edits: &Edits) -> Result<Storage> {
-        let (base, ty) = (&self.base, self.base.ty());
-        let mut replaced = crate::host::zeroed(base.core.entries())?;
-        for &(row, col) in edits.changes.keys() {
-            base.position(row, col)?.inspect(|&position| replaced[position] = true);
-        }
-        let (mut rows, mut cols) = (crate::host::reserved(edits.entries)?, crate::host::reserved(edits.entries)?);
-        let (mut values, old) = (crate::host::Items::zeroed(ty.size(), edits.entries)?, base.core.values.host()?);
-        let kept = base.positions()?.filter(|entry| !replaced[entry.2]).map(|(row, col, at)| (row, col, old.at(at)));
-        let added = edits.changes.iter().filter_map(|(&(row, col), value)| Some((row, col, value.as_ref()?.bytes())));
-        for ((row, col, value), place) in kept.chain(added).zip(values.bytes_mut().chunks_mut(ty.size())) {
-            rows.push(row);
-            cols.push(col);
-            place.copy_from_slice(value);
-        }
-        let values = Values::of(Array::new(ty, values))?;
-        let merged = Storage::build(base.shape(), base.layout, [rows, cols], values, None)?;
-        if base.format() == Format::Sparse && merged.format() == Format::Hypersparse {
-            return merged.to_format(Format::Sparse);
-        }
-        Ok(merged)
     }
 }
 

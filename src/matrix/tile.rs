@@ -56,14 +56,19 @@ impl Storage {
             let (first, second) = layout.order(corner[0], corner[1]);
             let (own_major, vectors) = major.window(&(first..first + own.major.len));
             let (own_minor, indices) = minor.window(&(second..second + own.minor.len));
-            Ok((own.on_axes(&own_major, &own_minor, &gather)?.core, [vectors.start as isize, indices.start as isize]))
+            let (core, steps) = (own.on_axes(&own.major, &own_minor, &gather)?.core, own.major.slots_in(&own_major)?);
+            Ok((core, steps, [vectors.start as isize, indices.start as isize]))
         });
         let placed = placed.collect::<Result<Vec<_>>>()?;
-        let patches =
-            placed.iter().map(|(core, corner)| Patch::new(core, *corner, minor.slots())).collect::<Result<Vec<_>>>()?;
+        let patches = placed.iter().map(|(core, steps, corner)| {
+            Ok(Patch {
+                steps: steps.as_ref().map(Array::host).transpose()?,
+                ..Patch::new(core, *corner, minor.slots())?
+            })
+        });
         let core = match &placed[..] {
-            [(only, _)] if [only.vectors, only.width] == [major.slots(), minor.slots()] => only.clone(),
-            _ => collage([major.slots(), minor.slots()], &patches)?,
+            [(only, ..)] if [only.vectors, only.width] == [major.slots(), minor.slots()] => only.clone(),
+            _ => collage([major.slots(), minor.slots()], &patches.collect::<Result<Vec<_>>>()?)?,
         };
         let whole = Self { layout, major, minor, core };
         if whole.is_complete() { whole.to_format(super::Format::Full) } else { Ok(whole) }
@@ -98,6 +103,8 @@ struct Patch<'a> {
     arrays: [&'a [u8]; 2],
     /// The vector and the index that its first have in the new core.
     corner: [isize; 2],
+    /// How far past that each of its vectors goes, unless they follow each other.
+    steps: Option<&'a [u32]>,
     /// Its indices that lie within the new core.
     kept: Range<usize>,
 }
@@ -112,15 +119,19 @@ impl<'a> Patch<'a> {
             pattern: core.pattern().map(Pattern::host).transpose()?,
             arrays: [structure?, values?],
             corner,
+            steps: None,
             kept: low..high,
         })
     }
 
-    /// Its own vectors among some of the new core's, and how many of those come before them.
-    fn own(&self, vectors: &Range<usize>) -> (Range<usize>, usize) {
-        let [start, end] =
-            [vectors.start, vectors.end].map(|at| (at as isize - self.corner[0]).clamp(0, self.core.vectors as isize));
-        (start as usize..end as usize, (start + self.corner[0] - vectors.start as isize).max(0) as usize)
+    /// Its vectors that go to some of the new core's, each after its place among those.
+    fn own(&self, vectors: &Range<usize>) -> impl Iterator<Item = (usize, usize)> + use<'a> {
+        let (steps, [first, last]) = (self.steps, [vectors.start, vectors.end].map(|at| at as isize - self.corner[0]));
+        let [start, end] = [first, last].map(|at| match steps {
+            None => at.clamp(0, self.core.vectors as isize) as usize,
+            Some(steps) => steps.partition_point(|&step| (step as isize) < at),
+        });
+        (start..end).map(move |own| ((steps.map_or(own, |steps| steps[own] as usize) as isize - first) as usize, own))
     }
 
     /// The places that one of its vectors gives to the new core.
@@ -141,19 +152,12 @@ impl<'a> Patch<'a> {
 /// values are all iso and equal, or all listed.
 fn collage([vectors, width]: [usize; 2], patches: &[Patch<'_>]) -> Result<Core> {
     let (first, places) = (patches[0].core, patches.iter().map(|patch| patch.core.places()).sum::<usize>());
-    let mean_length = places / patches.iter().map(|patch| patch.core.vectors).max().unwrap_or(1).max(1);
+    let mean_length = places / patches.iter().map(|patch| patch.core.vectors).max().unwrap_or(1).max(vectors).max(1);
     let cuts: Vec<usize> = (0..vectors).step_by((GRAIN / (1 + mean_length)).max(1)).chain([vectors]).collect();
-    let near = |piece: usize| {
-        let vectors = cuts[piece]..cuts[piece + 1];
-        patches.iter().map(move |patch| (patch, patch.own(&vectors))).filter(|(_, (own, _))| !own.is_empty())
-    };
-    let lengths: Vec<Vec<u32>> = host::map_each(0..cuts.len() - 1, |piece| {
-        let mut lengths = vec![0; cuts[piece + 1] - cuts[piece]];
-        for (patch, (own, skipped)) in near(piece) {
-            lengths[skipped..]
-                .iter_mut()
-                .zip(own)
-                .for_each(|(length, vector)| *length += patch.span(vector).len() as u32);
+    let lengths: Vec<Vec<u32>> = host::map_each(cuts.windows(2), |cut| {
+        let mut lengths = vec![0; cut[1] - cut[0]];
+        for patch in patches {
+            patch.own(&(cut[0]..cut[1])).for_each(|(place, own)| lengths[place] += patch.span(own).len() as u32);
         }
         lengths
     });
@@ -169,7 +173,7 @@ fn collage([vectors, width]: [usize; 2], patches: &[Patch<'_>]) -> Result<Core> 
             ..,
             lengths[piece].iter().scan(0, |at, &length| Some(std::mem::replace(at, *at + length as usize))),
         );
-        for (patch, (own, skipped)) in near(piece) {
+        for patch in patches {
             let mut write = |from: Range<usize>, to: usize| {
                 for (k, size) in sizes.into_iter().enumerate().filter(|pair| pair.1 > 0 && !from.is_empty()) {
                     let out = &mut parts[k][to * size..][..from.len() * size];
@@ -182,8 +186,8 @@ fn collage([vectors, width]: [usize; 2], patches: &[Patch<'_>]) -> Result<Core> 
             };
             // Spans that follow each other in both cores are copied as one.
             let (mut from, mut to) = (0..0, 0);
-            for (at, vector) in next[skipped..].iter_mut().zip(own) {
-                let span = patch.span(vector);
+            for (place, own) in patch.own(&(cuts[piece]..cuts[piece + 1])) {
+                let (at, span) = (&mut next[place], patch.span(own));
                 if !span.is_empty() && (span.start, *at) != (from.end, to + from.len()) {
                     write(std::mem::replace(&mut from, span.start..span.start), std::mem::replace(&mut to, *at));
                 }

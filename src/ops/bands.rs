@@ -82,6 +82,10 @@ impl Context<'_> {
             return Ok(Vec::new());
         } else if let Some(mask) = product.listing_mask() {
             let mask = self.compressed(&self.in_layout(mask, Layout::ByRow)?)?;
+            // Axes that differ would be matched again for every band.
+            let (inner, columns) = (a.minor.union(&b.minor)?, b.major.union(&mask.minor)?);
+            let mask = self.on_axes(&mask, &mask.major, &columns)?;
+            product.operands = [self.on_axes(a, &a.major, &inner)?, self.on_axes(b, &columns, &inner)?];
             let offsets = crate::matrix::PatternView::new(&pattern(&mask.core).offsets, &[])?;
             let bands = rows_between(&mask.major, &offsets.cuts(entries.max(1)));
             product.mask = Some(Filter { storage: mask, complemented: false });

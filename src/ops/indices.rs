@@ -5,6 +5,7 @@ use std::ops::{Range, RangeFull};
 use std::sync::Arc;
 
 use super::context::Context;
+use super::runner::Runner;
 use crate::algebra::{Fold, Integer, Max, Ring, Scalar, Type};
 use crate::error::ensure;
 use crate::matrix::{Axis, Core, Layout, MAX_SLOTS, Pattern, Storage, Stored, Values, Vector};
@@ -47,6 +48,14 @@ impl Indices {
         Ok((rows.len(shape.0)?, cols.len(shape.1)?))
     }
 
+    fn range(&self, dimension: u64) -> Option<Range<u64>> {
+        match &self.0 {
+            Kind::All => Some(0..dimension),
+            Kind::Range(range) => Some(range.clone()),
+            Kind::List(_) | Kind::Vector(_) => None,
+        }
+    }
+
     fn len(&self, dimension: u64) -> Result<u64> {
         Ok(match &self.0 {
             Kind::All => dimension,
@@ -81,6 +90,11 @@ enum Used<'a> {
 impl Context<'_> {
     /// `matrix(rows, columns)`.
     pub(super) fn extract(self, matrix: &Storage, region: &[Indices; 2]) -> Result<Storage> {
+        let ranges = [0, 1].map(|side| region[side].range(matrix.axes()[side].len));
+        if let (Runner::Cpu(_), [Some(rows), Some(cols)]) = (self.runner, ranges) {
+            let window = matrix.window(&[rows, cols])?;
+            return if window.core.pattern().is_some() { window.trimmed() } else { Ok(window) };
+        }
         let [rows, cols] = [0, 1]
             .map(|side| self.selection(&region[side], matrix.axes()[side].len, Used::Indices(matrix.axes()[side])));
         self.between(rows?, matrix, cols?.map(|selection| selection.transposed()))

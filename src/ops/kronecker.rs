@@ -74,7 +74,7 @@ impl Context<'_> {
             [is_plain([&operands[0].major, &operands[1].major]), is_plain([&operands[0].minor, &operands[1].minor])];
         for operand in &mut operands {
             let [major, minor] = [0, 1].map(|side| {
-                if plain[side] { Ok([&operand.major, &operand.minor][side].clone()) } else { used_axis(operand, side) }
+                if plain[side] { Ok([&operand.major, &operand.minor][side].clone()) } else { operand.used_axis(side) }
             });
             *operand = self.on_axes(operand, &major?, &minor?)?;
         }
@@ -106,10 +106,4 @@ impl Context<'_> {
             Kept::Both,
         )
     }
-}
-
-/// The major axis of a compressed matrix if `side` is 0, else the minor, with slots only for the indices in use.
-fn used_axis(matrix: &Storage, side: usize) -> Result<Axis> {
-    let indices = matrix.positions()?.map(|(row, col, _)| <[u64; 2]>::from(matrix.layout.order(row, col))[side]);
-    Axis::labelled([&matrix.major, &matrix.minor][side].len, indices.collect())
 }

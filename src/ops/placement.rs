@@ -8,7 +8,7 @@ use super::context::Context;
 use super::runner::Runner;
 use crate::device::Device;
 use crate::engine::{Backend, Engine};
-use crate::matrix::{Array, Core};
+use crate::matrix::{Array, Core, with_uploads};
 use crate::{Error, Result, burble};
 
 /// Loading the driver and NVRTC, making a context, and loading a product's kernels from the disk cache.
@@ -27,7 +27,7 @@ const GPU_BAND_BYTES: usize = 1 << 30;
 /// What is done to a band takes up to this many times its own size.
 const BAND_COPIES: u64 = 4;
 /// The least that a product needs on the GPU for each entry of its mask.
-const LISTED_BYTES: usize = 8;
+const TASK_BYTES: usize = 8;
 
 /// What an operation reads, and a way to learn how long one CPU core would take over it.
 pub(super) struct Demand<'a> {
@@ -61,7 +61,7 @@ impl<'a> Demand<'a> {
 
     /// For an operation that has products if `listed` is given, which is how many entries their masks list.
     pub(super) fn with_products(self, listed: Option<usize>) -> Self {
-        Self { workspace: listed.map(|listed| (listed * LISTED_BYTES).max(self.to_upload / 8)), ..self }
+        Self { workspace: listed.map(|listed| listed * TASK_BYTES), ..self }
     }
 }
 
@@ -112,7 +112,9 @@ impl Engine {
             );
             let band_bytes = memory_limit.map_or(most, |limit| (limit / BAND_COPIES).min(most as u64) as usize);
             let context = Context { runner, tiles_on, memory_limit, method: None, band_bytes, first_row: 0 };
-            let out = if demand.tiny { operation(context) } else { self.on_threads(|| operation(context)) };
+            let on_trial = matches!(runner, Runner::Gpu(_)) && demand.workspace.is_some();
+            let mut work = || with_uploads(on_trial, || operation(context));
+            let out = if demand.tiny { work() } else { self.on_threads(work) };
             context.finish().and(out)
         };
         let runner = self.choose(&demand)?;
@@ -140,7 +142,6 @@ impl Engine {
         demand: &Demand<'_>,
         run: &mut dyn FnMut(Runner<'a>, Option<&'a Device>) -> Result<Out>,
     ) -> Result<Out> {
-        // What is uploaded stays there, so an attempt that must fail would only take room from what follows.
         let (needed, has_another_way) = (
             demand.to_upload + demand.workspace.unwrap_or(0),
             demand.workspace.is_some() || self.backend() == Backend::Auto,
@@ -149,13 +150,7 @@ impl Engine {
         match if is_hopeless { Err(device.refusal(needed as u128)) } else { run(Runner::Gpu(device), None) } {
             Err(cause @ Error::OutOfMemory { .. }) if demand.workspace.is_some() => {
                 burble::say!("  products go to the GPU in tiles, and the CPU does the rest: {cause}");
-                run(Runner::Cpu(self.cpu), Some(device)).map_err(|cause| match cause {
-                    // With that much it would be tried whole first, and its operands would stay.
-                    Error::OutOfMemory { bytes, available } if is_hopeless && bytes >= needed as u128 => {
-                        Error::OutOfMemory { bytes: bytes + demand.to_upload as u128, available }
-                    }
-                    other => other,
-                })
+                run(Runner::Cpu(self.cpu), Some(device))
             }
             out => out,
         }

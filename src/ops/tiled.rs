@@ -96,16 +96,20 @@ impl Product {
         for (Storage { layout, major, minor, core }, outer) in
             self.operands.iter().zip([Layout::ByRow, Layout::ByColumn])
         {
-            let longest = match core.pattern().filter(|_| *layout == outer) {
-                Some(pattern) => {
-                    let pattern = pattern.host()?;
-                    (0..pattern.vectors()).map(|vector| pattern.range(vector).len()).max().unwrap_or(0)
+            let (is_along, pattern) = (*layout == outer, core.pattern().map(|pattern| pattern.host()).transpose()?);
+            let inner = if is_along { minor } else { major };
+            let longest = match pattern {
+                None => inner.slots(),
+                Some(own) if is_along => (0..core.vectors).map(|vector| own.range(vector).len()).max().unwrap_or(0),
+                Some(own) => {
+                    let mut lengths = host::zeroed::<u32>(core.width)?;
+                    own.indices.iter().for_each(|&index| lengths[index as usize] += 1);
+                    lengths.into_iter().max().unwrap_or(0) as usize
                 }
-                None => if *layout == outer { minor } else { major }.slots(),
             };
-            // An inner axis with labels has a table to renumber it.
-            let table = if *layout == outer && minor.labels.is_some() { 8 * minor.slots() } else { 0 };
-            bytes += core.bytes() / LEAST_SHARE + table + 4 * longest * (4 + self.entry_bytes());
+            // Every tile has offsets for an inner axis that is the major one, and a table for one with labels.
+            let whole = usize::from(pattern.is_some() && !is_along) + 2 * usize::from(inner.labels.is_some());
+            bytes += core.bytes() / LEAST_SHARE + 8 * whole * inner.slots() + 4 * longest * (4 + self.entry_bytes());
         }
         Ok(bytes.next_multiple_of(1 << 10))
     }

@@ -281,6 +281,23 @@ fn single_changes_are_seen_at_once_and_by_the_next_operation() {
 }
 
 #[test]
+fn changes_merge_into_a_large_matrix_whether_it_is_iso_or_not() {
+    for (gap, old, new) in [(1, None, 5), (1, Some(5), 5), (1 << 40, Some(5), 6), (1 << 40, None, 5)] {
+        let entries = uneven(12, (3000, 3000), 2000, 20).into_iter();
+        let mut want: Map = entries.map(|((i, j), x)| ((i * gap, j * gap), old.unwrap_or(x))).collect();
+        let (mut x, mut random) = (matrix((4000 * gap, 4000 * gap), &want), Random(13));
+        for at in want.keys().step_by(40).copied().collect::<Vec<_>>() {
+            let (i, j) = (random.below(4000) * gap, random.below(4000) * gap);
+            assert_eq!(
+                (x.remove(at.0, at.1).unwrap(), x.set(i, j, new).unwrap()),
+                (want.remove(&at), want.insert((i, j), new))
+            );
+        }
+        assert!(map_of(&x) == want && x.is_iso() == (old == Some(new)));
+    }
+}
+
+#[test]
 fn a_result_too_large_for_memory_is_an_error_that_states_its_size() {
     let column = Matrix::from_triples((1 << 20, 2), (0..1 << 20).map(|i| (i, i % 2, i as f64)))
         .unwrap()

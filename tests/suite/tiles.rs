@@ -54,6 +54,16 @@ fn at_the_least_limit_that_the_error_states_every_kind_of_product_is_right() {
 }
 
 #[test]
+fn a_product_that_is_tried_whole_and_fails_leaves_all_the_room_to_its_tiles() {
+    let Some(_) = gpu() else { return };
+    let a = uneven(7, (500, 500), 0, 9);
+    for limit in (80_000..200_000).step_by(40_000) {
+        let (x, engine) = (matrix((500, 500), &a), limited(Backend::Gpu, limit));
+        assert!(map_of(&x.mxm(&x, (Plus, Minus)).eval(&engine).unwrap()) == product(&a, &a) && !x.is_on_gpu());
+    }
+}
+
+#[test]
 fn tiles_serve_reductions_selections_updates_and_positions() {
     let Some(_) = gpu() else { return };
     let (a, engine) = (uneven(5, (700, 700), 300, 16), &limited(Backend::Gpu, 200_000));

@@ -1,0 +1,131 @@
+//! Times every public operation on matrices beside a copy of its operand: `cargo bench --bench sweep [-- gpu]`.
+//!
+//! The inputs are a tiny, a medium and an eight times larger graph, a rectangular part of the last, and a hypersparse
+//! form of the medium one, on which each operation must give the same count.
+
+use std::time::Instant;
+
+use maskmul::algebra::{First, Gt, IntoOperator, Max, Min, Pair, Plus, RowIndex, Sqrt, Times, Tril};
+use maskmul::graph::Workload;
+use maskmul::{Backend, Engine, Expr, Format, Layout, Matrix, Result, Vector};
+
+/// A matrix whose rows and columns in use are `gap` apart, with operands that go with it.
+struct Input {
+    a: Matrix<f64>,
+    other: Matrix<f64>,
+    triples: Vec<(u64, u64, f64)>,
+    /// One entry in a hundred, and then every entry, over the columns.
+    vectors: [Vector<f64>; 2],
+    /// Every other row in use, in a scattered order.
+    rows: Vec<u64>,
+    gap: u64,
+}
+
+impl Input {
+    fn new(name: &str, row_share: u64, gap: u64) -> Result<Self> {
+        let graph = name.parse::<Workload>()?.seed(11).matrix()?;
+        let (cols, rows) = (graph.shape().0, graph.shape().0 / row_share);
+        let kept = graph.iter()?.filter(|entry| entry.0 < rows);
+        let (shape, triples) = ((rows * gap, cols * gap), Vec::from_iter(kept.map(|(i, j, x)| (i * gap, j * gap, x))));
+        let other = Matrix::from_triples(shape, triples.iter().map(|&(i, j, x)| ((i + gap) % shape.0, j, x)))?;
+        let vector = |step| Vector::from_pairs(shape.1, (0..cols).step_by(step).map(|k| (k * gap, 1.0 + k as f64)));
+        let (a, rows) = (Matrix::from_triples(shape, triples.clone())?, (0..rows / 2).map(|k| k * 6 % rows * gap));
+        Ok(Self { a, other, triples, vectors: [vector(100)?, vector(1)?], rows: rows.collect(), gap })
+    }
+}
+
+type Operation = fn(&Input, &Engine) -> Result<u64>;
+
+fn count<T, const AXES: usize>(expr: Expr<T, AXES>, engine: &Engine) -> Result<u64> {
+    Ok(expr.eval(engine)?.entries())
+}
+
+fn changed(input: &Input, change: impl FnOnce(&mut Matrix<f64>) -> Result<()>) -> Result<u64> {
+    let mut target = input.a.clone();
+    change(&mut target).map(|()| target.entries())
+}
+
+const OPERATIONS: &[(&str, Operation)] = &[
+    ("from_triples", |x, _| Ok(Matrix::from_triples(x.a.shape(), x.triples.iter().copied())?.entries())),
+    ("to_triples", |x, _| Ok(x.a.to_triples()?.len() as u64)),
+    ("to_format", |x, _| Ok(x.a.to_format(Format::Hypersparse)?.entries())),
+    ("to_layout", |x, _| Ok(x.a.to_layout(Layout::ByColumn)?.entries())),
+    ("map", |x, _| Ok(x.a.map(|value| value + 1.0)?.entries())),
+    ("get, 1 in 100", |x, _| {
+        x.triples.iter().step_by(100).map(|at| Ok(x.other.get(at.0, at.1)?.is_some() as u64)).sum()
+    }),
+    ("set 1 in 100, and read", |x, _| {
+        changed(x, |own| {
+            x.triples.iter().step_by(100).try_for_each(|at| own.set(at.0, 0, 9.0).map(drop))?;
+            own.iter().map(drop)
+        })
+    }),
+    ("cast", |x, e| count(Expr::from(&x.a).cast::<f32>(), e)),
+    ("apply", |x, e| count(x.a.apply(Sqrt), e)),
+    ("apply by position", |x, e| count(x.a.apply(RowIndex(0)), e)),
+    ("select by value", |x, e| count(x.a.select(Gt.right(3.0)), e)),
+    ("select by position", |x, e| count(x.a.select(Tril(-1)), e)),
+    ("mask", |x, e| count(x.a.mask(x.other.values()), e)),
+    ("mask, complemented", |x, e| count(x.a.mask(!x.other.structure()), e)),
+    ("union", |x, e| count(x.a.union(&x.other, Plus), e)),
+    ("intersection", |x, e| count(x.a.intersection(&x.other, Times), e)),
+    ("largest 3", |x, e| count(x.a.largest(3), e)),
+    ("reduce", |x, e| Ok(x.a.reduce(Max, e)? as u64)),
+    ("reduce_rows", |x, e| count(x.a.reduce_rows(Plus), e)),
+    ("reduce_columns", |x, e| count(x.a.reduce_columns(Min), e)),
+    ("extract a range", |x, e| count(x.a.extract(x.gap..x.a.shape().0 / 2, x.gap..x.a.shape().1 / 2), e)),
+    ("extract a list of rows", |x, e| count(x.a.extract(&x.rows[..], ..), e)),
+    ("extract a list of both", |x, e| count(x.a.extract(&x.rows[..], &x.rows[..]), e)),
+    ("row", |x, e| count(x.a.row(x.gap), e)),
+    ("column", |x, e| count(x.a.column(x.gap), e)),
+    ("diagonal", |x, e| count(x.a.diagonal(x.gap as i64), e)),
+    ("as_diagonal", |x, e| count(x.vectors[1].as_diagonal(0), e)),
+    ("kronecker with 1x2", |x, e| {
+        count(x.a.kronecker(Matrix::from_dense((1, 2), Layout::ByRow, vec![1.0, 2.0])?, Times), e)
+    }),
+    ("mxv, sparse", |x, e| count(x.a.mxv(&x.vectors[0], (Min, Plus)), e)),
+    ("mxv, dense", |x, e| count(x.a.mxv(&x.vectors[1], (Plus, Times)), e)),
+    ("vxm, sparse", |x, e| count(x.vectors[0].vxm(x.a.t(), (Max, First)), e)),
+    ("mxm, masked", |x, e| {
+        let square = x.a.extract(.., 0..x.a.shape().0).eval(e)?;
+        count(x.a.mxm(x.other.t(), (Plus, Pair)).mask(square.structure()), e)
+    }),
+    ("update, accumulated", |x, e| changed(x, |own| own.update(&x.other).accum(Plus).run(e))),
+    ("update, masked", |x, e| changed(x, |own| own.update(x.a.apply(Sqrt)).mask(x.other.structure()).run(e))),
+    ("update of listed rows", |x, e| {
+        changed(x, |own| own.update(x.other.extract(&x.rows[..], ..)).at(&x.rows[..], ..).run(e))
+    }),
+    ("fill, masked", |x, e| changed(x, |own| own.fill(2.0).mask(x.other.structure()).run(e))),
+];
+
+fn seconds(mut work: impl FnMut() -> Result<u64>) -> Result<(f64, u64)> {
+    let (count, mut best, began) = (work()?, f64::INFINITY, Instant::now());
+    while began.elapsed().as_secs_f64() < 0.15 {
+        let start = Instant::now();
+        best = best.min(work().map(|_| start.elapsed().as_secs_f64())?);
+    }
+    Ok((best, count))
+}
+
+fn main() -> Result<()> {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let on_gpu = words.iter().any(|word| word == "gpu");
+    let engine = &Engine::builder().backend(if on_gpu { Backend::Gpu } else { Backend::Cpu }).build()?;
+    let shapes =
+        [("collab6", 1, 1), ("collab15", 1, 1), ("collab18", 1, 1), ("collab18", 8, 1), ("collab15", 1, 1 << 30)];
+    let inputs =
+        shapes.map(|(name, share, gap)| Input::new(name, share, gap)).into_iter().collect::<Result<Vec<_>>>()?;
+    let copy = seconds(|| count(inputs[2].a.apply(Times.right(2.0)), engine))?.0;
+    println!(
+        "| Operation | tiny | medium | large | rectangular | hypersparse | Copies |\n|---|---|---|---|---|---|---|"
+    );
+    let wanted = |name: &str| words.iter().filter(|word| *word != "gpu").all(|word| name.contains(word));
+    for (name, operation) in OPERATIONS.iter().filter(|own| wanted(own.0)) {
+        let runs = inputs.iter().map(|input| seconds(|| operation(input, engine))).collect::<Result<Vec<_>>>()?;
+        assert_eq!(runs[1].1, runs[4].1, "{name} differs on the hypersparse form");
+        let times: Vec<_> =
+            runs.iter().map(|run| format!("{:.1$}", run.0 * 1e3, if run.0 < 1e-3 { 3 } else { 1 })).collect();
+        println!("| {name} | {} | {:.1} |", times.join(" | "), runs[2].0 / copy);
+    }
+    Ok(())
+}
