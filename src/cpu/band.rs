@@ -13,6 +13,10 @@ const BLOCK: usize = 64;
 
 /// The entries of a compressed core whose index less their vector is from the first limit to the second.
 pub(crate) fn band(cpu: Cpu, core: &Core, pattern: &Pattern, limits: [Option<i64>; 2]) -> Result<Core> {
+    if pattern.entries() == 0 {
+        // A masked load from an array that has no memory takes a hundred times as long.
+        return Ok(core.clone());
+    }
     let (view, values) = (pattern.host()?, core.values.each().map(Array::bytes).transpose()?.unwrap_or_default());
     let (cuts, size) = (view.cuts(GRAIN), core.values.each().map_or(0, |array| array.ty().size()));
     burble::timed("select a band", pattern.entries(), "entries", || {

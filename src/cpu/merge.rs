@@ -35,6 +35,10 @@ pub(crate) fn merge(cpu: Cpu, cores @ [own, other]: [&Core; 2], rule: Option<&Ru
             },
         )
     })?;
+    if shared.kept() == other.entries() && rule.is_none_or(|rule| !rule.function.is_positional()) {
+        return rule
+            .map_or(Ok(own.clone()), |rule| Ok(own.with_values(overlaid(own.entries(), &shared, values, rule)?)));
+    }
     let (cuts, place) = (cuts(a, b), |[x, y]: [usize; 2]| x + y - shared.rank(x));
     let (bounds, size) =
         (cuts.iter().map(|&cut| place(cut)).collect::<Vec<_>>(), rule.map_or(0, |rule| rule.output.size()));
@@ -55,6 +59,36 @@ pub(crate) fn merge(cpu: Cpu, cores @ [own, other]: [&Core; 2], rule: Option<&Ru
     let pattern = Pattern::tabulate(own.vectors, offset, Array::new(Type::U32, indices))?;
     let values = rule.map_or_else(|| own.values.clone(), |rule| Values::Each(Array::new(rule.output, results)));
     Ok(Core::compressed(own.width, pattern, values))
+}
+
+/// The values of a union whose second side has only `shared` entries of the first, so that no pattern need be made.
+fn overlaid(entries: usize, shared: &Alive, values: [HostValues<'_>; 2], rule: &Rule) -> Result<Values> {
+    let (bounds, size) = (host::piece_bounds(entries), rule.output.size());
+    let ([items], _) = Items::assemble(
+        [size],
+        &bounds,
+        || Filler::new(rule, values),
+        |filler, piece, [results]| {
+            let Filler { readers: [own, other], evaluator, shared: places, room, .. } = filler;
+            for (batch, results) in
+                host::ranges(bounds[piece]..bounds[piece + 1], BATCH).zip(results.chunks_mut(BATCH * size))
+            {
+                let lone = (values[0].ty, own.read(Places::From(batch.start), batch.len()));
+                results.copy_from_slice(converted(lone, rule.output, room));
+                places.clear();
+                shared.for_each_in(batch.clone(), |position| places.push(position));
+                let (partners, out) = (Places::From(shared.rank(batch.start)), room.take(places.len() * size));
+                evaluator.apply(
+                    [own.gather(places.iter().copied()), other.read(partners, places.len())],
+                    [&[]; 2],
+                    None,
+                    out,
+                );
+                SharedSlice::new(results).scatter(size, places.iter().map(|position| position - batch.start), out);
+            }
+        },
+    )?;
+    Ok(Values::Each(Array::new(rule.output, items)))
 }
 
 /// Positions in both patterns, from the start to the end, that part no two entries at one place.
