@@ -7,15 +7,13 @@ use std::any::TypeId;
 use std::hint::select_unpredictable;
 
 use super::{BinaryOp, Function, Max, Min, Numeric, Plus, Scalar, Second, Times};
-use crate::host::simd::{Cpu, prefetch};
+use crate::host::simd::{Cpu, STREAM_AHEAD, prefetch};
 use crate::host::{typed, typed_mut};
 use crate::with_type;
 
 /// Vectors ahead that are prefetched, and the most cache lines of each.
 const LOOK_AHEAD: usize = 8;
 const MOST_LINES: usize = 8;
-/// Bytes ahead that a stream is prefetched, since a mispredicted branch stops the processor from reading on.
-const STREAM_AHEAD: usize = 1024;
 /// Below this mean length, most vectors have at most four entries.
 const TINY_LENGTH: usize = 4;
 

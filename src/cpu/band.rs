@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::algebra::Type;
-use crate::host::simd::{Cpu, Kernel, Lanes};
+use crate::host::simd::{Cpu, Kernel, Lanes, STREAM_AHEAD, prefetch};
 use crate::host::{self, GRAIN, Items};
 use crate::matrix::{Array, Core, Pattern, PatternView, Values};
 use crate::{Result, burble};
@@ -56,6 +56,8 @@ fn copy_runs(runs: impl Iterator<Item = (usize, usize)>, size: usize, items: &[u
     for (start, len) in runs.map(|(start, len)| (start * size, len * size)) {
         match (items.get(start..start + len + BLOCK), out.get_mut(filled..filled + len + BLOCK)) {
             (Some(from), Some(to)) if len <= 4 * BLOCK => {
+                prefetch(from, 4 * STREAM_AHEAD);
+                prefetch(from, 4 * STREAM_AHEAD + len);
                 to[..BLOCK].copy_from_slice(&from[..BLOCK]);
                 (BLOCK..len).step_by(BLOCK).for_each(|at| to[at..at + BLOCK].copy_from_slice(&from[at..at + BLOCK]));
             }
@@ -83,6 +85,8 @@ impl Kernel for FindRuns<'_> {
             let (indices, limit) = (self.view.vector(vector), |diagonal: i64| {
                 diagonal.saturating_add(vector as i64).clamp(0, u32::MAX.into()) as u32
             });
+            prefetch(indices, STREAM_AHEAD);
+            prefetch(indices, STREAM_AHEAD + 16);
             let start = if let Some(low) = low { lanes.rank(indices, limit(low)) } else { 0 };
             let end =
                 if let Some(high) = high { lanes.rank(indices, limit(high.saturating_add(1))) } else { indices.len() };

@@ -1,7 +1,7 @@
 //! Drops the entries whose bit is clear.
 
 use crate::algebra::Type;
-use crate::host::simd::{Cpu, Kernel, Lanes, MOST_LANES, block};
+use crate::host::simd::{Cpu, Kernel, Lanes, MOST_LANES, STREAM_AHEAD, block, prefetch};
 use crate::host::{self, GRAIN, typed, typed_mut, with_carrier};
 use crate::matrix::{Array, Pattern, Values, Wanted};
 use crate::{Result, burble};
@@ -185,6 +185,7 @@ impl Kernel for Pack<'_> {
             for (half, items) in items.chunks(64).enumerate() {
                 let bits = if self.double { doubled((word >> (32 * half)) as u32) } else { word };
                 for (k, items) in items.chunks(L::WIDTH).enumerate() {
+                    prefetch(items, STREAM_AHEAD);
                     count += lanes.pack(items, bits >> (k * L::WIDTH), block(self.packed, count));
                 }
             }

@@ -163,6 +163,9 @@ impl Cpu {
     }
 }
 
+/// Bytes ahead that a stream is prefetched, since a mispredicted branch stops the processor from reading on.
+pub(crate) const STREAM_AHEAD: usize = 1024;
+
 /// Starts loading the cache line of `items[position]`, which need not exist.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T], position: usize) {
