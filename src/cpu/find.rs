@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::dot3::{Matches, list_matches};
 use crate::Result;
-use crate::host::simd::{Cpu, Kernel, Lanes};
+use crate::host::simd::{Cpu, Kernel, Lanes, STREAM_AHEAD, prefetch};
 use crate::matrix::{Core, Lookup, Pattern, PatternView};
 
 /// The structure of a core, on the host.
@@ -118,6 +118,10 @@ impl Kernel for Search<'_> {
             while next < batch.end && other.offset(vector + 1) - origin <= u32::MAX as usize {
                 let (whole, mut range) = (own.range(vector), other.range(vector));
                 let keys = &own.indices[next..whole.end.min(batch.end)];
+                for ahead in [STREAM_AHEAD / 2, STREAM_AHEAD / 2 + 16] {
+                    prefetch(keys, ahead);
+                    prefetch(other.indices, range.start + ahead);
+                }
                 if next > whole.start {
                     range.start += other.indices[range.clone()].partition_point(|&index| index < keys[0]);
                 }
