@@ -7,29 +7,38 @@ For the ranks, maskmul must be built with `--features mpi`. Options for mpirun g
 
 import argparse
 import math
+import os
 from pathlib import Path
 
 from jobs import Jobs, Report, print_row, run_json
 
+# What one core takes to cut out, send, receive and join a byte.
+BYTE_SECONDS = 2e-9
+
 
 def modelled_bytes(vertices: int, edges: int, ranks: int) -> float:
-    """What a rank receives: indices and offsets of its rows, its columns and its tile, and every degree."""
-    strips = min(max(round(math.sqrt(ranks)), 2), ranks)
-    return (4 * (edges + vertices) * (1 / strips + strips / ranks + 1 / ranks) + 4 * vertices) * (1 - 1 / ranks)
+    """What a rank lacks of its rows, its columns and its tile; every degree; and the samples that choose the tiles."""
+    down = min(max(round(math.sqrt(ranks)), 2), ranks)
+    across, others = ranks / down, 1 - 1 / ranks
+    share = (1 / down - 1 / ranks) + others / across + (1 - 1 / across) / ranks
+    return 4 * (edges + vertices) * share + (4 * vertices + 2**15 * (72 + 8 * ranks)) * others
 
 
 def on_ranks(jobs: Jobs, name: str, counts: list[int]) -> None:
-    command = [jobs.maskmul, "triangles", jobs.graph(name), "--backend", "cpu", "--threads", "1", "--repeat", "3"]
+    command = [jobs.maskmul, "triangles", jobs.graph(name), "--backend", "cpu", "--threads", "1", "--repeat", "5"]
     alone = run_json([*command, "--json"])
-    print_row([name, "one process", f"{alone['seconds'] * 1e3:.0f}", "", "", "", alone["peak_bytes"] // 10**6])
+    print_row([name, "no MPI", f"{alone['seconds'] * 1e3:.0f}", "", "", alone["peak_bytes"] // 10**6])
     for count in counts:
         report = run_json(["mpirun", "-n", str(count), *command, "--distributed", "--json"])
         if report["triangles"] != alone["triangles"]:
             raise SystemExit(f"{name} on {count} ranks differs: {report} {alone}")
         sent, peak = ([rank[field] for rank in report["ranks"]] for field in ("bytes_sent", "peak_bytes"))
-        times = f"{report['seconds'] * 1e3:.0f}", f"{alone['seconds'] / report['seconds'] / count:.0%}"
-        traffic = sum(sent) / count, modelled_bytes(report["vertices"], report["edges"], count)
-        print_row([name, count, *times, *(f"{size / 1e6:.0f}" for size in traffic), max(peak) // 10**6])
+        cores, traffic = min(count, os.cpu_count() or 1), modelled_bytes(report["vertices"], report["edges"], count)
+        seconds = (alone["seconds"] + count * traffic * BYTE_SECONDS) / cores
+        times = f"{report['seconds'] * 1e3:.0f} ({seconds * 1e3:.0f})"
+        efficiency = f"{alone['seconds'] / report['seconds'] / cores:.0%}"
+        megabytes = f"{sum(sent) / count / 1e6:.0f} ({traffic / 1e6:.0f})"
+        print_row([name, count, times, efficiency, megabytes, max(peak) // 10**6])
 
 
 def under_limits(jobs: Jobs, name: str) -> None:
@@ -58,7 +67,7 @@ def main() -> None:
     if args.gpu:
         print_row(["Graph", "Limit", "Time", "Peak MB"], header=True)
     else:
-        print_row(["Graph", "Ranks", "Time", "Efficiency", "MB sent", "Modelled", "Peak MB"], header=True)
+        print_row(["Graph", "Ranks", "Time", "Efficiency", "MB sent", "Peak MB"], header=True)
     for name in args.graphs.split(","):
         if args.gpu:
             under_limits(jobs, name)
