@@ -97,7 +97,7 @@ impl KernelCache {
 
     /// The binary for `source`: from its entry if that is whole, else compiled and stored.
     pub(super) fn fetch(&self, source: &Source, architecture: &str) -> Result<Binary> {
-        let key = key(source, architecture)?;
+        let key = key(source, architecture, compiler_version()?);
         if let Some(cubin) = self.read(&key) {
             return Ok(Binary { key, cubin, compiled: false });
         }
@@ -154,15 +154,36 @@ impl KernelCache {
     }
 }
 
-fn key(source: &Source, architecture: &str) -> Result<String> {
-    let settings = format!("{:?} {:?}", compiler_version()?, options(architecture));
+fn key(source: &Source, architecture: &str, compiler: (i32, i32)) -> String {
+    let settings = format!("{compiler:?} {:?}", options(architecture));
     let (text, mut hasher) = (source.text(), blake3::Hasher::new());
     for part in [settings.as_str(), &text].into_iter().chain(HEADERS.iter().flat_map(|&(name, text)| [name, text])) {
         hasher.update(part.as_bytes()).update(&[0]);
     }
-    Ok(format!("{}-{}", source.template.name(), &hasher.finalize().to_hex()[..KEY_DIGITS]))
+    format!("{}-{}", source.template.name(), &hasher.finalize().to_hex()[..KEY_DIGITS])
 }
 
 fn checksum(key: &str, cubin: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(key.as_bytes()).update(cubin).finalize()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::{KEY_DIGITS, Source, key};
+    use crate::device::Template;
+
+    #[test]
+    fn the_hash_changes_with_the_template_the_prelude_the_architecture_and_the_compiler() {
+        let (map, copy) = (Source::new(Template::Map), Source::new(Template::Copy));
+        let keys = [
+            key(&map, "sm_90", (13, 0)),
+            key(&copy, "sm_90", (13, 0)),
+            key(&map.clone().constant("WIDTH", 1), "sm_90", (13, 0)),
+            key(&map, "sm_80", (13, 0)),
+            key(&map, "sm_90", (13, 1)),
+        ];
+        assert_eq!(keys.iter().map(|own| &own[own.len() - KEY_DIGITS..]).collect::<HashSet<_>>().len(), keys.len());
+    }
 }
