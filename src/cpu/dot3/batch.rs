@@ -121,8 +121,9 @@ impl Matches {
     pub(super) fn begin(&mut self, held: Span, streamed: Span) -> [u32; 2] {
         let needed = self.len + held.len.min(streamed.len) as usize + MOST_LANES;
         if self.held.len() < needed {
-            self.held.resize(2 * needed, 0);
-            self.streamed.resize(2 * needed, 0);
+            let room = (2 * needed).max(ROUND_MATCHES / 4);
+            self.held.resize(room, 0);
+            self.streamed.resize(room, 0);
         }
         if self.wide {
             self.origins = [held.start, streamed.start];

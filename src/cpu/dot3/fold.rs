@@ -112,6 +112,11 @@ impl<'a> Worker<'a> {
             return Found::Counts(&self.matcher.counts[..pairs.held.len()]);
         }
         self.matched.clear();
+        // Growing these a step at a time is a tenth of a tiny product.
+        let Matches { pairs: found, counts, .. } = &mut self.matcher.matches;
+        for list in [&mut self.matched, found, counts] {
+            list.reserve(pairs.held.len().saturating_sub(list.len()));
+        }
         self.fold_all(pairs);
         Found::Values { pairs: &self.matched, values: self.sums.take(self.matched.len() * self.ring.ty().size()) }
     }
