@@ -41,8 +41,6 @@ fn towards_longer(pattern: &Pattern) -> Result<Alive> {
     })
 }
 
-/// Each vector passes its entries through a list of candidates that is halved when it fills, so most cost one
-/// comparison with the worst that is still in.
 fn top(pattern: &Pattern, values: HostValues<'_>, count: usize, largest: bool) -> Result<Alive> {
     let (view, mut flags) = (pattern.host()?, host::zeroed::<bool>(pattern.entries())?);
     let (cuts, ty) = (view.cuts(GRAIN), values.ty);
@@ -55,47 +53,65 @@ fn top(pattern: &Pattern, values: HostValues<'_>, count: usize, largest: bool) -
     };
     let bounds: Vec<usize> = cuts.iter().map(|&vector| view.offset(vector)).collect();
     let pieces = host::split_by(&mut flags, &bounds).into_iter().zip(cuts.windows(2));
-    host::map_each_with(
-        pieces,
-        <(Scratch, Vec<u64>, Vec<(u64, usize)>)>::default,
-        |(room, keys, best), (flags, cut)| {
-            for range in (cut[0]..cut[1]).map(|vector| view.range(vector)) {
-                let flags = &mut flags[range.start - view.offset(cut[0])..][..range.len()];
-                if values.iso || range.len() <= count || count == 0 {
-                    flags[..count.min(range.len())].fill(true);
-                    continue;
-                }
-                let (items, mut bar) = (&values.bytes[range.start * ty.size()..range.end * ty.size()], None);
-                if count * range.len() <= MOST_RESCANNED {
-                    keys.splice(
-                        ..,
-                        typed::<u64>(converted((ty, items), wide, room))
-                            .iter()
-                            .map(|&bits| rank_key(bits, wide, largest)),
-                    );
-                    (0..count).for_each(|_| take_best(keys, flags));
-                    continue;
-                }
-                let cut_back = |best: &mut Vec<(u64, usize)>| {
-                    let worst = best.select_nth_unstable(count - 1).1.0;
-                    best.truncate(count);
-                    Some(worst)
-                };
-                for (items, first) in items.chunks(BATCH * ty.size()).zip((0..).step_by(BATCH)) {
-                    for (&bits, at) in typed::<u64>(converted((ty, items), wide, room)).iter().zip(first..) {
-                        let key = rank_key(bits, wide, largest);
-                        if bar.is_none_or(|bar| key < bar) {
-                            best.push((key, at));
-                            bar = if best.len() >= 2 * count + 8 { cut_back(best) } else { bar };
-                        }
-                    }
-                }
-                cut_back(best);
-                best.drain(..).for_each(|(_, at)| flags[at] = true);
+    let ranker = || Ranker { ty, wide, count, largest, room: Scratch::default(), keys: Vec::new(), best: Vec::new() };
+    host::map_each_with(pieces, ranker, |ranker, (flags, cut)| {
+        for range in (cut[0]..cut[1]).map(|vector| view.range(vector)) {
+            let flags = &mut flags[range.start - view.offset(cut[0])..][..range.len()];
+            let items = || &values.bytes[range.start * ty.size()..range.end * ty.size()];
+            if values.iso || range.len() <= count || count == 0 {
+                flags[..count.min(range.len())].fill(true);
+            } else if count * range.len() <= MOST_RESCANNED {
+                ranker.rescan(items(), flags);
+            } else {
+                ranker.sift(items(), flags);
             }
-        },
-    );
+        }
+    });
     Alive::of_flags(&flags)
+}
+
+/// Flags the `count` best of a vector that has more.
+struct Ranker {
+    ty: Type,
+    /// The type of 64 bits that holds its values.
+    wide: Type,
+    count: usize,
+    largest: bool,
+    room: Scratch,
+    keys: Vec<u64>,
+    best: Vec<(u64, usize)>,
+}
+
+impl Ranker {
+    #[inline]
+    fn rescan(&mut self, items: &[u8], flags: &mut [bool]) {
+        let bits = typed::<u64>(converted((self.ty, items), self.wide, &mut self.room));
+        self.keys.splice(.., bits.iter().map(|&bits| rank_key(bits, self.wide, self.largest)));
+        (0..self.count).for_each(|_| take_best(&mut self.keys, flags));
+    }
+
+    /// The entries pass through a list of candidates that is halved when it fills, so most cost one comparison with
+    /// the worst that is still in.
+    #[inline]
+    fn sift(&mut self, items: &[u8], flags: &mut [bool]) {
+        let (&mut Self { ty, wide, count, largest, ref mut room, ref mut best, .. }, mut bar) = (self, None);
+        let cut_back = |best: &mut Vec<(u64, usize)>| {
+            let worst = best.select_nth_unstable(count - 1).1.0;
+            best.truncate(count);
+            Some(worst)
+        };
+        for (items, first) in items.chunks(BATCH * ty.size()).zip((0..).step_by(BATCH)) {
+            for (&bits, at) in typed::<u64>(converted((ty, items), wide, room)).iter().zip(first..) {
+                let key = rank_key(bits, wide, largest);
+                if bar.is_none_or(|bar| key < bar) {
+                    best.push((key, at));
+                    bar = if best.len() >= 2 * count + 8 { cut_back(best) } else { bar };
+                }
+            }
+        }
+        cut_back(best);
+        best.drain(..).for_each(|(_, at)| flags[at] = true);
+    }
 }
 
 /// Flags the first of the lowest keys that has no flag yet. For a few of a short vector, this has the fewest branches.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::algebra::{Element, Scalar};
 use crate::error::ensure;
 use crate::matrix::{Data, Frame, Values, View};
-use crate::{Backend, Engine, Error, Result, host};
+use crate::{Engine, Error, Result, host};
 
 /// An array of `T` with up to 8 axes, and a value at every position.
 ///
@@ -167,7 +167,7 @@ impl<T: Element> Dense<T> {
         if self.view.frame.is_packed() && self.values()?.each().is_some() {
             return Ok(self.clone());
         }
-        self.copy().eval(&Engine::builder().backend(Backend::Cpu).build()?)
+        self.copy().eval(&Engine::host()?)
     }
 }
 

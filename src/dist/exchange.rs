@@ -93,7 +93,7 @@ fn part(Tile { corner, storage }: &Tile, region: &Region) -> Result<Option<Tile>
     }
     let (window, corner) =
         (storage.window(&own)?, [0, 1].map(|side| corner[side] + own[side].start - region[side].start));
-    let mut storage = window.with_core(window.core.to_compressed()?);
+    let mut storage = window.to_compressed()?;
     if storage.core.vectors > 4 * storage.core.entries() {
         storage = storage.on_axes(&storage.used_axis(0)?, &storage.minor, &gather)?;
     }
@@ -138,10 +138,7 @@ impl World {
     pub(super) fn window(&self, regions: &[Region], own: &Tile, layout: Layout) -> Result<Tile> {
         let (parts, [rows, cols]) = (self.parts_within(regions, own)?, &regions[self.rank()]);
         let shape = (rows.end - rows.start, cols.end - cols.start);
-        let storage =
-            burble::timed("join", parts.iter().map(|part| part.storage.core.entries()).sum(), "entries", || {
-                Storage::stitched(shape, layout, own.storage.ty(), parts)
-            })?;
+        let storage = Storage::joined(shape, layout, own.storage.ty(), parts)?;
         Ok(Tile { corner: [rows.start, cols.start], storage })
     }
 }

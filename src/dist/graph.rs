@@ -40,8 +40,7 @@ impl<'w> DistGraph<'w> {
             let mut adjacency = DistMatrix::from_parts(world, both_ways, First)?;
             let own = &adjacency.tile.storage;
             let [rows, cols] = [own.shape().0, own.shape().1].map(Axis::plain);
-            adjacency.tile.storage =
-                own.with_core(own.core.to_compressed()?).to_layout(Layout::ByRow)?.on_axes(&rows, &cols, &gather)?;
+            adjacency.tile.storage = own.to_compressed()?.to_layout(Layout::ByRow)?.on_axes(&rows, &cols, &gather)?;
             Ok(Self { edges: adjacency.entries()? / 2, adjacency, vertices })
         })
     }

@@ -46,7 +46,8 @@ impl Collected {
 
     /// Takes a piece's entries, and leaves it empty.
     pub(super) fn take(&mut self, piece: &mut Piece) -> Result<()> {
-        if let given @ 1.. = if self.share == Share::WHOLE { 0 } else { piece.ends[0].len() } {
+        let given = piece.ends[0].len();
+        if self.share != Share::WHOLE && given > 0 {
             self.others.1 = self.others.1.max(piece.ends.iter().flatten().copied().max());
             self.share.sift(piece);
             self.others.0 += given - piece.ends[0].len();

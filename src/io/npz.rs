@@ -64,11 +64,15 @@ impl<R: Read + Seek> Archive<R> {
                 return Err(Error::Invalid(format!("its format is {format:?}; convert it with tocsr() before saving")));
             }
         };
-        let (mut offsets, listed) = (self.counts("indptr", |len| 0..len)?, self.len("indices")?);
-        ensure!(listed == entries, "there are {listed} indices and {entries} values");
-        ensure_offsets(&offsets, entries, layout)?;
-        let (Range { start, end }, indices) = (own(entries), self.member("indices", |array| array.integers(own))?);
-        offsets.iter_mut().for_each(|offset| *offset = (*offset).clamp(start, end) - start);
+        let mut offsets = self.counts("indptr", |len| 0..len)?;
+        // The arrays must fit together as wholes, which the parts that are kept cannot show.
+        if share != Share::WHOLE {
+            let (listed, Range { start, end }) = (self.len("indices")?, own(entries));
+            ensure!(listed == entries, "there are {listed} indices and {entries} values");
+            ensure_offsets(&offsets, entries, layout)?;
+            offsets.iter_mut().for_each(|offset| *offset = (*offset).clamp(start, end) - start);
+        }
+        let indices = self.member("indices", |array| array.integers(own))?;
         match indices.ty() {
             Type::I32 => Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values), add),
             _ => {
@@ -91,7 +95,7 @@ pub(super) fn read(file: impl Read + Seek, share: Share) -> Result<AnyMatrix> {
 /// A hypersparse matrix is written as coo, and any other as csr or csc. Nothing is compressed.
 pub(super) fn write(matrix: &AnyMatrix, file: impl Write + Seek) -> Result<()> {
     let ((rows, cols), entries, storage) = (matrix.shape(), matrix.entries(), matrix.storage()?);
-    let Storage { layout, major, minor, core } = &storage.with_core(storage.core.to_compressed()?);
+    let Storage { layout, major, minor, core } = &storage.to_compressed()?;
     let (pattern, values) = (core.pattern().expect("it was compressed").host()?, core.values.host()?);
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
     let mut archive = ZipWriter::new(file);

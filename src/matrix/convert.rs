@@ -125,6 +125,10 @@ impl Storage {
         self.to_format(self.natural_format())
     }
 
+    pub(crate) fn to_compressed(&self) -> Result<Self> {
+        Ok(self.with_core(self.core.to_compressed()?))
+    }
+
     pub(crate) fn to_layout(&self, layout: Layout) -> Result<Self> {
         Ok(if layout == self.layout { self.clone() } else { self.with_transposed_core(self.core.transposed()?) })
     }
@@ -135,7 +139,7 @@ impl Storage {
         } else if matches!(format, Format::Bitmap | Format::Full) {
             return self.to_dense(format);
         }
-        let compressed = self.with_core(self.core.to_compressed()?);
+        let compressed = self.to_compressed()?;
         match format {
             Format::Sparse if self.major.labels.is_none() => Ok(compressed),
             Format::Sparse => {

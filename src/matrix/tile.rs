@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Array, Axis, Core, Layout, Pattern, PatternView, Storage, Values, gather};
-use crate::Result;
 use crate::algebra::Type;
 use crate::host::{self, GRAIN, Items, typed_mut};
+use crate::{Result, burble};
 
 /// Some rows and some columns.
 pub(crate) type Region = [Range<u64>; 2];
@@ -37,6 +37,12 @@ impl Storage {
         Ok(Self { layout: self.layout, major, minor, core: collage([vectors.len(), indices.len()], &[patch])? })
     }
 
+    /// [`Self::stitched`], as a step of the burble.
+    pub(crate) fn joined(shape: (u64, u64), layout: Layout, ty: Type, tiles: Vec<Tile>) -> Result<Self> {
+        let entries = tiles.iter().map(|tile| tile.storage.core.entries()).sum();
+        burble::timed("join", entries, "entries", || Self::stitched(shape, layout, ty, tiles))
+    }
+
     /// The matrix of some tiles that do not overlap. It is full if they have every entry, and else compressed.
     pub(crate) fn stitched(shape: (u64, u64), layout: Layout, ty: Type, mut tiles: Vec<Tile>) -> Result<Self> {
         tiles.retain(|tile| tile.storage.core.entries() > 0);
@@ -49,7 +55,7 @@ impl Storage {
 
         tiles.sort_by_key(|tile| tile.corner[sides[1]]);
         let placed = tiles.into_iter().map(|Tile { corner, storage }| {
-            let mut own = storage.with_core(storage.core.to_compressed()?).to_layout(layout)?;
+            let mut own = storage.to_compressed()?.to_layout(layout)?;
             if let (None, Some(value)) = (iso, own.core.values.iso()) {
                 own.core.values = Values::Each(Array::filled(value, own.core.entries())?);
             }

@@ -48,10 +48,7 @@ impl Product {
         let tiles: Vec<_> = tiles.into_iter().map(|(corner, storage)| Tile { corner, storage }).collect();
         let listed = self.listing_mask();
         let layout = listed.or(tiles.first().map(|tile| &tile.storage)).map_or(Layout::ByRow, |own| own.layout);
-        let whole =
-            burble::timed("join", tiles.iter().map(|tile| tile.storage.core.entries()).sum(), "entries", || {
-                Storage::stitched(shape, layout, ty, tiles)
-            })?;
+        let whole = Storage::joined(shape, layout, ty, tiles)?;
         listed.map_or(Ok(whole.clone()), |mask| whole.to_format(mask.format().min(Format::Sparse)))
     }
 
