@@ -122,6 +122,7 @@ fn lower_triangle(header: &Header, listed: Array) -> Result<Storage> {
         header.shape,
         Layout::ByColumn,
         (offsets.into_iter().map(|offset| offset as u64).collect(), &rows, values),
+        0,
         None,
     )
 }

@@ -74,10 +74,20 @@ impl<R: Read + Seek> Archive<R> {
         }
         let indices = self.member("indices", |array| array.integers(own))?;
         match indices.ty() {
-            Type::I32 => Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values), add),
-            _ => {
-                Storage::from_compressed(shape, layout, (offsets, indices.cast(Type::I64)?.host::<i64>()?, values), add)
-            }
+            Type::I32 => Storage::from_compressed(
+                shape,
+                layout,
+                (offsets, indices.host::<i32>()?, values),
+                own(entries).start,
+                add,
+            ),
+            _ => Storage::from_compressed(
+                shape,
+                layout,
+                (offsets, indices.cast(Type::I64)?.host::<i64>()?, values),
+                own(entries).start,
+                add,
+            ),
         }
     }
 }

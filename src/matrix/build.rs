@@ -134,11 +134,12 @@ impl Storage {
         Unsorted { layout, major, minor, pattern, values }.finish(duplicates)
     }
 
-    /// Vectors may be unsorted; `duplicates` is as in [`Self::build`].
+    /// Vectors may be unsorted; `duplicates` is as in [`Self::build`]. Errors count entries from `first_entry`.
     pub(crate) fn from_compressed<Index: Copy + Sync + TryInto<u64>>(
         (rows, cols): (u64, u64),
         layout: Layout,
         (offsets, indices, values): (Vec<u64>, &[Index], Array),
+        first_entry: u64,
         duplicates: Option<Function>,
     ) -> Result<Self> {
         ensure_shape((rows, cols))?;
@@ -156,7 +157,10 @@ impl Storage {
         if let Some(entry) = first_where(entries, |mut piece| piece.find(|&entry| index(entry) >= minor)) {
             let k = offsets.partition_point(|&offset| offset <= entry as u64) - 1;
             let shown = indices[entry].try_into().map_or("a negative number".into(), |index: u64| index.to_string());
-            return Err(Error::Invalid(format!("an index in {vector} {k} is {shown}, and there are {minor} {other}s")));
+            let entry = first_entry + entry as u64;
+            return Err(Error::Invalid(format!(
+                "index {entry}, in {vector} {k}, is {shown}, and there are {minor} {other}s"
+            )));
         }
         let values = Values::of(values)?;
         if Axis::wants_labels(major, entries) || Axis::wants_labels(minor, entries) {

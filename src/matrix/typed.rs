@@ -104,7 +104,7 @@ impl<T: Element> Matrix<T> {
             offset.try_into().map_err(|_| Error::Invalid(format!("offset {k} is negative")))
         };
         let offsets = offsets.iter().enumerate().map(widen).collect::<Result<_>>()?;
-        Storage::from_compressed(shape, layout, (offsets, indices, values.into()), None).map(Self::wrap)
+        Storage::from_compressed(shape, layout, (offsets, indices, values.into()), 0, None).map(Self::wrap)
     }
 
     /// A full matrix from its values, row after row or column after column.

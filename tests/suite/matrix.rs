@@ -90,7 +90,7 @@ fn bad_arrays_are_refused_with_their_place() {
         (&[1, 1, 2], &[0, 1], "must run from 0 to 2"),
         (&[0, 3, 2], &[0, 1], "fall from 3 to 2 at row 1"),
         (&[0, -1, 2], &[0, 1], "offset 1 is negative"),
-        (&[0, 1, 2], &[0, 3], "an index in row 1 is 3, and there are 3 columns"),
+        (&[0, 1, 2], &[0, 3], "index 1, in row 1, is 3, and there are 3 columns"),
         (&[0, 1, 2], &[-1, 0], "is a negative number"),
     ];
     for (offsets, indices, cause) in cases {
