@@ -12,7 +12,7 @@ use maskmul::{Backend, Engine, Result};
 
 fn seconds(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
     let (mut best, began) = (f64::INFINITY, work().map(|()| Instant::now())?);
-    while began.elapsed().as_secs_f64() < 1.0 {
+    for _ in (0..100).take_while(|_| began.elapsed().as_secs_f64() < 1.0) {
         let start = Instant::now();
         best = best.min(work().map(|()| start.elapsed().as_secs_f64())?);
     }

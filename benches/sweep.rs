@@ -100,7 +100,7 @@ const OPERATIONS: &[(&str, Operation)] = &[
 
 fn seconds(mut work: impl FnMut() -> Result<u64>) -> Result<(f64, u64)> {
     let (count, mut best, began) = (work()?, f64::INFINITY, Instant::now());
-    while began.elapsed().as_secs_f64() < 0.15 {
+    for _ in (0..50).take_while(|_| began.elapsed().as_secs_f64() < 0.15) {
         let start = Instant::now();
         best = best.min(work().map(|_| start.elapsed().as_secs_f64())?);
     }
