@@ -4,7 +4,7 @@
 // is one read of the far vector for each entry; the near vector is mostly shared, and stays in registers.
 //
 // Prelude: that of dot3_merge.cuh; GroupLanes, which is 8, 16 or 32; Packed, if both operands are full, have values,
-// and have whole 16-byte packs; FetchAhead, if L2 should fetch a second run of 128 bytes with the first.
+// and have whole 16-byte packs; OnePack, if a vector has exactly one for each lane.
 #include "dot3_merge.cuh"
 #include "dot3_route.cuh"
 
@@ -14,20 +14,7 @@ constexpr u32 PACK = Packed ? 16 / sizeof(T) : 1;
 using Pack = Several<T, PACK>;
 
 __device__ inline Pack load_pack(const Operand& operand, Offset position) {
-    auto pack = reinterpret_cast<const Pack*>(static_cast<const T*>(operand.values) + position);
-#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
-    if constexpr (FetchAhead) {
-        union {
-            uint4 bits;
-            Pack pack;
-        } loaded;
-        asm("ld.global.nc.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4];"
-            : "=r"(loaded.bits.x), "=r"(loaded.bits.y), "=r"(loaded.bits.z), "=r"(loaded.bits.w)
-            : "l"(pack));
-        return loaded.pack;
-    }
-#endif
-    return *pack;
+    return load_several<PACK>(static_cast<const T*>(operand.values) + position);
 }
 
 /// Adds the sum of the lane that is `gap` away.
@@ -63,7 +50,7 @@ __device__ inline Sum eight_dots(const Job& job, Offset own_near, Offset own_far
     for (u32 e = 0; e < AT_ONCE; ++e)
         near[e] = warp_read(own_near, first_lane + e), far[e] = warp_read(own_far, first_lane + e);
 #pragma unroll 1
-    for (Offset k = lane() % GroupLanes * PACK; k < Offset(job.near.width); k += GroupLanes * PACK) {
+    for (Offset k = lane() % GroupLanes * PACK; OnePack || k < Offset(job.near.width); k += GroupLanes * PACK) {
         if constexpr (Packed) {
             Pack x, y[AT_ONCE];
 #pragma unroll
@@ -83,7 +70,7 @@ __device__ inline Sum eight_dots(const Job& job, Offset own_near, Offset own_far
         bool ended = true;
 #pragma unroll
         for (u32 e = 0; e < AT_ONCE; ++e) ended &= sums[e].ended();
-        if (ended) break;
+        if (ended || OnePack) break;
     }
     Sum sum = fold_across(sums);
 #pragma unroll

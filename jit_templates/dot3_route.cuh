@@ -5,7 +5,7 @@
 #pragma once
 #include "dot3.cuh"
 
-/// Group 0 holds the tasks that are split over blocks. Then come the near vectors, then the far ones.
+/// Group 0 holds the tasks that are split over blocks. Then come the near vectors, and from `far_groups` the far ones.
 constexpr u32 SPLIT_GROUP = 0;
 /// Tallies count work in this many streamed indices.
 constexpr u32 WORK_UNIT = 16;
@@ -73,7 +73,7 @@ __device__ inline Route route(const Job& job, const Dot& dot) {
     bool near_resident = NearDense || (!FarDense && dot.far.length <= u64(dot.near.length) + NEAR_PREFERENCE);
     Span streamed = near_resident ? dot.far : dot.near;
     if (streamed.length > job.split_length) return {streamed, SPLIT_GROUP, false};
-    return {streamed, near_resident ? 1ull + dot.vector : 1 + job.mask.vectors + dot.index, near_resident};
+    return {streamed, near_resident ? 1ull + dot.vector : job.far_groups + dot.index, near_resident};
 }
 
 /// The lanes whose tasks go to the same group as this lane's, so that one atomic can serve them all. Far vectors are

@@ -2,7 +2,7 @@
 //
 // A block takes a square tile of the result, and each thread keeps OWN x OWN of its sums in registers. The operands
 // pass through two buffers in shared memory, DEPTH terms at a time. A semiring need have no value that adds nothing to
-// a product, so nothing is padded: rows and columns past an edge repeat the last, and the final round is cut short.
+// a product, so nothing is padded: sums past an edge are never stored, and one round is cut short.
 //
 // Prelude: that of sum.cuh; multiply(x, y); accumulate(x, y), which is add; Offset, for a position within one matrix;
 // THREADS, along a tile's side; OWN; LeftByTerm and RightByTerm, if an operand's terms are neighbours; Scaled.
@@ -26,36 +26,37 @@ struct Target {
 };
 
 /// One round's values, by term. The spare run puts neighbouring terms in different banks.
-struct Panel {
+union Panel {
     Run runs[DEPTH][SIDE / RUN + 1];
+    T values[DEPTH][SIDE + RUN];
 };
 
-/// Carries one thread's share of a panel from global memory to shared.
+/// Carries one thread's share of a panel from global memory to shared. Its values lie `gap` apart.
 template <bool ByTerm> struct Courier {
-    const T* values;
-    Offset places[LOADS], term_stride;
+    const T* next;
+    Offset gap, term_stride;
+    u32 lines;
     T held[LOADS];
 
-    __device__ static u32 term(u32 k) { return ByTerm ? threadIdx.x % DEPTH : (threadIdx.x + k * TEAM) / SIDE; }
-    __device__ static u32 line(u32 k) { return ByTerm ? (threadIdx.x + k * TEAM) / DEPTH : threadIdx.x % SIDE; }
+    __device__ static u32 term(u32 k) { return ByTerm ? threadIdx.x % DEPTH : threadIdx.x / SIDE + k * (TEAM / SIDE); }
+    __device__ static u32 line(u32 k) { return ByTerm ? threadIdx.x / DEPTH + k * (TEAM / DEPTH) : threadIdx.x % SIDE; }
 
     __device__ Courier(const Operand& operand, u64 matrix, u64 first)
-        : values(operand.values + matrix * operand.batch_stride), term_stride(operand.term_stride), held{} {
-#pragma unroll
-        for (u32 k = 0; k < LOADS; ++k)
-            places[k] = least(first + line(k), operand.lines - 1) * operand.line_stride + term(k) * operand.term_stride;
-    }
+        : next(operand.values + matrix * operand.batch_stride + (first + line(0)) * operand.line_stride +
+               term(0) * operand.term_stride),
+          gap(ByTerm ? TEAM / DEPTH * operand.line_stride : TEAM / SIDE * operand.term_stride),
+          term_stride(operand.term_stride), lines(least<u64>(operand.lines - first, SIDE)), held{} {}
 
     __device__ void fetch(u32 terms) {
 #pragma unroll
         for (u32 k = 0; k < LOADS; ++k)
-            if (term(k) < terms) held[k] = values[places[k]];
-        values += u64(DEPTH) * term_stride;
+            if (line(k) < lines && (terms == DEPTH || term(k) < terms)) held[k] = next[u64(k) * gap];
+        next += ByTerm ? terms : u64(terms) * term_stride;
     }
 
     __device__ void deliver(Panel& panel) const {
 #pragma unroll
-        for (u32 k = 0; k < LOADS; ++k) panel.runs[term(k)][line(k) / RUN].values[line(k) % RUN] = held[k];
+        for (u32 k = 0; k < LOADS; ++k) panel.values[term(k)][line(k)] = held[k];
     }
 };
 
@@ -87,19 +88,22 @@ KERNEL(gemm, TEAM, 512 / TEAM)(Operand a, Operand b, u64 terms, Target c) {
 #pragma unroll
     for (u32 k = 0; k < OWN * OWN; ++k) sums[k / OWN][k % OWN] = neutral();
 
-    u32 buffer = 0, ready = least<u64>(terms, DEPTH);
-    rows.fetch(ready), columns.fetch(ready);
-    for (;; buffer ^= 1) {
+    // The odd terms come first, so that every later round is whole.
+    u32 buffer = 0, odd = (terms - 1) % DEPTH + 1;
+    rows.fetch(odd), columns.fetch(odd);
+    rows.deliver(left[0]), columns.deliver(right[0]);
+    __syncthreads();
+#pragma unroll 1
+    for (u32 term = 0; term < odd; ++term) add_term(left[0], right[0], term, sums);
+    if (terms > DEPTH) rows.fetch(DEPTH), columns.fetch(DEPTH);
+    for (Offset rounds = (terms - 1) / DEPTH; rounds-- > 0;) {
+        buffer ^= 1;
         rows.deliver(left[buffer]), columns.deliver(right[buffer]);
         __syncthreads();
-        if (ready < DEPTH) break;
-        terms -= DEPTH, ready = least<u64>(terms, DEPTH);
-        rows.fetch(ready), columns.fetch(ready);
+        if (rounds) rows.fetch(DEPTH), columns.fetch(DEPTH);
 #pragma unroll
         for (u32 term = 0; term < DEPTH; ++term) add_term(left[buffer], right[buffer], term, sums);
     }
-#pragma unroll 1
-    for (u32 term = 0; term < ready; ++term) add_term(left[buffer], right[buffer], term, sums);
 
 #pragma unroll
     for (u32 k = 0; k < OWN * OWN; ++k) {

@@ -8,13 +8,17 @@ struct Span {
     u32 length;
 };
 
+/// How many of the numbers below `count` pass a test that fails from some point on.
+template <class N, class Test> __device__ inline N count_while(N count, Test passes) {
+    N passed = 0;
+    for (; count > 1; count -= count / 2)
+        if (passes(passed + count / 2 - 1)) passed += count / 2;
+    return passed + (count > 0 && passes(passed));
+}
+
 /// How many of the ascending `indices` are below `key`.
 __device__ inline u32 count_below(const u32* indices, u32 length, u32 key) {
-    if (length == 0) return 0;
-    u32 below = 0;
-    for (; length > 1; length -= length / 2)
-        if (__ldg(indices + (below + length / 2 - 1)) < key) below += length / 2;
-    return below + (__ldg(indices + below) < key);
+    return count_while(length, [&](u32 k) { return __ldg(indices + k) < key; });
 }
 
 /// Looks for `key` among ascending `indices`; `position` is where it is or would be.
@@ -37,6 +41,12 @@ struct Entry {
     Offset position;
     u32 vector, index;
     bool exists;
+};
+
+/// Where an entry is in another pattern, or would be.
+struct Partner {
+    Offset position;
+    bool found;
 };
 
 /// A warp takes a tile of entries, as this many words of 32. It works on the words together where it can, because a
@@ -90,6 +100,45 @@ struct Pattern {
         find_vectors(found, count);
     }
 
+    /// The same, with each one's partner in a pattern that has the same vectors.
+    __device__ void own_partners(const Offset* other_offsets, const u32* other_indices, Entry (&found)[TILE_WORDS],
+                                 Partner (&partners)[TILE_WORDS]) const {
+        u32 first = __ldg(anchors + own_tile()), last = __ldg(anchors + own_tile() + 1);
+        Offset start = __ldg(other_offsets + first), end = __ldg(other_offsets + last + 1);
+        own_entries(found);
+        if (8 * lane() < end - start) prefetch(other_indices + start + 8 * lane());
+        Span spans[TILE_WORDS];
+        u32 longest = 0;
+#pragma unroll
+        for (u32 k = 0; k < TILE_WORDS; ++k)
+            spans[k] = Pattern{other_offsets}.span(found[k].vector), longest |= spans[k].length;
+        for (; longest > 1; longest -= longest / 2) {
+#pragma unroll
+            for (u32 k = 0; k < TILE_WORDS; ++k) {
+                u32 half = spans[k].length / 2;
+                if (half && __ldg(other_indices + (spans[k].start + half)) <= found[k].index) spans[k].start += half;
+                spans[k].length -= half;
+            }
+        }
+#pragma unroll
+        for (u32 k = 0; k < TILE_WORDS; ++k) {
+            u32 nearest = spans[k].length ? __ldg(other_indices + spans[k].start) : NONE;
+            partners[k] = {spans[k].start + (nearest < found[k].index), nearest == found[k].index};
+        }
+    }
+
+    /// The vectors of the entries at `first` and every 32nd after it. Lane 0's `first` is an entry that begins a tile.
+    template <u32 Count> __device__ void list_vectors(u64 first, u32 (&listed)[Count]) const {
+        u32 tile = first / TILE, vector = __ldg(anchors + tile);
+        u32 count = __ldg(anchors + least<u64>(tile + Count / TILE_WORDS, divide_up<u64>(entries, TILE))) - vector + 1;
+        Entry found[Count];
+#pragma unroll
+        for (u32 k = 0; k < Count; ++k) found[k] = {Offset(least(first + k * WARP, entries - 1)), vector};
+        find_vectors(found, count);
+#pragma unroll
+        for (u32 k = 0; k < Count; ++k) listed[k] = found[k].vector;
+    }
+
     /// Whether the entry's mirror image is an entry too, and where. The pattern must be square.
     __device__ bool find_image(u32 vector, u32 index, Offset& position) const {
         Span other = span(index);
@@ -104,4 +153,32 @@ struct Pattern {
 __device__ inline void store_votes(u32* bits, u32 k, bool mine) {
     u32 votes = warp_vote(mine);
     if (lane() == 0) bits[own_tile() * TILE_WORDS + k] = votes;
+}
+
+/// The same for all the words of its tile.
+__device__ inline void store_votes(u32* bits, const bool (&mine)[TILE_WORDS]) {
+    uint4 votes = {warp_vote(mine[0]), warp_vote(mine[1]), warp_vote(mine[2]), warp_vote(mine[3])};
+    if (lane() == 0) reinterpret_cast<uint4*>(bits)[own_tile()] = votes;
+}
+
+/// Inverts an ascending map: for each of `count` items, writes its number to `owners` from `bound(item)` up to
+/// `bound(item + 1)`. A thread takes `TILE_WORDS` items, and its warp shares the long stretches.
+template <class Owner, class Bound> __device__ inline void list_owners(Offset count, Owner* owners, Bound bound) {
+    constexpr u32 SHORT = 8;
+    const Offset first = least(Offset(thread_in_grid()) * TILE_WORDS, count);
+    Offset bounds[TILE_WORDS + 1];
+#pragma unroll
+    for (u32 k = 0; k <= TILE_WORDS; ++k) bounds[k] = bound(least(first + k, count));
+    auto write = [&](Offset first, const Offset(&bounds)[TILE_WORDS + 1], u64 place) {
+        owners[place] = first + (bounds[1] <= Offset(place)) + (bounds[2] <= Offset(place)) + (bounds[3] <= Offset(place));
+    };
+    const bool is_long = bounds[TILE_WORDS] - bounds[0] > SHORT;
+#pragma unroll 1
+    for (Offset place = bounds[0]; place < bounds[TILE_WORDS] && !is_long; ++place) write(first, bounds, place);
+    for (u32 waiting = warp_vote(is_long); waiting; waiting &= waiting - 1) {
+        Offset shared[TILE_WORDS + 1], shared_first = warp_read(first, __ffs(waiting) - 1);
+#pragma unroll
+        for (u32 k = 0; k <= TILE_WORDS; ++k) shared[k] = warp_read(bounds[k], __ffs(waiting) - 1);
+        for (u64 place = u64(shared[0]) + lane(); place < shared[TILE_WORDS]; place += WARP) write(shared_first, shared, place);
+    }
 }

@@ -17,10 +17,19 @@ __device__ inline Sum fold_strided(const T* values, const bool* present, u64 fir
     return sum;
 }
 
-/// Each block leaves its fold for the host to finish.
+/// Each block leaves its fold for `reduce_partials`.
 KERNEL(reduce_all, BLOCK)(const T* values, const bool* present, u64 count, Partial* partials) {
     Sum sum = block_fold(fold_strided(values, present, thread_in_grid(), count, u64(gridDim.x) * BLOCK));
     if (threadIdx.x == 0) partials[blockIdx.x].set(sum);
+}
+
+/// One block folds the partials into the first.
+KERNEL(reduce_partials, BLOCK)(Partial* partials, u64 count) {
+    Sum sum;
+#pragma unroll 4
+    for (u32 k = threadIdx.x; k < count; k += BLOCK) sum.take(partials[k].get());
+    sum = block_fold(sum);
+    if (threadIdx.x == 0) partials->set(sum);
 }
 
 /// One stage of a reduction along an axis; `Folds` in src/matrix/strided.rs. A team of `lanes` takes each sum, and

@@ -2,7 +2,7 @@
 //
 // The terms are numbered in the order of the left operand's entries, so any thread can find any term by a search.
 // A vector's terms are sorted by index, equal ones staying in that order, and each run is folded from left to right.
-// So no value meets an atomic, and float results repeat. Prelude: Offset.
+// So float results repeat; push.cu uses atomics only where their order cannot matter. Prelude: Offset.
 #pragma once
 #include "pattern.cuh"
 #include "scan.cuh"
@@ -30,22 +30,43 @@ struct Job {
 
     __device__ u64 first_term(u64 vector) const { return terms.before(left_offsets[vector]); }
 
+    /// The term of this number, which belongs to this entry of the left operand.
+    __device__ Term term_of(Offset left, u64 number) const {
+        return {left, Offset(__ldg(right_offsets + __ldg(left_indices + left)) + (number - terms.before(left)))};
+    }
+
     /// The term of this number, which belongs to `vector`.
     __device__ Term term(u32 vector, u64 number) const {
         Offset left = __ldg(left_offsets + vector);
         for (u32 count = __ldg(left_offsets + vector + 1) - left; count > 1; count -= count / 2)
             if (terms.before(left + count / 2) <= number) left += count / 2;
-        return {left, Offset(__ldg(right_offsets + __ldg(left_indices + left)) + (number - terms.before(left)))};
+        return term_of(left, number);
     }
 
-    /// The index of a term, or `NONE` if the mask forbids it.
-    __device__ u32 index(u32 vector, Term term) const {
-        u32 index = __ldg(right_indices + term.right), within;
+    /// This lane's terms among the `TILE` from `first`, which belong to the first `entries` of the left operand. Past the
+    /// last of all `count`, a term is a copy of that. The whole warp calls this.
+    __device__ void own_terms(Offset entries, u64 first, u64 count, Term (&found)[TILE_WORDS]) const {
+        u64 bound = least<u64>(first + lane() % 2 * (TILE - 1), count - 1), numbers[TILE_WORDS];
+        Offset entry = count_while(entries, [&](Offset k) { return terms.before(k + 1) <= bound; });
+        Offset lowest = warp_read(entry, 0), among = warp_read(entry, 1) - lowest + 1;
+#pragma unroll
+        for (u32 k = 0; k < TILE_WORDS; ++k) found[k].left = lowest, numbers[k] = least(first + k * WARP + lane(), count - 1);
+        for (; among > 1; among -= among / 2)
+#pragma unroll
+            for (u32 k = 0; k < TILE_WORDS; ++k)
+                if (terms.before(found[k].left + among / 2) <= numbers[k]) found[k].left += among / 2;
+#pragma unroll
+        for (u32 k = 0; k < TILE_WORDS; ++k) found[k] = term_of(found[k].left, numbers[k]);
+    }
+
+    __device__ bool is_masked() const { return mask_offsets || mask_present || complemented; }
+
+    __device__ bool allows(u32 vector, u32 index) const {
         bool has = !mask_present || mask_present[vector * width + index];
-        if (mask_offsets) {
+        if (u32 within; mask_offsets) {
             Offset start = __ldg(mask_offsets + vector);
             has = search(mask_indices + start, __ldg(mask_offsets + vector + 1) - start, index, within);
         }
-        return has != bool(complemented) ? index : NONE;
+        return has != bool(complemented);
     }
 };

@@ -15,9 +15,9 @@ KERNEL(expand_terms, BLOCK)(Job job, const u32* list, Pattern batch, Values<T> l
     batch.find_vectors(found, batch.vectors);
     u32 owner = found[0].vector, vector = list[owner];
     Term term = job.term(vector, job.first_term(vector) + (position - batch.offsets[owner]));
-    u32 index = job.index(vector, term);
-    indices[position] = least<u64>(index, job.width), owners[position] = owner;
-    if (Stores) terms[position] = index == NONE ? T{} : multiply(left.at(term.left), right.at(term.right));
+    u32 index = __ldg(job.right_indices + term.right);
+    indices[position] = job.allows(vector, index) ? index : job.width, owners[position] = owner;
+    if (Stores) terms[position] = multiply(left.at(term.left), right.at(term.right));
 }
 
 /// Marks the first term of each run, and leaves the run's fold in its place.
@@ -30,8 +30,13 @@ KERNEL(fold_runs, BLOCK)(const u32* indices, const u32* owners, u64 count, u64 w
         };
         bool begins = first < count && indices[first] < width && (first == 0 || !in_run(first - 1));
         if (Stores && begins) {
-            Sum sum;
-            for (u64 next = first; in_run(next) && !sum.ended(); ++next) sum.take(terms[next]);
+            constexpr u32 AT_ONCE = 8;
+            Sum sum(terms[first], true);
+            u64 next = first + 1;
+            for (; in_run(next) && in_run(next + AT_ONCE - 1) && !sum.ended(); next += AT_ONCE)
+#pragma unroll
+                for (u32 j = 0; j < AT_ONCE; ++j) sum.take(terms[next + j]);
+            for (; in_run(next) && !sum.ended(); ++next) sum.take(terms[next]);
             terms[first] = sum.value;
         }
         store_votes(alive, k, begins);

@@ -13,17 +13,29 @@ KERNEL(list_sums, BLOCK)(Running sums, const Offset* positions, u64 count, u64* 
     if (k < count) out[k] = sums.before(positions ? positions[k] : k);
 }
 
-/// Lists each vector that has terms under the first of three bins that has room for them, or else under a fourth. Each
-/// list has room for every vector, and the fourth gets a second with the vectors' terms.
-KERNEL(fill_bins, BLOCK)(Job job, u64 vectors, u64 small, u64 medium, u64 large, u32* sizes, u32* lists,
-                         u64* heavy_terms) {
+/// Bin `k` is for up to `FEWEST << k` terms. The last of `bins` takes all that the others do not.
+constexpr u32 FEWEST = 8, MOST_BINS = 16, BIN_BLOCK = 1024;
+
+/// Counts the vectors that have terms into their bins' `sizes`. With a `list`, it is the second run: `sizes` are then
+/// known, and the bins are listed one after another, the last with its vectors' terms. The counts after them begin clear.
+KERNEL(fill_bins, BIN_BLOCK)(Job job, u64 vectors, u64 bins, u32* sizes, u32* list, u64* heavy_terms) {
+    __shared__ u32 counts[MOST_BINS], starts[MOST_BINS];
+    if (threadIdx.x < MOST_BINS) counts[threadIdx.x] = 0;
+    __syncthreads();
     u64 vector = thread_in_grid(), terms = vector < vectors ? job.first_term(vector + 1) - job.first_term(vector) : 0;
-    u32 bin = terms == 0 ? 4 : (terms > small) + (terms > medium) + (terms > large);
-    u32 fellows = __match_any_sync(EVERY_LANE, bin), leader = __ffs(fellows) - 1;
-    u32 first = warp_read(lane() == leader && terms ? atomicAdd(sizes + bin, u32(__popc(fellows))) : 0, leader);
-    u32 place = first + __popc(fellows & low_bits(lane()));
-    if (terms) lists[bin * vectors + place] = vector;
-    if (bin == 3) heavy_terms[place] = terms;
+    // A team also reads the left operand's entries that have no terms.
+    u64 work = terms ? most<u64>(terms, (job.left_offsets[vector + 1] - job.left_offsets[vector]) / 8) : 1;
+    u32 bin = least<u32>(32 - __clz(least<u64>((work - 1) / FEWEST, 1 << MOST_BINS)), bins - 1);
+    u32 place = terms ? atomicAdd(counts + bin, 1u) : 0;
+    __syncthreads();
+    if (u32 own = threadIdx.x; own < bins && counts[own]) {
+        counts[own] = atomicAdd(sizes + (list ? MOST_BINS : 0) + own, counts[own]), starts[own] = 0;
+        for (u32 earlier = 0; list && earlier < own; ++earlier) starts[own] += sizes[earlier];
+    }
+    __syncthreads();
+    if (!list || !terms) return;
+    list[starts[bin] + counts[bin] + place] = vector;
+    if (bin == bins - 1) heavy_terms[counts[bin] + place] = terms;
 }
 
 /// Gives the listed vectors the lengths that they have in a pattern of their own.

@@ -14,14 +14,14 @@ template <class N> struct ScanOf {
 };
 using Scan = ScanOf<Offset>;
 
-/// The sum over the threads before this one in a block of `BLOCK`; `total` is the sum over all.
-template <class N> __device__ inline N block_sum_before(N mine, N& total) {
-    __shared__ N warp_totals[BLOCK / WARP];
+/// The sum over the threads before this one in a block of `Threads`; `total` is the sum over all.
+template <u32 Threads = BLOCK, class N> __device__ inline N block_sum_before(N mine, N& total) {
+    __shared__ N warp_totals[Threads / WARP];
     N running = warp_running_sum(mine), before = running - mine;
     if (lane() == WARP - 1) warp_totals[warp_in_block()] = running;
     __syncthreads();
     total = 0;
-    for (u32 warp = 0; warp < BLOCK / WARP; ++warp) {
+    for (u32 warp = 0; warp < Threads / WARP; ++warp) {
         if (warp < warp_in_block()) before += warp_totals[warp];
         total += warp_totals[warp];
     }

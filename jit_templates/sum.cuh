@@ -47,7 +47,7 @@ template <u32 Lanes = WARP> __device__ inline Sum warp_fold(Sum mine) {
     return mine;
 }
 
-/// Folds a block of `BLOCK` threads; thread 0 holds the result. Call it once in a kernel.
+/// Folds a block of `BLOCK` threads; thread 0 holds the result. A barrier must come between two calls.
 __device__ inline Sum block_fold(Sum mine) {
     __shared__ T values[BLOCK / WARP];
     __shared__ bool any[BLOCK / WARP];

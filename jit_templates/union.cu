@@ -1,62 +1,95 @@
 // The union of a compressed core with another, or into a dense one.
 //
-// An entry's place in a merge is its own position, plus the other's entries before it, less the entries before it that
-// both have. So each side searches the other once, and nothing is sorted.
+// In the merged list of two cores, an entry that both have stands twice. The entries of the first core, which has
+// fewer, search the second and mark their places there; those of the second take the places between. So the result is
+// then written in order, from two arrays that are read in order.
 //
 // Prelude: that of rule.cuh.
 #include "rule.cuh"
 #include "scan.cuh"
 
-/// For each entry of `own`, where it is or would be in `other`, and a bit for whether it is.
-KERNEL(locate, BLOCK)(Pattern own, Pattern other, Offset* partners, u32* shared) {
-    Entry entries[TILE_WORDS];
-    own.own_entries(entries);
-#pragma unroll
-    for (Entry& entry : entries) {
-        Offset partner;
-        bool found = other.find_image(entry.index, entry.vector, partner);
-        if (entry.exists) partners[entry.position] = partner;
-        entry.exists &= found;
-    }
-#pragma unroll
-    for (u32 k = 0; k < TILE_WORDS; ++k) store_votes(shared, k, entries[k].exists);
-}
+struct Merge {
+    Pattern first, second;
+    /// Two arrays of `words` with a bit for each place: whether it is the first core's, and whether its twin follows.
+    u32* bits;
+    u64 words;
 
-/// One side of a merge, after `locate` and a scan of its bits.
-struct Side {
-    Pattern pattern;
-    const Offset* partners;
-    const u32* shared;
-    Scan ranks;
+    __device__ u32* paired() const { return bits + words; }
 
-    __device__ Offset shared_before(Offset position) const {
-        return ranks.before(position / WARP) + __popc(shared[position / WARP] & low_bits(position % WARP));
+    /// The twins before a place. `ranks` is the scan of all the bits.
+    __device__ Offset paired_before(Scan ranks, Offset place) const {
+        u64 word = words + place / WARP;
+        return ranks.before(word) - Offset(first.entries) + __popc(bits[word] & low_bits(place % WARP));
     }
 };
 
-/// The own side places all of its entries, and the other side those that it alone has.
-KERNEL(place_entries, BLOCK)(Side side, u64 is_own, Rule rule, u32* indices, Out* results) {
+/// The bits must be clear.
+KERNEL(mark_places, BLOCK)(Merge merge) {
     Entry entries[TILE_WORDS];
-    side.pattern.own_entries(entries);
+    Partner partners[TILE_WORDS];
+    merge.first.own_partners(merge.second.offsets, merge.second.indices, entries, partners);
 #pragma unroll
-    for (const Entry& entry : entries) {
-        bool paired = side.shared[entry.position / WARP] >> entry.position % WARP & 1;
-        if (!entry.exists || (paired && !is_own)) continue;
-        Offset partner = side.partners[entry.position],
-               place = entry.position + partner - side.shared_before(entry.position);
-        indices[place] = entry.index;
-        if (!HasRule) continue;
-        results[place] = !is_own  ? cast<Out>(rule.other.at(entry.position))
-                         : paired ? rule.both(rule.own.at(entry.position), rule.other.at(partner), entry)
-                                  : cast<Out>(rule.own.at(entry.position));
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        Offset place = entries[k].position + partners[k].position;
+        for (u32 waiting = warp_vote(entries[k].exists); waiting;) {
+            Offset word = warp_read(place, __ffs(waiting) - 1) / WARP;
+            u32 bit = entries[k].exists && place / WARP == word ? 1u << place % WARP : 0;
+            u32 firsts = warp_or(bit), paired = warp_or(partners[k].found ? bit : 0), own = lane() ? paired : firsts;
+            if (lane() < 2 && own) atomicOr(merge.bits + lane() * merge.words + word, own);
+            waiting &= ~warp_vote(bit);
+        }
     }
 }
 
-KERNEL(place_vectors, BLOCK)(Side own, Pattern other, Offset* offsets) {
-    u64 vector = thread_in_grid();
-    if (vector > other.vectors) return;
-    Offset before = own.pattern.offsets[vector];
-    offsets[vector] = before + other.offsets[vector] - own.shared_before(before);
+/// `swapped` if the rule's own core is the second.
+KERNEL(place_entries, BLOCK)(Merge merge, Scan ranks, u64 swapped, Rule rule, u32* indices, Out* results) {
+    const u64 word = u64(own_tile()) * TILE_WORDS;
+    const auto [firsts] = load_several<TILE_WORDS>(merge.bits + word);
+    const auto [paired] = load_several<TILE_WORDS>(merge.paired() + word);
+    Offset firsts_before = ranks.before(word), paired_before = merge.paired_before(ranks, word * WARP);
+    u32 follows = word ? merge.paired()[word - 1] >> 31 : 0, index[TILE_WORDS] = {};
+    Offset targets[TILE_WORDS], own_positions[TILE_WORDS];
+    bool has_own[TILE_WORDS], has_other[TILE_WORDS];
+    Own own[TILE_WORDS] = {};
+    Other other[TILE_WORDS] = {};
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        Offset place = own_position(k), in_first = firsts_before + __popc(firsts[k] & low_bits(lane()));
+        Offset in_second = place - in_first;
+        bool has_first = firsts[k] >> lane() & 1;
+        bool has_second = (paired[k] | ~(firsts[k] | paired[k] << 1 | follows)) >> lane() & 1 && in_second < merge.second.entries;
+        has_own[k] = swapped ? has_second : has_first, has_other[k] = swapped ? has_first : has_second;
+        own_positions[k] = swapped ? in_second : in_first;
+        targets[k] = place - paired_before - __popc(paired[k] & low_bits(lane()));
+        if (has_first || has_second) index[k] = __ldg(has_first ? merge.first.indices + in_first : merge.second.indices + in_second);
+        if (HasRule && has_own[k]) own[k] = rule.own.at(own_positions[k]);
+        if (HasRule && has_other[k]) other[k] = rule.other.at(place - own_positions[k]);
+        firsts_before += __popc(firsts[k]), paired_before += __popc(paired[k]), follows = paired[k] >> 31;
+    }
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        if (!has_own[k] && !has_other[k]) continue;
+        indices[targets[k]] = index[k];
+        if (!HasRule) continue;
+        Entry entry = Positional && has_own[k] ? (swapped ? merge.second : merge.first).entry(own_positions[k]) : Entry{};
+        results[targets[k]] = !has_own[k]    ? cast<Out>(other[k])
+                              : has_other[k] ? rule.both(own[k], other[k], entry)
+                                             : cast<Out>(own[k]);
+    }
+}
+
+KERNEL(place_vectors, BLOCK)(Merge merge, Scan ranks, Offset* offsets) {
+    Offset places[TILE_WORDS];
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        u64 vector = least<u64>(own_position(k), merge.first.vectors);
+        places[k] = merge.first.offsets[vector] + merge.second.offsets[vector];
+    }
+#pragma unroll
+    for (Offset& place : places) place -= merge.paired_before(ranks, place);
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k)
+        if (own_position(k) <= merge.first.vectors) offsets[own_position(k)] = places[k];
 }
 
 /// Adds the entries of `source` to a dense core, whose values are the rule's own. `present` is null if it is full.
@@ -73,7 +106,7 @@ KERNEL(scatter, BLOCK)(Pattern source, Rule rule, u64 width, bool* present, Out*
             Other other = rule.other.at(entry.position);
             values[place] = fresh ? cast<Out>(other) : rule.both(rule.own.at(place), other, entry);
         }
-        total += __popc(warp_vote(fresh));
+        total += fresh;
     }
-    if (total && lane() == 0) atomicAdd(added, u64(total));
+    add_over_block(added, total);
 }

@@ -37,6 +37,25 @@ template <class V, u32 Count> struct alignas(Count * sizeof(V) < 16 ? Count * si
     V values[Count];
 };
 
+/// `first` must be aligned.
+template <u32 Count, class V> __device__ inline Several<V, Count> load_several(const V* first) {
+    return *reinterpret_cast<const Several<V, Count>*>(first);
+}
+
+/// The same, for values that the caches should give up first.
+template <u32 Count, class V> __device__ inline Several<V, Count> read_once(const V* first) {
+    if constexpr (Count * sizeof(V) < 16) return load_several<Count>(first);
+    else {
+        union {
+            uint4 quads[Count * sizeof(V) / 16];
+            Several<V, Count> several;
+        } loaded;
+#pragma unroll
+        for (u32 k = 0; k < Count * sizeof(V) / 16; ++k) loaded.quads[k] = __ldcs(reinterpret_cast<const uint4*>(first) + k);
+        return loaded.several;
+    }
+}
+
 /// The bytes of a value, and then zeros.
 template <class V> union Words {
     u64 wide[4];
@@ -90,6 +109,17 @@ template <class V> struct Values {
     Literal<V> iso;
 
     __device__ V at(u64 position) const { return each ? each[position] : iso.get(); }
+
+    template <u32 Count> __device__ Several<V, Count> repeated(u64 position) const {
+        Several<V, Count> copies;
+#pragma unroll
+        for (V& copy : copies.values) copy = at(position);
+        return copies;
+    }
+
+    template <u32 Count> __device__ Several<V, Count> several(u64 first) const {
+        return each ? load_several<Count>(each + first) : repeated<Count>(first);
+    }
 };
 
 template <class V> __device__ inline bool are_equal(V x, V y) {

@@ -2,7 +2,7 @@
 // of own entries or places, and looks each up in the other core. The cost is one pass, and a search for each entry if
 // the other is compressed.
 //
-// Prelude: that of rule.cuh; OwnDense; LookupNumber; KeptNumber.
+// Prelude: that of rule.cuh; OwnDense; LookupNumber; KeptNumber; Sure, if the other core has every position.
 #include "rule.cuh"
 
 enum Lookup { Same, Search, Strided };
@@ -23,22 +23,12 @@ struct Job {
     u64 complemented;
 };
 
-__device__ inline bool look_up(const Job& job, Entry entry, u64& position) {
-    if constexpr (LOOKUP == Search) {
-        Offset start = __ldg(job.other_offsets + entry.vector);
-        u32 within, length = __ldg(job.other_offsets + entry.vector + 1) - start;
-        bool found = search(job.other_indices + start, length, entry.index, within);
-        return position = start + within, found;
-    }
-    position = LOOKUP == Same ? entry.position : entry.vector * job.strides[0] + entry.index * job.strides[1];
-    return !job.other_present || job.other_present[position];
-}
-
-/// `kept` gets a bit for each entry, or a flag for each place and then `count` their sum. It, and `results`, may be
-/// null.
-KERNEL(visit, BLOCK)(Job job, Rule rule, Out* results, void* kept, u64* count) {
+/// `kept` gets a bit for each entry, or a flag for each place and then `count` their sum. It may be null.
+KERNEL(visit, BLOCK, least_blocks(sizeof(Own) + sizeof(Other) + sizeof(T) <= 24 ? 8 : 4))(Job job, Rule rule, Out* results, void* kept, u64* count) {
     Entry entries[TILE_WORDS];
-    if constexpr (NEEDS_SLOTS && !OwnDense) job.own.own_entries(entries);
+    Partner partners[TILE_WORDS] = {};
+    if constexpr (LOOKUP == Search) job.own.own_partners(job.other_offsets, job.other_indices, entries, partners);
+    else if constexpr (NEEDS_SLOTS && !OwnDense) job.own.own_entries(entries);
     else
 #pragma unroll
         for (u32 k = 0; k < TILE_WORDS; ++k) {
@@ -46,37 +36,46 @@ KERNEL(visit, BLOCK)(Job job, Rule rule, Out* results, void* kept, u64* count) {
             entries[k] = {inside, u32(NEEDS_SLOTS ? inside / width : 0), u32(NEEDS_SLOTS ? inside % width : 0),
                           inside == own_position(k)};
         }
-    bool has[TILE_WORDS], found[TILE_WORDS];
+    bool has[TILE_WORDS], found[TILE_WORDS], keeps[TILE_WORDS];
     u64 positions[TILE_WORDS];
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) {
         has[k] = entries[k].exists && (!OwnDense || !job.own_present || job.own_present[entries[k].position]);
-        found[k] = look_up(job, entries[k], positions[k]) && entries[k].exists;
+        positions[k] = LOOKUP == Search ? partners[k].position
+                       : LOOKUP == Same ? entries[k].position
+                                        : entries[k].vector * job.strides[0] + entries[k].index * job.strides[1];
+        found[k] = LOOKUP == Search ? partners[k].found : Sure || !job.other_present || job.other_present[positions[k]];
     }
     Own own[TILE_WORDS] = {};
     Other other[TILE_WORDS] = {};
 #pragma unroll
-    for (u32 k = 0; k < TILE_WORDS; ++k) {
-        if (HasRule && has[k] && (found[k] || KEPT == EitherOne)) own[k] = rule.own.at(entries[k].position);
-        if (HasRule && found[k] && (has[k] || KEPT == EitherOne)) other[k] = rule.other.at(positions[k]);
+    for (u32 k = 0; HasRule && k < TILE_WORDS; ++k) {
+        if (Sure || (has[k] && (found[k] || KEPT == EitherOne))) own[k] = rule.own.at(entries[k].position);
+        if (Sure || (found[k] && (has[k] || KEPT == EitherOne))) other[k] = rule.other.at(positions[k]);
     }
-    u32 total = 0;
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) {
         Out result = {};
         bool paired = has[k] && found[k];
-        if (HasRule && paired) result = rule.both(own[k], other[k], entries[k]);
+        if (HasRule && ((Sure && KEPT != EitherOne) || paired)) result = rule.both(own[k], other[k], entries[k]);
         else if (KEPT == EitherOne) result = has[k] ? cast<Out>(own[k]) : cast<Out>(other[k]);
-        bool keeps = KEPT == Both ? paired
-                     : KEPT == EitherOne
-                         ? has[k] || found[k]
-                         : has[k] && (paired && (!HasRule || cast<bool>(result))) != bool(job.complemented);
-        if (results && (OwnDense ? entries[k].exists : keeps)) results[entries[k].position] = result;
-        if (kept && !OwnDense) store_votes(static_cast<u32*>(kept), k, keeps);
-        if (kept && OwnDense) {
-            if (entries[k].exists) static_cast<bool*>(kept)[entries[k].position] = keeps;
-            total += __popc(warp_vote(keeps));
+        keeps[k] = KEPT == Both        ? paired
+                   : KEPT == EitherOne ? has[k] || (found[k] && entries[k].exists)
+                                       : has[k] && (paired && (!HasRule || cast<bool>(result))) != bool(job.complemented);
+        if constexpr (HasRule && KEPT != Passing) {
+            // A sector that is written in part has to be read first.
+            constexpr u32 SECTOR = 32 / sizeof(Out);
+            bool writes = OwnDense || Sure || warp_vote(keeps[k]) >> lane() / SECTOR * SECTOR & low_bits(SECTOR);
+            if (writes && entries[k].exists) results[entries[k].position] = result;
         }
     }
-    if (total && lane() == 0) atomicAdd(count, u64(total));
+    if (!kept) return;
+    if constexpr (OwnDense) {
+#pragma unroll
+        for (u32 k = 0; k < TILE_WORDS; ++k)
+            if (entries[k].exists) static_cast<bool*>(kept)[entries[k].position] = keeps[k];
+        add_over_block(count, keeps[0] + keeps[1] + keeps[2] + keeps[3]);
+    } else {
+        store_votes(static_cast<u32*>(kept), keeps);
+    }
 }

@@ -57,12 +57,33 @@ __device__ inline u32 warp_or(u32 mine) {
 #endif
 }
 
-/// The sum over this lane and those before it.
-template <class N> __device__ inline N warp_running_sum(N mine) {
+__device__ inline u32 warp_sum(u32 mine) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(EVERY_LANE, mine);
+#else
+    for (u32 gap = 1; gap < WARP; gap *= 2) mine += warp_swap(mine, gap);
+    return mine;
+#endif
+}
+
+/// The sum over this lane and those before it, within each aligned group of `Lanes`.
+template <u32 Lanes = WARP, class N> __device__ inline N warp_running_sum(N mine) {
 #pragma unroll
-    for (u32 gap = 1; gap < WARP; gap *= 2) {
+    for (u32 gap = 1; gap < Lanes; gap *= 2) {
         N before = __shfl_up_sync(EVERY_LANE, mine, gap);
-        if (lane() >= gap) mine += before;
+        if (lane() % Lanes >= gap) mine += before;
     }
     return mine;
+}
+
+/// Adds the counts of a block of `BLOCK` threads to `total`, with one atomic. Call it once in a kernel.
+__device__ inline void add_over_block(u64* total, u32 mine) {
+    __shared__ u32 counts[BLOCK / WARP];
+    mine = warp_sum(mine);
+    if (lane() == 0) counts[warp_in_block()] = mine;
+    __syncthreads();
+    if (threadIdx.x > 0) return;
+    u64 sum = 0;
+    for (u32 count : counts) sum += count;
+    if (sum) atomicAdd(total, sum);
 }

@@ -13,11 +13,7 @@ struct Frames {
 };
 
 template <bool Steps, class V> __device__ inline Several<V, PACK> load(const Values<V>& values, u64 position) {
-    if (Steps && values.each) return *reinterpret_cast<const Several<V, PACK>*>(values.each + position);
-    Several<V, PACK> pack;
-#pragma unroll
-    for (u32 k = 0; k < PACK; ++k) pack.values[k] = values.at(position);
-    return pack;
+    return Steps ? values.template several<PACK>(position) : values.template repeated<PACK>(position);
 }
 
 KERNEL(zip, BLOCK)(Frames frames, u64 packs, Rule rule, Out* out) {

@@ -112,9 +112,14 @@ impl GpuInfo {
         }
     }
 
+    /// The compute capability as one number, such as 90.
+    pub(crate) fn capability_number(&self) -> u32 {
+        10 * self.capability.0 + self.capability.1
+    }
+
     /// The name that NVRTC knows this GPU by, such as `sm_90`.
     pub fn architecture(&self) -> String {
-        format!("sm_{}{}", self.capability.0, self.capability.1)
+        format!("sm_{}", self.capability_number())
     }
 }
 

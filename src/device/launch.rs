@@ -59,6 +59,11 @@ impl Launch<'_> {
         Ok(self.blocks(count.div_ceil(BLOCK).min(WAVES * resident)))
     }
 
+    /// For a kernel that strides over a number of items that only the device knows: the blocks that it runs at once.
+    pub(crate) fn resident(self) -> Result<Self> {
+        self.module.resident_blocks(self.entry).map(|blocks| self.blocks(blocks))
+    }
+
     pub(crate) fn blocks(self, blocks: usize) -> Self {
         Self { blocks, ..self }
     }

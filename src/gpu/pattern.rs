@@ -69,7 +69,7 @@ impl<'a> Positions<'a> {
         ];
         let kernel =
             self.module.kernel(c"find_anchors", &[&parameter[..], &[count as u64, anchors.address()]].concat());
-        device.run(kernel.threads(count).step("anchors", count, "tiles"))?;
+        device.run(kernel.blocks(tile_blocks(vectors)).step("anchors", vectors, "vectors"))?;
         Ok(Anchored { parameter, _buffers: (offsets, anchors) })
     }
 

@@ -91,3 +91,15 @@ pub(super) fn values(device: &Device, values: &Values) -> Result<Vec<u64>> {
     Ok([&[Array::address(values.each(), device)?], literal(&values.iso().unwrap_or(Scalar::zero(values.ty())))]
         .concat())
 }
+
+/// The shared memory that a block may ask for, by compute capability. It comes from a table, and not from the
+/// driver, so that the cache can be filled on a machine with no GPU.
+pub(super) fn most_shared_memory(capability: u32) -> usize {
+    let kibibytes = match capability {
+        ..80 => 64,
+        80 | 87 => 163,
+        90 | 100 | 103 => 227,
+        _ => 99,
+    };
+    kibibytes << 10
+}

@@ -26,9 +26,10 @@ pub(crate) fn reduce(device: &Device, values: &Array, present: Option<&Array>, m
     let (partials, present) = (device.allocate(words * blocks, 8)?, Array::address(present, device)?);
     let kernel = module.kernel(c"reduce_all", &[values.device(device)?, present, count as u64, partials.address()]);
     device.run(kernel.blocks(blocks).step("reduce", count, "values"))?;
-    let partials = partials.read::<u64>(0, words * blocks)?;
-    let folds = partials.chunks(words).filter(|partial| partial[words - 1] != 0);
-    Ok(monoid
-        .total(folds.map(|partial| Scalar::from_bytes(monoid.ty(), bytemuck::cast_slice(partial))))
-        .unwrap_or(monoid.identity))
+    if blocks > 1 {
+        device.run(
+            module.kernel(c"reduce_partials", &[partials.address(), blocks as u64]).step("reduce", blocks, "values"),
+        )?;
+    }
+    Ok(Scalar::from_bytes(monoid.ty(), bytemuck::cast_slice(&partials.read::<u64>(0, words)?)))
 }

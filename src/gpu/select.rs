@@ -30,17 +30,12 @@ pub(crate) fn select(device: &Device, core: &Core, pattern: &Pattern, keep: Keep
         Keep::Top { count, largest } => {
             let (module, alive) =
                 (device.module(top_source(offset, core.values.ty()))?, device.allocate_zeroed(bit_words(entries), 4)?);
-            let vectors = [pattern.offsets.device(device)?, core.vectors as u64];
+            let anchored = positions.anchor(pattern)?;
             let parameters =
-                [&vectors[..], &values(device, &core.values)?, &[count, largest.into(), alive.address()]].concat();
-            device
-                .run(
-                    module
-                        .kernel(c"mark_top", &parameters)
-                        .threads(32 * core.vectors)
-                        .step("select", entries, "entries"),
-                )
-                .map(|()| alive)?
+                [&anchored.parameter[..], &values(device, &core.values)?, &[count, largest.into(), alive.address()]]
+                    .concat();
+            let kernel = module.kernel(c"mark_top", &parameters);
+            device.run(kernel.blocks(tile_blocks(entries)).step("select", entries, "entries")).map(|()| alive)?
         }
     };
     let finish = Finish::copy(offset, &core.values);

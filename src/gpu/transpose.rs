@@ -1,18 +1,22 @@
 //! Launches `transpose.cu`.
 
 use super::map::transpose_dense;
-use super::pattern::{Positions, tile_blocks};
+use super::pattern::{Anchored, Positions, tile_blocks};
 use super::prelude::{carrier, positioned};
 use crate::Result;
 use crate::algebra::Type;
-use crate::device::{Device, Source, Template};
+use crate::device::{BLOCK, Device, Source, Template};
 use crate::matrix::{Array, Core, Pattern, Values};
 
-const TILE: usize = 4096;
-const DIGIT_BITS: usize = 8;
+const KEYS_PER_THREAD: usize = 24;
+const DIGIT_BITS: u32 = 8;
+/// Tiles whose digits one block counts.
+const TILES_COUNTED: usize = 8;
 
 pub(super) fn source(offset: Type, values: &Values) -> Source {
-    positioned(Template::Transpose, offset).alias("T", carrier(values.each().map_or(Type::U32, Array::ty)))
+    positioned(Template::Transpose, offset)
+        .alias("T", carrier(values.each().map_or(Type::U32, Array::ty)))
+        .constant("KeysPerThread", KEYS_PER_THREAD)
 }
 
 /// Entries as parallel arrays on the device; `Entries` in `transpose.cu`.
@@ -32,33 +36,59 @@ impl Entries {
     }
 
     /// In order of key, ties in their first order. The keys are below `limit`.
-    pub(super) fn sorted(mut self, positions: &Positions<'_>, limit: usize) -> Result<Self> {
-        let (device, count, tiles) = (positions.device, self.keys.len(), self.keys.len().div_ceil(TILE));
-        let (module, counts) =
-            (device.module(source(positions.offset, &self.values))?, device.allocate(tiles << DIGIT_BITS, 4)?);
-        let fresh = |ty| Array::allocate(device, ty, count);
-        for shift in (0..limit.next_power_of_two().ilog2()).step_by(DIGIT_BITS) {
-            let size = [count as u64, u64::from(shift)];
-            let kernel =
-                module.kernel(c"count_digits", &[self.keys.device(device)?, size[0], size[1], counts.address()]);
-            device.run(kernel.blocks(tiles).step("sort: count", count, "entries"))?;
-            let places = positions.scan_counts(counts.address(), tiles << DIGIT_BITS)?;
-            let next = Self {
-                keys: fresh(Type::U32)?,
-                companions: fresh(Type::U32)?,
-                values: self.values.map(|each| fresh(each.ty()))?,
-            };
-            let parameters =
-                [&self.parameter(device)?[..], &size, &places.parameter(), &next.parameter(device)?].concat();
-            device.run(module.kernel(c"move_by_digit", &parameters).blocks(tiles).step(
-                "sort: move",
-                count,
-                "entries",
-            ))?;
-            self = next;
-        }
-        Ok(self)
+    pub(super) fn sorted(self, positions: &Positions<'_>, limit: usize) -> Result<Self> {
+        let Some(bits) = (limit - 1).checked_ilog2() else { return Ok(self) };
+        sort(positions, Unsorted::Listed(self), bits + 1)
     }
+}
+
+enum Unsorted<'a> {
+    Listed(Entries),
+    /// The keys are a pattern's indices, and the companions its vectors.
+    Compressed(&'a Pattern, &'a Anchored, &'a Values),
+}
+
+/// Sorts on the lowest `bits` of the keys, which is at least one. The passes share them evenly, for the longest runs.
+fn sort(positions: &Positions<'_>, entries: Unsorted<'_>, bits: u32) -> Result<Entries> {
+    let (device, passes) = (positions.device, bits.div_ceil(DIGIT_BITS));
+    let (mut keys, mut companions, mut values, pattern) = match entries {
+        Unsorted::Listed(Entries { keys, companions, values }) => (keys, Some(companions), values, [0; 5]),
+        Unsorted::Compressed(pattern, anchored, values) => {
+            (pattern.indices.clone(), None, values.clone(), anchored.parameter)
+        }
+    };
+    let (count, module) = (keys.len(), device.module(source(positions.offset, &values))?);
+    let (tiles, fresh) =
+        (count.div_ceil(BLOCK * KEYS_PER_THREAD), |ty| Array::allocate(device, ty, count));
+    let stride = tiles.next_multiple_of(TILES_COUNTED);
+    let counts = device.allocate(stride << DIGIT_BITS, 4)?;
+    for [shift, end] in (0..passes).map(|k| [k, k + 1].map(|k| k * bits / passes)) {
+        let digits = 1 << (end - shift);
+        let pass = [count, shift as usize, digits, stride].map(|size| size as u64);
+        let from = [
+            keys.device(device)?,
+            Array::address(companions.as_ref(), device)?,
+            Array::address(values.each(), device)?,
+        ];
+        let kernel = module.kernel(c"count_digits", &[&from[..1], &pass, &[counts.address()]].concat());
+        device.run(kernel.blocks(stride / TILES_COUNTED).step("sort: count", count, "entries"))?;
+        let places = positions.scan_counts(counts.address(), stride * digits)?;
+        let next = Entries {
+            keys: fresh(Type::U32)?,
+            companions: fresh(Type::U32)?,
+            values: values.map(|each| fresh(each.ty()))?,
+        };
+        let parameters = [&pattern[..], &from, &pass, &places.parameter(), &next.parameter(device)?].concat();
+        device.run(
+            module
+                .kernel(c"move_by_digit", &parameters)
+                .block_shape(BLOCK, 8 * BLOCK * KEYS_PER_THREAD)
+                .blocks(tiles)
+                .step("sort: move", count, "entries"),
+        )?;
+        (keys, companions, values) = (next.keys, Some(next.companions), next.values);
+    }
+    Ok(Entries { keys, companions: companions.expect("there was a pass"), values })
 }
 
 /// The core whose vectors run the other way. It must have entries.
@@ -66,17 +96,15 @@ pub(crate) fn transpose(device: &Device, core: &Core) -> Result<Core> {
     let Some(pattern) = core.pattern() else {
         return core.turned(|array| transpose_dense(device, array, core.vectors, core.width));
     };
-    let (offset, entries) = (pattern.offsets.ty(), pattern.entries());
+    let offset = pattern.offsets.ty();
     let (positions, module) = (Positions::new(device, offset)?, device.module(source(offset, &core.values))?);
-    let (anchored, companions) = (positions.anchor(pattern)?, Array::allocate(device, Type::U32, entries)?);
-    let kernel = module.kernel(c"list_vectors", &[&anchored.parameter[..], &[companions.device(device)?]].concat());
-    device.run(kernel.blocks(tile_blocks(entries)).step("transpose: list", entries, "entries"))?;
-    let listed = Entries { keys: pattern.indices.clone(), companions, values: core.values.clone() };
-    let Entries { keys, companions: indices, values } = listed.sorted(&positions, core.width)?;
+    let (anchored, bits) = (positions.anchor(pattern)?, (core.width.max(2) - 1).ilog2() + 1);
+    let Entries { keys, companions: indices, values } =
+        sort(&positions, Unsorted::Compressed(pattern, &anchored, &core.values), bits)?;
 
     let offsets = Array::allocate(device, offset, core.width + 1)?;
-    let kernel = module
-        .kernel(c"find_offsets", &[keys.device(device)?, entries as u64, core.width as u64, offsets.device(device)?]);
-    device.run(kernel.threads(offsets.len()).step("transpose: offsets", offsets.len(), "offsets"))?;
+    let parameters = [keys.device(device)?, keys.len() as u64, core.width as u64, offsets.device(device)?];
+    let kernel = module.kernel(c"find_offsets", &parameters).blocks(tile_blocks(keys.len() + 1));
+    device.run(kernel.step("transpose: offsets", keys.len(), "entries"))?;
     Ok(Core::compressed(core.vectors, Pattern { offsets, indices }, values))
 }

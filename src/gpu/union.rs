@@ -1,7 +1,7 @@
 //! Launches `union.cu`.
 
-use super::map::writable;
-use super::pattern::{Anchored, Positions, bit_words, tile_blocks};
+use super::map::{cast, writable};
+use super::pattern::{Positions, bit_words, tile_blocks};
 use super::prelude::{common_offset, positioned};
 use super::visit::DeviceRule;
 use crate::Result;
@@ -19,29 +19,39 @@ pub(crate) fn merge(device: &Device, cores @ [own, other]: [&Core; 2], rule: Opt
     let (positions, on_device) =
         (Positions::new(device, offset)?, DeviceRule::new(device, rule, [&own.values, &other.values], true)?);
     let module = device.module(source(offset, &on_device.prelude))?;
-    let [a, b] = cores.map(|core| positions.anchor(core.pattern().expect("both are compressed")));
-    let (a, b) = (a?, b?);
-    let locate = |own: &Anchored, other: &Anchored, entries: usize| -> Result<_> {
-        let (partners, shared) = (device.allocate(entries, offset.size())?, device.allocate(bit_words(entries), 4)?);
-        let found = [partners.address(), shared.address()];
-        let kernel = module.kernel(c"locate", &[&own.parameter[..], &other.parameter, &found].concat());
-        device.run(kernel.blocks(tile_blocks(entries)).step("match", entries, "entries"))?;
-        let ranks = positions.scan_bits(shared.address(), entries.div_ceil(32))?;
-        Ok(([&own.parameter[..], &found, &ranks.parameter()].concat(), ranks, (partners, shared)))
-    };
-    let sides = [locate(&a, &b, own.entries())?, locate(&b, &a, other.entries())?];
+    let (swapped, places) = (other.entries() < own.entries(), own.entries() + other.entries());
+    let [first, second] =
+        if swapped { [other, own] } else { cores }.map(|core| core.pattern().expect("both are compressed"));
+    let (anchored, second_offsets) = (positions.anchor(first)?, cast(device, &second.offsets, offset)?);
+    let words = bit_words(places).next_multiple_of(4);
+    let bits = device.allocate_zeroed(2 * words, 4)?;
+    let merge = [
+        &anchored.parameter[..],
+        &[
+            second_offsets.device(device)?,
+            second.indices.device(device)?,
+            0,
+            own.vectors as u64,
+            second.entries() as u64,
+        ],
+        &[bits.address(), words as u64],
+    ]
+    .concat();
+    let kernel = module.kernel(c"mark_places", &merge);
+    device.run(kernel.blocks(tile_blocks(first.entries())).step("match", first.entries(), "entries"))?;
 
-    let entries = own.entries() + other.entries() - sides[0].1.total()?;
-    let (offsets, indices) =
-        (Array::allocate(device, offset, own.vectors + 1)?, Array::allocate(device, Type::U32, entries)?);
+    let (ranks, offsets) =
+        (positions.scan_bits(bits.address(), 2 * words)?, Array::allocate(device, offset, own.vectors + 1)?);
+    let merge = [&merge[..], &ranks.parameter()].concat();
+    let kernel = module.kernel(c"place_vectors", &[&merge[..], &[offsets.device(device)?]].concat());
+    device.run(kernel.blocks(tile_blocks(offsets.len())).step("merge", offsets.len(), "offsets"))?;
+    let entries = places - (ranks.total()? - first.entries());
+    let indices = Array::allocate(device, Type::U32, entries)?;
     let results = rule.map(|rule| Array::allocate(device, rule.output, entries)).transpose()?;
     let outputs = [indices.device(device)?, Array::address(results.as_ref(), device)?];
-    for ((side, ..), (core, is_own)) in sides.iter().zip([(own, 1), (other, 0)]) {
-        let kernel = module.kernel(c"place_entries", &[&side[..], &[is_own], &on_device.parameter, &outputs].concat());
-        device.run(kernel.blocks(tile_blocks(core.entries())).step("merge", core.entries(), "entries"))?;
-    }
-    let kernel = module.kernel(c"place_vectors", &[&sides[0].0[..], &b.parameter, &[offsets.device(device)?]].concat());
-    device.run(kernel.threads(offsets.len()).step("merge", offsets.len(), "offsets"))?;
+    let kernel =
+        module.kernel(c"place_entries", &[&merge[..], &[swapped.into()], &on_device.parameter, &outputs].concat());
+    device.run(kernel.blocks(tile_blocks(places)).step("merge", places, "entries"))?;
     Ok(Core::compressed(
         own.width,
         Pattern { offsets, indices },

@@ -19,6 +19,15 @@ pub(super) struct DeviceRule {
 }
 
 pub(super) fn rule_prelude(rule: Option<(&Function, bool, Type)>, [own, other]: [Type; 2]) -> Source {
+    placed_prelude(rule, [own, other], [false; 2])
+}
+
+/// The same, given whether positions come by row, and whether they have labels.
+fn placed_prelude(
+    rule: Option<(&Function, bool, Type)>,
+    [own, other]: [Type; 2],
+    [by_row, labelled]: [bool; 2],
+) -> Source {
     let placeholder = Function::pick(Type::Bool, 1);
     let (function, flipped, output) = rule.unwrap_or((&placeholder, false, Type::Bool));
     let types = [("Own", own), ("Other", other), ("T", function.ty), ("Middle", function.output), ("Out", output)];
@@ -27,6 +36,8 @@ pub(super) fn rule_prelude(rule: Option<(&Function, bool, Type)>, [own, other]: 
         .function("apply(T x, T y, long long row, long long col)", function.cuda())
         .constant("Flipped", flipped)
         .constant("Positional", function.is_positional())
+        .constant("ByRow", by_row)
+        .constant("Labelled", labelled)
         .constant("HasRule", rule.is_some())
 }
 
@@ -44,14 +55,17 @@ impl DeviceRule {
         let (layout, first_row) = rule.map_or((Layout::ByRow, 0), |rule| (rule.layout, rule.first_row));
         let firsts = layout.order(first_row, 0);
         parameter.extend([Array::address(labels[0].as_ref(), device)?, Array::address(labels[1].as_ref(), device)?]);
-        parameter.extend([firsts.0, firsts.1, (layout == Layout::ByRow).into()]);
-        let prelude =
-            rule_prelude(rule.map(|rule| (&rule.function, rule.flipped, rule.output)), operands.map(Values::ty));
+        parameter.extend([firsts.0, firsts.1]);
+        let prelude = placed_prelude(
+            rule.map(|rule| (&rule.function, rule.flipped, rule.output)),
+            operands.map(Values::ty),
+            [axes.is_some() && layout == Layout::ByRow, labels.iter().any(Option::is_some)],
+        );
         Ok(Self { prelude, parameter, _labels: labels.into() })
     }
 }
 
-pub(super) fn source(offset: Type, rule: &Source, own_dense: bool, lookup: Lookup, kept: Kept) -> Source {
+pub(super) fn source(offset: Type, rule: &Source, [own_dense, sure]: [bool; 2], lookup: Lookup, kept: Kept) -> Source {
     let lookup = match lookup {
         Lookup::Same => 0,
         Lookup::Search => 1,
@@ -63,7 +77,7 @@ pub(super) fn source(offset: Type, rule: &Source, own_dense: bool, lookup: Looku
         Kept::Passing { .. } => 2,
     };
     let source = positioned(Template::Visit, offset).and_prelude_of(rule).constant("OwnDense", own_dense);
-    source.constant("LookupNumber", lookup).constant("KeptNumber", kept)
+    source.constant("LookupNumber", lookup).constant("KeptNumber", kept).constant("Sure", sure)
 }
 
 pub(crate) fn visit(device: &Device, job: &Visit<'_>) -> Result<Core> {
@@ -71,7 +85,13 @@ pub(crate) fn visit(device: &Device, job: &Visit<'_>) -> Result<Core> {
     let searched = other.pattern().filter(|_| lookup == Lookup::Search);
     let positions = Positions::new(device, common_offset([own].into_iter().chain(searched.map(|_| other)), 0))?;
     let rule = DeviceRule::new(device, job.rule, [&own.values, &other.values], kept == Kept::Either)?;
-    let module = device.module(source(positions.offset, &rule.prelude, own.pattern().is_none(), lookup, kept))?;
+    let module = device.module(source(
+        positions.offset,
+        &rule.prelude,
+        [own.pattern().is_none(), job.always_finds()],
+        lookup,
+        kept,
+    ))?;
 
     let needs_slots = lookup != Lookup::Same || job.rule.is_some_and(|rule| rule.function.is_positional());
     let anchored = own.pattern().filter(|_| needs_slots).map(|pattern| positions.anchor(pattern)).transpose()?;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::compact::Finish;
 use super::prelude::Arithmetic;
+use super::rows::light::Team;
 use super::times_dense::Lanes;
 use super::{
     dense, dot3, kronecker, map, pattern, reduce, rows, select, strided, times_dense, transpose, union, visit,
@@ -28,28 +29,26 @@ impl KernelCache {
             "the architecture {architecture:?} is not sm_75 or later; write it as in sm_90"
         );
         let ring = ring.ring.on_values(ring.ring.multiply.side.unwrap_or(0));
-        let sources =
-            [dot3::every_source(&ring, capability.unwrap_or_default()), row_wise(&ring), around(&ring)].concat();
+        let capability = capability.unwrap_or_default();
+        let sources = [dot3::every_source(&ring, capability), row_wise(&ring, capability), around(&ring)].concat();
         self.fill(&HashSet::<_>::from_iter(sources).into_iter().collect::<Vec<_>>(), architecture)
     }
 }
 
-fn row_wise(ring: &Ring) -> Vec<Source> {
+fn row_wise(ring: &Ring, capability: u32) -> Vec<Source> {
     let valued = [false, true].map(|flipped| Arithmetic { ring: *ring, flipped, iso: None });
     let mut sources =
         vec![rows::plan_source(OFFSET), pattern::source(Type::U64), map::cast_source(Type::U64, Type::U32)];
     sources.extend(strided::gemm_sources(ring));
     for arithmetic in valued.iter().chain([&Arithmetic::existence(Values::Iso(Scalar::TRUE))]) {
         sources.push(arithmetic.source(Template::RowsHeavy, OFFSET));
-        for ((team, _), width) in
-            rows::TEAMS.into_iter().flat_map(|team| [1, u32::MAX as usize].map(|width| (team, width)))
-        {
-            sources.push(rows::light_source(OFFSET, arithmetic, team, width));
+        sources.extend(rows::push::source(OFFSET, arithmetic));
+        let teams = [1, u32::MAX as usize].map(|width| Team::all(OFFSET, arithmetic, width, capability)).concat();
+        sources.extend(teams.iter().map(|team| team.source(arithmetic)));
+        for lanes in (0..6).map(|bits| Lanes::of_one_column(1 << bits)) {
+            sources.extend([false, true].map(|holes| times_dense::source(OFFSET, arithmetic, lanes, holes)));
+            sources.push(times_dense::pull_source(OFFSET, arithmetic, lanes));
         }
-        sources
-            .extend((0..6).map(|bits| {
-                times_dense::source(OFFSET, arithmetic, Lanes { columns: 1, entries: 1 << bits, pack: 1 })
-            }));
     }
     sources
 }
@@ -80,9 +79,13 @@ fn around(ring: &Ring) -> Vec<Source> {
     for (dense, lookup) in
         [(true, Lookup::Same), (false, Lookup::Same), (false, Lookup::Search), (false, Lookup::Strided([0; 2]))]
     {
-        sources.extend(valued.iter().chain([&plain]).map(|rule| visit::source(OFFSET, rule, dense, lookup, passing)));
-        sources.push(visit::source(OFFSET, &adding, dense, lookup, Kept::Both));
+        for kinds in [[dense, false], [dense, lookup != Lookup::Search]] {
+            sources
+                .extend(valued.iter().chain([&plain]).map(|rule| visit::source(OFFSET, rule, kinds, lookup, passing)));
+            sources.push(visit::source(OFFSET, &adding, kinds, lookup, Kept::Both));
+        }
     }
-    sources.extend([visit::source(OFFSET, &adding, true, Lookup::Same, Kept::Either), union::source(OFFSET, &adding)]);
+    sources.extend([false, true].map(|sure| visit::source(OFFSET, &adding, [true, sure], Lookup::Same, Kept::Either)));
+    sources.push(union::source(OFFSET, &adding));
     sources
 }

@@ -3,6 +3,7 @@
 use super::context::{Context, Filter};
 use super::elementwise::Pairing;
 use super::node::{Node, Source};
+use super::runner::Runner;
 use crate::algebra::{Fold, Function, Ring, Scalar};
 use crate::matrix::{Axis, Core, Layout, Rows, Storage, Values, Wanted};
 use crate::{Result, burble};
@@ -59,6 +60,9 @@ impl Context<'_> {
             return Storage::empty((axis.len, 1), Layout::ByColumn, ty);
         } else if core.pattern().is_none() && core.entries() == core.places() && core.values.each().is_some() {
             return self.fold_full(matrix, layout, monoid);
+        } else if !along && !monoid.exact && matches!(self.runner, Runner::Gpu(_)) {
+            // The terms need a fixed order, and so a sort, of which a transposition is the cheapest.
+            return self.fold_vectors(&self.in_layout(matrix, layout)?, layout, monoid);
         }
         let every = |vectors, width| Core::full(vectors, width, Values::Iso(Scalar::zero(ty)));
         let (left, right) = match along {

@@ -29,6 +29,12 @@ inline void __syncwarp() { runtime->meet_warp(0, __LINE__); }
 inline unsigned __ballot_sync(unsigned, bool mine) { return runtime->meet_warp(mine, __LINE__).not_zero; }
 inline unsigned __reduce_or_sync(unsigned, unsigned mine) { return runtime->meet_warp(mine, __LINE__).all_bits; }
 
+inline unsigned __reduce_add_sync(unsigned, unsigned mine) {
+    unsigned sum = 0;
+    for (unsigned value : runtime->meet_warp(mine, __LINE__).values) sum += value;
+    return sum;
+}
+
 template <class V> V __shfl_sync(unsigned, V mine, unsigned source) {
     return runtime->meet_warp(mine, __LINE__).values[source % 32];
 }
@@ -62,6 +68,8 @@ template <class V> V __ldg(const V* place) {
     if (reinterpret_cast<unsigned long>(place) % alignof(V)) __builtin_trap();
     return *place;
 }
+
+template <class V> V __ldcs(const V* place) { return __ldg(place); }
 
 inline unsigned __popc(unsigned bits) { return __builtin_popcount(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }

@@ -86,12 +86,31 @@ fn a_row_wise_product_is_right_for_rows_of_every_length_under_every_mask() {
         );
     }
     check(&x.mxm(&y, (Any, Pair)), &whole.keys().map(|&at| (at, 1)).collect());
-    if let Some(engine) = gpu() {
-        let burble = with_burble(|| x.mxm(&y, (Plus, Minus)).eval(engine)).1;
-        assert!(
-            ["a thread each", "a warp each", "a block each", "rows: fold"].iter().all(|bin| burble.contains(bin)),
-            "{burble}"
-        );
+}
+
+/// Rows of 5, 10, 20 ... terms; one with too many for a team; and one that meets mostly empty rows of B.
+#[test]
+fn a_row_wise_product_is_right_for_every_size_of_team() {
+    let (mut random, inner) = (Random(14), 100_000);
+    for width in [3000, 1 << 24] {
+        let b: Map = (0..4000)
+            .chain(70_000..inner)
+            .flat_map(|k| (0..5).map(move |j| ((k, (k * k + 600 * j) % 3000 * (width / 3000)), (k + j) as i64 % 7)))
+            .collect();
+        let lengths = (0..11).flat_map(|bits| std::iter::repeat_n(1 << bits, 140 >> (bits * 3 / 4))).chain([3000]);
+        let rows =
+            Vec::from_iter(lengths.map(|length| random.spread(length, 0..4000)).chain([(3999..70_000).collect()]));
+        let a: Map =
+            (0..).zip(&rows).flat_map(|(i, row)| row.iter().map(move |&k| ((i, k), (i + k) as i64 % 5))).collect();
+        let [x, y] = [matrix((rows.len() as u64, inner), &a), matrix((inner, width), &b)]
+            .map(|own| own.to_format(Format::Sparse).unwrap());
+        let square = x.mxm(&y, (Plus, Minus)).method(Method::RowWise);
+        check(&square, &product(&a, &b));
+        if let Some(engine) = gpu() {
+            let burble = with_burble(|| square.eval(engine)).1;
+            let teams = burble.split_once("threads: [").unwrap().1.split_once(']').unwrap().0;
+            assert!(teams.split(", ").all(|size| size != "0") && burble.contains("global sort: 2"), "{burble}");
+        }
     }
 }
 
@@ -113,6 +132,13 @@ fn push_and_pull_agree_and_the_planner_switches_between_them() {
             check_vector(&graph.mxv(&frontier, (Plus, Minus)).method(method), &right);
             let step = frontier.vxm(&graph, (Plus, Minus)).mask(unseen.clone()).method(method);
             check_vector(&step, &kept(&left, |at, _| !seen.contains_key(&at)));
+            let least =
+                u.iter().flat_map(|(&(k, _), x)| a.range((k, 0)..(k + 1, 0)).map(move |(&(_, j), y)| (j, x + y)));
+            let least = least.fold(Map::new(), |mut least, (j, term)| {
+                least.entry((j, 0)).and_modify(|own| *own = term.min(*own)).or_insert(term);
+                least
+            });
+            check_vector(&frontier.vxm(&graph, (Min, Plus)).method(method), &least);
             let reached = frontier.vxm(&graph, (Any, Pair)).method(method);
             check_vector(&reached, &left.keys().map(|&at| (at, 1)).collect());
         }

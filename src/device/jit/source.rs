@@ -28,7 +28,7 @@ macro_rules! templates {
 
 templates! {
     headers: "value.cuh" "warp.cuh" "sum.cuh" "pattern.cuh" "scan.cuh" "dot3.cuh" "dot3_route.cuh" "dot3_merge.cuh"
-        "dot3_bucket.cuh" "dot3_table.cuh" "dot3_stream.cuh" "rule.cuh" "rows.cuh";
+        "dot3_bucket.cuh" "dot3_table.cuh" "dot3_stream.cuh" "rule.cuh" "rows.cuh" "vectors.cuh";
     Compact "compact",
     Copy "copy",
     Dense "dense",
@@ -41,6 +41,8 @@ templates! {
     Kronecker "kronecker",
     Map "map",
     Pattern "pattern",
+    Pull "pull",
+    Push "push",
     Reduce "reduce",
     RowsHeavy "rows_heavy",
     RowsLight "rows_light",

@@ -1,5 +1,7 @@
 //! The buckets of phase3, and the threads and shared memory that each gets.
 
+use crate::gpu::prelude::most_shared_memory;
+
 /// How a group of tasks is computed; `choose` in `dot3_phase2.cu` picks. The slowest items come first.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Bucket {
@@ -56,16 +58,4 @@ impl Bucket {
         };
         Shape { block, team, table_bytes }
     }
-}
-
-/// The shared memory that a block may ask for, by compute capability. It comes from a table, and not from the
-/// driver, so that the cache can be filled on a machine with no GPU.
-fn most_shared_memory(capability: u32) -> usize {
-    let kibibytes = match capability {
-        ..80 => 64,
-        80 | 87 => 163,
-        90 | 100 | 103 => 227,
-        _ => 99,
-    };
-    kibibytes << 10
 }

@@ -23,7 +23,7 @@ pub(crate) fn dot3(device: &Device, job: &Dot3, wanted: Wanted) -> Result<(Patte
     let job = &with_wide_values_listed(device, job)?;
     let (dots, iso) = (&job.dots, job.iso_result());
     let terms = if iso.is_some() { Terms::existence() } else { terms(job) };
-    let mut variant = Variant::new(dots, terms, Output::Stored, device.info().capability);
+    let mut variant = Variant::new(job, terms, Output::Stored, device.info().capability_number());
     let finish = match job.constant_term() {
         Some(term) if iso.is_none() => Finish::repeat(variant.offset, &job.ring.add, term),
         _ => Finish::copy_type(variant.offset, variant.stored()),
@@ -32,7 +32,7 @@ pub(crate) fn dot3(device: &Device, job: &Dot3, wanted: Wanted) -> Result<(Patte
     let mask = positions.anchor(&dots.mask)?;
     if variant.visit.can_mirror()
         && dots.mask.entries() >= FEWEST_MIRRORED
-        && job.is_symmetric()
+        && variant.interchangeable
         && positions.looks_symmetric(&mask)?
     {
         burble::say!("  half of the entries will mirror the rest");
@@ -76,7 +76,8 @@ fn compute<'a>(
 
 /// The fold of every term of the product by its own monoid, which must be exact unless the terms are constant.
 pub(crate) fn dot3_total(device: &Device, job: &Dot3) -> Result<Scalar> {
-    let (variant, add) = (Variant::new(&job.dots, terms(job), Output::Fused, device.info().capability), &job.ring.add);
+    let (variant, add) =
+        (Variant::new(job, terms(job), Output::Fused, device.info().capability_number()), &job.ring.add);
     let mask = Positions::new(device, variant.offset)?.anchor(&job.dots.mask)?;
     let status = compute(device, job, &mask, variant, Vec::new())?.1.expect("a fused run reads its status");
     Ok(match job.constant_term() {

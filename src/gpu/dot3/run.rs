@@ -2,7 +2,7 @@
 
 use super::bucket::Bucket;
 use super::status::Status;
-use super::variant::{Variant, Visit};
+use super::variant::{Output, Variant, Visit};
 use crate::device::{Buffer, Device, Launch, Module};
 use crate::gpu::map::cast;
 use crate::gpu::pattern::{Anchored, bit_words, tile_blocks};
@@ -53,12 +53,13 @@ impl<'a> Run<'a> {
             widened.extend(offsets);
         }
 
-        let (groups, bit_bytes) =
-            (1 + dots.mask.vectors() + dots.mask_width, (4 * bit_words(entries)).next_multiple_of(16));
+        let far_groups = 1 + if variant.interchangeable { 0 } else { dots.mask.vectors() };
+        let (groups, bit_bytes) = (far_groups + dots.mask_width, (4 * bit_words(entries)).next_multiple_of(16));
         let tally_bytes = if variant.visit == Visit::Sorted { 8 * groups } else { 0 };
-        let scratch = device.allocate_zeroed(size_of::<Status>() + 2 * bit_bytes + tally_bytes, 1)?;
+        let bit_arrays = if variant.output == Output::Fused { 1 } else { 2 };
+        let scratch = device.allocate_zeroed(size_of::<Status>() + bit_arrays * bit_bytes + tally_bytes, 1)?;
         let [waiting, alive, tallies] =
-            [0, 1, 2].map(|k| scratch.address() + (size_of::<Status>() + k * bit_bytes) as u64);
+            [0, 1, bit_arrays].map(|k| scratch.address() + (size_of::<Status>() + k * bit_bytes) as u64);
         let (tallies, sums) = (
             (tally_bytes > 0).then_some(tallies),
             variant.stored().map(|ty| Array::allocate(device, ty, entries)).transpose()?,
@@ -68,6 +69,7 @@ impl<'a> Run<'a> {
         job.extend([
             variant.may_cut.into(),
             split_length,
+            far_groups as u64,
             scratch.address(),
             Array::address(sums.as_ref(), device)?,
             alive,

@@ -4,7 +4,7 @@ use super::bucket::{Bucket, Shape};
 use crate::algebra::{Any, Pair, Plus, Ring, Semiring, Type};
 use crate::device::{Source, Template};
 use crate::gpu::prelude::{common_offset, positioned, with_ring};
-use crate::matrix::{Core, Dots};
+use crate::matrix::{Core, Dot3};
 
 /// From this mean length of two vectors together, phase1 sorts its entries and merges with 16-byte loads.
 const SORTED_LENGTH: usize = 12;
@@ -54,13 +54,15 @@ pub(super) enum Visit {
     Dense {
         loads: usize,
         packed: bool,
+        /// Whether it is just that many packed loads, which are at most 32.
+        exact: bool,
     },
 }
 
 impl Visit {
     /// Whether a dot product costs enough more than finding its mirror image.
     pub(super) fn can_mirror(self) -> bool {
-        matches!(self, Self::Sorted | Self::Dense { packed: true, loads: 32.. })
+        matches!(self, Self::Sorted | Self::Dense { packed: true, loads: 32.., .. })
     }
 }
 
@@ -76,11 +78,13 @@ pub(super) struct Variant {
     irregular: bool,
     /// Whether the kernels may guess that the pattern is triangular. It changes no source.
     pub(super) may_cut: bool,
+    /// Whether a vector serves alike as near and as far. Nor does that.
+    pub(super) interchangeable: bool,
     capability: u32,
 }
 
 impl Variant {
-    pub(super) fn new(dots: &Dots, terms: Terms, output: Output, (major, minor): (u32, u32)) -> Self {
+    pub(super) fn new(job @ Dot3 { dots, .. }: &Dot3, terms: Terms, output: Output, capability: u32) -> Self {
         let cores = [&dots.near.core, &dots.far.core];
         let (dense, any_iso) =
             (cores.map(|core| core.pattern().is_none()), cores.iter().any(|core| core.values.each().is_none()));
@@ -92,7 +96,11 @@ impl Variant {
                     && cores.map(Core::present).iter().all(Option::is_none)
                     && (width * size).is_multiple_of(16);
                 let packs = if packed { width * size / 16 } else { width };
-                Visit::Dense { loads: 1 << packs.clamp(8, 64).ilog2(), packed }
+                Visit::Dense {
+                    loads: 1 << packs.clamp(8, 64).ilog2(),
+                    packed,
+                    exact: packed && matches!(packs, 8 | 16 | 32),
+                }
             }
             [false, false] if dots.mean_lengths() >= SORTED_LENGTH => Visit::Sorted,
             _ => Visit::Direct,
@@ -101,21 +109,22 @@ impl Variant {
             offset: if dots.mask.offsets.ty() == Type::U64 { Type::U64 } else { common_offset(cores, 0) },
             irregular: dots.near.picks.is_some() || dots.far.picks.is_some() || (any_iso && !terms.counts),
             may_cut: dots.has_one_pattern(),
+            interchangeable: job.is_symmetric(),
             terms,
             output,
             visit,
             dense,
-            capability: 10 * major + minor,
+            capability,
         }
     }
 
     /// The sources of every product of regular operands with narrow offsets. Some repeat.
     pub(super) fn every_source(terms: &Terms, output: Output, capability: u32) -> Vec<Source> {
-        let packings =
-            if terms.counts || terms.ty.is_some_and(|ty| ty.size() > 16) { [false].as_slice() } else { &[false, true] };
-        let dense_visits = packings
-            .iter()
-            .flat_map(|&packed| [8, 16, 32, 64].map(|loads| ([true; 2], Visit::Dense { loads, packed })));
+        let packs = !terms.counts && terms.ty.is_none_or(|ty| ty.size() <= 16);
+        let packings = &[[false, false], [true, false], [true, true]][..if packs { 3 } else { 1 }];
+        let dense_visits = packings.iter().flat_map(|&[packed, exact]| {
+            [8, 16, 32, 64].map(|loads| ([true; 2], Visit::Dense { loads, packed, exact: exact && loads < 64 }))
+        });
         let direct_visits = [[false, false], [false, true], [true, false]].map(|dense| (dense, Visit::Direct));
         let visits = [([false; 2], Visit::Sorted)].into_iter().chain(direct_visits).chain(dense_visits);
         let mut sources = Vec::new();
@@ -128,6 +137,7 @@ impl Variant {
                 dense,
                 irregular: false,
                 may_cut: false,
+                interchangeable: false,
                 capability,
             };
             sources.push(variant.phase1());
@@ -163,11 +173,11 @@ impl Variant {
     /// The kernel that visits every mask entry.
     pub(super) fn phase1(&self) -> Source {
         match self.visit {
-            Visit::Dense { loads, packed } => self
+            Visit::Dense { loads, packed, exact } => self
                 .computing(Template::Dot3Dense)
-                .constant("GroupLanes", (loads / 2).max(8))
+                .constant("GroupLanes", if exact { loads } else { (loads / 2).max(8) })
                 .constant("Packed", packed)
-                .constant("FetchAhead", packed && loads == 16),
+                .constant("OnePack", exact),
             visit => self.computing(Template::Dot3Phase1).constant("Sorted", visit == Visit::Sorted),
         }
     }

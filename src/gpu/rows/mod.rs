@@ -1,35 +1,27 @@
 //! The row-wise product on the GPU. `rows.cuh` and the templates beside it describe each step.
 
 mod heavy;
+pub(super) mod light;
+pub(super) mod push;
 
 use std::sync::Arc;
+
+use light::{Step, Team};
 
 use super::map::cast;
 use super::pattern::{Positions, Scan};
 use super::prelude::{Arithmetic, common_offset, positioned};
 use crate::algebra::Type;
-use crate::device::{BLOCK, Device, Module, Source, Template};
+use crate::device::{Device, Module, Source, Template};
 use crate::matrix::{Array, Core, Pattern, Rows, offset_type};
 use crate::{Result, burble};
 
-/// The threads that share a vector, and their name in the burble, for each bin whose terms fit in shared memory.
-pub(super) const TEAMS: [(usize, &str); 3] =
-    [(1, "rows: a thread each"), (32, "rows: a warp each"), (BLOCK, "rows: a block each")];
-
-/// The terms that a thread's share of shared memory holds.
-fn terms_per_thread(arithmetic: &Arithmetic) -> usize {
-    if arithmetic.ring.ty().size() <= 8 { 8 } else { 4 }
-}
+/// `MOST_BINS` and `BIN_BLOCK` in `rows_plan.cu`.
+const MOST_BINS: usize = 16;
+const BIN_BLOCK: usize = 1024;
 
 pub(super) fn plan_source(offset: Type) -> Source {
     positioned(Template::RowsPlan, offset)
-}
-
-pub(super) fn light_source(offset: Type, arithmetic: &Arithmetic, team: usize, width: usize) -> Source {
-    let capacity = team * terms_per_thread(arithmetic);
-    let key = if width < u32::MAX as usize / capacity { Type::U32 } else { Type::U64 };
-    let source = arithmetic.source(Template::RowsLight, offset).typed("Key", key);
-    source.constant("TeamThreads", format_args!("{team}u")).constant("Capacity", format_args!("{capacity}u"))
 }
 
 /// Two patterns on the device, with their terms numbered.
@@ -111,41 +103,38 @@ pub(crate) fn rows(device: &Device, job: &Rows) -> Result<Core> {
         &terms.scan.parameter(),
     ];
     let (words, operands) = (words.concat(), arithmetic.operands(device, job)?);
-    Run { terms, offset, width: job.right.width, arithmetic, job: words, operands }.compute(left.vectors())
+    let run = Run { terms, offset, width: job.right.width, arithmetic, job: words, operands };
+    let pushed = if left.vectors() == 1 { run.push(left.entries())? } else { None };
+    pushed.map_or_else(|| run.by_sorting(left.vectors()), Ok)
 }
 
 impl Run<'_> {
-    fn compute(&self, vectors: usize) -> Result<Core> {
+    fn by_sorting(&self, vectors: usize) -> Result<Core> {
         let Self { terms: Terms { device, plan, .. }, arithmetic, .. } = self;
-        let (sizes, lists, heavy_terms) =
-            (device.allocate_zeroed(4, 4)?, device.allocate(4 * vectors, 4)?, device.allocate(vectors, 8)?);
-        let capacities = TEAMS.map(|(team, _)| (team * terms_per_thread(arithmetic)) as u64);
-        let parameters =
-            [&self.job[..], &[vectors as u64], &capacities, &[sizes.address(), lists.address(), heavy_terms.address()]];
-        device
-            .run(plan.kernel(c"fill_bins", &parameters.concat()).threads(vectors).step("bins", vectors, "vectors"))?;
-        let sizes: Vec<usize> = sizes.read::<u32>(0, 4)?.into_iter().map(|size| size as usize).collect();
-        burble::say!("  vectors by thread, warp, block and global sort: {sizes:?}");
+        let teams = Team::all(self.offset, arithmetic, self.width, device.info().capability_number());
+        let (counts, bins) = (device.allocate_zeroed(2 * MOST_BINS, 4)?, teams.len() + 1);
+        let fill_bins = |lists: [u64; 2]| {
+            let parameters = [&self.job[..], &[vectors as u64, bins as u64, counts.address()], &lists].concat();
+            let kernel = plan.kernel(c"fill_bins", &parameters).block_shape(BIN_BLOCK, 0);
+            device.run(kernel.blocks(vectors.div_ceil(BIN_BLOCK)).step("bins", vectors, "vectors"))
+        };
+        fill_bins([0; 2])?;
+        let sizes: Vec<usize> = counts.read::<u32>(0, bins)?.into_iter().map(|size| size as usize).collect();
+        let (light, heavy) = (sizes[..teams.len()].iter().sum::<usize>(), sizes[teams.len()]);
+        burble::say!(
+            "  vectors for teams of 1, 2, 4 ... threads: {:?}; for a global sort: {heavy}",
+            &sizes[..teams.len()]
+        );
+        let (list, heavy_terms) = (device.allocate(light + heavy, 4)?, device.allocate(heavy, 8)?);
+        fill_bins([list.address(), heavy_terms.address()])?;
 
-        let heavy = lists.read::<u32>(3 * vectors, sizes[3])?.into_iter().zip(heavy_terms.read::<u64>(0, sizes[3])?);
+        let heavy = list.read::<u32>(light, heavy)?.into_iter().zip(heavy_terms.read::<u64>(0, heavy)?);
         let mut batches = self.heavy_batches(heavy.collect())?;
         if let ([_], 1) = (&batches[..], vectors) {
             return Ok(batches.remove(0).core);
         }
-        let (lengths, bins) =
-            (device.allocate_zeroed(vectors, 4)?, (0..TEAMS.len()).filter(|&bin| sizes[bin] > 0).collect::<Vec<_>>());
-        let modules = device.modules(
-            bins.iter().map(|&bin| light_source(self.offset, arithmetic, TEAMS[bin].0, self.width)).collect(),
-        )?;
-        let over_bins = |entry, more: &[u64]| {
-            let launches = bins.iter().zip(&modules).map(|(&bin, module)| {
-                let list = [lists.address() + (4 * bin * vectors) as u64, sizes[bin] as u64];
-                let kernel = module.kernel(entry, &[&self.job[..], &list, more].concat());
-                kernel.threads(sizes[bin] * TEAMS[bin].0).step(TEAMS[bin].1, sizes[bin], "vectors")
-            });
-            device.run_together(launches.collect())
-        };
-        over_bins(c"count_indices", &[lengths.address()])?;
+        let (lengths, bins) = (device.allocate_zeroed(vectors, 4)?, self.light_bins(&teams, &sizes)?);
+        self.over_bins(&bins, list.address(), Step::Count { lengths: lengths.address() })?;
         batches.iter().try_for_each(|batch| batch.copy_lengths(device, lengths.address()))?;
 
         let places = Positions::new(device, Type::U64)?.scan_counts(lengths.address(), vectors)?;
@@ -153,7 +142,7 @@ impl Run<'_> {
         let (indices, values) = (Array::allocate(device, Type::U32, entries)?, arithmetic.allocate(device, entries)?);
         let outputs =
             [&places.parameter()[..], &[indices.device(device)?, Array::address(values.each(), device)?]].concat();
-        over_bins(c"sum_terms", &[&self.operands[..], &outputs].concat())?;
+        self.over_bins(&bins, list.address(), Step::Sum { outputs: &outputs })?;
         batches.iter().try_for_each(|batch| batch.copy_entries(self, &outputs))?;
         let offsets = cast(device, &self.terms.list(&places, None, vectors + 1)?, offset_type(entries))?;
         Ok(Core::compressed(self.width, Pattern { offsets, indices }, values))
