@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Prints the table of graph algorithms in docs/performance.md: on the CPU beside the best of NetworKit, igraph and
-SuiteSparse, or with --gpu beside maskmul's own CPU time. A job whose checksums differ stops the script.
+"""Prints the table of graph algorithms in docs/performance.md: on the CPU, beside the best of NetworKit, igraph and
+SuiteSparse. A job whose checksums differ stops the script.
 
-It needs `pip install networkit igraph suitesparse-graphblas scipy`; with --gpu, SciPy alone.
+It needs `pip install networkit igraph suitesparse-graphblas scipy`.
 """
 
 import argparse
@@ -58,20 +58,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("maskmul", help="the binary")
     parser.add_argument("folder", type=Path, help="where inputs are kept; NAME.npz there may be any symmetric matrix")
-    parser.add_argument("--gpu", action="store_true")
-    parser.add_argument("--graphs", help="by default the five small ones, or with --gpu kron22 and road24")
+    parser.add_argument("--graphs", default="kron16,urand18,mesh18,road20,collab17")
     parser.add_argument("--jobs", default=JOBS)
     parser.add_argument("--threads", default=str(os.cpu_count()))
     args = parser.parse_args()
-    graphs = (args.graphs or ("kron22,road24" if args.gpu else "kron16,urand18,mesh18,road20,collab17")).split(",")
+    graphs = args.graphs.split(",")
     on_cpu = [args.maskmul, "--backend", "cpu", "--threads", args.threads]
 
     print_row(["Job", *graphs, "Mean"], header=True)
     for job in args.jobs.split(","):
         cells, ratios = [], []
         for path in map(Jobs(args.maskmul, args.folder, []).graph, graphs):
-            peers = [{"name": "cpu", **run_own(on_cpu, job, path)}] if args.gpu else run_peers(job, path, args.threads)
-            own = run_own([args.maskmul, "--backend", "gpu"] if args.gpu else on_cpu, job, path)
+            peers, own = run_peers(job, path, args.threads), run_own(on_cpu, job, path)
             if any(
                 peer["sum"] is not None and not math.isclose(peer["sum"], own["sum"], rel_tol=1e-6) for peer in peers
             ):

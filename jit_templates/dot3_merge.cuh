@@ -84,7 +84,7 @@ template <u32 Filler, bool Aligned> struct Quads {
 
     __device__ void load() {
         const u32* first = indices + at;
-        if constexpr (Aligned) quad = __ldg(reinterpret_cast<const uint4*>(first));
+        if constexpr (Aligned) quad = load_with_line(first);
         else quad.x = __ldg(first);
         quad.y = left < 2 ? Filler : Aligned ? quad.y : __ldg(first + 1);
         quad.z = left < 3 ? Filler : Aligned ? quad.z : __ldg(first + 2);

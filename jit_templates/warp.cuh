@@ -32,6 +32,19 @@ __device__ inline u32 low_bits(u32 count) { return __funnelshift_lc(~0u, 0, coun
 /// Starts moving a line towards this multiprocessor, and does not wait for it.
 __device__ inline void prefetch(const void* address) { asm("prefetch.global.L2 [%0];" ::"l"(address)); }
 
+/// Four aligned words. If L2 misses, it fetches their whole line, of which more will be wanted.
+__device__ inline uint4 load_with_line(const u32* first) {
+#if defined(__CUDACC_RTC__)
+    uint4 quad;
+    asm("ld.global.nc.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4];"
+        : "=r"(quad.x), "=r"(quad.y), "=r"(quad.z), "=r"(quad.w)
+        : "l"(first));
+    return quad;
+#else
+    return __ldg(reinterpret_cast<const uint4*>(first));
+#endif
+}
+
 __device__ inline u32 warp_vote(bool mine) { return __ballot_sync(EVERY_LANE, mine); }
 
 /// The value of another lane: that of number `other`, or if `Swap`, the one whose number differs by those bits.

@@ -76,7 +76,7 @@ impl Launch<'_> {
         Self { step: (name, count, unit), ..self }
     }
 
-    fn queue(&self, stream: Stream) -> Result<()> {
+    pub(super) fn queue(&self, stream: Stream) -> Result<()> {
         if self.blocks == 0 {
             return Ok(());
         }

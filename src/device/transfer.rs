@@ -19,6 +19,8 @@ const STAGE_BYTES: usize = 1 << 20;
 const MOST_LANES: usize = 16;
 /// A lane has this much to move at least, which pays for its thread.
 const LANE_BYTES: usize = 4 << 20;
+/// Up to this much is read back by `report.cu`.
+const REPORTED_BYTES: usize = 4096;
 const COPY: &str = "copy memory";
 
 pub(super) struct Lane {
@@ -141,6 +143,25 @@ impl Device {
         burble::say!("  upload: {}", Rate::new(bytes.len(), "bytes", start.elapsed()));
         Ok(buffer)
     }
+
+    /// `len` items of 4 or 8 bytes from `first` on, once every queued kernel has run. It leaves no line in the burble.
+    pub(crate) fn read<T: bytemuck::Pod>(&self, buffer: &Buffer, first: usize, len: usize) -> Result<Vec<T>> {
+        let (mut items, skipped) = (host::zeroed::<T>(len)?, first * size_of::<T>());
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut items);
+        if !(1..=REPORTED_BYTES).contains(&bytes.len()) {
+            return buffer.copy_out(skipped, bytes).map(|()| items);
+        }
+        assert!(skipped + bytes.len() <= buffer.bytes);
+        let module = self.reporter()?;
+        self.context.with_lane(|lane| {
+            let parameters = [buffer.address() + skipped as u64, bytes.len() as u64 / 4, lane.pinned.0 as u64];
+            module.kernel(c"report", &parameters).queue(self.context.stream).and(self.finish())?;
+            // SAFETY: the stage is larger than `REPORTED_BYTES`, and the kernel that wrote it has ended.
+            unsafe { lane.stage(0).0.copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
+            Ok(())
+        })?;
+        Ok(items)
+    }
 }
 
 impl Buffer {
@@ -150,12 +171,6 @@ impl Buffer {
         self.copy_out(0, bytes)?;
         burble::say!("  download: {}", Rate::new(bytes.len(), "bytes", start.elapsed()));
         Ok(())
-    }
-
-    /// `len` items from `first` on, once every queued kernel has run. It leaves no line in the burble.
-    pub(crate) fn read<T: bytemuck::Pod>(&self, first: usize, len: usize) -> Result<Vec<T>> {
-        let mut items = host::zeroed::<T>(len)?;
-        self.copy_out(first * size_of::<T>(), bytemuck::cast_slice_mut(&mut items)).map(|()| items)
     }
 
     fn copy_out(&self, skipped: usize, bytes: &mut [u8]) -> Result<()> {

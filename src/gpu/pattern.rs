@@ -43,7 +43,8 @@ pub(super) struct Anchored {
 }
 
 /// Prefix sums on the device.
-pub(super) struct Scan {
+pub(super) struct Scan<'a> {
+    device: &'a Device,
     offset: Type,
     tiles: usize,
     within_tile: Buffer,
@@ -79,20 +80,20 @@ impl<'a> Positions<'a> {
         let answer = self.device.allocate(1, 4)?;
         let kernel = self.module.kernel(c"sample_images", &[&pattern.parameter[..], &[answer.address()]].concat());
         self.device.run(kernel.block_shape(SAMPLES, 0).step("test for symmetry", SAMPLES, "entries"))?;
-        Ok(answer.read::<u32>(0, 1)?[0] != 0)
+        Ok(self.device.read::<u32>(&answer, 0, 1)?[0] != 0)
     }
 
     /// The prefix sums of `count` words.
-    pub(super) fn scan_counts(&self, words: u64, count: usize) -> Result<Scan> {
+    pub(super) fn scan_counts(&self, words: u64, count: usize) -> Result<Scan<'a>> {
         self.scan(words, count, 0)
     }
 
     /// The prefix sums of the set bits in `count` words.
-    pub(super) fn scan_bits(&self, words: u64, count: usize) -> Result<Scan> {
+    pub(super) fn scan_bits(&self, words: u64, count: usize) -> Result<Scan<'a>> {
         self.scan(words, count, 1)
     }
 
-    fn scan(&self, words: u64, count: usize, count_bits: u64) -> Result<Scan> {
+    fn scan(&self, words: u64, count: usize, count_bits: u64) -> Result<Scan<'a>> {
         let (device, offset, tiles) = (self.device, self.offset, (count + 1).div_ceil(SCAN_TILE));
         let (within_tile, before_tile) =
             (device.allocate(count + 1, offset.size())?, device.allocate(tiles + 1, offset.size())?);
@@ -104,11 +105,11 @@ impl<'a> Positions<'a> {
                 self.module.kernel(c"scan_totals", &[within, before, tiles as u64]).step("scan", tiles, "tiles"),
             )?;
         }
-        Ok(Scan { offset, tiles, within_tile, before_tile })
+        Ok(Scan { device, offset, tiles, within_tile, before_tile })
     }
 }
 
-impl Scan {
+impl Scan<'_> {
     /// `Scan` in `scan.cuh`.
     pub(super) fn parameter(&self) -> [u64; 2] {
         [self.within_tile.address(), self.before_tile.address()]
@@ -117,8 +118,8 @@ impl Scan {
     /// Waits for the scan, and reads the sum of everything.
     pub(super) fn total(&self) -> Result<usize> {
         Ok(match self.offset {
-            Type::U32 => self.before_tile.read::<u32>(self.tiles, 1)?[0] as usize,
-            _ => self.before_tile.read::<u64>(self.tiles, 1)?[0] as usize,
+            Type::U32 => self.device.read::<u32>(&self.before_tile, self.tiles, 1)?[0] as usize,
+            _ => self.device.read::<u64>(&self.before_tile, self.tiles, 1)?[0] as usize,
         })
     }
 }

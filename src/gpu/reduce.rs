@@ -31,5 +31,5 @@ pub(crate) fn reduce(device: &Device, values: &Array, present: Option<&Array>, m
             module.kernel(c"reduce_partials", &[partials.address(), blocks as u64]).step("reduce", blocks, "values"),
         )?;
     }
-    Ok(Scalar::from_bytes(monoid.ty(), bytemuck::cast_slice(&partials.read::<u64>(0, words)?)))
+    Ok(Scalar::from_bytes(monoid.ty(), bytemuck::cast_slice(&device.read::<u64>(&partials, 0, words)?)))
 }

@@ -76,7 +76,7 @@ pub(crate) fn scatter(device: &Device, target: &mut Core, source: &Core, rule: O
     ];
     let kernel = module.kernel(c"scatter", &[&anchored.parameter[..], &rule.parameter, &outputs].concat());
     device.run(kernel.blocks(tile_blocks(entries)).step("scatter", entries, "entries"))?;
-    let entries = target.entries() + added.read::<u64>(0, 1)?[0] as usize;
+    let entries = target.entries() + device.read::<u64>(&added, 0, 1)?[0] as usize;
     (target.structure, target.values) =
         (present.map_or(Structure::Full, |present| Structure::Bitmap { present, entries }), values);
     Ok(())

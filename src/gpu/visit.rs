@@ -131,7 +131,7 @@ pub(crate) fn visit(device: &Device, job: &Visit<'_>) -> Result<Core> {
             Ok(Core::compressed(own.width, pattern, values))
         }
         (Some(marks), _, Some(count)) => {
-            Ok(Core::dense(own.vectors, own.width, (marks, count.read::<u64>(0, 1)?[0] as usize), values))
+            Ok(Core::dense(own.vectors, own.width, (marks, device.read::<u64>(&count, 0, 1)?[0] as usize), values))
         }
         _ => Ok(own.with_values(values)),
     }

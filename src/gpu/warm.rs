@@ -58,7 +58,7 @@ fn around(ring: &Ring) -> Vec<Source> {
     let (ty, add) = (ring.ty(), &ring.add);
     let mut sources =
         vec![pattern::source(OFFSET), select::source(OFFSET), kronecker::source(OFFSET), reduce::source(add)];
-    sources.push(Finish::repeat(OFFSET, add, add.identity).source());
+    sources.extend([Finish::repeat(OFFSET, add, add.identity).source(), Source::new(Template::Report)]);
     sources.extend(ty.is_real().then(|| select::top_source(OFFSET, ty)));
     for ty in [ty, Type::Bool, Type::U32] {
         let each = Values::Each(Array::new(ty, Vec::<u64>::new().into()));

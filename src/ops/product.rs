@@ -10,6 +10,8 @@ use crate::{Result, burble};
 
 /// Entries of one operand whose partners are looked at, to estimate the terms.
 const SAMPLES: usize = 128;
+/// Below this mean length the GPU does not count terms: a push of every entry would cost little more than a pull.
+const COUNTED_LENGTH: usize = 8;
 
 /// An operand, and its core in the other layout if that is at hand.
 pub(super) struct Factor {
@@ -269,7 +271,8 @@ fn terms(runner: Runner<'_>, left: &Storage, right: &Storage) -> Result<Option<f
         return Ok(None);
     };
     if let Runner::Gpu(_) = runner {
-        let countable = own.vectors() == 1 && left.minor.labels == right.major.labels;
+        let is_worth_it = other.entries() >= COUNTED_LENGTH * other.vectors();
+        let countable = is_worth_it && own.vectors() == 1 && left.minor.labels == right.major.labels;
         return countable.then(|| Ok(runner.terms_before([own, other])?[1] as f64)).transpose();
     }
     let (indices, other) = (own.host()?.indices, other.host()?);

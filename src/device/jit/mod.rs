@@ -42,6 +42,12 @@ impl Device {
         Ok(modules.inspect(|module| module.announce()).collect())
     }
 
+    /// The module of `report.cu`, which the burble does not mention.
+    pub(super) fn reporter(&self) -> Result<Arc<Module>> {
+        let source = Source::new(Template::Report);
+        self.preload(std::slice::from_ref(&source)).map(|()| lock(&self.modules.loaded)[&source].clone())
+    }
+
     /// Loads modules that will be asked for soon, so that they compile side by side.
     pub(crate) fn preload(&self, sources: &[Source]) -> Result<()> {
         let Modules { cache, architecture, loaded } = &self.modules;

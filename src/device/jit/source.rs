@@ -44,6 +44,7 @@ templates! {
     Pull "pull",
     Push "push",
     Reduce "reduce",
+    Report "report",
     RowsHeavy "rows_heavy",
     RowsLight "rows_light",
     RowsPlan "rows_plan",

@@ -183,6 +183,6 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn status(&self) -> Result<Status> {
-        Status::read(&self.scratch)
+        Status::read(self.device, &self.scratch)
     }
 }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::bucket::Bucket;
 use crate::Result;
-use crate::device::Buffer;
+use crate::device::{Buffer, Device};
 
 const BUCKETS: usize = Bucket::ALL.len();
 
@@ -23,8 +23,8 @@ pub(super) struct Status {
 
 impl Status {
     /// Waits for the kernels, and reads the start of `buffer`.
-    pub(super) fn read(buffer: &Buffer) -> Result<Self> {
-        Ok(*bytemuck::from_bytes(bytemuck::cast_slice(&buffer.read::<u64>(0, size_of::<Self>() / 8)?)))
+    pub(super) fn read(device: &Device, buffer: &Buffer) -> Result<Self> {
+        Ok(*bytemuck::from_bytes(bytemuck::cast_slice(&device.read::<u64>(buffer, 0, size_of::<Self>() / 8)?)))
     }
 
     /// Whether every entry that waited for its mirror image was given a value by it.

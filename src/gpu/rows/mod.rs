@@ -29,7 +29,7 @@ struct Terms<'a> {
     device: &'a Device,
     plan: Arc<Module>,
     offsets: [Array; 2],
-    scan: Scan,
+    scan: Scan<'a>,
 }
 
 impl<'a> Terms<'a> {
@@ -48,7 +48,7 @@ impl<'a> Terms<'a> {
     }
 
     /// `count` of a scan's sums, as `u64`: those at `positions`, or the first.
-    fn list(&self, scan: &Scan, positions: Option<&Array>, count: usize) -> Result<Array> {
+    fn list(&self, scan: &Scan<'_>, positions: Option<&Array>, count: usize) -> Result<Array> {
         let (device, sums) = (self.device, Array::allocate(self.device, Type::U64, count)?);
         let parameters =
             [&scan.parameter()[..], &[Array::address(positions, device)?, count as u64, sums.device(device)?]];
@@ -119,7 +119,7 @@ impl Run<'_> {
             device.run(kernel.blocks(vectors.div_ceil(BIN_BLOCK)).step("bins", vectors, "vectors"))
         };
         fill_bins([0; 2])?;
-        let sizes: Vec<usize> = counts.read::<u32>(0, bins)?.into_iter().map(|size| size as usize).collect();
+        let sizes: Vec<usize> = device.read::<u32>(&counts, 0, bins)?.into_iter().map(|size| size as usize).collect();
         let (light, heavy) = (sizes[..teams.len()].iter().sum::<usize>(), sizes[teams.len()]);
         burble::say!(
             "  vectors for teams of 1, 2, 4 ... threads: {:?}; for a global sort: {heavy}",
@@ -128,7 +128,8 @@ impl Run<'_> {
         let (list, heavy_terms) = (device.allocate(light + heavy, 4)?, device.allocate(heavy, 8)?);
         fill_bins([list.address(), heavy_terms.address()])?;
 
-        let heavy = list.read::<u32>(light, heavy)?.into_iter().zip(heavy_terms.read::<u64>(0, heavy)?);
+        let heavy =
+            device.read::<u32>(&list, light, heavy)?.into_iter().zip(device.read::<u64>(&heavy_terms, 0, heavy)?);
         let mut batches = self.heavy_batches(heavy.collect())?;
         if let ([_], 1) = (&batches[..], vectors) {
             return Ok(batches.remove(0).core);
