@@ -39,13 +39,16 @@ impl Device {
         self.preload(&sources)?;
         let loaded = lock(&self.modules.loaded);
         let modules = sources.iter().map(|source| loaded[source].clone());
-        Ok(modules.inspect(|module| module.announce()).collect())
+        Ok(modules.inspect(|module| module.announce(true)).collect())
     }
 
-    /// The module of `report.cu`, which the burble does not mention.
+    /// The module of `report.cu`, which the burble mentions only once.
     pub(super) fn reporter(&self) -> Result<Arc<Module>> {
         let source = Source::new(Template::Report);
-        self.preload(std::slice::from_ref(&source)).map(|()| lock(&self.modules.loaded)[&source].clone())
+        self.preload(std::slice::from_ref(&source))?;
+        let module = lock(&self.modules.loaded)[&source].clone();
+        module.announce(false);
+        Ok(module)
     }
 
     /// Loads modules that will be asked for soon, so that they compile side by side.

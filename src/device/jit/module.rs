@@ -48,10 +48,12 @@ impl Module {
         })
     }
 
-    pub(super) fn announce(&self) {
+    /// Says how it was obtained, if that is news or `always`.
+    pub(super) fn announce(&self, always: bool) {
         match lock(&self.origin).take() {
             Some((origin, time)) => burble::say!("  kernel {}: {origin} in {time:.1?}", self.key),
-            None => burble::say!("  kernel {}: cached in memory", self.key),
+            None if always => burble::say!("  kernel {}: cached in memory", self.key),
+            None => {}
         }
     }
 
