@@ -13,3 +13,12 @@ KERNEL(mark_towards_longer, BLOCK)(Pattern pattern, u32* alive) {
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) store_votes(alive, k, entries[k].exists);
 }
+
+/// Entries whose index is one of the `count` from `first`.
+KERNEL(mark_between, BLOCK)(const u32* indices, u64 entries, u64 first, u64 count, u32* alive) {
+    bool kept[TILE_WORDS];
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k)
+        kept[k] = own_position(k) < entries && __ldg(indices + own_position(k)) - u32(first) < u32(count);
+    store_votes(alive, kept);
+}

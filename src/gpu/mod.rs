@@ -18,6 +18,7 @@ mod transpose;
 mod union;
 mod visit;
 mod warm;
+mod window;
 
 pub(crate) use dense::{to_bitmap, to_compressed};
 pub(crate) use dot3::{dot3, dot3_total};
@@ -31,3 +32,4 @@ pub(crate) use times_dense::times_dense;
 pub(crate) use transpose::transpose;
 pub(crate) use union::{merge, scatter};
 pub(crate) use visit::visit;
+pub(crate) use window::{Sending, cut_indices, cut_vectors};

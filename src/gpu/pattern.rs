@@ -117,9 +117,14 @@ impl Scan<'_> {
 
     /// Waits for the scan, and reads the sum of everything.
     pub(super) fn total(&self) -> Result<usize> {
-        Ok(match self.offset {
-            Type::U32 => self.device.read::<u32>(&self.before_tile, self.tiles, 1)?[0] as usize,
-            _ => self.device.read::<u64>(&self.before_tile, self.tiles, 1)?[0] as usize,
-        })
+        read_offset(self.device, &self.before_tile, self.offset, self.tiles)
     }
+}
+
+/// One of an array of offsets of type `ty`, once the kernels have run.
+pub(super) fn read_offset(device: &Device, offsets: &Buffer, ty: Type, place: usize) -> Result<usize> {
+    Ok(match ty {
+        Type::U32 => device.read::<u32>(offsets, place, 1)?[0] as usize,
+        _ => device.read::<u64>(offsets, place, 1)?[0] as usize,
+    })
 }

@@ -96,7 +96,11 @@ impl Array {
     }
 
     pub(crate) fn is_on_device(&self) -> bool {
-        self.0.device.get().is_some()
+        self.buffer().is_some()
+    }
+
+    pub(crate) fn buffer(&self) -> Option<&Buffer> {
+        self.0.device.get()
     }
 
     /// The items on the host.

@@ -131,9 +131,16 @@ impl Axis {
         match (&self.labels, &other.labels) {
             (Some(own), Some(others)) if own.len() < others.len() => other.union(self),
             (Some(own), Some(others)) if own != others => {
-                let extra: Vec<u64> =
-                    others.iter().copied().filter(|label| own.binary_search(label).is_err()).collect();
-                if extra.is_empty() { Ok(self.clone()) } else { Self::labelled(self.len, [own, &extra[..]].concat()) }
+                let shared = other.rank_in(self, 0, |_, _, present| present.into())?;
+                let extra = others.iter().zip(shared.host::<u32>()?).filter(|pair| *pair.1 == 0).map(|pair| *pair.0);
+                let mut extra = extra.peekable();
+                if extra.peek().is_none() {
+                    return Ok(self.clone());
+                }
+                // A stable sort merges two runs in one pass.
+                let mut all: Vec<u64> = own.iter().copied().chain(extra).collect();
+                all.sort();
+                Self::labelled(self.len, all)
             }
             (Some(_), None) => Ok(other.clone()),
             _ => Ok(self.clone()),

@@ -137,7 +137,9 @@ impl<'a> Patch<'a> {
             None => at.clamp(0, self.core.vectors as isize) as usize,
             Some(steps) => steps.partition_point(|&step| (step as isize) < at),
         });
-        (start..end).map(move |own| ((steps.map_or(own, |steps| steps[own] as usize) as isize - first) as usize, own))
+        let has_none = self.pattern.is_some_and(|pattern| pattern.offset(start) == pattern.offset(end));
+        (start..if has_none { start } else { end })
+            .map(move |own| ((steps.map_or(own, |steps| steps[own] as usize) as isize - first) as usize, own))
     }
 
     /// The places that one of its vectors gives to the new core.

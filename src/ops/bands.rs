@@ -58,7 +58,7 @@ impl Context<'_> {
             .transpose()?;
         let whole = product.operands[0].clone();
         for rows in bands {
-            let window = |matrix: &Storage| self.window(matrix, rows.clone());
+            let window = |matrix: &Storage| self.window(matrix, &[rows.clone(), 0..matrix.shape().1]);
             product.operands[0] = window(&whole)?;
             product.mask =
                 mask.as_ref().map(|mask| Ok(Filter { storage: window(&mask.storage)?, ..*mask })).transpose()?;
@@ -132,26 +132,6 @@ impl Context<'_> {
     fn sliceable(self, matrix: &Storage) -> Result<Storage> {
         let matrix = self.in_layout(matrix, Layout::ByRow)?;
         if matrix.core.present().is_some() { self.compressed(&matrix) } else { Ok(matrix) }
-    }
-
-    /// Some rows of a sliceable matrix, numbered from 0, on the back end in use.
-    fn window(self, matrix: &Storage, rows: Range<u64>) -> Result<Storage> {
-        let (core, (major, slots)) = (&matrix.core, matrix.major.window(&rows));
-        let part = |array: &Array, range, added| self.runner.join(&[Part { array: array.clone(), range, added }]);
-        let core = match core.pattern() {
-            Some(Pattern { offsets, indices }) => {
-                let view = crate::matrix::PatternView::new(offsets, &[])?;
-                let entries = view.offset(slots.start)..view.offset(slots.end);
-                let offsets = part(offsets, slots.start..slots.end + 1, (entries.start as u64).wrapping_neg())?;
-                let values = core.values.map(|array| part(array, entries.clone(), 0))?;
-                Core::compressed(core.width, Pattern { offsets, indices: part(indices, entries, 0)? }, values)
-            }
-            None => {
-                let places = slots.start * core.width..slots.end * core.width;
-                Core::full(slots.len(), core.width, core.values.map(|array| part(array, places, 0))?)
-            }
-        };
-        Ok(Storage { major, ..matrix.with_core(core) })
     }
 
     /// The matrix of consecutive bands, each with its first row.

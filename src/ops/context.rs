@@ -2,10 +2,10 @@
 
 use super::plan::Method;
 use super::runner::Runner;
-use crate::Result;
 use crate::algebra::Type;
 use crate::device::Device;
-use crate::matrix::{Axis, Core, Layout, Storage};
+use crate::matrix::{Axis, Core, Layout, Region, Storage};
+use crate::{Result, gpu};
 
 /// A dense result with this many places for each entry becomes compressed.
 const SPARSE_PLACES: usize = 64;
@@ -73,6 +73,31 @@ impl Context<'_> {
 
     pub(super) fn compressed(self, matrix: &Storage) -> Result<Storage> {
         Ok(matrix.with_core(self.runner.to_compressed(&matrix.core)?))
+    }
+
+    /// As [`Storage::window`], on the back end in use. The GPU may give a dense matrix's entries compressed.
+    pub(super) fn window(self, matrix: &Storage, region: &Region) -> Result<Storage> {
+        let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
+        let (Runner::Gpu(device), Some(_)) = (self.runner, matrix.core.arrays().next()) else {
+            return matrix.window(region);
+        };
+        let ((major, vectors), (minor, indices)) = (matrix.major.window(majors), matrix.minor.window(minors));
+        if vectors.is_empty() || indices.is_empty() || matrix.core.entries() == 0 {
+            return Storage::empty(
+                (region[0].end - region[0].start, region[1].end - region[1].start),
+                matrix.layout,
+                matrix.ty(),
+            );
+        }
+        let mut core = matrix.core.clone();
+        if vectors.len() < core.vectors {
+            let sliceable = if core.present().is_some() { self.runner.to_compressed(&core)? } else { core };
+            core = gpu::cut_vectors(device, &sliceable, vectors, gpu::Sending::Whole)?;
+        }
+        if indices.len() < core.width {
+            core = gpu::cut_indices(device, &self.runner.to_compressed(&core)?, indices)?;
+        }
+        Ok(Storage { layout: matrix.layout, major, minor, core })
     }
 
     /// As [`Storage::on_axes`].

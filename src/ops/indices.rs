@@ -5,7 +5,6 @@ use std::ops::{Range, RangeFull};
 use std::sync::Arc;
 
 use super::context::Context;
-use super::runner::Runner;
 use crate::algebra::{Fold, Integer, Max, Ring, Scalar, Type};
 use crate::error::ensure;
 use crate::matrix::{Axis, Core, Layout, MAX_SLOTS, Pattern, Storage, Stored, Values, Vector};
@@ -80,6 +79,17 @@ fn check_index(highest: Option<u64>, dimension: u64) -> Result<()> {
     }
 }
 
+/// An index that is listed more than once, if there is one. They are all below `dimension`.
+fn repeated(list: &[u64], dimension: u64) -> Result<Option<u64>> {
+    if Axis::wants_labels(dimension, list.len()) {
+        let mut sorted = list.to_vec();
+        sorted.sort_unstable();
+        return Ok(sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0]));
+    }
+    let mut seen = host::zeroed::<bool>(dimension as usize)?;
+    Ok(list.iter().copied().find(|&index| std::mem::replace(&mut seen[index as usize], true)))
+}
+
 /// The axis of the matrix that a selection will be multiplied with, whose slots are all that it needs.
 #[derive(Clone, Copy)]
 enum Used<'a> {
@@ -91,9 +101,10 @@ impl Context<'_> {
     /// `matrix(rows, columns)`.
     pub(super) fn extract(self, matrix: &Storage, region: &[Indices; 2]) -> Result<Storage> {
         let ranges = [0, 1].map(|side| region[side].range(matrix.axes()[side].len));
-        if let (Runner::Cpu(_), [Some(rows), Some(cols)]) = (self.runner, ranges) {
-            let window = matrix.window(&[rows, cols])?;
-            return if window.core.pattern().is_some() { window.trimmed() } else { Ok(window) };
+        if let [Some(rows), Some(cols)] = ranges {
+            let window = self.window(matrix, &[rows, cols])?;
+            let can_trim = window.core.pattern().is_some_and(|pattern| pattern.indices.is_on_host());
+            return if can_trim { window.trimmed() } else { Ok(window) };
         }
         let [rows, cols] = [0, 1]
             .map(|side| self.selection(&region[side], matrix.axes()[side].len, Used::Indices(matrix.axes()[side])));
@@ -131,15 +142,10 @@ impl Context<'_> {
     fn selection(self, indices: &Indices, dimension: u64, used: Used<'_>) -> Result<Option<Storage>> {
         let (len, one) = (indices.len(dimension)?, Values::Iso(Scalar::TRUE));
         let listed = |list: &[u64]| {
-            if let Used::Places(_) = used {
-                let mut sorted = list.to_vec();
-                sorted.sort_unstable();
-                if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-                    return Err(Error::Invalid(format!(
-                        "the index {} is listed twice, so what it gets is ambiguous",
-                        pair[0]
-                    )));
-                }
+            if let Used::Places(_) = used
+                && let Some(index) = repeated(list, dimension)?
+            {
+                return Err(Error::Invalid(format!("the index {index} is listed twice, so what it gets is ambiguous")));
             }
             Storage::build(
                 (len, dimension),

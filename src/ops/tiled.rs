@@ -1,7 +1,7 @@
 //! A product that does not fit on the GPU goes there a tile at a time, from operands that stay on the host.
 //!
-//! A strip of A's rows is uploaded once. Two of its tiles are in hand at a time, so that one's slicing and copies overlap
-//! the other's kernels. Every dot product lies whole in one tile, so the entries are those of the untiled product.
+//! A strip of A's rows is uploaded once, and so is that of a mask which lists its positions by row. Two of its tiles are
+//! in hand at a time, so that one's copies overlap the other's kernels. Every dot product lies whole in one tile, so the entries are those of the untiled product.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -13,8 +13,8 @@ use super::product::Product;
 use super::runner::Runner;
 use crate::algebra::{Fold, Scalar};
 use crate::device::Device;
-use crate::matrix::{Array, Format, Layout, Point, Region, Storage, Survey, Tile, Wanted};
-use crate::{Error, Result, burble, host};
+use crate::matrix::{Array, Core, Format, Layout, Point, Region, Storage, Survey, Tile, Wanted};
+use crate::{Error, Result, burble, gpu, host};
 
 const SAMPLES: usize = 1 << 14;
 /// Room for status words and the rounding of allocations.
@@ -30,8 +30,16 @@ type Work<'a, Out> = dyn Fn(&Product, Context<'_>) -> Result<Out> + Sync + 'a;
 
 struct Tiling<'a, Out> {
     product: &'a Product,
+    device: &'a Device,
     gpu: Context<'a>,
     work: &'a Work<'a, Out>,
+}
+
+/// What the tiles of some rows share.
+struct Strip {
+    left: Storage,
+    /// Those rows of the mask, if the GPU cuts its tiles.
+    mask: Option<Storage>,
 }
 
 impl Product {
@@ -73,18 +81,37 @@ impl Product {
         let total = |points: &[Point]| points.iter().map(|point| point.cost).sum::<f64>();
         let (held, made, room) = (total(&survey.operands[0]), total(&survey.results), (room - FIXED_BYTES) as f64);
         let count = |parts: f64| (parts.ceil() as usize).clamp(1, SAMPLES);
-        let strips = survey.strips(0..rows, &vec![1; count((3.0 * held / room).max((made / room).sqrt()))]);
-        let grid = strips
-            .into_iter()
-            .filter(|strip| !strip.is_empty())
-            .map(|strip| (survey.across(&strip, 0..cols, count(4.0 * survey.cost_across(&strip) / room)), strip));
+        let strips = survey.strips(
+            0..rows,
+            &vec![1; count((30 as f64 / 10.0 * held / room).max((made / room).sqrt()))],
+        );
+        let grid = strips.into_iter().filter(|strip| !strip.is_empty()).map(|strip| {
+            (
+                survey.across(
+                    &strip,
+                    0..cols,
+                    count(40 as f64 / 10.0 * survey.cost_across(&strip) / room),
+                ),
+                strip,
+            )
+        });
         let grid: Vec<_> = grid.collect();
         let tiles = grid.iter().map(|(tiles, _)| tiles.len()).sum::<usize>();
         burble::say!("  in {tiles} tiles, from {} strips of rows, to fit in {room} bytes", grid.len());
 
         let gpu = Context { runner: Runner::Gpu(device), tiles_on: None, ..context };
-        let (tiling, mut done) = (Tiling { product: self, gpu, work }, Vec::new());
+        let (tiling, mut done) = (Tiling { product: self, device, gpu, work }, Vec::new());
         grid.iter().try_for_each(|(columns, rows)| tiling.strip(rows, columns, &mut done)).map(|()| done)
+    }
+
+    /// The mask, if its strips go to the GPU whole; and whether they then share their pattern with those of A.
+    fn mask_in_strips(&self) -> Option<(&Storage, bool)> {
+        let (mask, left) = (self.listing_mask().filter(|mask| mask.layout == Layout::ByRow)?, &self.operands[0]);
+        let pattern = mask.core.pattern()?;
+        let is_shared = mask.core.values.iso().is_some()
+            && mask.major.labels == left.major.labels
+            && left.core.pattern().is_some_and(|own| own.is(pattern));
+        Some((mask, is_shared))
     }
 
     /// The bytes that the smallest tiles need.
@@ -116,7 +143,10 @@ impl Product {
             let own = &self.operands[side];
             own.sample(SAMPLES, (own.core.bytes() + SLOT_BYTES[side] * own.axes()[side].slots()) as f64)
         });
-        let (operands, each) = ([a?, b?], (ENTRY_BYTES + 2 * self.ring.ty().size()) as f64);
+        let (mut operands, each) = ([a?, b?], (ENTRY_BYTES + 2 * self.ring.ty().size()) as f64);
+        if let Some((mask, false)) = self.mask_in_strips() {
+            operands[0].extend(mask.sample(SAMPLES, mask.core.bytes() as f64)?);
+        }
         if let Some(mask) = self.listing_mask() {
             return Ok(Survey { operands, results: mask.sample(SAMPLES, each * mask.core.places() as f64)? });
         }
@@ -135,17 +165,22 @@ impl Product {
 
 impl<Out: Send> Tiling<'_, Out> {
     fn strip(&self, rows: &Range<u64>, columns: &[Range<u64>], done: &mut Vec<([u64; 2], Out)>) -> Result<()> {
-        let (left, waiting) = (self.operand(0, rows)?, Mutex::new(columns.iter()));
+        let (strip, waiting) = match self.shared_by(rows) {
+            Err(Error::OutOfMemory { .. }) => {
+                return columns.iter().try_for_each(|own| self.alone([rows.clone(), own.clone()], done));
+            }
+            strip => (strip?, Mutex::new(columns.iter())),
+        };
         let attempts = host::map_each(0..2, |_| {
             let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
             let regions = std::iter::from_fn(next).map(|own| [rows.clone(), own.clone()]);
-            let attempts = regions.map(|region| match self.attempt(&left, &region) {
+            let attempts = regions.map(|region| match self.attempt(&strip, &region) {
                 Err(Error::OutOfMemory { .. }) => Ok((region, None)),
                 outcome => outcome.map(|out| (region, Some(out))),
             });
             attempts.collect::<Result<Vec<_>>>()
         });
-        drop(left);
+        drop(strip);
         let mut attempts: Vec<_> = attempts.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         attempts.sort_by_key(|attempt| attempt.0[1].start);
         for (region, outcome) in attempts {
@@ -159,7 +194,8 @@ impl<Out: Send> Tiling<'_, Out> {
 
     /// Gives a tile all the room, and halves it for as long as that is too little.
     fn alone(&self, region: Region, done: &mut Vec<([u64; 2], Out)>) -> Result<()> {
-        let refusal = match self.attempt(&self.operand(0, &region[0])?, &region) {
+        let strip = self.operand(0, &region[0]).map(|left| Strip { left, mask: None });
+        let refusal = match strip.and_then(|strip| self.attempt(&strip, &region)) {
             Err(refusal @ Error::OutOfMemory { .. }) => refusal,
             outcome => return outcome.map(|out| done.extend(out.map(|out| (corner(&region), out)))),
         };
@@ -181,12 +217,45 @@ impl<Out: Send> Tiling<'_, Out> {
     fn operand(&self, side: usize, outer: &Range<u64>) -> Result<Storage> {
         let mut region = crate::matrix::whole(self.product.operands[side].shape());
         region[side] = outer.clone();
-        detached(&self.product.operands[side], &region)
+        self.sent(&self.product.operands[side], &region)
     }
 
-    fn attempt(&self, left: &Storage, region: &Region) -> Result<Option<Out>> {
+    fn shared_by(&self, rows: &Range<u64>) -> Result<Strip> {
+        let left = self.operand(0, rows)?;
+        let mask = self.product.mask_in_strips().map(|(mask, is_shared)| match is_shared {
+            true => Ok(Storage {
+                minor: mask.minor.clone(),
+                ..left.with_core(Core { width: mask.core.width, ..left.core.with_values(mask.core.values.clone()) })
+            }),
+            false => self.sent(mask, &[rows.clone(), 0..mask.shape().1]),
+        });
+        Ok(Strip { mask: mask.transpose()?, left })
+    }
+
+    /// A window that shares no array with its matrix, which would keep the array's copy on the GPU. Whole vectors go there
+    /// straight from the matrix.
+    fn sent(&self, matrix: &Storage, region: &Region) -> Result<Storage> {
+        let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
+        let (major, vectors) = matrix.major.window(majors);
+        if *minors == (0..matrix.minor.len) && matrix.core.present().is_none() && !vectors.is_empty() {
+            let core = gpu::cut_vectors(self.device, &matrix.core, vectors, gpu::Sending::Part)?;
+            return Ok(Storage { major, ..matrix.with_core(core) });
+        }
+        let window = matrix.window(region)?;
+        Ok(if window.core.is(&matrix.core) {
+            window.with_core(window.core.with_arrays(Array::off_device)?)
+        } else {
+            window
+        })
+    }
+
+    fn attempt(&self, Strip { left, mask: strip }: &Strip, region: &Region) -> Result<Option<Out>> {
+        let window = |whole: &Storage| match strip {
+            Some(strip) => self.gpu.window(strip, &[0..strip.shape().0, region[1].clone()]),
+            None => self.sent(whole, region),
+        };
         let mask = self.product.mask.as_ref();
-        let mask = mask.map(|mask| Ok(Filter { storage: detached(&mask.storage, region)?, ..*mask })).transpose()?;
+        let mask = mask.map(|mask| Ok(Filter { storage: window(&mask.storage)?, ..*mask })).transpose()?;
         if left.core.entries() == 0
             || mask.as_ref().is_some_and(|own| !own.complemented && own.storage.core.entries() == 0)
         {
@@ -200,16 +269,6 @@ impl<Out: Send> Tiling<'_, Out> {
         burble::say!("  tile: rows {:?}, columns {:?}", region[0], region[1]);
         (self.work)(&Product { operands: [left.clone(), right], mask, ..*self.product }, self.gpu).map(Some)
     }
-}
-
-/// A window that shares no array with its matrix, which would keep the array's copy on the GPU.
-fn detached(matrix: &Storage, region: &Region) -> Result<Storage> {
-    let window = matrix.window(region)?;
-    Ok(if window.core.is(&matrix.core) {
-        window.with_core(window.core.with_arrays(Array::off_device)?)
-    } else {
-        window
-    })
 }
 
 fn corner(region: &Region) -> [u64; 2] {
