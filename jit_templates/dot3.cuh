@@ -65,7 +65,8 @@ struct Job {
     /// The group of far vector 0: after the near ones, or the same as theirs if it does not matter which a vector is.
     u64 far_groups;
     Status* status;
-    /// For each mask entry, its value and whether it has one. Neither is used if `Fused`, and `sums` is null if C is iso.
+    /// For each mask entry, its value and whether it has one. Neither is used if `Fused`, and `sums` is null if C is
+    /// iso.
     void* sums;
     u32* alive;
     /// A bit for each entry that phase1 left to the buckets.

@@ -45,7 +45,9 @@ template <bool ByTerm> struct Courier {
         : next(operand.values + matrix * operand.batch_stride + (first + line(0)) * operand.line_stride +
                term(0) * operand.term_stride),
           gap(ByTerm ? TEAM / DEPTH * operand.line_stride : TEAM / SIDE * operand.term_stride),
-          term_stride(operand.term_stride), lines(least<u64>(operand.lines - first, SIDE)), held{} {}
+          term_stride(operand.term_stride),
+          lines(least<u64>(operand.lines - first, SIDE)),
+          held{} {}
 
     __device__ void fetch(u32 terms) {
 #pragma unroll

@@ -17,8 +17,8 @@ KERNEL(sample_images, 1024)(Pattern pattern, u32* all_found) {
     if (threadIdx.x == 0) *all_found = !missing;
 }
 
-/// A block scans a tile of the `count` items from `first`, and the place after the last, from `base` on. Returns what it
-/// reaches. `out` may be `items`.
+/// A block scans a tile of the `count` items from `first`, and the place after the last, from `base` on. Returns what
+/// it reaches. `out` may be `items`.
 template <class Item, class Measure>
 __device__ inline Offset scan_tile(const Item* items, u64 first, u64 count, Offset base, Offset* out, Measure measure) {
     constexpr u32 OWN = SCAN_ITEMS_PER_THREAD;

@@ -170,7 +170,8 @@ template <class Owner, class Bound> __device__ inline void list_owners(Offset co
 #pragma unroll
     for (u32 k = 0; k <= TILE_WORDS; ++k) bounds[k] = bound(least(first + k, count));
     auto write = [&](Offset first, const Offset(&bounds)[TILE_WORDS + 1], u64 place) {
-        owners[place] = first + (bounds[1] <= Offset(place)) + (bounds[2] <= Offset(place)) + (bounds[3] <= Offset(place));
+        owners[place] =
+            first + (bounds[1] <= Offset(place)) + (bounds[2] <= Offset(place)) + (bounds[3] <= Offset(place));
     };
     const bool is_long = bounds[TILE_WORDS] - bounds[0] > SHORT;
 #pragma unroll 1
@@ -179,6 +180,7 @@ template <class Owner, class Bound> __device__ inline void list_owners(Offset co
         Offset shared[TILE_WORDS + 1], shared_first = warp_read(first, __ffs(waiting) - 1);
 #pragma unroll
         for (u32 k = 0; k <= TILE_WORDS; ++k) shared[k] = warp_read(bounds[k], __ffs(waiting) - 1);
-        for (u64 place = u64(shared[0]) + lane(); place < shared[TILE_WORDS]; place += WARP) write(shared_first, shared, place);
+        for (u64 place = u64(shared[0]) + lane(); place < shared[TILE_WORDS]; place += WARP)
+            write(shared_first, shared, place);
     }
 }

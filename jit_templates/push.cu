@@ -1,8 +1,8 @@
 // A row-wise product of one vector, whose terms may be added in any order: the push step of a traversal. The terms
 // mark their indices in a bitmap, and then go to the ranks of those by atomics, so nothing is sorted.
 //
-// Prelude: those of rows.cuh and sum.cuh; multiply(left, right); Stores, unless the result is iso; Adds, if the monoid is
-// the sum of integers. Any other gives one of its operands. T has 4 or 8 bytes, if it is stored.
+// Prelude: those of rows.cuh and sum.cuh; multiply(left, right); Stores, unless the result is iso; Adds, if the monoid
+// is the sum of integers. Any other gives one of its operands. T has 4 or 8 bytes, if it is stored.
 #include "rows.cuh"
 #include "sum.cuh"
 
@@ -20,7 +20,8 @@ template <class Visit> __device__ inline void for_each_term(const Job& job, Visi
         for (u32 k = 0; k < TILE_WORDS; ++k) indices[k] = __ldg(job.right_indices + terms[k].right);
         bool allowed[TILE_WORDS];
 #pragma unroll
-        for (u32 k = 0; k < TILE_WORDS; ++k) allowed[k] = first + k * WARP + lane() < count && job.allows(0, indices[k]);
+        for (u32 k = 0; k < TILE_WORDS; ++k)
+            allowed[k] = first + k * WARP + lane() < count && job.allows(0, indices[k]);
 #pragma unroll
         for (u32 k = 0; k < TILE_WORDS; ++k)
             if (allowed[k]) visit(indices[k], terms[k]);

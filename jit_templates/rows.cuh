@@ -43,14 +43,15 @@ struct Job {
         return term_of(left, number);
     }
 
-    /// This lane's terms among the `TILE` from `first`, which belong to the first `entries` of the left operand. Past the
-    /// last of all `count`, a term is a copy of that. The whole warp calls this.
+    /// This lane's terms among the `TILE` from `first`, which belong to the first `entries` of the left operand. Past
+    /// the last of all `count`, a term is a copy of that. The whole warp calls this.
     __device__ void own_terms(Offset entries, u64 first, u64 count, Term (&found)[TILE_WORDS]) const {
         u64 bound = least<u64>(first + lane() % 2 * (TILE - 1), count - 1), numbers[TILE_WORDS];
         Offset entry = count_while(entries, [&](Offset k) { return terms.before(k + 1) <= bound; });
         Offset lowest = warp_read(entry, 0), among = warp_read(entry, 1) - lowest + 1;
 #pragma unroll
-        for (u32 k = 0; k < TILE_WORDS; ++k) found[k].left = lowest, numbers[k] = least(first + k * WARP + lane(), count - 1);
+        for (u32 k = 0; k < TILE_WORDS; ++k)
+            found[k].left = lowest, numbers[k] = least(first + k * WARP + lane(), count - 1);
         for (; among > 1; among -= among / 2)
 #pragma unroll
             for (u32 k = 0; k < TILE_WORDS; ++k)

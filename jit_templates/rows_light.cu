@@ -58,8 +58,9 @@ struct Vector {
         first_term = job.terms.before(start), terms = job.terms.before(end) - first_term;
     }
 
-    /// For each of this thread's terms, the first that shares its entry of the left operand. `shifts` gets, at each such
-    /// first term, what to add to a number for the position in the right operand; and `note(first, entry)` is called.
+    /// For each of this thread's terms, the first that shares its entry of the left operand. `shifts` gets, at each
+    /// such first term, what to add to a number for the position in the right operand; and `note(first, entry)` is
+    /// called.
     template <class Rest, class Note>
     __device__ void spread(const Job& job, Room<Rest>& room, Offset* shifts, u32 (&heads)[OWN], Note note) const {
         if (member() < WORDS) room.firsts[member()] = 0;
@@ -83,7 +84,8 @@ struct Vector {
     }
 
     /// The index of each of this thread's terms, or `NONE` if it has no such term or the mask forbids it.
-    __device__ void load_indices(const Job& job, const Offset* shifts, const u32 (&heads)[OWN], u32 (&indices)[OWN]) const {
+    __device__ void load_indices(const Job& job, const Offset* shifts, const u32 (&heads)[OWN],
+                                 u32 (&indices)[OWN]) const {
 #pragma unroll
         for (u32 k = 0; k < OWN; ++k)
             indices[k] = heads[k] == NONE ? NONE : __ldg(job.right_indices + Offset(shifts[heads[k]] + own_term(k)));
@@ -163,8 +165,8 @@ __device__ inline void sort(Key (&keys)[OWN], Key* exchange) {
 }
 
 /// `places` is the scan of the vectors' lengths.
-KERNEL(sum_terms, THREADS, 1024 / THREADS)(Job job, const u32* list, u64 count, Values<T> left, Values<T> right, Running places,
-                           u32* indices, T* sums) {
+KERNEL(sum_terms, THREADS, 1024 / THREADS)(Job job, const u32* list, u64 count, Values<T> left, Values<T> right,
+                                           Running places, u32* indices, T* sums) {
     struct Rest {
         union {
             Offset shifts[CAPACITY];
@@ -219,7 +221,8 @@ KERNEL(sum_terms, THREADS, 1024 / THREADS)(Job job, const u32* list, u64 count, 
         indices[place + rank] = first / CAPACITY;
         if (!Stores) continue;
         Sum sum(rest.values[first % CAPACITY], true);
-        for (Key key; ++k < CAPACITY && ((key = rest.keys[k]) ^ first) < CAPACITY;) sum.take(rest.values[key % CAPACITY]);
+        for (Key key; ++k < CAPACITY && ((key = rest.keys[k]) ^ first) < CAPACITY;)
+            sum.take(rest.values[key % CAPACITY]);
         sums[place + rank] = sum.value;
     }
 }

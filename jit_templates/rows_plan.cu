@@ -17,7 +17,8 @@ KERNEL(list_sums, BLOCK)(Running sums, const Offset* positions, u64 count, u64* 
 constexpr u32 FEWEST = 8, MOST_BINS = 16, BIN_BLOCK = 1024;
 
 /// Counts the vectors that have terms into their bins' `sizes`. With a `list`, it is the second run: `sizes` are then
-/// known, and the bins are listed one after another, the last with its vectors' terms. The counts after them begin clear.
+/// known, and the bins are listed one after another, the last with its vectors' terms. The counts after them begin
+/// clear.
 KERNEL(fill_bins, BIN_BLOCK)(Job job, u64 vectors, u64 bins, u32* sizes, u32* list, u64* heavy_terms) {
     __shared__ u32 counts[MOST_BINS], starts[MOST_BINS];
     if (threadIdx.x < MOST_BINS) counts[threadIdx.x] = 0;

@@ -1,9 +1,8 @@
 // The value at a position, from one matrix's own value there and another's; `Rule` in src/matrix/jobs.rs.
 //
 // Prelude: Offset; Own and Other, the types of the two; apply(x, y, row, col), which computes in T; Middle and Out, the
-// types that its result is cast to in turn; Flipped, if the own value is y; Positional, and then ByRow, and Labelled if an axis
-// may have labels; HasRule, unless all of that is
-// a placeholder.
+// types that its result is cast to in turn; Flipped, if the own value is y; Positional, and then ByRow, and Labelled if
+// an axis may have labels; HasRule, unless all of that is a placeholder.
 #pragma once
 #include "pattern.cuh"
 

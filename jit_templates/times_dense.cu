@@ -46,7 +46,8 @@ struct Staged {
 
 struct Tile {
     static constexpr bool MAY_END = false;
-    static constexpr u32 WARP_LENGTH = NARROW ? SPAN : 64 * WARP / ColumnLanes, MOST_LONGER = NARROW ? 0 : SPAN / WARP_LENGTH;
+    static constexpr u32 WARP_LENGTH = NARROW ? SPAN : 64 * WARP / ColumnLanes,
+                         MOST_LONGER = NARROW ? 0 : SPAN / WARP_LENGTH;
     const Job& job;
     Staged& staged;
     u64 column;
@@ -64,7 +65,8 @@ struct Tile {
             if (first < size && job.left.each) values[q] = read_once<4>(job.left.each + origin + first);
             if (!job.left.each) values[q] = job.left.template repeated<4>(0);
         }
-        for (u32 v = threadIdx.x; v < vectors; v += BLOCK) staged.bounds[v + 1] = __ldg(job.offsets + first_vector + v + 1) - origin;
+        for (u32 v = threadIdx.x; v < vectors; v += BLOCK)
+            staged.bounds[v + 1] = __ldg(job.offsets + first_vector + v + 1) - origin;
         if (threadIdx.x == 0) staged.bounds[0] = begin - origin, staged.bounds[vectors + 1] = size;
         Several<bool, 4> present[QUADS] = {};
         T factors[4 * QUADS] = {};
@@ -78,7 +80,8 @@ struct Tile {
 #pragma unroll
         for (u32 q = 0; q < QUADS; ++q) {
 #pragma unroll
-            for (u32 k = 0; NARROW && k < 4; ++k) values[q].values[k] = multiply(values[q].values[k], factors[4 * q + k]);
+            for (u32 k = 0; NARROW && k < 4; ++k)
+                values[q].values[k] = multiply(values[q].values[k], factors[4 * q + k]);
             staged.values[q * BLOCK + threadIdx.x] = values[q];
             if (!NARROW) staged.indices[q * BLOCK + threadIdx.x] = indices[q];
             if (Holes) staged.present[q * BLOCK + threadIdx.x] = present[q];
@@ -124,7 +127,8 @@ struct Tile {
 KERNEL(times_dense, BLOCK, least_blocks(sizeof(T) > 8 ? 3 : NARROW ? 6 : 5))(Job job) {
     __shared__ Staged staged;
     const u32 number = blockIdx.x / job.slices(), first_vector = __ldg(job.cuts + number);
-    const Tile tile = {job, staged, job.column(blockIdx.x % job.slices()), number, first_vector, __ldg(job.cuts + number + 1) - first_vector};
+    const Tile tile = {job,    staged,       job.column(blockIdx.x % job.slices()),
+                       number, first_vector, __ldg(job.cuts + number + 1) - first_vector};
     tile.read();
     add_over_block(job.count, fold_vectors(tile, tile.vectors + 1));
 }
@@ -147,7 +151,8 @@ struct Carries {
     __device__ Sums fold(Span span, u32 first, u32 stride) const {
         Sums sums;
 #pragma unroll 4
-        for (; first < span.length; first += stride) sums.take(job.carries.get(span.start + first, job.read_column(column)));
+        for (; first < span.length; first += stride)
+            sums.take(job.carries.get(span.start + first, job.read_column(column)));
         return sums;
     }
 

@@ -37,9 +37,11 @@ struct Job {
         for (u64 first = lane(); first - lane() < span.length; first += AT_ONCE * WARP) {
             T loaded[AT_ONCE];
 #pragma unroll
-            for (u32 k = 0; k < AT_ONCE; ++k) loaded[k] = values.at(span.start + least<u64>(first + k * WARP, span.length - 1));
+            for (u32 k = 0; k < AT_ONCE; ++k)
+                loaded[k] = values.at(span.start + least<u64>(first + k * WARP, span.length - 1));
 #pragma unroll
-            for (u32 k = 0; k < AT_ONCE; ++k) visit(span.start + first + k * WARP, first + k * WARP < span.length, key(loaded[k]));
+            for (u32 k = 0; k < AT_ONCE; ++k)
+                visit(span.start + first + k * WARP, first + k * WARP < span.length, key(loaded[k]));
         }
     }
 };

@@ -57,8 +57,8 @@ __device__ inline u32 lanes_with(u32 digit) {
     return peers;
 }
 
-/// Orders a tile by digit in shared memory, then moves each digit's run to its place. If `from` has no vectors, they are
-/// those of `pattern`.
+/// Orders a tile by digit in shared memory, then moves each digit's run to its place. If `from` has no vectors, they
+/// are those of `pattern`.
 KERNEL(move_by_digit, BLOCK, 2)(Pattern pattern, Entries from, Pass pass, Scan places, Entries to) {
     using Word = Either<(sizeof(T) > 8), u64, T>;
     constexpr u32 WORDS = sizeof(T) / sizeof(Word);
@@ -102,7 +102,8 @@ KERNEL(move_by_digit, BLOCK, 2)(Pattern pattern, Entries from, Pass pass, Scan p
     auto load = [&](u32 word) {
 #pragma unroll
         for (u32 k = 0; k < KeysPerThread; ++k)
-            if (first + k * WARP < size) words[k] = reinterpret_cast<Word*>(from.values + base + first + k * WARP)[word];
+            if (first + k * WARP < size)
+                words[k] = reinterpret_cast<Word*>(from.values + base + first + k * WARP)[word];
     };
     if (from.values) load(0);
     __syncthreads();
@@ -130,5 +131,6 @@ KERNEL(move_by_digit, BLOCK, 2)(Pattern pattern, Entries from, Pass pass, Scan p
 
 /// `offsets[key]` is the number of sorted keys below `key`, for every key up to and including `width`.
 KERNEL(find_offsets, BLOCK)(const u32* keys, u64 count, u64 width, Offset* offsets) {
-    list_owners(count + 1, offsets, [&](Offset k) { return k == 0 ? 0 : (k > Offset(count) ? u32(width) : __ldg(keys + k - 1)) + 1; });
+    list_owners(count + 1, offsets,
+                [&](Offset k) { return k == 0 ? 0 : (k > Offset(count) ? u32(width) : __ldg(keys + k - 1)) + 1; });
 }

@@ -57,11 +57,13 @@ KERNEL(place_entries, BLOCK)(Merge merge, Scan ranks, u64 swapped, Rule rule, u3
         Offset place = own_position(k), in_first = firsts_before + __popc(firsts[k] & low_bits(lane()));
         Offset in_second = place - in_first;
         bool has_first = firsts[k] >> lane() & 1;
-        bool has_second = (paired[k] | ~(firsts[k] | paired[k] << 1 | follows)) >> lane() & 1 && in_second < merge.second.entries;
+        bool has_second =
+            (paired[k] | ~(firsts[k] | paired[k] << 1 | follows)) >> lane() & 1 && in_second < merge.second.entries;
         has_own[k] = swapped ? has_second : has_first, has_other[k] = swapped ? has_first : has_second;
         own_positions[k] = swapped ? in_second : in_first;
         targets[k] = place - paired_before - __popc(paired[k] & low_bits(lane()));
-        if (has_first || has_second) index[k] = __ldg(has_first ? merge.first.indices + in_first : merge.second.indices + in_second);
+        if (has_first || has_second)
+            index[k] = __ldg(has_first ? merge.first.indices + in_first : merge.second.indices + in_second);
         if (HasRule && has_own[k]) own[k] = rule.own.at(own_positions[k]);
         if (HasRule && has_other[k]) other[k] = rule.other.at(place - own_positions[k]);
         firsts_before += __popc(firsts[k]), paired_before += __popc(paired[k]), follows = paired[k] >> 31;
@@ -71,7 +73,8 @@ KERNEL(place_entries, BLOCK)(Merge merge, Scan ranks, u64 swapped, Rule rule, u3
         if (!has_own[k] && !has_other[k]) continue;
         indices[targets[k]] = index[k];
         if (!HasRule) continue;
-        Entry entry = Positional && has_own[k] ? (swapped ? merge.second : merge.first).entry(own_positions[k]) : Entry{};
+        Entry entry =
+            Positional && has_own[k] ? (swapped ? merge.second : merge.first).entry(own_positions[k]) : Entry{};
         results[targets[k]] = !has_own[k]    ? cast<Out>(other[k])
                               : has_other[k] ? rule.both(own[k], other[k], entry)
                                              : cast<Out>(own[k]);

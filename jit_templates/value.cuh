@@ -51,7 +51,8 @@ template <u32 Count, class V> __device__ inline Several<V, Count> read_once(cons
             Several<V, Count> several;
         } loaded;
 #pragma unroll
-        for (u32 k = 0; k < Count * sizeof(V) / 16; ++k) loaded.quads[k] = __ldcs(reinterpret_cast<const uint4*>(first) + k);
+        for (u32 k = 0; k < Count * sizeof(V) / 16; ++k)
+            loaded.quads[k] = __ldcs(reinterpret_cast<const uint4*>(first) + k);
         return loaded.several;
     }
 }

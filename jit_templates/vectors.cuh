@@ -4,7 +4,8 @@
 // EntryLanes such runs take the entries in turn. A vector that is long for a group goes to the whole warp, and one that
 // is long for that to the block. Which it is depends only on its length, so float results repeat.
 //
-// Prelude: Offset; that of sum.cuh; multiply(left, right); Stores, unless the result is iso; ColumnLanes; EntryLanes; PACK, which divides the width.
+// Prelude: Offset; that of sum.cuh; multiply(left, right); Stores, unless the result is iso; ColumnLanes; EntryLanes;
+// PACK, which divides the width.
 #pragma once
 #include "pattern.cuh"
 #include "sum.cuh"
@@ -84,9 +85,9 @@ struct Product {
 
 /// The block folds and stores the first `count` vectors of `own`, and each thread returns the entries that it made.
 ///
-/// `own.span(v)` is a vector's entries; `own.fold(span, first, stride)` folds those from `first` on, `stride` apart; and
-/// `own.store(v, sums)` is as `Table::set`. If `Own::MAY_END`, the start of a long vector is tried first. A warp takes
-/// up to `Own::WARP_LENGTH` entries, and at most `Own::MOST_LONGER` vectors have more.
+/// `own.span(v)` is a vector's entries; `own.fold(span, first, stride)` folds those from `first` on, `stride` apart;
+/// and `own.store(v, sums)` is as `Table::set`. If `Own::MAY_END`, the start of a long vector is tried first. A warp
+/// takes up to `Own::WARP_LENGTH` entries, and at most `Own::MOST_LONGER` vectors have more.
 template <class Own> __device__ inline u32 fold_vectors(const Own& own, u32 count) {
     constexpr u32 GROUP_LENGTH = GROUP == WARP ? Own::WARP_LENGTH : 32 * EntryLanes;
     __shared__ u32 longer[Own::MOST_LONGER + 1], longer_count;
@@ -125,7 +126,8 @@ template <class Own> __device__ inline u32 fold_vectors(const Own& own, u32 coun
             if (lane() == 0) any[k % 2][warp_in_block()] = sums.any;
             __syncthreads();
             if (threadIdx.x >= ColumnLanes) continue;
-            for (u32 warp = 0; warp < BLOCK / WARP; ++warp) all.take(Sums(packs[k % 2][warp][lane()], any[k % 2][warp]));
+            for (u32 warp = 0; warp < BLOCK / WARP; ++warp)
+                all.take(Sums(packs[k % 2][warp][lane()], any[k % 2][warp]));
             made += own.store(longer[k], all);
         }
     }

@@ -24,7 +24,9 @@ struct Job {
 };
 
 /// `kept` gets a bit for each entry, or a flag for each place and then `count` their sum. It may be null.
-KERNEL(visit, BLOCK, least_blocks(sizeof(Own) + sizeof(Other) + sizeof(T) <= 24 ? 8 : 4))(Job job, Rule rule, Out* results, void* kept, u64* count) {
+KERNEL(visit, BLOCK, least_blocks(sizeof(Own) + sizeof(Other) + sizeof(T) <= 24 ? 8 : 4))(Job job, Rule rule,
+                                                                                          Out* results, void* kept,
+                                                                                          u64* count) {
     Entry entries[TILE_WORDS];
     Partner partners[TILE_WORDS] = {};
     if constexpr (LOOKUP == Search) job.own.own_partners(job.other_offsets, job.other_indices, entries, partners);
@@ -59,9 +61,10 @@ KERNEL(visit, BLOCK, least_blocks(sizeof(Own) + sizeof(Other) + sizeof(T) <= 24 
         bool paired = has[k] && found[k];
         if (HasRule && ((Sure && KEPT != EitherOne) || paired)) result = rule.both(own[k], other[k], entries[k]);
         else if (KEPT == EitherOne) result = has[k] ? cast<Out>(own[k]) : cast<Out>(other[k]);
-        keeps[k] = KEPT == Both        ? paired
-                   : KEPT == EitherOne ? has[k] || (found[k] && entries[k].exists)
-                                       : has[k] && (paired && (!HasRule || cast<bool>(result))) != bool(job.complemented);
+        keeps[k] = KEPT == Both ? paired
+                   : KEPT == EitherOne
+                       ? has[k] || (found[k] && entries[k].exists)
+                       : has[k] && (paired && (!HasRule || cast<bool>(result))) != bool(job.complemented);
         if constexpr (HasRule && KEPT != Passing) {
             // A sector that is written in part has to be read first.
             constexpr u32 SECTOR = 32 / sizeof(Out);

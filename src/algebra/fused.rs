@@ -65,18 +65,27 @@ impl Tile<'_> {
         let (lines, _) = typed::<T>(self.right).as_chunks::<COLUMNS>();
         let (tiles, _) = typed_mut::<T>(self.sums).as_chunks_mut::<COLUMNS>().0.as_chunks_mut::<{ Tile::ROWS }>();
         for (tile, left) in tiles.iter_mut().zip(typed::<T>(self.left).chunks_exact(Self::ROWS * lines.len())) {
-            // Once no sum is NaN, none becomes so, and a minimum takes one instruction where it took four.
-            let is_ordered = || !tile.as_flattened().iter().fold(false, |any, sum| any | sum.cast::<f64>().is_nan());
-            let below = |x: T, y: T| x.cast::<f64>() < y.cast::<f64>();
-            if T::TYPE.is_float() && TypeId::of::<Add>() == TypeId::of::<Min>() && is_ordered() {
-                add_lines(tile, left, lines, Multiply::apply, |sum, term| if below(term, sum) { term } else { sum });
-            } else if T::TYPE.is_float() && TypeId::of::<Add>() == TypeId::of::<Max>() && is_ordered() {
-                add_lines(tile, left, lines, Multiply::apply, |sum, term| if below(sum, term) { term } else { sum });
-            } else {
-                add_lines(tile, left, lines, Multiply::apply, Add::apply);
+            // Once no sum is NaN, none becomes so.
+            match is_plain::<T, Add>(tile.as_flattened()) {
+                true => add_lines(tile, left, lines, Multiply::apply, |sum, term| plain::<T, Add>(term, sum)),
+                false => add_lines(tile, left, lines, Multiply::apply, Add::apply),
             }
         }
     }
+}
+
+/// Whether `Add` is the minimum or the maximum of floats, and none of these is NaN.
+#[inline(always)]
+pub(super) fn is_plain<T: Numeric, Add: 'static>(values: &[T]) -> bool {
+    let picks = TypeId::of::<Add>() == TypeId::of::<Min>() || TypeId::of::<Add>() == TypeId::of::<Max>();
+    T::TYPE.is_float() && picks && !values.iter().fold(false, |any, value| any | value.cast::<f64>().is_nan())
+}
+
+/// Such a monoid in one instruction, where it takes four to pass over a NaN in `y`.
+#[inline(always)]
+pub(super) fn plain<T: Numeric, Add: 'static>(x: T, y: T) -> T {
+    let (low, high) = if TypeId::of::<Add>() == TypeId::of::<Min>() { (x, y) } else { (y, x) };
+    if low.cast::<f64>() < high.cast::<f64>() { x } else { y }
 }
 
 #[inline(always)]

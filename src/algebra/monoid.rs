@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::fused::{fold_fours, fold_lanes};
+use super::fused::{fold_fours, fold_lanes, is_plain, plain};
 use super::operator::wrapper;
 use super::{
     Any, BinaryOp, Dynamic, Element, Function, Max, Min, Numeric, Plus, RecordOp, Scalar, Times, Type, builtin,
@@ -108,7 +108,21 @@ impl Fold {
             true if function.is::<Min>() || function.is::<Max>() => f64::NAN.cast(),
             _ => Add::IDENTITY,
         };
-        Self { terminal, exact: Add::EXACT, neutral: Scalar::of(neutral), ..Self::of_operator::<T, Add>(Add::IDENTITY) }
+        let fold_runs: FoldRuns = |terms, lengths, neutral, sums| {
+            let (terms, sums) = (typed::<T>(terms), typed_mut(sums));
+            // Looking for NaN first pays only while the terms stay in the cache.
+            match terms.len() <= 4096 && is_plain::<T, Add>(terms) {
+                true => fold_runs(terms, lengths, &Add::IDENTITY, sums, plain::<T, Add>),
+                false => fold_runs(terms, lengths, &neutral.get(), sums, Add::apply),
+            }
+        };
+        Self {
+            terminal,
+            exact: Add::EXACT,
+            neutral: Scalar::of(neutral),
+            fold_runs,
+            ..Self::of_operator::<T, Add>(Add::IDENTITY)
+        }
     }
 
     /// `Add` must be a monoid on the values that it will meet.
