@@ -66,6 +66,14 @@ pub(crate) fn join(device: &Device, parts: &[Part]) -> Result<Array> {
     Ok(out)
 }
 
+/// Whether two arrays of one type and length have the same bits.
+pub(crate) fn are_equal(device: &Device, [a, b]: [&Array; 2]) -> Result<bool> {
+    let (module, differs) = (device.module(copy_source(a.ty()))?, device.allocate_zeroed(1, 4)?);
+    let kernel = module.kernel(c"compare_items", &[a.device(device)?, b.device(device)?, a.len() as u64, differs.address()]);
+    device.run(kernel.threads(a.len()).step("compare", a.len(), "items"))?;
+    Ok(device.read::<u32>(&differs, 0, 1)?[0] == 0)
+}
+
 /// An array with the same items that a kernel may change. One that the host has too is copied, so that a failure of the
 /// GPU cannot take the only version with it.
 pub(crate) fn writable(device: &Device, array: &Array) -> Result<Array> {

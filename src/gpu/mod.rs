@@ -23,7 +23,7 @@ mod window;
 pub(crate) use dense::{to_bitmap, to_compressed};
 pub(crate) use dot3::{dot3, dot3_total};
 pub(crate) use kronecker::pair_up;
-pub(crate) use map::{cast, filled, gather, join, writable};
+pub(crate) use map::{are_equal, cast, filled, gather, join, writable};
 pub(crate) use reduce::reduce;
 pub(crate) use rows::{rows, terms_before};
 pub(crate) use select::select;

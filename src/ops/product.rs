@@ -91,6 +91,13 @@ impl Product {
             Way::Dense(Layout::ByColumn) if a.0 == 1 => [Layout::ByRow, Layout::ByColumn],
             Way::Rows(layout) | Way::Dense(layout) => [layout; 2],
         };
+        // A matrix that is squared must be transposed, and may then prove symmetric, which halves the dot products.
+        let [x, y] = factors.each_ref().map(|factor| &factor.storage);
+        let is_square = x.core.is(&y.core) && x.layout == y.layout && x.core.pattern().is_some();
+        if let (true, Way::Dot, Some(side)) = (is_square, plan.way(), (0..2).find(|&side| factors[side].at_hand(layouts[side]).is_none())) {
+            let turned = context.runner.transpose(&x.core)?;
+            factors[side].twin = Some(if context.runner.is_symmetric(&x.core, &turned)? { x.core.clone() } else { turned });
+        }
         let ready = |side: usize| {
             let Factor { storage, .. } = &factors[side];
             let laid =
@@ -99,9 +106,12 @@ impl Product {
         };
         // One matrix on both sides is prepared once, and stays recognisable as one.
         let ([x, y], left) = (factors.each_ref().map(|factor| &factor.storage), ready(0)?);
+        let is_own_twin = |factor: &Factor| factor.twin.as_ref().is_some_and(|twin| twin.is(&factor.storage.core));
         let right = match (x.core.is(&y.core), [x.layout == layouts[0], y.layout == layouts[1]]) {
             (true, [true, true]) => y.with_core(left.core.clone()),
             (true, [false, false]) => y.with_transposed_core(left.core.clone()),
+            (true, [true, false]) if is_own_twin(&factors[1]) => y.with_transposed_core(left.core.clone()),
+            (true, [false, true]) if is_own_twin(&factors[0]) => y.with_core(left.core.clone()),
             _ => ready(1)?,
         };
         Ok(Self { operands: [left, right], ring, mask: mask.cloned(), way: plan.way() })

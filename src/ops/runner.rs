@@ -52,6 +52,15 @@ impl Runner<'_> {
         }
     }
 
+    /// Whether a core and its transpose have the same bits.
+    pub(super) fn is_symmetric(self, core: &Core, transposed: &Core) -> Result<bool> {
+        core.arrays().zip(transposed.arrays()).try_fold(core.vectors == core.width, |equal, (a, b)| match self {
+            _ if !equal || (a.ty(), a.len()) != (b.ty(), b.len()) => Ok(false),
+            Self::Cpu(_) => a.has_items_of(b),
+            Self::Gpu(device) => gpu::are_equal(device, [a, b]),
+        })
+    }
+
     pub(super) fn to_compressed(self, core: &Core) -> Result<Core> {
         match self {
             Self::Gpu(device) if core.pattern().is_none() && core.entries() > 0 => gpu::to_compressed(device, core),

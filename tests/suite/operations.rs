@@ -399,3 +399,22 @@ fn a_record_goes_through_every_kind_of_kernel() {
         assert!(matches!(&error, Error::Compile { log, .. } if log.contains("lenght")), "{error}");
     }
 }
+
+#[test]
+fn a_square_is_right_whether_or_not_its_matrix_proves_symmetric() {
+    let (n, half) = (600, uneven(15, (600, 600), 900, 20));
+    let symmetric: Map = half.keys().chain(transposed(&half).keys()).map(|&(i, j)| ((i, j), (i * j % 7) as i64)).collect();
+    let mut nearly = symmetric.clone();
+    *nearly.iter_mut().rfind(|(at, _)| at.0 != at.1).unwrap().1 += 1;
+    for a in [symmetric, nearly] {
+        for layout in [Layout::ByRow, Layout::ByColumn] {
+            let x = matrix((n, n), &a).to_layout(layout).unwrap();
+            let square = x.mxm(&x, (Plus, Minus)).mask(x.structure()).method(Method::Dot);
+            check(&square, &kept(&product(&a, &a), |at, _| a.contains_key(&at)));
+            if let Some(engine) = gpu() {
+                let burble = with_burble(|| x.mxm(&x, (Plus, Times)).mask(x.structure()).method(Method::Dot).eval(engine)).1;
+                assert_eq!(burble.contains("will mirror"), a == transposed(&a), "{burble}");
+            }
+        }
+    }
+}

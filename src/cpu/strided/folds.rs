@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::cpu::values::BATCH;
+use crate::host::simd::prefetch;
 use crate::host::{self, GRAIN, Scratch};
 use crate::matrix::{Array, Folds, Frame};
 
@@ -26,7 +27,10 @@ pub(super) fn folds(job: &Folds, arrays: &[Array], target: &Frame, out: &mut [u8
             let mut rows =
                 values[outer * len * inner * size..][..len * inner * size][column * size..].chunks(width * size);
             own.copy_from_slice(&rows.next().expect("an axis has items")[..own.len()]);
-            for row in rows {
+            let mut rows = rows.peekable();
+            while let Some(row) = rows.next() {
+                // Rows lie too far apart for the processor to foresee them.
+                rows.peek().inspect(|next| (0..own.len()).step_by(64).for_each(|byte| prefetch(next, byte)));
                 let old = old.take(own.len().min(row.len()));
                 old.copy_from_slice(&own[..old.len()]);
                 (monoid.function.each)(&mut own[..old.len()], [old, &row[..old.len()]], [&[]; 2]);

@@ -80,7 +80,11 @@ fn positions<'a, N: Numeric>(frame: &Frame, items: Range<usize>, room: &'a mut S
     let (out, step) = (room.take(size_of::<N>() * items.len()), frame.strides[frame.strides.len() - 1]);
     let places = typed_mut::<N>(out);
     frame.for_each_run(items, |first, run| {
-        places[run].iter_mut().enumerate().for_each(|(k, place)| *place = ((first + k * step) as u64).cast())
+        let (first, places): (N, _) = ((first as u64).cast(), &mut places[run]);
+        match step {
+            0 => places.fill(first),
+            _ => places.iter_mut().zip(0_u32..).for_each(|(place, k)| *place = first.plus(k.cast())),
+        }
     });
     out
 }
