@@ -26,8 +26,7 @@ __device__ inline void compact_offsets(const u32* alive, Scan ranks, const Offse
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) positions[k] = offsets[least<u64>(own_position(k), count - 1)];
 #pragma unroll
-    for (Offset& position : positions)
-        position = ranks.before(position / WARP) + __popc(alive[position / WARP] & low_bits(position % WARP));
+    for (Offset& position : positions) position = ranks.rank(alive, position);
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k)
         if (own_position(k) < count) kept[own_position(k)] = positions[k];

@@ -6,7 +6,7 @@ KERNEL(fill_items, BLOCK)(Literal<T> value, u64 count, T* out) {
     if (k < count) out[k] = value.get();
 }
 
-/// `added` is zero unless the items are offsets.
+/// `added` is zero unless the items are offsets or indices.
 KERNEL(copy_items, BLOCK)(const T* items, u64 count, u64 added, T* out) {
     u64 k = thread_in_grid();
     if (k < count) out[k] = added ? from_bits<T>(to_bits(items[k]) + added) : items[k];

@@ -15,9 +15,7 @@ using Table = Either<OWN == Dense, DenseTable,
                             Either<OWN == BlockBitmap || OWN == WideBitmap, BitmapTable<OwnTeam, TableBytes>,
                                    HashTable<OwnTeam, TableBytes>>>>;
 
-struct alignas(sizeof(T) < 8 ? 4 * sizeof(T) : 16) Four {
-    T values[4];
-};
+using Four = Several<T, 4>;
 
 /// The values of an aligned quad. Taking all four costs one request to L2, where taking each hit's would cost several.
 __device__ inline Four four_values(const Operand& operand, Offset position) {
@@ -25,7 +23,7 @@ __device__ inline Four four_values(const Operand& operand, Offset position) {
         T iso = from_bits<T>(operand.iso);
         return {iso, iso, iso, iso};
     }
-    return *reinterpret_cast<const Four*>(static_cast<const T*>(operand.values) + position);
+    return load_several<4>(static_cast<const T*>(operand.values) + position);
 }
 
 KERNEL(phase3, BlockThreads, 1024 / BlockThreads)(Job job, const Item* items, u64 item_count, const Task* all_tasks) {

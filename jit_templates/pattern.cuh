@@ -162,8 +162,10 @@ __device__ inline void store_votes(u32* bits, const bool (&mine)[TILE_WORDS]) {
 }
 
 /// Inverts an ascending map: for each of `count` items, writes its number to `owners` from `bound(item)` up to
-/// `bound(item + 1)`. A thread takes `TILE_WORDS` items, and its warp shares the long stretches.
-template <class Owner, class Bound> __device__ inline void list_owners(Offset count, Owner* owners, Bound bound) {
+/// `bound(item + 1)`. A thread takes `TILE_WORDS` items, and its warp shares the long stretches. Of those it
+/// writes only so many places at either end, if `Ends` is given.
+template <u32 Ends = 0, class Owner, class Bound>
+__device__ inline void list_owners(Offset count, Owner* owners, Bound bound) {
     constexpr u32 SHORT = 8;
     const Offset first = least(Offset(thread_in_grid()) * TILE_WORDS, count);
     Offset bounds[TILE_WORDS + 1];
@@ -180,7 +182,10 @@ template <class Owner, class Bound> __device__ inline void list_owners(Offset co
         Offset shared[TILE_WORDS + 1], shared_first = warp_read(first, __ffs(waiting) - 1);
 #pragma unroll
         for (u32 k = 0; k <= TILE_WORDS; ++k) shared[k] = warp_read(bounds[k], __ffs(waiting) - 1);
-        for (u64 place = u64(shared[0]) + lane(); place < shared[TILE_WORDS]; place += WARP)
+        for (u64 place = u64(shared[0]) + lane(); place < shared[TILE_WORDS]; place += WARP) {
+            if (Ends && place - shared[0] >= Ends && shared[TILE_WORDS] - place > Ends + WARP)
+                place += (shared[TILE_WORDS] - place - Ends) / WARP * WARP;
             write(shared_first, shared, place);
+        }
     }
 }

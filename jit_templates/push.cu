@@ -49,12 +49,14 @@ KERNEL(list_indices, BLOCK)(const u32* marks, u64 words, Scan ranks, Offset* off
 
 KERNEL(add_terms, BLOCK)(Job job, const u32* marks, Scan ranks, Values<T> left, Values<T> right, Cell* sums) {
     for_each_term(job, [&](u32 index, Term term) {
-        Cell* cell = sums + ranks.before(index / WARP) + __popc(marks[index / WARP] & low_bits(index % WARP));
+        Cell* cell = sums + ranks.rank(marks, index);
         T value = multiply(left.at(term.left), right.at(term.right));
         if (Adds) return void(atomicAdd(cell, to_bits(value)));
         // Where the monoid may give either operand, the one with the higher bits wins, so that results repeat.
         for (Cell held = to_bits(neutral());;) {
-            Cell sum = most(to_bits(add(from_bits<T>(held), value)), to_bits(add(value, from_bits<T>(held))));
+            T old = from_bits<T>(held);
+            Cell sum =
+                AnyTermEnds ? most(held, to_bits(value)) : most(to_bits(add(old, value)), to_bits(add(value, old)));
             Cell seen = sum == held ? held : atomicCAS(cell, held, sum);
             if (seen == held) return;
             held = seen;

@@ -10,7 +10,7 @@ extern __shared__ uint4 dynamic_shared[];
 
 /// The terms that a thread has.
 constexpr u32 OWN = 8, CAPACITY = OWN * TeamThreads;
-constexpr u32 THREADS = TeamThreads > WARP ? TeamThreads : 128, TEAMS = THREADS / TeamThreads;
+constexpr u32 THREADS = TeamThreads > WARP ? TeamThreads : 128;
 constexpr u32 WORDS = (CAPACITY + WARP - 1) / WARP;
 constexpr Key ABSENT = ~Key(0);
 

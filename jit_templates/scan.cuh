@@ -11,6 +11,11 @@ template <class N> struct ScanOf {
 
     /// The sum of the items before `item`.
     __device__ N before(u64 item) const { return before_tile[item / SCAN_TILE] + within_tile[item]; }
+
+    /// The set bits before a position, if the items are the words of `bits`.
+    __device__ N rank(const u32* bits, u64 position) const {
+        return before(position / WARP) + __popc(bits[position / WARP] & low_bits(position % WARP));
+    }
 };
 using Scan = ScanOf<Offset>;
 

@@ -18,7 +18,7 @@ struct Job : Product {
     u32* cuts;
     Table carries;
 
-    __device__ u32 slices() const { return ColumnLanes < WARP ? 1 : divide_up<u32>(result.width, ColumnLanes * PACK); }
+    __device__ u32 slices() const { return ColumnLanes < WARP ? 1 : divide_up<u64>(result.width, ColumnLanes * PACK); }
     __device__ u64 first_step(u64 tile) const { return least(tile * STEPS, entries + vectors); }
     __device__ u64 first_step_of(u32 vector) const { return u64(__ldg(offsets + vector)) + vector; }
 

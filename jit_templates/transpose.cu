@@ -129,8 +129,18 @@ KERNEL(move_by_digit, BLOCK, 2)(Pattern pattern, Entries from, Pass pass, Scan p
     }
 }
 
-/// `offsets[key]` is the number of sorted keys below `key`, for every key up to and including `width`.
+/// `offsets[key]` is the number of sorted keys below `key`, for every key up to and including `width`. A warp also
+/// takes a stretch of `STRETCH` offsets, and writes it if next to no key lies there, so that none has a long gap to
+/// itself.
 KERNEL(find_offsets, BLOCK)(const u32* keys, u64 count, u64 width, Offset* offsets) {
-    list_owners(count + 1, offsets,
-                [&](Offset k) { return k == 0 ? 0 : (k > Offset(count) ? u32(width) : __ldg(keys + k - 1)) + 1; });
+    constexpr u32 STRETCH = 4096;
+    list_owners<STRETCH>(count + 1, offsets, [&](Offset k) {
+        return k == 0 ? 0 : (k > Offset(count) ? u32(width) : __ldg(keys + k - 1)) + 1;
+    });
+    const u64 first = u64(own_tile()) * STRETCH, end = first + STRETCH;
+    if (end > width + 1) return;
+    Offset low = count_while<Offset>(count, [&](Offset k) { return __ldg(keys + k) < first; });
+    if (low + TILE_WORDS < count && keys[low + TILE_WORDS] < end - 1) return;
+    for (u64 key = first + lane(); key < end; key += WARP)
+        offsets[key] = low + count_below(keys + low, least<u64>(count - low, TILE_WORDS), key);
 }

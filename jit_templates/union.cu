@@ -18,8 +18,7 @@ struct Merge {
 
     /// The twins before a place. `ranks` is the scan of all the bits.
     __device__ Offset paired_before(Scan ranks, Offset place) const {
-        u64 word = words + place / WARP;
-        return ranks.before(word) - Offset(first.entries) + __popc(bits[word] & low_bits(place % WARP));
+        return ranks.rank(bits, words * WARP + place) - Offset(first.entries);
     }
 };
 

@@ -115,19 +115,19 @@ template <class Own> __device__ inline u32 fold_vectors(const Own& own, u32 coun
         }
     }
     if constexpr (Own::MOST_LONGER > 0) {
-        __shared__ Pack packs[2][BLOCK / WARP][ColumnLanes];
-        __shared__ bool any[2][BLOCK / WARP];
+        __shared__ Pack packs[BLOCK / WARP][ColumnLanes];
+        __shared__ bool any[BLOCK / WARP];
         __syncthreads();
 #pragma unroll 1
         for (u32 k = 0; k < longer_count; ++k) {
             Sums sums = own.fold(own.span(longer[k]), threadIdx.x / ColumnLanes, BLOCK / ColumnLanes), all;
             sums.join<WARP>();
-            if (lane() < ColumnLanes) packs[k % 2][warp_in_block()][lane()] = sums.pack;
-            if (lane() == 0) any[k % 2][warp_in_block()] = sums.any;
+            if (k > 0) __syncthreads();
+            if (lane() < ColumnLanes) packs[warp_in_block()][lane()] = sums.pack;
+            if (lane() == 0) any[warp_in_block()] = sums.any;
             __syncthreads();
             if (threadIdx.x >= ColumnLanes) continue;
-            for (u32 warp = 0; warp < BLOCK / WARP; ++warp)
-                all.take(Sums(packs[k % 2][warp][lane()], any[k % 2][warp]));
+            for (u32 warp = 0; warp < BLOCK / WARP; ++warp) all.take(Sums(packs[warp][lane()], any[warp]));
             made += own.store(longer[k], all);
         }
     }

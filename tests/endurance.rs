@@ -50,7 +50,10 @@ fn gpu(needed_for: &str) -> Option<Engine> {
 }
 
 fn skipped(what: &str) {
-    assert!(std::env::var_os("MASKMUL_REQUIRE_GPU").is_none() || !what.contains("no usable GPU"), "{what}");
+    assert!(
+        std::env::var_os("MASKMUL_REQUIRE_GPU").is_none_or(|value| value != "1") || !what.contains("no usable GPU"),
+        "{what}"
+    );
     std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED: {what}\n").as_bytes()).unwrap();
 }
 

@@ -125,7 +125,7 @@ fn take_best(keys: &mut [u64], flags: &mut [bool]) {
     (keys[at], flags[at]) = (u64::MAX, true);
 }
 
-/// A number that is lower for a better value, as `rank_key` in `select.cu` gives.
+/// A number that is lower for a better value, as `Job::key` in `top.cu` gives.
 #[inline]
 fn rank_key(bits: u64, wide: Type, largest: bool) -> u64 {
     const SIGN: u64 = 1 << 63;

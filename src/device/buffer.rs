@@ -10,7 +10,7 @@ use super::context::{Context, check};
 use super::{Device, lock};
 use crate::{Error, Result};
 
-/// Kernels load four aligned values at a time, so allocations are rounded up to four of the largest.
+/// Kernels load and store aligned runs of up to this many bytes, past an array's end, so allocations are rounded up.
 const VECTOR_BYTES: usize = 128;
 /// Up to this many freed buffers are kept for a request of the same size. A tiny product would otherwise spend longer
 /// in the driver's allocator than in its kernels, and a large one waits while the driver pieces memory together.
@@ -54,6 +54,13 @@ pub(crate) struct Buffer {
 }
 
 impl Device {
+    /// The address of a buffer, unless it is on another GPU.
+    pub(crate) fn address(&self, buffer: &Buffer) -> Result<u64> {
+        let refusal =
+            || Error::Invalid("a matrix is on another GPU than this engine's; build a copy of it for each".into());
+        self.info().is(&buffer.context.info).then_some(buffer.address).ok_or_else(refusal)
+    }
+
     /// How many more bytes can be expected to fit.
     pub(crate) fn room(&self) -> usize {
         let Ledger { limit, free, used, .. } = &self.context.memory;

@@ -112,6 +112,10 @@ impl GpuInfo {
         }
     }
 
+    pub(super) fn is(&self, other: &Self) -> bool {
+        self.handle == other.handle
+    }
+
     /// The compute capability as one number, such as 90.
     pub(crate) fn capability_number(&self) -> u32 {
         10 * self.capability.0 + self.capability.1

@@ -5,7 +5,7 @@ use super::pattern::{Positions, tile_blocks};
 use super::prelude::{carrier, literal, positioned};
 use crate::algebra::{Fold, Scalar, Type};
 use crate::device::{BLOCK, Source, Template};
-use crate::matrix::{Array, Pattern, Values, Wanted};
+use crate::matrix::{Array, Core, Pattern, Values, Wanted};
 use crate::{Result, burble};
 
 /// How the values that go into a compaction become those that come out.
@@ -43,6 +43,13 @@ impl Finish {
     pub(super) fn source(&self) -> Source {
         self.source.clone()
     }
+}
+
+/// The entries of a compressed core whose bit is set at the address `alive`.
+pub(super) fn kept(positions: &Positions<'_>, core: &Core, alive: u64) -> Result<Core> {
+    let (pattern, finish) = (core.pattern().expect("it is compressed"), Finish::copy(positions.offset, &core.values));
+    let (pattern, values) = compact(positions, (pattern, core.values.clone()), alive, finish, Wanted::Everything)?;
+    Ok(Core::compressed(core.width, pattern, values))
 }
 
 /// The entries of `pattern` whose bit is set at the address `alive`. If that is all of them, the pattern is shared.

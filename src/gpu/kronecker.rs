@@ -1,6 +1,6 @@
 //! Launches `kronecker.cu`.
 
-use super::map::cast;
+use super::pattern::{unanchored, with_offsets};
 use super::prelude::positioned;
 use crate::Result;
 use crate::algebra::Type;
@@ -12,24 +12,11 @@ pub(super) fn source(offset: Type) -> Source {
 }
 
 /// As [`crate::cpu::pair_up`].
-pub(crate) fn pair_up(
-    device: &Device,
-    patterns @ [left, right]: [&Pattern; 2],
-    width: usize,
-) -> Result<(Pattern, [Array; 2])> {
+pub(crate) fn pair_up(device: &Device, [left, right]: [&Pattern; 2], width: usize) -> Result<(Pattern, [Array; 2])> {
     let (vectors, entries) = (left.vectors() * right.vectors(), left.entries() * right.entries());
-    let (offset, mut parameters, mut widened) = (offset_type(entries), Vec::new(), Vec::new());
-    for pattern in patterns {
-        let offsets = cast(device, &pattern.offsets, offset)?;
-        parameters.extend([
-            offsets.device(device)?,
-            pattern.indices.device(device)?,
-            0,
-            pattern.vectors() as u64,
-            pattern.entries() as u64,
-        ]);
-        widened.push(offsets);
-    }
+    let offset = offset_type(entries);
+    let [left, right] = [with_offsets(device, left, offset)?, with_offsets(device, right, offset)?];
+    let mut parameters = [unanchored(device, &left)?, unanchored(device, &right)?].concat();
     let fresh = || Array::allocate(device, Type::U32, entries);
     let (offsets, indices, positions) = (Array::allocate(device, offset, vectors + 1)?, fresh()?, [fresh()?, fresh()?]);
     parameters.extend([

@@ -69,7 +69,8 @@ pub(crate) fn join(device: &Device, parts: &[Part]) -> Result<Array> {
 /// Whether two arrays of one type and length have the same bits.
 pub(crate) fn are_equal(device: &Device, [a, b]: [&Array; 2]) -> Result<bool> {
     let (module, differs) = (device.module(copy_source(a.ty()))?, device.allocate_zeroed(1, 4)?);
-    let kernel = module.kernel(c"compare_items", &[a.device(device)?, b.device(device)?, a.len() as u64, differs.address()]);
+    let kernel =
+        module.kernel(c"compare_items", &[a.device(device)?, b.device(device)?, a.len() as u64, differs.address()]);
     device.run(kernel.threads(a.len()).step("compare", a.len(), "items"))?;
     Ok(device.read::<u32>(&differs, 0, 1)?[0] == 0)
 }

@@ -7,7 +7,7 @@ use super::prelude::positioned;
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Buffer, Device, Module, Source, Template};
-use crate::matrix::{Array, Pattern};
+use crate::matrix::Pattern;
 
 /// Entries that one warp takes, and one block; see `pattern.cuh`.
 const TILE: usize = 128;
@@ -28,6 +28,22 @@ pub(super) fn bit_words(entries: usize) -> usize {
     tile_blocks(entries) * BLOCK_ENTRIES / 32 + 1
 }
 
+/// `Pattern` in `pattern.cuh`, with no anchors. Its offsets must be of the kernel's type.
+pub(super) fn unanchored(device: &Device, pattern: &Pattern) -> Result<[u64; 5]> {
+    Ok([
+        pattern.offsets.device(device)?,
+        pattern.indices.device(device)?,
+        0,
+        pattern.vectors() as u64,
+        pattern.entries() as u64,
+    ])
+}
+
+/// The same pattern with offsets of this type.
+pub(super) fn with_offsets(device: &Device, pattern: &Pattern, offset: Type) -> Result<Pattern> {
+    Ok(Pattern { offsets: cast(device, &pattern.offsets, offset)?, indices: pattern.indices.clone() })
+}
+
 /// The kernels of `pattern.cu` for one type of offset.
 pub(super) struct Positions<'a> {
     pub(super) device: &'a Device,
@@ -39,7 +55,7 @@ pub(super) struct Positions<'a> {
 pub(super) struct Anchored {
     /// `Pattern` in `pattern.cuh`.
     pub(super) parameter: [u64; 5],
-    _buffers: (Array, Buffer),
+    _buffers: (Pattern, Buffer),
 }
 
 /// Prefix sums on the device.
@@ -60,18 +76,13 @@ impl<'a> Positions<'a> {
     pub(super) fn anchor(&self, pattern: &Pattern) -> Result<Anchored> {
         let (device, vectors, entries) = (self.device, pattern.vectors(), pattern.entries());
         let count = tile_blocks(entries) * BLOCK_ENTRIES / TILE + 1;
-        let (offsets, anchors) = (cast(device, &pattern.offsets, self.offset)?, device.allocate(count, 4)?);
-        let parameter = [
-            offsets.device(device)?,
-            pattern.indices.device(device)?,
-            anchors.address(),
-            vectors as u64,
-            entries as u64,
-        ];
+        let (pattern, anchors) = (with_offsets(device, pattern, self.offset)?, device.allocate(count, 4)?);
+        let mut parameter = unanchored(device, &pattern)?;
+        parameter[2] = anchors.address();
         let kernel =
             self.module.kernel(c"find_anchors", &[&parameter[..], &[count as u64, anchors.address()]].concat());
         device.run(kernel.blocks(tile_blocks(vectors)).step("anchors", vectors, "vectors"))?;
-        Ok(Anchored { parameter, _buffers: (offsets, anchors) })
+        Ok(Anchored { parameter, _buffers: (pattern, anchors) })
     }
 
     /// Whether each of a sample of a square pattern's entries has its mirror image.

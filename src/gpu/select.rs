@@ -1,12 +1,12 @@
 //! Launches `select.cu` and `top.cu`.
 
-use super::compact::{Finish, compact};
+use super::compact;
 use super::pattern::{Positions, bit_words, tile_blocks};
 use super::prelude::{positioned, values};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Core, Keep, Pattern, Wanted};
+use crate::matrix::{Core, Keep, Pattern};
 
 pub(super) fn source(offset: Type) -> Source {
     positioned(Template::Select, offset)
@@ -38,8 +38,5 @@ pub(crate) fn select(device: &Device, core: &Core, pattern: &Pattern, keep: Keep
             device.run(kernel.blocks(tile_blocks(entries)).step("select", entries, "entries")).map(|()| alive)?
         }
     };
-    let finish = Finish::copy(offset, &core.values);
-    let (pattern, values) =
-        compact(&positions, (pattern, core.values.clone()), alive.address(), finish, Wanted::Everything)?;
-    Ok(Core::compressed(core.width, pattern, values))
+    compact::kept(&positions, core, alive.address())
 }

@@ -70,7 +70,8 @@ pub(crate) fn times_dense(device: &Device, job: &Rows) -> Result<Core> {
     .concat();
 
     let ends_at_once = arithmetic.ring.add.terminal == Terminal::Always;
-    let pulls = width == 1 && (job.mask.is_some() || ends_at_once || arithmetic.ring.ty() == Type::Bool);
+    let ends_soon = arithmetic.ring.ty() == Type::Bool && arithmetic.ring.add.terminal != Terminal::Never;
+    let pulls = width == 1 && (job.mask.is_some() || ends_at_once || ends_soon);
     if pulls {
         let lanes = if ends_at_once { Lanes::of_one_column(1) } else { Lanes::of(job, 1) };
         let (module, count) = (device.module(pull_source(offset, &arithmetic, lanes))?, device.allocate_zeroed(1, 8)?);

@@ -12,6 +12,8 @@ const KEYS_PER_THREAD: usize = 24;
 const DIGIT_BITS: u32 = 8;
 /// Tiles whose digits one block counts.
 const TILES_COUNTED: usize = 8;
+/// The offsets in the stretches of a block of `find_offsets`.
+const BLOCK_OFFSETS: usize = 8 * 4096;
 
 pub(super) fn source(offset: Type, values: &Values) -> Source {
     positioned(Template::Transpose, offset)
@@ -104,7 +106,9 @@ pub(crate) fn transpose(device: &Device, core: &Core) -> Result<Core> {
 
     let offsets = Array::allocate(device, offset, core.width + 1)?;
     let parameters = [keys.device(device)?, keys.len() as u64, core.width as u64, offsets.device(device)?];
-    let kernel = module.kernel(c"find_offsets", &parameters).blocks(tile_blocks(keys.len() + 1));
+    let kernel = module
+        .kernel(c"find_offsets", &parameters)
+        .blocks(tile_blocks(keys.len() + 1).max(offsets.len().div_ceil(BLOCK_OFFSETS)));
     device.run(kernel.step("transpose: offsets", keys.len(), "entries"))?;
     Ok(Core::compressed(core.vectors, Pattern { offsets, indices }, values))
 }

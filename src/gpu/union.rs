@@ -1,9 +1,9 @@
 //! Launches `union.cu`.
 
-use super::map::{cast, writable};
-use super::pattern::{Positions, bit_words, tile_blocks};
+use super::map::writable;
+use super::pattern::{Positions, bit_words, tile_blocks, unanchored, with_offsets};
 use super::prelude::{common_offset, positioned};
-use super::visit::DeviceRule;
+use super::rule::DeviceRule;
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
@@ -22,21 +22,10 @@ pub(crate) fn merge(device: &Device, cores @ [own, other]: [&Core; 2], rule: Opt
     let (swapped, places) = (other.entries() < own.entries(), own.entries() + other.entries());
     let [first, second] =
         if swapped { [other, own] } else { cores }.map(|core| core.pattern().expect("both are compressed"));
-    let (anchored, second_offsets) = (positions.anchor(first)?, cast(device, &second.offsets, offset)?);
+    let (anchored, second) = (positions.anchor(first)?, with_offsets(device, second, offset)?);
     let words = bit_words(places).next_multiple_of(4);
     let bits = device.allocate_zeroed(2 * words, 4)?;
-    let merge = [
-        &anchored.parameter[..],
-        &[
-            second_offsets.device(device)?,
-            second.indices.device(device)?,
-            0,
-            own.vectors as u64,
-            second.entries() as u64,
-        ],
-        &[bits.address(), words as u64],
-    ]
-    .concat();
+    let merge = [&anchored.parameter[..], &unanchored(device, &second)?, &[bits.address(), words as u64]].concat();
     let kernel = module.kernel(c"mark_places", &merge);
     device.run(kernel.blocks(tile_blocks(first.entries())).step("match", first.entries(), "entries"))?;
 

@@ -7,7 +7,7 @@ use super::prelude::Arithmetic;
 use super::rows::light::Team;
 use super::times_dense::Lanes;
 use super::{
-    dense, dot3, kronecker, map, pattern, reduce, rows, select, strided, times_dense, transpose, union, visit,
+    dense, dot3, kronecker, map, pattern, reduce, rows, rule, select, strided, times_dense, transpose, union, visit,
 };
 use crate::Result;
 use crate::algebra::{Function, Ring, Scalar, Semiring, Type};
@@ -20,7 +20,8 @@ const OFFSET: Type = Type::U32;
 
 impl KernelCache {
     /// Compiles the kernels that products over `ring` use, with masks, reductions by its monoid and updates that
-    /// accumulate by it, on matrices of its type that are not hypersparse and have under 2^32 entries. It needs NVRTC
+    /// accumulate by it, on matrices of its type that are not hypersparse and have under 2^32 entries. A sparse matrix
+    /// times a full one of several columns is left out. It needs NVRTC
     /// but no GPU. `architecture` is a name such as `sm_90`. Returns how many kernels were not in the cache yet.
     pub fn warm<T>(&self, ring: Semiring<T>, architecture: &str) -> Result<usize> {
         let capability = architecture.strip_prefix("sm_").and_then(|digits| digits.parse::<u32>().ok());
@@ -40,6 +41,13 @@ fn row_wise(ring: &Ring, capability: u32) -> Vec<Source> {
     let mut sources =
         vec![rows::plan_source(OFFSET), pattern::source(Type::U64), map::cast_source(Type::U64, Type::U32)];
     sources.extend(strided::gemm_sources(ring));
+    let folding = [0, 1].map(|side| Arithmetic {
+        ring: Ring::new(ring.add, Function::pick(ring.ty(), side)),
+        flipped: false,
+        iso: None,
+    });
+    sources.extend(rows::push::source(OFFSET, &folding[1]));
+    sources.extend((0..6).map(|bits| times_dense::source(OFFSET, &folding[0], Lanes::of_one_column(1 << bits), false)));
     for arithmetic in valued.iter().chain([&Arithmetic::existence(Values::Iso(Scalar::TRUE))]) {
         sources.push(arithmetic.source(Template::RowsHeavy, OFFSET));
         sources.extend(rows::push::source(OFFSET, arithmetic));
@@ -71,11 +79,11 @@ fn around(ring: &Ring) -> Vec<Source> {
     }
     let (truth, passing) = (Function::pick(Type::Bool, 1), Kept::Passing { complemented: false });
     let (plain, adding) =
-        (visit::rule_prelude(None, [Type::Bool; 2]), visit::rule_prelude(Some((&add.function, false, ty)), [ty; 2]));
+        (rule::rule_prelude(None, [Type::Bool; 2]), rule::rule_prelude(Some((&add.function, false, ty)), [ty; 2]));
     let valued = ty
         .check_cast(Type::Bool)
         .ok()
-        .map(|()| visit::rule_prelude(Some((&truth, false, Type::Bool)), [Type::Bool, ty]));
+        .map(|()| rule::rule_prelude(Some((&truth, false, Type::Bool)), [Type::Bool, ty]));
     for (dense, lookup) in
         [(true, Lookup::Same), (false, Lookup::Same), (false, Lookup::Search), (false, Lookup::Strided([0; 2]))]
     {
@@ -86,6 +94,7 @@ fn around(ring: &Ring) -> Vec<Source> {
         }
     }
     sources.extend([false, true].map(|sure| visit::source(OFFSET, &adding, [true, sure], Lookup::Same, Kept::Either)));
-    sources.push(union::source(OFFSET, &adding));
+    let replacing = rule::rule_prelude(Some((&Function::pick(ty, 1), false, ty)), [ty; 2]);
+    sources.extend([&adding, &replacing].map(|rule| union::source(OFFSET, rule)));
     sources
 }

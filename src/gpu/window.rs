@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use super::compact::{Finish, compact};
+use super::compact;
+use super::dense::to_compressed;
 use super::map::join;
 use super::pattern::{Positions, bit_words, read_offset, tile_blocks};
 use super::select;
 use crate::Result;
 use crate::device::Device;
-use crate::matrix::{Array, Core, Part, Pattern, PatternView, Wanted};
+use crate::matrix::{Array, Core, Part, Pattern, PatternView};
 
 /// What becomes of an array that is not on the device yet.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +18,17 @@ pub(crate) enum Sending {
     Whole,
     /// Only the part that is wanted is uploaded, and the array gains no copy.
     Part,
+}
+
+/// The entries of a core, which has some, in a range of vectors and one of indices. Neither is empty.
+pub(crate) fn window(device: &Device, core: &Core, [vectors, indices]: [Range<usize>; 2]) -> Result<Core> {
+    let compressed = |core: Core| if core.pattern().is_some() { Ok(core) } else { to_compressed(device, &core) };
+    let mut core = core.clone();
+    if vectors.len() < core.vectors {
+        let sliceable = if core.present().is_some() { compressed(core)? } else { core };
+        core = cut_vectors(device, &sliceable, vectors, Sending::Whole)?;
+    }
+    if indices.len() < core.width { cut_indices(device, &compressed(core)?, indices) } else { Ok(core) }
 }
 
 /// Some vectors of a compressed or full core, of which there is at least one.
@@ -48,7 +60,7 @@ fn offset(device: &Device, offsets: &Array, vector: usize) -> Result<usize> {
 }
 
 /// The entries of a compressed core that have some indices, which are then numbered from the first.
-pub(crate) fn cut_indices(device: &Device, core: &Core, indices: Range<usize>) -> Result<Core> {
+fn cut_indices(device: &Device, core: &Core, indices: Range<usize>) -> Result<Core> {
     let pattern = core.pattern().expect("it is compressed");
     let (offset, entries) = (pattern.offsets.ty(), pattern.entries());
     let (module, alive) = (device.module(select::source(offset))?, device.allocate(bit_words(entries), 4)?);
@@ -57,12 +69,11 @@ pub(crate) fn cut_indices(device: &Device, core: &Core, indices: Range<usize>) -
     device.run(
         module.kernel(c"mark_between", &parameters).blocks(tile_blocks(entries)).step("select", entries, "entries"),
     )?;
-    let (positions, finish) = (Positions::new(device, offset)?, Finish::copy(offset, &core.values));
-    let (mut kept, values) =
-        compact(&positions, (pattern, core.values.clone()), alive.address(), finish, Wanted::Everything)?;
+    let kept = compact::kept(&Positions::new(device, offset)?, core, alive.address())?;
+    let mut pattern = kept.pattern().expect("it is compressed").clone();
     if indices.start > 0 {
         let added = (indices.start as u64).wrapping_neg();
-        kept.indices = join(device, &[Part { range: 0..kept.entries(), array: kept.indices, added }])?;
+        pattern.indices = join(device, &[Part { range: 0..pattern.entries(), array: pattern.indices, added }])?;
     }
-    Ok(Core::compressed(indices.len(), kept, values))
+    Ok(Core::compressed(indices.len(), pattern, kept.values))
 }

@@ -147,8 +147,8 @@ impl Array {
 
     /// The address of the items on the device.
     pub(crate) fn device(&self, device: &Device) -> Result<u64> {
-        match self.0.device.get().map(Buffer::address).or_else(|| trial::address(self)) {
-            Some(address) => Ok(address),
+        match self.buffer().map(|buffer| device.address(buffer)).or_else(|| trial::address(self).map(Ok)) {
+            Some(address) => address,
             None => Ok(trial::add(self, device.upload(self.bytes()?)?)),
         }
     }

@@ -134,6 +134,6 @@ impl Rows {
 pub(crate) struct Part {
     pub(crate) array: Array,
     pub(crate) range: Range<usize>,
-    /// What is added to each, wrapping, if they are offsets.
+    /// What is added to each, wrapping, if they are offsets or indices.
     pub(crate) added: u64,
 }

@@ -77,27 +77,22 @@ impl Context<'_> {
 
     /// As [`Storage::window`], on the back end in use. The GPU may give a dense matrix's entries compressed.
     pub(super) fn window(self, matrix: &Storage, region: &Region) -> Result<Storage> {
-        let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
-        let (Runner::Gpu(device), Some(_)) = (self.runner, matrix.core.arrays().next()) else {
+        if matches!(self.runner, Runner::Cpu(_)) || matrix.core.arrays().next().is_none() {
             return matrix.window(region);
-        };
+        }
+        let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
         let ((major, vectors), (minor, indices)) = (matrix.major.window(majors), matrix.minor.window(minors));
-        if vectors.is_empty() || indices.is_empty() || matrix.core.entries() == 0 {
-            return Storage::empty(
-                (region[0].end - region[0].start, region[1].end - region[1].start),
-                matrix.layout,
-                matrix.ty(),
-            );
+        match self.runner {
+            Runner::Gpu(device) if !vectors.is_empty() && !indices.is_empty() && matrix.core.entries() > 0 => {
+                Ok(Storage {
+                    layout: matrix.layout,
+                    major,
+                    minor,
+                    core: gpu::window(device, &matrix.core, [vectors, indices])?,
+                })
+            }
+            _ => Storage::empty(matrix.layout.order(major.len, minor.len), matrix.layout, matrix.ty()),
         }
-        let mut core = matrix.core.clone();
-        if vectors.len() < core.vectors {
-            let sliceable = if core.present().is_some() { self.runner.to_compressed(&core)? } else { core };
-            core = gpu::cut_vectors(device, &sliceable, vectors, gpu::Sending::Whole)?;
-        }
-        if indices.len() < core.width {
-            core = gpu::cut_indices(device, &self.runner.to_compressed(&core)?, indices)?;
-        }
-        Ok(Storage { layout: matrix.layout, major, minor, core })
     }
 
     /// As [`Storage::on_axes`].

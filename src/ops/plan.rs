@@ -17,7 +17,7 @@ const DENSE_TERM: f64 = 0.1;
 const GEMM_TERM: f64 = 0.03;
 const TURN_ENTRY: f64 = 8.0;
 const DENSE_PLACE: f64 = 1.0;
-/// On the GPU a row-wise term is sorted, which makes it this much dearer beside the other steps.
+/// On the GPU a row-wise term is sorted, or meets two atomics, which makes it this much dearer beside the other steps.
 const GPU_ROW_FACTOR: f64 = 3.0;
 
 /// How a product is computed. By default a planner picks from the operands, and says why in the burble.

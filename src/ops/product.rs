@@ -94,9 +94,12 @@ impl Product {
         // A matrix that is squared must be transposed, and may then prove symmetric, which halves the dot products.
         let [x, y] = factors.each_ref().map(|factor| &factor.storage);
         let is_square = x.core.is(&y.core) && x.layout == y.layout && x.core.pattern().is_some();
-        if let (true, Way::Dot, Some(side)) = (is_square, plan.way(), (0..2).find(|&side| factors[side].at_hand(layouts[side]).is_none())) {
+        if let (true, Way::Dot, Some(side)) =
+            (is_square, plan.way(), (0..2).find(|&side| factors[side].at_hand(layouts[side]).is_none()))
+        {
             let turned = context.runner.transpose(&x.core)?;
-            factors[side].twin = Some(if context.runner.is_symmetric(&x.core, &turned)? { x.core.clone() } else { turned });
+            factors[side].twin =
+                Some(if context.runner.is_symmetric(&x.core, &turned)? { x.core.clone() } else { turned });
         }
         let ready = |side: usize| {
             let Factor { storage, .. } = &factors[side];

@@ -225,7 +225,10 @@ fn check_path_measures(plain: &Plain, graph: &Graph, engine: &Engine) -> Result<
     let (steps, size) = (plain.paths(|_| 1.0), plain.near.len());
     let source = (0..size).max_by_key(|&u| steps[u].iter().filter(|path| path.1 > 0.0).count()).unwrap();
     let tree = graph.bfs(source as u64, engine)?;
-    for levels in [tree.levels(), &graph.bfs_levels(source as u64, engine)?] {
+    let pulling = graph.clone().with_both_directions(engine)?;
+    for levels in
+        [tree.levels(), &graph.bfs_levels(source as u64, engine)?, &pulling.bfs_levels(source as u64, engine)?]
+    {
         assert_close(levels, steps[source].iter().map(|path| path.0));
     }
     for (vertex, level, parent) in tree.iter()?.filter(|reached| reached.1 > 0) {
@@ -278,7 +281,10 @@ fn on_the_gpu_an_algorithm_sends_no_array_back() -> Result<()> {
         graph.betweenness(Sources::Sample(4), engine).map(drop)
     });
     let sizes = said.split("download: ").skip(1).map(|rest| rest.split(' ').next().unwrap().parse::<u64>().unwrap());
-    assert!(sizes.max().is_some_and(|most| most < 300), "more than counts and totals came back");
+    assert!(
+        said.contains("upload: ") && sizes.max().is_none_or(|most| most < 300),
+        "more than counts and totals came back"
+    );
     done
 }
 
@@ -288,6 +294,13 @@ fn a_count_may_pass_32_bits() -> Result<()> {
     for engine in cpus().last().into_iter().chain(gpu().filter(|_| !is_emulated())) {
         assert_eq!(complete.triangles(engine)?, 4_296_157_285);
     }
+    Ok(())
+}
+
+#[test]
+fn a_sprs_matrix_keeps_its_rows_and_weights() -> Result<()> {
+    let matrix = sprs::CsMat::new((3, 3), vec![0, 2, 2, 3], vec![1, 2, 1], vec![9.0, 1.5, 2.0]);
+    assert_eq!(Graph::from_sprs(&matrix, Direction::Directed)?.shortest_paths(0, &cpus()[0])?.get(1)?, Some(3.5));
     Ok(())
 }
 

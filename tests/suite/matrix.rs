@@ -129,3 +129,9 @@ fn engines_and_matrices_cross_threads() {
     let (engine, matrix) = (shared(Engine::new().unwrap()), shared(Matrix::from_triples((1, 1), [(0, 0, 4)]).unwrap()));
     assert_eq!(std::thread::spawn(move || matrix.reduce(maskmul::algebra::Plus, &engine).unwrap()).join().unwrap(), 4);
 }
+
+#[test]
+fn repeated_pairs_of_a_vector_are_folded_in_order() {
+    let vector = maskmul::Vector::from_pairs_with(5, [(3, 9), (1, 4), (3, 2)], maskmul::algebra::Minus).unwrap();
+    assert_eq!(vector.iter().unwrap().collect::<Vec<_>>(), [(1, 4), (3, 7)]);
+}

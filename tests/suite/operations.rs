@@ -238,6 +238,42 @@ fn the_largest_values_put_nan_last_and_break_ties_by_index() {
 }
 
 #[test]
+fn a_long_vector_is_ordered_as_a_short_one_is() {
+    let values = [f32::NAN, 0.0, -1.5, -0.0, f32::NEG_INFINITY, 7.0, 1e-30].repeat(50);
+    let vector = Vector::from_dense(values.clone()).unwrap();
+    for (sign, count) in [-1.0, 1.0].into_iter().flat_map(|sign| [1, 60, 170, 320].map(|count| (sign, count))) {
+        let key = |k: &u64| (values[*k as usize].is_nan(), (sign * values[*k as usize]).max(f32::NEG_INFINITY));
+        let mut want = Vec::from_iter(0..350);
+        want.sort_by(|x, y| key(x).partial_cmp(&key(y)).unwrap());
+        want.truncate(count as usize);
+        want.sort();
+        let best = if sign < 0.0 { vector.largest(count) } else { vector.smallest(count) };
+        for engine in engines() {
+            assert!(best.eval(engine).unwrap().iter().unwrap().map(|entry| entry.0).eq(want.clone()), "{sign} {count}");
+        }
+    }
+}
+
+#[test]
+fn a_row_a_column_and_a_range_are_right_and_a_transpose_may_have_long_gaps() {
+    let (shape, clustered) = ((300, 100_000), |(i, j): (u64, u64)| {
+        (i, [j, 20_000 + j * 5000, 99_700 + j][(j > 150) as usize * 2 + (j < 5) as usize])
+    });
+    let a: Map = uneven(16, (300, 300), 900, 40).into_iter().map(|(at, x)| (clustered(at), x)).collect();
+    let x = matrix(shape, &a).to_format(Format::Sparse).unwrap();
+    check(&x.t().stored(Layout::ByRow), &transposed(&a));
+    let moved = |keeps: fn(u64, u64) -> Option<(u64, u64)>| {
+        a.iter().filter_map(|(&(i, j), &x)| Some((keeps(i, j)?, x))).collect::<Map>()
+    };
+    check_vector(&x.row(7), &moved(|i, j| (i == 7).then_some((j, 0))));
+    check_vector(&x.column(25_000), &moved(|i, j| (j == 25_000).then_some((i, 0))));
+    check(
+        &x.extract(9..200, 100..99_900),
+        &moved(|i, j| ((9..200).contains(&i) && (100..99_900).contains(&j)).then(|| (i - 9, j - 100))),
+    );
+}
+
+#[test]
 fn a_permutation_renumbers_and_its_assignment_undoes_that() {
     let (n, a) = (900, uneven(10, (900, 900), 2000, 4));
     let (x, order) = (matrix((n, n), &a), (0..n).map(|i| i * 77 % n).collect::<Vec<_>>());
@@ -403,7 +439,8 @@ fn a_record_goes_through_every_kind_of_kernel() {
 #[test]
 fn a_square_is_right_whether_or_not_its_matrix_proves_symmetric() {
     let (n, half) = (600, uneven(15, (600, 600), 900, 20));
-    let symmetric: Map = half.keys().chain(transposed(&half).keys()).map(|&(i, j)| ((i, j), (i * j % 7) as i64)).collect();
+    let symmetric: Map =
+        half.keys().chain(transposed(&half).keys()).map(|&(i, j)| ((i, j), (i * j % 7) as i64)).collect();
     let mut nearly = symmetric.clone();
     *nearly.iter_mut().rfind(|(at, _)| at.0 != at.1).unwrap().1 += 1;
     for a in [symmetric, nearly] {
@@ -412,9 +449,48 @@ fn a_square_is_right_whether_or_not_its_matrix_proves_symmetric() {
             let square = x.mxm(&x, (Plus, Minus)).mask(x.structure()).method(Method::Dot);
             check(&square, &kept(&product(&a, &a), |at, _| a.contains_key(&at)));
             if let Some(engine) = gpu() {
-                let burble = with_burble(|| x.mxm(&x, (Plus, Times)).mask(x.structure()).method(Method::Dot).eval(engine)).1;
+                let burble =
+                    with_burble(|| x.mxm(&x, (Plus, Times)).mask(x.structure()).method(Method::Dot).eval(engine)).1;
                 assert_eq!(burble.contains("will mirror"), a == transposed(&a), "{burble}");
             }
+        }
+    }
+}
+
+/// The largest record, which strains every kernel's shared memory.
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Four([i64; 4]);
+
+impl Record for Four {
+    const NAME: &str = "four";
+    const CUDA_FIELDS: &str = "long long a, b, c, d;";
+}
+
+struct EachPlus;
+
+impl RecordOp<Four> for EachPlus {
+    const CUDA: &str = "return {x.a + y.a, x.b + y.b, x.c + y.c, x.d + y.d};";
+
+    fn apply(x: Four, y: Four) -> Four {
+        Four(std::array::from_fn(|k| x.0[k] + y.0[k]))
+    }
+}
+
+#[test]
+fn a_record_of_32_bytes_fits_every_kernel() {
+    let (n, four) = (300, |x: i64| Four([x, 2 * x, 3 * x, 4 * x]));
+    let ring = Semiring::from_parts(Reducer::of_record::<EachPlus>(four(0)), Operator::of_record::<EachPlus>());
+    let (a, full) = (uneven(17, (n, n), 900, 8), |width| {
+        (0..n * width).map(|k| ((k / width, k % width), k as i64 % 5)).collect::<Map>()
+    });
+    for (b, width) in [(a.clone(), n), (full(1), 1), (full(40), 40)] {
+        let negated = b.iter().map(|(&at, x)| (at, -x)).collect();
+        let want = Vec::from_iter(transposed(&product(&a, &negated)).into_iter().map(|((i, j), x)| (i, j, four(x))));
+        let [x, y] = [matrix((n, n), &a), matrix((n, width), &b)].map(|own| own.map(four).unwrap());
+        for engine in engines() {
+            let result = x.mxm(&y, ring).eval(engine).unwrap().t().stored(Layout::ByRow).eval(engine).unwrap();
+            assert!(result.to_triples().unwrap() == want, "{width} on {engine:?}");
         }
     }
 }

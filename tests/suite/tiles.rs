@@ -80,7 +80,7 @@ fn tiles_serve_reductions_selections_updates_and_positions() {
     let last_middle = x.mxm(&x, Semiring::<i64>::new(Max, FirstJ)).mask(x.structure());
     assert!(map_of(&last_middle.eval(engine).unwrap()) == map_of(&last_middle.eval(&cpus()[0]).unwrap()));
     let exists = x.filled(7_i64).mxm(x.filled(1_i64), (Plus, Times)).mask(x.structure());
-    assert_eq!(exists.reduce(Any, engine).unwrap() % 7, 0);
+    assert!(exists.reduce(Any, engine).is_ok_and(|any| any > 0 && any % 7 == 0));
     assert!(engine.peak_gpu_memory() <= 200_000);
 }
 

@@ -3,10 +3,10 @@
 use super::{Run, plan_source};
 use crate::algebra::Type;
 use crate::device::{Device, Template};
-use crate::gpu::compact::{Finish, compact};
-use crate::gpu::pattern::{Positions, bit_words, tile_blocks};
+use crate::gpu::compact;
+use crate::gpu::pattern::{Positions, bit_words, tile_blocks, unanchored};
 use crate::gpu::transpose::Entries;
-use crate::matrix::{Array, Core, Pattern, Wanted};
+use crate::matrix::{Array, Core, Pattern};
 use crate::{Result, host};
 
 /// A batch ends once it has this many terms. It takes up to 40 bytes for each in `f64`.
@@ -50,10 +50,8 @@ impl Run<'_> {
         let kernel =
             module.kernel(c"fold_runs", &[indices, owners, count as u64, width as u64, values, alive.address()]);
         device.run(kernel.blocks(tile_blocks(count)).step("rows: fold", count, "terms"))?;
-        let (pattern, finish) = (Pattern { offsets, indices: terms.keys }, Finish::copy(self.offset, &terms.values));
-        let (pattern, values) =
-            compact(&positions, (&pattern, terms.values), alive.address(), finish, Wanted::Everything)?;
-        Ok(Batch { list, core: Core::compressed(width, pattern, values) })
+        let listed = Core::compressed(width, Pattern { offsets, indices: terms.keys }, terms.values);
+        Ok(Batch { list, core: compact::kept(&positions, &listed, alive.address())? })
     }
 }
 
@@ -72,16 +70,9 @@ impl Batch {
 
     /// `outputs` are the scan of the result's lengths, its indices and its values.
     pub(super) fn copy_entries(&self, run: &Run<'_>, outputs: &[u64]) -> Result<()> {
-        let (device, Pattern { offsets, indices }, entries) = (run.terms.device, self.pattern(), self.core.entries());
+        let (device, entries) = (run.terms.device, self.core.entries());
         let module = device.module(run.arithmetic.source(Template::RowsHeavy, run.offset))?;
-        let batch = [
-            self.list.device(device)?,
-            offsets.device(device)?,
-            indices.device(device)?,
-            0,
-            self.list.len() as u64,
-            entries as u64,
-        ];
+        let batch = [&[self.list.device(device)?][..], &unanchored(device, self.pattern())?].concat();
         let parameters = [&batch[..], &[Array::address(self.core.values.each(), device)?], outputs].concat();
         device.run(module.kernel(c"copy_entries", &parameters).threads(entries).step("rows: place", entries, "entries"))
     }

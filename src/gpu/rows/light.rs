@@ -32,7 +32,9 @@ impl Team {
             let key = if width < u32::MAX as usize / (OWN * threads) { Type::U32 } else { Type::U64 };
             Self { threads, offset, key }
         };
-        let fits = |team: &Self| team.shared_bytes(Some(arithmetic)) < most_shared_memory(capability) - 1024;
+        let fits = |team: &Self| {
+            team.shared_bytes(Some(arithmetic)).max(team.shared_bytes(None)) < most_shared_memory(capability) - 1024
+        };
         (0..=MOST_THREADS.ilog2()).map(|bits| team(1 << bits)).take_while(fits).collect()
     }
 

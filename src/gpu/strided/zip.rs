@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::device::{Queue, Template};
 use crate::gpu::prelude::positioned;
-use crate::gpu::visit::DeviceRule;
+use crate::gpu::rule::DeviceRule;
 use crate::matrix::{Array, Frame, Zip, offset_type};
 
 /// A thread takes as many items as fill this, in the target.
