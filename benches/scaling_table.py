@@ -25,11 +25,11 @@ def modelled_bytes(vertices: int, edges: int, ranks: int) -> float:
 
 
 def on_ranks(jobs: Jobs, name: str, counts: list[int]) -> None:
-    command = [jobs.maskmul, "triangles", jobs.graph(name), "--backend", "cpu", "--threads", "1", "--repeat", "5"]
+    command = [jobs.maskmul, "triangles", jobs.graph(name), "--backend", "cpu", "--threads", "1"]
     alone = run_json([*command, "--json"])
     print_row([name, "no MPI", f"{alone['seconds'] * 1e3:.0f}", "", "", alone["peak_bytes"] // 10**6])
     for count in counts:
-        report = run_json(["mpirun", "-n", str(count), *command, "--distributed", "--json"])
+        report = run_json(["mpirun", "-n", str(count), *command, "--repeat", "3", "--distributed", "--json"])
         if report["triangles"] != alone["triangles"]:
             raise SystemExit(f"{name} on {count} ranks differs: {report} {alone}")
         sent, peak = ([rank[field] for rank in report["ranks"]] for field in ("bytes_sent", "peak_bytes"))
