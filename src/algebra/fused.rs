@@ -14,8 +14,6 @@ use crate::with_type;
 /// Vectors ahead that are prefetched, and the most cache lines of each.
 const LOOK_AHEAD: usize = 8;
 const MOST_LINES: usize = 8;
-/// Below this mean length, most vectors have at most four entries.
-const TINY_LENGTH: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Fused {
@@ -186,29 +184,24 @@ impl DenseRows<'_> {
         let Self { lengths, mut indices, width, .. } = self;
         let (mut factors, dense, neutral) = (typed::<T>(self.factors), typed::<T>(self.dense), self.neutral.get::<T>());
         if width == 1 {
-            let are_tiny = factors.len() < TINY_LENGTH * lengths.len();
             for (sum, &length) in typed_mut(self.sums).iter_mut().zip(lengths) {
                 let (len, term) =
                     (length as usize, |factor: T, index: u32| Multiply::apply(factor, dense[index as usize]));
-                *sum = match (factors.first_chunk::<4>(), indices.first_chunk::<4>()) {
-                    // A short vector is padded, which saves a mispredicted branch.
-                    (Some(factors), Some(indices)) if are_tiny && len <= 4 => {
-                        add_four(|k| select_unpredictable(k < len, term(factors[k], indices[k]), neutral), Add::apply)
+                let done = len.saturating_sub(1) / 4 * 4;
+                let fours = factors[..done].as_chunks::<4>().0.iter().zip(indices.as_chunks::<4>().0);
+                let first =
+                    fours.fold(neutral, |sum, (x, at)| Add::apply(sum, add_four(|k| term(x[k], at[k]), Add::apply)));
+                // The last four are padded, not taken one by one, which saves a mispredicted branch.
+                let last = match (factors[done..].first_chunk::<4>(), indices[done..].first_chunk::<4>()) {
+                    (Some(x), Some(at)) => {
+                        add_four(|k| select_unpredictable(done + k < len, term(x[k], at[k]), neutral), Add::apply)
                     }
-                    _ => {
-                        let ((factor_fours, factors), (index_fours, indices)) =
-                            (factors[..len].as_chunks::<4>(), indices[..len].as_chunks::<4>());
-                        let fours = factor_fours
-                            .iter()
-                            .zip(index_fours)
-                            .map(|(x, at)| add_four(|k| term(x[k], at[k]), Add::apply));
-                        let sum = fours.fold(neutral, Add::apply);
-                        factors
-                            .iter()
-                            .zip(indices)
-                            .fold(sum, |sum, (&factor, &index)| Add::apply(sum, term(factor, index)))
-                    }
+                    _ => add_four(
+                        |k| if done + k < len { term(factors[done + k], indices[done + k]) } else { neutral },
+                        Add::apply,
+                    ),
                 };
+                *sum = Add::apply(first, last);
                 (factors, indices) = (&factors[len..], &indices[len..]);
                 prefetch(factors, STREAM_AHEAD / size_of::<T>());
                 prefetch(indices, STREAM_AHEAD / 4);

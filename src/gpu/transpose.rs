@@ -60,8 +60,7 @@ fn sort(positions: &Positions<'_>, entries: Unsorted<'_>, bits: u32) -> Result<E
         }
     };
     let (count, module) = (keys.len(), device.module(source(positions.offset, &values))?);
-    let (tiles, fresh) =
-        (count.div_ceil(BLOCK * KEYS_PER_THREAD), |ty| Array::allocate(device, ty, count));
+    let (tiles, fresh) = (count.div_ceil(BLOCK * KEYS_PER_THREAD), |ty| Array::allocate(device, ty, count));
     let stride = tiles.next_multiple_of(TILES_COUNTED);
     let counts = device.allocate(stride << DIGIT_BITS, 4)?;
     for [shift, end] in (0..passes).map(|k| [k, k + 1].map(|k| k * bits / passes)) {

@@ -21,6 +21,8 @@ const SAMPLES: usize = 1 << 14;
 const FIXED_BYTES: usize = 64 << 10;
 /// With less than this share of the operands, nearly all the time would go on sending them again and again.
 const LEAST_SHARE: usize = 64;
+/// The room is shared by a strip and two of its tiles.
+const SHARES: f64 = 3.0;
 /// The offsets and tallies that two tiles have for each row, and one for each column.
 const SLOT_BYTES: [usize; 2] = [40, 8];
 /// An entry's index in the mask and in the result, and its task.
@@ -81,20 +83,11 @@ impl Product {
         let total = |points: &[Point]| points.iter().map(|point| point.cost).sum::<f64>();
         let (held, made, room) = (total(&survey.operands[0]), total(&survey.results), (room - FIXED_BYTES) as f64);
         let count = |parts: f64| (parts.ceil() as usize).clamp(1, SAMPLES);
-        let strips = survey.strips(
-            0..rows,
-            &vec![1; count((30 as f64 / 10.0 * held / room).max((made / room).sqrt()))],
-        );
-        let grid = strips.into_iter().filter(|strip| !strip.is_empty()).map(|strip| {
-            (
-                survey.across(
-                    &strip,
-                    0..cols,
-                    count(40 as f64 / 10.0 * survey.cost_across(&strip) / room),
-                ),
-                strip,
-            )
-        });
+        let strips = survey.strips(0..rows, &vec![1; count((SHARES * held / room).max((made / room).sqrt()))]);
+        let grid = strips
+            .into_iter()
+            .filter(|strip| !strip.is_empty())
+            .map(|strip| (survey.across(&strip, 0..cols, count(SHARES * survey.cost_across(&strip) / room)), strip));
         let grid: Vec<_> = grid.collect();
         let tiles = grid.iter().map(|(tiles, _)| tiles.len()).sum::<usize>();
         burble::say!("  in {tiles} tiles, from {} strips of rows, to fit in {room} bytes", grid.len());
