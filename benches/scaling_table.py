@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/scaling.md: the triangle count on MPI ranks of one thread each, beside one process and the
-cost model; or with --gpu, the oriented product under memory limits. A job whose sums differ stops the script.
+"""Prints the table of ranks in docs/scaling.md: the triangle count on MPI ranks of one thread each, beside one process
+and the cost model. A job whose sums differ stops the script.
 
-For the ranks, maskmul must be built with `--features mpi`. Options for mpirun go in its OMPI_ variables.
+maskmul must be built with `--features mpi`. Options for mpirun go in its OMPI_ variables.
 """
 
 import argparse
@@ -10,7 +10,7 @@ import math
 import os
 from pathlib import Path
 
-from jobs import Jobs, Report, print_row, run_json
+from jobs import Jobs, print_row, run_json
 
 # What one core takes to cut out, send, receive and join a byte.
 BYTE_SECONDS = 2e-9
@@ -41,38 +41,17 @@ def on_ranks(jobs: Jobs, name: str, counts: list[int]) -> None:
         print_row([name, count, times, efficiency, megabytes, max(peak) // 10**6])
 
 
-def under_limits(jobs: Jobs, name: str) -> None:
-    def run(*options: str) -> Report:
-        return Jobs(jobs.maskmul, jobs.folder, ["--backend", "gpu", *options]).run("oriented", name, repeat=3)
-
-    run()
-    whole = run()
-    print_row([name, "none", f"{whole['first_seconds'] * 1e3:.0f}", whole["peak_gpu_bytes"] // 10**6])
-    for share in (2, 4, 16):
-        report = run("--memory-limit", str(whole["peak_gpu_bytes"] // share))
-        if (report["sum"], report["entries"]) != (whole["sum"], whole["entries"]):
-            raise SystemExit(f"{name} in tiles differs: {report} {whole}")
-        print_row([name, f"1/{share}", f"{report['seconds'] * 1e3:.0f}", report["peak_gpu_bytes"] // 10**6])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("maskmul", help="the binary")
     parser.add_argument("folder", type=Path, help="where inputs are kept")
-    parser.add_argument("--gpu", action="store_true")
     parser.add_argument("--graphs", default="kron22")
     parser.add_argument("--ranks", default="2,4,16")
     args = parser.parse_args()
     jobs = Jobs(args.maskmul, args.folder, [])
-    if args.gpu:
-        print_row(["Graph", "Limit", "Time", "Peak MB"], header=True)
-    else:
-        print_row(["Graph", "Ranks", "Time", "Efficiency", "MB sent", "Peak MB"], header=True)
+    print_row(["Graph", "Ranks", "Time", "Efficiency", "MB sent", "Peak MB"], header=True)
     for name in args.graphs.split(","):
-        if args.gpu:
-            under_limits(jobs, name)
-        else:
-            on_ranks(jobs, name, [int(count) for count in args.ranks.split(",")])
+        on_ranks(jobs, name, [int(count) for count in args.ranks.split(",")])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-//! The GPU on products that the peers' table leaves out, then transfers, compilation, and the choice that `auto`
+//! The GPU on products that the peers' table leaves out, then transfers, tiles, compilation, and the choice that `auto`
 //! makes: `cargo bench --bench shapes`. It prints Markdown. A time counts only if the CPU gets the same result.
 
 use std::process::Command;
@@ -140,6 +140,30 @@ fn transfers(gpu: &Engine) -> Result<()> {
     Ok(())
 }
 
+/// The oriented product on kron22, from host to host: whole, and under shares of the memory that that takes.
+fn tiles() -> Result<()> {
+    let lower = || "kron22".parse::<Workload>()?.oriented().map(|lower| lower.filled(true));
+    let job = |l: &Matrix<bool>, engine: &Engine| {
+        let (result, time) = timed(|| {
+            let result = l.mxm(l.t(), Semiring::<i64>::new(Plus, Pair)).mask(l.structure()).eval(engine)?;
+            result.iter().map(drop).map(|()| result)
+        })?;
+        assert_eq!(result.iter()?.map(|entry| entry.2).sum::<i64>(), 2_110_537_807);
+        Ok::<_, maskmul::Error>(time)
+    };
+    let (l, whole) = (lower()?, Engine::builder().backend(Backend::Gpu).build()?);
+    job(&lower()?, &whole)?;
+    println!("\n| Limit | Time | Peak MB |\n|---|---|---|");
+    for share in [2, 4, 16] {
+        let engine = Engine::builder().backend(Backend::Gpu).memory_limit(whole.peak_gpu_memory() / share).build()?;
+        let time = job(&l, &engine).and(job(&l, &engine))?;
+        println!("| 1/{share} | {time:.0} | {} |", engine.peak_gpu_memory() / 1_000_000);
+    }
+    // This comes last, because it leaves the operand on the GPU.
+    println!("| none | {:.0} | {} |", job(&l, &whole)?, whole.peak_gpu_memory() / 1_000_000);
+    Ok(())
+}
+
 /// Runs in a process of its own, and prints the milliseconds from no engine to a result on the host.
 fn first_product(name: &str, backend: Backend) -> Result<()> {
     let a = graph(name, 0)?;
@@ -195,6 +219,9 @@ fn main() -> Result<()> {
     }
     if wanted("transfers") {
         transfers(&gpu)?;
+    }
+    if wanted("tiles") {
+        tiles()?;
     }
     if wanted("first") {
         first_products();
