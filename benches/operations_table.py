@@ -64,7 +64,8 @@ def on_cpu(args: argparse.Namespace, name: str, path: str, jobs: list[str]) -> I
 def on_gpu(args: argparse.Namespace, name: str, path: str, jobs: list[str]) -> Iterator[Outcome]:
     card = "H200" if "H200" in run_json([args.maskmul, "devices", "--json"])["gpu"] else "H100"
     reports, wanted = run(args, path, "gpu", jobs), run(args, path, "cpu", jobs, repeats=0)
-    for job, own in reports.items():
+    for job in jobs:
+        own = reports[job]
         check(job, path, own, wanted[job])
         if job in CUSPARSE[card]:
             yield own, CUSPARSE[card][job][LARGE.index(name)] / 1e3 if name in LARGE else 0
