@@ -113,7 +113,8 @@ impl Fold {
             // Looking for NaN first pays only while the terms stay in the cache.
             match terms.len() <= 4096 && is_plain::<T, Add>(terms) {
                 true => fold_runs(terms, lengths, &Add::IDENTITY, sums, plain::<T, Add>),
-                false => fold_runs(terms, lengths, &neutral.get(), sums, Add::apply),
+                // A copy of the neutral value would turn the choice between two addresses into a branch.
+                false => fold_runs(terms, lengths, &typed(neutral.bytes())[0], sums, Add::apply),
             }
         };
         Self {
