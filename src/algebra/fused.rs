@@ -194,7 +194,9 @@ impl DenseRows<'_> {
                 // The last four are padded, not taken one by one, which saves a mispredicted branch.
                 let last = match (factors[done..].first_chunk::<4>(), indices[done..].first_chunk::<4>()) {
                     (Some(x), Some(at)) => {
-                        add_four(|k| select_unpredictable(done + k < len, term(x[k], at[k]), neutral), Add::apply)
+                        // A choice between floats would be compiled to a branch, so it is between their places.
+                        let terms: [T; 5] = std::array::from_fn(|k| if k < 4 { term(x[k], at[k]) } else { neutral });
+                        add_four(|k| terms[select_unpredictable(done + k < len, k, 4)], Add::apply)
                     }
                     _ => add_four(
                         |k| if done + k < len { term(factors[done + k], indices[done + k]) } else { neutral },
