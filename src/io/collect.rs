@@ -26,8 +26,9 @@ pub(super) struct Collected {
     words: Vec<u64>,
     value_bytes: usize,
     share: Share,
-    /// How many positions were left to other readers, and the highest row or column of any.
-    others: (usize, Option<u64>),
+    /// How many positions have been read, with those left to other readers.
+    positions: usize,
+    highest: u64,
 }
 
 fn append<T>(list: &mut Vec<T>, more: impl ExactSizeIterator<Item = T>) -> Result<()> {
@@ -41,21 +42,19 @@ impl Collected {
     pub(super) fn new(share: Share, positions: usize, value_bytes: usize) -> Result<Self> {
         let (ends, words) =
             ([host::reserved(positions)?, host::reserved(positions)?], host::reserved(value_bytes.div_ceil(8))?);
-        Ok(Self { ends: Ends::Narrow(ends), words, value_bytes: 0, share, others: (0, None) })
+        Ok(Self { ends: Ends::Narrow(ends), words, value_bytes: 0, share, positions: 0, highest: 0 })
     }
 
     /// Takes a piece's entries, and leaves it empty.
     pub(super) fn take(&mut self, piece: &mut Piece) -> Result<()> {
-        let given = piece.ends[0].len();
-        if self.share != Share::WHOLE && given > 0 {
-            self.others.1 = self.others.1.max(piece.ends.iter().flatten().copied().max());
+        let [rows, cols] = &piece.ends;
+        self.positions += rows.len();
+        self.highest = rows.iter().zip(cols).fold(self.highest, |most, (&row, &col)| most.max(row.max(col)));
+        if self.share != Share::WHOLE && !rows.is_empty() {
             self.share.sift(piece);
-            self.others.0 += given - piece.ends[0].len();
         }
         let Piece { ends, values } = piece;
-        if matches!(self.ends, Ends::Narrow(_))
-            && ends.iter().flatten().fold(0, |bits, end| bits | end) > u32::MAX.into()
-        {
+        if matches!(self.ends, Ends::Narrow(_)) && self.highest > u32::MAX.into() {
             self.ends = Ends::Wide(self.take_ends()?);
         }
         for (side, more) in ends.iter_mut().enumerate() {
@@ -73,19 +72,12 @@ impl Collected {
 
     /// How many have been read.
     pub(super) fn positions(&self) -> usize {
-        self.others.0
-            + match &self.ends {
-                Ends::Narrow([rows, _]) => rows.len(),
-                Ends::Wide([rows, _]) => rows.len(),
-            }
+        self.positions
     }
 
     /// The highest row or column.
     pub(super) fn highest(&self) -> Option<u64> {
-        self.others.1.max(match &self.ends {
-            Ends::Narrow(lists) => lists.iter().filter_map(|list| list.iter().copied().max()).max().map(u64::from),
-            Ends::Wide(lists) => lists.iter().filter_map(|list| list.iter().copied().max()).max(),
-        })
+        (self.positions > 0).then_some(self.highest)
     }
 
     pub(super) fn take_ends(&mut self) -> Result<[Vec<u64>; 2]> {

@@ -104,8 +104,10 @@ fn read_body(
     }
     let weighted = uses.weights.then(|| weight_text(&first, columns).is_some());
     let reader = Reader { columns, weighted, takes_labels: uses.labels, takes_tags: columns.labels && rules.labels };
-    let (mut edges, mut labels, mut first_tagged) =
-        (Collected::new(text.share, 0, 0)?, IndexSet::<String>::new(), None);
+    // Room set aside at once gets huge pages. The count is a guess, so lacking the room is no error.
+    let room = |lines: usize| Collected::new(text.share, lines, if weighted == Some(true) { 8 * lines } else { 0 });
+    let mut edges = room(text.likely_lines()).or_else(|_| room(0))?;
+    let (mut labels, mut first_tagged) = (IndexSet::<String>::new(), None);
     let collect = |Lines { piece, text, tagged }: &mut Lines| {
         first_tagged = first_tagged.take().or(tagged.take());
         let (mut start, [sources, targets]) = (0, &mut piece.ends);

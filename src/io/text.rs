@@ -110,6 +110,13 @@ impl<'a> Text<'a> {
         self.block[self.start..].split_inclusive(|&byte| byte == b'\n')
     }
 
+    /// About how many lines this reader will keep of a long file, going by those in hand; zero if its size is unknown.
+    pub(super) fn likely_lines(&self) -> usize {
+        let in_hand = &self.block[self.start..];
+        let blocks = self.size.filter(|_| self.is_long()).map_or(0, |size| size / BLOCK_BYTES as u64 + 1);
+        memchr::memchr_iter(b'\n', in_hand).count() * blocks as usize / self.share.readers as usize
+    }
+
     pub(super) fn advance(&mut self) {
         let rest = &self.block[self.start..];
         self.start += memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1);
