@@ -21,8 +21,8 @@ const OFFSET: Type = Type::U32;
 impl KernelCache {
     /// Compiles the kernels that products over `ring` use, with masks, reductions by its monoid and updates that
     /// accumulate by it, on matrices of its type that are not hypersparse and have under 2^32 entries. A sparse matrix
-    /// times a full one of several columns is left out. It needs NVRTC
-    /// but no GPU. `architecture` is a name such as `sm_90`. Returns how many kernels were not in the cache yet.
+    /// times a full one of several columns is left out. It needs NVRTC but no GPU. `architecture` is a name such as
+    /// `sm_90`. Returns how many kernels were not in the cache yet.
     pub fn warm<T>(&self, ring: Semiring<T>, architecture: &str) -> Result<usize> {
         let capability = architecture.strip_prefix("sm_").and_then(|digits| digits.parse::<u32>().ok());
         ensure!(

@@ -1,7 +1,8 @@
 //! A product that does not fit on the GPU goes there a tile at a time, from operands that stay on the host.
 //!
-//! A strip of A's rows is uploaded once, and so is that of a mask which lists its positions by row. Two of its tiles are
-//! in hand at a time, so that one's copies overlap the other's kernels. Every dot product lies whole in one tile, so the entries are those of the untiled product.
+//! A strip of A's rows is uploaded once, and so is that of a mask which lists its positions by row. Two of its tiles
+//! are in hand at a time, so that one's copies overlap the other's kernels. Every dot product lies whole in one tile, so
+//! the entries are those of the untiled product.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
