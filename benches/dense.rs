@@ -1,4 +1,5 @@
-//! Prints the dense table of docs/performance.md: `cargo bench --bench dense [-- gpu]`.
+//! Prints the dense table of docs/performance.md: `cargo bench --bench dense [-- gpu]`. The word `streams`
+//! leaves out the large products.
 //!
 //! Each time is the least of several runs after a first, and counts only if the result's sum is right.
 
@@ -6,17 +7,25 @@ use std::time::Instant;
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
-use maskmul::algebra::{Cos, IntoOperator, Min, Numeric, Plus, Reducer, Semiring, Times};
+use maskmul::algebra::{Cos, IntoOperator, Log1p, Min, Numeric, Plus, Reducer, Semiring, Times};
 use maskmul::dense::{Dense, Op, Recording};
 use maskmul::{Backend, Engine, Result};
 
 fn seconds(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
-    let (mut best, began) = (f64::INFINITY, work().map(|()| Instant::now())?);
-    for _ in (0..100).take_while(|_| began.elapsed().as_secs_f64() < 1.0) {
-        let start = Instant::now();
-        best = best.min(work().map(|()| start.elapsed().as_secs_f64())?);
+    in_turn([&mut work], 1.0).map(|[best]| best)
+}
+
+/// The jobs take turns for this many seconds, so that a busy machine slows them alike.
+fn in_turn<const N: usize>(mut jobs: [&mut dyn FnMut() -> Result<()>; N], limit: f64) -> Result<[f64; N]> {
+    jobs.iter_mut().try_for_each(|job| job())?;
+    let (mut bests, began) = ([f64::INFINITY; N], Instant::now());
+    for _ in (0..200).take_while(|_| began.elapsed().as_secs_f64() < limit) {
+        for (job, best) in jobs.iter_mut().zip(&mut bests) {
+            let start = Instant::now();
+            *best = best.min(job().map(|()| start.elapsed().as_secs_f64())?);
+        }
     }
-    Ok(best)
+    Ok(bests)
 }
 
 fn row(job: &str, seconds: f64, amount: usize, unit: &str) {
@@ -48,12 +57,31 @@ impl Bench {
         self.time(|| a.matmul(&b, ring), sum).map(|best| row(&job, best, batch * size.pow(3), "G terms/s"))
     }
 
+    fn beside_faer<T: Numeric + faer::traits::ComplexField>(&self, size: usize) -> Result<()> {
+        let item = |i: usize, j: usize| ((i + 3 * j) as u64 % 5).cast::<T>();
+        let (theirs, mut want) = (Mat::<T>::from_fn(size, size, item), Mat::<T>::zeros(size, size));
+        let ours = Dense::from_vec(&[size, size], (0..size * size).map(|k| item(k / size, k % size)).collect())?;
+        let mut found = Dense::full(&[size, size], T::ZERO)?;
+        let mut direct = || {
+            matmul(&mut want, Accum::Replace, &theirs, &theirs, T::ONE, Par::rayon(0));
+            Ok(())
+        };
+        let times = in_turn([&mut || found.assign(ours.gemm(&ours, T::ONE, T::ZERO), &self.0), &mut direct], 8.0)?;
+        assert!(found.storage()?.iter().enumerate().all(|(k, &x)| x == want[(k / size, k % size)]));
+        for (name, best) in ["plus_times", "faer itself"].into_iter().zip(times) {
+            row(&format!("{name} in {}, 1 of {size}", T::TYPE), best, size.pow(3), "G terms/s");
+        }
+        Ok(())
+    }
+
     fn streams(&self, len: usize) -> Result<()> {
         let (a, n) = (self.counting::<f32>(&[len / 1024, 1024], 1)?, len as f64);
         let cosines = (0..1024).map(|k| f64::from(k).cos()).sum::<f64>() * n / 1024.0;
         row("copy", self.time(|| a.copy(), 511.5 * n)?, 8 * len, "GB/s");
         row("map: times 2", self.time(|| a.map(Times.right(2.0)), 1023.0 * n)?, 8 * len, "GB/s");
         row("map: cos", self.time(|| a.map(Cos), cosines)?, 8 * len, "GB/s");
+        let logs = (0..1024).map(|k| f64::from(k).ln_1p()).sum::<f64>() * n / 1024.0;
+        row("map: log1p", self.time(|| a.map(Log1p), logs)?, 8 * len, "GB/s");
         row("fill 0, 1, 2", self.time(|| Op::<f32>::counting(a.shape(), 1), 511.5 * n)?, 4 * len, "GB/s");
         row("sum", self.time(|| a.reduce(Plus), 511.5 * n)?, 4 * len, "GB/s");
         row("sum of each row", self.time(|| a.reduce_axis(1, Plus), 511.5 * n)?, 4 * len, "GB/s");
@@ -84,24 +112,16 @@ impl Bench {
     }
 }
 
-fn faer<T: Numeric + faer::traits::ComplexField>(size: usize) -> Result<()> {
-    let [a, b, mut c] = [0, 1, 0].map(|axis| Mat::<T>::from_fn(size, size, |i, j| ([i, j][axis] as u64).cast()));
-    let best = seconds(|| {
-        matmul(&mut c, Accum::Replace, &a, &b, T::ONE, Par::rayon(0));
-        Ok(())
-    });
-    best.map(|best| row(&format!("faer itself in {}, {size}", T::TYPE), best, size.pow(3), "G terms/s"))
-}
-
 fn main() -> Result<()> {
-    let on_gpu = std::env::args().any(|word| word == "gpu");
+    let [on_gpu, only_streams] = ["gpu", "streams"].map(|wanted| std::env::args().any(|word| word == wanted));
     let bench = Bench(Engine::builder().backend(if on_gpu { Backend::Gpu } else { Backend::Cpu }).build()?);
     println!("| Job | Time | Rate |\n|---|---|---|");
-    for size in if on_gpu { [4096, 4097] } else { [1024, 2049] } {
-        bench.products("plus_times", Semiring::<f32>::new(Plus, Times), [1, size])?;
-        bench.products("plus_times", Semiring::<f64>::new(Plus, Times), [1, size])?;
-        if !on_gpu {
-            faer::<f32>(size).and(faer::<f64>(size))?;
+    for size in if on_gpu { [4096, 4097] } else { [1024, 2049] }.into_iter().filter(|_| !only_streams) {
+        if on_gpu {
+            bench.products("plus_times", Semiring::<f32>::new(Plus, Times), [1, size])?;
+            bench.products("plus_times", Semiring::<f64>::new(Plus, Times), [1, size])?;
+        } else {
+            bench.beside_faer::<f32>(size).and(bench.beside_faer::<f64>(size))?;
         }
         bench.products("a user's plus_times", Semiring::<f32>::new(Plus, OwnTimes), [1, size])?;
         bench.products("min_plus", Semiring::<f32>::new(Min, Plus), [1, size])?;

@@ -1,5 +1,5 @@
-//! The GPU on products that the peers' table leaves out, then transfers, tiles, compilation, and the choice that `auto`
-//! makes: `cargo bench --bench shapes`. It prints Markdown. A time counts only if the CPU gets the same result.
+//! The GPU on products that the peers' table leaves out, then prepared ones, transfers, tiles, compilation, and the
+//! choice that `auto` makes: `cargo bench --bench shapes`. It prints Markdown. A time counts only with its result right.
 
 use std::process::Command;
 use std::time::Instant;
@@ -117,6 +117,21 @@ fn shapes(gpu: &Engine, cpu: &Engine) -> Result<()> {
     row("A wheel whose hub has 10 million entries", &wheel, &wheel.t(), &wheel, times, wheel.entries())
 }
 
+/// The weighted product, from scratch and prepared.
+fn prepared(engine: &Engine, names: [&str; 4]) -> Result<()> {
+    println!("\n| On the {} | From scratch | Prepared |\n|---|---|---|", engine.backend());
+    for name in names {
+        let a = graph(name, 1)?;
+        let product = a.mxm(a.t(), (Plus, Times)).mask(a.structure());
+        let prepared = product.prepare(engine)?;
+        let (plain, again) = (|| product.eval(engine), || prepared.run(&a, &a.t(), engine));
+        let times = [median(plain)?, median(again)?];
+        assert_eq!(plain()?.reduce(Plus, engine)?, again()?.reduce(Plus, engine)?, "{name}");
+        println!("| {name} | {:.3} | {:.3} |", times[0], times[1]);
+    }
+    Ok(())
+}
+
 fn transfers(gpu: &Engine) -> Result<()> {
     let values = || Matrix::from_dense((1 << 14, 1 << 13), Layout::ByRow, (0..1 << 27).map(f64::from).collect());
     let (first, second, gigabytes) = (values()?, values()?, 8.0 * f64::from(1 << 27) / 1e9);
@@ -212,10 +227,16 @@ fn main() -> Result<()> {
         return first_product(name, backend.parse()?);
     }
     let engine = |backend| Engine::builder().backend(backend).build();
-    let Ok(gpu) = engine(Backend::Gpu).inspect_err(|why| eprintln!("SKIPPED: {why}")) else { return Ok(()) };
     let wanted = |part: &str| arguments.first().is_none_or(|only| only == part);
+    if wanted("prepared") {
+        prepared(&engine(Backend::Cpu)?, ["kron8", "kron16", "collab17", "road20"])?;
+    }
+    let Ok(gpu) = engine(Backend::Gpu).inspect_err(|why| eprintln!("SKIPPED: {why}")) else { return Ok(()) };
     if wanted("shapes") {
         shapes(&gpu, &engine(Backend::Cpu)?)?;
+    }
+    if wanted("prepared") {
+        prepared(&gpu, ["kron8", "kron20", "collab20", "road22"])?;
     }
     if wanted("transfers") {
         transfers(&gpu)?;

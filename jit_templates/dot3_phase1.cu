@@ -70,9 +70,9 @@ __device__ inline void direct_tile(const Job& job, Total& total) {
     }
 }
 
-/// Tallies the dots that are still open, and leaves them to phase2.
+/// Tallies the dots that are still open, and leaves them to phase2. With no tallies, they are in buckets already.
 __device__ inline void leave_waiting(const Job& job, const Dot (&dots)[TILE_WORDS]) {
-    if (!warp_vote(dots[0].open | dots[1].open | dots[2].open | dots[3].open)) return;
+    if (!job.tallies || !warp_vote(dots[0].open | dots[1].open | dots[2].open | dots[3].open)) return;
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) {
         tally(job, dots[k]);

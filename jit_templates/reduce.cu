@@ -1,17 +1,30 @@
 // Folds values by a monoid. Prelude: that of sum.cuh.
 #include "sum.cuh"
 
-/// Folds `first`, `first + stride` and so on below `end`, with several loads in flight. `present` may be null.
+/// The values in one load, where they lie side by side.
+constexpr u32 PACK = sizeof(T) >= 16 ? 1 : sizeof(T) < 4 ? 8 : 16 / sizeof(T);
+
+/// Folds the values below `end` in packs `first`, `first + stride` and so on, with several loads in flight.
+/// `values` is aligned to a pack, and `present` is null unless a pack is one value.
+template <u32 Pack>
 __device__ inline Sum fold_strided(const T* values, const bool* present, u64 first, u64 end, u64 stride) {
-    constexpr u32 AT_ONCE = 8;
+    constexpr u32 AT_ONCE = Pack == 1 ? 8 : 4;
     Sum sum;
-    for (; first < end && !sum.ended(); first += AT_ONCE * stride) {
-        Sum part;
+    for (first *= Pack, stride *= Pack; first < end && !sum.ended(); first += AT_ONCE * stride) {
+        Several<T, Pack> packs[AT_ONCE];
+        u32 counts[AT_ONCE];
 #pragma unroll
         for (u32 k = 0; k < AT_ONCE; ++k) {
             u64 position = first + k * stride;
-            if (position < end && (!present || present[position])) part.take(values[position]);
+            counts[k] = position < end && (!present || present[position]) ? least<u64>(end - position, Pack) : 0;
+            if (counts[k]) packs[k] = load_several<Pack>(values + position);
         }
+        Sum part;
+#pragma unroll
+        for (u32 k = 0; k < AT_ONCE; ++k)
+#pragma unroll
+            for (u32 j = 0; j < Pack; ++j)
+                if (j < counts[k]) part.take(packs[k].values[j]);
         sum.take(part);
     }
     return sum;
@@ -19,7 +32,9 @@ __device__ inline Sum fold_strided(const T* values, const bool* present, u64 fir
 
 /// Each block leaves its fold for `reduce_partials`.
 KERNEL(reduce_all, BLOCK)(const T* values, const bool* present, u64 count, Partial* partials) {
-    Sum sum = block_fold(fold_strided(values, present, thread_in_grid(), count, u64(gridDim.x) * BLOCK));
+    u64 first = thread_in_grid(), stride = u64(gridDim.x) * BLOCK;
+    Sum sum = block_fold(present ? fold_strided<1>(values, present, first, count, stride)
+                                 : fold_strided<PACK>(values, nullptr, first, count, stride));
     if (threadIdx.x == 0) partials[blockIdx.x].set(sum);
 }
 
@@ -37,9 +52,14 @@ KERNEL(reduce_partials, BLOCK)(Partial* partials, u64 count) {
 KERNEL(fold_parts, BLOCK)(const T* values, u64 len, u64 inner, u64 parts, u64 lanes, u64 count, T* sums) {
     u64 sum = thread_in_grid() >> (__ffs(lanes) - 1), member = threadIdx.x & (lanes - 1);
     u64 outer = sum / (parts * inner), first = sum % (parts * inner) * lanes + member;
-    Sum mine = fold_strided(values + outer * len * inner, nullptr, first, sum < count ? len * inner : 0,
-                            parts * inner * lanes);
-    if (lanes == WARP) mine = warp_fold(mine);
+    u64 end = sum < count ? len * inner : 0, stride = parts * inner * lanes;
+    // Packs change the order of the terms, so whether they are used depends only on the array's shape and offset.
+    bool packed = lanes >= WARP && (len % PACK == 0 || count == parts) && u64(values) % (PACK * sizeof(T)) == 0;
+    values += outer * len * inner;
+    Sum mine = packed ? fold_strided<PACK>(values, nullptr, first, end, stride)
+                      : fold_strided<1>(values, nullptr, first, end, stride);
+    if (lanes == BLOCK) mine = block_fold(mine);
+    else if (lanes == WARP) mine = warp_fold(mine);
     else if (lanes > 1) mine = warp_fold<4>(mine);
     if (sum < count && member == 0) sums[sum] = mine.value;
 }

@@ -37,10 +37,10 @@ struct Job {
 
     /// The term of this number, which belongs to `vector`.
     __device__ Term term(u32 vector, u64 number) const {
-        Offset left = __ldg(left_offsets + vector);
-        for (u32 count = __ldg(left_offsets + vector + 1) - left; count > 1; count -= count / 2)
-            if (terms.before(left + count / 2) <= number) left += count / 2;
-        return term_of(left, number);
+        Offset first = __ldg(left_offsets + vector);
+        u32 later = __ldg(left_offsets + vector + 1) - first - 1;
+        return term_of(first + count_while(later, [&](u32 k) { return terms.before(first + k + 1) <= number; }),
+                       number);
     }
 
     /// This lane's terms among the `TILE` from `first`, which belong to the first `entries` of the left operand. Past

@@ -18,18 +18,20 @@ constexpr u32 FEWEST = 8, MOST_BINS = 16, BIN_BLOCK = 1024;
 
 /// Counts the vectors that have terms into their bins' `sizes`. With a `list`, it is the second run: `sizes` are then
 /// known, and the bins are listed one after another, the last with its vectors' terms. The counts after them begin
-/// clear.
+/// clear. The size after the last bin's is not zero if such a vector has several entries in the left operand.
 KERNEL(fill_bins, BIN_BLOCK)(Job job, u64 vectors, u64 bins, u32* sizes, u32* list, u64* heavy_terms) {
     __shared__ u32 counts[MOST_BINS], starts[MOST_BINS];
     if (threadIdx.x < MOST_BINS) counts[threadIdx.x] = 0;
     __syncthreads();
     u64 vector = thread_in_grid(), terms = vector < vectors ? job.first_term(vector + 1) - job.first_term(vector) : 0;
     // A team also reads the left operand's entries that have no terms.
-    u64 work = terms ? most<u64>(terms, (job.left_offsets[vector + 1] - job.left_offsets[vector]) / 8) : 1;
+    u64 entries = terms ? job.left_offsets[vector + 1] - job.left_offsets[vector] : 0;
+    u64 work = terms ? most<u64>(terms, entries / 8) : 1;
+    if (warp_vote(entries > 1) && lane() == 0) atomicOr(counts + bins, 1u);
     u32 bin = least<u32>(32 - __clz(least<u64>((work - 1) / FEWEST, 1 << MOST_BINS)), bins - 1);
     u32 place = terms ? atomicAdd(counts + bin, 1u) : 0;
     __syncthreads();
-    if (u32 own = threadIdx.x; own < bins && counts[own]) {
+    if (u32 own = threadIdx.x; own <= bins && counts[own]) {
         counts[own] = atomicAdd(sizes + (list ? MOST_BINS : 0) + own, counts[own]), starts[own] = 0;
         for (u32 earlier = 0; list && earlier < own; ++earlier) starts[own] += sizes[earlier];
     }

@@ -4,8 +4,10 @@ use std::any::{TypeId, type_name};
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
 
+use super::batch::{Batched, batched};
 use super::symbol::Formula;
 use super::{BinaryOp, Element, Equal, First, IndexOp, Numeric, RecordOp, Scalar, Second, Type, UnaryOp, Value};
+use crate::host::simd::Cpu;
 use crate::host::{typed, typed_mut};
 
 /// Fills its first argument from as many left and right operands, and if the function is positional, rows and columns.
@@ -27,6 +29,8 @@ pub(crate) struct Function {
     /// For a positional multiplier, the operand whose position it means: 0 for the left.
     pub(crate) side: Option<usize>,
     pub(crate) each: Each,
+    /// A quicker loop, for floats that go through a [`Math`](super::Math) function.
+    batched: Option<Batched>,
     formula: fn() -> Formula,
 }
 
@@ -53,11 +57,17 @@ fn each_pair<T: Element>(out: &mut [u8], [xs, ys]: [&[u8]; 2], apply: impl Fn(T,
 }
 
 impl Function {
-    fn new<Op: 'static>(ty: Type, commutes: bool, each: Each, formula: fn() -> Formula) -> Self {
-        let ([x, y, row, col], id, path) = (formula().reads, TypeId::of::<Op>(), type_name::<Op>());
+    fn new<Op: 'static>(
+        ty: Type,
+        commutes: bool,
+        (each, batched): (Each, Option<Batched>),
+        formula: fn() -> Formula,
+    ) -> Self {
+        let Formula { reads: [x, y, row, col], has_math, .. } = formula();
         Self {
-            id,
-            path,
+            id: TypeId::of::<Op>(),
+            path: type_name::<Op>(),
+            batched: batched.filter(|_| has_math),
             ty,
             output: ty,
             commutes,
@@ -71,12 +81,12 @@ impl Function {
 
     pub(crate) fn binary<T: Numeric, Op: BinaryOp<T>>() -> Self {
         let each: Each = |out, operands, _| each_pair::<T>(out, operands, Op::apply);
-        Self::new::<Op>(T::TYPE, Op::COMMUTES, each, T::formula::<Adapted<Op, 2>>)
+        Self::new::<Op>(T::TYPE, Op::COMMUTES, (each, batched::<T, Adapted<Op, 2>>()), T::formula::<Adapted<Op, 2>>)
     }
 
     pub(crate) fn unary<T: Numeric, Op: UnaryOp<T>>() -> Self {
         let each: Each = |out, [xs, _], _| each_pair::<T>(out, [xs, xs], |x, _| Op::apply(x));
-        Self::new::<Op>(T::TYPE, false, each, T::formula::<Adapted<Op, 1>>)
+        Self::new::<Op>(T::TYPE, false, (each, batched::<T, Adapted<Op, 1>>()), T::formula::<Adapted<Op, 1>>)
     }
 
     pub(crate) fn indexed<T: Numeric, Op: IndexOp<T>>() -> Self {
@@ -86,12 +96,12 @@ impl Function {
                 *place = Op::apply(x, row, col, y);
             }
         };
-        Self::new::<Op>(T::TYPE, false, each, T::formula::<Op>)
+        Self::new::<Op>(T::TYPE, false, (each, None), T::formula::<Op>)
     }
 
     pub(crate) fn of_record<T: Element, Op: RecordOp<T>>() -> Self {
         let each: Each = |out, operands, _| each_pair::<T>(out, operands, Op::apply);
-        Self::new::<Op>(T::TYPE, Op::COMMUTES, each, || Formula::from_text(Op::CUDA, [true; 2]))
+        Self::new::<Op>(T::TYPE, Op::COMMUTES, (each, None), || Formula::from_text(Op::CUDA, [true; 2]))
     }
 
     /// [`First`] if `side` is 0, else [`Second`], for any type.
@@ -101,8 +111,8 @@ impl Function {
             |out, [_, ys], _| out.copy_from_slice(&ys[..out.len()]),
         ];
         match side {
-            0 => Self::new::<First>(ty, false, copy[0], || Formula::from_text("return x;", [true, false])),
-            _ => Self::new::<Second>(ty, false, copy[1], || Formula::from_text("return y;", [false, true])),
+            0 => Self::new::<First>(ty, false, (copy[0], None), || Formula::from_text("return x;", [true, false])),
+            _ => Self::new::<Second>(ty, false, (copy[1], None), || Formula::from_text("return y;", [false, true])),
         }
     }
 
@@ -137,11 +147,19 @@ impl Function {
         (self.formula)().body
     }
 
+    /// As `each`, by the quickest loop.
+    pub(crate) fn fill(&self, cpu: Cpu, out: &mut [u8], operands: [&[u8]; 2], positions: [&[i64]; 2]) {
+        match self.batched {
+            Some(batched) => batched(cpu, out, operands),
+            None => (self.each)(out, operands, positions),
+        }
+    }
+
     /// The result for two values, in `self.ty`, at position (0, 0).
     pub(crate) fn apply(&self, operands: [Scalar; 2]) -> Scalar {
         let [x, y] =
             [0, 1].map(|side| if self.reads[side] { operands[side].cast(self.ty) } else { Scalar::zero(self.ty) });
-        Scalar::written(self.ty, |place| (self.each)(place, [x.bytes(), y.bytes()], [&[0]; 2]))
+        Scalar::written(self.ty, |place| self.fill(Cpu::PORTABLE, place, [x.bytes(), y.bytes()], [&[0]; 2]))
     }
 }
 

@@ -19,6 +19,7 @@
 //! assert_eq!(ring.to_string(), "min_cappedsum");
 //! ```
 
+mod batch;
 mod builtin;
 mod complex;
 mod element;
@@ -30,6 +31,7 @@ mod number;
 mod operator;
 mod scalar;
 mod semiring;
+mod series;
 mod symbol;
 mod unary;
 mod value;

@@ -14,6 +14,8 @@ pub struct Formula {
     pub(super) body: String,
     /// Whether the body reads each of those four. Values that it does not read are never loaded.
     pub(super) reads: [bool; 4],
+    /// Whether it calls a [`Math`] function.
+    pub(super) has_math: bool,
     steps: usize,
 }
 
@@ -36,7 +38,7 @@ impl Formula {
     }
 
     pub(super) fn from_text(body: &str, reads: [bool; 2]) -> Self {
-        Self { body: body.into(), reads: [reads[0], reads[1], false, false], steps: 0 }
+        Self { body: body.into(), reads: [reads[0], reads[1], false, false], ..Self::default() }
     }
 
     fn returning(mut self, result: String) -> Self {
@@ -147,6 +149,9 @@ impl<'a, T: Numeric> Value for Symbol<'a, T> {
     where
         T: Floating,
     {
+        if let Self::Input(tape, ..) | Self::Step(tape, _) = self {
+            tape.borrow_mut().has_math = true;
+        }
         Self::call(function.cuda(), [self], |[x]| x.math(function))
     }
 

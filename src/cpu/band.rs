@@ -8,9 +8,6 @@ use crate::host::{self, GRAIN, Items};
 use crate::matrix::{Array, Core, Pattern, PatternView, Values};
 use crate::{Result, burble};
 
-/// A run is copied in blocks of this many bytes, and the next overwrites the excess.
-const BLOCK: usize = 64;
-
 /// The entries of a compressed core whose index less their vector is from the first limit to the second.
 pub(crate) fn band(cpu: Cpu, core: &Core, pattern: &Pattern, limits: [Option<i64>; 2]) -> Result<Core> {
     if pattern.entries() == 0 {
@@ -28,15 +25,19 @@ pub(crate) fn band(cpu: Cpu, core: &Core, pattern: &Pattern, limits: [Option<i64
             || (),
             |(), piece, [indices, items]| {
                 let starts = (cuts[piece]..).map(|vector| view.offset(vector));
-                let runs =
-                    starts.zip(&runs[piece]).map(|(start, &[skipped, len])| (start + skipped as usize, len as usize));
-                cpu.vectorised(
-                    #[inline(always)]
-                    || {
-                        copy_runs(runs.clone(), 4, bytemuck::cast_slice(view.indices), indices);
-                        copy_runs(runs.take(if size > 0 { usize::MAX } else { 0 }), size, values, items);
-                    },
-                )
+                let runs = starts
+                    .zip(&runs[piece])
+                    .map(|(start, &[skipped, len])| start + skipped as usize..start + (skipped + len) as usize);
+                let copy = |size: usize, items: &[u8], out: &mut [u8]| {
+                    let runs = runs.clone().inspect(|run| {
+                        [run.start, run.end].into_iter().for_each(|at| prefetch(items, at * size + 4 * STREAM_AHEAD))
+                    });
+                    host::copy_runs(cpu, runs, size, items, out)
+                };
+                copy(4, bytemuck::cast_slice(view.indices), indices);
+                if size > 0 {
+                    copy(size, values, items);
+                }
             },
         )?;
         let pattern = Pattern::of_lengths(
@@ -48,23 +49,6 @@ pub(crate) fn band(cpu: Cpu, core: &Core, pattern: &Pattern, limits: [Option<i64
         let values = if size > 0 { Values::Each(Array::new(core.values.ty(), items)) } else { core.values.clone() };
         Ok(Core::compressed(core.width, pattern, values))
     })
-}
-
-#[inline(always)]
-fn copy_runs(runs: impl Iterator<Item = (usize, usize)>, size: usize, items: &[u8], out: &mut [u8]) {
-    let mut filled = 0;
-    for (start, len) in runs.map(|(start, len)| (start * size, len * size)) {
-        match (items.get(start..start + len + BLOCK), out.get_mut(filled..filled + len + BLOCK)) {
-            (Some(from), Some(to)) if len <= 4 * BLOCK => {
-                prefetch(from, 4 * STREAM_AHEAD);
-                prefetch(from, 4 * STREAM_AHEAD + len);
-                to[..BLOCK].copy_from_slice(&from[..BLOCK]);
-                (BLOCK..len).step_by(BLOCK).for_each(|at| to[at..at + BLOCK].copy_from_slice(&from[at..at + BLOCK]));
-            }
-            _ => out[filled..filled + len].copy_from_slice(&items[start..start + len]),
-        }
-        filled += len;
-    }
 }
 
 /// For each vector, its entries before the run and in it.

@@ -66,23 +66,24 @@ impl<'a> Finder<'a> {
         Self { cpu, shapes, lookup, slots, matches, own, other }
     }
 
+    /// Makes `other` the place of every entry in a dense core, whether or not that has an entry there.
+    pub(super) fn locate(&mut self, batch: Range<usize>) {
+        self.other.clear();
+        let Lookup::Strided([across, along]) = self.lookup else { return self.other.extend(batch) };
+        let [vectors, indices] = self.slots.list(self.shapes[0], batch);
+        let place = |(&vector, &index): (&u32, &u32)| vector as usize * across + index as usize * along;
+        self.other.extend(vectors.iter().zip(indices).map(place));
+    }
+
     pub(super) fn find(&mut self, batch: Range<usize>) {
-        let Self { cpu, lookup, shapes, slots, matches, own, other } = self;
+        let Self { cpu, lookup, shapes, matches, own, other, .. } = self;
         own.clear();
-        other.clear();
-        match (*lookup, shapes[0].pattern.zip(shapes[1].pattern)) {
-            (Lookup::Search, Some(patterns)) => return cpu.run(Search { patterns, batch, own, other, matches }),
-            (Lookup::Strided([across, along]), _) => {
-                let [vectors, indices] = slots.list(shapes[0], batch);
-                other.extend(
-                    vectors
-                        .iter()
-                        .zip(indices)
-                        .map(|(&vector, &index)| vector as usize * across + index as usize * along),
-                );
-            }
-            _ => other.extend(batch),
+        if let (Lookup::Search, Some(patterns)) = (*lookup, shapes[0].pattern.zip(shapes[1].pattern)) {
+            other.clear();
+            return cpu.run(Search { patterns, batch, own, other, matches });
         }
+        self.locate(batch);
+        let Self { shapes, own, other, .. } = self;
         own.extend(0..other.len() as u32);
         if let Some(present) = shapes[1].present {
             let mut found = 0;

@@ -37,12 +37,12 @@ pub(crate) fn merge(cpu: Cpu, cores @ [own, other]: [&Core; 2], rule: Option<&Ru
     })?;
     if shared.kept() == other.entries() && rule.is_none_or(|rule| !rule.function.is_positional()) {
         return rule
-            .map_or(Ok(own.clone()), |rule| Ok(own.with_values(overlaid(own.entries(), &shared, values, rule)?)));
+            .map_or(Ok(own.clone()), |rule| Ok(own.with_values(overlaid(cpu, own.entries(), &shared, values, rule)?)));
     }
     let (cuts, place) = (cuts(a, b), |[x, y]: [usize; 2]| x + y - shared.rank(x));
     let (bounds, size) =
         (cuts.iter().map(|&cut| place(cut)).collect::<Vec<_>>(), rule.map_or(0, |rule| rule.output.size()));
-    let workspace = || (Merger::default(), rule.map(|rule| Filler::new(rule, values)));
+    let workspace = || (Merger::default(), rule.map(|rule| Filler::new(cpu, rule, values)));
     let ([indices, results], _) = burble::timed("merge", bounds[bounds.len() - 1], "entries", || {
         Items::assemble([4, size], &bounds, workspace, |(merger, filler), piece, [indices, results]| {
             let ranges = [0, 1].map(|side| cuts[piece][side]..cuts[piece + 1][side]);
@@ -62,12 +62,12 @@ pub(crate) fn merge(cpu: Cpu, cores @ [own, other]: [&Core; 2], rule: Option<&Ru
 }
 
 /// The values of a union whose second side has only `shared` entries of the first, so that no pattern need be made.
-fn overlaid(entries: usize, shared: &Alive, values: [HostValues<'_>; 2], rule: &Rule) -> Result<Values> {
+fn overlaid(cpu: Cpu, entries: usize, shared: &Alive, values: [HostValues<'_>; 2], rule: &Rule) -> Result<Values> {
     let (bounds, size) = (host::piece_bounds(entries), rule.output.size());
     let ([items], _) = Items::assemble(
         [size],
         &bounds,
-        || Filler::new(rule, values),
+        || Filler::new(cpu, rule, values),
         |filler, piece, [results]| {
             let Filler { readers: [own, other], evaluator, shared: places, room, .. } = filler;
             for (batch, results) in
@@ -165,8 +165,9 @@ struct Filler<'a> {
 }
 
 impl<'a> Filler<'a> {
-    fn new(rule: &'a Rule, values: [HostValues<'a>; 2]) -> Self {
-        let (evaluator, (shared, slots, room)) = (Evaluator::new(rule, values.map(|side| side.ty)), Default::default());
+    fn new(cpu: Cpu, rule: &'a Rule, values: [HostValues<'a>; 2]) -> Self {
+        let (evaluator, (shared, slots, room)) =
+            (Evaluator::new(cpu, rule, values.map(|side| side.ty)), Default::default());
         Self { output: rule.output, values, readers: values.map(Reader::new), evaluator, shared, slots, room }
     }
 

@@ -18,7 +18,7 @@ mod values;
 mod visit;
 
 pub(crate) use band::band;
-pub(crate) use dot3::{dot3, dot3_total};
+pub(crate) use dot3::{Analysis, dot3, dot3_total};
 pub(crate) use join::join;
 pub(crate) use kronecker::pair_up;
 pub(crate) use merge::merge;

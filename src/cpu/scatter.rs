@@ -2,13 +2,14 @@
 
 use super::find::{Shape, Slots};
 use super::values::{BATCH, Evaluator, Places, Reader};
+use crate::host::simd::Cpu;
 use crate::host::{self, Scratch, SharedSlice, typed_mut};
 use crate::matrix::{Core, Rule, Structure, Values};
 use crate::{Result, burble};
 
 /// Adds the entries of a compressed core to a dense one, whose values are the rule's own and of its output type. The
 /// target is changed only once nothing can fail. With no rule, it is iso and stays so.
-pub(crate) fn scatter(target: &mut Core, source: &Core, rule: Option<&Rule>) -> Result<()> {
+pub(crate) fn scatter(cpu: Cpu, target: &mut Core, source: &Core, rule: Option<&Rule>) -> Result<()> {
     let (shape, values, width) = (Shape::of(source)?, source.values.host()?, target.width);
     let (view, ty) = (source.pattern().expect("it is compressed").host()?, target.values.ty());
     let pieces = host::piece_bounds(source.entries());
@@ -28,14 +29,12 @@ pub(crate) fn scatter(target: &mut Core, source: &Core, rule: Option<&Rule>) -> 
         .zip(host::split_by(dense, &bounds(size)));
     let workspace = || {
         let rooms: (Slots, Vec<usize>, Vec<bool>, [Scratch; 2]) = Default::default();
-        (rule.map(|rule| Evaluator::new(rule, [ty, values.ty])), Reader::new(values), rooms)
+        (rule.map(|rule| Evaluator::new(cpu, rule, [ty, values.ty])), Reader::new(values), rooms)
     };
     let added = burble::timed("scatter", source.entries(), "entries", || {
         host::map_each_with(parts.enumerate(), workspace, |(evaluator, reader, rooms), (k, (flags, dense))| {
             let (slots, places, had, [old, new]) = rooms;
-            let batches =
-                (pieces[k]..pieces[k + 1]).step_by(BATCH).map(|start| start..pieces[k + 1].min(start + BATCH));
-            batches.fold(0, |added, batch| {
+            host::ranges(pieces[k]..pieces[k + 1], BATCH).fold(0, |added, batch| {
                 let (slots @ [vectors, indices], len) = (slots.list(shape, batch.clone()), batch.len());
                 places.splice(
                     ..,

@@ -47,7 +47,7 @@ pub(crate) fn times_dense(cpu: Cpu, job: &Rows) -> Result<Core> {
                 worker.batch(first + start..first + end, &mut sums[start * width * size..end * width * size]);
                 flags.iter_mut().zip(&worker.lengths).for_each(|(flag, &length)| *flag = (length > 0).into());
             }
-            flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize
+            host::count_set(flags)
         })
     })?;
 

@@ -1,6 +1,7 @@
 //! Values in batches that stay in L1: reading them, and putting them through a rule.
 
 use crate::algebra::{Fold, Ring, Scalar, Type, cast_each};
+use crate::host::simd::Cpu;
 use crate::host::{self, Scratch, typed, typed_mut, with_carrier};
 use crate::matrix::{HostValues, Rule};
 
@@ -89,6 +90,7 @@ pub(super) fn repeater(add: &Fold, term: Scalar) -> impl Fn(&[u32], &mut [u8]) +
 
 /// Computes a [`Rule`].
 pub(super) struct Evaluator<'a> {
+    cpu: Cpu,
     rule: &'a Rule,
     /// Those of the own and the other values.
     types: [Type; 2],
@@ -99,9 +101,9 @@ pub(super) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn new(rule: &'a Rule, types: [Type; 2]) -> Self {
+    pub(super) fn new(cpu: Cpu, rule: &'a Rule, types: [Type; 2]) -> Self {
         let (operands, results, lone, indices) = Default::default();
-        Self { rule, types, operands, results, lone, indices }
+        Self { cpu, rule, types, operands, results, lone, indices }
     }
 
     pub(super) fn is_positional(&self) -> bool {
@@ -124,11 +126,11 @@ impl<'a> Evaluator<'a> {
         let operands = if *flipped { [other, own] } else { [own, other] };
         let indices: [&[i64]; 2] = layout.order(&self.indices[0][..], &self.indices[1][..]).into();
         if [function.output, *output] == [function.ty; 2] {
-            (function.each)(out, operands, indices);
+            function.fill(self.cpu, out, operands, indices);
         } else {
             let [first, second] = &mut self.results;
             let results = first.take(len * function.ty.size());
-            (function.each)(results, operands, indices);
+            function.fill(self.cpu, results, operands, indices);
             cast_each((function.output, converted((function.ty, results), function.output, second)), (*output, out));
         }
         for (side, partner) in has.into_iter().flat_map(|[own, other]| [(0, other), (1, own)]) {

@@ -23,12 +23,11 @@ pub(crate) fn visit(cpu: Cpu, job: &Visit<'_>) -> Result<Core> {
         let sizes @ [flag_size, _] = [usize::from(!job.keeps_all()), size];
         let ([flags, items], counts) = burble::timed("visit", own.places(), "entries", || {
             Items::assemble(sizes, &bounds, visitor, |visitor, piece, [flags, items]| {
-                for start in (bounds[piece]..bounds[piece + 1]).step_by(BATCH) {
-                    let batch = start..bounds[piece + 1].min(start + BATCH);
+                for batch in host::ranges(bounds[piece]..bounds[piece + 1], BATCH) {
                     let part = |size: usize| (batch.start - bounds[piece]) * size..(batch.end - bounds[piece]) * size;
                     visitor.every_place(batch.clone(), typed_mut(&mut flags[part(flag_size)]), &mut items[part(size)]);
                 }
-                flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize
+                host::count_set(flags)
             })
         })?;
         let present = (Array::new(Type::Bool, flags), counts.into_iter().sum());
@@ -81,7 +80,7 @@ impl<'a> Visitor<'a> {
         let rule = job
             .rule
             .zip(values)
-            .map(|(rule, values)| (Evaluator::new(rule, values.map(|side| side.ty)), values.map(Reader::new)));
+            .map(|(rule, values)| (Evaluator::new(cpu, rule, values.map(|side| side.ty)), values.map(Reader::new)));
         let (slots, found_slots, passed) = Default::default();
         Self { job, shapes, slots, finder: Finder::new(cpu, shapes, job.lookup), rule, found_slots, passed }
     }
@@ -96,7 +95,7 @@ impl<'a> Visitor<'a> {
             let places = if self.job.lookup == Lookup::Same {
                 Places::From(start)
             } else {
-                self.finder.find(batch.clone());
+                self.finder.locate(batch.clone());
                 Places::Listed(&self.finder.other)
             };
             let slots = if evaluator.is_positional() { self.slots.list(self.shapes[0], batch) } else { [&[][..]; 2] };
@@ -130,9 +129,14 @@ impl<'a> Visitor<'a> {
             self.every_place(batch, flags, &mut []);
             return 0;
         }
+        let complemented = self.job.kept == Kept::Passing { complemented: true };
+        if let (None, Some(present)) = (&self.rule, self.shapes[1].present) {
+            self.finder.locate(batch);
+            flags.iter_mut().zip(&self.finder.other).for_each(|(flag, &place)| *flag = present[place] ^ complemented);
+            return 0;
+        }
         self.finder.find(batch.clone());
-        let (Finder { own: found, other: partners, .. }, complemented) =
-            (&self.finder, self.job.kept == Kept::Passing { complemented: true });
+        let Finder { own: found, other: partners, .. } = &self.finder;
         let (passed, bytes) =
             (self.passed.take(found.len()), self.job.computes().map_or(0, |rule| found.len() * rule.output.size()));
         passed.fill(1);

@@ -9,7 +9,7 @@ mod replay;
 mod transfer;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use blas::{BlasMatrix, BlasProduct};
 pub(crate) use buffer::Buffer;
@@ -20,6 +20,7 @@ pub(crate) use launch::{BLOCK, Launch, Queue};
 pub(crate) use replay::{Replay, Transfer};
 
 use crate::Result;
+use crate::host::lock;
 use context::Context;
 
 /// One GPU, with the kernels that have been loaded on it.
@@ -51,9 +52,4 @@ impl Device {
     pub(crate) fn memory(&self) -> [u64; 2] {
         self.context.memory.figures()
     }
-}
-
-/// The locks in this module guard pools and caches, which stay valid if a holder panics.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

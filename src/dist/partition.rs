@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::Result;
-use crate::matrix::{Layout, NO_SLOT, Point, Region, Survey, Tile, whole};
+use crate::matrix::{Layout, Point, Region, Survey, Tile, whole};
 
 /// In all, of each matrix.
 const SAMPLES: usize = 1 << 15;
@@ -61,14 +61,12 @@ impl World {
 
     /// The length, over all ranks, of the vector whose number is on this `side` of each point.
     fn lengths(&self, Tile { corner, storage }: &Tile, points: &[Point], side: usize) -> Result<Vec<f64>> {
-        let (first, core) = (storage.layout.order(corner[0], corner[1]).0, &storage.core);
-        let pattern = core.pattern().map(|pattern| pattern.host()).transpose()?;
+        let first = storage.layout.order(corner[0], corner[1]).0;
         let own = points.iter().map(|point| {
             let vector = point.at[side].checked_sub(first).filter(|&vector| vector < storage.major.len);
-            let slot = vector.map(|vector| storage.major.slot(vector)).filter(|&slot| slot != NO_SLOT);
-            slot.map_or(0, |slot| pattern.map_or(core.width, |pattern| pattern.range(slot as usize).len()) as u32)
+            vector.map_or(Ok(0), |vector| Ok(storage.vector_length(vector)? as u32))
         });
-        let all = self.all_gather(&own.collect::<Vec<_>>())?;
+        let all = self.all_gather(&own.collect::<Result<Vec<_>>>()?)?;
         Ok((0..points.len()).map(|k| all.iter().map(|own| f64::from(own[k])).sum()).collect())
     }
 

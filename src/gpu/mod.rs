@@ -22,7 +22,7 @@ mod warm;
 mod window;
 
 pub(crate) use dense::{to_bitmap, to_compressed};
-pub(crate) use dot3::{dot3, dot3_total};
+pub(crate) use dot3::{Analysis, dot3, dot3_total};
 pub(crate) use kronecker::pair_up;
 pub(crate) use map::{are_equal, cast, filled, gather, join, writable};
 pub(crate) use reduce::reduce;

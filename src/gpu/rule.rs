@@ -15,12 +15,8 @@ pub(super) struct DeviceRule {
     _labels: Vec<Option<Array>>,
 }
 
-pub(super) fn rule_prelude(rule: Option<(&Function, bool, Type)>, [own, other]: [Type; 2]) -> Source {
-    placed_prelude(rule, [own, other], [false; 2])
-}
-
-/// The same, given whether positions come by row, and whether they have labels.
-fn placed_prelude(
+/// The flags say whether positions come by row, and whether they have labels.
+pub(super) fn rule_prelude(
     rule: Option<(&Function, bool, Type)>,
     [own, other]: [Type; 2],
     [by_row, labelled]: [bool; 2],
@@ -53,7 +49,7 @@ impl DeviceRule {
         let firsts = layout.order(first_row, 0);
         parameter.extend([Array::address(labels[0].as_ref(), device)?, Array::address(labels[1].as_ref(), device)?]);
         parameter.extend([firsts.0, firsts.1]);
-        let prelude = placed_prelude(
+        let prelude = rule_prelude(
             rule.map(|rule| (&rule.function, rule.flipped, rule.output)),
             operands.map(Values::ty),
             [axes.is_some() && layout == Layout::ByRow, labels.iter().any(Option::is_some)],

@@ -49,7 +49,7 @@ fn row_wise(ring: &Ring, capability: u32) -> Vec<Source> {
     sources.extend(rows::push::source(OFFSET, &folding[1]));
     sources.extend((0..6).map(|bits| times_dense::source(OFFSET, &folding[0], Lanes::of_one_column(1 << bits), false)));
     for arithmetic in valued.iter().chain([&Arithmetic::existence(Values::Iso(Scalar::TRUE))]) {
-        sources.push(arithmetic.source(Template::RowsHeavy, OFFSET));
+        sources.extend([Template::RowsCopy, Template::RowsHeavy].map(|template| arithmetic.source(template, OFFSET)));
         sources.extend(rows::push::source(OFFSET, arithmetic));
         let teams = [1, u32::MAX as usize].map(|width| Team::all(OFFSET, arithmetic, width, capability)).concat();
         sources.extend(teams.iter().map(|team| team.source(arithmetic)));
@@ -77,13 +77,10 @@ fn around(ring: &Ring) -> Vec<Source> {
         ]);
         sources.extend([map::move_source(ty), map::copy_source(ty)]);
     }
+    let unplaced = |rule, types| rule::rule_prelude(rule, types, [false; 2]);
     let (truth, passing) = (Function::pick(Type::Bool, 1), Kept::Passing { complemented: false });
-    let (plain, adding) =
-        (rule::rule_prelude(None, [Type::Bool; 2]), rule::rule_prelude(Some((&add.function, false, ty)), [ty; 2]));
-    let valued = ty
-        .check_cast(Type::Bool)
-        .ok()
-        .map(|()| rule::rule_prelude(Some((&truth, false, Type::Bool)), [Type::Bool, ty]));
+    let (plain, adding) = (unplaced(None, [Type::Bool; 2]), unplaced(Some((&add.function, false, ty)), [ty; 2]));
+    let valued = ty.check_cast(Type::Bool).ok().map(|()| unplaced(Some((&truth, false, Type::Bool)), [Type::Bool, ty]));
     for (dense, lookup) in
         [(true, Lookup::Same), (false, Lookup::Same), (false, Lookup::Search), (false, Lookup::Strided([0; 2]))]
     {
@@ -94,7 +91,8 @@ fn around(ring: &Ring) -> Vec<Source> {
         }
     }
     sources.extend([false, true].map(|sure| visit::source(OFFSET, &adding, [true, sure], Lookup::Same, Kept::Either)));
-    let replacing = rule::rule_prelude(Some((&Function::pick(ty, 1), false, ty)), [ty; 2]);
+    let second = Function::pick(ty, 1);
+    let replacing = unplaced(Some((&second, false, ty)), [ty; 2]);
     sources.extend([&adding, &replacing].map(|rule| union::source(OFFSET, rule)));
     sources
 }

@@ -1,8 +1,11 @@
 //! Arrays of items that are known only by their size, which is a power of two up to 32 bytes.
 
+use std::ops::Range;
+
 use bytemuck::{NoUninit, cast_slice, cast_slice_mut};
 
 use super::memory::assemble_columns;
+use super::simd::Cpu;
 use super::{typed, typed_mut, zeroed};
 use crate::Result;
 
@@ -123,6 +126,45 @@ pub(crate) fn gather(size: usize, items: &[u8], positions: impl Iterator<Item = 
 /// Fills `out` with copies of `item`.
 pub(crate) fn fill(item: &[u8], out: &mut [u8]) {
     with_carrier!(item.len(), C => typed_mut::<C>(out).fill(bytemuck::pod_read_unaligned(item)))
+}
+
+/// Fills `out` with these runs of `items`. A short one is copied in whole blocks, and the next overwrites the excess.
+#[inline(always)]
+pub(crate) fn copy_runs(cpu: Cpu, runs: impl Iterator<Item = Range<usize>>, size: usize, items: &[u8], out: &mut [u8]) {
+    const BLOCK: usize = 64;
+    cpu.vectorised(
+        #[inline(always)]
+        || {
+            let mut filled = 0;
+            for (start, len) in runs.map(|run| (run.start * size, run.len() * size)) {
+                match (items.get(start..start + len + BLOCK), out.get_mut(filled..filled + len + BLOCK)) {
+                    (Some(from), Some(to)) if len <= 4 * BLOCK => {
+                        to[..BLOCK].copy_from_slice(&from[..BLOCK]);
+                        (BLOCK..len)
+                            .step_by(BLOCK)
+                            .for_each(|at| to[at..at + BLOCK].copy_from_slice(&from[at..at + BLOCK]));
+                    }
+                    _ => out[filled..filled + len].copy_from_slice(&items[start..start + len]),
+                }
+                filled += len;
+            }
+        },
+    )
+}
+
+/// How many of some flags, as bytes, are set. There are fewer than 2^32.
+#[inline]
+pub(crate) fn count_set(flags: &[u8]) -> usize {
+    flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize
+}
+
+/// How many of the ascending `items` are below `key`, by steps that double from `reach`, and then by halving.
+#[inline(always)]
+pub(crate) fn gallop<T: Copy + Ord>(items: &[T], key: T, mut reach: usize) -> usize {
+    while items.get(reach).is_some_and(|&item| item < key) {
+        reach *= 2;
+    }
+    items[..reach.min(items.len())].partition_point(|&item| item < key)
 }
 
 /// Fills `out` with every `step`-th of `items`; with a step of zero, the first.

@@ -7,9 +7,9 @@ mod parallel;
 pub(crate) mod simd;
 
 pub(crate) use group::{Cargo, group};
-pub(crate) use items::{Items, Scratch, copy_strided, fill, gather, with_carrier};
+pub(crate) use items::{Items, Scratch, copy_runs, copy_strided, count_set, fill, gallop, gather, with_carrier};
 pub(crate) use memory::{SharedSlice, assemble, ensure_room, reserve, reserved, typed, typed_mut, zeroed};
 pub(crate) use parallel::{
-    GRAIN, balanced_cuts, chunk_ranges, cleared, in_pieces, map_each, map_each_with, piece_bounds, prefix_sums, ranges,
-    split_by, tabulate,
+    GRAIN, balanced_cuts, chunk_ranges, cleared, in_pieces, lock, map_each, map_each_with, piece_bounds, prefix_sums,
+    ranges, split_by, tabulate,
 };

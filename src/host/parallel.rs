@@ -1,7 +1,7 @@
 //! Parallel loops that stay on the calling thread when there is only one piece of work.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Zeroable;
 
@@ -10,6 +10,11 @@ use crate::Result;
 
 /// Items in one piece of a streaming loop: about 20 us of work, which is what waking a thread costs.
 pub(crate) const GRAIN: usize = 1 << 15;
+
+/// What the crate's locks guard stays valid if a holder panics.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// `0..len` in consecutive ranges of `size`.
 pub(crate) fn chunk_ranges(len: usize, size: usize) -> Vec<Range<usize>> {
@@ -43,7 +48,7 @@ pub(crate) fn map_each_with<Piece: Send, Space: Send, Out: Send>(
     share(cells.len(), &|indices| {
         let mut space = None;
         for index in indices {
-            let (piece, out) = &mut *cells[index].lock().unwrap_or_else(PoisonError::into_inner);
+            let (piece, out) = &mut *lock(&cells[index]);
             *out = piece.take().map(|piece| work(space.get_or_insert_with(&workspace), piece));
         }
     });
@@ -59,7 +64,7 @@ fn share(count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync)) 
     }
     let runs: Vec<_> = (0..threads).map(|k| Mutex::new(k * count / threads..(k + 1) * count / threads)).collect();
     let take_part = |own: usize| {
-        let run = |k: usize| runs[k % threads].lock().unwrap_or_else(PoisonError::into_inner);
+        let run = |k: usize| lock(&runs[k % threads]);
         let others = (own + 1..own + threads).flat_map(|other| std::iter::from_fn(move || run(other).next_back()));
         work(&mut std::iter::from_fn(|| run(own).next()).chain(others))
     };

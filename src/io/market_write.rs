@@ -29,8 +29,7 @@ pub(super) fn write(matrix: &AnyMatrix, out: &mut (dyn Write + Send)) -> Result<
     );
 
     let storage = matrix.storage()?;
-    let storage =
-        if array { storage.to_layout(Layout::ByColumn)? } else { storage.with_core(storage.core.to_compressed()?) };
+    let storage = if array { storage.to_layout(Layout::ByColumn)? } else { storage.to_compressed()? };
     let (pattern, values) =
         (storage.core.pattern().map(|pattern| pattern.host()).transpose()?, storage.core.values.host()?);
     let (text_of, mut texts) = (with_type!(ty, T => text_of::<T> as fn(_, _, _, _) -> _), vec![head.into_bytes()]);

@@ -12,7 +12,7 @@ use crate::algebra::{Operator, Type};
 use crate::error::ensure;
 use crate::host::{self, typed_mut};
 use crate::matrix::{Storage, Values, ensure_offsets};
-use crate::{AnyMatrix, Error, Format, Layout, Result};
+use crate::{AnyMatrix, Error, Format, Layout, Result, with_type};
 
 struct Archive<R>(ZipArchive<R>);
 
@@ -73,22 +73,12 @@ impl<R: Read + Seek> Archive<R> {
             offsets.iter_mut().for_each(|offset| *offset = (*offset).clamp(start, end) - start);
         }
         let indices = self.member("indices", |array| array.integers(own))?;
-        match indices.ty() {
-            Type::I32 => Storage::from_compressed(
-                shape,
-                layout,
-                (offsets, indices.host::<i32>()?, values),
-                own(entries).start,
-                add,
-            ),
-            _ => Storage::from_compressed(
-                shape,
-                layout,
-                (offsets, indices.cast(Type::I64)?.host::<i64>()?, values),
-                own(entries).start,
-                add,
-            ),
-        }
+        // SciPy's usual type is read where it lies.
+        let (indices, first) =
+            (if indices.ty() == Type::I32 { indices } else { indices.cast(Type::I64)? }, own(entries).start);
+        with_type!(indices.ty(), I in [I32 I64] => {
+            Storage::from_compressed(shape, layout, (offsets, indices.host::<I>()?, values), first, add)
+        }, else unreachable!("it was cast"))
     }
 }
 

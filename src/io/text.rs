@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::Share;
 use crate::{Error, Result, host};
@@ -142,7 +142,7 @@ impl<'a> Text<'a> {
             let (mut block, mut piece) = (Vec::new(), Piece::default());
             loop {
                 let (number, read) = {
-                    let (blocks, first, count) = &mut *reading.lock().unwrap_or_else(PoisonError::into_inner);
+                    let (blocks, first, count) = &mut *host::lock(&reading);
                     let read = match first.take() {
                         Some(first) => {
                             block = first;
@@ -155,8 +155,7 @@ impl<'a> Text<'a> {
                 };
                 let parsed =
                     read.map_or_else(|cause| (0, Err(cause)), |()| parse_lines(&block, |line| parse(line, &mut piece)));
-                let (waiting, next, lines_taken, collect) =
-                    &mut *ordering.lock().unwrap_or_else(PoisonError::into_inner);
+                let (waiting, next, lines_taken, collect) = &mut *host::lock(&ordering);
                 waiting.insert(number, (parsed, std::mem::take(&mut piece)));
                 while let Some(((lines, outcome), mut ready)) = waiting.remove(next) {
                     **lines_taken += lines;
@@ -166,7 +165,7 @@ impl<'a> Text<'a> {
                         cause,
                     });
                     if let Err(error) = outcome.and_then(|()| collect(&mut ready)) {
-                        reading.lock().unwrap_or_else(PoisonError::into_inner).0.ended = true;
+                        host::lock(&reading).0.ended = true;
                         return Err(error);
                     }
                     (*next, piece) = (*next + 1, ready);

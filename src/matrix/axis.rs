@@ -110,11 +110,7 @@ impl Axis {
                     *place = item(slot, index as usize, true);
                     continue;
                 };
-                let mut reach = 1;
-                while labels.get(rank + reach).is_some_and(|&label| label < index) {
-                    reach *= 2;
-                }
-                rank += labels[rank..labels.len().min(rank + reach)].partition_point(|&label| label < index);
+                rank += host::gallop(&labels[rank..], index, 1);
                 *place = item(slot, rank, labels.get(rank) == Some(&index));
             }
         });

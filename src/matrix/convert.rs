@@ -46,8 +46,7 @@ impl Core {
                 return Ok(Self::compressed(width, pattern, self.values.clone()));
             }
         };
-        let count = |flags: &[u8]| flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize;
-        let bounds = host::prefix_sums(host::map_each(present.chunks(GRAIN), count));
+        let bounds = host::prefix_sums(host::map_each(present.chunks(GRAIN), host::count_set));
         let places = host::assemble(&bounds, &|piece, places: &mut [usize]| {
             let (start, mut found) = (piece * GRAIN, 0);
             let blocks = present[start..present.len().min(start + GRAIN)].chunks(16).zip((start..).step_by(16));

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use super::{Axis, Core, NO_SLOT, Pattern, Structure, Values};
+use super::{Axis, Core, NO_SLOT, Pattern, PatternView, Structure, Values};
 use crate::algebra::{Scalar, Type};
 use crate::{Error, Result};
 
@@ -130,6 +130,15 @@ impl Storage {
             _ if vector == NO_SLOT || index == NO_SLOT => None,
             Some(pattern) => pattern.host()?.find(vector as usize, index),
             None => Some(vector as usize * core.width + index as usize).filter(|&at| present.is_none_or(|has| has[at])),
+        })
+    }
+
+    /// The places of the row or the column that is stored as the vector at `index`.
+    pub(crate) fn vector_length(&self, index: u64) -> Result<usize> {
+        Ok(match (self.major.slot(index), self.core.pattern()) {
+            (NO_SLOT, _) => 0,
+            (slot, Some(pattern)) => PatternView::new(&pattern.offsets, &[])?.range(slot as usize).len(),
+            (_, None) => self.core.width,
         })
     }
 

@@ -135,7 +135,7 @@ impl Gemm {
 impl Folds {
     /// The most values in a part, where they are neighbours and where they are not. Few enough are added one after
     /// another that a float sum is about as accurate as a pairwise one.
-    pub(crate) const MOST_NEIGHBOURS: usize = 2048;
+    pub(crate) const MOST_NEIGHBOURS: usize = 1 << 15;
     pub(crate) const MOST_APART: usize = 32;
 
     pub(crate) fn sizes(&self) -> [usize; 3] {

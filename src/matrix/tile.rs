@@ -50,7 +50,12 @@ impl Storage {
         let iso = first.storage.core.values.iso();
         let iso = iso.filter(|_| tiles.iter().all(|tile| tile.storage.core.values.iso() == iso));
         let sides: [usize; 2] = layout.order(0, 1).into();
-        let [major, minor] = sides.map(|side| covering([shape.0, shape.1][side], &tiles, side));
+        let [major, minor] = sides.map(|side| {
+            Axis::covering(
+                [shape.0, shape.1][side],
+                tiles.iter().map(|tile| (tile.corner[side], tile.storage.axes()[side])),
+            )
+        });
         let (major, minor) = (major?, minor?);
 
         tiles.sort_by_key(|tile| tile.corner[sides[1]]);
@@ -89,16 +94,15 @@ impl Axis {
         let labels = self.labels.as_ref().map(|labels| Arc::new(shifted(labels)));
         (Self { len: indices.end - indices.start, labels }, slots)
     }
-}
 
-/// An axis of rows or of columns, with a slot for each that a tile has one for.
-fn covering(len: u64, tiles: &[Tile], side: usize) -> Result<Axis> {
-    let axes = tiles.iter().map(|tile| (tile.corner[side], tile.storage.axes()[side]));
-    if !Axis::wants_labels(len, axes.clone().map(|(_, axis)| axis.slots()).sum()) {
-        return Ok(Axis::plain(len));
+    /// The axis with a slot for each that some shorter ones have, given where those begin.
+    pub(crate) fn covering<'a>(len: u64, axes: impl Iterator<Item = (u64, &'a Self)> + Clone) -> Result<Self> {
+        if !Self::wants_labels(len, axes.clone().map(|(_, axis)| axis.slots()).sum()) {
+            return Ok(Self::plain(len));
+        }
+        let indices = axes.flat_map(|(first, axis)| (0..axis.slots()).map(move |slot| first + axis.index(slot)));
+        Self::labelled(len, indices.collect())
     }
-    let indices = axes.flat_map(|(first, axis)| (0..axis.slots()).map(move |slot| first + axis.index(slot)));
-    Axis::labelled(len, indices.collect())
 }
 
 /// A core that is laid over a new one, beyond whose edges it may reach.
@@ -150,9 +154,14 @@ impl<'a> Patch<'a> {
             return vector * self.core.width + low..vector * self.core.width + high;
         };
         let Range { start, end } = pattern.range(vector);
-        let before =
-            |edge: usize| start + pattern.indices[start..end].partition_point(|&index| (index as usize) < edge);
-        (if low == 0 { start } else { before(low) })..if high == self.core.width { end } else { before(high) }
+        let before = |edge: usize, from: usize| {
+            from + pattern.indices[from..end].partition_point(|&index| (index as usize) < edge)
+        };
+        match if low == 0 { start } else { before(low, start) } {
+            first if high == self.core.width || first == end => first..end,
+            first if pattern.indices[first] as usize >= high => first..first,
+            first => first..before(high, first),
+        }
     }
 }
 
@@ -194,7 +203,7 @@ fn collage([vectors, width]: [usize; 2], patches: &[Patch<'_>]) -> Result<Core> 
             };
             // Spans that follow each other in both cores are copied as one.
             let (mut from, mut to) = (0..0, 0);
-            for (place, own) in patch.own(&(cuts[piece]..cuts[piece + 1])) {
+            for (place, own) in patch.own(&(cuts[piece]..cuts[piece + 1])).filter(|own| lengths[piece][own.0] > 0) {
                 let (at, span) = (&mut next[place], patch.span(own));
                 if !span.is_empty() && (span.start, *at) != (from.end, to + from.len()) {
                     write(std::mem::replace(&mut from, span.start..span.start), std::mem::replace(&mut to, *at));

@@ -134,7 +134,7 @@ impl Context<'_> {
         if matrix.core.present().is_some() { self.compressed(&matrix) } else { Ok(matrix) }
     }
 
-    /// The matrix of consecutive bands, each with its first row.
+    /// The matrix of consecutive bands, each with its first row. Unlike tiles, they can be joined where they lie.
     pub(super) fn stacked(self, mut bands: Vec<(u64, Storage)>) -> Result<Storage> {
         if bands.len() == 1 {
             return Ok(bands.remove(0).1);
@@ -143,18 +143,11 @@ impl Context<'_> {
             *band = self.compressed(&self.in_layout(band, Layout::ByRow)?)?;
         }
         let minor = bands.iter().try_fold(bands[0].1.minor.clone(), |minor, (_, band)| minor.union(&band.minor))?;
-        let (len, slots) =
-            bands.iter().fold((0, 0), |sums, (_, band)| (sums.0 + band.major.len, sums.1 + band.major.slots()));
-        let (entries, plain) =
-            (bands.iter().map(|(_, band)| band.core.entries()).sum::<usize>(), !Axis::wants_labels(len, slots));
-        for (_, band) in &mut bands {
-            *band =
-                self.on_axes(band, &if plain { Axis::plain(band.major.len) } else { band.major.clone() }, &minor)?;
+        let len = bands.iter().map(|(_, band)| band.major.len).sum();
+        let major = Axis::covering(len, bands.iter().map(|(first, band)| (*first, &band.major)))?;
+        for (first, band) in &mut bands {
+            *band = self.on_axes(band, &major.window(&(*first..*first + band.major.len)).0, &minor)?;
         }
-        let labels = bands
-            .iter()
-            .flat_map(|(first, band)| (0..band.major.slots()).map(move |slot| first + band.major.index(slot)));
-        let major = if plain { Axis::plain(len) } else { Axis::labelled(len, labels.collect())? };
 
         let cores: Vec<&Core> = bands.iter().map(|(_, band)| &band.core).collect();
         let starts = host::prefix_sums(cores.iter().map(|core| core.entries()));
@@ -163,7 +156,8 @@ impl Context<'_> {
         };
         let whole = |array: Array| Part { range: 0..array.len(), array, added: 0 };
         let offsets = joined(&|k, core| {
-            let array = self.runner.cast(&Values::Each(pattern(core).offsets.clone()), offset_type(entries))?;
+            let array =
+                self.runner.cast(&Values::Each(pattern(core).offsets.clone()), offset_type(starts[cores.len()]))?;
             let array = self.runner.listed(&array, 0)?;
             Ok(Part { range: usize::from(k > 0)..array.len(), array, added: starts[k] as u64 })
         })?;

@@ -59,7 +59,12 @@ impl Context<'_> {
         if mask.core.is_all_true() {
             return Ok(own);
         }
-        self.visit(&own, (&mask.core, Lookup::Same), Pairing::other(Type::Bool), Kept::Passing { complemented: false })
+        self.passing(&own, (&mask.core, Lookup::Same), false)
+    }
+
+    /// The entries of `own` at which the other core has a true value, or if `complemented` all the rest.
+    pub(super) fn passing(self, own: &Storage, other: (&Core, Lookup), complemented: bool) -> Result<Storage> {
+        self.visit(own, other, Pairing::other(Type::Bool), Kept::Passing { complemented })
     }
 
     /// The entries that a mask allows.
@@ -77,7 +82,7 @@ impl Context<'_> {
             return self.intersection([&self.true_entries(mask)?, matrix], Pairing::other(matrix.ty()));
         }
         let (matrix, mask, lookup) = self.aligned(matrix, mask)?;
-        self.visit(&matrix, (&mask, lookup), Pairing::other(Type::Bool), Kept::Passing { complemented: *complemented })
+        self.passing(&matrix, (&mask, lookup), *complemented)
     }
 
     pub(super) fn intersection(self, [a, b]: [&Storage; 2], pairing: Pairing) -> Result<Storage> {

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::context::Context;
 use crate::algebra::{Fold, Integer, Max, Ring, Scalar, Type};
 use crate::error::ensure;
-use crate::matrix::{Axis, Core, Layout, MAX_SLOTS, Pattern, Storage, Stored, Values, Vector};
+use crate::matrix::{
+    Array, Axis, Core, Layout, Lookup, MAX_SLOTS, NO_SLOT, Pattern, Storage, Stored, Values, Vector, offset_type,
+};
 use crate::{Error, Result, host};
 
 /// Some rows or columns, in order: `..` for all, a range, a list, or a full [`Vector`] of integers.
@@ -18,8 +20,16 @@ pub struct Indices(Kind);
 enum Kind {
     All,
     Range(Range<u64>),
-    List(Arc<[u64]>),
+    /// With its highest.
+    List(Arc<[u64]>, Option<u64>),
     Vector(Box<Stored>),
+}
+
+impl Kind {
+    fn of(list: Arc<[u64]>) -> Self {
+        let highest = list.iter().copied().max();
+        Self::List(list, highest)
+    }
 }
 
 macro_rules! conversions {
@@ -35,9 +45,9 @@ macro_rules! conversions {
 conversions! {
     {} RangeFull => |_| Kind::All;
     {} Range<u64> => |range| Kind::Range(range);
-    {} Vec<u64> => |list| Kind::List(list.into());
-    {} &[u64] => |list| Kind::List(list.into());
-    {const N: usize} [u64; N] => |list| Kind::List(list.into());
+    {} Vec<u64> => |list| Kind::of(list.into());
+    {} &[u64] => |list| Kind::of(list.into());
+    {const N: usize} [u64; N] => |list| Kind::of(list.into());
     {T: Integer} &Vector<T> => |vector| Kind::Vector(Box::new(vector.stored.clone()));
 }
 
@@ -47,11 +57,13 @@ impl Indices {
         Ok((rows.len(shape.0)?, cols.len(shape.1)?))
     }
 
+    /// The indices must have been checked.
     fn range(&self, dimension: u64) -> Option<Range<u64>> {
         match &self.0 {
             Kind::All => Some(0..dimension),
             Kind::Range(range) => Some(range.clone()),
-            Kind::List(_) | Kind::Vector(_) => None,
+            Kind::List(list, _) if list.len() == 1 => Some(list[0]..list[0] + 1),
+            Kind::List(..) | Kind::Vector(_) => None,
         }
     }
 
@@ -62,7 +74,7 @@ impl Indices {
                 ensure!(start <= end && *end <= dimension, "the range {start}..{end} is not within 0..{dimension}");
                 end - start
             }
-            Kind::List(list) => check_index(list.iter().copied().max(), dimension).map(|()| list.len() as u64)?,
+            Kind::List(list, highest) => check_index(*highest, dimension).map(|()| list.len() as u64)?,
             Kind::Vector(stored) => {
                 let (size, entries) = (stored.base().shape().0, stored.entries() as u64);
                 ensure!(entries == size, "a vector of indices needs all {size} entries, and this one has {entries}");
@@ -79,15 +91,18 @@ fn check_index(highest: Option<u64>, dimension: u64) -> Result<()> {
     }
 }
 
-/// An index that is listed more than once, if there is one. They are all below `dimension`.
-fn repeated(list: &[u64], dimension: u64) -> Result<Option<u64>> {
-    if Axis::wants_labels(dimension, list.len()) {
+/// Fails if an index is listed twice. They are all below `dimension`.
+fn check_distinct(list: &[u64], dimension: u64) -> Result<()> {
+    let repeated = if Axis::wants_labels(dimension, list.len()) {
         let mut sorted = list.to_vec();
         sorted.sort_unstable();
-        return Ok(sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0]));
-    }
-    let mut seen = host::zeroed::<bool>(dimension as usize)?;
-    Ok(list.iter().copied().find(|&index| std::mem::replace(&mut seen[index as usize], true)))
+        sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
+    } else {
+        let mut seen = host::zeroed::<bool>(dimension as usize)?;
+        list.iter().copied().find(|&index| std::mem::replace(&mut seen[index as usize], true))
+    };
+    let refusal = |index| Error::Invalid(format!("the index {index} is listed twice, so what it gets is ambiguous"));
+    repeated.map(refusal).map_or(Ok(()), Err)
 }
 
 /// The axis of the matrix that a selection will be multiplied with, whose slots are all that it needs.
@@ -119,6 +134,29 @@ impl Context<'_> {
         self.between(rows?.map(|selection| selection.transposed()), matrix, cols?)
     }
 
+    /// The entries of `matrix` that lie in a region, in which no index may repeat.
+    pub(super) fn within(self, matrix: &Storage, region: &[Indices; 2]) -> Result<Storage> {
+        let strides: [[usize; 2]; 2] = matrix.layout.order([1, 0], [0, 1]).into();
+        (0..2).try_fold(self.compressed(matrix)?, |kept, side| {
+            let axis = matrix.axes()[side];
+            if region[side].range(axis.len) == Some(0..axis.len) {
+                return Ok(kept);
+            }
+            let mut flags = host::zeroed::<bool>(axis.slots())?;
+            if let Some(range) = region[side].range(axis.len) {
+                flags[axis.slots_below(range.start)..axis.slots_below(range.end)].fill(true);
+            } else {
+                let list = self.list(&region[side], axis.len)?;
+                check_distinct(&list, axis.len)?;
+                let slots = list.iter().map(|&index| axis.slot(index)).filter(|&slot| slot != NO_SLOT);
+                slots.for_each(|slot| flags[slot as usize] = true);
+            }
+            let count = host::count_set(bytemuck::cast_slice(&flags));
+            let inside = Core::dense(1, axis.slots(), (flags.into(), count), Values::Iso(Scalar::TRUE));
+            self.passing(&kept, (&inside, Lookup::Strided(strides[side])), false)
+        })
+    }
+
     /// The square matrix with the entries of `column` on a diagonal.
     pub(super) fn as_diagonal(self, column: &Storage, diagonal: i64) -> Result<Storage> {
         let column = self.compressed(&self.in_layout(column, Layout::ByColumn)?)?;
@@ -141,24 +179,9 @@ impl Context<'_> {
     /// The matrix with an entry at `(k, indices[k])` for each `k`; `None` if that is the identity.
     fn selection(self, indices: &Indices, dimension: u64, used: Used<'_>) -> Result<Option<Storage>> {
         let (len, one) = (indices.len(dimension)?, Values::Iso(Scalar::TRUE));
-        let listed = |list: &[u64]| {
-            if let Used::Places(_) = used
-                && let Some(index) = repeated(list, dimension)?
-            {
-                return Err(Error::Invalid(format!("the index {index} is listed twice, so what it gets is ambiguous")));
-            }
-            Storage::build(
-                (len, dimension),
-                Layout::ByRow,
-                [&host::tabulate(list.len(), |k| k as u64)?[..], list],
-                one.clone(),
-                None,
-            )
-        };
         Ok(Some(match (&indices.0, used) {
             (Kind::All, _) => return Ok(None),
             (Kind::Range(_), _) if len == dimension => return Ok(None),
-            (Kind::List(list), _) => listed(list)?,
             (Kind::Range(range), Used::Indices(axis) | Used::Places(axis)) => {
                 let first = if let Used::Indices(_) = used { range.start } else { 0 };
                 let slots = axis.slots_below(first)..axis.slots_below(first + len);
@@ -169,11 +192,49 @@ impl Context<'_> {
             (Kind::Vector(stored), Used::Indices(Axis { labels: None, .. })) => {
                 self.one_hot(stored.storage()?, dimension)?
             }
-            (Kind::Vector(stored), _) => {
-                let values = self.checked_indices(stored.storage()?, dimension)?.core.values;
-                listed(self.runner.listed(&values, len as usize)?.host()?)?
+            (_, Used::Indices(axis)) => self.selecting(&self.list(indices, dimension)?, axis.clone())?,
+            (_, Used::Places(_)) => {
+                let list = self.list(indices, dimension)?;
+                check_distinct(&list, dimension)?;
+                let labelled =
+                    Axis::wants_labels(dimension, list.len()).then(|| Axis::labelled(dimension, list.to_vec()));
+                self.selecting(&list, labelled.unwrap_or(Ok(Axis::plain(dimension)))?)?
             }
         }))
+    }
+
+    /// The matrix with an entry at `(k, list[k])` wherever `minor` has a slot for that index.
+    fn selecting(self, list: &[u64], minor: Axis) -> Result<Storage> {
+        ensure!(list.len() as u64 <= MAX_SLOTS, "a list has at most {MAX_SLOTS} indices");
+        let (one, mut slots) = (
+            Values::Iso(Scalar::TRUE),
+            match minor.labels {
+                Some(_) => host::tabulate(list.len(), |k| minor.slot(list[k]))?,
+                None => list.iter().map(|&index| index as u32).collect(),
+            },
+        );
+        let offsets = if minor.labels.is_some() && slots.contains(&NO_SLOT) {
+            let before = host::prefix_sums(slots.iter().map(|&slot| usize::from(slot != NO_SLOT)));
+            slots.retain(|&slot| slot != NO_SLOT);
+            Array::from(Vec::from_iter(before.into_iter().map(|count| count as u64))).cast(offset_type(list.len()))?
+        } else {
+            let column = self.runner.to_compressed(&Core::full(list.len(), 1, one.clone()))?;
+            column.pattern().expect("it was compressed").offsets.clone()
+        };
+        let core = Core::compressed(minor.slots(), Pattern { offsets, indices: slots.into() }, one);
+        Ok(Storage { layout: Layout::ByRow, major: Axis::plain(list.len() as u64), minor, core })
+    }
+
+    /// The items of a list or a vector, on the host.
+    fn list(self, indices: &Indices, dimension: u64) -> Result<Arc<[u64]>> {
+        match &indices.0 {
+            Kind::Vector(stored) => {
+                let values = self.checked_indices(stored.storage()?, dimension)?.core.values;
+                Ok(self.runner.listed(&values, stored.entries())?.host()?.into())
+            }
+            Kind::List(list, _) => Ok(list.clone()),
+            Kind::All | Kind::Range(_) => unreachable!("a range is never written out"),
+        }
     }
 
     /// The matrix with an entry at `(i, column[i])` for each entry of `column`. Nothing leaves the device, unless

@@ -74,7 +74,12 @@ impl Context<'_> {
             [is_plain([&operands[0].major, &operands[1].major]), is_plain([&operands[0].minor, &operands[1].minor])];
         for operand in &mut operands {
             let [major, minor] = [0, 1].map(|side| {
-                if plain[side] { Ok([&operand.major, &operand.minor][side].clone()) } else { operand.used_axis(side) }
+                let own = [&operand.major, &operand.minor][side];
+                if plain[side] || own.slots() <= operand.core.entries() {
+                    Ok(own.clone())
+                } else {
+                    operand.used_axis(side)
+                }
             });
             *operand = self.on_axes(operand, &major?, &minor?)?;
         }

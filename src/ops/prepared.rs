@@ -3,19 +3,22 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
+use super::align::align;
 use super::context::{Context, Filter};
-use super::node::{Node, Source};
+use super::node::Source;
 use super::placement::Demand;
 use super::plan::Method;
 use super::product::Product;
+use super::runner::Analysis;
 use super::{Expr, work};
 use crate::algebra::{Any, Pair, Ring, Semiring};
 use crate::error::ensure;
-use crate::matrix::{Array, Layout, Storage, Values, Wanted};
+use crate::matrix::{Array, Dot3, Layout, Storage, Values, Wanted};
 use crate::{Engine, Error, Matrix, Result, host};
 
 /// A masked product with the work that depends only on patterns done: the mask's false entries and those that no term
-/// reaches are gone, and an operand in the wrong layout has its transposed pattern. Every result shares one pattern.
+/// reaches are gone, an operand in the wrong layout has its transposed pattern, and hypersparse axes are matched. The
+/// first run also keeps the GPU's buckets, or the CPU's mirror images. Every result shares one pattern.
 ///
 /// ```
 /// use maskmul::algebra::{IntoOperator, Plus, Times};
@@ -33,6 +36,9 @@ pub struct Prepared<T> {
     ring: Ring,
     /// The positions that the result has.
     positions: Storage,
+    /// The job at those positions, with no values; `None` if there are none.
+    job: Option<Dot3>,
+    analysis: Analysis,
     core_seconds: f64,
     element: PhantomData<fn() -> T>,
 }
@@ -101,14 +107,18 @@ impl<T> Expr<T, 2> {
             let operands = [Operand::new(context, &a, Layout::ByRow)?, Operand::new(context, &b, Layout::ByColumn)?];
             let patterns = operands
                 .each_ref()
-                .map(|own| Node::leaf(own.turned.as_ref().map_or(&own.given, |turned| &turned.0).clone()));
-            let exists =
-                context.product(&patterns, &Semiring::<bool>::new(Any, Pair).ring, Some(&Filter::of(mask)?), false)?;
+                .map(|own| own.turned.as_ref().map_or(&own.given, |turned| &turned.0).clone().into());
+            let existence = Semiring::<bool>::new(Any, Pair).ring;
+            let context = Context { method: Some(Method::Dot), ..context };
+            let exists = Product::new(context, patterns, &existence, Some(&Filter::of(mask)?), false)?;
             let positions = context.compressed(&exists.compute(context, Wanted::Everything)?)?;
+            let job = align(context.runner, &exists.operands, &positions, existence)?;
             Ok(Prepared {
                 operands,
                 ring: **ring,
                 positions,
+                job,
+                analysis: Analysis::default(),
                 core_seconds: work::core_seconds(node)?,
                 element: PhantomData,
             })
@@ -137,9 +147,20 @@ impl<T> Prepared<T> {
                     Some(&Filter::structure(&self.positions, false)),
                     false,
                 )?;
-                product.compute(context, Wanted::Everything).map(Matrix::wrap)
+                self.compute(context, &product).map(Matrix::wrap)
             },
         )
+    }
+
+    fn compute(&self, context: Context<'_>, product: &Product) -> Result<Storage> {
+        let Some(job) = self.job.as_ref().filter(|_| context.tiles_on.is_none()) else {
+            return product.compute(context, Wanted::Everything);
+        };
+        let (mut job, [left, right]) = (Dot3 { ring: product.ring, ..job.clone() }, &product.operands);
+        let (near, far) = self.positions.layout.order(left, right);
+        (job.dots.near.core.values, job.dots.far.core.values) = (near.core.values.clone(), far.core.values.clone());
+        let computed = || Ok(context.runner.dot3(&job, Wanted::Everything, Some(&self.analysis))?.values);
+        context.cast(&self.positions.with_values(job.iso_result().map_or_else(computed, Ok)?), product.ring.output)
     }
 }
 

@@ -5,7 +5,7 @@ use super::context::{Context, Filter};
 use super::plan::{Plan, Profile, Question, Way};
 use super::runner::Runner;
 use crate::algebra::{Bound, Fold, Function, Ring, Scalar, Terminal};
-use crate::matrix::{Allowed, Axis, Core, Layout, NO_SLOT, Rows, Storage, Values, Wanted};
+use crate::matrix::{Allowed, Axis, Core, Layout, Rows, Storage, Values, Wanted};
 use crate::{Result, burble};
 
 /// Entries of one operand whose partners are looked at, to estimate the terms.
@@ -141,7 +141,7 @@ impl Product {
             Way::Dot => {
                 let frame = self.frame(context)?;
                 match align(context.runner, &self.operands, &frame, self.ring)? {
-                    Some(job) => frame.with_core(context.runner.dot3(&job, wanted)?),
+                    Some(job) => frame.with_core(context.runner.dot3(&job, wanted, None)?),
                     None => frame.with_core(Core::empty(frame.core.vectors, frame.core.width, self.ring.ty())?),
                 }
             }
@@ -288,12 +288,8 @@ fn terms(runner: Runner<'_>, left: &Storage, right: &Storage) -> Result<Option<f
         let countable = is_worth_it && own.vectors() == 1 && left.minor.labels == right.major.labels;
         return countable.then(|| Ok(runner.terms_before([own, other])?[1] as f64)).transpose();
     }
-    let (indices, other) = (own.host()?.indices, other.host()?);
+    let indices = own.host()?.indices;
     let sample = indices.iter().step_by(indices.len().div_ceil(SAMPLES));
-    let slots =
-        sample.clone().map(|&slot| right.major.slot(left.minor.index(slot as usize))).filter(|&slot| slot != NO_SLOT);
-    Ok(Some(
-        slots.map(|slot| other.range(slot as usize).len()).sum::<usize>() as f64 * indices.len() as f64
-            / sample.len() as f64,
-    ))
+    let lengths = sample.clone().map(|&slot| right.vector_length(left.minor.index(slot as usize)));
+    Ok(Some(lengths.sum::<Result<usize>>()? as f64 * indices.len() as f64 / sample.len() as f64))
 }

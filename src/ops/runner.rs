@@ -12,6 +12,10 @@ pub(crate) enum Runner<'a> {
     Gpu(&'a Device),
 }
 
+/// What each back end keeps between products of the same patterns, under a mask whose entries all get a value.
+#[derive(Default)]
+pub(super) struct Analysis(cpu::Analysis, gpu::Analysis);
+
 impl Runner<'_> {
     pub(super) fn cast(self, values: &Values, ty: Type) -> Result<Values> {
         values.cast(ty, |array| match self {
@@ -105,7 +109,7 @@ impl Runner<'_> {
     /// Adds the entries of a compressed core to a dense one, in place unless its arrays are shared.
     pub(super) fn scatter(self, target: &mut Core, source: &Core, rule: Option<&Rule>) -> Result<()> {
         match self {
-            Self::Cpu(_) => cpu::scatter(target, source, rule),
+            Self::Cpu(cpu) => cpu::scatter(cpu, target, source, rule),
             Self::Gpu(device) => gpu::scatter(device, target, source, rule),
         }
     }
@@ -136,10 +140,10 @@ impl Runner<'_> {
         }
     }
 
-    pub(super) fn dot3(self, job: &Dot3, wanted: Wanted) -> Result<Core> {
+    pub(super) fn dot3(self, job: &Dot3, wanted: Wanted, analysis: Option<&Analysis>) -> Result<Core> {
         let (pattern, values) = match self {
-            Self::Cpu(cpu) => cpu::dot3(cpu, job, wanted)?,
-            Self::Gpu(device) => gpu::dot3(device, job, wanted)?,
+            Self::Cpu(cpu) => cpu::dot3(cpu, job, wanted, analysis.map(|own| &own.0))?,
+            Self::Gpu(device) => gpu::dot3(device, job, wanted, analysis.map(|own| &own.1))?,
         };
         Ok(Core::compressed(job.dots.mask_width, pattern, values))
     }
@@ -154,7 +158,7 @@ impl Runner<'_> {
             Self::Gpu(device) if any_order && monoid.function.same_as(&job.ring.add.function) => {
                 gpu::dot3_total(device, job)
             }
-            Self::Gpu(_) => self.reduce(&self.dot3(job, Wanted::ValuesByVector)?, monoid),
+            Self::Gpu(_) => self.reduce(&self.dot3(job, Wanted::ValuesByVector, None)?, monoid),
         }
     }
 

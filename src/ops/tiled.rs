@@ -5,8 +5,8 @@
 //! the entries are those of the untiled product.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use super::context::{Context, Filter};
 use super::plan::Way;
@@ -166,7 +166,7 @@ impl<Out: Send> Tiling<'_, Out> {
             strip => (strip?, Mutex::new(columns.iter())),
         };
         let attempts = host::map_each(0..2, |_| {
-            let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+            let next = || host::lock(&waiting).next();
             let regions = std::iter::from_fn(next).map(|own| [rows.clone(), own.clone()]);
             let attempts = regions.map(|region| match self.attempt(&strip, &region) {
                 Err(Error::OutOfMemory { .. }) => Ok((region, None)),

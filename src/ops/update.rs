@@ -194,15 +194,16 @@ impl Write {
         let mask = self.mask.as_ref().or(self.own_mask()).map(Filter::of).transpose()?;
         let allowed = |matrix: Storage| mask.iter().try_fold(matrix, |matrix, mask| context.restrict(&matrix, mask));
         let embedded = |matrix: &Storage, region| context.embed(matrix, region, target.shape());
-        let within = |matrix: &Storage, region| embedded(&context.extract(matrix, region)?, region);
         let new = match (&self.new, &self.region, &mask) {
             (New::Entries(node), None, _) => {
                 context.evaluate(&self.mask.iter().cloned().map(Step::Mask).fold(node.clone(), Node::then))?
             }
             (New::Entries(node), Some(region), _) => allowed(embedded(&context.evaluate(node)?, region)?)?,
-            (New::Everywhere(value), region, Some(Filter { storage, complemented: false })) => {
+            (New::Everywhere(value), region, Some(Filter { storage, complemented: false }))
+                if region.is_none() || storage.core.pattern().is_some() =>
+            {
                 let filled = context.true_entries(storage)?.with_values(Values::Iso(*value));
-                region.iter().try_fold(filled, |filled, region| within(&filled, region))?
+                region.iter().try_fold(filled, |filled, region| context.within(&filled, region))?
             }
             (New::Everywhere(value), region, _) => {
                 let shape =
@@ -218,7 +219,7 @@ impl Write {
         let kept = match (&self.region, &mask) {
             _ if self.accumulator.is_some() || self.node().is_none() || covers => kept,
             (Some(region), _) => {
-                let doomed = allowed(within(&Filter::structure(target, false).storage, region)?)?;
+                let doomed = allowed(context.within(&Filter::structure(target, false).storage, region)?)?;
                 Some(context.restrict(kept.as_ref().unwrap_or(target), &Filter::structure(&doomed, true))?)
             }
             (None, Some(mask)) if !self.replace => Some(context.restrict(target, &mask.inverted())?),

@@ -2,7 +2,7 @@
 
 use super::node::{Node, Source};
 use crate::Result;
-use crate::matrix::{Layout, NO_SLOT, Storage};
+use crate::matrix::{Layout, Storage};
 
 const SAMPLES: usize = 64;
 /// Costs on one thread of a server processor with all its threads busy, which is the kind found beside a GPU.
@@ -59,33 +59,29 @@ fn estimate(node: &Node) -> Result<(f64, f64)> {
     Ok((seconds + steps + operands.iter().map(|operand| operand.0).sum::<f64>(), entries))
 }
 
+fn is_on_host(matrix: &Storage) -> bool {
+    matrix.core.pattern().is_none_or(|pattern| pattern.offsets.is_on_host() && pattern.indices.is_on_host())
+}
+
 /// The length of a row of `matrix` if `layout` is by row, else of a column; the mean if that is all that is at hand.
-fn length(matrix: &Storage, layout: Layout, index: u64) -> Result<f64> {
-    let core = &matrix.core;
-    Ok(match core.pattern() {
-        Some(pattern) if matrix.layout == layout && core.arrays().all(|array| array.is_on_host()) => {
-            match matrix.major.slot(index) {
-                NO_SLOT => 0.0,
-                slot => pattern.host()?.range(slot as usize).len() as f64,
-            }
-        }
-        _ => core.places() as f64 / if matrix.layout == layout { core.vectors } else { core.width }.max(1) as f64,
+fn length(matrix: &Storage, layout: Layout, index: Option<u64>) -> Result<f64> {
+    let (core, is_along) = (&matrix.core, matrix.layout == layout);
+    Ok(match index {
+        Some(index) if is_along && is_on_host(matrix) => matrix.vector_length(index)? as f64,
+        _ => core.places() as f64 / if is_along { core.vectors } else { core.width }.max(1) as f64,
     })
 }
 
 /// A product under a mask that is not complemented; `valued` if its terms differ.
 fn masked_product(a: &Storage, b: &Storage, mask: &Storage, valued: bool) -> Result<f64> {
     let entries = mask.core.entries();
-    let pattern =
-        mask.core.pattern().filter(|pattern| pattern.indices.is_on_host()).map(|pattern| pattern.host()).transpose()?;
-    let (samples, mut streamed) = (SAMPLES.min(entries / 64 + 1).min(entries), 0.0);
-    for position in (0..samples).map(|k| (2 * k + 1) * entries / (2 * samples)) {
-        let (vector, index) = pattern.map_or((position % mask.core.vectors, position % mask.core.width), |pattern| {
-            (pattern.vector_at(position), pattern.indices[position] as usize)
-        });
-        let (row, col) = mask.layout.order(mask.major.index(vector), mask.minor.index(index));
-        streamed += length(a, Layout::ByRow, row)?.min(length(b, Layout::ByColumn, col)?) / samples as f64;
-    }
+    let shorter = |[row, col]: [_; 2]| Ok(length(a, Layout::ByRow, row)?.min(length(b, Layout::ByColumn, col)?));
+    let streamed = if is_on_host(mask) {
+        let points = mask.sample(SAMPLES.min(entries / 64 + 1), 1.0)?;
+        points.iter().map(|point| Ok(point.cost * shorter(point.at.map(Some))?)).sum::<Result<f64>>()?
+    } else {
+        shorter([None; 2])?
+    };
     let per_index = match (a.core.pattern().or(b.core.pattern()), valued) {
         (None, _) => DENSE_INDEX_SECONDS,
         (_, true) => VALUED_INDEX_SECONDS,

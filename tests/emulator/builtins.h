@@ -69,6 +69,7 @@ template <class V> V __ldg(const V* place) {
     return *place;
 }
 
+template <class V> void __stcs(V* place, V value) { *place = value; }
 template <class V> V __ldcs(const V* place) { return __ldg(place); }
 
 inline unsigned __popc(unsigned bits) { return __builtin_popcount(bits); }

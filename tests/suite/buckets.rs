@@ -81,6 +81,12 @@ impl Shape {
                     "{said}"
                 );
                 *burble += &said;
+                if engine.backend() == Backend::Gpu {
+                    let prepared = product.prepare(engine).unwrap();
+                    let run = || prepared.run(left, &right.t(), engine).unwrap().to_triples().unwrap();
+                    let (first, (again, said)) = (run(), with_burble(run));
+                    assert!(first == want && again == want && !said.contains("phase2"), "{said}");
+                }
             }
         }
         burbles

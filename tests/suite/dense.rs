@@ -1,4 +1,4 @@
-//! Dense arrays, pipelines and prepared products, against loops over indices.
+//! Dense arrays and pipelines, against loops over indices.
 
 #![allow(clippy::single_range_in_vec_init, reason = "a slice takes one range for each axis")]
 
@@ -6,7 +6,6 @@ use maskmul::algebra::{
     Any, Complex32, Cos, IntoOperator, Max, Min, Minus, Numeric, Operator, Plus, Reducer, Semiring, Times,
 };
 use maskmul::dense::{Dense, Op, Recording};
-use maskmul::graph::Workload;
 use maskmul::{Backend, Engine, Format, Layout, Matrix, Result};
 
 use crate::support::{Random, cpus, engines, gpu, is_emulated, skipped, with_burble};
@@ -205,8 +204,9 @@ fn a_region_is_written_in_place_and_clones_keep_their_values() -> Result<()> {
 #[test]
 fn reductions_are_right_along_every_axis() -> Result<()> {
     let mut random = Random(9);
-    let shapes: [&[usize]; 7] = [&[5], &[70_000], &[3, 2100], &[1100, 3], &[9, 40, 130], &[33, 1, 2], &[2, 0]];
-    for shape in shapes.into_iter().cycle().take(14) {
+    let shapes: [&[usize]; 8] =
+        [&[5], &[70_001], &[3, 4101], &[3, 2100], &[1100, 3], &[9, 40, 130], &[33, 1, 2], &[2, 0]];
+    for shape in shapes.into_iter().cycle().take(16) {
         let a = scattered::<i32>(&mut random, shape);
         for (axis, engine) in
             (0..shape.len()).flat_map(|axis| cpus().last().into_iter().chain(gpu()).map(move |engine| (axis, engine)))
@@ -341,21 +341,6 @@ fn an_array_may_have_more_than_four_billion_items() -> Result<()> {
         let counted = Op::<u8>::counting(&[(1 << 31) + 3, 2], 0).eval(engine)?;
         assert_eq!(counted.slice(&[(1 << 31) + 2..(1 << 31) + 3])?.copy().eval(engine)?.to_vec()?, [2, 2]);
         assert_eq!(counted.reduce_axis(0, Plus).eval(engine)?.to_vec()?, [3, 3]);
-    }
-    Ok(())
-}
-
-#[test]
-fn a_prepared_product_follows_new_values_and_refuses_a_new_pattern() -> Result<()> {
-    let [a, other] = ["kron8", "urand8"].map(|name| name.parse::<Workload>().unwrap().matrix().unwrap());
-    let changed = Matrix::from_triples(a.shape(), a.iter()?.map(|(i, j, x)| (i, j, x + (i % 5) as f64)))?;
-    for engine in engines() {
-        let prepared = a.mxm(&a, (Min, Minus)).mask(other.values()).prepare(engine)?;
-        let (found, said) = with_burble(|| prepared.run(&a.filled(1.0), &changed, engine));
-        let want = a.filled(1.0).mxm(&changed, (Min, Minus)).mask(other.values()).eval(&cpus()[0])?;
-        assert!(found?.to_triples()? == want.to_triples()? && !said.contains("transpose"), "{said}");
-        assert!(prepared.run(&a, &other, engine).unwrap_err().to_string().starts_with("B has another pattern"));
-        assert!(a.mxm(&a, (Min, Minus)).prepare(engine).is_err());
     }
     Ok(())
 }

@@ -115,6 +115,18 @@ fn a_row_wise_product_is_right_for_every_size_of_team() {
 }
 
 #[test]
+fn rows_that_meet_only_one_other_are_copied() {
+    let b = uneven(17, (500, 3000), 5000, 2);
+    let a: Map = (0..700).filter(|i| i % 9 != 0).map(|i| ((i, i * 7 % 450), i as i64 % 5)).collect();
+    let (x, y, constant) =
+        (matrix((700, 500), &a), matrix((500, 3000), &b), |map: &Map| map.keys().map(|&at| (at, 2)).collect());
+    check(&x.mxm(&y, (Plus, Minus)), &product(&a, &b));
+    check(&x.mxm(y.filled(2_i64), (Plus, Minus)), &product(&a, &constant(&b)));
+    check(&y.t().mxm(x.t(), (Plus, Minus)), &product(&transposed(&b), &transposed(&a)));
+    assert!(engines().all(|engine| with_burble(|| x.mxm(&y, (Plus, Minus)).eval(engine)).1.contains("copy")));
+}
+
+#[test]
 fn push_and_pull_agree_and_the_planner_switches_between_them() {
     let n = 5000;
     let a = uneven(4, (n, n), 9000, 8);
@@ -289,6 +301,27 @@ fn a_permutation_renumbers_and_its_assignment_undoes_that() {
         assert!(back.extract([n], ..).eval(engine).unwrap_err().to_string().contains("900 is not within 0..900"));
         assert!(back.update(&x).accum(FirstI).run(engine).unwrap_err().to_string().contains("positional"));
         assert!(map_of(&back) == a);
+    }
+}
+
+#[test]
+fn a_region_is_emptied_or_filled_and_nothing_beside_it_changes() {
+    for (gap, layout) in [(1, Layout::ByRow), (1, Layout::ByColumn), (1 << 40, Layout::ByRow)] {
+        let (n, a) = (300 * gap, uneven(18, (300, 300), 900, 2));
+        let a: Map = a.into_iter().map(|((i, j), x)| ((i * gap, j * gap), x)).collect();
+        let (x, rows) = (
+            matrix((n, n), &a).to_layout(layout).unwrap(),
+            Vec::from_iter((0..90).map(|k| k * 77 % 300 * gap + k % 2 * (gap - 1))),
+        );
+        let inside = |(i, j): (u64, u64)| rows.contains(&i) && (40 * gap..200 * gap).contains(&j);
+        for engine in engines() {
+            let (mut emptied, mut filled) = (x.clone(), x.clone());
+            let nothing = Matrix::<i64>::new((rows.len() as u64, 160 * gap)).unwrap();
+            emptied.update(nothing).at(&rows[..], 40 * gap..200 * gap).run(engine).unwrap();
+            assert!(map_of(&emptied) == kept(&a, |at, _| !inside(at)));
+            filled.fill(50).mask(x.structure()).at(&rows[..], 40 * gap..200 * gap).run(engine).unwrap();
+            assert!(map_of(&filled) == a.iter().map(|(&at, &x)| (at, if inside(at) { 50 } else { x })).collect());
+        }
     }
 }
 

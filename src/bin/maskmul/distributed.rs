@@ -2,14 +2,14 @@
 
 use std::cell::Cell;
 
-use maskmul::algebra::Reducer;
-use maskmul::dist::{DistGraph, DistMatrix, DistProduct, World};
+use maskmul::dist::{DistGraph, DistMatrix, World};
 use maskmul::io::Output;
 use maskmul::{Engine, Error, Result, with_type};
 use serde_json::json;
 
 use crate::args::{Command, GraphCommand, GraphFiles, Options, Product};
-use crate::report::{Report, Sum, number, timed};
+use crate::product::{expression, folded};
+use crate::report::{Report, Sum, timed};
 
 struct Job<'a> {
     world: &'a World,
@@ -37,22 +37,11 @@ impl Job<'_> {
     fn mxm(&self, args: &Product) -> Result<Report> {
         let (world, engine) = (self.world, &self.engine);
         let output = args.output.as_deref().filter(|_| world.rank() == 0).map(Output::new).transpose()?;
-        let read = |path: &_| DistMatrix::read(world, path, self.options.edge_rules());
-        let ([a, b], mask) = args.load(read, DistMatrix::t)?;
-        let mask = mask.map(|matrix| if args.structural { matrix.structure() } else { matrix.values() });
-        let product = a.mxm(&b, args.semiring(a.element_type().promote(b.element_type()))?);
-        let product = mask.into_iter().fold(product, |own, mask| own.mask(if args.complement { !mask } else { mask }));
-        let product = args.method.into_iter().fold(product, DistProduct::method);
-        let product = args.top.into_iter().fold(product, DistProduct::largest);
-        let ty = product.element_type()?;
+        let product = expression!(args, |path| DistMatrix::read(world, path, self.options.edge_rules()), DistMatrix::t);
         if let Some(name) = &args.reduce {
-            let (value, timing) = with_type!(ty, T => {
-                let monoid: Reducer<T> = name.parse()?;
-                self.time(|| product.reduce(monoid, engine).map(number))?
-            });
-            return Ok(Report::default().with("value", value).with("type", ty.name()).and(timing));
+            return Ok(folded!(product, name, engine, |job: &dyn Fn() -> _| self.time(job)));
         }
-        let (result, timing) = self.time(|| product.eval(engine))?;
+        let (ty, (result, timing)) = (product.element_type()?, self.time(|| product.eval(engine))?);
         let sums = world.all_gather(&[with_type!(ty, T => Sum::of(&result.local().cast::<T>()?)?)])?.concat();
         let report = Report::of_entries(result.shape(), result.entries()?, &sums, ty).and(timing);
         let whole = args.output.as_ref().map(|_| result.gather()).transpose()?.flatten();

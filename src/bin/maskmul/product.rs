@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use maskmul::algebra::{Dynamic, Reducer, Semiring, Type};
+use maskmul::algebra::{Dynamic, Semiring, Type};
 use maskmul::io::{self, Output};
-use maskmul::{AnyMatrix, Expr, Result, with_type};
+use maskmul::{AnyMatrix, Result, with_type};
 
 use crate::args::{Options, Product};
-use crate::report::{Report, number, timed};
+use crate::report::{Report, timed};
 
 impl Product {
     /// The operands, transposed as was asked, and the mask's matrix. A file that is named twice is read once.
@@ -36,26 +36,43 @@ impl Product {
     }
 }
 
+/// The product that was asked for, of matrices on one machine or on many. The two kinds have the same methods.
+macro_rules! expression {
+    ($args:ident, $read:expr, $transpose:expr) => {{
+        let ([a, b], mask) = $args.load($read, $transpose)?;
+        let mut product = a.mxm(&b, $args.semiring(a.element_type().promote(b.element_type()))?);
+        if let Some(matrix) = mask {
+            let mask = if $args.structural { matrix.structure() } else { matrix.values() };
+            product = product.mask(if $args.complement { !mask } else { mask });
+        }
+        let product = $args.method.into_iter().fold(product, |product, method| product.method(method));
+        $args.top.into_iter().fold(product, |product, count| product.largest(count))
+    }};
+}
+
+/// The report on the fold of either kind of product by a named monoid. `$time` takes the job.
+macro_rules! folded {
+    ($product:ident, $name:ident, $engine:expr, $time:expr) => {{
+        let ty = $product.element_type()?;
+        let (value, timing) = maskmul::with_type!(ty, T => {
+            let monoid: maskmul::algebra::Reducer<T> = $name.parse()?;
+            $time(&|| $product.reduce(monoid, $engine).map($crate::report::number))?
+        });
+        Report::default().with("value", value).with("type", ty.name()).and(timing)
+    }};
+}
+
+#[cfg(feature = "mpi")]
+pub(crate) use {expression, folded};
+
 pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
     let (engine, output) = (options.engine()?, args.output.as_deref().map(Output::new).transpose()?);
-    let ([a, b], mask) = args.load(|path| io::read_matrix_with(path, options.edge_rules()), AnyMatrix::t)?;
-    let mask = mask.map(|matrix| if args.structural { matrix.structure() } else { matrix.values() });
-    let ring = args.semiring(a.element_type().promote(b.element_type()))?;
-    let product = mask
-        .into_iter()
-        .fold(a.mxm(&b, ring), |product, mask| product.mask(if args.complement { !mask } else { mask }));
-    let product = args.method.into_iter().fold(product, Expr::method);
-    let product = args.top.into_iter().fold(product, |product, count| product.largest(count));
-    let ty = product.element_type()?;
+    let product = expression!(args, |path| io::read_matrix_with(path, options.edge_rules()), AnyMatrix::t);
     if let Some(name) = &args.reduce {
-        let (value, timing) = with_type!(ty, T => {
-            let monoid: Reducer<T> = name.parse()?;
-            timed(&engine, options, || product.reduce(monoid, &engine).map(number))?
-        });
-        return Ok(Report::default().with("value", value).with("type", ty.name()).and(timing));
+        return Ok(folded!(product, name, &engine, |job: &dyn Fn() -> _| timed(&engine, options, job)));
     }
     let (result, timing) = timed(&engine, options, || product.eval(&engine))?;
-    with_type!(ty, T => {
+    with_type!(result.element_type(), T => {
         let result = result.cast::<T>()?;
         output.map(|output| output.write(&result)).transpose()?;
         Ok(Report::of_matrix(&result)?.and(timing))

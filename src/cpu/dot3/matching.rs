@@ -277,16 +277,12 @@ impl<L: Lanes, const POSITIONS: bool> Step<'_, L, POSITIONS> {
         }
     }
 
-    /// Finds each key by doubling steps from where the last was, then by halving.
+    /// Finds each key from where the last was.
     #[inline(always)]
     fn gallop(&mut self, held: &[u32]) {
         let mut at_held = 0;
         for (at_key, &key) in self.keys.iter().enumerate() {
-            let (rest, mut reach) = (&held[at_held..], held.len() / self.keys.len());
-            while rest.get(reach).is_some_and(|&index| index < key) {
-                reach *= 2;
-            }
-            at_held += rest[..reach.min(rest.len())].partition_point(|&index| index < key);
+            at_held += crate::host::gallop(&held[at_held..], key, held.len() / self.keys.len());
             if POSITIONS {
                 let at = self.matches.len + self.count;
                 (self.matches.held[at], self.matches.streamed[at]) =

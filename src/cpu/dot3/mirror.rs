@@ -1,8 +1,8 @@
 //! In a symmetric product under a symmetric mask, one dot product serves an entry and its mirror image.
 
-use crate::Result;
-use crate::host::simd::{Kernel, Lanes};
+use crate::host::simd::{Cpu, Kernel, Lanes};
 use crate::matrix::{Dots, PatternView};
+use crate::{Result, host};
 
 /// The lengths of two vectors together from which a count, and a fold of values, cost more than finding an image.
 const COUNTED_LENGTH: usize = 64;
@@ -21,28 +21,34 @@ pub(super) fn pays(dots: &Dots, counts_only: bool) -> Result<bool> {
     Ok(lengths.sum::<Option<usize>>().is_some_and(|total| total > enough))
 }
 
-/// Lists the image of the entry at each of `positions`, or that position again if it has none. Returns how many had.
+/// The image of each of a mask's entries, or its own position if it has none.
+pub(super) fn every_image(cpu: Cpu, mask: PatternView<'_>) -> Result<Vec<usize>> {
+    host::in_pieces(mask.indices.len(), &|start, images: &mut [usize]| {
+        let (entries, mut vectors) = (start..start + images.len(), Vec::new());
+        mask.list_vectors(entries.clone(), &mut vectors);
+        cpu.run(FindImages { mask, vectors: &vectors, positions: &Vec::from_iter(entries), images })
+    })
+}
+
+/// Lists the image of the entry at each of `positions`, or that position again if it has none.
 pub(super) struct FindImages<'a> {
     pub(super) mask: PatternView<'a>,
     pub(super) vectors: &'a [u32],
     pub(super) positions: &'a [usize],
-    pub(super) images: &'a mut Vec<usize>,
+    pub(super) images: &'a mut [usize],
 }
 
 impl Kernel for FindImages<'_> {
-    type Output = usize;
+    type Output = ();
 
     #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) -> usize {
-        let (Self { mask, vectors, positions, images }, mut found) = (self, 0);
-        images.resize(positions.len(), 0);
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self { mask, vectors, positions, images } = self;
         for ((image, &vector), &position) in images.iter_mut().zip(vectors).zip(positions) {
             let range = mask.range(mask.indices[position] as usize);
             let indices = &mask.indices[range.clone()];
             let place = lanes.rank(indices, vector);
             *image = if indices.get(place) == Some(&vector) { range.start + place } else { position };
-            found += usize::from(*image != position);
         }
-        found
     }
 }

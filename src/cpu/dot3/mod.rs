@@ -12,6 +12,8 @@ mod packed;
 mod resident;
 mod schedule;
 
+use std::sync::OnceLock;
+
 pub(super) use batch::Matches;
 use fold::Found;
 pub(super) use matching::list_matches;
@@ -25,21 +27,39 @@ use crate::host::{self, Items, Scratch, SharedSlice};
 use crate::matrix::{Array, Dot3, Pattern, Values, Wanted};
 use crate::{Result, burble};
 
-pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted) -> Result<(Pattern, Values)> {
+/// What a product learns from its patterns, kept for later ones of the same patterns: each entry's mirror image.
+#[derive(Default)]
+pub(crate) struct Analysis(OnceLock<Vec<usize>>);
+
+impl Analysis {
+    fn images(&self, cpu: Cpu, mask: &Pattern) -> Result<&[usize]> {
+        if self.0.get().is_none() {
+            let _ = self.0.set(mirror::every_image(cpu, mask.host()?)?);
+        }
+        Ok(self.0.get().expect("it was set"))
+    }
+}
+
+/// With an `analysis`, the result has all of the mask.
+pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted, analysis: Option<&Analysis>) -> Result<(Pattern, Values)> {
     let (mask, term, ty) = (&job.dots.mask, job.constant_term(), job.ring.ty());
     if let Some(full) = dense::Full::new(job)? {
         let sums = || Array::assemble(ty, &full.bounds, &|piece, sums| full.compute(cpu, piece, sums));
         return Ok((mask.clone(), Values::Each(burble::timed("full dots", mask.entries(), "entries", sums)?)));
     }
-    // Counts say by themselves which entries have a value. Other results need flags beside them.
+    // Counts say by themselves which entries have a value. Other results need flags beside them, unless all have one.
     let [counted, valued] = if term.is_some() { [mask.entries(), 0] } else { [0, mask.entries()] };
-    let (mut counts, mut flags, mut sums) =
-        (host::cleared::<u32>(counted)?, host::cleared::<bool>(valued)?, Items::zeroed(ty.size(), valued)?);
+    let has_flags = analysis.is_none();
+    let (mut counts, mut flags, mut sums) = (
+        host::cleared::<u32>(counted)?,
+        host::cleared::<bool>(if has_flags { valued } else { 0 })?,
+        Items::zeroed(ty.size(), valued)?,
+    );
     let (shared_counts, shared_flags, shared_sums) =
         (SharedSlice::new(&mut counts), SharedSlice::new(&mut flags), SharedSlice::new(sums.bytes_mut()));
     let store = |places: Places<'_>, found: Found<'_>| {
         let (counts, flags, sums) = (shared_counts, shared_flags, shared_sums);
-        let flagged = |position| (flags.set(position, true), position).1;
+        let flagged = |position| (has_flags.then(|| flags.set(position, true)), position).1;
         match (places, found) {
             (Places::From(start), Found::Counts(found)) => counts.set_run(start, found),
             (Places::Listed(list), Found::Counts(found)) => {
@@ -61,11 +81,15 @@ pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted) -> Result<(Pattern, Val
     if mirrors {
         burble::say!("  half of the entries will mirror the rest");
     }
-    while Schedule::new(job, mirrors)?.run(cpu, job, &store)?.is_none() {
+    let images = analysis.filter(|_| mirrors).map(|analysis| analysis.images(cpu, mask)).transpose()?;
+    while Schedule::new(job, mirrors, images)?.run(cpu, job, &store)?.is_none() {
         burble::say!("  the mask is not quite symmetric, so every entry is computed after all");
         mirrors = false;
     }
 
+    if term.is_none() && !has_flags {
+        return Ok((mask.clone(), Values::Each(Array::new(ty, sums))));
+    }
     burble::timed("compact", mask.entries(), "entries", || {
         let has_matches = |start: usize, flags: &mut [bool]| {
             flags.iter_mut().zip(&counts[start..]).for_each(|(flag, &count)| *flag = count > 0)
@@ -93,7 +117,7 @@ pub(crate) fn dot3_total(cpu: Cpu, job: &Dot3, monoid: &Fold) -> Result<Scalar> 
             });
         return Ok(monoid.total(folds).unwrap_or(monoid.identity));
     }
-    let schedule = Schedule::new(job, false)?;
+    let schedule = Schedule::new(job, false, None)?;
     if let Some(term) = term.filter(|_| monoid.function.same_as(&add.function)) {
         let matches = schedule.run(cpu, job, &|_, found| match found {
             Found::Counts(counts) => Some(counts.iter().copied().map(u64::from).sum::<u64>()),

@@ -69,13 +69,14 @@ pub(super) struct Schedule<'a> {
     packed: Option<(Packed, bool)>,
     piece: usize,
     mirrors: bool,
+    images: Option<&'a [usize]>,
     /// No far vector up to this length is put off.
     defer_length: u32,
 }
 
 impl<'a> Schedule<'a> {
-    /// With `mirrors`, the product must be symmetric, and its mask is taken to be.
-    pub(super) fn new(job: &'a Dot3, mirrors: bool) -> Result<Self> {
+    /// With `mirrors`, the product must be symmetric, and its mask is taken to be. Its entries' `images` may be known.
+    pub(super) fn new(job: &'a Dot3, mirrors: bool, images: Option<&'a [usize]>) -> Result<Self> {
         let dots = &job.dots;
         let (mask, near, far) = (dots.mask.host()?, Vectors::new(&dots.near)?, Vectors::new(&dots.far)?);
         let (mut packed, mut defer_length) = (None, u32::MAX);
@@ -92,7 +93,7 @@ impl<'a> Schedule<'a> {
             }
         }
         let piece = (PIECE_WORK / (8 + dots.mean_lengths())).max(16);
-        Ok(Self { mask, near, far, packed, piece, mirrors, defer_length })
+        Ok(Self { mask, near, far, packed, piece, mirrors, images, defer_length })
     }
 
     /// Returns what the batches' deliveries did, in an order that depends only on the operands; or `None` if the mask
@@ -159,8 +160,12 @@ impl<'a> Schedule<'a> {
             for part in short_parts(streamed) {
                 let (pairs, positions) = (Pairs { held, streamed }.slice(part.clone()), &positions[part]);
                 let found = worker.compute(pairs);
-                let search = FindImages { mask: self.mask, vectors: pairs.held, positions, images };
-                remains.surplus += cpu.run(search) as isize;
+                images.resize(positions.len(), 0);
+                match self.images {
+                    Some(known) => images.iter_mut().zip(positions).for_each(|(image, &own)| *image = known[own]),
+                    None => cpu.run(FindImages { mask: self.mask, vectors: pairs.held, positions, images }),
+                }
+                remains.surplus += images.iter().zip(positions).filter(|(image, own)| image != own).count() as isize;
                 deliver(Places::Listed(positions), found);
                 deliver(Places::Listed(images), found);
             }

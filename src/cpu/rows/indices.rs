@@ -37,11 +37,7 @@ impl<'a> Filter<'a> {
         for k in 0..indices.len() {
             let index = indices[k];
             let has = if self.pattern.is_some() {
-                let mut reach = 1;
-                while rest.get(reach).is_some_and(|&own| own < index) {
-                    reach *= 2;
-                }
-                rest = &rest[rest[..reach.min(rest.len())].partition_point(|&own| own < index)..];
+                rest = &rest[host::gallop(rest, index, 1)..];
                 rest.first() == Some(&index)
             } else {
                 self.present.is_none_or(|present| present[vector * self.width + index as usize])
@@ -87,7 +83,7 @@ impl<'a> Indexer<'a> {
                     let (own, out) =
                         (left.offset(vector) - first..left.offset(vector + 1) - first, &mut indices[len..]);
                     let each_span = own.clone().map(|k| {
-                        ask_ahead(right.indices, spans, k);
+                        ask_ahead(right.indices, 1, spans, k);
                         &right.indices[spans[k].clone()]
                     });
                     let count = match terms(vector) {

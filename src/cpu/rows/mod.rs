@@ -2,9 +2,10 @@
 //!
 //! `indices` finds each vector's sorted indices, with no regard to the semiring. `sums` then goes over the terms again,
 //! gives each its place in the result, and adds them there a batch at a time, in the order of the left operand's
-//! entries. One vector with many terms is instead `spread` over a dense one, and
-//! `tiny` vectors take a single pass.
+//! entries. One vector with many terms is instead `spread` over a dense one, `tiny` vectors take a single pass, and
+//! those that have only one entry in the left operand are a `copy`.
 
+mod copy;
 mod indices;
 mod spread;
 mod sums;
@@ -68,13 +69,14 @@ impl Operands<'_> {
     }
 }
 
-/// Starts loading the first items of a span to come.
+/// Starts loading the first lines of a span to come, in which each place has `step` items.
 #[inline(always)]
-fn ask_ahead<T>(items: &[T], spans: &[Range<usize>], current: usize) {
+fn ask_ahead<T>(items: &[T], step: usize, spans: &[Range<usize>], current: usize) {
     if let Some(span) = spans.get(current + LOOK_AHEAD) {
-        prefetch(items, span.start);
-        prefetch(items, span.end.min(span.start + 64 / size_of::<T>()));
-        prefetch(items, span.end.min(span.start + 128 / size_of::<T>()));
+        let (start, end) = (span.start * step, span.end * step);
+        prefetch(items, start);
+        prefetch(items, end.min(start + 64 / size_of::<T>()));
+        prefetch(items, end.min(start + 128 / size_of::<T>()));
     }
 }
 
@@ -93,6 +95,11 @@ pub(crate) fn rows(cpu: Cpu, job: &Rows) -> Result<Core> {
     }
 
     let (iso, cuts) = (job.iso_result(), host::balanced_cuts(vectors, GRAIN, |vector| before[vector] + vector));
+    let are_single =
+        || job.left.entries() <= vectors && (0..vectors).all(|vector| operands.left.range(vector).len() < 2);
+    if job.mask.is_none() && are_single() {
+        return burble::timed("copy vectors", terms, "terms", || copy::copied(cpu, job, operands, &cuts, &before));
+    }
     let are_tiny =
         || terms <= vectors * TINY_TERMS / 4 && before.windows(2).all(|pair| pair[1] - pair[0] <= TINY_TERMS);
     if job.mask.is_none() && offset_type(job.right.entries()) == Type::U32 && are_tiny() {

@@ -39,7 +39,7 @@ pub(super) fn spread(job: &Rows, operands: Operands<'_>, terms: usize) -> Result
                 }
                 for (k, span) in spans.iter().enumerate() {
                     match iso {
-                        Some(_) => ask_ahead(right.indices, &spans, k),
+                        Some(_) => ask_ahead(right.indices, 1, &spans, k),
                         None => terms.take((first + k, &spans, k), right.indices, |index| (index, true)),
                     }
                     mark(span);
@@ -80,7 +80,7 @@ pub(super) fn spread(job: &Rows, operands: Operands<'_>, terms: usize) -> Result
                 Some((None, true)) => present.fill(false),
                 _ => {}
             }
-            present.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize
+            host::count_set(bytemuck::cast_slice(present))
         });
     let values = iso.unwrap_or_else(|| Values::Each(Array::new(add.ty(), sums)));
     Ok(Core::dense(1, width, (present.into(), counts.into_iter().sum()), values))

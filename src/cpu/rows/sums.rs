@@ -45,8 +45,8 @@ impl<'a, C: Pod> Terms<'a, C> {
     ) {
         let [(left, left_step), (right, step)] = self.values;
         let (factor, mut span) = (left[position * left_step], spans[k].clone());
-        ask_ahead(indices, spans, k);
-        ask_ahead(right, spans, k);
+        ask_ahead(indices, 1, spans, k);
+        ask_ahead(right, 1, spans, k);
         while !span.is_empty() {
             let (end, mut len) = (span.end.min(span.start + BATCH), self.len);
             for (&index, at) in indices[span.start..end].iter().zip(span.start..) {

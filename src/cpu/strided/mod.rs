@@ -12,7 +12,7 @@ use crate::{Result, burble};
 /// Fills the `target` in `out`. `arrays` are the program's others.
 pub(crate) fn run_strided(cpu: Cpu, job: &Job, arrays: &[Array], target: &Frame, out: &mut [u8]) -> Result<()> {
     match job {
-        Job::Zip(job) => burble::timed("map", target.len(), "items", || zip::zip(job, arrays, target, out)),
+        Job::Zip(job) => burble::timed("map", target.len(), "items", || zip::zip(cpu, job, arrays, target, out)),
         Job::Folds(job) => {
             burble::timed("fold", job.values.frame.len(), "values", || folds::folds(job, arrays, target, out))
         }

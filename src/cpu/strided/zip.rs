@@ -5,10 +5,11 @@ use std::ops::Range;
 use crate::Result;
 use crate::algebra::{Numeric, Type};
 use crate::cpu::values::{BATCH, Evaluator, Places, Reader};
+use crate::host::simd::Cpu;
 use crate::host::{self, Scratch, typed, typed_mut, with_carrier};
 use crate::matrix::{Array, Frame, HostValues, Zip};
 
-pub(super) fn zip(job: &Zip, arrays: &[Array], target: &Frame, out: &mut [u8]) -> Result<()> {
+pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &Frame, out: &mut [u8]) -> Result<()> {
     let owners = job.operands.each_ref().map(|operand| operand.values(arrays));
     let (values, size) = ([owners[0].host()?, owners[1].host()?], job.rule.output.size());
     // The target's positions ascend with its items, so each piece has its own part of it.
@@ -16,7 +17,7 @@ pub(super) fn zip(job: &Zip, arrays: &[Array], target: &Frame, out: &mut [u8]) -
     let starts = items[1..items.len() - 1].iter().map(|&item| target.position(item) * size);
     let starts: Vec<usize> = [0].into_iter().chain(starts).chain([out.len()]).collect();
     let workspace = || {
-        let evaluator = Evaluator::new(&job.rule, values.map(|side| side.ty));
+        let evaluator = Evaluator::new(cpu, &job.rule, values.map(|side| side.ty));
         (evaluator, values.map(Reader::new), <[Scratch; 3]>::default())
     };
     let parts = host::split_by(out, &starts).into_iter().enumerate();

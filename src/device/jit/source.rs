@@ -45,6 +45,7 @@ templates! {
     Push "push",
     Reduce "reduce",
     Report "report",
+    RowsCopy "rows_copy",
     RowsHeavy "rows_heavy",
     RowsLight "rows_light",
     RowsPlan "rows_plan",

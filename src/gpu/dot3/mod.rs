@@ -1,10 +1,13 @@
 //! The masked product on the GPU. `dot3.cuh` and the templates beside it describe each phase.
 
+mod analysis;
 mod bucket;
 mod run;
 mod status;
 mod variant;
 
+pub(crate) use analysis::Analysis;
+use analysis::Findings;
 use run::Run;
 use status::Status;
 use variant::{Output, Terms, Variant};
@@ -19,28 +22,55 @@ use crate::{Result, burble};
 /// A smaller mask is not worth the round trip that asks whether it is symmetric.
 const FEWEST_MIRRORED: usize = 1 << 14;
 
-pub(crate) fn dot3(device: &Device, job: &Dot3, wanted: Wanted) -> Result<(Pattern, Values)> {
+/// With an `analysis`, the result has all of the mask.
+pub(crate) fn dot3(
+    device: &Device,
+    job: &Dot3,
+    wanted: Wanted,
+    analysis: Option<&Analysis>,
+) -> Result<(Pattern, Values)> {
     let job = &with_wide_values_listed(device, job)?;
     let (dots, iso) = (&job.dots, job.iso_result());
     let terms = if iso.is_some() { Terms::existence() } else { terms(job) };
-    let mut variant = Variant::new(job, terms, Output::Stored, device.info().capability_number());
+    let variant = Variant::new(job, terms, Output::Stored, device.info().capability_number());
     let finish = match job.constant_term() {
         Some(term) if iso.is_none() => Finish::repeat(variant.offset, &job.ring.add, term),
         _ => Finish::copy_type(variant.offset, variant.stored()),
     };
     let positions = Positions::new(device, variant.offset)?;
     let mask = positions.anchor(&dots.mask)?;
-    if variant.visit.can_mirror()
-        && dots.mask.entries() >= FEWEST_MIRRORED
-        && variant.interchangeable
-        && positions.looks_symmetric(&mask)?
-    {
+    let run = match analysis.and_then(|analysis| analysis.of(&variant)) {
+        Some(findings) => {
+            burble::say!("  the buckets are those of an earlier run");
+            let run = Run::start(device, dots, &mask, iso_words(job), &findings.variant)?;
+            run.repeat(findings.buckets.as_ref()).map(|()| run)?
+        }
+        None => {
+            let guess = with_mirror(&positions, &mask, dots.mask.entries(), variant.clone())?;
+            let (mut run, _) = compute(device, job, &mask, guess, vec![finish.source()])?;
+            let buckets = run.buckets.take();
+            if let Some(analysis) = analysis {
+                device.finish()?;
+                analysis.keep(Findings { begun_as: variant, variant: run.variant.clone(), buckets });
+            }
+            run
+        }
+    };
+    let values = run.sums.clone().map(Values::Each).or(iso).expect("a product stores values unless it is iso");
+    if analysis.is_some() && job.constant_term().is_none() {
+        return Ok((dots.mask.clone(), values));
+    }
+    compact(&positions, (&dots.mask, values), run.alive, finish, wanted)
+}
+
+/// The variant that computes half of the entries, if that may serve.
+fn with_mirror(positions: &Positions<'_>, mask: &Anchored, entries: usize, mut variant: Variant) -> Result<Variant> {
+    let may_pay = variant.visit.can_mirror() && entries >= FEWEST_MIRRORED;
+    if may_pay && variant.interchangeable && positions.looks_symmetric(mask)? {
         burble::say!("  half of the entries will mirror the rest");
         variant.output = Output::Mirrored;
     }
-    let (run, _) = compute(device, job, &mask, variant, vec![finish.source()])?;
-    let values = run.sums.clone().map(Values::Each).or(iso).expect("a product stores values unless it is iso");
-    compact(&positions, (&dots.mask, values), run.alive, finish, wanted)
+    Ok(variant)
 }
 
 /// Runs the phases, and again without any guess about the mask that they prove wrong. Kernels in `later` are compiled
@@ -55,7 +85,7 @@ fn compute<'a>(
     loop {
         later.insert(0, variant.phase1());
         device.preload(&later)?;
-        let run = Run::start(device, &job.dots, mask, iso_words(job), &variant)?;
+        let mut run = Run::start(device, &job.dots, mask, iso_words(job), &variant)?;
         let status = match run.compute(&*device.module(later.remove(0))?)? {
             Some(status) => Some(status),
             None => (variant.output != Output::Stored).then(|| run.status()).transpose()?,

@@ -17,9 +17,16 @@ const ITEM_BYTES: usize = 16;
 const SLICE_LENGTH: usize = 2048;
 const MOST_SLICES: usize = 1 << 20;
 
+/// The tasks that phase2 gathered. They hold positions and no address, so they serve any operands of these patterns.
+pub(super) struct Buckets {
+    status: Status,
+    items: Buffer,
+    tasks: Buffer,
+}
+
 pub(super) struct Run<'a> {
     device: &'a Device,
-    variant: Variant,
+    pub(super) variant: Variant,
     entries: usize,
     groups: usize,
     /// `Job` in `dot3.cuh`, up to its last field.
@@ -31,6 +38,7 @@ pub(super) struct Run<'a> {
     tallies: Option<u64>,
     pub(super) sums: Option<Array>,
     pub(super) alive: u64,
+    pub(super) buckets: Option<Buckets>,
 }
 
 impl<'a> Run<'a> {
@@ -86,35 +94,44 @@ impl<'a> Run<'a> {
             tallies,
             sums,
             alive,
+            buckets: None,
         })
     }
 
     /// Queues every phase. `phase1` is the module of that name. Returns the status if no kernel was queued
     /// after it was read: when nothing is left to the buckets, or the run must start again.
-    pub(super) fn compute(&self, phase1: &Module) -> Result<Option<Status>> {
-        let (device, entries, variant) = (self.device, self.entries, &self.variant);
-        let (entry, name) = match variant.dense {
-            [true, true] => (c"dense_dots", "dense-dense"),
-            [false, false] => (c"phase1", "phase1, thread merge"),
-            _ => (c"phase1", "phase1, short sparse-dense"),
-        };
-        device.run(
-            phase1
-                .kernel(entry, &self.job(self.tallies, &[]))
-                .blocks(tile_blocks(entries))
-                .step(name, entries, "entries"),
-        )?;
-        if variant.dense == [true; 2] {
+    pub(super) fn compute(&mut self, phase1: &Module) -> Result<Option<Status>> {
+        self.phase1(phase1, self.tallies)?;
+        if self.variant.dense == [true; 2] {
             return Ok(None);
         }
         let status = self.status()?;
         if status.any_waiting == 0 || status.not_triangular != 0 {
             return Ok(Some(status));
         }
-        self.buckets().map(|()| None)
+        let buckets = self.phase2()?;
+        self.phase3(&buckets)?;
+        self.buckets = Some(buckets);
+        Ok(None)
     }
 
-    fn buckets(&self) -> Result<()> {
+    /// Queues only the phases that see values, given what an earlier run left in `buckets`. The host waits for none.
+    pub(super) fn repeat(&self, buckets: Option<&Buckets>) -> Result<()> {
+        self.phase1(&*self.device.module(self.variant.phase1())?, None)?;
+        buckets.map_or(Ok(()), |buckets| self.phase3(buckets))
+    }
+
+    fn phase1(&self, module: &Module, tallies: Option<u64>) -> Result<()> {
+        let (entry, name) = match self.variant.dense {
+            [true, true] => (c"dense_dots", "dense-dense"),
+            [false, false] => (c"phase1", "phase1, thread merge"),
+            _ => (c"phase1", "phase1, short sparse-dense"),
+        };
+        let kernel = module.kernel(entry, &self.job(tallies, &[])).blocks(tile_blocks(self.entries));
+        self.device.run(kernel.step(name, self.entries, "entries"))
+    }
+
+    fn phase2(&self) -> Result<Buckets> {
         let (device, entries, variant) = (self.device, self.entries, &self.variant);
         let phase2 = device.module(variant.phase2())?;
         let late_tallies = self.tallies.is_none().then(|| device.allocate_zeroed(self.groups, 8)).transpose()?;
@@ -140,14 +157,14 @@ impl<'a> Run<'a> {
         let tasks = device.allocate(status.tasks.iter().sum::<u64>() as usize, variant.task_bytes())?;
         over_groups(c"place_items", "phase2 place", &[items.address()])?;
         over_entries(c"gather_tasks", "phase2 gather", &[tasks.address()])?;
-        self.phase3(&status, &items, &tasks)
+        Ok(Buckets { status, items, tasks })
     }
 
-    fn phase3(&self, status: &Status, items: &Buffer, tasks: &Buffer) -> Result<()> {
+    fn phase3(&self, Buckets { status, items, tasks }: &Buckets) -> Result<()> {
         let buckets: Vec<Bucket> =
             Bucket::ALL.into_iter().filter(|&bucket| status.items[bucket as usize] > 0).collect();
         let modules = self.device.modules(buckets.iter().map(|&bucket| self.variant.phase3(bucket)).collect())?;
-        let (mut first_item, mut launches) = (items.address(), Vec::new());
+        let (mut first_item, mut launches) = (self.device.address(items)?, Vec::new());
         for (&bucket, module) in buckets.iter().zip(&modules) {
             let (item_count, task_count) =
                 (status.items[bucket as usize] as usize, status.tasks[bucket as usize] as usize);

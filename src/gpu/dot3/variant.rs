@@ -10,7 +10,7 @@ use crate::matrix::{Core, Dot3};
 const SORTED_LENGTH: usize = 12;
 
 /// What the kernels fold. Products with one constant term share their kernels, whatever their semiring and type.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Terms {
     /// The part of the prelude that declares the semiring.
     ring: Source,
@@ -66,7 +66,7 @@ impl Visit {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Variant {
     pub(super) offset: Type,
     terms: Terms,

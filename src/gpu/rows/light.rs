@@ -64,10 +64,10 @@ pub(super) struct Bin {
 }
 
 impl Run<'_> {
-    /// `sizes` are the vectors that each of `teams` is the least one for.
-    pub(super) fn light_bins(&self, teams: &[Team], sizes: &[usize]) -> Result<Vec<Bin>> {
+    /// `sizes` are the vectors that each of `teams` is the least one for, and they add up to `end`.
+    pub(super) fn light_bins(&self, teams: &[Team], sizes: &[usize], mut end: usize) -> Result<Vec<Bin>> {
         let device = self.terms.device;
-        let (mut end, mut bins) = (sizes[..teams.len()].iter().sum::<usize>(), Vec::<(Team, Range<usize>)>::new());
+        let mut bins = Vec::<(Team, Range<usize>)>::new();
         let spare = SPARE_THREADS * device.info().multiprocessors as usize;
         for (&team, &size) in teams.iter().zip(sizes).rev().filter(|bin| *bin.1 > 0) {
             match bins.last_mut().filter(|later| size * later.0.threads <= spare) {

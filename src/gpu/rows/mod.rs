@@ -1,5 +1,6 @@
 //! The row-wise product on the GPU. `rows.cuh` and the templates beside it describe each step.
 
+mod copy;
 mod heavy;
 pub(super) mod light;
 pub(super) mod push;
@@ -13,7 +14,7 @@ use super::pattern::{Positions, Scan};
 use super::prelude::{Arithmetic, common_offset, positioned};
 use crate::algebra::Type;
 use crate::device::{Device, Module, Source, Template};
-use crate::matrix::{Array, Core, Pattern, Rows, offset_type};
+use crate::matrix::{Array, Core, Pattern, Rows, Values, offset_type};
 use crate::{Result, burble};
 
 /// `MOST_BINS` and `BIN_BLOCK` in `rows_plan.cu`.
@@ -47,6 +48,11 @@ impl<'a> Terms<'a> {
         Ok(Self { device, plan, offsets, scan })
     }
 
+    /// For each vector of the left operand and then the end, the terms before it.
+    fn before_vectors(&self) -> Result<Array> {
+        self.list(&self.scan, Some(&self.offsets[0]), self.offsets[0].len())
+    }
+
     /// `count` of a scan's sums, as `u64`: those at `positions`, or the first.
     fn list(&self, scan: &Scan<'_>, positions: Option<&Array>, count: usize) -> Result<Array> {
         let (device, sums) = (self.device, Array::allocate(self.device, Type::U64, count)?);
@@ -62,8 +68,7 @@ impl<'a> Terms<'a> {
 pub(crate) fn terms_before(device: &Device, patterns: [&Pattern; 2]) -> Result<Vec<usize>> {
     let offset =
         patterns.map(|pattern| pattern.offsets.ty()).into_iter().find(|&ty| ty == Type::U64).unwrap_or(Type::U32);
-    let terms = Terms::new(device, patterns, offset)?;
-    let before = terms.list(&terms.scan, Some(&terms.offsets[0]), patterns[0].vectors() + 1)?;
+    let before = Terms::new(device, patterns, offset)?.before_vectors()?;
     Ok(before.host::<u64>()?.iter().map(|&terms| terms as usize).collect())
 }
 
@@ -105,11 +110,12 @@ pub(crate) fn rows(device: &Device, job: &Rows) -> Result<Core> {
     let (words, operands) = (words.concat(), arithmetic.operands(device, job)?);
     let run = Run { terms, offset, width: job.right.width, arithmetic, job: words, operands };
     let pushed = if left.vectors() == 1 { run.push(left.entries())? } else { None };
-    pushed.map_or_else(|| run.by_sorting(left.vectors()), Ok)
+    pushed.map_or_else(|| run.by_bins(left, job.mask.is_some()), Ok)
 }
 
 impl Run<'_> {
-    fn by_sorting(&self, vectors: usize) -> Result<Core> {
+    fn by_bins(&self, left: &Pattern, is_masked: bool) -> Result<Core> {
+        let vectors = left.vectors();
         let Self { terms: Terms { device, plan, .. }, arithmetic, .. } = self;
         let teams = Team::all(self.offset, arithmetic, self.width, device.info().capability_number());
         let (counts, bins) = (device.allocate_zeroed(2 * MOST_BINS, 4)?, teams.len() + 1);
@@ -119,7 +125,11 @@ impl Run<'_> {
             device.run(kernel.blocks(vectors.div_ceil(BIN_BLOCK)).step("bins", vectors, "vectors"))
         };
         fill_bins([0; 2])?;
-        let sizes: Vec<usize> = device.read::<u32>(&counts, 0, bins)?.into_iter().map(|size| size as usize).collect();
+        let sizes: Vec<usize> =
+            device.read::<u32>(&counts, 0, bins + 1)?.into_iter().map(|size| size as usize).collect();
+        if sizes[bins] == 0 && !is_masked {
+            return self.copied(left);
+        }
         let (light, heavy) = (sizes[..teams.len()].iter().sum::<usize>(), sizes[teams.len()]);
         burble::say!(
             "  vectors for teams of 1, 2, 4 ... threads: {:?}; for a global sort: {heavy}",
@@ -134,7 +144,7 @@ impl Run<'_> {
         if let ([_], 1) = (&batches[..], vectors) {
             return Ok(batches.remove(0).core);
         }
-        let (lengths, bins) = (device.allocate_zeroed(vectors, 4)?, self.light_bins(&teams, &sizes)?);
+        let (lengths, bins) = (device.allocate_zeroed(vectors, 4)?, self.light_bins(&teams, &sizes, light)?);
         self.over_bins(&bins, list.address(), Step::Count { lengths: lengths.address() })?;
         batches.iter().try_for_each(|batch| batch.copy_lengths(device, lengths.address()))?;
 
@@ -145,7 +155,12 @@ impl Run<'_> {
             [&places.parameter()[..], &[indices.device(device)?, Array::address(values.each(), device)?]].concat();
         self.over_bins(&bins, list.address(), Step::Sum { outputs: &outputs })?;
         batches.iter().try_for_each(|batch| batch.copy_entries(self, &outputs))?;
-        let offsets = cast(device, &self.terms.list(&places, None, vectors + 1)?, offset_type(entries))?;
+        self.result(&self.terms.list(&places, None, vectors + 1)?, indices, values)
+    }
+
+    /// `offsets` are `u64`.
+    fn result(&self, offsets: &Array, indices: Array, values: Values) -> Result<Core> {
+        let offsets = cast(self.terms.device, offsets, offset_type(indices.len()))?;
         Ok(Core::compressed(self.width, Pattern { offsets, indices }, values))
     }
 }

@@ -5,7 +5,7 @@ mod zip;
 
 use super::reduce;
 use crate::Result;
-use crate::device::Queue;
+use crate::device::{BLOCK, Queue};
 use crate::matrix::{Array, Folds, Frame, Job, View};
 
 pub(super) use gemm::every_source as gemm_sources;
@@ -28,6 +28,7 @@ fn first_item(queue: Queue<'_>, view: &View, arrays: &[Array]) -> Result<u64> {
 fn folds(queue: Queue<'_>, job: &Folds, arrays: &[Array], target: &Frame, out: u64) -> Result<()> {
     let ([_, len, inner], count) = (job.sizes(), target.len());
     let lanes = match (inner, len) {
+        (1, 4096..) => BLOCK,
         (1, 128..) => 32,
         (1, 8..) => 4,
         _ => 1,

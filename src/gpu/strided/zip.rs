@@ -9,6 +9,8 @@ use crate::matrix::{Array, Frame, Zip, offset_type};
 /// A thread takes as many items as fill this, in the target.
 const PACK_BYTES: usize = 16;
 const MOST_PACK: usize = 8;
+/// If every operand is read many times, a thread has this many packs in flight, since it waits for nothing else.
+const PACKS_OF_BROADCAST: usize = 4;
 
 pub(super) fn zip(queue: Queue<'_>, job: &Zip, arrays: &[Array], target: &Frame, out: u64) -> Result<()> {
     let (frames, last) = ([target, &job.operands[0].frame, &job.operands[1].frame], target.shape.len() - 1);
@@ -22,20 +24,25 @@ pub(super) fn zip(queue: Queue<'_>, job: &Zip, arrays: &[Array], target: &Frame,
     let values = job.operands.each_ref().map(|operand| operand.values(arrays));
     let (rule, packs) =
         (DeviceRule::new(queue.device, Some(&job.rule), values.each_ref(), false)?, target.len() / pack);
-    let source = positioned(Template::Zip, offset_type(packs))
+    let mut read = frames[1..].iter().zip(&values).filter(|(_, values)| values.each().is_some()).peekable();
+    let is_broadcast = read.peek().is_some() && read.all(|(frame, _)| frame.strides.contains(&0));
+    let at_once = if is_broadcast { PACKS_OF_BROADCAST } else { 1 };
+    let reach = frames.iter().map(|frame| frame.end()).max().unwrap_or(0);
+    let source = positioned(Template::Zip, offset_type(reach))
         .and_prelude_of(&rule.prelude)
         .constant("RANK", last + 1)
         .constant("PACK", pack)
+        .constant("AT_ONCE", at_once)
         .constant("Counts", job.counts)
         .constant("OwnStep", frames[1].strides[last] != 0)
         .constant("OtherStep", frames[2].strides[last] != 0);
     let mut sizes = target.shape.clone();
     sizes[last] /= pack;
-    sizes.extend(frames.map(|frame| frame.offset));
+    sizes.extend(sizes.clone().into_iter().map(|len| usize::MAX / len).chain(frames.map(|frame| frame.offset)));
     frames
         .iter()
         .for_each(|frame| sizes.extend(frame.strides[..last].iter().copied().chain([frame.strides[last] * pack])));
     let sizes = sizes.into_iter().chain([packs]).map(|size| size as u64);
     let (parameters, module) = (Vec::from_iter(sizes.chain(rule.parameter).chain([out])), queue.device.module(source)?);
-    queue.run(module.kernel(c"zip", &parameters).striding(packs)?.step("map", target.len(), "items"))
+    queue.run(module.kernel(c"zip", &parameters).striding(packs.div_ceil(at_once))?.step("map", target.len(), "items"))
 }

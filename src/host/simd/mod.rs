@@ -122,10 +122,12 @@ pub(crate) trait Kernel {
 }
 
 /// A level that this processor runs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Cpu(Simd);
 
 impl Cpu {
+    pub(crate) const PORTABLE: Self = Self(Simd::Portable);
+
     pub(crate) fn new(most: Simd) -> Self {
         Self(most.min(Simd::detect()))
     }
