@@ -73,8 +73,8 @@ impl EngineBuilder {
         Self { simd: Some(most), ..self }
     }
 
-    /// The most bytes to allocate on the GPU; by default, what is free. A product that needs more runs in tiles. For any
-    /// other operation that does, [`Backend::Auto`] uses the CPU and [`Backend::Gpu`] fails.
+    /// The most bytes to allocate on the GPU; by default, what is free. A product that needs more runs in tiles. For
+    /// any other operation that does, [`Backend::Auto`] uses the CPU and [`Backend::Gpu`] fails.
     ///
     /// On the CPU it bounds what a product stores on its way to a reduction or a selection.
     pub fn memory_limit(self, bytes: u64) -> Self {

@@ -23,6 +23,7 @@ mod batch;
 mod builtin;
 mod complex;
 mod element;
+mod folding;
 mod function;
 mod fused;
 mod math;

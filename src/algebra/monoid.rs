@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::fused::{fold_fours, fold_lanes, is_plain, plain};
+use super::folding::{fold_runs, is_plain, plain};
 use super::operator::wrapper;
 use super::{
     Any, BinaryOp, Dynamic, Element, Function, Max, Min, Numeric, Plus, RecordOp, Scalar, Times, Type, builtin,
@@ -50,27 +50,6 @@ pub(crate) struct Fold {
     fold_runs: FoldRuns,
     /// Adds each term, in order, to the sum that its slot names.
     pub(crate) scatter: fn(&[u8], &[u32], &mut [u8]),
-}
-
-#[inline(always)]
-fn fold_runs<T: Copy>(mut terms: &[T], lengths: &[u32], neutral: &T, sums: &mut [T], add: impl Fn(T, T) -> T) {
-    const LONG_RUN: u32 = 128;
-    for (sum, &length) in sums.iter_mut().zip(lengths) {
-        *sum = match (length, &terms[..length as usize]) {
-            (LONG_RUN.., run) => fold_halves(run, &add),
-            _ => fold_fours(terms, length as usize, neutral, &add),
-        };
-        terms = &terms[length as usize..];
-    }
-}
-
-/// Folds each half by itself, down to runs in which a lane has 32 terms, so a float sum is as accurate as a pairwise one.
-fn fold_halves<T: Copy>(terms: &[T], add: &impl Fn(T, T) -> T) -> T {
-    if terms.len() <= 512 {
-        return fold_lanes::<T, true>(terms, terms, |term, _| term, add);
-    }
-    let (first, second) = terms.split_at((terms.len() / 2).next_multiple_of(16));
-    add(fold_halves(first, add), fold_halves(second, add))
 }
 
 #[inline(always)]

@@ -1,8 +1,8 @@
 //! Elementary functions with no branch and no table, so that a loop over one is vectorised.
 //!
-//! Each brings its argument into a short range, and sums a Taylor series there in `f64`: a long one for an `f64` result,
-//! and a short one for `f32`. Nothing is fused, so every instruction set gives the same bits. An argument that is too
-//! large or too special for that gives NaN, and is left to the C library.
+//! Each brings its argument into a short range, and sums a Taylor series there in `f64`: a long one for an `f64`
+//! result, and a short one for `f32`. Nothing is fused, so every instruction set gives the same bits. An argument that
+//! is too large or too special for that gives NaN, and is left to the C library.
 
 use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E, LOG10_2, LOG10_E, SQRT_2};
 use std::marker::PhantomData;
@@ -147,7 +147,7 @@ impl<T: Numeric> Series<T> {
         let ratio = excess / (2.0 + excess);
         let square = ratio * ratio;
         let later = 2.0 * square * Self::polynomial(square, const { coefficients::<10>(3, 2, 1.0, false) }, 5);
-        provided((x >= f64::MIN_POSITIVE) & (x < f64::INFINITY), join(exponent, excess - ratio * (excess - later)))
+        provided((f64::MIN_POSITIVE..f64::INFINITY).contains(&x), join(exponent, excess - ratio * (excess - later)))
     }
 
     /// `ln(x) + small`.

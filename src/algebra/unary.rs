@@ -116,9 +116,9 @@ impl<T: Numeric> FromStr for Unary<T> {
     }
 }
 
-/// An operator on `A` with one operand fixed, by [`left`](super::IntoOperator::left), [`right`](super::IntoOperator::right)
-/// or [`with`](IndexOp::with). It takes only entries of type `A`, so `Times.right(2)` cannot truncate
-/// floats; for others, cast them first or call [`into_unary`](IntoUnary::into_unary).
+/// An operator on `A` with one operand fixed, by [`left`](super::IntoOperator::left),
+/// [`right`](super::IntoOperator::right) or [`with`](IndexOp::with). It takes only entries of type `A`, so
+/// `Times.right(2)` cannot truncate floats; for others, cast them first or call [`into_unary`](IntoUnary::into_unary).
 #[derive(Clone, Copy, Debug)]
 pub struct Fixed<A, T>(Unary<T>, PhantomData<A>);
 

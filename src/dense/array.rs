@@ -110,7 +110,8 @@ impl<T> Dense<T> {
 }
 
 impl<T: Element> Dense<T> {
-    /// The values come with the last axis fastest. For a matrix by column, give the reversed shape and call [`t`](Self::t).
+    /// The values come with the last axis fastest. For a matrix by column, give the reversed shape and call
+    /// [`t`](Self::t).
     pub fn from_vec(shape: &[usize], values: Vec<T>) -> Result<Self> {
         let frame = Frame::packed(shape)?;
         ensure!(

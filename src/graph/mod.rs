@@ -43,8 +43,8 @@ use crate::{Engine, Error, Format, Matrix, Result};
 
 /// A graph, directed or not, with a weight on each edge or none, that answers in its user's own vertex ids.
 ///
-/// Repeated edges are merged, and keep their least weight. An undirected graph has no self-loops. Triangles, clustering,
-/// trusses, similarities and components always take a graph as undirected, unweighted and without loops.
+/// Repeated edges are merged, and keep their least weight. An undirected graph has no self-loops. Triangles,
+/// clustering, trusses, similarities and components always take a graph as undirected, unweighted and without loops.
 #[derive(Clone)]
 pub struct Graph {
     ids: Arc<Ids>,

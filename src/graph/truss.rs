@@ -50,7 +50,8 @@ fn peel(mut support: Support, needed: i32, engine: &Engine) -> Result<Support> {
 }
 
 impl Graph {
-    /// The edges of the `k`-truss, each with the triangles that it is in there. `k` is at least 2, which keeps every edge.
+    /// The edges of the `k`-truss, each with the triangles that it is in there. `k` is at least 2, which keeps every
+    /// edge.
     pub fn truss(&self, k: u64, engine: &Engine) -> Result<PerEdge<u32>> {
         let Some(needed) = k.checked_sub(2) else {
             return Err(Error::Invalid(format!("there is no {k}-truss: k is at least 2, which keeps every edge")));

@@ -158,15 +158,6 @@ pub(crate) fn count_set(flags: &[u8]) -> usize {
     flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize
 }
 
-/// How many of the ascending `items` are below `key`, by steps that double from `reach`, and then by halving.
-#[inline(always)]
-pub(crate) fn gallop<T: Copy + Ord>(items: &[T], key: T, mut reach: usize) -> usize {
-    while items.get(reach).is_some_and(|&item| item < key) {
-        reach *= 2;
-    }
-    items[..reach.min(items.len())].partition_point(|&item| item < key)
-}
-
 /// Fills `out` with every `step`-th of `items`; with a step of zero, the first.
 #[inline]
 pub(crate) fn copy_strided<C: Copy>(items: &[C], step: usize, out: &mut [C]) {

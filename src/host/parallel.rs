@@ -96,29 +96,6 @@ pub(crate) fn cleared<T: Zeroable + Send>(len: usize) -> Result<Vec<T>> {
     in_pieces(len, &|_, _| ())
 }
 
-/// Zero, followed by the running totals of `counts`.
-pub(crate) fn prefix_sums(counts: impl IntoIterator<Item = usize>) -> Vec<usize> {
-    let mut total = 0;
-    let totals = counts.into_iter().map(|count| {
-        total += count;
-        total
-    });
-    std::iter::once(0).chain(totals).collect()
-}
-
-/// Numbers from 0 to `len` between which `work_before`, which ascends, grows by about `size`.
-pub(crate) fn balanced_cuts(len: usize, size: usize, work_before: impl Fn(usize) -> usize) -> Vec<usize> {
-    let next = |&start: &usize| {
-        let (mut low, mut high, goal) = (start + 1, len, work_before(start) + size);
-        while low < high {
-            let middle = low.midpoint(high);
-            (low, high) = if work_before(middle) < goal { (middle + 1, high) } else { (low, middle) };
-        }
-        (start < len).then_some(low)
-    };
-    std::iter::successors(Some(0), next).collect()
-}
-
 /// Cuts `slice` at `bounds`, which ascend from zero.
 pub(crate) fn split_by<'a, T>(mut slice: &'a mut [T], bounds: &[usize]) -> Vec<&'a mut [T]> {
     bounds.windows(2).filter_map(|bound| slice.split_off_mut(..bound[1] - bound[0])).collect()

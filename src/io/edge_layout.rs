@@ -1,4 +1,5 @@
-//! Works out from an edge list's first lines what separates its fields, which of them matter, and whether it has a header.
+//! Works out from an edge list's first lines what separates its fields, which of them matter, and whether it has a
+//! header.
 
 use super::fields::{Fields, number, shown};
 use super::text::Text;

@@ -135,7 +135,8 @@ fn read_body(
     Ok((edges, labels, weighted == Some(true)))
 }
 
-/// The text of a line's weight: its field, unless that is a word, or the `'weight'` in a dictionary as NetworkX writes it.
+/// The text of a line's weight: its field, unless that is a word, or the `'weight'` in a dictionary as NetworkX writes
+/// it.
 fn weight_text(line: &[u8], columns: Columns) -> Option<&[u8]> {
     let value = |key: &[u8]| memchr::memmem::find(line, key).map(|start| &line[start + key.len()..]);
     match Fields::new(line, columns.separator).nth(columns.places[2])? {

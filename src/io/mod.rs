@@ -70,7 +70,8 @@ pub(crate) fn read_share_of_matrix(path: &Path, rules: EdgeRules, share: Share) 
     read_as(path, share, false, |matrix, _| matrix, &|text| Ok(edges::read_matrix(text, rules, false)?.0))
 }
 
-/// As [`read_matrix_with`], but an edge list may have text labels. If it has, they come back in the order of their rows.
+/// As [`read_matrix_with`], but an edge list may have text labels. If it has, they come back in the order of their
+/// rows.
 pub fn read_labelled_matrix(path: impl AsRef<Path>, rules: EdgeRules) -> Result<(AnyMatrix, Option<Vec<String>>)> {
     read_as(path.as_ref(), Share::WHOLE, false, |matrix, _| (matrix, None), &|text| {
         edges::read_matrix(text, rules, true)

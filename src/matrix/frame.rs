@@ -9,7 +9,8 @@ const MOST_AXES: usize = 8;
 /// More items than any memory holds, and few enough that no size overflows.
 const MOST_ITEMS: usize = 1 << 48;
 
-/// Item `(i, j, ..)` is at `offset + i * strides[0] + j * strides[1] + ..`. Items are numbered with the last axis fastest.
+/// Item `(i, j, ..)` is at `offset + i * strides[0] + j * strides[1] + ..`. Items are numbered with the last axis
+/// fastest.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Frame {
     pub(crate) offset: usize,
@@ -78,7 +79,8 @@ impl Frame {
         Some(Self { offset: self.offset, shape: shape.into(), strides })
     }
 
-    /// Frames of one shape, with as few axes as serve them all, though at least one, in the order of the first's strides.
+    /// Frames of one shape, with as few axes as serve them all, though at least one, in the order of the first's
+    /// strides.
     pub(crate) fn merged<const N: usize>(frames: [&Self; N]) -> [Self; N] {
         let mut merged = frames.map(|frame| Self { offset: frame.offset, shape: Vec::new(), strides: Vec::new() });
         for axis in frames[0].order().into_iter().filter(|&axis| frames[0].shape[axis] > 1) {

@@ -12,6 +12,7 @@ mod frame;
 mod jobs;
 mod mask;
 mod pattern;
+mod serial;
 mod sort;
 mod storage;
 mod stored;

@@ -72,7 +72,8 @@ impl Unsorted {
         let lengths = host::tabulate(view.vectors(), |vector| view.range(vector).len() - repeats(vector))?;
         let (offsets, cuts) = (host::prefix_sums(lengths), view.cuts(GRAIN));
         let bounds: Vec<usize> = cuts.iter().map(|&vector| offsets[vector]).collect();
-        // Calls `write(entries, folds)` for a piece's runs of entries that have no repeat, and for those at one position.
+        // Calls `write(entries, folds)` for a piece's runs of entries that have no repeat, and for those at one
+        // position.
         let for_each_run = |k: usize, write: &mut dyn FnMut(Range<usize>, bool)| {
             let mut done = view.offset(cuts[k]);
             for vector in (cuts[k]..cuts[k + 1]).filter(|&own| offsets[own + 1] - offsets[own] < view.range(own).len())

@@ -97,7 +97,8 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
 }
 
 impl<T: Element, const AXES: usize> Tensor<T, AXES> {
-    /// Every value changed by a closure, on the host. It also converts to and from a [`Record`](crate::algebra::Record).
+    /// Every value changed by a closure, on the host. It also converts to and from a
+    /// [`Record`](crate::algebra::Record).
     pub fn map<U: Element>(&self, change: impl Fn(T) -> U + Sync) -> Result<Tensor<U, AXES>> {
         let storage = self.storage()?;
         let values = match &storage.core.values {

@@ -173,8 +173,8 @@ macro_rules! methods {
                 Expr::from(self).within(|node| Source::Extract(node, [indices.into(), (..).into()]))
             }
 
-            /// The matrix of `width` columns that is `true` at `(i, self[i])`. A product with it gathers, and one with its
-            /// transpose scatters, folding what meets at an index.
+            /// The matrix of `width` columns that is `true` at `(i, self[i])`. A product with it gathers, and one with
+            /// its transpose scatters, folding what meets at an index.
             pub fn one_hot(&self, width: u64) -> Expr<bool, 2> where T: Integer {
                 Expr::from(self).within(|node| Source::OneHot(node, width))
             }

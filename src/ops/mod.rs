@@ -18,6 +18,7 @@ mod prepared;
 mod product;
 mod program;
 mod reduce;
+mod region;
 mod runner;
 mod tiled;
 mod update;

@@ -64,6 +64,11 @@ impl Operand {
         Ok(Self { given, turned })
     }
 
+    /// The one that products use.
+    fn pattern(&self) -> &Storage {
+        self.turned.as_ref().map_or(&self.given, |turned| &turned.0)
+    }
+
     fn check(&self, name: &str, matrix: &Storage) -> Result<()> {
         let (given, axes) =
             (&self.given, |own: &Storage| [&own.major, &own.minor].map(|axis| (axis.len, axis.labels.clone())));
@@ -80,14 +85,11 @@ impl Operand {
 
     /// The same matrix, on the patterns that are already where they are needed.
     fn ready(&self, context: Context<'_>, matrix: &Storage) -> Result<Storage> {
-        let Some((turned, positions)) = &self.turned else {
-            return Ok(self.given.with_values(matrix.core.values.clone()));
+        let values = match &self.turned {
+            Some((_, positions)) => matrix.core.values.map(|values| context.runner.gather(values, positions))?,
+            None => matrix.core.values.clone(),
         };
-        matrix
-            .core
-            .values
-            .map(|values| context.runner.gather(values, positions))
-            .map(|values| turned.with_values(values))
+        Ok(self.pattern().with_values(values))
     }
 }
 
@@ -105,14 +107,20 @@ impl<T> Expr<T, 2> {
         self.run("prepare", engine, &|context| {
             let [a, b] = [context.evaluate(&pair[0])?, context.evaluate(&pair[1])?];
             let operands = [Operand::new(context, &a, Layout::ByRow)?, Operand::new(context, &b, Layout::ByColumn)?];
-            let patterns = operands
-                .each_ref()
-                .map(|own| own.turned.as_ref().map_or(&own.given, |turned| &turned.0).clone().into());
             let existence = Semiring::<bool>::new(Any, Pair).ring;
-            let context = Context { method: Some(Method::Dot), ..context };
-            let exists = Product::new(context, patterns, &existence, Some(&Filter::of(mask)?), false)?;
-            let positions = context.compressed(&exists.compute(context, Wanted::Everything)?)?;
-            let job = align(context.runner, &exists.operands, &positions, existence)?;
+            let exists = |context, mask: &Filter| {
+                Product::new(
+                    context,
+                    operands.each_ref().map(|own| own.pattern().clone().into()),
+                    &existence,
+                    Some(mask),
+                    false,
+                )
+            };
+            let positions =
+                context.compressed(&exists(context, &Filter::of(mask)?)?.compute(context, Wanted::Everything)?)?;
+            let dots = exists(Context { method: Some(Method::Dot), ..context }, &Filter::structure(&positions, false))?;
+            let job = align(context.runner, &dots.operands, &positions, existence)?;
             Ok(Prepared {
                 operands,
                 ring: **ring,

@@ -1,8 +1,8 @@
 //! A product that does not fit on the GPU goes there a tile at a time, from operands that stay on the host.
 //!
 //! A strip of A's rows is uploaded once, and so is that of a mask which lists its positions by row. Two of its tiles
-//! are in hand at a time, so that one's copies overlap the other's kernels. Every dot product lies whole in one tile, so
-//! the entries are those of the untiled product.
+//! are in hand at a time, so that one's copies overlap the other's kernels. Every dot product lies whole in one tile,
+//! so the entries are those of the untiled product.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -226,8 +226,8 @@ impl<Out: Send> Tiling<'_, Out> {
         Ok(Strip { mask: mask.transpose()?, left })
     }
 
-    /// A window that shares no array with its matrix, which would keep the array's copy on the GPU. Whole vectors go there
-    /// straight from the matrix.
+    /// A window that shares no array with its matrix, which would keep the array's copy on the GPU. Whole vectors go
+    /// there straight from the matrix.
     fn sent(&self, matrix: &Storage, region: &Region) -> Result<Storage> {
         let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
         let (major, vectors) = matrix.major.window(majors);

@@ -199,9 +199,7 @@ impl Write {
                 context.evaluate(&self.mask.iter().cloned().map(Step::Mask).fold(node.clone(), Node::then))?
             }
             (New::Entries(node), Some(region), _) => allowed(embedded(&context.evaluate(node)?, region)?)?,
-            (New::Everywhere(value), region, Some(Filter { storage, complemented: false }))
-                if region.is_none() || storage.core.pattern().is_some() =>
-            {
+            (New::Everywhere(value), region, Some(Filter { storage, complemented: false })) => {
                 let filled = context.true_entries(storage)?.with_values(Values::Iso(*value));
                 region.iter().try_fold(filled, |filled, region| context.within(&filled, region))?
             }

@@ -326,6 +326,22 @@ fn a_region_is_emptied_or_filled_and_nothing_beside_it_changes() {
 }
 
 #[test]
+fn a_region_of_a_vast_full_matrix_or_mask_costs_only_its_own_size() {
+    let (shape, engine) = ((1 << 20, 1 << 20), &cpus()[0]);
+    let (mut full, mut few) = (Matrix::full(shape, 1).unwrap(), matrix(shape, &[((1, 1), 7), ((5, 5), 8)].into()));
+    few.fill(3).mask(full.filled(false).values()).at(.., 1..1 << 20).run(engine).unwrap();
+    few.fill(4).mask(full.structure()).at([5], 4..6).run(engine).unwrap();
+    assert_eq!(map_of(&few), [((1, 1), 7), ((5, 4), 4), ((5, 5), 4)].into());
+    full.update(matrix((2, 2), &[((0, 0), 9)].into()))
+        .at(0..2, 0..2)
+        .mask(few.structure())
+        .replace()
+        .run(engine)
+        .unwrap();
+    assert_eq!(map_of(&full), [((5, 4), 1), ((5, 5), 1)].into());
+}
+
+#[test]
 fn a_dense_target_is_updated_in_place_and_its_clones_are_not() {
     for engine in engines() {
         let mut target = Vector::from_dense((0..50).collect::<Vec<i64>>()).unwrap();

@@ -70,6 +70,15 @@ fn the_gpu_fills_its_buckets_again_when_the_old_ones_would_not_serve() -> Result
 }
 
 #[test]
+fn a_vast_full_mask_is_not_written_out() -> Result<()> {
+    let (shape, engine) = ((1 << 20, 1 << 20), &cpus()[0]);
+    let a = Matrix::from_triples(shape, (0..1 << 20).map(|k| (k, k / 2, 3)))?;
+    let prepared = a.mxm(&a, (Plus, Times)).mask(Matrix::full(shape, true)?.structure()).prepare(engine)?;
+    assert_eq!(prepared.run(&a, &a, engine)?.reduce(Plus, engine)?, 9 << 20);
+    Ok(())
+}
+
+#[test]
 fn one_that_does_not_fit_on_the_gpu_runs_in_tiles() -> Result<()> {
     let Some(_) = gpu() else { return Ok(()) };
     let (a, small) = (graph("urand10"), Engine::builder().backend(Backend::Gpu).memory_limit(400_000).build()?);

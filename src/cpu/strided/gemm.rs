@@ -139,7 +139,8 @@ impl Product<'_> {
         }
     }
 
-    /// What [`Tile`] asks, for a semiring with no loop of its own: a row's terms are made together, and folded in halves.
+    /// What [`Tile`] asks, for a semiring with no loop of its own: a row's terms are made together, and folded in
+    /// halves.
     fn add_terms(&self, Tile { left, right, sums }: Tile<'_>, rows: usize, [first, second]: &mut [Scratch; 2]) {
         let (Ring { add, multiply, .. }, size) = (self.ring, self.ring.ty().size());
         let line = Tile::columns(size) * size;

@@ -43,7 +43,8 @@ pub(crate) fn dot3(
         Some(findings) => {
             burble::say!("  the buckets are those of an earlier run");
             let run = Run::start(device, dots, &mask, iso_words(job), &findings.variant)?;
-            run.repeat(findings.buckets.as_ref()).map(|()| run)?
+            // The buckets may be another engine's, which frees them in the order of its own stream.
+            run.repeat(findings.buckets.as_ref()).and(device.finish()).map(|()| run)?
         }
         None => {
             let guess = with_mirror(&positions, &mask, dots.mask.entries(), variant.clone())?;

@@ -115,7 +115,7 @@ impl<'a> Run<'a> {
         Ok(None)
     }
 
-    /// Queues only the phases that see values, given what an earlier run left in `buckets`. The host waits for none.
+    /// Queues only the phases that see values, given what an earlier run left in `buckets`.
     pub(super) fn repeat(&self, buckets: Option<&Buckets>) -> Result<()> {
         self.phase1(&*self.device.module(self.variant.phase1())?, None)?;
         buckets.map_or(Ok(()), |buckets| self.phase3(buckets))

@@ -155,7 +155,8 @@ impl Lanes for Avx512 {
     fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<(u32, Out<'_>)>) -> usize {
         let Some(last) = bitmap.len().checked_sub(1) else { return 0 };
         let key_lanes = self.lanes_of(keys) as u16;
-        // SAFETY: `self` proves the features, the load touches only lanes that `keys` has, and words are at most `last`.
+        // SAFETY: `self` proves the features, the load touches only lanes that `keys` has, and words are at most
+        // `last`.
         let found = unsafe {
             let keys = _mm512_maskz_loadu_epi32(key_lanes, keys.as_ptr().cast());
             let places = _mm512_min_epu32(_mm512_srli_epi32::<5>(keys), _mm512_set1_epi32(last.min(1 << 27) as i32));
