@@ -7,6 +7,8 @@ use super::{Complex, Float, Floating, IndexOp, Integer, Math, Math2, Numeric, Re
 
 const INPUTS: [&str; 4] = ["x", "y", "row", "col"];
 
+type Body<T> = for<'a> fn(Symbol<'a, T>, Symbol<'a, i64>, Symbol<'a, i64>, Symbol<'a, T>) -> Symbol<'a, T>;
+
 /// What an operator does with its operands `x` and `y`, and their `row` and `col`.
 #[derive(Debug, Default)]
 pub struct Formula {
@@ -21,9 +23,15 @@ pub struct Formula {
 
 impl Formula {
     pub(super) fn of_real<T: Numeric, Op: IndexOp<T>>() -> Self {
+        Self::traced(|x, row, col, y| Op::apply(x, row, col, y))
+    }
+
+    /// It is compiled once for each type, and not for each operator.
+    #[inline(never)]
+    fn traced<T: Numeric>(body: Body<T>) -> Self {
         let tape = RefCell::default();
         let ([x, y], [row, col]) = (inputs(&tape, [0, 1], ""), inputs(&tape, [2, 3], ""));
-        let result = Op::apply(x, row, col, y).to_string();
+        let result = body(x, row, col, y).to_string();
         tape.take().returning(result)
     }
 
@@ -70,6 +78,7 @@ enum Symbol<'a, T> {
 
 impl<'a, T: Numeric> Symbol<'a, T> {
     /// Records `callee(arguments)` as a step, or computes it now if every argument is a constant.
+    #[inline(never)]
     fn call<From: Numeric, const N: usize>(
         callee: impl Display,
         arguments: [Symbol<'a, From>; N],
