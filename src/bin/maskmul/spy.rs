@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use maskmul::{Matrix, Result};
+use maskmul::algebra::Plus;
+use maskmul::{Backend, Engine, Matrix, Result};
 use svg::node::element::path::Data;
 use svg::node::element::{Circle, Group, Path, Rectangle, Text};
 use svg::{Document, Node};
@@ -17,17 +18,12 @@ const INK: &str = "#14507a";
 
 pub fn draw(matrix: &Matrix<bool>, name: &str) -> Result<Document> {
     let (rows, cols) = matrix.shape();
-    let grid = (rows.clamp(1, CELLS), cols.clamp(1, CELLS));
-    let cell = |index: u64, size: u64, cells: u64| (u128::from(index) * u128::from(cells) / u128::from(size)) as u64;
+    let spans = (rows.div_ceil(CELLS).max(1), cols.div_ceil(CELLS).max(1));
+    let grid = (rows.div_ceil(spans.0).max(1), cols.div_ceil(spans.1).max(1));
     let (mut counts, mut degrees) = (vec![0_u64; (grid.0 * grid.1) as usize], BTreeMap::<u64, u64>::new());
-    let by_row = matrix.to_layout(maskmul::Layout::ByRow)?;
-    let mut entries = by_row.iter()?.peekable();
-    while let Some(&(row, ..)) = entries.peek() {
-        let first = cell(row, rows, grid.0) * grid.1;
-        let own = std::iter::from_fn(|| entries.next_if(|entry| entry.0 == row));
-        let degree = own.map(|(_, col, _)| counts[(first + cell(col, cols, grid.1)) as usize] += 1).count();
-        *degrees.entry(degree as u64).or_default() += 1;
-    }
+    matrix.iter()?.for_each(|(row, col, _)| counts[(row / spans.0 * grid.1 + col / spans.1) as usize] += 1);
+    let lengths = matrix.filled(1_u64).reduce_rows(Plus).eval(&Engine::builder().backend(Backend::Cpu).build()?)?;
+    lengths.iter()?.for_each(|(_, degree)| *degrees.entry(degree).or_default() += 1);
     let title = format!("{}: {rows} x {cols}, {} entries", name.replace(char::is_control, " "), matrix.entries());
     let (width, height) = (2.0 * SIDE + 3.0 * MARGIN, SIDE + 2.0 * MARGIN);
     Ok(Document::new()
@@ -36,7 +32,7 @@ pub fn draw(matrix: &Matrix<bool>, name: &str) -> Result<Document> {
         .set("font-size", 13)
         .add(Rectangle::new().set("width", width).set("height", height).set("fill", "white"))
         .add(label(title, width / 2.0, MARGIN / 2.0, "middle").set("font-size", 16))
-        .add(pattern(&counts, grid, (rows, cols)))
+        .add(pattern(&counts, grid, spans))
         .add(distribution(&degrees, rows - degrees.values().sum::<u64>())))
 }
 
@@ -52,7 +48,7 @@ fn panel(left: f64, caption: String) -> Group {
 }
 
 /// A cell is darker by the logarithm of its entries.
-fn pattern(counts: &[u64], (down, across): (u64, u64), (rows, cols): (u64, u64)) -> Group {
+fn pattern(counts: &[u64], (down, across): (u64, u64), (high, wide): (u64, u64)) -> Group {
     let most = counts.iter().copied().max().unwrap_or(0) as f64;
     let mut shades = vec![Data::new(); SHADES];
     for (place, &count) in (0_u64..).zip(counts).filter(|(_, count)| **count > 0) {
@@ -65,7 +61,7 @@ fn pattern(counts: &[u64], (down, across): (u64, u64), (rows, cols): (u64, u64))
     for (rank, shade) in shades.into_iter().enumerate().filter(|(_, shade)| !shade.is_empty()) {
         cells.append(Path::new().set("d", shade).set("fill-opacity", (rank + 2) as f64 / (SHADES + 1) as f64));
     }
-    let caption = format!("pattern; a cell covers up to {} x {}", rows.div_ceil(down), cols.div_ceil(across));
+    let caption = format!("pattern; a cell covers up to {high} x {wide}");
     panel(MARGIN, caption).add(cells)
 }
 

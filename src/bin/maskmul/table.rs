@@ -5,10 +5,14 @@ use std::path::Path;
 
 use maskmul::graph::Vertex;
 use maskmul::{Error, Result, io};
+use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
 use crate::files::check_beside;
 use crate::report::print;
+
+/// Rows that are turned into text side by side.
+const ROUND_ROWS: usize = 1 << 16;
 
 /// A vertex in a table. A label that a spreadsheet would run as a formula gets an apostrophe before it, and so does one
 /// that begins with an apostrophe, so that removing one always gives the label back.
@@ -28,22 +32,34 @@ impl Serialize for Cell<'_> {
     }
 }
 
+fn text_of(rows: &[impl Serialize]) -> std::io::Result<Vec<u8>> {
+    let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+    rows.iter().try_for_each(|row| table.serialize(row))?;
+    table.into_inner().map_err(|failure| failure.into_error())
+}
+
 /// Writes the rows under a header, if there is a path to write them to.
-pub fn write_table<Rows: Iterator<Item: Serialize>>(
+pub fn write_table<Rows: Iterator<Item: Serialize + Sync>>(
     path: Option<&Path>,
     header: &[&str],
     rows: impl FnOnce() -> Result<Rows>,
 ) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
-    let mut rows = rows()?;
+    let mut rows = rows()?.fuse();
     let mut write = |file: &mut dyn Write| {
-        let mut table = csv::Writer::from_writer(file);
-        table.write_record(header)?;
-        rows.try_for_each(|row| table.serialize(row)).map_err(|failure| match failure.into_kind() {
-            csv::ErrorKind::Io(cause) => cause,
-            other => std::io::Error::other(format!("{other:?}")),
-        })?;
-        table.flush()
+        // While one round becomes text, the last is written and the next is listed.
+        let (mut texts, mut round, mut next) = (vec![text_of(&[header])], Vec::new(), Vec::new());
+        while !texts.is_empty() || !round.is_empty() {
+            let ready = std::mem::take(&mut texts);
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| texts.par_extend(round.par_chunks(ROUND_ROWS / 32).map(text_of)));
+                next.clear();
+                next.extend(rows.by_ref().take(ROUND_ROWS));
+                ready.into_iter().try_for_each(|text| file.write_all(&text?))
+            })?;
+            std::mem::swap(&mut round, &mut next);
+        }
+        file.flush()
     };
     if path == Path::new("-") { print(write(&mut std::io::stdout().lock())) } else { io::write_atomically(path, write) }
 }

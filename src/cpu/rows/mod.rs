@@ -100,9 +100,10 @@ pub(crate) fn rows(cpu: Cpu, job: &Rows) -> Result<Core> {
     if job.mask.is_none() && are_single() {
         return burble::timed("copy vectors", terms, "terms", || copy::copied(cpu, job, operands, &cuts, &before));
     }
+    let are_sparse = terms <= job.left.entries().min(2 * vectors * TINY_TERMS);
     let are_tiny =
         || terms <= vectors * TINY_TERMS / 4 && before.windows(2).all(|pair| pair[1] - pair[0] <= TINY_TERMS);
-    if job.mask.is_none() && offset_type(job.right.entries()) == Type::U32 && are_tiny() {
+    if job.mask.is_none() && offset_type(job.right.entries()) == Type::U32 && (are_sparse || are_tiny()) {
         return burble::timed("tiny vectors", terms, "terms", || tiny::tiny(job, operands, &cuts, &before));
     }
     let mask = job.mask.as_ref().map(indices::Filter::new).transpose()?;

@@ -1,9 +1,10 @@
-//! Vectors with only a term or two each, as in a road network. A loop for each vector and span would be mispredicted
-//! every time, so a piece's terms are handled as one list, which is nearly in order already.
+//! Vectors with few terms, as in a road network, or with no more than they have entries, as in a selection of columns.
+//! A loop for each vector and span would be mispredicted every time, so a piece's terms are handled as one list, which
+//! is nearly in order already.
 
 use std::ops::Range;
 
-use super::Operands;
+use super::{Operands, TINY_TERMS};
 use crate::Result;
 use crate::algebra::Type;
 use crate::cpu::values::{Reader, terms};
@@ -28,7 +29,7 @@ pub(super) fn tiny(job: &Rows, operands: Operands<'_>, cuts: &[usize], before: &
     let size = if iso.is_some() { 0 } else { ring.ty().size() };
     let workspace = || (values.map(Reader::new), <(Vec<Term>, Vec<u32>, Scratch)>::default());
     let mut pieces = host::map_each_with(cuts.windows(2), workspace, |([left, right], (all, slots, room)), cut| {
-        let listed = sorted_terms(operands, cut[0]..cut[1], before[cut[1]] - before[cut[0]], all, slots);
+        let listed = sorted_terms(operands, cut[0]..cut[1], &before[cut[0]..=cut[1]], all, slots);
         let (mut indices, mut lengths, mut len, mut last) =
             (vec![0; listed.len()], vec![0; cut[1] - cut[0]], 0, u64::MAX);
         slots.resize(listed.len(), 0);
@@ -74,15 +75,16 @@ pub(super) fn tiny(job: &Rows, operands: Operands<'_>, cuts: &[usize], before: &
     Ok(Core::compressed(operands.width, pattern, iso.unwrap_or_else(|| Values::Each(Array::new(ring.ty(), sums)))))
 }
 
-/// The `count` terms of some vectors in order of key, equal ones in the order of the left operand.
+/// The terms of some vectors in order of key, equal ones in the order of the left operand. `before` is theirs.
 fn sorted_terms<'a>(
     Operands { left, right, .. }: Operands<'_>,
     vectors: Range<usize>,
-    count: usize,
+    before: &[usize],
     all: &'a mut Vec<Term>,
     owners: &mut Vec<u32>,
 ) -> &'a [Term] {
     let (entries, mut len) = (left.offset(vectors.start)..left.offset(vectors.end), 0);
+    let count = before[vectors.len()] - before[0];
     left.list_vectors(entries.clone(), owners);
     all.resize(all.len().max(count + BLOCK), Term::default());
     for ((&inner, &vector), position) in left.indices[entries].iter().zip(&*owners).zip(0..) {
@@ -94,6 +96,9 @@ fn sorted_terms<'a>(
     }
     let terms = &mut all[..count];
     terms.iter_mut().for_each(|term| term.key |= u64::from(right.indices[term.right as usize]));
+    for long in before.windows(2).filter(|pair| pair[1] - pair[0] > TINY_TERMS) {
+        terms[long[0] - before[0]..long[1] - before[0]].sort_by_key(|term| term.key as u32);
+    }
     for k in 1..count {
         let (term, mut at) = (terms[k], k);
         while at > 0 && terms[at - 1].key > term.key {
