@@ -117,7 +117,7 @@ fn shapes(gpu: &Engine, cpu: &Engine) -> Result<()> {
     row("A wheel whose hub has 10 million entries", &wheel, &wheel.t(), &wheel, times, wheel.entries())
 }
 
-/// The weighted product, from scratch and prepared.
+/// The best times of the weighted product, from scratch and prepared.
 fn prepared(engine: &Engine, names: [&str; 4]) -> Result<()> {
     println!("\n| On the {} | From scratch | Prepared |\n|---|---|---|", engine.backend());
     for name in names {
@@ -125,7 +125,10 @@ fn prepared(engine: &Engine, names: [&str; 4]) -> Result<()> {
         let product = a.mxm(a.t(), (Plus, Times)).mask(a.structure());
         let prepared = product.prepare(engine)?;
         let (plain, again) = (|| product.eval(engine), || prepared.run(&a, &a.t(), engine));
-        let times = [median(plain)?, median(again)?];
+        // They take turns, so that a busy machine slows them alike.
+        let turn =
+            |best: [f64; 2], _| Ok::<_, maskmul::Error>([best[0].min(timed(plain)?.1), best[1].min(timed(again)?.1)]);
+        let times = (0..12).try_fold([f64::INFINITY; 2], turn)?;
         assert_eq!(plain()?.reduce(Plus, engine)?, again()?.reduce(Plus, engine)?, "{name}");
         println!("| {name} | {:.3} | {:.3} |", times[0], times[1]);
     }
