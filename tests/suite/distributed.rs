@@ -7,7 +7,7 @@ use maskmul::{Layout, Matrix, io};
 use serde_json::Value;
 
 use crate::cli::{fail, maskmul, samples, succeed};
-use crate::operations::{Map, matrix, uneven};
+use crate::maps::{Map, matrix, uneven};
 use crate::support::{gpu, mpirun};
 
 fn on_ranks(ranks: usize, folder: &Path, arguments: &str) -> Command {
@@ -142,7 +142,7 @@ fn six_ranks_add_up_their_parts_share_the_work_and_notice_one_that_leaves() {
     use maskmul::algebra::{Minus, Plus};
     use maskmul::dist::DistMatrix;
 
-    use crate::operations::{kept, map_of, product};
+    use crate::maps::{kept, map_of, product};
     as_ranks("six_ranks_add_up", 6, |world| {
         let (engine, shape) = (&crate::support::cpus()[0], (900, 900));
         let parts: Vec<Map> = (0..6).map(|rank| uneven(rank, shape, 80, 2)).collect();

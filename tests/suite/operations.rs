@@ -1,74 +1,10 @@
 //! The operations on matrices large enough for every piece, bin and band, against maps of positions.
 
-use std::collections::BTreeMap;
-
 use maskmul::algebra::*;
 use maskmul::{Backend, Engine, Error, Expr, Format, Layout, Matrix, Method, Vector};
 
+use crate::maps::{Map, check, check_vector, folded, kept, map_of, matrix, product, top, transposed, uneven, vector};
 use crate::support::{Random, cpus, engines, gpu, with_burble};
-
-pub type Map = BTreeMap<(u64, u64), i64>;
-
-/// Rows of very uneven length: row `i` has about `longest / (i + 1)` entries, and `each` more.
-pub fn uneven(seed: u64, (rows, cols): (u64, u64), longest: u64, each: u64) -> Map {
-    let (mut random, mut map) = (Random(seed), Map::new());
-    for row in 0..rows {
-        for _ in 0..longest / (row + 1) + random.below(2 * each + 1) {
-            map.insert((row * 7 % rows, random.below(cols)), random.below(19) as i64 - 9);
-        }
-    }
-    map
-}
-
-pub fn matrix(shape: (u64, u64), map: &Map) -> Matrix<i64> {
-    Matrix::from_triples(shape, map.iter().map(|(&(i, j), &x)| (i, j, x))).unwrap()
-}
-
-pub fn map_of(matrix: &Matrix<i64>) -> Map {
-    matrix.iter().unwrap().map(|(i, j, x)| ((i, j), x)).collect()
-}
-
-fn vector(size: u64, column: &Map) -> Vector<i64> {
-    matrix((size, 1), column).to_vector().unwrap()
-}
-
-pub fn transposed(map: &Map) -> Map {
-    map.iter().map(|(&(i, j), &x)| ((j, i), x)).collect()
-}
-
-/// The product over `plus_minus`, whose multiplier shows a swap of operands.
-pub fn product(a: &Map, b: &Map) -> Map {
-    let mut c = Map::new();
-    for (&(i, k), x) in a {
-        b.range((k, 0)..(k + 1, 0)).for_each(|(&(_, j), y)| *c.entry((i, j)).or_default() += x - y);
-    }
-    c
-}
-
-pub fn kept(map: &Map, keeps: impl Fn((u64, u64), i64) -> bool) -> Map {
-    map.iter().filter(|&(&at, &x)| keeps(at, x)).map(|(&at, &x)| (at, x)).collect()
-}
-
-pub fn folded(map: &Map, key: fn((u64, u64)) -> u64) -> Map {
-    map.iter().fold(Map::new(), |mut sums, (&at, x)| {
-        *sums.entry((key(at), 0)).or_default() += x;
-        sums
-    })
-}
-
-#[track_caller]
-fn check(expr: &Expr<i64, 2>, want: &Map) {
-    for engine in engines() {
-        assert!(map_of(&expr.eval(engine).unwrap()) == *want, "{expr:?} on {engine:?}");
-    }
-}
-
-#[track_caller]
-fn check_vector(expr: &Expr<i64, 1>, want: &Map) {
-    for engine in engines() {
-        assert!(map_of(&expr.eval(engine).unwrap().as_column()) == *want, "{expr:?} on {engine:?}");
-    }
-}
 
 #[test]
 fn a_row_wise_product_is_right_for_rows_of_every_length_under_every_mask() {
@@ -201,12 +137,6 @@ fn unions_and_intersections_are_right_in_every_pair_of_formats() {
     }
 }
 
-pub fn top(map: &Map, count: usize) -> Map {
-    let mut entries: Vec<_> = map.iter().map(|(&(i, j), &x)| (i, -x, j)).collect();
-    entries.sort();
-    entries.chunk_by(|a, b| a.0 == b.0).flat_map(|row| row.iter().take(count)).map(|&(i, x, j)| ((i, j), -x)).collect()
-}
-
 #[test]
 fn a_product_that_is_thinned_or_folded_is_computed_in_bands() {
     for gap in [1, 1 << 50] {
@@ -286,129 +216,6 @@ fn a_row_a_column_and_a_range_are_right_and_a_transpose_may_have_long_gaps() {
 }
 
 #[test]
-fn a_permutation_renumbers_and_its_assignment_undoes_that() {
-    let (n, a) = (900, uneven(10, (900, 900), 2000, 4));
-    let (x, order) = (matrix((n, n), &a), (0..n).map(|i| i * 77 % n).collect::<Vec<_>>());
-    let place: BTreeMap<u64, u64> = order.iter().copied().zip(0..).collect();
-    let (listed, want) =
-        (Vector::from_dense(order.clone()).unwrap(), a.iter().map(|((i, j), &x)| ((place[i], place[j]), x)).collect());
-    check(&x.extract(&listed, order.clone()), &want);
-    for engine in engines() {
-        let mut back = Matrix::<i64>::new((n, n)).unwrap();
-        back.update(matrix((n, n), &want)).at(&listed, &listed).run(engine).unwrap();
-        assert!(map_of(&back) == a);
-        assert!(back.fill(1).at([1, 1], ..).run(engine).unwrap_err().to_string().contains("1 is listed twice"));
-        assert!(back.extract([n], ..).eval(engine).unwrap_err().to_string().contains("900 is not within 0..900"));
-        assert!(back.update(&x).accum(FirstI).run(engine).unwrap_err().to_string().contains("positional"));
-        assert!(map_of(&back) == a);
-    }
-}
-
-#[test]
-fn a_region_is_emptied_or_filled_and_nothing_beside_it_changes() {
-    for (gap, layout) in [(1, Layout::ByRow), (1, Layout::ByColumn), (1 << 40, Layout::ByRow)] {
-        let (n, a) = (300 * gap, uneven(18, (300, 300), 900, 2));
-        let a: Map = a.into_iter().map(|((i, j), x)| ((i * gap, j * gap), x)).collect();
-        let (x, rows) = (
-            matrix((n, n), &a).to_layout(layout).unwrap(),
-            Vec::from_iter((0..90).map(|k| k * 77 % 300 * gap + k % 2 * (gap - 1))),
-        );
-        let inside = |(i, j): (u64, u64)| rows.contains(&i) && (40 * gap..200 * gap).contains(&j);
-        for engine in engines() {
-            let (mut emptied, mut filled) = (x.clone(), x.clone());
-            let nothing = Matrix::<i64>::new((rows.len() as u64, 160 * gap)).unwrap();
-            emptied.update(nothing).at(&rows[..], 40 * gap..200 * gap).run(engine).unwrap();
-            assert!(map_of(&emptied) == kept(&a, |at, _| !inside(at)));
-            filled.fill(50).mask(x.structure()).at(&rows[..], 40 * gap..200 * gap).run(engine).unwrap();
-            assert!(map_of(&filled) == a.iter().map(|(&at, &x)| (at, if inside(at) { 50 } else { x })).collect());
-        }
-    }
-}
-
-#[test]
-fn a_region_of_a_vast_full_matrix_or_mask_costs_only_its_own_size() {
-    let (shape, engine) = ((1 << 20, 1 << 20), &cpus()[0]);
-    let (mut full, mut few) = (Matrix::full(shape, 1).unwrap(), matrix(shape, &[((1, 1), 7), ((5, 5), 8)].into()));
-    few.fill(3).mask(full.filled(false).values()).at(.., 1..1 << 20).run(engine).unwrap();
-    few.fill(4).mask(full.structure()).at([5], 4..6).run(engine).unwrap();
-    assert_eq!(map_of(&few), [((1, 1), 7), ((5, 4), 4), ((5, 5), 4)].into());
-    full.update(matrix((2, 2), &[((0, 0), 9)].into()))
-        .at(0..2, 0..2)
-        .mask(few.structure())
-        .replace()
-        .run(engine)
-        .unwrap();
-    assert_eq!(map_of(&full), [((5, 4), 1), ((5, 5), 1)].into());
-}
-
-#[test]
-fn a_dense_target_is_updated_in_place_and_its_clones_are_not() {
-    for engine in engines() {
-        let mut target = Vector::from_dense((0..50).collect::<Vec<i64>>()).unwrap();
-        target.update(Vector::from_pairs(50, [(3, 10)]).unwrap()).accum(Minus).run(engine).unwrap();
-        let before = target.clone();
-        let few = Vector::from_pairs(50, [(3, true), (4, true)]).unwrap();
-        let burble = with_burble(|| target.fill(99).mask(few.structure()).run(engine).unwrap()).1;
-        assert!(burble.contains("scatter: 2 entries"), "{burble}");
-        assert_eq!(
-            (&before.to_dense(0).unwrap()[2..6], &target.to_dense(0).unwrap()[2..6]),
-            (&[2, -7, 4, 5][..], &[2, 99, 99, 5][..])
-        );
-    }
-}
-
-#[test]
-fn the_target_may_be_both_operands_and_the_mask() {
-    let start =
-        Matrix::from_triples((4, 4), [(0, 1, 2), (1, 2, 5), (0, 2, 3), (2, 3, 11), (1, 3, 7), (3, 0, 13), (2, 0, 1)])
-            .unwrap();
-    for engine in engines() {
-        let mut a = start.clone();
-        a.update(a.mxm(&a, (Plus, Times)).mask(a.values())).replace().run(engine).unwrap();
-        assert_eq!(a.to_triples().unwrap(), [(0, 2, 10), (1, 3, 55), (2, 0, 143)]);
-    }
-}
-
-#[test]
-fn single_changes_are_seen_at_once_and_by_the_next_operation() {
-    for (format, gap) in [(Format::Sparse, 1), (Format::Bitmap, 1), (Format::Hypersparse, 1 << 55)] {
-        let (mut random, shape) = (Random(11), (20 * gap, 20 * gap));
-        let (mut x, mut want) = (Matrix::<i64>::new(shape).unwrap().to_format(format).unwrap(), Map::new());
-        for step in 0..3000 {
-            let (i, j, earlier) =
-                (random.below(20) * gap, random.below(20) * gap, (step % 500 == 0).then(|| (x.clone(), want.clone())));
-            match random.below(3) {
-                0 => assert_eq!(x.remove(i, j).unwrap(), want.remove(&(i, j))),
-                _ => assert_eq!(x.set(i, j, step).unwrap(), want.insert((i, j), step)),
-            }
-            assert_eq!(x.entries(), want.len() as u64);
-            if let Some((old, old_want)) = earlier {
-                check(&x.t().apply(Identity), &transposed(&want));
-                assert!(map_of(&old) == old_want);
-            }
-        }
-        assert!(matches!(x.set(shape.0, 0, 1), Err(Error::OutOfRange { .. })));
-    }
-}
-
-#[test]
-fn changes_merge_into_a_large_matrix_whether_it_is_iso_or_not() {
-    for (gap, old, new) in [(1, None, 5), (1, Some(5), 5), (1 << 40, Some(5), 6), (1 << 40, None, 5)] {
-        let entries = uneven(12, (3000, 3000), 2000, 20).into_iter();
-        let mut want: Map = entries.map(|((i, j), x)| ((i * gap, j * gap), old.unwrap_or(x))).collect();
-        let (mut x, mut random) = (matrix((4000 * gap, 4000 * gap), &want), Random(13));
-        for at in want.keys().step_by(40).copied().collect::<Vec<_>>() {
-            let (i, j) = (random.below(4000) * gap, random.below(4000) * gap);
-            assert_eq!(
-                (x.remove(at.0, at.1).unwrap(), x.set(i, j, new).unwrap()),
-                (want.remove(&at), want.insert((i, j), new))
-            );
-        }
-        assert!(map_of(&x) == want && x.is_iso() == (old == Some(new)));
-    }
-}
-
-#[test]
 fn a_result_too_large_for_memory_is_an_error_that_states_its_size() {
     let column = Matrix::from_triples((1 << 20, 2), (0..1 << 20).map(|i| (i, i % 2, i as f64)))
         .unwrap()
@@ -417,71 +224,6 @@ fn a_result_too_large_for_memory_is_an_error_that_states_its_size() {
     for expr in [column.mxm(column.t(), (Plus, Times)), column.kronecker(&column, Times)] {
         let error = expr.eval(&cpus()[0]).unwrap_err();
         assert!(matches!(error, Error::OutOfMemory { bytes, .. } if bytes >= 12 << 39), "{error}");
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Paths {
-    distance: f64,
-    count: u64,
-}
-
-impl Record for Paths {
-    const NAME: &str = "paths";
-    const CUDA_FIELDS: &str = "double distance; unsigned long long count;";
-}
-
-struct Shorter<const MISTYPED: bool>;
-struct Joined;
-
-impl<const MISTYPED: bool> RecordOp<Paths> for Shorter<MISTYPED> {
-    const CUDA: &str = match MISTYPED {
-        true => "return x.lenght;",
-        false => "return x.distance < y.distance ? x : y.distance < x.distance ? y : T{x.distance, x.count + y.count};",
-    };
-
-    fn apply(x: Paths, y: Paths) -> Paths {
-        let distance = x.distance.min(y.distance);
-        Paths { distance, count: [x, y].iter().filter(|own| own.distance == distance).map(|own| own.count).sum() }
-    }
-}
-
-impl RecordOp<Paths> for Joined {
-    const CUDA: &str = "return {x.distance + y.distance, x.count * y.count};";
-
-    fn apply(x: Paths, y: Paths) -> Paths {
-        Paths { distance: x.distance + y.distance, count: x.count * y.count }
-    }
-}
-
-#[test]
-fn a_record_goes_through_every_kind_of_kernel() {
-    let (n, a) = (300, uneven(12, (300, 300), 900, 8));
-    let x = matrix((n, n), &a).map(|length| Paths { distance: (length % 3).abs() as f64, count: 1 }).unwrap();
-    let mut want = BTreeMap::new();
-    for (i, k, first) in x.iter().unwrap() {
-        for (&(_, j), _) in a.range((k, 0)..(k + 1, 0)) {
-            let term = Joined::apply(first, x.get(k, j).unwrap().unwrap());
-            want.entry((i, j)).and_modify(|sum| *sum = Shorter::<false>::apply(*sum, term)).or_insert(term);
-        }
-    }
-    let none = Paths { distance: f64::INFINITY, count: 0 };
-    let shorter = Reducer::of_record::<Shorter<false>>(none);
-    let square = x.mxm(&x, Semiring::from_parts(shorter, Operator::of_record::<Joined>()));
-    for engine in engines() {
-        let entries = |expr: Expr<Paths, 2>| {
-            expr.eval(engine).unwrap().iter().unwrap().map(|(i, j, x)| ((i, j), x)).collect::<BTreeMap<_, _>>()
-        };
-        let (inside, outside) = (square.mask(x.structure()).method(Method::Dot), square.mask(!x.structure()));
-        assert!(entries(inside.union(outside, Operator::of_record::<Joined>())) == want);
-        let lower = want.iter().filter(|(at, _)| at.1 <= at.0).map(|entry| *entry.1).reduce(Shorter::<false>::apply);
-        assert_eq!(square.select(Tril(0)).reduce_rows(shorter).reduce(shorter, engine).ok(), lower);
-        assert!(x.mask(x.values()).eval(engine).unwrap_err().to_string().contains("paths cannot be cast to bool"));
-    }
-    if let Some(engine) = gpu() {
-        let error = x.reduce(Reducer::of_record::<Shorter<true>>(none), engine).unwrap_err();
-        assert!(matches!(&error, Error::Compile { log, .. } if log.contains("lenght")), "{error}");
     }
 }
 
@@ -502,44 +244,6 @@ fn a_square_is_right_whether_or_not_its_matrix_proves_symmetric() {
                     with_burble(|| x.mxm(&x, (Plus, Times)).mask(x.structure()).method(Method::Dot).eval(engine)).1;
                 assert_eq!(burble.contains("will mirror"), a == transposed(&a), "{burble}");
             }
-        }
-    }
-}
-
-/// The largest record, which strains every kernel's shared memory.
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Four([i64; 4]);
-
-impl Record for Four {
-    const NAME: &str = "four";
-    const CUDA_FIELDS: &str = "long long a, b, c, d;";
-}
-
-struct EachPlus;
-
-impl RecordOp<Four> for EachPlus {
-    const CUDA: &str = "return {x.a + y.a, x.b + y.b, x.c + y.c, x.d + y.d};";
-
-    fn apply(x: Four, y: Four) -> Four {
-        Four(std::array::from_fn(|k| x.0[k] + y.0[k]))
-    }
-}
-
-#[test]
-fn a_record_of_32_bytes_fits_every_kernel() {
-    let (n, four) = (300, |x: i64| Four([x, 2 * x, 3 * x, 4 * x]));
-    let ring = Semiring::from_parts(Reducer::of_record::<EachPlus>(four(0)), Operator::of_record::<EachPlus>());
-    let (a, full) = (uneven(17, (n, n), 900, 8), |width| {
-        (0..n * width).map(|k| ((k / width, k % width), k as i64 % 5)).collect::<Map>()
-    });
-    for (b, width) in [(a.clone(), n), (full(1), 1), (full(40), 40)] {
-        let negated = b.iter().map(|(&at, x)| (at, -x)).collect();
-        let want = Vec::from_iter(transposed(&product(&a, &negated)).into_iter().map(|((i, j), x)| (i, j, four(x))));
-        let [x, y] = [matrix((n, n), &a), matrix((n, width), &b)].map(|own| own.map(four).unwrap());
-        for engine in engines() {
-            let result = x.mxm(&y, ring).eval(engine).unwrap().t().stored(Layout::ByRow).eval(engine).unwrap();
-            assert!(result.to_triples().unwrap() == want, "{width} on {engine:?}");
         }
     }
 }

@@ -4,7 +4,7 @@ use maskmul::algebra::{Min, Minus, Plus, Semiring, Times};
 use maskmul::graph::Workload;
 use maskmul::{Backend, Engine, Format, Layout, Matrix, Result};
 
-use crate::operations::{map_of, matrix, uneven};
+use crate::maps::{map_of, matrix, uneven};
 use crate::support::{cpus, engines, gpu, with_burble};
 
 fn graph(name: &str) -> Matrix<f64> {

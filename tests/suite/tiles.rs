@@ -4,7 +4,7 @@ use maskmul::algebra::{Any, FirstJ, Max, Minus, OffDiag, Plus, Reducer, Semiring
 use maskmul::graph::Workload;
 use maskmul::{Backend, Engine, Error, Expr, Format, Layout, Matrix, Method};
 
-use crate::operations::{Map, folded, kept, map_of, matrix, product, top, uneven};
+use crate::maps::{Map, folded, kept, map_of, matrix, product, top, uneven};
 use crate::support::{cpus, gpu, with_burble};
 
 fn limited(backend: Backend, bytes: u64) -> Engine {
