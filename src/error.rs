@@ -32,7 +32,43 @@ pub enum Error {
         /// Columns of the matrix.
         cols: u64,
     },
-    /// An argument breaks a rule or a limit, which the text states.
+    /// An index in a list or a range lies outside its dimension.
+    #[error("the index {index} is not within 0..{dimension}")]
+    IndexOutOfRange {
+        /// The index. It is negative if it came from a vector of signed integers that holds such a value.
+        index: i128,
+        /// The length of the dimension.
+        dimension: u64,
+    },
+    /// An assignment lists an index twice.
+    #[error("the index {index} is listed twice, so what it gets is ambiguous")]
+    RepeatedIndex {
+        /// The first index found to repeat.
+        index: u64,
+    },
+    /// A matrix is built from two entries at one position, with no operator to combine them.
+    #[error(
+        "position ({row}, {col}) has more than one entry; use from_triples_with to say how to combine their values"
+    )]
+    RepeatedPosition {
+        /// The row of the position.
+        row: u64,
+        /// Its column.
+        col: u64,
+    },
+    /// One matrix or array has a shape that the operation does not take, or arrays that go together differ in length.
+    #[error("{0}")]
+    Dimension(String),
+    /// An operator does not apply to the element type, or a value cannot be cast. GraphBLAS calls it a domain mismatch.
+    #[error("{0}")]
+    Domain(String),
+    /// Compressed arrays or stored data break the rules of their format.
+    #[error("{0}")]
+    Malformed(String),
+    /// The input is past one of maskmul's limits, which the text states.
+    #[error("{0}")]
+    TooLarge(String),
+    /// An argument is outside what the call accepts, in a way that no other variant describes.
     #[error("{0}")]
     Invalid(String),
     /// A name is none of those that exist.
@@ -140,8 +176,14 @@ impl Error {
     }
 }
 
-/// Returns [`Error::Invalid`] with a formatted message unless the condition holds.
+/// Returns an error with a formatted message unless the condition holds: `ensure!(n <= MAX, TooLarge, "...")`.
+/// With no variant named, it is [`Error::Invalid`].
 macro_rules! ensure {
+    ($condition:expr, $variant:ident, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::Error::$variant(format!($($message)+)));
+        }
+    };
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
             return Err($crate::Error::Invalid(format!($($message)+)));

@@ -9,19 +9,23 @@ mod device;
 pub mod dist;
 mod engine;
 mod error;
+mod exec;
 mod gpu;
 pub mod graph;
 mod host;
 pub mod io;
+mod kernel;
 mod matrix;
-mod ops;
+mod plan;
+mod storage;
 
 pub use device::{CachedKernel, GpuInfo, KernelCache};
 pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
+pub use exec::{Expr, Indices, Method, Prepared, Update};
 pub use host::simd::Simd;
-pub use matrix::{AnyMatrix, Format, Layout, MAX_DIMENSION, Mask, Matrix, Tensor, Vector};
-pub use ops::{Expr, Indices, Method, Prepared, Update};
+pub use matrix::{AnyMatrix, Mask, Matrix, Tensor, Vector};
+pub use storage::{Format, Layout, MAX_DIMENSION};
 
 /// Makes the tests run the examples in the manual.
 #[cfg(doctest)]

@@ -188,6 +188,7 @@ impl Type {
         let built_in = |ty| !matches!(ty, Self::Record(_));
         ensure!(
             self == to || (built_in(self) && built_in(to)),
+            Domain,
             "{self} cannot be cast to {to}: a record casts to no other type; convert the values with `map`"
         );
         Ok(())

@@ -15,8 +15,8 @@
 //!     }
 //! }
 //!
-//! let ring = Semiring::new(Min, CappedSum);
-//! assert_eq!(ring.to_string(), "min_cappedsum");
+//! let semiring = Semiring::new(Min, CappedSum);
+//! assert_eq!(semiring.to_string(), "min_cappedsum");
 //! ```
 
 mod batch;
@@ -50,8 +50,8 @@ pub use value::Value;
 
 pub(crate) use function::Function;
 pub(crate) use fused::{DenseRows, FullDots, Tile};
-pub(crate) use monoid::Fold;
+pub(crate) use monoid::DynMonoid;
 pub(crate) use scalar::{Scalar, cast_each};
-pub(crate) use semiring::Ring;
+pub(crate) use semiring::DynSemiring;
 pub(crate) use symbol::cuda_literal;
-pub(crate) use unary::Bound;
+pub(crate) use unary::BoundOperator;

@@ -9,7 +9,7 @@ use super::operator::wrapper;
 use super::{
     Any, BinaryOp, Dynamic, Element, Function, Max, Min, Numeric, Plus, RecordOp, Scalar, Times, Type, builtin,
 };
-use crate::host::{typed, typed_mut, with_carrier};
+use crate::host::{typed, typed_mut, with_same_size_type};
 use crate::{Error, Result, with_type};
 
 /// When a fold may stop before it has seen every term.
@@ -39,7 +39,7 @@ type FoldRuns = fn(&[u8], &[u32], &Scalar, &mut [u8]);
 
 /// A monoid as kernels take it, with loops compiled for it.
 #[derive(Clone, Copy)]
-pub(crate) struct Fold {
+pub(crate) struct DynMonoid {
     pub(crate) function: Function,
     pub(crate) identity: Scalar,
     /// A value that changes no term that it is added to. For floats the identity is not quite that:
@@ -57,10 +57,10 @@ fn scatter<T: Copy>(terms: &[T], slots: &[u32], sums: &mut [T], add: impl Fn(T, 
     slots.iter().zip(terms).for_each(|(&slot, &term)| sums[slot as usize] = add(sums[slot as usize], term));
 }
 
-/// The [`Fold`] of a function, whose loops add values of type `$type` by `$add`.
+/// The [`DynMonoid`] of a function, whose loops add values of type `$type` by `$add`.
 macro_rules! fold {
     ($function:expr, $identity:expr, $type:ty, $add:expr) => {
-        Fold {
+        DynMonoid {
             function: $function,
             identity: $identity,
             neutral: $identity,
@@ -74,7 +74,7 @@ macro_rules! fold {
     };
 }
 
-impl Fold {
+impl DynMonoid {
     pub(crate) fn of<T: Numeric, Add: Monoid<T>>() -> Self {
         let function = Function::binary::<T, Add>();
         let terminal = match Add::TERMINAL {
@@ -120,7 +120,7 @@ impl Fold {
                 crate::host::gather(size, terms, firsts.map(|first| first.min(last)), sums);
             }
         });
-        let scatter = with_carrier!(ty.size(), C => |terms: &[u8], slots: &[u32], sums: &mut [u8]| {
+        let scatter = with_same_size_type!(ty.size(), C => |terms: &[u8], slots: &[u32], sums: &mut [u8]| {
             scatter::<C>(typed(terms), slots, typed_mut(sums), |_, term| term)
         });
         Self { function, identity: zero, neutral: zero, terminal: Terminal::Always, exact: false, fold_runs, scatter }
@@ -182,7 +182,7 @@ impl Fold {
     }
 }
 
-impl Display for Fold {
+impl Display for DynMonoid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.function.fmt(f)
     }
@@ -190,14 +190,14 @@ impl Display for Fold {
 
 /// A [`Monoid`] as a run-time value. Built-in ones parse from their lower-case names.
 pub struct Reducer<T> {
-    pub(crate) fold: Fold,
+    pub(crate) fold: DynMonoid,
     output: PhantomData<T>,
 }
 
 wrapper!(Reducer, fold);
 
 impl<T> Reducer<T> {
-    fn new(fold: Fold) -> Self {
+    fn new(fold: DynMonoid) -> Self {
         Self { fold, output: PhantomData }
     }
 }
@@ -244,7 +244,7 @@ impl<A: Numeric, Add: Monoid<A> + Default> IntoReducer<A> for Add {
     type Output = A;
 
     fn into_reducer(self) -> Reducer<A> {
-        Reducer::new(Fold::of::<A, Add>())
+        Reducer::new(DynMonoid::of::<A, Add>())
     }
 }
 

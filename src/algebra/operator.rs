@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::str::FromStr;
 
 use super::{
-    Bound, Dynamic, Element, Fixed, Function, IntoReducer, Monoid, Numeric, Ring, Scalar, Semiring, Type, Value,
-    builtin,
+    BoundOperator, DynSemiring, Dynamic, Element, Fixed, Function, IntoReducer, Monoid, Numeric, Scalar, Semiring,
+    Type, Value, builtin,
 };
 use crate::{Error, Result};
 
@@ -80,7 +80,7 @@ pub trait IntoOperator<A>: Sized {
     where
         A: Element,
     {
-        Fixed::new(Bound { function: self.into_operator().function, scalar: Scalar::of(value), flipped: true })
+        Fixed::new(BoundOperator { function: self.into_operator().function, scalar: Scalar::of(value), flipxy: true })
     }
 
     /// The unary operator `x -> self(x, value)`.
@@ -88,7 +88,7 @@ pub trait IntoOperator<A>: Sized {
     where
         A: Element,
     {
-        Fixed::new(Bound { function: self.into_operator().function, scalar: Scalar::of(value), flipped: false })
+        Fixed::new(BoundOperator { function: self.into_operator().function, scalar: Scalar::of(value), flipxy: false })
     }
 
     #[doc(hidden)]
@@ -109,7 +109,7 @@ impl<A: Numeric, Op: BinaryOp<A> + Default> IntoOperator<A> for Op {
     }
 
     fn added_by<Add: Monoid<A>>(self, _: Add) -> Semiring<A> {
-        Semiring::of(Ring::fused::<A, Add, Op>())
+        Semiring::of(DynSemiring::fused::<A, Add, Op>())
     }
 }
 

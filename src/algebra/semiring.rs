@@ -7,24 +7,25 @@ use std::str::FromStr;
 use super::fused::Fused;
 use super::operator::wrapper;
 use super::{
-    BinaryOp, Dynamic, Element, Fold, Function, IntoOperator, Monoid, Numeric, Operator, Reducer, Scalar, Type, builtin,
+    BinaryOp, DynMonoid, Dynamic, Element, Function, IntoOperator, Monoid, Numeric, Operator, Reducer, Scalar, Type,
+    builtin,
 };
 use crate::{Error, Result};
 
 /// A semiring as kernels take it. Unless the multiplier is positional, it and the monoid compute in one type.
 #[derive(Clone, Copy)]
-pub(crate) struct Ring {
-    pub(crate) add: Fold,
+pub(crate) struct DynSemiring {
+    pub(crate) add: DynMonoid,
     pub(crate) multiply: Function,
     /// The type that the sums are finally cast to.
     pub(crate) output: Type,
     pub(crate) fused: Option<Fused>,
 }
 
-impl Ring {
+impl DynSemiring {
     /// The monoid must be of the multiplier's output type. A comparison's truth values are folded as ones and zeros of
     /// its operands' type, so that kernels need only one.
-    pub(crate) fn new(add: Fold, multiply: Function) -> Self {
+    pub(crate) fn new(add: DynMonoid, multiply: Function) -> Self {
         let output = add.ty();
         let add =
             if output == multiply.ty || multiply.side.is_some() { add } else { builtin::on_truths(&add, multiply.ty) };
@@ -32,13 +33,13 @@ impl Ring {
     }
 
     pub(super) fn fused<T: Numeric, Add: Monoid<T>, Multiply: BinaryOp<T>>() -> Self {
-        let (add, multiply) = (Fold::of::<T, Add>(), Function::binary::<T, Multiply>());
+        let (add, multiply) = (DynMonoid::of::<T, Add>(), Function::binary::<T, Multiply>());
         Self { add, multiply, output: T::TYPE, fused: Some(Fused::of::<T, Add, Multiply>()) }
     }
 
     /// The semiring that only moves the values of one side, 0 for the left.
     pub(crate) fn moving(ty: Type, side: usize) -> Self {
-        Self::new(Fold::any(ty), Function::pick(ty, side))
+        Self::new(DynMonoid::any(ty), Function::pick(ty, side))
     }
 
     /// If the multiplier is positional, the semiring for when the operand on `side` has those positions as values.
@@ -55,18 +56,18 @@ impl Ring {
         self.add.function.is::<super::Plus>() && self.multiply.is::<super::Times>()
     }
 
-    /// The term of two values, of which the first is the right operand if `flipped`.
-    pub(crate) fn term(&self, [x, y]: [Scalar; 2], flipped: bool) -> Scalar {
-        self.multiply.apply(if flipped { [y, x] } else { [x, y] })
+    /// The term of two values, of which the first is the right operand if `flipxy`.
+    pub(crate) fn term(&self, [x, y]: [Scalar; 2], flipxy: bool) -> Scalar {
+        self.multiply.apply(if flipxy { [y, x] } else { [x, y] })
     }
 
     /// The fused loops, if they serve operands in this order.
-    pub(crate) fn loops(&self, flipped: bool) -> Option<Fused> {
-        self.fused.filter(|_| !flipped || self.multiply.commutes)
+    pub(crate) fn loops(&self, flipxy: bool) -> Option<Fused> {
+        self.fused.filter(|_| !flipxy || self.multiply.commutes)
     }
 }
 
-impl Display for Ring {
+impl Display for DynSemiring {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}_{}", self.add, self.multiply)
     }
@@ -76,15 +77,15 @@ impl Display for Ring {
 ///
 /// It parses from `monoid_multiplier`, such as `plus_times`, `min_plus` or `lor_land`.
 pub struct Semiring<T> {
-    pub(crate) ring: Ring,
+    pub(crate) semiring: DynSemiring,
     output: PhantomData<T>,
 }
 
-wrapper!(Semiring, ring);
+wrapper!(Semiring, semiring);
 
 impl<T> Semiring<T> {
-    pub(super) fn of(ring: Ring) -> Self {
-        Self { ring, output: PhantomData }
+    pub(super) fn of(semiring: DynSemiring) -> Self {
+        Self { semiring, output: PhantomData }
     }
 }
 
@@ -98,7 +99,7 @@ impl<T: Numeric> Semiring<T> {
 impl<T: Element> Semiring<T> {
     /// As [`new`](Self::new), for a monoid that is a run-time value.
     pub fn from_parts(add: Reducer<T>, multiply: Operator<T>) -> Self {
-        Self::of(Ring::new(add.fold, multiply.function))
+        Self::of(DynSemiring::new(add.fold, multiply.function))
     }
 }
 
@@ -110,7 +111,7 @@ impl Semiring<Dynamic> {
             name.split_once(['_', '.']).ok_or_else(|| unknown("write monoid_multiplier, as in plus_times".into()))?;
         let explain = |part: Error| unknown(part.to_string());
         let multiply = Operator::named(multiply, ty).map_err(explain)?.function;
-        Ok(Self::of(Ring::new(Reducer::named(add, multiply.output).map_err(explain)?.fold, multiply)))
+        Ok(Self::of(DynSemiring::new(Reducer::named(add, multiply.output).map_err(explain)?.fold, multiply)))
     }
 }
 
@@ -119,7 +120,7 @@ impl<T: Numeric> FromStr for Semiring<T> {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Semiring::named(name, T::TYPE).map(|named| Self::of(Ring { output: T::TYPE, ..named.ring }))
+        Semiring::named(name, T::TYPE).map(|named| Self::of(DynSemiring { output: T::TYPE, ..named.semiring }))
     }
 }
 

@@ -39,22 +39,22 @@ pub trait IndexOp<T: Numeric>: Default + 'static {
 
     /// The operator with its parameter set.
     fn with(self, parameter: T) -> Fixed<T, T> {
-        Fixed::new(Bound::new(Function::indexed::<T, Self>(), Scalar::of(parameter)))
+        Fixed::new(BoundOperator::new(Function::indexed::<T, Self>(), Scalar::of(parameter)))
     }
 }
 
 /// A function with one operand fixed.
 #[derive(Clone, Copy)]
-pub(crate) struct Bound {
+pub(crate) struct BoundOperator {
     pub(crate) function: Function,
     pub(crate) scalar: Scalar,
     /// Whether `scalar` is the left operand.
-    pub(crate) flipped: bool,
+    pub(crate) flipxy: bool,
 }
 
-impl Bound {
+impl BoundOperator {
     pub(crate) fn new(function: Function, scalar: Scalar) -> Self {
-        Self { function, scalar, flipped: false }
+        Self { function, scalar, flipxy: false }
     }
 
     /// If it is true just where the column less the row is in a range, the lowest and the highest, where it has them.
@@ -70,7 +70,7 @@ impl Bound {
     }
 }
 
-impl Display for Bound {
+impl Display for BoundOperator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.function.fmt(f)
     }
@@ -78,27 +78,27 @@ impl Display for Bound {
 
 /// An operator on one entry that gives `T`, as a run-time value. Built-in ones parse from their lower-case names.
 pub struct Unary<T> {
-    pub(crate) bound: Bound,
+    pub(crate) bound: BoundOperator,
     output: PhantomData<T>,
 }
 
 wrapper!(Unary, bound);
 
 impl<T> Unary<T> {
-    pub(super) fn new(bound: Bound) -> Self {
+    pub(super) fn new(bound: BoundOperator) -> Self {
         Self { bound, output: PhantomData }
     }
 
     /// The same operator, with its parameter or its fixed operand changed.
     pub fn with<P: Numeric>(self, parameter: P) -> Self {
-        Self::new(Bound { scalar: Scalar::of(parameter), ..self.bound })
+        Self::new(BoundOperator { scalar: Scalar::of(parameter), ..self.bound })
     }
 }
 
 impl Unary<Dynamic> {
     /// Every built-in operator on entries of type `ty`. Those that take a parameter have zero.
     pub fn builtins(ty: Type) -> Vec<Self> {
-        builtin::unaries(ty).into_iter().map(|function| Self::new(Bound::alone(function))).collect()
+        builtin::unaries(ty).into_iter().map(|function| Self::new(BoundOperator::alone(function))).collect()
     }
 
     /// The built-in operator of this name on entries of type `ty`.
@@ -112,7 +112,7 @@ impl<T: Numeric> FromStr for Unary<T> {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Unary::named(name, T::TYPE).map(|named| Self::new(Bound::alone(named.bound.function.giving(T::TYPE))))
+        Unary::named(name, T::TYPE).map(|named| Self::new(BoundOperator::alone(named.bound.function.giving(T::TYPE))))
     }
 }
 
@@ -123,7 +123,7 @@ impl<T: Numeric> FromStr for Unary<T> {
 pub struct Fixed<A, T>(Unary<T>, PhantomData<A>);
 
 impl<A, T> Fixed<A, T> {
-    pub(super) fn new(bound: Bound) -> Self {
+    pub(super) fn new(bound: BoundOperator) -> Self {
         Self(Unary::new(bound), PhantomData)
     }
 }
@@ -150,7 +150,7 @@ impl<A: Numeric, Op: UnaryOp<A> + Default> IntoUnary<A> for Op {
     type Output = A;
 
     fn into_unary(self) -> Unary<A> {
-        Unary::new(Bound::alone(Function::unary::<A, Op>()))
+        Unary::new(BoundOperator::alone(Function::unary::<A, Op>()))
     }
 }
 

@@ -2,8 +2,9 @@
 
 use crate::algebra::Type;
 use crate::host::simd::{Cpu, Kernel, Lanes, MOST_LANES, STREAM_AHEAD, block, prefetch};
-use crate::host::{self, GRAIN, typed, typed_mut, with_carrier};
-use crate::matrix::{Array, Pattern, Values, Wanted};
+use crate::host::{self, GRAIN, typed, typed_mut, with_same_size_type};
+use crate::kernel::Wanted;
+use crate::storage::{Array, Pattern, Values};
 use crate::{Result, burble};
 
 const WORDS_PER_PIECE: usize = GRAIN / 64;
@@ -118,7 +119,7 @@ impl Alive {
                     4 * cpu.run(Pack { words: head, items: typed(items), packed: typed_mut(places), double: size == 8 })
                 }
             };
-            with_carrier!(size, C => {
+            with_same_size_type!(size, C => {
                 let mut places = typed_mut::<C>(&mut places[filled..]);
                 for (&word, items) in tail.iter().zip(typed::<C>(items).chunks(64).skip(head.len())) {
                     let (mut bits, own);

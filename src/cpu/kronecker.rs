@@ -3,16 +3,16 @@
 use crate::Result;
 use crate::algebra::Type;
 use crate::host::{self, GRAIN, Items, typed_mut};
-use crate::matrix::{Array, Pattern};
+use crate::storage::{Array, Pattern};
 
 /// The pattern with an entry for each pair of one of `left` and one of `right`, which is `width` wide; and for each,
 /// the positions of the two. Slots and positions fit in 32 bits.
 pub(crate) fn pair_up([left, right]: [&Pattern; 2], width: usize) -> Result<(Pattern, [Array; 2])> {
     let (a, b) = (left.host()?, right.host()?);
-    let (vectors, entries) = (a.vectors() * b.vectors(), left.entries() * right.entries());
+    let (vectors, entries) = (a.vectors() * b.vectors(), left.nnz() * right.nnz());
     let offset = |vector: usize| match (vector / b.vectors(), vector % b.vectors()) {
-        (outer, 0) => a.offset(outer) * right.entries(),
-        (outer, inner) => a.offset(outer) * right.entries() + a.range(outer).len() * b.offset(inner),
+        (outer, 0) => a.offset(outer) * right.nnz(),
+        (outer, inner) => a.offset(outer) * right.nnz() + a.range(outer).len() * b.offset(inner),
     };
     let cuts = host::balanced_cuts(vectors, GRAIN, |vector| offset(vector) + vector);
     let bounds: Vec<usize> = cuts.iter().map(|&vector| offset(vector)).collect();

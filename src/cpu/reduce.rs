@@ -2,13 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::algebra::{Fold, Scalar};
-use crate::host::{self, GRAIN, Scratch, typed, typed_mut, with_carrier};
-use crate::matrix::Array;
+use crate::algebra::{DynMonoid, Scalar};
+use crate::host::{self, GRAIN, Scratch, typed, typed_mut, with_same_size_type};
+use crate::storage::Array;
 use crate::{Result, burble};
 
 /// Folds the values that are `present`, of which there is at least one.
-pub(crate) fn reduce(values: &Array, present: Option<&Array>, monoid: &Fold) -> Result<Scalar> {
+pub(crate) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
     let (bytes, present, size) = (values.bytes()?, present.map(Array::host::<bool>).transpose()?, values.ty().size());
     let ended = AtomicBool::new(false);
     let fold_piece = |kept: &mut Scratch, range: std::ops::Range<usize>| {
@@ -37,7 +37,7 @@ pub(crate) fn reduce(values: &Array, present: Option<&Array>, monoid: &Fold) -> 
 
 /// The values whose flag is set, copied to `room` without a branch.
 fn keep_where<'a>(size: usize, values: &[u8], flags: &[bool], room: &'a mut [u8]) -> &'a [u8] {
-    let count = with_carrier!(size, C => {
+    let count = with_same_size_type!(size, C => {
         let places = typed_mut::<C>(room);
         typed::<C>(values).iter().zip(flags).fold(0, |count, (&value, &flag)| {
             places[count] = value;

@@ -1,9 +1,10 @@
 //! Values in batches that stay in L1: reading them, and putting them through a rule.
 
-use crate::algebra::{Fold, Ring, Scalar, Type, cast_each};
+use crate::algebra::{DynMonoid, DynSemiring, Scalar, Type, cast_each};
 use crate::host::simd::Cpu;
-use crate::host::{self, Scratch, typed, typed_mut, with_carrier};
-use crate::matrix::{HostValues, Rule};
+use crate::host::{self, Scratch, typed, typed_mut, with_same_size_type};
+use crate::kernel::EwiseOp;
+use crate::storage::HostValues;
 
 /// Items in a batch.
 pub(super) const BATCH: usize = 1024;
@@ -55,13 +56,18 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// The terms of a batch of pairs of values, of which the first is the multiplier's right operand if `flipped`.
-pub(super) fn terms<'a>(ring: &Ring, [x, y]: [&'a [u8]; 2], flipped: bool, room: &'a mut Scratch) -> &'a [u8] {
-    let operands = if flipped { [y, x] } else { [x, y] };
-    ring.multiply.picked_side().map_or_else(
+/// The terms of a batch of pairs of values, of which the first is the multiplier's right operand if `flipxy`.
+pub(super) fn terms<'a>(
+    semiring: &DynSemiring,
+    [x, y]: [&'a [u8]; 2],
+    flipxy: bool,
+    room: &'a mut Scratch,
+) -> &'a [u8] {
+    let operands = if flipxy { [y, x] } else { [x, y] };
+    semiring.multiply.picked_side().map_or_else(
         || {
             let out = room.take(x.len());
-            (ring.multiply.each)(out, operands, [&[]; 2]);
+            (semiring.multiply.each)(out, operands, [&[]; 2]);
             &*out
         },
         |side| operands[side],
@@ -69,7 +75,7 @@ pub(super) fn terms<'a>(ring: &Ring, [x, y]: [&'a [u8]; 2], flipped: bool, room:
 }
 
 /// What turns counts into the sums of that many copies of `term`.
-pub(super) fn repeater(add: &Fold, term: Scalar) -> impl Fn(&[u32], &mut [u8]) + Sync {
+pub(super) fn repeater(add: &DynMonoid, term: Scalar) -> impl Fn(&[u32], &mut [u8]) + Sync {
     let (scaling, ty) = (add.scaling(), term.ty);
     let is_one = scaling.is_some() && term == Scalar::TRUE.cast(ty);
     move |counts, sums| {
@@ -88,10 +94,10 @@ pub(super) fn repeater(add: &Fold, term: Scalar) -> impl Fn(&[u32], &mut [u8]) +
     }
 }
 
-/// Computes a [`Rule`].
+/// Computes a [`EwiseOp`].
 pub(super) struct Evaluator<'a> {
     cpu: Cpu,
-    rule: &'a Rule,
+    rule: &'a EwiseOp,
     /// Those of the own and the other values.
     types: [Type; 2],
     operands: [Scratch; 2],
@@ -101,7 +107,7 @@ pub(super) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn new(cpu: Cpu, rule: &'a Rule, types: [Type; 2]) -> Self {
+    pub(super) fn new(cpu: Cpu, rule: &'a EwiseOp, types: [Type; 2]) -> Self {
         let (operands, results, lone, indices) = Default::default();
         Self { cpu, rule, types, operands, results, lone, indices }
     }
@@ -113,7 +119,7 @@ impl<'a> Evaluator<'a> {
     /// Fills `out` from the own and the other `values`. A positional function needs each one's vector and index in
     /// `slots`. Where `has` says that only one side has a value, that is the result.
     pub(super) fn apply(&mut self, values: [&[u8]; 2], slots: [&[u32]; 2], has: Option<[&[bool]; 2]>, out: &mut [u8]) {
-        let (Rule { function, flipped, output, layout, .. }, types) = (self.rule, self.types);
+        let (EwiseOp { function, flipxy, output, layout, .. }, types) = (self.rule, self.types);
         let len = out.len() / output.size();
         if function.is_positional() {
             self.list_indices(slots);
@@ -123,7 +129,7 @@ impl<'a> Evaluator<'a> {
             room if reads[side] => converted((types[side], values[side]), function.ty, room),
             room => room.take(len * function.ty.size()),
         });
-        let operands = if *flipped { [other, own] } else { [own, other] };
+        let operands = if *flipxy { [other, own] } else { [own, other] };
         let indices: [&[i64]; 2] = layout.order(&self.indices[0][..], &self.indices[1][..]).into();
         if [function.output, *output] == [function.ty; 2] {
             function.fill(self.cpu, out, operands, indices);
@@ -135,7 +141,7 @@ impl<'a> Evaluator<'a> {
         }
         for (side, partner) in has.into_iter().flat_map(|[own, other]| [(0, other), (1, own)]) {
             let lone = converted((types[side], values[side]), *output, &mut self.lone);
-            with_carrier!(output.size(), C => {
+            with_same_size_type!(output.size(), C => {
                 for ((place, &value), &paired) in typed_mut::<C>(out).iter_mut().zip(typed::<C>(lone)).zip(partner) {
                     *place = std::hint::select_unpredictable(paired, *place, value);
                 }
@@ -147,7 +153,7 @@ impl<'a> Evaluator<'a> {
         let firsts: [u64; 2] = self.rule.layout.order(self.rule.first_row, 0).into();
         for (((indices, slots), axis), first) in self.indices.iter_mut().zip(slots).zip(&self.rule.axes).zip(firsts) {
             indices.clear();
-            match &axis.labels {
+            match &axis.hyperlist {
                 None => indices.extend(slots.iter().map(|&slot| (first + u64::from(slot)) as i64)),
                 Some(labels) => indices.extend(slots.iter().map(|&slot| (first + labels[slot as usize]) as i64)),
             }

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use crate::algebra::{Element, Scalar};
 use crate::error::ensure;
-use crate::matrix::{Data, Frame, Values, View};
+use crate::kernel::{Data, StridedLayout, View};
+use crate::storage::Values;
 use crate::{Engine, Error, Result, host};
 
 /// An array of `T` with up to 8 axes, and a value at every position.
@@ -23,7 +24,7 @@ impl<T> Dense<T> {
         Self { view, element: PhantomData }
     }
 
-    fn with(&self, frame: Frame) -> Self {
+    fn with(&self, frame: StridedLayout) -> Self {
         Self::wrap(self.view.with(frame))
     }
 
@@ -73,7 +74,7 @@ impl<T> Dense<T> {
 
     /// The same items in another shape. They must lie in order, as those of a result do.
     pub fn reshape(&self, shape: &[usize]) -> Result<Self> {
-        let (own, frame) = (&self.view.frame, Frame::packed(shape)?);
+        let (own, frame) = (&self.view.frame, StridedLayout::packed(shape)?);
         ensure!(
             frame.len() == own.len(),
             "{:?} cannot become {shape:?}: they have different numbers of items",
@@ -84,12 +85,12 @@ impl<T> Dense<T> {
             "this view of {:?} must be copied before it can become {shape:?}",
             own.shape
         );
-        Ok(self.with(Frame { offset: own.offset, ..frame }))
+        Ok(self.with(StridedLayout { offset: own.offset, ..frame }))
     }
 
     /// The array repeated to fill `shape`. Axes are matched from the last, and one of length 1 stretches.
     pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
-        let frame = Frame::packed(shape).map(|_| self.view.frame.broadcast(shape))?;
+        let frame = StridedLayout::packed(shape).map(|_| self.view.frame.broadcast(shape))?;
         frame
             .map(|frame| self.with(frame))
             .ok_or_else(|| Error::Invalid(format!("{:?} cannot be repeated to fill {shape:?}", self.shape())))
@@ -105,7 +106,7 @@ impl<T> Dense<T> {
         frame.shape.push(size);
         frame.strides.push(frame.strides[axis]);
         frame.strides[axis] *= step.min(self.shape()[axis]);
-        Frame::packed(&frame.shape).map(|_| self.with(frame))
+        StridedLayout::packed(&frame.shape).map(|_| self.with(frame))
     }
 }
 
@@ -113,7 +114,7 @@ impl<T: Element> Dense<T> {
     /// The values come with the last axis fastest. For a matrix by column, give the reversed shape and call
     /// [`t`](Self::t).
     pub fn from_vec(shape: &[usize], values: Vec<T>) -> Result<Self> {
-        let frame = Frame::packed(shape)?;
+        let frame = StridedLayout::packed(shape)?;
         ensure!(
             frame.len() == values.len(),
             "{shape:?} has {} items, and there are {} values",
@@ -126,7 +127,7 @@ impl<T: Element> Dense<T> {
     /// Item `(i, j, ..)` is `values[i * strides[0] + j * strides[1] + ..]`. A matrix with a leading dimension has the
     /// strides `[leading, 1]` by row, and `[1, leading]` by column.
     pub fn from_strided(shape: &[usize], strides: &[usize], values: Vec<T>) -> Result<Self> {
-        let mut frame = Frame { strides: strides.into(), ..Frame::packed(shape)? };
+        let mut frame = StridedLayout { strides: strides.into(), ..StridedLayout::packed(shape)? };
         let fits = strides.len() == shape.len() && frame.end() <= values.len();
         ensure!(fits, "{shape:?} with the strides {strides:?} does not lie within {} values", values.len());
         frame

@@ -3,7 +3,7 @@
 use super::Dense;
 use crate::algebra::Element;
 use crate::error::ensure;
-use crate::matrix::{Storage, Values};
+use crate::storage::{Storage, Values};
 use crate::{Error, Layout, Matrix, Result};
 
 /// The matrix must have every entry. If it is full, nothing is copied.

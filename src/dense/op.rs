@@ -6,12 +6,13 @@ use std::ops::Range;
 
 use super::Dense;
 use crate::algebra::{
-    Element, Fold, Function, IntoOperator, IntoReducer, IntoSemiring, IntoUnary, Numeric, Plus, Scalar, Semiring,
+    DynMonoid, Element, Function, IntoOperator, IntoReducer, IntoSemiring, IntoUnary, Numeric, Plus, Scalar, Semiring,
     Times, Type,
 };
 use crate::error::ensure;
-use crate::matrix::{Data, Values, View};
-use crate::ops::{Formula, Program};
+use crate::exec::{Formula, Program};
+use crate::kernel::{Data, View};
+use crate::storage::Values;
 use crate::{Engine, Error, Result};
 
 /// An operation on dense arrays that has not run yet. [`eval`](Self::eval) gives its result new storage,
@@ -100,7 +101,7 @@ fn misfit([a, b]: [&View; 2], rule: &str) -> Error {
     Error::Invalid(format!("A is {:?} and B is {:?}, but {rule}", a.frame.shape, b.frame.shape))
 }
 
-fn zip(operands @ [a, b]: [&View; 2], function: Function, flipped: bool) -> Result<Checked> {
+fn zip(operands @ [a, b]: [&View; 2], function: Function, flipxy: bool) -> Result<Checked> {
     check_function(&function, operands)?;
     let len = |view: &View, from_last: usize| view.frame.shape.iter().copied().nth_back(from_last).unwrap_or(1);
     let axes = (0..a.frame.shape.len().max(b.frame.shape.len())).rev();
@@ -108,15 +109,15 @@ fn zip(operands @ [a, b]: [&View; 2], function: Function, flipped: bool) -> Resu
     let [x, y] = operands.map(|view| view.frame.broadcast(&shape).map(|frame| view.with(frame)));
     let both =
         x.zip(y).ok_or_else(|| misfit(operands, "from the last, their axes must be equally long, or one of them 1"))?;
-    Ok(Checked { formula: Formula::Zip(both.into(), function, flipped), shape, ty: function.output })
+    Ok(Checked { formula: Formula::Zip(both.into(), function, flipxy), shape, ty: function.output })
 }
 
 fn product<U>(
     operands @ [a, b]: [&View; 2],
-    Semiring { ring, .. }: Semiring<U>,
+    Semiring { semiring, .. }: Semiring<U>,
     scales: Option<[View; 2]>,
 ) -> Result<Checked> {
-    check_function(&ring.multiply, operands)?;
+    check_function(&semiring.multiply, operands)?;
     let sizes = |view: &View| match view.frame.shape[..] {
         [rows, cols] => Some([1, rows, cols]),
         [batch, rows, cols] => Some([batch, rows, cols]),
@@ -136,7 +137,7 @@ fn product<U>(
         return Err(Error::Invalid(format!("alpha and beta have no axes, and one is {:?}", scale.frame.shape)));
     }
     let shape = [batch, x[1], y[2]][3 - a.frame.shape.len().max(b.frame.shape.len())..].to_vec();
-    Ok(Checked { formula: Formula::Product(both.into(), Box::new(ring), scales), shape, ty: ring.output })
+    Ok(Checked { formula: Formula::Product(both.into(), Box::new(semiring), scales), shape, ty: semiring.output })
 }
 
 impl<T> Dense<T> {
@@ -155,7 +156,7 @@ impl<T> Dense<T> {
     /// An operator applied to each item: `Cos`, `Times.right(2.0)`, or your own.
     pub fn map<Map: IntoUnary<T>>(&self, operator: Map) -> Op<Map::Output> {
         let bound = operator.into_unary().bound;
-        Op::new(|| zip([&self.view, &View::scalar(bound.scalar)], bound.function, bound.flipped))
+        Op::new(|| zip([&self.view, &View::scalar(bound.scalar)], bound.function, bound.flipxy))
     }
 
     /// An operator applied to the items of two arrays, each [`broadcast`](Self::broadcast) to the shape of both.
@@ -164,8 +165,8 @@ impl<T> Dense<T> {
     }
 
     /// The matrix product over a semiring. With three axes, the first numbers a batch of matrices.
-    pub fn matmul<B, Ring: IntoSemiring<T>>(&self, right: &Dense<B>, ring: Ring) -> Op<Ring::Output> {
-        Op::new(|| product([&self.view, &right.view], ring.into_semiring(), None))
+    pub fn matmul<B, S: IntoSemiring<T>>(&self, right: &Dense<B>, semiring: S) -> Op<S::Output> {
+        Op::new(|| product([&self.view, &right.view], semiring.into_semiring(), None))
     }
 
     /// `alpha * self * right + beta * target`, where the target is what it is [assigned](Self::assign) to. If `beta` is
@@ -193,10 +194,10 @@ impl<T> Dense<T> {
         Op::new(|| check_axis(self.shape(), axis).and_then(|()| self.fold(Some(axis), monoid.into_reducer().fold)))
     }
 
-    fn fold(&self, axis: Option<usize>, monoid: Fold) -> Result<Checked> {
+    fn fold(&self, axis: Option<usize>, monoid: DynMonoid) -> Result<Checked> {
         let shape = axis.map_or(Vec::new(), |axis| [&self.shape()[..axis], &self.shape()[axis + 1..]].concat());
         self.view.ty().check_cast(monoid.ty())?;
-        Ok(Checked { formula: Formula::Fold(self.view.clone(), axis, monoid), shape, ty: monoid.ty() })
+        Ok(Checked { formula: Formula::Reduce(self.view.clone(), axis, monoid), shape, ty: monoid.ty() })
     }
 
     /// Writes a result into this array's own storage, which is copied first only if something else shares it. After an

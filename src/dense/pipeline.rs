@@ -9,9 +9,10 @@ use super::{Dense, Op};
 use crate::algebra::Element;
 use crate::device::{Replay, Transfer};
 use crate::error::ensure;
+use crate::exec::{Program, Runner};
 use crate::host::{self, Items};
-use crate::matrix::{Array, View};
-use crate::ops::{Program, Runner};
+use crate::kernel::View;
+use crate::storage::Array;
 use crate::{Backend, Engine, Error, Result};
 
 /// A [`Pipeline`] as it is put together. The arrays that it hands out stand for the pipeline's own: they can be viewed

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut, cast_slice, cast_slice_mut
 use super::World;
 use crate::algebra::{Scalar, Type};
 use crate::host::{self, Items};
-use crate::matrix::{Array, Axis, Core, Layout, Pattern, Region, Storage, Tile, Values, gather};
+use crate::storage::{Array, Axis, Core, Layout, Pattern, Region, Storage, Tile, Values, gather};
 use crate::{Result, burble};
 
 /// What a rank must know of a compressed tile to receive it. With no entries, there is none.
@@ -17,7 +17,7 @@ use crate::{Result, burble};
 struct Header {
     entries: u64,
     corner: [u64; 2],
-    /// Of the major and the minor axis: the length, the slots, and whether it has labels.
+    /// Of the major and the minor axis: the length, the slots, and whether it has hyperlist.
     axes: [[u64; 3]; 2],
     by_column: u64,
     offset_bytes: u64,
@@ -28,9 +28,9 @@ struct Header {
 impl Header {
     fn of(Tile { corner, storage: Storage { layout, major, minor, core } }: &Tile) -> Self {
         Self {
-            entries: core.entries() as u64,
+            entries: core.nnz() as u64,
             corner: *corner,
-            axes: [major, minor].map(|axis| [axis.len, axis.slots() as u64, axis.labels.is_some().into()]),
+            axes: [major, minor].map(|axis| [axis.len, axis.local_len() as u64, axis.hyperlist.is_some().into()]),
             by_column: (*layout == Layout::ByColumn).into(),
             offset_bytes: core.pattern().map_or(0, |pattern| pattern.offsets.ty().size() as u64),
             is_iso: core.values.iso().is_some().into(),
@@ -41,14 +41,14 @@ impl Header {
 
 /// A tile's arrays, in the order in which they travel.
 fn arrays(Storage { major, minor, core, .. }: &Storage) -> Result<Vec<&[u8]>> {
-    let labels = [major, minor].into_iter().filter_map(|axis| Some(Ok(cast_slice(&axis.labels.as_ref()?[..]))));
-    labels.chain(core.arrays().map(Array::bytes)).collect()
+    let hyperlist = [major, minor].into_iter().filter_map(|axis| Some(Ok(cast_slice(&axis.hyperlist.as_ref()?[..]))));
+    hyperlist.chain(core.arrays().map(Array::bytes)).collect()
 }
 
 /// Room for a tile that is on its way.
 struct Parcel {
     header: Header,
-    labels: [Option<Vec<u64>>; 2],
+    hyperlist: [Option<Vec<u64>>; 2],
     /// The offsets, the indices, and any values.
     arrays: Vec<(Type, Items)>,
 }
@@ -61,22 +61,23 @@ impl Parcel {
         let lengths = [(offset, header.axes[0][1] + 1), (Type::U32, header.entries), (ty, header.entries)];
         let arrays = lengths[..3 - header.is_iso as usize].iter();
         let arrays = arrays.map(|&(ty, len)| Ok((ty, Items::zeroed(ty.size(), len as usize)?)));
-        Ok(Self { header, labels: [major.transpose()?, minor.transpose()?], arrays: arrays.collect::<Result<_>>()? })
+        Ok(Self { header, hyperlist: [major.transpose()?, minor.transpose()?], arrays: arrays.collect::<Result<_>>()? })
     }
 
     fn places(&mut self) -> impl Iterator<Item = &mut [u8]> {
-        let labels = self.labels.iter_mut().flatten().map(|labels| cast_slice_mut(&mut labels[..]));
-        labels.chain(self.arrays.iter_mut().map(|(_, items)| items.bytes_mut()))
+        let hyperlist = self.hyperlist.iter_mut().flatten().map(|hyperlist| cast_slice_mut(&mut hyperlist[..]));
+        hyperlist.chain(self.arrays.iter_mut().map(|(_, items)| items.bytes_mut()))
     }
 
     fn open(self, ty: Type) -> Tile {
-        let Self { header: Header { corner, axes, by_column, iso, .. }, mut labels, arrays } = self;
-        let [major, minor] = [0, 1].map(|side| Axis { len: axes[side][0], labels: labels[side].take().map(Arc::new) });
+        let Self { header: Header { corner, axes, by_column, iso, .. }, mut hyperlist, arrays } = self;
+        let [major, minor] =
+            [0, 1].map(|side| Axis { len: axes[side][0], hyperlist: hyperlist[side].take().map(Arc::new) });
         let mut arrays = arrays.into_iter().map(|(ty, items)| Array::new(ty, items));
         let [offsets, indices] = [(); 2].map(|()| arrays.next().expect("a parcel has a pattern"));
         let values = arrays.next().map_or(Values::Iso(Scalar { ty, words: iso }), Values::Each);
         let layout = if by_column == 1 { Layout::ByColumn } else { Layout::ByRow };
-        let core = Core::compressed(minor.slots(), Pattern { offsets, indices }, values);
+        let core = Core::compressed(minor.local_len(), Pattern { offsets, indices }, values);
         Tile { corner, storage: Storage { layout, major, minor, core } }
     }
 }
@@ -94,13 +95,13 @@ fn part(Tile { corner, storage }: &Tile, region: &Region) -> Result<Option<Tile>
     let (window, corner) =
         (storage.window(&own)?, [0, 1].map(|side| corner[side] + own[side].start - region[side].start));
     let mut storage = window.to_compressed()?;
-    if storage.core.vectors > 4 * storage.core.entries() {
-        storage = storage.on_axes(&storage.used_axis(0)?, &storage.minor, &gather)?;
+    if storage.core.vectors > 4 * storage.core.nnz() {
+        storage = storage.renumber(&storage.used_axis(0)?, &storage.minor, &gather)?;
     }
-    if storage.minor.labels.is_some() && storage.minor.slots() > storage.core.entries() {
-        storage = storage.on_axes(&storage.major, &storage.used_axis(1)?, &gather)?;
+    if storage.minor.hyperlist.is_some() && storage.minor.local_len() > storage.core.nnz() {
+        storage = storage.renumber(&storage.major, &storage.used_axis(1)?, &gather)?;
     }
-    Ok((storage.core.entries() > 0).then_some(Tile { corner, storage }))
+    Ok((storage.core.nnz() > 0).then_some(Tile { corner, storage }))
 }
 
 impl World {

@@ -9,7 +9,7 @@ use crate::graph::build::ensure_square;
 use crate::graph::ids::renumber;
 use crate::host::{self, GRAIN};
 use crate::io::{self, Content, EdgeRules, Weights};
-use crate::matrix::{Axis, MAX_SLOTS, Storage, Tile, Values, gather};
+use crate::storage::{Axis, MAX_LOCAL_INDICES, Storage, Tile, Values, gather};
 use crate::{AnyMatrix, Engine, Layout, Matrix, Result};
 
 /// An undirected graph without loops, of which each rank holds a strip of the adjacency matrix.
@@ -40,7 +40,7 @@ impl<'w> DistGraph<'w> {
             let mut adjacency = DistMatrix::from_parts(world, both_ways, First)?;
             let own = &adjacency.tile.storage;
             let [rows, cols] = [own.shape().0, own.shape().1].map(Axis::plain);
-            adjacency.tile.storage = own.to_compressed()?.to_layout(Layout::ByRow)?.on_axes(&rows, &cols, &gather)?;
+            adjacency.tile.storage = own.to_compressed()?.to_layout(Layout::ByRow)?.renumber(&rows, &cols, &gather)?;
             Ok(Self { edges: adjacency.entries()? / 2, adjacency, vertices })
         })
     }
@@ -100,7 +100,7 @@ impl World {
                 edges = all.filled(true).mask(all.values()).eval(&Engine::host()?)?;
             }
         }
-        if Axis::wants_labels(size, entries as usize) {
+        if Axis::needs_hyperlist(size, entries as usize) {
             let (sources, targets) = edges.iter()?.map(|(source, target, _)| (source, target)).unzip();
             return self.renumbered([sources, targets]);
         }
@@ -117,7 +117,7 @@ impl World {
             ids.dedup();
         }
         let size = ids.len() as u64;
-        ensure!(size <= MAX_SLOTS, "a graph can have edges at {MAX_SLOTS} vertices at most");
+        ensure!(size <= MAX_LOCAL_INDICES, TooLarge, "a graph can have edges at {MAX_LOCAL_INDICES} vertices at most");
         let rows = host::tabulate(own.len(), |k| ids.partition_point(|&id| id < own[k]) as u64)?;
         ends.iter_mut().flatten().for_each(|end| *end = rows[*end as usize]);
         Matrix::from_coordinates((size, size), [&ends[0], &ends[1]], &vec![true; ends[0].len()], First)

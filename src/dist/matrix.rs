@@ -9,7 +9,7 @@ use super::World;
 use crate::algebra::{Dynamic, Element, IntoOperator, IntoReducer, Operator, Scalar, Type};
 use crate::error::ensure;
 use crate::io::{self, EdgeRules, Share};
-use crate::matrix::{Storage, Tile};
+use crate::storage::{Storage, Tile};
 use crate::{AnyMatrix, Engine, Expr, Layout, Matrix, Result};
 
 /// A matrix of `T` of which each rank holds a rectangle. Methods that can fail involve every rank.
@@ -47,7 +47,7 @@ impl World {
     }
 
     /// The fold of every rank's value, in order of rank.
-    pub(super) fn fold(&self, own: Scalar, monoid: &crate::algebra::Fold) -> Result<Scalar> {
+    pub(super) fn fold(&self, own: Scalar, monoid: &crate::algebra::DynMonoid) -> Result<Scalar> {
         Ok(monoid.of_parts(self.all_gather(&[own.words])?.concat().into_iter().map(|words| Scalar { words, ..own })))
     }
 }
@@ -80,9 +80,9 @@ impl<'w, T> DistMatrix<'w, T> {
             let (shape, ty) = (part.shape(), part.element_type());
             let kinds = world.all_gather(format!("{}x{} of {ty}", shape.0, shape.1).as_bytes())?;
             let [first, own] = [0, world.rank()].map(|rank| String::from_utf8_lossy(&kinds[rank]));
-            ensure!(own == first, "its part of a matrix is {own}, and that of rank 0 is {first}");
+            ensure!(own == first, Dimension, "its part of a matrix is {own}, and that of rank 0 is {first}");
             let given = duplicates.clone().into_operator().function.output;
-            ensure!(given == ty, "the operator for duplicates gives {given}, and the matrix holds {ty}");
+            ensure!(given == ty, Domain, "the operator for duplicates gives {given}, and the matrix holds {ty}");
 
             let tile = Tile { corner: [0, 0], storage: { part }.storage()?.to_layout(Layout::ByRow)? };
             let strips = world.strips(shape, &tile)?;

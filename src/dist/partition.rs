@@ -2,7 +2,8 @@
 
 use super::World;
 use crate::Result;
-use crate::matrix::{Layout, Point, Region, Survey, Tile, whole};
+use crate::plan::{Point, Survey};
+use crate::storage::{Layout, Region, Tile, whole};
 
 /// In all, of each matrix.
 const SAMPLES: usize = 1 << 15;
@@ -54,7 +55,7 @@ impl World {
 
     /// Entries from every rank's tile, which between them cost `each` for every entry.
     fn sample(&self, Tile { corner, storage }: &Tile, each: f64) -> Result<Vec<Point>> {
-        let mut own = storage.sample(SAMPLES.div_ceil(self.ranks()), each * storage.core.entries() as f64)?;
+        let mut own = storage.sample(SAMPLES.div_ceil(self.ranks()), each * storage.core.nnz() as f64)?;
         own.iter_mut().for_each(|point| point.at = [0, 1].map(|side| corner[side] + point.at[side]));
         Ok(self.all_gather(&own)?.concat())
     }
@@ -85,8 +86,8 @@ impl World {
         match core.pattern().filter(|_| storage.layout == Layout::ByRow).map(|pattern| pattern.host()).transpose()? {
             Some(pattern) => (0..core.vectors).for_each(|slot| {
                 if let indices @ [first, ..] = pattern.vector(slot) {
-                    let ends = [*first, indices[indices.len() - 1]].map(|end| storage.minor.index(end as usize));
-                    widen(storage.major.index(slot), ends);
+                    let ends = [*first, indices[indices.len() - 1]].map(|end| storage.minor.global_index(end as usize));
+                    widen(storage.major.global_index(slot), ends);
                 }
             }),
             None => storage.positions()?.for_each(|(row, col, _)| widen(row, [col; 2])),

@@ -4,14 +4,14 @@ use std::fmt::{self, Debug};
 
 use super::{DistMask, DistMatrix};
 use crate::algebra::{Dynamic, Element, IntoReducer, IntoSemiring, Scalar, Semiring, Type};
-use crate::matrix::{Region, Storage, Tile};
+use crate::storage::{Region, Storage, Tile};
 use crate::{AnyMatrix, Engine, Expr, Layout, Method, Result, burble};
 
 /// A product of two [`DistMatrix`] that has not been computed yet.
 #[must_use = "nothing is computed until `eval` or `reduce` is called"]
 pub struct DistProduct<'w, T> {
     operands: [DistMatrix<'w, Dynamic>; 2],
-    ring: Semiring<T>,
+    semiring: Semiring<T>,
     mask: Option<DistMask<'w>>,
     method: Option<Method>,
     largest: Option<u64>,
@@ -19,13 +19,9 @@ pub struct DistProduct<'w, T> {
 
 impl<'w, T> DistMatrix<'w, T> {
     /// As [`Matrix::mxm`](crate::Matrix::mxm).
-    pub fn mxm<B, Ring: IntoSemiring<T>>(
-        &self,
-        right: &DistMatrix<'w, B>,
-        ring: Ring,
-    ) -> DistProduct<'w, Ring::Output> {
+    pub fn mxm<B, S: IntoSemiring<T>>(&self, right: &DistMatrix<'w, B>, semiring: S) -> DistProduct<'w, S::Output> {
         let operands = [self.values().matrix, right.values().matrix];
-        DistProduct { operands, ring: ring.into_semiring(), mask: None, method: None, largest: None }
+        DistProduct { operands, semiring: semiring.into_semiring(), mask: None, method: None, largest: None }
     }
 }
 
@@ -87,7 +83,7 @@ impl<'w, T> DistProduct<'w, T> {
     fn expression(&self, operands: [Storage; 2], mask: Option<Storage>) -> Expr<T, 2> {
         let [a, b] = operands.map(AnyMatrix::wrap);
         let mask = mask.zip(self.mask.as_ref()).map(|(own, mask)| (AnyMatrix::wrap(own).values(), mask.complemented));
-        let product = mask.into_iter().fold(a.mxm(&b, self.ring), |product, (mask, complemented)| {
+        let product = mask.into_iter().fold(a.mxm(&b, self.semiring), |product, (mask, complemented)| {
             product.mask(if complemented { !mask } else { mask })
         });
         let product = self.method.into_iter().fold(product, Expr::method);
@@ -96,7 +92,7 @@ impl<'w, T> DistProduct<'w, T> {
 
     /// The expression for this rank's region, that region, and where the expression's first row and column lie.
     fn own_part(&self) -> Result<(Expr<T, 2>, Region, [u64; 2])> {
-        let (world, multiply, _) = (self.operands[0].world, self.ring.ring.multiply, self.element_type()?);
+        let (world, multiply, _) = (self.operands[0].world, self.semiring.semiring.multiply, self.element_type()?);
         let listing = self.mask.as_ref().filter(|mask| !mask.complemented).map(|mask| &mask.matrix.tile);
         let layouts = [Layout::ByRow, if listing.is_some() { Layout::ByColumn } else { Layout::ByRow }];
         let [a, b] = [0, 1].map(|side| {
@@ -129,6 +125,6 @@ impl<'w, T> DistProduct<'w, T> {
 
 impl<T> Debug for DistProduct<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "DistProduct({}, {}x{})", self.ring.ring, self.shape().0, self.shape().1)
+        write!(f, "DistProduct({}, {}x{})", self.semiring.semiring, self.shape().0, self.shape().1)
     }
 }

@@ -3,9 +3,10 @@
 use super::map::cast;
 use super::pattern::{Positions, tile_blocks};
 use super::prelude::{carrier, literal, positioned};
-use crate::algebra::{Fold, Scalar, Type};
+use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::{BLOCK, Source, Template};
-use crate::matrix::{Array, Core, Pattern, Values, Wanted};
+use crate::kernel::Wanted;
+use crate::storage::{Array, Core, Pattern, Values};
 use crate::{Result, burble};
 
 /// How the values that go into a compaction become those that come out.
@@ -30,7 +31,7 @@ impl Finish {
     }
 
     /// Each count becomes the sum of that many copies of `term`.
-    pub(super) fn repeat(offset: Type, monoid: &Fold, term: Scalar) -> Self {
+    pub(super) fn repeat(offset: Type, monoid: &DynMonoid, term: Scalar) -> Self {
         let source =
             positioned(Template::Compact, offset).typed("T", term.ty).function("add(T x, T y)", monoid.function.cuda());
         Self {
@@ -60,7 +61,7 @@ pub(super) fn compact(
     finish: Finish,
     wanted: Wanted,
 ) -> Result<(Pattern, Values)> {
-    let (device, entries, words) = (positions.device, pattern.entries(), pattern.entries().div_ceil(32));
+    let (device, entries, words) = (positions.device, pattern.nnz(), pattern.nnz().div_ceil(32));
     let ranks = positions.scan_bits(alive, words)?;
     let kept = ranks.total()?;
     burble::say!("  {kept} of {entries} entries are kept");

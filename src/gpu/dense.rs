@@ -5,7 +5,8 @@ use super::prelude::{carrier, positioned};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Array, Core, Kept, Lookup, Pattern, Structure, Visit, offset_type};
+use crate::kernel::{Ewise, Kept, Lookup};
+use crate::storage::{Array, Core, Pattern, Structure, offset_type};
 
 pub(super) fn source(offset: Type, ty: Type) -> Source {
     positioned(Template::Dense, offset).alias("T", carrier(ty))
@@ -26,13 +27,13 @@ fn every_place(device: &Device, core: &Core) -> Result<Pattern> {
 pub(crate) fn to_compressed(device: &Device, core: &Core) -> Result<Core> {
     let own = Core::compressed(core.width, every_place(device, core)?, core.values.clone());
     let job =
-        Visit { own: &own, other: core, lookup: Lookup::Same, kept: Kept::Passing { complemented: false }, rule: None };
+        Ewise { own: &own, other: core, lookup: Lookup::Same, kept: Kept::Passing { complemented: false }, rule: None };
     if job.keeps_all() { Ok(own) } else { super::visit(device, &job) }
 }
 
 /// The bitmap of a compressed core, whose `pattern` has entries.
 pub(crate) fn to_bitmap(device: &Device, core: &Core, pattern: &Pattern) -> Result<Core> {
-    let (offset, entries, places) = (pattern.offsets.ty(), pattern.entries(), core.vectors * core.width);
+    let (offset, entries, places) = (pattern.offsets.ty(), pattern.nnz(), core.vectors * core.width);
     let cleared = |ty| Array::allocate_zeroed(device, ty, places);
     let (present, values) = (cleared(Type::Bool)?, core.values.map(|each| cleared(each.ty()))?);
     let (from, to) = (Array::address(core.values.each(), device)?, Array::address(values.each(), device)?);

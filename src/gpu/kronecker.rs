@@ -5,7 +5,7 @@ use super::prelude::positioned;
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Array, Pattern, offset_type};
+use crate::storage::{Array, Pattern, offset_type};
 
 pub(super) fn source(offset: Type) -> Source {
     positioned(Template::Kronecker, offset)
@@ -13,7 +13,7 @@ pub(super) fn source(offset: Type) -> Source {
 
 /// As [`crate::cpu::pair_up`].
 pub(crate) fn pair_up(device: &Device, [left, right]: [&Pattern; 2], width: usize) -> Result<(Pattern, [Array; 2])> {
-    let (vectors, entries) = (left.vectors() * right.vectors(), left.entries() * right.entries());
+    let (vectors, entries) = (left.vectors() * right.vectors(), left.nnz() * right.nnz());
     let offset = offset_type(entries);
     let [left, right] = [with_offsets(device, left, offset)?, with_offsets(device, right, offset)?];
     let mut parameters = [unanchored(device, &left)?, unanchored(device, &right)?].concat();

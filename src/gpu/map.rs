@@ -4,7 +4,8 @@ use super::prelude::{carrier, literal};
 use crate::Result;
 use crate::algebra::{Scalar, Type};
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Array, Part};
+use crate::kernel::Part;
+use crate::storage::Array;
 
 pub(super) fn cast_source(from: Type, to: Type) -> Source {
     Source::new(Template::Map).typed("From", from).typed("T", to)

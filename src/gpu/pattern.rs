@@ -7,7 +7,7 @@ use super::prelude::positioned;
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Buffer, Device, Module, Source, Template};
-use crate::matrix::Pattern;
+use crate::storage::Pattern;
 
 /// Entries that one warp takes, and one block; see `pattern.cuh`.
 const TILE: usize = 128;
@@ -35,7 +35,7 @@ pub(super) fn unanchored(device: &Device, pattern: &Pattern) -> Result<[u64; 5]>
         pattern.indices.device(device)?,
         0,
         pattern.vectors() as u64,
-        pattern.entries() as u64,
+        pattern.nnz() as u64,
     ])
 }
 
@@ -74,7 +74,7 @@ impl<'a> Positions<'a> {
 
     /// The pattern must have entries.
     pub(super) fn anchor(&self, pattern: &Pattern) -> Result<Anchored> {
-        let (device, vectors, entries) = (self.device, pattern.vectors(), pattern.entries());
+        let (device, vectors, entries) = (self.device, pattern.vectors(), pattern.nnz());
         let count = tile_blocks(entries) * BLOCK_ENTRIES / TILE + 1;
         let (pattern, anchors) = (with_offsets(device, pattern, self.offset)?, device.allocate(count, 4)?);
         let mut parameter = unanchored(device, &pattern)?;

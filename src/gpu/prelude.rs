@@ -1,9 +1,10 @@
 //! Declares types and operators to the templates, and turns values into their parameters.
 
 use crate::Result;
-use crate::algebra::{Any, Fold, Pair, Ring, Scalar, Semiring, Terminal, Type, cuda_literal};
+use crate::algebra::{Any, DynMonoid, DynSemiring, Pair, Scalar, Semiring, Terminal, Type, cuda_literal};
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Array, Core, Rows, Values, offset_type};
+use crate::kernel::Rows;
+use crate::storage::{Array, Core, Values, offset_type};
 
 /// A source whose positions are of type `offset`.
 pub(super) fn positioned(template: Template, offset: Type) -> Source {
@@ -29,7 +30,7 @@ pub(super) fn carrier(ty: Type) -> &'static str {
 }
 
 /// Adds what `sum.cuh` needs.
-pub(super) fn with_monoid(source: Source, monoid: &Fold) -> Source {
+pub(super) fn with_monoid(source: Source, monoid: &DynMonoid) -> Source {
     let terminal = if let Terminal::At(value) = monoid.terminal { Some(value) } else { None };
     let returning = |value| format!("return {};", cuda_literal(value));
     source
@@ -41,30 +42,30 @@ pub(super) fn with_monoid(source: Source, monoid: &Fold) -> Source {
         .constant("AnyTermEnds", monoid.terminal == Terminal::Always)
 }
 
-/// Adds the monoid, and `multiply`, whose first parameter is the right operand if `flipped`.
-pub(super) fn with_ring(source: Source, ring: &Ring, flipped: bool) -> Source {
-    let signature = if flipped && !ring.multiply.commutes { "multiply(T y, T x)" } else { "multiply(T x, T y)" };
-    with_monoid(source, &ring.add).function(signature, ring.multiply.cuda())
+/// Adds the monoid, and `multiply`, whose first parameter is the right operand if `flipxy`.
+pub(super) fn with_ring(source: Source, semiring: &DynSemiring, flipxy: bool) -> Source {
+    let signature = if flipxy && !semiring.multiply.commutes { "multiply(T y, T x)" } else { "multiply(T x, T y)" };
+    with_monoid(source, &semiring.add).function(signature, semiring.multiply.cuda())
 }
 
 /// What the kernels of a row-wise job compute with. All that have an iso result share theirs.
 pub(super) struct Arithmetic {
-    pub(super) ring: Ring,
-    pub(super) flipped: bool,
+    pub(super) semiring: DynSemiring,
+    pub(super) flipxy: bool,
     pub(super) iso: Option<Values>,
 }
 
 impl Arithmetic {
     pub(super) fn of(job: &Rows) -> Self {
-        job.iso_result().map_or(Self { ring: job.ring, flipped: job.flipped, iso: None }, Self::existence)
+        job.iso_result().map_or(Self { semiring: job.semiring, flipxy: job.flipxy, iso: None }, Self::existence)
     }
 
     pub(super) fn existence(iso: Values) -> Self {
-        Self { ring: Semiring::<bool>::new(Any, Pair).ring, flipped: false, iso: Some(iso) }
+        Self { semiring: Semiring::<bool>::new(Any, Pair).semiring, flipxy: false, iso: Some(iso) }
     }
 
     pub(super) fn source(&self, template: Template, offset: Type) -> Source {
-        with_ring(positioned(template, offset), &self.ring, self.flipped).constant("Stores", self.iso.is_none())
+        with_ring(positioned(template, offset), &self.semiring, self.flipxy).constant("Stores", self.iso.is_none())
     }
 
     /// The `Values<T>` of the left and the right operand.
@@ -77,7 +78,7 @@ impl Arithmetic {
 
     /// Room for the result's values, unless it is iso.
     pub(super) fn allocate(&self, device: &Device, len: usize) -> Result<Values> {
-        self.iso.clone().map_or_else(|| Array::allocate(device, self.ring.ty(), len).map(Values::Each), Ok)
+        self.iso.clone().map_or_else(|| Array::allocate(device, self.semiring.ty(), len).map(Values::Each), Ok)
     }
 }
 

@@ -2,15 +2,15 @@
 
 use super::prelude::with_monoid;
 use crate::Result;
-use crate::algebra::{Fold, Scalar, Type};
+use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::{Device, Source, Template};
-use crate::matrix::Array;
+use crate::storage::Array;
 
 /// Values for one block, until there are `MOST_BLOCKS`. Neither depends on the GPU, so neither does a float sum.
 const VALUES_PER_BLOCK: usize = 4096;
 const MOST_BLOCKS: usize = 2048;
 
-pub(super) fn source(monoid: &Fold) -> Source {
+pub(super) fn source(monoid: &DynMonoid) -> Source {
     with_monoid(Source::new(Template::Reduce), monoid)
 }
 
@@ -20,7 +20,7 @@ pub(super) fn partial_words(ty: Type) -> usize {
 }
 
 /// Folds the values that are `present`, of which there is at least one.
-pub(crate) fn reduce(device: &Device, values: &Array, present: Option<&Array>, monoid: &Fold) -> Result<Scalar> {
+pub(crate) fn reduce(device: &Device, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
     let (count, module, words) = (values.len(), device.module(source(monoid))?, partial_words(monoid.ty()));
     let blocks = count.div_ceil(VALUES_PER_BLOCK).min(MOST_BLOCKS);
     let (partials, present) = (device.allocate(words * blocks, 8)?, Array::address(present, device)?);

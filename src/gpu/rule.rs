@@ -4,13 +4,14 @@ use super::prelude::values;
 use crate::Result;
 use crate::algebra::{Function, Scalar, Type};
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Array, Layout, Rule, Values};
+use crate::kernel::EwiseOp;
+use crate::storage::{Array, Layout, Values};
 
-/// A [`Rule`] on the device.
+/// A [`EwiseOp`] on the device.
 pub(super) struct DeviceRule {
     /// The part of a prelude that `rule.cuh` needs, but for `Offset`.
     pub(super) prelude: Source,
-    /// `Rule` in `rule.cuh`.
+    /// `EwiseOp` in `rule.cuh`.
     pub(super) parameter: Vec<u64>,
     _labels: Vec<Option<Array>>,
 }
@@ -22,12 +23,12 @@ pub(super) fn rule_prelude(
     [by_row, labelled]: [bool; 2],
 ) -> Source {
     let placeholder = Function::pick(Type::Bool, 1);
-    let (function, flipped, output) = rule.unwrap_or((&placeholder, false, Type::Bool));
+    let (function, flipxy, output) = rule.unwrap_or((&placeholder, false, Type::Bool));
     let types = [("Own", own), ("Other", other), ("T", function.ty), ("Middle", function.output), ("Out", output)];
     let source = types.into_iter().fold(Source::new(Template::Visit), |source, (name, ty)| source.typed(name, ty));
     source
         .function("apply(T x, T y, long long row, long long col)", function.cuda())
-        .constant("Flipped", flipped)
+        .constant("Flipped", flipxy)
         .constant("Positional", function.is_positional())
         .constant("ByRow", by_row)
         .constant("Labelled", labelled)
@@ -36,7 +37,12 @@ pub(super) fn rule_prelude(
 
 impl DeviceRule {
     /// Unless `keeps_lone` ones, values that the rule does not read are not sent.
-    pub(super) fn new(device: &Device, rule: Option<&Rule>, operands: [&Values; 2], keeps_lone: bool) -> Result<Self> {
+    pub(super) fn new(
+        device: &Device,
+        rule: Option<&EwiseOp>,
+        operands: [&Values; 2],
+        keeps_lone: bool,
+    ) -> Result<Self> {
         let unread = Values::Iso(Scalar::zero(rule.map_or(Type::Bool, |rule| rule.function.ty)));
         let operands = [0, 1].map(|side| {
             if rule.is_some_and(|rule| keeps_lone || rule.reads()[side]) { operands[side] } else { &unread }
@@ -44,13 +50,13 @@ impl DeviceRule {
         let mut parameter = [values(device, operands[0])?, values(device, operands[1])?].concat();
         let axes = rule.filter(|rule| rule.function.is_positional()).map(|rule| &rule.axes);
         let labels = [0, 1]
-            .map(|side| axes.and_then(|axes| axes[side].labels.as_ref()).map(|labels| Array::from(labels.to_vec())));
+            .map(|side| axes.and_then(|axes| axes[side].hyperlist.as_ref()).map(|labels| Array::from(labels.to_vec())));
         let (layout, first_row) = rule.map_or((Layout::ByRow, 0), |rule| (rule.layout, rule.first_row));
         let firsts = layout.order(first_row, 0);
         parameter.extend([Array::address(labels[0].as_ref(), device)?, Array::address(labels[1].as_ref(), device)?]);
         parameter.extend([firsts.0, firsts.1]);
         let prelude = rule_prelude(
-            rule.map(|rule| (&rule.function, rule.flipped, rule.output)),
+            rule.map(|rule| (&rule.function, rule.flipxy, rule.output)),
             operands.map(Values::ty),
             [axes.is_some() && layout == Layout::ByRow, labels.iter().any(Option::is_some)],
         );

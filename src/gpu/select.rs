@@ -6,7 +6,8 @@ use super::prelude::{positioned, values};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Core, Keep, Pattern};
+use crate::kernel::Keep;
+use crate::storage::{Core, Pattern};
 
 pub(super) fn source(offset: Type) -> Source {
     positioned(Template::Select, offset)
@@ -18,7 +19,7 @@ pub(super) fn top_source(offset: Type, ty: Type) -> Source {
 
 /// `pattern` is that of `core`, and has entries.
 pub(crate) fn select(device: &Device, core: &Core, pattern: &Pattern, keep: Keep) -> Result<Core> {
-    let (offset, entries) = (pattern.offsets.ty(), pattern.entries());
+    let (offset, entries) = (pattern.offsets.ty(), pattern.nnz());
     let positions = Positions::new(device, offset)?;
     let alive = match keep {
         Keep::TowardsLonger => {

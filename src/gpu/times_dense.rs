@@ -5,7 +5,8 @@ use super::prelude::Arithmetic;
 use crate::Result;
 use crate::algebra::{Terminal, Type};
 use crate::device::{BLOCK, Device, Module, Source, Template};
-use crate::matrix::{Array, Core, Rows};
+use crate::kernel::Rows;
+use crate::storage::{Array, Core};
 
 /// A lane should have about this many of a vector's entries.
 const ENTRIES_PER_LANE: usize = 8;
@@ -25,10 +26,10 @@ impl Lanes {
     }
 
     fn of(job: &Rows, width: usize) -> Self {
-        let most = if job.right.values.each().is_some() { (16 / job.ring.ty().size()).clamp(1, 4) } else { 1 };
+        let most = if job.right.values.each().is_some() { (16 / job.semiring.ty().size()).clamp(1, 4) } else { 1 };
         let pack = most.min(1 << width.trailing_zeros());
         let columns = (width / pack).next_power_of_two().min(32);
-        let wanted = job.left.entries() / job.left.vectors / ENTRIES_PER_LANE;
+        let wanted = job.left.nnz() / job.left.vectors / ENTRIES_PER_LANE;
         // A wide group keeps to one entry, so that the block has many vectors in hand, which share rows of the cache.
         let most = if columns > 8 { 1 } else { 32 / columns };
         Self { columns, entries: wanted.next_power_of_two().min(most), pack }
@@ -42,7 +43,7 @@ impl Lanes {
 
 /// The quads of entries that a thread reads, which must fit in shared memory.
 fn quads(arithmetic: &Arithmetic) -> usize {
-    if arithmetic.ring.ty().size() <= 8 { 2 } else { 1 }
+    if arithmetic.semiring.ty().size() <= 8 { 2 } else { 1 }
 }
 
 pub(super) fn source(offset: Type, arithmetic: &Arithmetic, lanes: Lanes, holes: bool) -> Source {
@@ -57,7 +58,7 @@ pub(super) fn pull_source(offset: Type, arithmetic: &Arithmetic, lanes: Lanes) -
 /// As [`crate::cpu::times_dense`].
 pub(crate) fn times_dense(device: &Device, job: &Rows) -> Result<Core> {
     let (left, arithmetic) = (job.left.pattern().expect("it is compressed"), Arithmetic::of(job));
-    let (vectors, entries, width, offset) = (left.vectors(), left.entries(), job.right.width, left.offsets.ty());
+    let (vectors, entries, width, offset) = (left.vectors(), left.nnz(), job.right.width, left.offsets.ty());
     // With an iso result, one column says all there is to say.
     let computed = if arithmetic.iso.is_some() { 1 } else { width };
     let (sums, flags) = (arithmetic.allocate(device, vectors * width)?, Array::allocate(device, Type::Bool, vectors)?);
@@ -69,8 +70,8 @@ pub(crate) fn times_dense(device: &Device, job: &Rows) -> Result<Core> {
     ]
     .concat();
 
-    let ends_at_once = arithmetic.ring.add.terminal == Terminal::Always;
-    let ends_soon = arithmetic.ring.ty() == Type::Bool && arithmetic.ring.add.terminal != Terminal::Never;
+    let ends_at_once = arithmetic.semiring.add.terminal == Terminal::Always;
+    let ends_soon = arithmetic.semiring.ty() == Type::Bool && arithmetic.semiring.add.terminal != Terminal::Never;
     let pulls = width == 1 && (job.mask.is_some() || ends_at_once || ends_soon);
     if pulls {
         let lanes = if ends_at_once { Lanes::of_one_column(1) } else { Lanes::of(job, 1) };
@@ -85,7 +86,7 @@ pub(crate) fn times_dense(device: &Device, job: &Rows) -> Result<Core> {
 
     let (lanes, tiles) = (Lanes::of(job, computed), (entries + vectors).div_ceil(BLOCK * 4 * quads(&arithmetic) - 4));
     let (module, count) = (
-        device.module(source(offset, &arithmetic, lanes, job.right.entries() < job.right.places()))?,
+        device.module(source(offset, &arithmetic, lanes, job.right.nnz() < job.right.places()))?,
         device.allocate(1, 8)?,
     );
     let (cuts, carries, carried) =

@@ -6,7 +6,7 @@ use super::prelude::{carrier, positioned};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{BLOCK, Device, Source, Template};
-use crate::matrix::{Array, Core, Pattern, Values};
+use crate::storage::{Array, Core, Pattern, Values};
 
 const KEYS_PER_THREAD: usize = 24;
 const DIGIT_BITS: u32 = 8;

@@ -7,19 +7,20 @@ use super::rule::DeviceRule;
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Array, Core, Pattern, Rule, Structure, Values};
+use crate::kernel::EwiseOp;
+use crate::storage::{Array, Core, Pattern, Structure, Values};
 
 pub(super) fn source(offset: Type, rule: &Source) -> Source {
     positioned(Template::Union, offset).and_prelude_of(rule)
 }
 
 /// As [`crate::cpu::merge`].
-pub(crate) fn merge(device: &Device, cores @ [own, other]: [&Core; 2], rule: Option<&Rule>) -> Result<Core> {
-    let offset = common_offset(cores, own.entries() + other.entries());
+pub(crate) fn merge(device: &Device, cores @ [own, other]: [&Core; 2], rule: Option<&EwiseOp>) -> Result<Core> {
+    let offset = common_offset(cores, own.nnz() + other.nnz());
     let (positions, on_device) =
         (Positions::new(device, offset)?, DeviceRule::new(device, rule, [&own.values, &other.values], true)?);
     let module = device.module(source(offset, &on_device.prelude))?;
-    let (swapped, places) = (other.entries() < own.entries(), own.entries() + other.entries());
+    let (swapped, places) = (other.nnz() < own.nnz(), own.nnz() + other.nnz());
     let [first, second] =
         if swapped { [other, own] } else { cores }.map(|core| core.pattern().expect("both are compressed"));
     let (anchored, second) = (positions.anchor(first)?, with_offsets(device, second, offset)?);
@@ -27,14 +28,14 @@ pub(crate) fn merge(device: &Device, cores @ [own, other]: [&Core; 2], rule: Opt
     let bits = device.allocate_zeroed(2 * words, 4)?;
     let merge = [&anchored.parameter[..], &unanchored(device, &second)?, &[bits.address(), words as u64]].concat();
     let kernel = module.kernel(c"mark_places", &merge);
-    device.run(kernel.blocks(tile_blocks(first.entries())).step("match", first.entries(), "entries"))?;
+    device.run(kernel.blocks(tile_blocks(first.nnz())).step("match", first.nnz(), "entries"))?;
 
     let (ranks, offsets) =
         (positions.scan_bits(bits.address(), 2 * words)?, Array::allocate(device, offset, own.vectors + 1)?);
     let merge = [&merge[..], &ranks.parameter()].concat();
     let kernel = module.kernel(c"place_vectors", &[&merge[..], &[offsets.device(device)?]].concat());
     device.run(kernel.blocks(tile_blocks(offsets.len())).step("merge", offsets.len(), "offsets"))?;
-    let entries = places - (ranks.total()? - first.entries());
+    let entries = places - (ranks.total()? - first.nnz());
     let indices = Array::allocate(device, Type::U32, entries)?;
     let results = rule.map(|rule| Array::allocate(device, rule.output, entries)).transpose()?;
     let outputs = [indices.device(device)?, Array::address(results.as_ref(), device)?];
@@ -49,10 +50,10 @@ pub(crate) fn merge(device: &Device, cores @ [own, other]: [&Core; 2], rule: Opt
 }
 
 /// As [`crate::cpu::scatter`].
-pub(crate) fn scatter(device: &Device, target: &mut Core, source: &Core, rule: Option<&Rule>) -> Result<()> {
+pub(crate) fn scatter(device: &Device, target: &mut Core, source: &Core, rule: Option<&EwiseOp>) -> Result<()> {
     let own = |array: &Array| writable(device, array);
     let (present, values) = (target.present().map(own).transpose()?, target.values.map(own)?);
-    let (positions, entries) = (Positions::new(device, common_offset([source], 0))?, source.entries());
+    let (positions, entries) = (Positions::new(device, common_offset([source], 0))?, source.nnz());
     let rule = DeviceRule::new(device, rule, [&values, &source.values], true)?;
     let (module, added) =
         (device.module(self::source(positions.offset, &rule.prelude))?, device.allocate_zeroed(1, 8)?);
@@ -65,7 +66,7 @@ pub(crate) fn scatter(device: &Device, target: &mut Core, source: &Core, rule: O
     ];
     let kernel = module.kernel(c"scatter", &[&anchored.parameter[..], &rule.parameter, &outputs].concat());
     device.run(kernel.blocks(tile_blocks(entries)).step("scatter", entries, "entries"))?;
-    let entries = target.entries() + device.read::<u64>(&added, 0, 1)?[0] as usize;
+    let entries = target.nnz() + device.read::<u64>(&added, 0, 1)?[0] as usize;
     (target.structure, target.values) =
         (present.map_or(Structure::Full, |present| Structure::Bitmap { present, entries }), values);
     Ok(())

@@ -8,7 +8,8 @@ use super::rule::DeviceRule;
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
-use crate::matrix::{Array, Core, Kept, Lookup, Values, Visit};
+use crate::kernel::{Ewise, Kept, Lookup};
+use crate::storage::{Array, Core, Values};
 
 pub(super) fn source(offset: Type, rule: &Source, [own_dense, sure]: [bool; 2], lookup: Lookup, kept: Kept) -> Source {
     let lookup = match lookup {
@@ -25,8 +26,8 @@ pub(super) fn source(offset: Type, rule: &Source, [own_dense, sure]: [bool; 2], 
     source.constant("LookupNumber", lookup).constant("KeptNumber", kept).constant("Sure", sure)
 }
 
-pub(crate) fn visit(device: &Device, job: &Visit<'_>) -> Result<Core> {
-    let (Visit { own, other, lookup, kept, .. }, places) = (*job, job.own.places());
+pub(crate) fn visit(device: &Device, job: &Ewise<'_>) -> Result<Core> {
+    let (Ewise { own, other, lookup, kept, .. }, places) = (*job, job.own.places());
     let searched = other.pattern().filter(|_| lookup == Lookup::Search);
     let positions = Positions::new(device, common_offset([own].into_iter().chain(searched.map(|_| other)), 0))?;
     let rule = DeviceRule::new(device, job.rule, [&own.values, &other.values], kept == Kept::Either)?;

@@ -10,40 +10,42 @@ use super::{
     dense, dot3, kronecker, map, pattern, reduce, rows, rule, select, strided, times_dense, transpose, union, visit,
 };
 use crate::Result;
-use crate::algebra::{Function, Ring, Scalar, Semiring, Type};
+use crate::algebra::{DynSemiring, Function, Scalar, Semiring, Type};
 use crate::device::{KernelCache, Source, Template};
 use crate::error::ensure;
-use crate::matrix::{Array, Kept, Lookup, Values};
+use crate::kernel::{Kept, Lookup};
+use crate::storage::{Array, Values};
 
 /// Kernels for more than 2^32 entries are left out.
 const OFFSET: Type = Type::U32;
 
 impl KernelCache {
-    /// Compiles the kernels that products over `ring` use, with masks, reductions by its monoid and updates that
+    /// Compiles the kernels that products over `semiring` use, with masks, reductions by its monoid and updates that
     /// accumulate by it, on matrices of its type that are not hypersparse and have under 2^32 entries. A sparse matrix
     /// times a full one of several columns is left out. It needs NVRTC but no GPU. `architecture` is a name such as
     /// `sm_90`. Returns how many kernels were not in the cache yet.
-    pub fn warm<T>(&self, ring: Semiring<T>, architecture: &str) -> Result<usize> {
+    pub fn warm<T>(&self, semiring: Semiring<T>, architecture: &str) -> Result<usize> {
         let capability = architecture.strip_prefix("sm_").and_then(|digits| digits.parse::<u32>().ok());
         ensure!(
             capability >= Some(75),
             "the architecture {architecture:?} is not sm_75 or later; write it as in sm_90"
         );
-        let ring = ring.ring.on_values(ring.ring.multiply.side.unwrap_or(0));
+        let semiring = semiring.semiring.on_values(semiring.semiring.multiply.side.unwrap_or(0));
         let capability = capability.unwrap_or_default();
-        let sources = [dot3::every_source(&ring, capability), row_wise(&ring, capability), around(&ring)].concat();
+        let sources =
+            [dot3::every_source(&semiring, capability), row_wise(&semiring, capability), around(&semiring)].concat();
         self.fill(&HashSet::<_>::from_iter(sources).into_iter().collect::<Vec<_>>(), architecture)
     }
 }
 
-fn row_wise(ring: &Ring, capability: u32) -> Vec<Source> {
-    let valued = [false, true].map(|flipped| Arithmetic { ring: *ring, flipped, iso: None });
+fn row_wise(semiring: &DynSemiring, capability: u32) -> Vec<Source> {
+    let valued = [false, true].map(|flipxy| Arithmetic { semiring: *semiring, flipxy, iso: None });
     let mut sources =
         vec![rows::plan_source(OFFSET), pattern::source(Type::U64), map::cast_source(Type::U64, Type::U32)];
-    sources.extend(strided::gemm_sources(ring));
+    sources.extend(strided::gemm_sources(semiring));
     let folding = [0, 1].map(|side| Arithmetic {
-        ring: Ring::new(ring.add, Function::pick(ring.ty(), side)),
-        flipped: false,
+        semiring: DynSemiring::new(semiring.add, Function::pick(semiring.ty(), side)),
+        flipxy: false,
         iso: None,
     });
     sources.extend(rows::push::source(OFFSET, &folding[1]));
@@ -62,8 +64,8 @@ fn row_wise(ring: &Ring, capability: u32) -> Vec<Source> {
 }
 
 /// What surrounds a product: masks, changes of form, selections, reductions and updates.
-fn around(ring: &Ring) -> Vec<Source> {
-    let (ty, add) = (ring.ty(), &ring.add);
+fn around(semiring: &DynSemiring) -> Vec<Source> {
+    let (ty, add) = (semiring.ty(), &semiring.add);
     let mut sources =
         vec![pattern::source(OFFSET), select::source(OFFSET), kronecker::source(OFFSET), reduce::source(add)];
     sources.extend([Finish::repeat(OFFSET, add, add.identity).source(), Source::new(Template::Report)]);

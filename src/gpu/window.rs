@@ -9,7 +9,8 @@ use super::pattern::{Positions, bit_words, read_offset, tile_blocks};
 use super::select;
 use crate::Result;
 use crate::device::Device;
-use crate::matrix::{Array, Core, Part, Pattern, PatternView};
+use crate::kernel::Part;
+use crate::storage::{Array, Core, Pattern, PatternView};
 
 /// What becomes of an array that is not on the device yet.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +63,7 @@ fn offset(device: &Device, offsets: &Array, vector: usize) -> Result<usize> {
 /// The entries of a compressed core that have some indices, which are then numbered from the first.
 fn cut_indices(device: &Device, core: &Core, indices: Range<usize>) -> Result<Core> {
     let pattern = core.pattern().expect("it is compressed");
-    let (offset, entries) = (pattern.offsets.ty(), pattern.entries());
+    let (offset, entries) = (pattern.offsets.ty(), pattern.nnz());
     let (module, alive) = (device.module(select::source(offset))?, device.allocate(bit_words(entries), 4)?);
     let parameters =
         [pattern.indices.device(device)?, entries as u64, indices.start as u64, indices.len() as u64, alive.address()];
@@ -73,7 +74,7 @@ fn cut_indices(device: &Device, core: &Core, indices: Range<usize>) -> Result<Co
     let mut pattern = kept.pattern().expect("it is compressed").clone();
     if indices.start > 0 {
         let added = (indices.start as u64).wrapping_neg();
-        pattern.indices = join(device, &[Part { range: 0..pattern.entries(), array: pattern.indices, added }])?;
+        pattern.indices = join(device, &[Part { range: 0..pattern.nnz(), array: pattern.indices, added }])?;
     }
     Ok(Core::compressed(indices.len(), pattern, kept.values))
 }

@@ -4,7 +4,7 @@ use std::ops::{AddAssign, Range};
 
 use bytemuck::Pod;
 
-use super::{GRAIN, Items, SharedSlice, chunk_ranges, cleared, map_each, typed, with_carrier, zeroed};
+use super::{GRAIN, Items, SharedSlice, chunk_ranges, cleared, map_each, typed, with_same_size_type, zeroed};
 use crate::Result;
 
 /// With up to this many groups, the lines that are being written stay in the cache, and it pays to ask for each one's
@@ -62,7 +62,7 @@ fn group_with<N: Count>(keys: &[u32], groups: usize, cargo: Cargo<'_>) -> Result
     let out = (SharedSlice::new(&mut companions), SharedSlice::new(values.bytes_mut()));
     map_each(
         parts,
-        |(range, mut next)| with_carrier!(size.max(1), C => deal::<N, C>(keys, range, &mut next, cargo, (out.0, out.1.cast()))),
+        |(range, mut next)| with_same_size_type!(size.max(1), C => deal::<N, C>(keys, range, &mut next, cargo, (out.0, out.1.cast()))),
     );
     Ok(Grouped { offsets: offsets.into(), companions, values: (size > 0).then_some(values) })
 }

@@ -11,9 +11,9 @@ use crate::Result;
 
 /// Runs an expression with a type name bound to a plain type of `$size` bytes, so that code which only moves items
 /// is compiled once for each size.
-macro_rules! with_carrier {
+macro_rules! with_same_size_type {
     ($size:expr, $name:ident => $body:expr) => {
-        $crate::host::with_carrier!(@arms $size, $name, $body, 1 => u8, 2 => u16, 4 => u32, 8 => u64, 16 => [u64; 2], _ => [u64; 4])
+        $crate::host::with_same_size_type!(@arms $size, $name, $body, 1 => u8, 2 => u16, 4 => u32, 8 => u64, 16 => [u64; 2], _ => [u64; 4])
     };
     (@arms $size:expr, $name:ident, $body:expr, $($bytes:pat => $carrier:ty),*) => {
         match $size {
@@ -24,7 +24,7 @@ macro_rules! with_carrier {
         }
     };
 }
-pub(crate) use with_carrier;
+pub(crate) use with_same_size_type;
 
 /// Owned items, aligned to their size or to 8 bytes.
 pub(crate) enum Items {
@@ -117,7 +117,7 @@ impl Scratch {
 /// Fills `out` with the items at `positions`.
 #[inline]
 pub(crate) fn gather(size: usize, items: &[u8], positions: impl Iterator<Item = usize>, out: &mut [u8]) {
-    with_carrier!(size, C => {
+    with_same_size_type!(size, C => {
         let items = typed::<C>(items);
         typed_mut::<C>(out).iter_mut().zip(positions).for_each(|(place, position)| *place = items[position]);
     })
@@ -125,7 +125,7 @@ pub(crate) fn gather(size: usize, items: &[u8], positions: impl Iterator<Item = 
 
 /// Fills `out` with copies of `item`.
 pub(crate) fn fill(item: &[u8], out: &mut [u8]) {
-    with_carrier!(item.len(), C => typed_mut::<C>(out).fill(bytemuck::pod_read_unaligned(item)))
+    with_same_size_type!(item.len(), C => typed_mut::<C>(out).fill(bytemuck::pod_read_unaligned(item)))
 }
 
 /// Fills `out` with these runs of `items`. A short one is copied in whole blocks, and the next overwrites the excess.

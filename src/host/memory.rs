@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Rel
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 
-use super::with_carrier;
+use super::with_same_size_type;
 use crate::{Error, Result};
 
 /// Asking the system how much memory is free takes about as long as filling a thousandth of this.
@@ -206,7 +206,7 @@ impl<'a> SharedSlice<'a, u8> {
     /// Sets the item of `size` bytes at each of `positions`. One slice is always used with one size.
     #[inline]
     pub(crate) fn scatter(self, size: usize, positions: impl Iterator<Item = usize>, items: &[u8]) {
-        with_carrier!(size, C => {
+        with_same_size_type!(size, C => {
             let places = self.cast::<C>();
             positions.zip(typed::<C>(items)).for_each(|(position, &item)| places.set(position, item));
         })

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Share;
 use crate::algebra::{Function, Scalar, Type};
 use crate::host::{self, Items};
-use crate::matrix::{Array, Index, Storage, Values};
+use crate::storage::{Array, Index, Storage, Values};
 use crate::{Layout, Result};
 
 /// The entries of one block of text.

@@ -6,7 +6,7 @@ use super::market_header::{self, Header, Symmetry};
 use super::text::Text;
 use crate::algebra::{Dynamic, Numeric, OffDiag, Operator, Unary};
 use crate::error::ensure;
-use crate::matrix::{Array, Storage};
+use crate::storage::{Array, Storage};
 use crate::{AnyMatrix, Engine, Layout, Result, host, with_type};
 
 /// Appends the number that a word spells, if its type holds it.

@@ -7,7 +7,7 @@ use super::market_header::c_name;
 use super::unplaced;
 use crate::algebra::{Number, Numeric, Type};
 use crate::host::{self, GRAIN, typed};
-use crate::matrix::{HostValues, PatternView, Storage};
+use crate::storage::{HostValues, PatternView, Storage};
 use crate::{AnyMatrix, Format, Layout, Result, with_type};
 
 /// Pieces that are turned into text side by side, while the last such round is written.
@@ -33,7 +33,7 @@ pub(super) fn write(matrix: &AnyMatrix, out: &mut (dyn Write + Send)) -> Result<
     let (pattern, values) =
         (storage.core.pattern().map(|pattern| pattern.host()).transpose()?, storage.core.values.host()?);
     let (text_of, mut texts) = (with_type!(ty, T => text_of::<T> as fn(_, _, _, _) -> _), vec![head.into_bytes()]);
-    for round in host::chunk_ranges(storage.core.entries(), GRAIN / 4).chunks(ROUND).chain([&[][..]]) {
+    for round in host::chunk_ranges(storage.core.nnz(), GRAIN / 4).chunks(ROUND).chain([&[][..]]) {
         let make = || host::map_each(round, |entries| text_of(&storage, pattern, values, entries.clone()));
         let (next, written) = rayon::join(make, || texts.iter().try_for_each(|text| out.write_all(text)));
         texts = written.map(|()| next).map_err(unplaced)?;
@@ -57,8 +57,10 @@ fn text_of<T: Numeric>(
     };
     for (k, position) in entries.enumerate() {
         if let Some(pattern) = pattern {
-            let (major, minor) =
-                (storage.major.index(vectors[k] as usize), storage.minor.index(pattern.indices[position] as usize));
+            let (major, minor) = (
+                storage.major.global_index(vectors[k] as usize),
+                storage.minor.global_index(pattern.indices[position] as usize),
+            );
             let (row, col) = storage.layout.order(major, minor);
             push(digits.format(row + 1), b' ');
             push(digits.format(col + 1), b' ');

@@ -9,7 +9,7 @@ use super::{Share, unplaced};
 use crate::algebra::Type;
 use crate::error::ensure;
 use crate::host::{Items, Scratch};
-use crate::matrix::{Array, Region, Storage};
+use crate::storage::{Array, Region, Storage};
 use crate::{AnyMatrix, Error, Layout, Result};
 
 const BLOCK_ITEMS: usize = 1 << 16;

@@ -11,7 +11,7 @@ use super::{Share, unplaced};
 use crate::algebra::{Operator, Type};
 use crate::error::ensure;
 use crate::host::{self, typed_mut};
-use crate::matrix::{Storage, Values, ensure_offsets};
+use crate::storage::{Storage, Values, ensure_offsets};
 use crate::{AnyMatrix, Error, Format, Layout, Result, with_type};
 
 struct Archive<R>(ZipArchive<R>);
@@ -113,10 +113,12 @@ pub(super) fn write(matrix: &AnyMatrix, file: impl Write + Seek) -> Result<()> {
 
     let (coo, names) = (matrix.format() == Format::Hypersparse, layout.order("row", "col"));
     member(if coo { names.1 } else { "indices" }, &|out| {
-        integers(out, index_type, entries, &|k| minor.index(pattern.indices[k] as usize))
+        integers(out, index_type, entries, &|k| minor.global_index(pattern.indices[k] as usize))
     })?;
     match coo {
-        true => member(names.0, &|out| integers(out, index_type, entries, &|k| major.index(pattern.vector_at(k))))?,
+        true => {
+            member(names.0, &|out| integers(out, index_type, entries, &|k| major.global_index(pattern.vector_at(k))))?
+        }
         false => member("indptr", &|out| integers(out, index_type, major.len + 1, &|k| pattern.offset(k) as u64))?,
     }
     let format = if coo { "coo" } else { layout.order("csr", "csc").0 };

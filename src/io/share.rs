@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::collect::Piece;
 use crate::Result;
-use crate::matrix::{Storage, Tile};
+use crate::storage::{Storage, Tile};
 
 /// The shares of all the readers have each entry once.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +45,7 @@ impl Share {
         self,
         shape: (u64, u64),
         layout: crate::Layout,
-        read: impl FnOnce(crate::matrix::Region) -> Result<Storage>,
+        read: impl FnOnce(crate::storage::Region) -> Result<Storage>,
     ) -> Result<Storage> {
         let (major, minor) = layout.order(shape.0, shape.1);
         let (rows, cols) = layout.order(self.of(major), 0..minor);

@@ -3,7 +3,8 @@
 use std::fmt::{self, Debug};
 use std::ops::Not;
 
-use super::{Stored, Tensor};
+use crate::matrix::Tensor;
+use crate::storage::Stored;
 
 /// The positions at which a result may have entries. `!mask` allows all the others.
 #[derive(Clone)]

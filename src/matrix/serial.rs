@@ -4,10 +4,11 @@ use serde::de::Error as _;
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Coordinates, Format, Layout, Matrix, Storage, Vector};
 use crate::Result;
 use crate::algebra::Element;
 use crate::error::ensure;
+use crate::matrix::{Matrix, Vector};
+use crate::storage::{Coordinates, Format, Layout, Storage};
 
 const SERDE_VERSION: u32 = 1;
 

@@ -3,8 +3,8 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use super::{Array, Format, Storage, Stored, Values};
 use crate::algebra::{Dynamic, Element, Scalar, Type};
+use crate::storage::{Array, Format, Storage, Stored, Values};
 use crate::{Result, host};
 
 /// A [`Matrix`] or a [`Vector`] of `T`. A position either has an entry or has none; a stored zero is an entry.
@@ -51,7 +51,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
 
     /// The number of entries.
     pub fn entries(&self) -> u64 {
-        self.stored.entries() as u64
+        self.stored.nnz() as u64
     }
 
     /// How the entries are kept.

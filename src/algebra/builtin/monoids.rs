@@ -1,7 +1,7 @@
 //! The built-in monoids.
 
 use super::{Any, Band, Bor, Bxnor, Bxor, Land, Lor, Lxnor, Lxor, Max, Min, Plus, Times, of_class};
-use crate::algebra::{Element, Fold, Integer, Monoid, Numeric, Real, Scalar, Terminal, Type};
+use crate::algebra::{DynMonoid, Element, Integer, Monoid, Numeric, Real, Scalar, Terminal, Type};
 use crate::with_type;
 
 /// Floats have no terminal value: NaN follows zero under `times`, and `min` must see every term to pass over NaN.
@@ -39,27 +39,27 @@ impl<T: Numeric> Monoid<T> for Any {
     const TERMINAL: Terminal<T> = Terminal::Always;
 }
 
-pub(in crate::algebra) fn monoids(ty: Type) -> Vec<Fold> {
+pub(in crate::algebra) fn monoids(ty: Type) -> Vec<DynMonoid> {
     macro_rules! list {
-        ($class:tt: $($name:ident)*) => { of_class!($class, ty, T => [$(Fold::of::<T, $name>()),*]) };
+        ($class:tt: $($name:ident)*) => { of_class!($class, ty, T => [$(DynMonoid::of::<T, $name>()),*]) };
     }
     let (logical, bitwise) = (list!([Bool]: Lor Land Lxor Lxnor), list!(Integer: Bor Band Bxor Bxnor));
-    [list!(Numeric: Plus Times), list!(Real: Min Max), vec![Fold::any(ty)], logical, bitwise].concat()
+    [list!(Numeric: Plus Times), list!(Real: Min Max), vec![DynMonoid::any(ty)], logical, bitwise].concat()
 }
 
 /// The monoid that does to ones and zeros of type `ty` what `logical` does to `bool`s. Besides [`Any`] there are only
 /// four of those, which its identity and one sum tell apart.
-pub(in crate::algebra) fn on_truths(logical: &Fold, ty: Type) -> Fold {
+pub(in crate::algebra) fn on_truths(logical: &DynMonoid, ty: Type) -> DynMonoid {
     if logical.terminal == Terminal::Always {
-        return Fold::any(ty);
+        return DynMonoid::any(ty);
     }
     let identity = logical.identity.is_true();
     let ends = logical.absorbs(Scalar::of(!identity));
     let mut fold = with_type!(ty, T => match (identity, ends) {
-        (false, true) => Fold::of_operator::<T, Lor>(T::ZERO),
-        (true, true) => Fold::of_operator::<T, Land>(T::ONE),
-        (false, false) => Fold::of_operator::<T, Lxor>(T::ZERO),
-        (true, false) => Fold::of_operator::<T, Lxnor>(T::ONE),
+        (false, true) => DynMonoid::of_operator::<T, Lor>(T::ZERO),
+        (true, true) => DynMonoid::of_operator::<T, Land>(T::ONE),
+        (false, false) => DynMonoid::of_operator::<T, Lxor>(T::ZERO),
+        (true, false) => DynMonoid::of_operator::<T, Lxnor>(T::ONE),
     });
     fold.terminal = if ends { Terminal::At(Scalar::of(!identity).cast(ty)) } else { Terminal::Never };
     fold

@@ -1,6 +1,6 @@
 //! Operators on an entry's position. They read no value, so they serve a matrix of any type.
 
-use crate::algebra::{Bound, Function, IndexOp, IntoOperator, IntoUnary, Operator, Scalar, Type, Unary, Value};
+use crate::algebra::{BoundOperator, Function, IndexOp, IntoOperator, IntoUnary, Operator, Scalar, Type, Unary, Value};
 
 /// The function named `$name` that computes `$body` in `i64` and gives `$output`.
 macro_rules! function {
@@ -41,7 +41,7 @@ macro_rules! on_entries {
                 type Output = $output;
 
                 fn into_unary(self) -> Unary<$output> {
-                    Unary::new(Bound::new(Self::function(), Scalar::of(self.0)))
+                    Unary::new(BoundOperator::new(Self::function(), Scalar::of(self.0)))
                 }
             }
         )*

@@ -2,7 +2,7 @@
 
 use super::{not, of_class, positional};
 use crate::algebra::{
-    Bound, Float, Floating, Function, Integer, IntoUnary, Math, Numeric, Type, Unary, UnaryOp, Value,
+    BoundOperator, Float, Floating, Function, Integer, IntoUnary, Math, Numeric, Type, Unary, UnaryOp, Value,
 };
 
 macro_rules! operators {
@@ -79,7 +79,7 @@ macro_rules! type_changing {
                         }
                     }
                     let output = <$output as crate::algebra::Element>::TYPE;
-                    Unary::new(Bound::alone(Function::unary::<T, InOwnType>().renamed::<Self>(output)))
+                    Unary::new(BoundOperator::alone(Function::unary::<T, InOwnType>().renamed::<Self>(output)))
                 }
             }
         )*

@@ -4,7 +4,8 @@ use super::packed::Packed;
 use crate::Result;
 use crate::burble;
 use crate::host::simd::MOST_LANES;
-use crate::matrix::{Array, NO_SLOT, Offsets, Operand, PatternView, offset_type};
+use crate::kernel::Operand;
+use crate::storage::{Array, NO_LOCAL_INDEX, Offsets, PatternView, offset_type};
 
 /// A round of matching ends after this many positions, so that they and their values stay in L1.
 const ROUND_MATCHES: usize = 1024;
@@ -73,7 +74,7 @@ impl<'a> Vectors<'a> {
         }
         let vector = self.picks.map_or(slot, |picks| picks[slot as usize]);
         let range = match self.pattern {
-            _ if vector == NO_SLOT => 0..0,
+            _ if vector == NO_LOCAL_INDEX => 0..0,
             Some(pattern) => pattern.range(vector as usize),
             None => vector as usize * self.width..(vector as usize + 1) * self.width,
         };

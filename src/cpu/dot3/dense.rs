@@ -4,7 +4,8 @@ use super::batch::{Matches, Pairs, Shape, Span, Vectors};
 use crate::algebra::FullDots;
 use crate::host::GRAIN;
 use crate::host::simd::Cpu;
-use crate::matrix::{Dot3, Dots, Operand, PatternView, Structure};
+use crate::kernel::{Dot3, Dots, Operand};
+use crate::storage::{PatternView, Structure};
 use crate::{Result, burble};
 
 /// As `MatchSparse`, for pairs of which at least one side is dense. With no `matches`, it writes `counts`.
@@ -87,13 +88,14 @@ impl<'a> Full<'a> {
         let [near_values, far_values] = [near, far].map(|Operand { core, picks }| {
             core.values.each().filter(|_| matches!(core.structure, Structure::Full) && picks.is_none())
         });
-        let (Some(loops), Some(near_values), Some(far_values)) = (job.ring.loops(job.flipped), near_values, far_values)
+        let (Some(loops), Some(near_values), Some(far_values)) =
+            (job.semiring.loops(job.flipxy), near_values, far_values)
         else {
             return Ok(None);
         };
         let (operands, width) = ([near_values.bytes()?, far_values.bytes()?], near.core.width);
-        let bounds = (0..mask.entries()).step_by((8 * GRAIN / width).max(16)).chain([mask.entries()]).collect();
-        burble::say!("  bucket dense-dense: {} entries", mask.entries());
+        let bounds = (0..mask.nnz()).step_by((8 * GRAIN / width).max(16)).chain([mask.nnz()]).collect();
+        burble::say!("  bucket dense-dense: {} entries", mask.nnz());
         Ok(Some(Self { mask: mask.host()?, operands, width, dots: loops.full_dots, bounds }))
     }
 

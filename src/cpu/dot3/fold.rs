@@ -4,11 +4,12 @@ use super::batch::{Matches, Method, Pairs, Shape, Usage, Vectors};
 use super::dense::match_dense;
 use super::matching::MatchSparse;
 use super::resident::Resident;
-use crate::algebra::{Ring, Scalar, Terminal};
+use crate::algebra::{DynSemiring, Scalar, Terminal};
 use crate::cpu::values::{Reader, terms};
 use crate::host::Scratch;
 use crate::host::simd::Cpu;
-use crate::matrix::{Dot3, HostValues};
+use crate::kernel::Dot3;
+use crate::storage::HostValues;
 
 /// With a terminal value in reach, a pair is first matched only this far.
 const FIRST_LOOK: usize = 16;
@@ -66,13 +67,13 @@ impl Matcher<'_> {
 
 pub(super) struct Worker<'a> {
     matcher: Matcher<'a>,
-    ring: &'a Ring,
+    semiring: &'a DynSemiring,
     counts_only: bool,
     /// Matches after which a pair may stop.
     enough: usize,
     /// The values of the held and of the streamed operand, and whether the latter is the multiplier's left.
     values: [Reader<'a>; 2],
-    flipped: bool,
+    flipxy: bool,
     products: Scratch,
     matched: Vec<u32>,
     sums: Scratch,
@@ -84,11 +85,11 @@ impl<'a> Worker<'a> {
         job: &'a Dot3,
         [held, streamed]: [Vectors<'a>; 2],
         values: [HostValues<'a>; 2],
-        flipped: bool,
+        flipxy: bool,
     ) -> Self {
-        let (ring, constant_term) = (&job.ring, job.constant_term());
-        let enough = match (constant_term, ring.add.terminal) {
-            (Some(term), _) if ring.add.absorbs(term) => 1,
+        let (semiring, constant_term) = (&job.semiring, job.constant_term());
+        let enough = match (constant_term, semiring.add.terminal) {
+            (Some(term), _) if semiring.add.absorbs(term) => 1,
             (None, Terminal::Always) => 1,
             // A minimum or a maximum seldom reaches the end of its type.
             (None, Terminal::At(end)) if end == Scalar::zero(end.ty) || end == Scalar::TRUE.cast(end.ty) => FIRST_LOOK,
@@ -99,7 +100,17 @@ impl<'a> Worker<'a> {
             (job.dots.mean_lengths() < TINY_LENGTH, Matches { wide: held.wide || streamed.wide, ..Matches::default() });
         let (matcher, values) =
             (Matcher { cpu, held, streamed, tiny, counts, matches, resident, usage }, values.map(Reader::new));
-        Self { matcher, ring, counts_only: constant_term.is_some(), enough, values, flipped, products, matched, sums }
+        Self {
+            matcher,
+            semiring,
+            counts_only: constant_term.is_some(),
+            enough,
+            values,
+            flipxy,
+            products,
+            matched,
+            sums,
+        }
     }
 
     pub(super) fn take_usage(&mut self) -> Usage {
@@ -118,11 +129,11 @@ impl<'a> Worker<'a> {
             list.reserve(pairs.held.len().saturating_sub(list.len()));
         }
         self.fold_all(pairs);
-        Found::Values { pairs: &self.matched, values: self.sums.take(self.matched.len() * self.ring.ty().size()) }
+        Found::Values { pairs: &self.matched, values: self.sums.take(self.matched.len() * self.semiring.ty().size()) }
     }
 
     fn fold_all(&mut self, pairs: Pairs<'_>) {
-        let (mut first, mut cut_short, ty) = (0, Vec::new(), self.ring.ty());
+        let (mut first, mut cut_short, ty) = (0, Vec::new(), self.semiring.ty());
         while first < pairs.held.len() {
             let (earlier, taken) =
                 (self.matched.len(), self.matcher.find::<true>(pairs.slice(first..pairs.held.len()), self.enough));
@@ -138,7 +149,7 @@ impl<'a> Worker<'a> {
         }
         for place in cut_short {
             if !self
-                .ring
+                .semiring
                 .add
                 .ends_at(Scalar::from_bytes(ty, &self.sums.take((place + 1) * ty.size())[place * ty.size()..]))
             {
@@ -153,11 +164,11 @@ impl<'a> Worker<'a> {
     /// the sums from `first` on.
     fn fold_round(&mut self, first: usize) {
         let (Matches { held, streamed, len, origins, counts, .. }, size) =
-            (&self.matcher.matches, self.ring.ty().size());
+            (&self.matcher.matches, self.semiring.ty().size());
         let [held_values, streamed_values] = &mut self.values;
         let values = [(held_values, held, origins[0]), (streamed_values, streamed, origins[1])]
             .map(|(reader, positions, origin)| reader.gather(positions[..*len].iter().map(|&at| origin + at as usize)));
         let sums = &mut self.sums.take(self.matched.len() * size)[first * size..];
-        self.ring.add.fold_runs(terms(self.ring, values, self.flipped, &mut self.products), counts, sums);
+        self.semiring.add.fold_runs(terms(self.semiring, values, self.flipxy, &mut self.products), counts, sums);
     }
 }

@@ -1,7 +1,8 @@
 //! In a symmetric product under a symmetric mask, one dot product serves an entry and its mirror image.
 
 use crate::host::simd::{Cpu, Kernel, Lanes};
-use crate::matrix::{Dots, PatternView};
+use crate::kernel::Dots;
+use crate::storage::PatternView;
 use crate::{Result, host};
 
 /// The lengths of two vectors together from which a count, and a fold of values, cost more than finding an image.

@@ -21,10 +21,11 @@ use schedule::Schedule;
 
 use super::compact::Alive;
 use super::values::{Places, repeater};
-use crate::algebra::{Fold, Scalar};
+use crate::algebra::{DynMonoid, Scalar};
 use crate::host::simd::Cpu;
 use crate::host::{self, Items, Scratch, SharedSlice};
-use crate::matrix::{Array, Dot3, Pattern, Values, Wanted};
+use crate::kernel::{Dot3, Wanted};
+use crate::storage::{Array, Pattern, Values};
 use crate::{Result, burble};
 
 /// What a product learns from its patterns, kept for later ones of the same patterns: each entry's mirror image.
@@ -42,13 +43,13 @@ impl Analysis {
 
 /// With an `analysis`, the result has all of the mask.
 pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted, analysis: Option<&Analysis>) -> Result<(Pattern, Values)> {
-    let (mask, term, ty) = (&job.dots.mask, job.constant_term(), job.ring.ty());
+    let (mask, term, ty) = (&job.dots.mask, job.constant_term(), job.semiring.ty());
     if let Some(full) = dense::Full::new(job)? {
         let sums = || Array::assemble(ty, &full.bounds, &|piece, sums| full.compute(cpu, piece, sums));
-        return Ok((mask.clone(), Values::Each(burble::timed("full dots", mask.entries(), "entries", sums)?)));
+        return Ok((mask.clone(), Values::Each(burble::timed("full dots", mask.nnz(), "entries", sums)?)));
     }
     // Counts say by themselves which entries have a value. Other results need flags beside them, unless all have one.
-    let [counted, valued] = if term.is_some() { [mask.entries(), 0] } else { [0, mask.entries()] };
+    let [counted, valued] = if term.is_some() { [mask.nnz(), 0] } else { [0, mask.nnz()] };
     let has_flags = analysis.is_none();
     let (mut counts, mut flags, mut sums) = (
         host::cleared::<u32>(counted)?,
@@ -90,7 +91,7 @@ pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted, analysis: Option<&Analy
     if term.is_none() && !has_flags {
         return Ok((mask.clone(), Values::Each(Array::new(ty, sums))));
     }
-    burble::timed("compact", mask.entries(), "entries", || {
+    burble::timed("compact", mask.nnz(), "entries", || {
         let has_matches = |start: usize, flags: &mut [bool]| {
             flags.iter_mut().zip(&counts[start..]).for_each(|(flag, &count)| *flag = count > 0)
         };
@@ -98,7 +99,7 @@ pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted, analysis: Option<&Analy
         let values = match (term, job.iso_result()) {
             (None, _) => alive.values(cpu, &Values::Each(Array::new(ty, sums)))?,
             (_, Some(iso)) => iso,
-            (Some(term), _) => Values::Each(alive.keep_words(cpu, &counts, ty, &repeater(&job.ring.add, term))?),
+            (Some(term), _) => Values::Each(alive.keep_words(cpu, &counts, ty, &repeater(&job.semiring.add, term))?),
         };
         drop((counts, flags));
         Ok((alive.pattern(cpu, mask, wanted)?, values))
@@ -106,8 +107,8 @@ pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted, analysis: Option<&Analy
 }
 
 /// The fold of the product's entries by `monoid`, which is of their type. No entry outlives its batch.
-pub(crate) fn dot3_total(cpu: Cpu, job: &Dot3, monoid: &Fold) -> Result<Scalar> {
-    let (term, add) = (job.constant_term(), &job.ring.add);
+pub(crate) fn dot3_total(cpu: Cpu, job: &Dot3, monoid: &DynMonoid) -> Result<Scalar> {
+    let (term, add) = (job.constant_term(), &job.semiring.add);
     if let Some(full) = dense::Full::new(job)? {
         let folds =
             host::map_each_with(full.bounds.windows(2).enumerate(), Scratch::default, |room, (piece, bounds)| {

@@ -4,7 +4,7 @@
 
 use super::batch::Span;
 use crate::host::{self, GRAIN};
-use crate::matrix::PatternView;
+use crate::storage::PatternView;
 use crate::{Result, burble};
 
 /// A vector has a cell for this many of its entries, at the matching place, so its span also finds its cells.

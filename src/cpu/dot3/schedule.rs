@@ -13,7 +13,8 @@ use super::packed::Packed;
 use crate::cpu::values::Places;
 use crate::host::simd::Cpu;
 use crate::host::{self, GRAIN};
-use crate::matrix::{Dot3, PatternView};
+use crate::kernel::Dot3;
+use crate::storage::PatternView;
 use crate::{Result, burble};
 
 /// Entries that go through the stages together.
@@ -30,7 +31,7 @@ const MOST_CLASSES: usize = 256;
 
 /// Takes a batch's results, and may return a fold of them. Among consecutive places, those that are
 /// left to the second pass have no match. Under a mirror it gets each batch twice.
-pub(super) type Deliver<'a, Fold> = dyn Fn(Places<'_>, Found<'_>) -> Option<Fold> + Sync + 'a;
+pub(super) type Deliver<'a, DynMonoid> = dyn Fn(Places<'_>, Found<'_>) -> Option<DynMonoid> + Sync + 'a;
 
 /// An entry that waits for the second pass.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -98,12 +99,12 @@ impl<'a> Schedule<'a> {
 
     /// Returns what the batches' deliveries did, in an order that depends only on the operands; or `None` if the mask
     /// was taken to be symmetric and is not, so that some entries were never delivered.
-    pub(super) fn run<Fold: Send>(
+    pub(super) fn run<DynMonoid: Send>(
         &self,
         cpu: Cpu,
         job: &'a Dot3,
-        deliver: &Deliver<'_, Fold>,
-    ) -> Result<Option<Vec<Fold>>> {
+        deliver: &Deliver<'_, DynMonoid>,
+    ) -> Result<Option<Vec<DynMonoid>>> {
         let (entries, mut near, mut far) = (self.mask.indices.len(), self.near, self.far);
         if let Some((packed, shared)) = &self.packed {
             (near.packed, far.packed) = (shared.then_some(packed), Some(packed));
@@ -111,7 +112,7 @@ impl<'a> Schedule<'a> {
         let (near_values, far_values) = (job.dots.near.core.values.host()?, job.dots.far.core.values.host()?);
 
         let workspace =
-            || (Worker::new(cpu, job, [near, far], [near_values, far_values], job.flipped), Lists::default());
+            || (Worker::new(cpu, job, [near, far], [near_values, far_values], job.flipxy), Lists::default());
         let mut pieces = burble::timed("near vectors held", entries, "entries", || {
             let ranges = host::chunk_ranges(entries, self.piece);
             host::map_each_with(ranges, workspace, |(worker, lists), range| {
@@ -122,7 +123,7 @@ impl<'a> Schedule<'a> {
         let deferred = sorted(pieces.iter_mut().map(|piece| std::mem::take(&mut piece.1.deferred)).collect())?;
         if !deferred.is_empty() {
             let workspace =
-                || (Worker::new(cpu, job, [far, near], [far_values, near_values], !job.flipped), Lists::default());
+                || (Worker::new(cpu, job, [far, near], [far_values, near_values], !job.flipxy), Lists::default());
             pieces.extend(burble::timed("far vectors held", deferred.len(), "entries", || {
                 host::map_each_with(deferred.chunks(self.piece), workspace, |(worker, lists), piece| {
                     self.second_pass(worker, lists, piece, deliver)
@@ -136,14 +137,14 @@ impl<'a> Schedule<'a> {
         Ok(complete.then(|| pieces.into_iter().flat_map(|piece| piece.0).collect()))
     }
 
-    fn first_pass<Fold>(
+    fn first_pass<DynMonoid>(
         &self,
         cpu: Cpu,
         worker: &mut Worker<'_>,
         lists: &mut Lists,
         range: Range<usize>,
-        deliver: &Deliver<'_, Fold>,
-    ) -> (Vec<Fold>, Remains) {
+        deliver: &Deliver<'_, DynMonoid>,
+    ) -> (Vec<DynMonoid>, Remains) {
         let (mut folds, mut remains, mut vectors) =
             (Vec::new(), Remains::default(), std::mem::take(&mut lists.vectors));
         self.mask.list_vectors(range.clone(), &mut vectors);
@@ -174,13 +175,13 @@ impl<'a> Schedule<'a> {
         (folds, Remains { usage: worker.take_usage(), ..remains })
     }
 
-    fn second_pass<Fold>(
+    fn second_pass<DynMonoid>(
         &self,
         worker: &mut Worker<'_>,
         lists: &mut Lists,
         piece: &[Deferred],
-        deliver: &Deliver<'_, Fold>,
-    ) -> (Vec<Fold>, Remains) {
+        deliver: &Deliver<'_, DynMonoid>,
+    ) -> (Vec<DynMonoid>, Remains) {
         let folds = piece.chunks(BATCH).filter_map(|batch| {
             self.list_deferred(batch, lists);
             deliver(

@@ -16,7 +16,7 @@ const THREADED_TERMS: usize = 1 << 22;
 pub(super) fn multiply(product: &Product<'_>, out: &mut [u8], may_use_threads: bool) {
     let threaded = may_use_threads && product.sizes.iter().product::<usize>() >= THREADED_TERMS;
     let threads = if threaded { Par::rayon(rayon::current_num_threads()) } else { Par::Seq };
-    with_type!(product.ring.ty(), T in [F32 F64 C32 C64] => typed_multiply::<T>(product, typed_mut(out), threads), else unreachable!("it is a float"))
+    with_type!(product.semiring.ty(), T in [F32 F64 C32 C64] => typed_multiply::<T>(product, typed_mut(out), threads), else unreachable!("it is a float"))
 }
 
 fn typed_multiply<T: Numeric + ComplexField>(product: &Product<'_>, out: &mut [T], threads: Par) {

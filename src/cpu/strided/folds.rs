@@ -4,9 +4,10 @@ use crate::Result;
 use crate::cpu::values::BATCH;
 use crate::host::simd::prefetch;
 use crate::host::{self, GRAIN, Scratch};
-use crate::matrix::{Array, Folds, Frame};
+use crate::kernel::{Folds, StridedLayout};
+use crate::storage::Array;
 
-pub(super) fn folds(job: &Folds, arrays: &[Array], target: &Frame, out: &mut [u8]) -> Result<()> {
+pub(super) fn folds(job: &Folds, arrays: &[Array], target: &StridedLayout, out: &mut [u8]) -> Result<()> {
     let (owner, [_, len, inner], parts, monoid) = (job.values.values(arrays), job.sizes(), job.parts(), &job.monoid);
     let size = monoid.ty().size();
     let values = &owner.host()?.bytes[job.values.frame.offset * size..];

@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use super::blas;
 use crate::Result;
-use crate::algebra::{Ring, Scalar, Tile, Type};
+use crate::algebra::{DynSemiring, Scalar, Tile, Type};
 use crate::host::simd::Cpu;
-use crate::host::{self, GRAIN, Scratch, typed, typed_mut, with_carrier};
-use crate::matrix::{Array, Frame, Gemm, View};
+use crate::host::{self, GRAIN, Scratch, typed, typed_mut, with_same_size_type};
+use crate::kernel::{Gemm, StridedLayout, View};
+use crate::storage::Array;
 
 /// The most rows and columns of a block of sums, which stays in L2; and the terms that a panel in L1 has for each.
 const BLOCK_ROWS: usize = 192;
@@ -28,7 +29,7 @@ pub(super) struct Operand<'a> {
 
 /// One product of a batch.
 pub(super) struct Product<'a> {
-    pub(super) ring: &'a Ring,
+    pub(super) semiring: &'a DynSemiring,
     pub(super) operands: [Operand<'a>; 2],
     pub(super) scales: Option<[Scalar; 2]>,
     /// Rows, columns and terms.
@@ -37,21 +38,21 @@ pub(super) struct Product<'a> {
     pub(super) leading: usize,
 }
 
-pub(super) fn gemm(cpu: Cpu, job: &Gemm, arrays: &[Array], target: &Frame, out: &mut [u8]) -> Result<()> {
-    let ([batch, rows, cols, terms], ty, threads) = (job.sizes(), job.ring.ty(), rayon::current_num_threads());
+pub(super) fn gemm(cpu: Cpu, job: &Gemm, arrays: &[Array], target: &StridedLayout, out: &mut [u8]) -> Result<()> {
+    let ([batch, rows, cols, terms], ty, threads) = (job.sizes(), job.semiring.ty(), rayon::current_num_threads());
     let owners = job.operands.each_ref().map(|operand| operand.values(arrays));
     let (values, size) = ([owners[0].host()?.bytes, owners[1].host()?.bytes], ty.size());
     let scale = |view: &View| view.values(arrays).host().map(|own| Scalar::from_bytes(ty, own.at(view.frame.offset)));
     let scales = job.scales.as_ref().map(|[alpha, beta]| Ok([scale(alpha)?, scale(beta)?])).transpose()?;
-    let leading = |frame: &Frame| frame.leading().expect("it was laid out so");
-    let start = |frame: &Frame, matrix: usize| (frame.offset + matrix * frame.strides[0]) * size;
+    let leading = |frame: &StridedLayout| frame.leading().expect("it was laid out so");
+    let start = |frame: &StridedLayout, matrix: usize| (frame.offset + matrix * frame.strides[0]) * size;
     let product = |matrix: usize| {
-        let operand = |side: usize, frame: &Frame| Operand {
+        let operand = |side: usize, frame: &StridedLayout| Operand {
             values: &values[side][start(frame, matrix)..],
             leading: leading(frame),
         };
         let operands = [0, 1].map(|side| operand(side, &job.operands[side].frame));
-        Product { ring: &job.ring, operands, scales, sizes: [rows, cols, terms], leading: leading(target).1 }
+        Product { semiring: &job.semiring, operands, scales, sizes: [rows, cols, terms], leading: leading(target).1 }
     };
 
     let band = match job.is_blas() {
@@ -90,7 +91,7 @@ impl Operand<'_> {
     /// an operator never sees one that no operand has.
     fn copy(self, size: usize, [rows, cols]: [Range<usize>; 2], width: usize, out: &mut [u8]) {
         let [down, across] = if self.leading.0 { [self.leading.1, 1] } else { [1, self.leading.1] };
-        with_carrier!(size, C => {
+        with_same_size_type!(size, C => {
             for (row, places) in rows.zip(typed_mut::<C>(out).chunks_mut(width)) {
                 let values = &typed::<C>(self.values)[row * down + cols.start * across..];
                 host::copy_strided(values, across, &mut places[..cols.len()]);
@@ -110,21 +111,23 @@ impl Product<'_> {
         [left, right, sums, rooms @ ..]: &mut [Scratch; 5],
         out: &mut [u8],
     ) {
-        let (Self { ring, operands: [a, b], sizes: [_, cols, terms], .. }, size) = (self, self.ring.ty().size());
+        let (Self { semiring, operands: [a, b], sizes: [_, cols, terms], .. }, size) =
+            (self, self.semiring.ty().size());
         let (width, height) = (Tile::columns(size), rows.len().next_multiple_of(Tile::ROWS));
         for columns in host::ranges(0..*cols, BLOCK_COLUMNS) {
             // The sums are in panels as wide as a tile. Those past the edges are dropped.
             let sums = sums.take(height * columns.len().next_multiple_of(width) * size);
-            host::fill(ring.add.neutral.bytes(), sums);
+            host::fill(semiring.add.neutral.bytes(), sums);
             // A float minimum starts as NaN, and is quicker once it is a number; so its first term goes alone.
-            let alone = usize::from(ring.ty().is_float() && ring.add.neutral.cast(Type::F64).get::<f64>().is_nan());
+            let alone =
+                usize::from(semiring.ty().is_float() && semiring.add.neutral.cast(Type::F64).get::<f64>().is_nan());
             for terms in host::ranges(0..alone, 1).chain(host::ranges(alone..*terms, BLOCK_TERMS)) {
                 let (left, right) = (left.take(height * terms.len() * size), right.take(terms.len() * width * size));
                 a.copy(size, [rows.clone(), terms.clone()], terms.len(), left);
                 for (panel, sums) in host::ranges(columns.clone(), width).zip(sums.chunks_mut(height * width * size)) {
                     b.copy(size, [terms.clone(), panel], width, right);
                     let tile = Tile { left, right, sums };
-                    match ring.fused {
+                    match semiring.fused {
                         Some(loops) => (loops.tiles)(cpu, tile),
                         None => self.add_terms(tile, rows.len(), rooms),
                     }
@@ -142,7 +145,7 @@ impl Product<'_> {
     /// What [`Tile`] asks, for a semiring with no loop of its own: a row's terms are made together, and folded in
     /// halves.
     fn add_terms(&self, Tile { left, right, sums }: Tile<'_>, rows: usize, [first, second]: &mut [Scratch; 2]) {
-        let (Ring { add, multiply, .. }, size) = (self.ring, self.ring.ty().size());
+        let (DynSemiring { add, multiply, .. }, size) = (self.semiring, self.semiring.ty().size());
         let line = Tile::columns(size) * size;
         for (factors, sums) in left.chunks(right.len() / line * size).zip(sums.chunks_mut(line)).take(rows) {
             let (mut terms, mut other) = (first.take(right.len() + line), second.take(right.len() + line));
@@ -162,7 +165,7 @@ impl Product<'_> {
 
     fn store(&self, sums: &[u8], [first, second]: &mut [Scratch; 2], places: &mut [u8]) {
         let Some([alpha, beta]) = self.scales else { return places.copy_from_slice(sums) };
-        let (Ring { add, multiply, .. }, len) = (self.ring, sums.len());
+        let (DynSemiring { add, multiply, .. }, len) = (self.semiring, sums.len());
         let (spread, (new, old)) = (first.take(len), second.take(2 * len).split_at_mut(len));
         for (scale, values, scaled) in [(alpha, sums, &mut *new), (beta, &*places, &mut *old)] {
             host::fill(scale.bytes(), spread);

@@ -6,11 +6,12 @@ mod gemm;
 mod zip;
 
 use crate::host::simd::Cpu;
-use crate::matrix::{Array, Frame, Job};
+use crate::kernel::{Job, StridedLayout};
+use crate::storage::Array;
 use crate::{Result, burble};
 
 /// Fills the `target` in `out`. `arrays` are the program's others.
-pub(crate) fn run_strided(cpu: Cpu, job: &Job, arrays: &[Array], target: &Frame, out: &mut [u8]) -> Result<()> {
+pub(crate) fn run_strided(cpu: Cpu, job: &Job, arrays: &[Array], target: &StridedLayout, out: &mut [u8]) -> Result<()> {
     match job {
         Job::Zip(job) => burble::timed("map", target.len(), "items", || zip::zip(cpu, job, arrays, target, out)),
         Job::Folds(job) => {

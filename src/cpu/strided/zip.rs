@@ -6,10 +6,11 @@ use crate::Result;
 use crate::algebra::{Numeric, Type};
 use crate::cpu::values::{BATCH, Evaluator, Places, Reader};
 use crate::host::simd::Cpu;
-use crate::host::{self, Scratch, typed, typed_mut, with_carrier};
-use crate::matrix::{Array, Frame, HostValues, Zip};
+use crate::host::{self, Scratch, typed, typed_mut, with_same_size_type};
+use crate::kernel::{StridedLayout, Zip};
+use crate::storage::{Array, HostValues};
 
-pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &Frame, out: &mut [u8]) -> Result<()> {
+pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &StridedLayout, out: &mut [u8]) -> Result<()> {
     let owners = job.operands.each_ref().map(|operand| operand.values(arrays));
     let (values, size) = ([owners[0].host()?, owners[1].host()?], job.rule.output.size());
     // The target's positions ascend with its items, so each piece has its own part of it.
@@ -40,7 +41,7 @@ pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &Frame, out: &m
             }
             let (results, step) = (results.take(bytes), target.strides[target.strides.len() - 1]);
             evaluator.apply(operands, [&[]; 2], None, results);
-            with_carrier!(size, C => {
+            with_same_size_type!(size, C => {
                 let (places, results) = (typed_mut::<C>(part), typed::<C>(results));
                 target.for_each_run(batch, |first, run| match step {
                     1 => places[first - skipped..][..run.len()].copy_from_slice(&results[run]),
@@ -53,7 +54,7 @@ pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &Frame, out: &m
 }
 
 /// The position of the first of these items, if the others follow it.
-fn unbroken(frame: &Frame, items: &Range<usize>) -> Option<usize> {
+fn unbroken(frame: &StridedLayout, items: &Range<usize>) -> Option<usize> {
     let (width, step) = frame.axes().next_back()?;
     let is_packed = || frame.is_packed() || (step == 1 && items.start % width + items.len() <= width);
     is_packed().then(|| frame.position(items.start))
@@ -61,7 +62,7 @@ fn unbroken(frame: &Frame, items: &Range<usize>) -> Option<usize> {
 
 fn read<'a>(
     (values, reader): (HostValues<'a>, &'a mut Reader<'_>),
-    frame: &Frame,
+    frame: &StridedLayout,
     items: Range<usize>,
     room: &'a mut Scratch,
 ) -> &'a [u8] {
@@ -70,14 +71,14 @@ fn read<'a>(
     }
     let (size, step) = (values.ty.size(), frame.strides[frame.strides.len() - 1]);
     let out = room.take(items.len() * size);
-    with_carrier!(size, C => {
+    with_same_size_type!(size, C => {
         let (values, places) = (typed::<C>(values.bytes), typed_mut::<C>(out));
         frame.for_each_run(items, |first, run| host::copy_strided(&values[first..], step, &mut places[run]))
     });
     out
 }
 
-fn positions<'a, N: Numeric>(frame: &Frame, items: Range<usize>, room: &'a mut Scratch) -> &'a [u8] {
+fn positions<'a, N: Numeric>(frame: &StridedLayout, items: Range<usize>, room: &'a mut Scratch) -> &'a [u8] {
     let (out, step) = (room.take(size_of::<N>() * items.len()), frame.strides[frame.strides.len() - 1]);
     let places = typed_mut::<N>(out);
     frame.for_each_run(items, |first, run| {

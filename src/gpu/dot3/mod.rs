@@ -14,9 +14,10 @@ use variant::{Output, Terms, Variant};
 
 use super::compact::{Finish, compact};
 use super::pattern::{Anchored, Positions};
-use crate::algebra::{Ring, Scalar};
+use crate::algebra::{DynSemiring, Scalar};
 use crate::device::{Device, Source};
-use crate::matrix::{Dot3, Pattern, Values, Wanted};
+use crate::kernel::{Dot3, Wanted};
+use crate::storage::{Pattern, Values};
 use crate::{Result, burble};
 
 /// A smaller mask is not worth the round trip that asks whether it is symmetric.
@@ -34,7 +35,7 @@ pub(crate) fn dot3(
     let terms = if iso.is_some() { Terms::existence() } else { terms(job) };
     let variant = Variant::new(job, terms, Output::Stored, device.info().capability_number());
     let finish = match job.constant_term() {
-        Some(term) if iso.is_none() => Finish::repeat(variant.offset, &job.ring.add, term),
+        Some(term) if iso.is_none() => Finish::repeat(variant.offset, &job.semiring.add, term),
         _ => Finish::copy_type(variant.offset, variant.stored()),
     };
     let positions = Positions::new(device, variant.offset)?;
@@ -47,7 +48,7 @@ pub(crate) fn dot3(
             run.repeat(findings.buckets.as_ref()).and(device.finish()).map(|()| run)?
         }
         None => {
-            let guess = with_mirror(&positions, &mask, dots.mask.entries(), variant.clone())?;
+            let guess = with_mirror(&positions, &mask, dots.mask.nnz(), variant.clone())?;
             let (mut run, _) = compute(device, job, &mask, guess, vec![finish.source()])?;
             let buckets = run.buckets.take();
             if let Some(analysis) = analysis {
@@ -108,7 +109,7 @@ fn compute<'a>(
 /// The fold of every term of the product by its own monoid, which must be exact unless the terms are constant.
 pub(crate) fn dot3_total(device: &Device, job: &Dot3) -> Result<Scalar> {
     let (variant, add) =
-        (Variant::new(job, terms(job), Output::Fused, device.info().capability_number()), &job.ring.add);
+        (Variant::new(job, terms(job), Output::Fused, device.info().capability_number()), &job.semiring.add);
     let mask = Positions::new(device, variant.offset)?.anchor(&job.dots.mask)?;
     let status = compute(device, job, &mask, variant, Vec::new())?.1.expect("a fused run reads its status");
     Ok(match job.constant_term() {
@@ -120,13 +121,16 @@ pub(crate) fn dot3_total(device: &Device, job: &Dot3) -> Result<Scalar> {
     })
 }
 
-/// The sources that products over `ring` may need, unless they are irregular or have wide offsets. Some repeat.
-pub(super) fn every_source(ring: &Ring, capability: u32) -> Vec<Source> {
+/// The sources that products over `semiring` may need, unless they are irregular or have wide offsets. Some repeat.
+pub(super) fn every_source(semiring: &DynSemiring, capability: u32) -> Vec<Source> {
     let outputs = [Output::Stored, Output::Mirrored, Output::Fused];
     let mut kinds = vec![(Terms::existence(), &outputs[..2]), (Terms::count(), &outputs[..])];
-    if ring.multiply.reads.contains(&true) {
-        kinds.extend([false, true].map(|flipped| {
-            (Terms::values(ring, flipped), &outputs[..2 + usize::from(ring.add.exact && ring.ty().is_real())])
+    if semiring.multiply.reads.contains(&true) {
+        kinds.extend([false, true].map(|flipxy| {
+            (
+                Terms::values(semiring, flipxy),
+                &outputs[..2 + usize::from(semiring.add.exact && semiring.ty().is_real())],
+            )
         }));
     }
     let each = kinds.iter().flat_map(|(terms, outputs)| outputs.iter().map(move |&output| (terms, output)));
@@ -147,7 +151,7 @@ fn with_wide_values_listed(device: &Device, job: &Dot3) -> Result<Dot3> {
 }
 
 fn terms(job: &Dot3) -> Terms {
-    if job.constant_term().is_some() { Terms::count() } else { Terms::values(&job.ring, job.flipped) }
+    if job.constant_term().is_some() { Terms::count() } else { Terms::values(&job.semiring, job.flipxy) }
 }
 
 fn iso_words(job: &Dot3) -> [u64; 2] {

@@ -2,11 +2,12 @@
 
 use super::bucket::Bucket;
 use super::status::Status;
-use super::variant::{Output, Variant, Visit};
+use super::variant::{Ewise, Output, Variant};
 use crate::device::{Buffer, Device, Launch, Module};
 use crate::gpu::map::cast;
 use crate::gpu::pattern::{Anchored, bit_words, tile_blocks};
-use crate::matrix::{Array, Dots, Operand};
+use crate::kernel::{Dots, Operand};
+use crate::storage::Array;
 use crate::{Result, burble};
 
 /// Threads in a block of `count_items` and `place_items`.
@@ -50,7 +51,7 @@ impl<'a> Run<'a> {
         iso: [u64; 2],
         variant: &Variant,
     ) -> Result<Self> {
-        let (entries, mut job, mut widened) = (dots.mask.entries(), mask.parameter.to_vec(), Vec::new());
+        let (entries, mut job, mut widened) = (dots.mask.nnz(), mask.parameter.to_vec(), Vec::new());
         for (Operand { core, picks }, iso) in [&dots.near, &dots.far].into_iter().zip(iso) {
             let offsets = core.pattern().map(|pattern| cast(device, &pattern.offsets, variant.offset)).transpose()?;
             let indices = core.pattern().map(|pattern| &pattern.indices);
@@ -63,7 +64,7 @@ impl<'a> Run<'a> {
 
         let far_groups = 1 + if variant.interchangeable { 0 } else { dots.mask.vectors() };
         let (groups, bit_bytes) = (far_groups + dots.mask_width, (4 * bit_words(entries)).next_multiple_of(16));
-        let tally_bytes = if variant.visit == Visit::Sorted { 8 * groups } else { 0 };
+        let tally_bytes = if variant.visit == Ewise::Sorted { 8 * groups } else { 0 };
         let bit_arrays = if variant.output == Output::Fused { 1 } else { 2 };
         let scratch = device.allocate_zeroed(size_of::<Status>() + bit_arrays * bit_bytes + tally_bytes, 1)?;
         let [waiting, alive, tallies] =

@@ -1,10 +1,11 @@
 //! Everything about a product that its kernels are compiled for.
 
 use super::bucket::{Bucket, Shape};
-use crate::algebra::{Any, Pair, Plus, Ring, Semiring, Type};
+use crate::algebra::{Any, DynSemiring, Pair, Plus, Semiring, Type};
 use crate::device::{Source, Template};
 use crate::gpu::prelude::{common_offset, positioned, with_ring};
-use crate::matrix::{Core, Dot3};
+use crate::kernel::Dot3;
+use crate::storage::Core;
 
 /// From this mean length of two vectors together, phase1 sorts its entries and merges with 16-byte loads.
 const SORTED_LENGTH: usize = 12;
@@ -13,25 +14,25 @@ const SORTED_LENGTH: usize = 12;
 #[derive(Clone, PartialEq)]
 pub(super) struct Terms {
     /// The part of the prelude that declares the semiring.
-    ring: Source,
+    semiring: Source,
     /// The type of what is kept for an entry; none if only its existence matters.
     ty: Option<Type>,
     counts: bool,
 }
 
 impl Terms {
-    pub(super) fn values(ring: &Ring, flipped: bool) -> Self {
-        let source =
-            with_ring(Source::new(Template::Dot3Phase1), ring, flipped).constant("Commutes", ring.multiply.commutes);
-        Self { ring: source, ty: Some(ring.ty()), counts: false }
+    pub(super) fn values(semiring: &DynSemiring, flipxy: bool) -> Self {
+        let source = with_ring(Source::new(Template::Dot3Phase1), semiring, flipxy)
+            .constant("Commutes", semiring.multiply.commutes);
+        Self { semiring: source, ty: Some(semiring.ty()), counts: false }
     }
 
     pub(super) fn count() -> Self {
-        Self { counts: true, ..Self::values(&Semiring::<u32>::new(Plus, Pair).ring, false) }
+        Self { counts: true, ..Self::values(&Semiring::<u32>::new(Plus, Pair).semiring, false) }
     }
 
     pub(super) fn existence() -> Self {
-        Self { ty: None, counts: true, ..Self::values(&Semiring::<u32>::new(Any, Pair).ring, false) }
+        Self { ty: None, counts: true, ..Self::values(&Semiring::<u32>::new(Any, Pair).semiring, false) }
     }
 }
 
@@ -47,7 +48,7 @@ pub(super) enum Output {
 
 /// How the kernel that visits every mask entry works.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Visit {
+pub(super) enum Ewise {
     Direct,
     Sorted,
     /// Both operands are dense, and a vector is about this many loads: 8, 16, 32 or 64. If `packed`, each is 16 bytes.
@@ -59,7 +60,7 @@ pub(super) enum Visit {
     },
 }
 
-impl Visit {
+impl Ewise {
     /// Whether a dot product costs enough more than finding its mirror image.
     pub(super) fn can_mirror(self) -> bool {
         matches!(self, Self::Sorted | Self::Dense { packed: true, loads: 32.., .. })
@@ -71,7 +72,7 @@ pub(super) struct Variant {
     pub(super) offset: Type,
     terms: Terms,
     pub(super) output: Output,
-    pub(super) visit: Visit,
+    pub(super) visit: Ewise,
     /// Whether near, and far, are bitmap or full.
     pub(super) dense: [bool; 2],
     /// Whether an operand has picks, or has one value where values are read.
@@ -96,14 +97,14 @@ impl Variant {
                     && cores.map(Core::present).iter().all(Option::is_none)
                     && (width * size).is_multiple_of(16);
                 let packs = if packed { width * size / 16 } else { width };
-                Visit::Dense {
+                Ewise::Dense {
                     loads: 1 << packs.clamp(8, 64).ilog2(),
                     packed,
                     exact: packed && matches!(packs, 8 | 16 | 32),
                 }
             }
-            [false, false] if dots.mean_lengths() >= SORTED_LENGTH => Visit::Sorted,
-            _ => Visit::Direct,
+            [false, false] if dots.mean_lengths() >= SORTED_LENGTH => Ewise::Sorted,
+            _ => Ewise::Direct,
         };
         Self {
             offset: if dots.mask.offsets.ty() == Type::U64 { Type::U64 } else { common_offset(cores, 0) },
@@ -123,10 +124,10 @@ impl Variant {
         let packs = !terms.counts && terms.ty.is_none_or(|ty| ty.size() <= 16);
         let packings = &[[false, false], [true, false], [true, true]][..if packs { 3 } else { 1 }];
         let dense_visits = packings.iter().flat_map(|&[packed, exact]| {
-            [8, 16, 32, 64].map(|loads| ([true; 2], Visit::Dense { loads, packed, exact: exact && loads < 64 }))
+            [8, 16, 32, 64].map(|loads| ([true; 2], Ewise::Dense { loads, packed, exact: exact && loads < 64 }))
         });
-        let direct_visits = [[false, false], [false, true], [true, false]].map(|dense| (dense, Visit::Direct));
-        let visits = [([false; 2], Visit::Sorted)].into_iter().chain(direct_visits).chain(dense_visits);
+        let direct_visits = [[false, false], [false, true], [true, false]].map(|dense| (dense, Ewise::Direct));
+        let visits = [([false; 2], Ewise::Sorted)].into_iter().chain(direct_visits).chain(dense_visits);
         let mut sources = Vec::new();
         for (dense, visit) in visits.filter(|&(_, visit)| output != Output::Mirrored || visit.can_mirror()) {
             let variant = Self {
@@ -173,12 +174,12 @@ impl Variant {
     /// The kernel that visits every mask entry.
     pub(super) fn phase1(&self) -> Source {
         match self.visit {
-            Visit::Dense { loads, packed, exact } => self
+            Ewise::Dense { loads, packed, exact } => self
                 .computing(Template::Dot3Dense)
                 .constant("GroupLanes", if exact { loads } else { (loads / 2).max(8) })
                 .constant("Packed", packed)
                 .constant("OnePack", exact),
-            visit => self.computing(Template::Dot3Phase1).constant("Sorted", visit == Visit::Sorted),
+            visit => self.computing(Template::Dot3Phase1).constant("Sorted", visit == Ewise::Sorted),
         }
     }
 
@@ -214,6 +215,6 @@ impl Variant {
     }
 
     fn computing(&self, template: Template) -> Source {
-        self.common(template).and_prelude_of(&self.terms.ring)
+        self.common(template).and_prelude_of(&self.terms.semiring)
     }
 }

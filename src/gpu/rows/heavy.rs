@@ -6,7 +6,7 @@ use crate::device::{Device, Template};
 use crate::gpu::compact;
 use crate::gpu::pattern::{Positions, bit_words, tile_blocks, unanchored};
 use crate::gpu::transpose::Entries;
-use crate::matrix::{Array, Core, Pattern};
+use crate::storage::{Array, Core, Pattern};
 use crate::{Result, host};
 
 /// A batch ends once it has this many terms. It takes up to 40 bytes for each in `f64`.
@@ -70,7 +70,7 @@ impl Batch {
 
     /// `outputs` are the scan of the result's lengths, its indices and its values.
     pub(super) fn copy_entries(&self, run: &Run<'_>, outputs: &[u64]) -> Result<()> {
-        let (device, entries) = (run.terms.device, self.core.entries());
+        let (device, entries) = (run.terms.device, self.core.nnz());
         let module = device.module(run.arithmetic.source(Template::RowsHeavy, run.offset))?;
         let batch = [&[self.list.device(device)?][..], &unanchored(device, self.pattern())?].concat();
         let parameters = [&batch[..], &[Array::address(self.core.values.each(), device)?], outputs].concat();

@@ -50,7 +50,7 @@ impl Team {
     /// The `Room`s of a block: to sum by an arithmetic, or else to count.
     fn shared_bytes(self, arithmetic: Option<&Arithmetic>) -> usize {
         let (capacity, cell) = (OWN * self.threads, self.offset.size().max(self.key.size()));
-        let each = arithmetic.map_or(8, |arithmetic| cell + arithmetic.ring.ty().size() + 2);
+        let each = arithmetic.map_or(8, |arithmetic| cell + arithmetic.semiring.ty().size() + 2);
         let parts = [8 * capacity.div_ceil(32), capacity * each];
         self.block() / self.threads * 16 * (parts.iter().map(|bytes| bytes.div_ceil(16)).sum::<usize>() | 1)
     }

@@ -14,7 +14,8 @@ use super::pattern::{Positions, Scan};
 use super::prelude::{Arithmetic, common_offset, positioned};
 use crate::algebra::Type;
 use crate::device::{Device, Module, Source, Template};
-use crate::matrix::{Array, Core, Pattern, Rows, Values, offset_type};
+use crate::kernel::Rows;
+use crate::storage::{Array, Core, Pattern, Values, offset_type};
 use crate::{Result, burble};
 
 /// `MOST_BINS` and `BIN_BLOCK` in `rows_plan.cu`.
@@ -35,7 +36,7 @@ struct Terms<'a> {
 
 impl<'a> Terms<'a> {
     fn new(device: &'a Device, [left, right]: [&Pattern; 2], offset: Type) -> Result<Self> {
-        let (plan, entries) = (device.module(plan_source(offset))?, left.entries());
+        let (plan, entries) = (device.module(plan_source(offset))?, left.nnz());
         let offsets = [cast(device, &left.offsets, offset)?, cast(device, &right.offsets, offset)?];
         let counts = device.allocate(entries, 4)?;
         let parameters = [left.indices.device(device)?, entries as u64, offsets[1].device(device)?, counts.address()];
@@ -88,7 +89,7 @@ pub(crate) fn rows(device: &Device, job: &Rows) -> Result<Core> {
     let (mask, address) = (job.mask.as_ref().map(|mask| &mask.core), |array| Array::address(array, device));
     // A vector has no more terms than the right operand has entries.
     let cores = [&job.left, &job.right].into_iter().chain(mask.filter(|mask| mask.pattern().is_some()));
-    let offset = common_offset(cores, right.entries() + heavy::BATCH_TERMS);
+    let offset = common_offset(cores, right.nnz() + heavy::BATCH_TERMS);
     let (terms, arithmetic, mask_pattern) =
         (Terms::new(device, [left, right], offset)?, Arithmetic::of(job), mask.and_then(Core::pattern));
     let mask_offsets = mask_pattern.map(|pattern| cast(device, &pattern.offsets, offset)).transpose()?;
@@ -109,7 +110,7 @@ pub(crate) fn rows(device: &Device, job: &Rows) -> Result<Core> {
     ];
     let (words, operands) = (words.concat(), arithmetic.operands(device, job)?);
     let run = Run { terms, offset, width: job.right.width, arithmetic, job: words, operands };
-    let pushed = if left.vectors() == 1 { run.push(left.entries())? } else { None };
+    let pushed = if left.vectors() == 1 { run.push(left.nnz())? } else { None };
     pushed.map_or_else(|| run.by_bins(left, job.mask.is_some()), Ok)
 }
 

@@ -6,7 +6,7 @@ use crate::algebra::{Max, Min, Plus, Terminal, Type};
 use crate::device::{Source, Template};
 use crate::gpu::pattern::Positions;
 use crate::gpu::prelude::Arithmetic;
-use crate::matrix::{Array, Core, Pattern};
+use crate::storage::{Array, Core, Pattern};
 
 /// The bitmap may have this many bits, and this many more for each entry of the vector. Past that, sorting costs less.
 const FREE_BITS: usize = 1 << 26;
@@ -14,7 +14,7 @@ const BITS_PER_ENTRY: usize = 1 << 10;
 
 /// The kernels, if atomics can add the terms so that their order changes no bit.
 pub(in crate::gpu) fn source(offset: Type, arithmetic: &Arithmetic) -> Option<Source> {
-    let (add, ty) = (&arithmetic.ring.add, arithmetic.ring.ty());
+    let (add, ty) = (&arithmetic.semiring.add, arithmetic.semiring.ty());
     let adds = add.exact && add.function.is::<Plus>();
     let picks = add.function.is::<Min>() || add.function.is::<Max>() || add.terminal == Terminal::Always;
     let is_atomic = (adds || picks) && ty.is_real() && ty.size() >= 4;

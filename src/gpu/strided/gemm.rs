@@ -2,10 +2,11 @@
 
 use super::first_item;
 use crate::Result;
-use crate::algebra::{Max, Min, Ring, Scalar, Type};
+use crate::algebra::{DynSemiring, Max, Min, Scalar, Type};
 use crate::device::{BlasMatrix, BlasProduct, Queue, Source, Template};
 use crate::gpu::prelude::{literal, positioned, with_ring};
-use crate::matrix::{Array, Frame, Gemm, offset_type};
+use crate::kernel::{Gemm, StridedLayout};
+use crate::storage::{Array, offset_type};
 
 /// Threads along the side of a tile: for a large product, and for one that would leave most of such tiles empty or
 /// most multiprocessors idle.
@@ -20,31 +21,33 @@ fn own(ty: Type, threads: usize) -> usize {
     }
 }
 
-fn source(ring: &Ring, offset: Type, threads: usize, by_term: [bool; 2], scaled: bool) -> Source {
+fn source(semiring: &DynSemiring, offset: Type, threads: usize, by_term: [bool; 2], scaled: bool) -> Source {
     // These pass over NaN as `add` does, in one instruction where that takes three.
-    let accumulate = match &ring.add.function {
+    let accumulate = match &semiring.add.function {
         add if add.ty.is_float() && add.is::<Min>() => "return fmin(x, y);",
         add if add.ty.is_float() && add.is::<Max>() => "return fmax(x, y);",
         _ => "return add(x, y);",
     };
-    with_ring(positioned(Template::Gemm, offset), ring, false)
+    with_ring(positioned(Template::Gemm, offset), semiring, false)
         .function("accumulate(T x, T y)", accumulate)
         .constant("THREADS", threads)
-        .constant("OWN", own(ring.ty(), threads))
+        .constant("OWN", own(semiring.ty(), threads))
         .constant("LeftByTerm", by_term[0])
         .constant("RightByTerm", by_term[1])
         .constant("Scaled", scaled)
 }
 
 /// The sources for `mxm` of full matrices.
-pub(in crate::gpu) fn every_source(ring: &Ring) -> impl Iterator<Item = Source> {
+pub(in crate::gpu) fn every_source(semiring: &DynSemiring) -> impl Iterator<Item = Source> {
     let layouts = [[true, false], [true, true], [false, false], [false, true]];
-    THREADS.into_iter().flat_map(move |threads| layouts.map(|by_term| source(ring, Type::U32, threads, by_term, false)))
+    THREADS
+        .into_iter()
+        .flat_map(move |threads| layouts.map(|by_term| source(semiring, Type::U32, threads, by_term, false)))
 }
 
-pub(super) fn gemm(queue: Queue<'_>, job: &Gemm, arrays: &[Array], target: &Frame, out: u64) -> Result<()> {
-    let (sizes @ [batch, rows, cols, terms], ty) = (job.sizes(), job.ring.ty());
-    let matrix = |frame: &Frame, address| {
+pub(super) fn gemm(queue: Queue<'_>, job: &Gemm, arrays: &[Array], target: &StridedLayout, out: u64) -> Result<()> {
+    let (sizes @ [batch, rows, cols, terms], ty) = (job.sizes(), job.semiring.ty());
+    let matrix = |frame: &StridedLayout, address| {
         let (by_row, leading) = frame.leading().expect("it was laid out so");
         BlasMatrix { address, by_row, leading, batch_stride: frame.strides[0] }
     };
@@ -54,8 +57,9 @@ pub(super) fn gemm(queue: Queue<'_>, job: &Gemm, arrays: &[Array], target: &Fram
     for (scale, view) in scales.iter_mut().zip(job.scales.iter().flatten()) {
         *scale = (first_item(queue, view, arrays)?, view.iso().unwrap_or(scale.1));
     }
-    let scales = scales
-        .map(|(address, value)| (address, if job.ring.is_plus_times() { value.cast(ty) } else { Scalar::zero(ty) }));
+    let scales = scales.map(|(address, value)| {
+        (address, if job.semiring.is_plus_times() { value.cast(ty) } else { Scalar::zero(ty) })
+    });
     if job.is_blas() && queue.multiply(&BlasProduct { matrices: [a, b, c], sizes, scales })? {
         return Ok(());
     }
@@ -75,7 +79,7 @@ pub(super) fn gemm(queue: Queue<'_>, job: &Gemm, arrays: &[Array], target: &Fram
     }
     parameters.extend([terms as u64, c.address, c.batch_stride as u64, c.leading as u64]);
     scales.iter().for_each(|(address, value)| parameters.extend([address].into_iter().chain(literal(value))));
-    let module = queue.device.module(source(&job.ring, offset, threads, by_term, job.scales.is_some()))?;
+    let module = queue.device.module(source(&job.semiring, offset, threads, by_term, job.scales.is_some()))?;
     let kernel = module.kernel(c"gemm", &parameters).block_shape(threads * threads, 0).blocks(tiles(threads));
     queue.run(kernel.step("gemm", sizes.iter().product(), "terms"))
 }

@@ -6,12 +6,19 @@ mod zip;
 use super::reduce;
 use crate::Result;
 use crate::device::{BLOCK, Queue};
-use crate::matrix::{Array, Folds, Frame, Job, View};
+use crate::kernel::{Folds, Job, StridedLayout, View};
+use crate::storage::Array;
 
 pub(super) use gemm::every_source as gemm_sources;
 
 /// Queues what fills the `target` in the array at `out`. `arrays` are the program's.
-pub(crate) fn run_strided(queue: Queue<'_>, job: &Job, arrays: &[Array], target: &Frame, out: u64) -> Result<()> {
+pub(crate) fn run_strided(
+    queue: Queue<'_>,
+    job: &Job,
+    arrays: &[Array],
+    target: &StridedLayout,
+    out: u64,
+) -> Result<()> {
     match job {
         Job::Zip(job) => zip::zip(queue, job, arrays, target, out),
         Job::Gemm(job) => gemm::gemm(queue, job, arrays, target, out),
@@ -25,7 +32,7 @@ fn first_item(queue: Queue<'_>, view: &View, arrays: &[Array]) -> Result<u64> {
     view.values(arrays).each().map_or(Ok(0), |array| Ok(array.device(queue.device)? + skipped))
 }
 
-fn folds(queue: Queue<'_>, job: &Folds, arrays: &[Array], target: &Frame, out: u64) -> Result<()> {
+fn folds(queue: Queue<'_>, job: &Folds, arrays: &[Array], target: &StridedLayout, out: u64) -> Result<()> {
     let ([_, len, inner], count) = (job.sizes(), target.len());
     let lanes = match (inner, len) {
         (1, 4096..) => BLOCK,

@@ -4,7 +4,8 @@ use crate::Result;
 use crate::device::{Queue, Template};
 use crate::gpu::prelude::positioned;
 use crate::gpu::rule::DeviceRule;
-use crate::matrix::{Array, Frame, Zip, offset_type};
+use crate::kernel::{StridedLayout, Zip};
+use crate::storage::{Array, offset_type};
 
 /// A thread takes as many items as fill this, in the target.
 const PACK_BYTES: usize = 16;
@@ -12,9 +13,9 @@ const MOST_PACK: usize = 8;
 /// If every operand is read many times, a thread has this many packs in flight, since it waits for nothing else.
 const PACKS_OF_BROADCAST: usize = 4;
 
-pub(super) fn zip(queue: Queue<'_>, job: &Zip, arrays: &[Array], target: &Frame, out: u64) -> Result<()> {
+pub(super) fn zip(queue: Queue<'_>, job: &Zip, arrays: &[Array], target: &StridedLayout, out: u64) -> Result<()> {
     let (frames, last) = ([target, &job.operands[0].frame, &job.operands[1].frame], target.shape.len() - 1);
-    let allows = |pack: usize, frame: &Frame| {
+    let allows = |pack: usize, frame: &StridedLayout| {
         let mut starts = frame.strides[..last].iter().chain([&frame.offset, &frame.shape[last]]);
         frame.strides[last] == 0 || (frame.strides[last] == 1 && starts.all(|start| start.is_multiple_of(pack)))
     };
