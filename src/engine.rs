@@ -11,8 +11,10 @@ use crate::error::ensure;
 use crate::host::simd::{Cpu, Simd};
 use crate::{Error, Result};
 
-/// More threads than any machine has; a request above it is a slip.
-const MOST_THREADS: usize = 4096;
+/// An engine may have this many threads on any machine, or so many for each core if that is more. Idle threads search
+/// each other for work, so the time that is lost grows with the square of their number.
+const MAX_THREADS_ANYWHERE: usize = 256;
+const MAX_THREADS_PER_CORE: usize = 4;
 
 /// Where operations run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,6 +66,7 @@ impl EngineBuilder {
     }
 
     /// Gives the engine this many threads of its own. By default it uses rayon's current pool.
+    /// [`Engine::check_threads`] states the limit.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
     }
@@ -91,7 +94,7 @@ impl EngineBuilder {
         let named = || std::env::var("MASKMUL_SIMD").ok().filter(|name| !name.is_empty()).map(|name| name.parse());
         let cpu = Cpu::new(self.simd.map(Ok).or_else(named).transpose()?.unwrap_or(Simd::Avx512));
         let pool = self.threads.map(|threads| {
-            ensure!((1..=MOST_THREADS).contains(&threads), "{threads} threads were asked for; use 1 to {MOST_THREADS}");
+            Engine::check_threads(threads)?;
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
             pool.map_err(|cause| Error::Invalid(format!("{threads} threads cannot be started: {cause}")))
         });
@@ -132,6 +135,14 @@ impl Engine {
     /// The default settings, to be changed.
     pub fn builder() -> EngineBuilder {
         EngineBuilder::default()
+    }
+
+    /// Fails unless `threads` is from 1 to 256, or to four for each core if that is more.
+    pub fn check_threads(threads: usize) -> Result<()> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let max = MAX_THREADS_ANYWHERE.max(MAX_THREADS_PER_CORE * cores);
+        ensure!((1..=max).contains(&threads), "{threads} threads were asked for; with {cores} cores, use 1 to {max}");
+        Ok(())
     }
 
     /// The back end that was asked for.

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod algebra;
+mod atomic_file;
 pub mod burble;
 mod cpu;
 pub mod dense;

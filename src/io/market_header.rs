@@ -1,4 +1,4 @@
-//! The lines of a Matrix Market file before its entries.
+//! The lines of a Matrix Market file before its entries: the banner, comments and the size line.
 
 use super::fields::{Fields, number, shown};
 use super::text::Text;
@@ -13,19 +13,27 @@ pub(super) enum Symmetry {
     Skew,
 }
 
+/// What the first line says.
+#[derive(Clone, Copy)]
+pub(super) struct Banner {
+    /// Whether entries have one index, not two.
+    pub(super) is_vector: bool,
+    /// Whether entries have no indices, and fill the matrix column by column.
+    pub(super) is_array: bool,
+    /// Whether entries have no value.
+    pub(super) is_pattern: bool,
+    pub(super) symmetry: Symmetry,
+    /// The type that the field is read as, unless a comment names another.
+    field_type: Type,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Header {
+    pub(super) banner: Banner,
     pub(super) shape: (u64, u64),
-    /// Whether entries have one index, not two.
-    pub(super) vector: bool,
-    /// Whether entries have no indices, and fill the matrix column by column.
-    pub(super) array: bool,
-    /// Whether entries have no value.
-    pub(super) pattern: bool,
-    pub(super) symmetry: Symmetry,
     pub(super) ty: Type,
     /// The number of entry lines that must follow.
-    pub(super) lines: u128,
+    pub(super) entry_lines: u128,
 }
 
 /// The name of a type in a `%%GraphBLAS type` comment.
@@ -36,90 +44,122 @@ pub(super) fn c_name(ty: Type) -> String {
         Type::F64 => "double".into(),
         Type::C32 => "float complex".into(),
         Type::C64 => "double complex".into(),
-        _ => format!("{}int{}_t", if ty.is_signed() { "" } else { "u" }, 8 * ty.size()),
+        _ if ty.is_signed() => format!("int{}_t", 8 * ty.size()),
+        _ => format!("uint{}_t", 8 * ty.size()),
     }
-}
-
-/// The words of a comment line in lower case, without its percent signs.
-fn comment_words(line: &[u8]) -> Option<Vec<String>> {
-    let text = String::from_utf8_lossy(line.strip_prefix(b"%")?).to_lowercase();
-    Some(text.trim_start_matches('%').split_whitespace().map(String::from).collect())
-}
-
-fn banner(text: &mut Text<'_>) -> Result<Option<Vec<String>>> {
-    Ok(text
-        .peek()?
-        .and_then(|line| comment_words(&line))
-        .filter(|words| words.first().is_some_and(|word| word == "matrixmarket")))
 }
 
 /// Whether the next line is a Matrix Market banner.
 pub(super) fn is_next(text: &mut Text<'_>) -> Result<bool> {
-    Ok(banner(text)?.is_some())
+    Ok(banner_words(text)?.is_some())
 }
 
+/// Reads up to the first entry.
 pub(super) fn read(text: &mut Text<'_>) -> Result<Header> {
-    let example = "as in \"%%MatrixMarket matrix coordinate real general\"";
-    let Some(Ok([_, object, format, field, symmetry])) = banner(text)?.map(<[String; 5]>::try_from) else {
-        return Err(text.error(format!("the first line must be a banner of five words, {example}")));
-    };
-    let choose = |word: &str, choices: &[&str]| {
-        let place = choices.iter().position(|&choice| choice == word);
-        place.ok_or_else(|| {
-            text.error(format!("the banner says {}; use one of {}", shown(word.as_bytes()), choices.join(", ")))
-        })
-    };
-    let (vector, array) =
-        (choose(&object, &["matrix", "vector"])? == 1, choose(&format, &["coordinate", "array"])? == 1);
-    let fields = ["real", "double", "integer", "unsigned-integer", "complex", "pattern"];
-    let (mut ty, pattern) = (
-        [Type::F64, Type::F64, Type::I64, Type::U64, Type::C64, Type::I64][choose(&field, &fields)?],
-        field == "pattern",
-    );
-    let symmetries = [Symmetry::General, Symmetry::Symmetric, Symmetry::Hermitian, Symmetry::Skew];
-    let symmetry = symmetries[choose(&symmetry, &["general", "symmetric", "hermitian", "skew-symmetric"])?];
-    if array && pattern {
-        return Err(text.error("an array file lists values, so it cannot be a pattern"));
-    }
-
+    let banner = read_banner(text)?;
+    let mut ty = banner.field_type;
     let size_line = loop {
         text.advance();
         let Some(line) = text.peek()? else { return Err(text.error("the file ends before its size line")) };
-        match comment_words(&line).as_deref() {
-            Some([tag, key, name @ ..]) if tag == "graphblas" && key == "type" && !pattern => {
-                ty = Type::ALL
-                    .into_iter()
-                    .find(|&own| c_name(own) == name.join(" ") && own.is_complex() == ty.is_complex())
-                    .unwrap_or(ty);
-            }
-            Some(_) => {}
-            None => break line,
+        let Some(comment) = comment_words(&line) else { break line };
+        // A pattern has no values to contradict the comment, so it may be of any type.
+        if let Some(named) = named_type(&comment)
+            && (banner.is_pattern || named.is_complex() == banner.field_type.is_complex())
+        {
+            ty = named;
         }
     };
-    let names = [["length"].as_slice(), &["rows", "columns"]][usize::from(!vector)];
-    let names = [names, if array { &[] } else { &["entries"] }].concat();
-    let sizes: Option<Vec<u64>> =
-        Fields::new(&size_line, None).take_while(|word| !word.starts_with(b"%")).map(number).collect();
-    let Some(sizes) =
-        sizes.filter(|sizes| sizes.len() == names.len() && sizes.iter().all(|&size| size <= MAX_DIMENSION))
-    else {
-        return Err(text.error(format!(
-            "the size line is {}; it must give {}, from 0 to 2^60",
-            shown(&size_line),
-            names.join(", ")
-        )));
-    };
-    let (rows, cols) = (sizes[0], if vector { 1 } else { sizes[1] });
-    if symmetry != Symmetry::General && rows != cols {
-        return Err(text.error(format!("a matrix with a symmetry is square, and this one is {rows}x{cols}")));
-    }
-    let places = u128::from(rows) * u128::from(cols);
-    let lines = match symmetry {
-        _ if !array => sizes[sizes.len() - 1].into(),
-        Symmetry::General => places,
-        Symmetry::Symmetric | Symmetry::Hermitian => (places + u128::from(rows)) / 2,
-        Symmetry::Skew => (places - u128::from(rows)) / 2,
-    };
+    let header = parse_size_line(&size_line, banner, ty).map_err(|cause| text.error(cause))?;
     text.advance();
-    Ok(Header { shape: (rows, cols), vector, array, pattern, symmetry, ty, lines })
+    Ok(header)
+}
+
+/// The words of a comment line in lower case, without its percent signs.
+fn comment_words(line: &[u8]) -> Option<Vec<String>> {
+    let comment = String::from_utf8_lossy(line.strip_prefix(b"%")?).to_lowercase();
+    Some(comment.trim_start_matches('%').split_whitespace().map(String::from).collect())
+}
+
+/// The type that a `%%GraphBLAS type` comment names.
+fn named_type(comment: &[String]) -> Option<Type> {
+    let comment = comment.join(" ");
+    let name = comment.strip_prefix("graphblas type ")?;
+    Type::ALL.into_iter().find(|&ty| c_name(ty) == name)
+}
+
+/// The words of the next line, if it is a banner.
+fn banner_words(text: &mut Text<'_>) -> Result<Option<Vec<String>>> {
+    let Some(line) = text.peek()? else { return Ok(None) };
+    Ok(comment_words(&line).filter(|words| words.first().is_some_and(|word| word == "matrixmarket")))
+}
+
+fn read_banner(text: &mut Text<'_>) -> Result<Banner> {
+    let words = banner_words(text)?.unwrap_or_default();
+    parse_banner(&words).map_err(|cause| text.error(cause))
+}
+
+fn parse_banner(words: &[String]) -> Result<Banner, String> {
+    const FIELDS: [(&str, Type); 6] = [
+        ("real", Type::F64),
+        ("double", Type::F64),
+        ("integer", Type::I64),
+        ("unsigned-integer", Type::U64),
+        ("complex", Type::C64),
+        ("pattern", Type::I64),
+    ];
+    const SYMMETRIES: [(&str, Symmetry); 4] = [
+        ("general", Symmetry::General),
+        ("symmetric", Symmetry::Symmetric),
+        ("hermitian", Symmetry::Hermitian),
+        ("skew-symmetric", Symmetry::Skew),
+    ];
+    let [_, object, format, field, symmetry] = words else {
+        let example = "%%MatrixMarket matrix coordinate real general";
+        return Err(format!("the first line must be a banner of five words, as in \"{example}\""));
+    };
+    let banner = Banner {
+        is_vector: meaning(object, &[("matrix", false), ("vector", true)])?,
+        is_array: meaning(format, &[("coordinate", false), ("array", true)])?,
+        is_pattern: field == "pattern",
+        field_type: meaning(field, &FIELDS)?,
+        symmetry: meaning(symmetry, &SYMMETRIES)?,
+    };
+    if banner.is_array && banner.is_pattern {
+        return Err("an array file lists values, so it cannot be a pattern".into());
+    }
+    Ok(banner)
+}
+
+/// Looks a word of the banner up among the choices for its place.
+fn meaning<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    if let Some(&(_, meaning)) = choices.iter().find(|(name, _)| *name == word) {
+        return Ok(meaning);
+    }
+    let names: Vec<&str> = choices.iter().map(|&(name, _)| name).collect();
+    Err(format!("the banner says {}; use one of {}", shown(word.as_bytes()), names.join(", ")))
+}
+
+fn parse_size_line(line: &[u8], banner: Banner, ty: Type) -> Result<Header, String> {
+    let mut names = if banner.is_vector { vec!["length"] } else { vec!["rows", "columns"] };
+    if !banner.is_array {
+        names.push("entries");
+    }
+    let words = Fields::new(line, None).take_while(|word| !word.starts_with(b"%"));
+    let sizes: Vec<u64> = words.map(number).collect::<Option<_>>().unwrap_or_default();
+    if sizes.len() != names.len() || sizes.iter().any(|&size| size > MAX_DIMENSION) {
+        return Err(format!("the size line is {}; it must give {}, from 0 to 2^60", shown(line), names.join(", ")));
+    }
+    let rows = sizes[0];
+    let cols = if banner.is_vector { 1 } else { sizes[1] };
+    if banner.symmetry != Symmetry::General && rows != cols {
+        return Err(format!("a matrix with a symmetry is square, and this one is {rows}x{cols}"));
+    }
+    let positions = u128::from(rows) * u128::from(cols);
+    let entry_lines = match banner.symmetry {
+        _ if !banner.is_array => sizes[sizes.len() - 1].into(),
+        Symmetry::General => positions,
+        Symmetry::Symmetric | Symmetry::Hermitian => (positions + u128::from(rows)) / 2,
+        Symmetry::Skew => (positions - u128::from(rows)) / 2,
+    };
+    Ok(Header { banner, shape: (rows, cols), ty, entry_lines })
 }

@@ -1,33 +1,38 @@
 //! Matrix files: Matrix Market, edge lists, SciPy's `.npz` and NumPy's `.npy`.
 //!
-//! Readers know a file by its content, and the path `-` is standard input. The writer goes by the name. See
-//! docs/formats.md.
+//! Readers know a file by its content, and the path `-` is standard input. The writer goes by the name, and the path
+//! `-` is standard output. See docs/formats.md.
 
-mod atomic;
 mod collect;
+mod destination;
 mod edge_layout;
 mod edges;
 mod fields;
+mod identity;
+mod input;
 mod market;
 mod market_header;
 mod market_write;
 mod npy;
+mod npy_write;
 mod npz;
+mod npz_write;
+mod output;
 mod share;
 mod text;
 
-use std::fs::File;
-use std::io::{Cursor, Read};
-use std::path::Path;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
-pub use atomic::{check_writable, write_atomically};
+pub use destination::{Destination, check_writable, write_atomically};
 pub use edge_layout::EdgeRules;
 pub use edges::{EdgeList, Weights};
-
-use crate::algebra::Numeric;
-use crate::{AnyMatrix, Error, Matrix, Result};
+pub use output::{Output, write};
 pub(crate) use share::Share;
-use text::Text;
+
+use crate::{AnyMatrix, Error, Result};
+use input::Parsed;
+use market::Duplicates;
 
 /// What a file holds, as a graph needs it.
 #[derive(Debug)]
@@ -51,8 +56,9 @@ pub fn read(path: impl AsRef<Path>, rules: EdgeRules, weights: Weights) -> Resul
 }
 
 pub(crate) fn read_share(path: &Path, rules: EdgeRules, weights: Weights, share: Share) -> Result<Content> {
-    read_as(path, share, true, |matrix, [first, repeats]| Content::Matrix { matrix, first, repeats }, &|text| {
-        edges::read(text, rules, weights).map(Content::Edges)
+    Ok(match input::read(path, share, Duplicates::Min, &|text| edges::read(text, rules, weights))? {
+        Parsed::Matrix(file) => Content::Matrix { matrix: file.matrix, first: file.base, repeats: file.duplicates },
+        Parsed::Edges(edges) => Content::Edges(edges),
     })
 }
 
@@ -67,145 +73,64 @@ pub fn read_matrix_with(path: impl AsRef<Path>, rules: EdgeRules) -> Result<AnyM
 }
 
 pub(crate) fn read_share_of_matrix(path: &Path, rules: EdgeRules, share: Share) -> Result<AnyMatrix> {
-    read_as(path, share, false, |matrix, _| matrix, &|text| Ok(edges::read_matrix(text, rules, false)?.0))
+    Ok(match input::read(path, share, Duplicates::Sum, &|text| edges::read_matrix(text, rules, false))? {
+        Parsed::Matrix(file) => file.matrix,
+        Parsed::Edges((matrix, _labels)) => matrix,
+    })
 }
 
 /// As [`read_matrix_with`], but an edge list may have text labels. If it has, they come back in the order of their
 /// rows.
 pub fn read_labelled_matrix(path: impl AsRef<Path>, rules: EdgeRules) -> Result<(AnyMatrix, Option<Vec<String>>)> {
-    read_as(path.as_ref(), Share::WHOLE, false, |matrix, _| (matrix, None), &|text| {
-        edges::read_matrix(text, rules, true)
-    })
-}
-
-fn read_as<Out>(
-    path: &Path,
-    share: Share,
-    keeps_least: bool,
-    of_matrix: fn(AnyMatrix, [u64; 2]) -> Out,
-    of_edges: &dyn Fn(Text<'_>) -> Result<Out>,
-) -> Result<Out> {
-    let file = (path != Path::new("-")).then(|| File::open(path)).transpose().map_err(Error::io(path))?;
-    let path = if file.is_some() { path } else { Path::new("standard input") };
-    let size =
-        file.as_ref().and_then(|file| file.metadata().ok()).filter(|about| about.is_file()).map(|about| about.len());
-    let mut source: Box<dyn Read + Send> = file.as_ref().map_or(Box::new(std::io::stdin()), |file| Box::new(file));
-    let mut magic = Vec::new();
-    source.by_ref().take(6).read_to_end(&mut magic).map_err(Error::io(path))?;
-    let mut source = Cursor::new(magic.clone()).chain(source);
-    let text = |bytes: Box<dyn Read + Send + '_>, size| {
-        let mut text = Text::new(bytes, path, size, share);
-        let is_named_market = matches!(extension(path).split('.').next(), Some("mtx" | "mm"));
-        if market_header::is_next(&mut text)? || is_named_market {
-            market::read(text, keeps_least).map(|(matrix, repeats)| of_matrix(matrix, [1, repeats]))
-        } else {
-            of_edges(text)
-        }
-    };
-    let content = match (&magic[..], file.as_ref().filter(|_| size.is_some())) {
-        ([b'P', b'K', 3 | 5, 4 | 6, ..], Some(file)) => {
-            npz::read(std::io::BufReader::new(file), share).map(|matrix| of_matrix(matrix, [0; 2]))
-        }
-        ([b'P', b'K', 3 | 5, 4 | 6, ..], None) => {
-            let mut whole = Vec::new();
-            source
-                .read_to_end(&mut whole)
-                .map_err(unplaced)
-                .and_then(|_| npz::read(Cursor::new(whole), share))
-                .map(|matrix| of_matrix(matrix, [0; 2]))
-        }
-        (b"\x93NUMPY", _) => {
-            npy::read_matrix(source, size.unwrap_or(u64::MAX), share).map(|matrix| of_matrix(matrix, [0; 2]))
-        }
-        _ if matches!(extension(path).as_str(), "npz" | "npy") => {
-            Err(Error::Invalid("it does not begin as a NumPy file does".into()))
-        }
-        ([0x1f, 0x8b, ..], _) => text(Box::new(flate2::read::MultiGzDecoder::new(source)), None),
-        ([0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..], _) => {
-            zstd::Decoder::new(source).map_err(unplaced).and_then(|decoder| text(Box::new(decoder), None))
-        }
-        _ => text(Box::new(source), size),
-    };
-    content.map_err(in_file(path))
-}
-
-#[derive(Clone, Copy)]
-enum Kind {
-    Market,
-    MarketGzip,
-    MarketZstd,
-    Npz,
-    Npy,
-}
-
-/// A place to write a matrix, checked before there is one to write.
-#[derive(Clone, Copy)]
-pub struct Output<'a> {
-    path: &'a Path,
-    kind: Kind,
-}
-
-impl<'a> Output<'a> {
-    /// The name must end in `.mtx`, `.mtx.gz`, `.mtx.zst`, `.npz` or `.npy`, and its folder must exist.
-    pub fn new(path: &'a Path) -> Result<Self> {
-        let kind = match extension(path).as_str() {
-            "mtx" | "mm" => Kind::Market,
-            "mtx.gz" => Kind::MarketGzip,
-            "mtx.zst" => Kind::MarketZstd,
-            "npz" => Kind::Npz,
-            "npy" => Kind::Npy,
-            _ => {
-                return Err(in_file(path)(Error::Invalid(
-                    "an output's name must end in .mtx, .mtx.gz, .mtx.zst, .npz or .npy".into(),
-                )));
-            }
-        };
-        check_writable(path).map(|()| Self { path, kind })
-    }
-
-    /// Writes the matrix, as [`write_atomically`] does.
-    pub fn write<T: Numeric>(self, matrix: &Matrix<T>) -> Result<()> {
-        let matrix = AnyMatrix::from(matrix.clone());
-        atomic::replace(self.path, &mut |file| match self.kind {
-            Kind::Market => market_write::write(&matrix, file),
-            Kind::MarketGzip => {
-                let mut packed = flate2::write::GzEncoder::new(file, flate2::Compression::fast());
-                market_write::write(&matrix, &mut packed).and_then(|()| packed.try_finish().map_err(unplaced))
-            }
-            Kind::MarketZstd => {
-                let mut packed = zstd::Encoder::new(file, 1).map_err(unplaced)?;
-                packed.include_checksum(true).map_err(unplaced)?;
-                market_write::write(&matrix, &mut packed).and_then(|()| packed.do_finish().map_err(unplaced))
-            }
-            Kind::Npz => npz::write(&matrix, file),
-            Kind::Npy => npy::write_matrix(&matrix, file),
-        })
-    }
-}
-
-/// Writes a matrix to a file; see [`Output`].
-pub fn write<T: Numeric>(matrix: &Matrix<T>, path: impl AsRef<Path>) -> Result<()> {
-    Output::new(path.as_ref())?.write(matrix)
+    Ok(
+        match input::read(path.as_ref(), Share::WHOLE, Duplicates::Sum, &|text| edges::read_matrix(text, rules, true))?
+        {
+            Parsed::Matrix(file) => (file.matrix, None),
+            Parsed::Edges(labelled) => labelled,
+        },
+    )
 }
 
 /// The end of a file's name in lower case: its last part, or its last two if the last names a compression.
 fn extension(path: &Path) -> String {
-    let last = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    match last(path) {
-        packing if packing == "gz" || packing == "zst" => format!("{}.{packing}", last(&path.with_extension(""))),
-        plain => plain,
+    let last_part = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let last = last_part(path);
+    match last.as_str() {
+        "gz" | "zst" => format!("{}.{last}", last_part(&path.with_extension(""))),
+        _ => last,
     }
 }
 
-/// An error from the system, which [`in_file`] will give its path.
-fn unplaced(cause: impl Into<std::io::Error>) -> Error {
-    Error::Invalid(cause.into().to_string())
+/// A fault in a file's content. [`in_file`] adds the path.
+fn bad_content(cause: impl Display) -> Error {
+    Error::File { path: PathBuf::new(), line: None, cause: cause.to_string() }
 }
 
-/// Names the file in an error that does not name it yet.
-pub(crate) fn in_file(path: &Path) -> impl Fn(Error) -> Error {
-    move |error| match error {
-        Error::Io { .. } | Error::File { .. } | Error::Rank { .. } => error,
-        _ => Error::File { path: path.into(), line: None, cause: error.to_string() },
+/// A failure of the system to read or write. [`in_file`] adds the path.
+fn system_error(cause: impl Into<std::io::Error>) -> Error {
+    Error::Io { path: PathBuf::new(), cause: cause.into() }
+}
+
+/// Returns [`bad_content`] with a formatted message unless the condition holds.
+macro_rules! ensure_content {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::io::bad_content(format_args!($($message)+)));
+        }
+    };
+}
+use ensure_content;
+
+/// Names the file in an error that does not name it yet. A rule of matrices that the file breaks becomes a fault of the
+/// file.
+pub(crate) fn in_file(file: &Path) -> impl Fn(Error) -> Error {
+    move |mut error| {
+        match &mut error {
+            Error::Io { path, .. } | Error::File { path, .. } if path.as_os_str().is_empty() => *path = file.into(),
+            Error::Io { .. } | Error::File { .. } | Error::Rank { .. } => {}
+            Error::OutOfMemory { available, .. } => *available += &format!(" (for {})", file.display()),
+            _ => return Error::File { path: file.into(), line: None, cause: error.to_string() },
+        }
+        error
     }
 }

@@ -1,136 +1,144 @@
-//! SciPy's sparse `.npz`: a zip archive of `.npy` arrays, in the csr, csc or coo layout.
+//! Reads SciPy's sparse `.npz`: a zip archive of `.npy` arrays, in the csr, csc or coo layout.
 
-use std::io::{Read, Seek, Write};
+use std::io::{Read, Seek};
 use std::ops::Range;
 
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
+use zip::ZipArchive;
 
-use super::npy::{Npy, write_array, write_header};
-use super::{Share, unplaced};
-use crate::algebra::{Operator, Type};
-use crate::error::ensure;
-use crate::host::{self, typed_mut};
-use crate::storage::{Storage, Values, ensure_offsets};
-use crate::{AnyMatrix, Error, Format, Layout, Result, with_type};
+use super::npy::{Npy, matrix_shape};
+use super::{Share, bad_content, ensure_content};
+use crate::algebra::{Dynamic, Operator, Type};
+use crate::storage::{Array, Storage, Values, ensure_offsets};
+use crate::{AnyMatrix, Error, Layout, Result, host};
 
-struct Archive<R>(ZipArchive<R>);
+struct Archive<R> {
+    zip: ZipArchive<R>,
+    share: Share,
+}
+
+/// The values that this reader keeps.
+struct Data {
+    values: Array,
+    /// Which of the file's entries those are.
+    kept: Range<u64>,
+    /// The entries in the whole file.
+    nnz: u64,
+    /// The operator for entries at the same position.
+    combine: Operator<Dynamic>,
+}
+
+/// A sparse array of one dimension is a column, as a dense one is.
+pub(super) fn read(file: impl Read + Seek, share: Share) -> Result<AnyMatrix> {
+    let damaged = |cause| bad_content(format!("the archive is damaged or cut short ({cause})"));
+    let mut archive = Archive { zip: ZipArchive::new(file).map_err(damaged)?, share };
+    let format = archive.member("format", |array| array.text())?;
+    let dimensions = archive.all_indices("shape")?;
+    let shape = matrix_shape(&dimensions)?;
+    let is_vector = dimensions.len() == 1;
+    let storage = match format.as_str() {
+        "coo" => archive.coordinates(shape, is_vector),
+        // SciPy stores a vector as one compressed row, whose arrays are also those of one compressed column.
+        "csr" if is_vector => archive.compressed(shape, Layout::ByColumn),
+        "csr" => archive.compressed(shape, Layout::ByRow),
+        "csc" => archive.compressed(shape, Layout::ByColumn),
+        _ => Err(bad_content(format!("its format is {format:?}; convert it with tocsr() before saving"))),
+    };
+    storage.map(AnyMatrix::wrap)
+}
 
 impl<R: Read + Seek> Archive<R> {
-    fn has(&self, name: &str) -> bool {
-        self.0.index_for_name(&format!("{name}.npy")).is_some()
+    fn coordinates(&mut self, shape: (u64, u64), is_vector: bool) -> Result<Storage> {
+        let Data { values, kept, nnz, combine } = self.data()?;
+        let rows;
+        let cols;
+        if self.has("coords") || is_vector {
+            // This array has the indices of every entry along one axis, and then those along the next.
+            let axes = if is_vector { 1 } else { 2 };
+            let len = self.len("coords")?;
+            ensure_content!(Some(len) == nnz.checked_mul(axes), "coords has {len} indices, for {nnz} values in data");
+            rows = self.indices("coords", kept.clone())?;
+            cols = if is_vector {
+                host::zeroed(rows.len())?
+            } else {
+                self.indices("coords", nnz + kept.start..nnz + kept.end)?
+            };
+        } else {
+            let lengths = [self.len("row")?, self.len("col")?, nnz];
+            ensure_content!(lengths == [nnz; 3], "row, col and data have different lengths, {lengths:?}");
+            rows = self.indices("row", kept.clone())?;
+            cols = self.indices("col", kept)?;
+        }
+        let layout = if is_vector { Layout::ByColumn } else { Layout::ByRow };
+        Storage::build(shape, layout, [rows, cols], Values::of(values)?, Some(combine.function))
     }
 
-    fn member<Out>(&mut self, name: &str, read: impl FnOnce(Npy<&mut dyn Read>) -> Result<Out>) -> Result<Out> {
-        ensure!(self.has(name), "the archive has no array {name:?}; unpack it, unless scipy.sparse.save_npz wrote it");
-        let mut file = self.0.by_name(&format!("{name}.npy")).map_err(unplaced)?;
-        let size = file.size();
-        Npy::open(&mut file as &mut dyn Read, size)
-            .and_then(read)
-            .map_err(|cause| Error::Invalid(format!("array {name:?}: {cause}")))
+    fn compressed(&mut self, shape: (u64, u64), layout: Layout) -> Result<Storage> {
+        let Data { values, kept, nnz, combine } = self.data()?;
+        let index_count = self.len("indices")?;
+        ensure_content!(index_count == nnz, "there are {index_count} indices and {nnz} values");
+        let mut offsets = self.all_indices("indptr")?;
+        if self.share != Share::WHOLE {
+            // The offsets must fit the whole file, which cannot be seen once they are cut down to the share.
+            ensure_offsets(&offsets, nnz, layout)?;
+            for offset in &mut offsets {
+                *offset = (*offset).clamp(kept.start, kept.end) - kept.start;
+            }
+        }
+        let indices = self.member("indices", |array| array.integers(kept.clone()))?;
+        let combine = Some(combine.function);
+        // SciPy's usual index type needs no copy.
+        if indices.ty() == Type::I32 {
+            Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values), kept.start, combine)
+        } else {
+            let indices = indices.cast(Type::I64)?;
+            Storage::from_compressed(shape, layout, (offsets, indices.host::<i64>()?, values), kept.start, combine)
+        }
+    }
+
+    fn data(&mut self) -> Result<Data> {
+        let nnz = self.len("data")?;
+        let kept = self.share.of(nnz);
+        let values = self.member("data", |array| array.items(kept.clone()))?;
+        let combine = Operator::named("plus", values.ty())?;
+        Ok(Data { values, kept, nnz, combine })
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.zip.index_for_name(&format!("{name}.npy")).is_some()
     }
 
     fn len(&mut self, name: &str) -> Result<u64> {
-        self.member(name, |array| Ok(array.shape.iter().fold(1, |len: u64, &size| len.saturating_mul(size))))
+        self.member(name, |array| Ok(array.len()))
     }
 
-    fn counts(&mut self, name: &str, part: impl FnOnce(u64) -> Range<u64>) -> Result<Vec<u64>> {
+    fn all_indices(&mut self, name: &str) -> Result<Vec<u64>> {
+        let len = self.len(name)?;
+        self.indices(name, 0..len)
+    }
+
+    /// Part of an array of integers, none of which may be negative.
+    fn indices(&mut self, name: &str, kept: Range<u64>) -> Result<Vec<u64>> {
         self.member(name, |array| {
-            let counts = array.integers(part)?.cast(Type::I64)?;
-            let negative = |number| Error::Invalid(format!("it holds {number}, which is negative"));
-            counts.host::<i64>()?.iter().map(|&number| number.try_into().map_err(|_| negative(number))).collect()
-        })
-    }
-
-    fn matrix(&mut self, format: &str, shape: (u64, u64), share: Share) -> Result<Storage> {
-        let (own, entries) = (|len| share.of(len), self.len("data")?);
-        let values = self.member("data", |array| array.items(own))?;
-        let add = Some(Operator::named("plus", values.ty())?.function);
-        let layout = match format {
-            "csr" => Layout::ByRow,
-            "csc" => Layout::ByColumn,
-            "coo" => {
-                // SciPy's arrays of any dimension keep both in one.
-                let (names, first) = if self.has("coords") { (["coords"; 2], entries) } else { (["row", "col"], 0) };
-                let lengths =
-                    [self.len(names[0])?.saturating_sub(first), self.len(names[1])?.saturating_sub(first), entries];
-                ensure!(lengths == [entries; 3], "row, col and data have different lengths, {lengths:?}");
-                let Range { start, end } = own(entries);
-                let rows = self.counts(names[0], |_| start..end)?;
-                let cols = self.counts(names[1], |_| first + start..first + end)?;
-                return Storage::build(shape, Layout::ByRow, [rows, cols], Values::of(values)?, add);
+            let signed = array.integers(kept)?.cast(Type::I64)?;
+            let signed = signed.host::<i64>()?;
+            if let Some(negative) = signed.iter().find(|&&index| index < 0) {
+                return Err(bad_content(format!("it holds {negative}, which is negative")));
             }
-            _ => {
-                return Err(Error::Invalid(format!("its format is {format:?}; convert it with tocsr() before saving")));
-            }
-        };
-        let mut offsets = self.counts("indptr", |len| 0..len)?;
-        // The arrays must fit together as wholes, which the parts that are kept cannot show.
-        if share != Share::WHOLE {
-            let (listed, Range { start, end }) = (self.len("indices")?, own(entries));
-            ensure!(listed == entries, "there are {listed} indices and {entries} values");
-            ensure_offsets(&offsets, entries, layout)?;
-            offsets.iter_mut().for_each(|offset| *offset = (*offset).clamp(start, end) - start);
-        }
-        let indices = self.member("indices", |array| array.integers(own))?;
-        // SciPy's usual type is read where it lies.
-        let (indices, first) =
-            (if indices.ty() == Type::I32 { indices } else { indices.cast(Type::I64)? }, own(entries).start);
-        with_type!(indices.ty(), I in [I32 I64] => {
-            Storage::from_compressed(shape, layout, (offsets, indices.host::<I>()?, values), first, add)
-        }, else unreachable!("it was cast"))
-    }
-}
-
-pub(super) fn read(file: impl Read + Seek, share: Share) -> Result<AnyMatrix> {
-    let damaged = |cause| Error::Invalid(format!("the archive is damaged or cut short ({cause})"));
-    let mut archive = Archive(ZipArchive::new(file).map_err(damaged)?);
-    let format = archive.member("format", |array| array.text())?;
-    let [rows, cols] = *archive.counts("shape", |len| 0..len)? else {
-        return Err(Error::Invalid("its shape does not have 2 dimensions".into()));
-    };
-    archive.matrix(&format, (rows, cols), share).map(AnyMatrix::wrap)
-}
-
-/// A hypersparse matrix is written as coo, and any other as csr or csc. Nothing is compressed.
-pub(super) fn write(matrix: &AnyMatrix, file: impl Write + Seek) -> Result<()> {
-    let ((rows, cols), entries, storage) = (matrix.shape(), matrix.entries(), matrix.storage()?);
-    let Storage { layout, major, minor, core } = &storage.to_compressed()?;
-    let (pattern, values) = (core.pattern().expect("it was compressed").host()?, core.values.host()?);
-    let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored).large_file(true);
-    let mut archive = ZipWriter::new(file);
-    let mut member = |name: &str, write: &dyn Fn(&mut dyn Write) -> Result<()>| {
-        archive.start_file(format!("{name}.npy"), options).map_err(unplaced)?;
-        write(&mut archive)
-    };
-    let index_type = if rows.max(cols).max(entries) <= i32::MAX as u64 { Type::I32 } else { Type::I64 };
-    let integers = |out: &mut dyn Write, ty: Type, len: u64, item: &dyn Fn(usize) -> u64| {
-        write_array(out, (ty, &[len], Layout::ByRow), &mut |start, block| match ty {
-            Type::I32 => typed_mut(block).iter_mut().zip(start..).for_each(|(place, k)| *place = item(k) as i32),
-            _ => typed_mut(block).iter_mut().zip(start..).for_each(|(place, k)| *place = item(k) as i64),
+            host::tabulate(signed.len(), |position| signed[position] as u64)
         })
-    };
-
-    let (coo, names) = (matrix.format() == Format::Hypersparse, layout.order("row", "col"));
-    member(if coo { names.1 } else { "indices" }, &|out| {
-        integers(out, index_type, entries, &|k| minor.global_index(pattern.indices[k] as usize))
-    })?;
-    match coo {
-        true => {
-            member(names.0, &|out| integers(out, index_type, entries, &|k| major.global_index(pattern.vector_at(k))))?
-        }
-        false => member("indptr", &|out| integers(out, index_type, major.len + 1, &|k| pattern.offset(k) as u64))?,
     }
-    let format = if coo { "coo" } else { layout.order("csr", "csc").0 };
-    member("format", &|out| {
-        write_header(out, "|S3", &[], Layout::ByRow).and_then(|()| out.write_all(format.as_bytes()).map_err(unplaced))
-    })?;
-    member("shape", &|out| integers(out, Type::I64, 2, &|k| [rows, cols][k]))?;
-    member("data", &|out| {
-        write_array(out, (values.ty, &[entries], Layout::ByRow), &mut |start, block| {
-            host::gather(values.ty.size(), values.bytes, (start..).map(|position| position * values.step()), block)
-        })
-    })?;
-    member("_is_array", &|out| write_array(out, (Type::Bool, &[], Layout::ByRow), &mut |_, flag| flag.fill(1)))?;
-    archive.finish().map(drop).map_err(unplaced)
+
+    /// Opens the array of this name for `read`, and names it in any fault of its content.
+    fn member<Out>(&mut self, name: &str, read: impl FnOnce(Npy<&mut dyn Read>) -> Result<Out>) -> Result<Out> {
+        ensure_content!(
+            self.has(name),
+            "the archive has no array {name:?}; unpack it, unless scipy.sparse.save_npz wrote it"
+        );
+        let mut file = self.zip.by_name(&format!("{name}.npy")).map_err(bad_content)?;
+        let size = file.size();
+        match Npy::open(&mut file as &mut dyn Read, size).and_then(read) {
+            Err(Error::File { cause, .. }) => Err(bad_content(format!("array {name:?}: {cause}"))),
+            outcome => outcome,
+        }
+    }
 }

@@ -6,6 +6,8 @@ mod buckets;
 mod cache;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
+mod default_types;
 mod dense;
 #[cfg(all(feature = "cli", feature = "mpi"))]
 mod distributed;
@@ -16,6 +18,9 @@ mod math;
 mod matrix;
 mod operations;
 mod oracle;
+mod other_tools;
+#[cfg(feature = "cli")]
+mod outputs;
 mod prepared;
 mod product;
 mod records;

@@ -114,3 +114,8 @@ pub fn mpirun(ranks: usize) -> std::process::Command {
     command.args(["-n", &ranks.to_string()]).stdin(std::process::Stdio::null());
     command
 }
+
+/// A file in tests/data.
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name)
+}

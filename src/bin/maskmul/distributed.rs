@@ -2,14 +2,15 @@
 
 use std::cell::Cell;
 
+use maskmul::algebra::{Dynamic, Element, Reducer, Type};
 use maskmul::dist::{DistGraph, DistMatrix, World};
-use maskmul::io::Output;
-use maskmul::{Engine, Error, Result, with_type};
-use serde_json::json;
+use maskmul::{Engine, Error, Result, io, with_type};
 
 use crate::args::{Command, GraphCommand, GraphFiles, Options, Product};
-use crate::product::{expression, folded};
-use crate::report::{Report, Sum, timed};
+use crate::product::{Operand, Operands, expression, reduced};
+use crate::report::Report;
+use crate::summary::{self, Sum};
+use crate::timing::timed;
 
 struct Job<'a> {
     world: &'a World,
@@ -17,10 +18,24 @@ struct Job<'a> {
     options: &'a Options,
 }
 
-/// Every rank gets the same outcome, but only rank 0's report is shown.
+impl Operand for DistMatrix<'_, Dynamic> {
+    fn value_type(&self) -> Type {
+        self.element_type()
+    }
+
+    fn transposed(&self) -> Self {
+        self.t()
+    }
+
+    fn total<T: Element>(&self, monoid: Reducer<T>, engine: &Engine) -> Result<T> {
+        self.reduce(monoid, engine)
+    }
+}
+
+/// Every rank gets the same outcome.
 pub fn run(command: &Command, options: &Options, world: &World) -> Result<Report> {
     let job = Job { world, engine: options.engine_builder().gpu(world.local_rank()).build()?, options };
-    let report = match command {
+    match command {
         Command::Mxm(args) => job.mxm(args),
         Command::Graph(GraphCommand::Triangles { files: GraphFiles { graph, output: None } }) => {
             let graph = DistGraph::read(world, graph, options.edge_rules())?;
@@ -29,37 +44,43 @@ pub fn run(command: &Command, options: &Options, world: &World) -> Result<Report
             Ok(report.with("triangles", triangles).and(timing))
         }
         _ => Err(Error::Invalid("--distributed is for mxm, and for triangles without -o".into())),
-    };
-    Ok(Report::shown_if(world.rank() == 0).and(report?))
+    }
 }
 
 impl Job<'_> {
     fn mxm(&self, args: &Product) -> Result<Report> {
-        let (world, engine) = (self.world, &self.engine);
-        let output = args.output.as_deref().filter(|_| world.rank() == 0).map(Output::new).transpose()?;
-        let product = expression!(args, |path| DistMatrix::read(world, path, self.options.edge_rules()), DistMatrix::t);
+        let world = self.world;
+        let engine = &self.engine;
+        let operands = Operands::load(args, |path| DistMatrix::read(world, path, self.options.edge_rules()))?;
+        let product = expression!(args, operands);
+        drop(operands);
         if let Some(name) = &args.reduce {
-            return Ok(folded!(product, name, engine, |job: &dyn Fn() -> _| self.time(job)));
+            return Ok(reduced!(args, product, name, engine, |job: &dyn Fn() -> _| self.time(job)));
         }
-        let (ty, (result, timing)) = (product.element_type()?, self.time(|| product.eval(engine))?);
+        let ty = product.element_type()?;
+        let (result, timing) = self.time(|| product.eval(engine))?;
         let sums = world.all_gather(&[with_type!(ty, T => Sum::of(&result.local().cast::<T>()?)?)])?.concat();
-        let report = Report::of_entries(result.shape(), result.entries()?, &sums, ty).and(timing);
-        let whole = args.output.as_ref().map(|_| result.gather()).transpose()?.flatten();
-        for (output, whole) in output.into_iter().zip(whole) {
-            with_type!(ty, T => output.write(&whole.cast::<T>()?))?;
+        let report = summary::of_parts(result.shape(), result.entries()?, &sums, ty).and(timing);
+        // Every rank takes part in the gathering, and only rank 0 gets the whole.
+        if let Some(output) = &args.output
+            && let Some(whole) = result.gather()?
+        {
+            with_type!(ty, T => io::write(&whole.cast::<T>()?, output))?;
         }
         Ok(report)
     }
 
     /// Adds to the times what each rank sent in one run, and the most memory that it has had.
     fn time<Out>(&self, job: impl Fn() -> Result<Out>) -> Result<(Out, Report)> {
-        let (world, before) = (self.world, Cell::new(0));
+        let world = self.world;
+        let before = Cell::new(0);
         let (out, timing) = timed(&self.engine, self.options, || {
             before.set(world.bytes_sent());
             job()
         })?;
         let figures = world.all_gather(&[world.bytes_sent() - before.get(), peak_bytes().unwrap_or(0)])?;
-        let ranks = figures.iter().map(|own| json!({ "bytes_sent": own[0], "peak_bytes": own[1] }));
+        let ranks =
+            figures.iter().map(|rank| Report::default().with("bytes_sent", rank[0]).with("peak_bytes", rank[1]));
         Ok((out, timing.with("ranks", ranks.collect::<Vec<_>>())))
     }
 }

@@ -8,11 +8,11 @@ use maskmul::graph::{Direction, Graph, PageRank, PerEdge, PerVertex, Reading, Si
 use maskmul::io::Weights;
 use maskmul::{Engine, Result};
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use crate::args::{Directions, GraphCommand, GraphFiles, Options};
-use crate::report::{Report, number, timed};
-use crate::table::{Cell, check_table, write_table};
+use crate::report::{Fact, Report, number};
+use crate::table::{Cell, write_table};
+use crate::timing::timed;
 
 /// The vertices that a summary lists.
 const HIGHEST_SHOWN: usize = 5;
@@ -63,7 +63,6 @@ impl<'a> Job<'a> {
         options: &'a Options,
     ) -> Result<Self> {
         let (engine, output) = (options.engine()?, files.output.as_deref());
-        output.map(|output| check_table(output, &files.graph)).transpose()?;
         let graph = Graph::read_with(&files.graph, Reading { direction, weights, rules: options.edge_rules() })?;
         if graph.cleaning() != Default::default() {
             tracing::warn!("note: {}", graph.cleaning());
@@ -92,9 +91,7 @@ impl<'a> Job<'a> {
     }
 
     fn report(&self) -> Report {
-        Report::shown_if(self.output != Some(Path::new("-")))
-            .with("vertices", self.graph.vertices())
-            .with("edges", self.graph.edges())
+        Report::default().with("vertices", self.graph.vertices()).with("edges", self.graph.edges())
     }
 
     fn directed_report(&self) -> Report {
@@ -193,10 +190,12 @@ impl<'a> Job<'a> {
             highest.truncate(HIGHEST_SHOWN);
         }
         let named = |vertex: &Vertex<'_>| {
-            if let Vertex::Id(id) = vertex { Value::from(*id) } else { vertex.to_string().into() }
+            if let Vertex::Id(id) = vertex { Fact::from(*id) } else { vertex.to_string().into() }
         };
-        let highest: Vec<_> =
-            highest.iter().map(|(vertex, score)| json!({ "vertex": named(vertex), name: score })).collect();
+        let highest: Vec<_> = highest
+            .iter()
+            .map(|(vertex, score)| Report::default().with("vertex", named(vertex)).with(name, *score))
+            .collect();
         Ok(self.directed_report().with("highest", highest).and(timing))
     }
 }

@@ -3,7 +3,6 @@
 use bytesize::ByteSize;
 use maskmul::algebra::Semiring;
 use maskmul::{Engine, KernelCache, Result};
-use serde_json::json;
 
 use crate::args::{CacheAction, Options};
 use crate::report::Report;
@@ -33,8 +32,10 @@ pub fn cache(action: CacheAction, options: &Options) -> Result<Report> {
     Ok(match action {
         CacheAction::List => {
             let kernels = cache.list()?;
-            let list: Vec<_> =
-                kernels.iter().map(|kernel| json!({ "key": kernel.key, "bytes": kernel.bytes })).collect();
+            let list: Vec<_> = kernels
+                .iter()
+                .map(|kernel| Report::default().with("key", kernel.key.as_str()).with("bytes", kernel.bytes))
+                .collect();
             report
                 .with("count", kernels.len())
                 .with("bytes", kernels.iter().map(|kernel| kernel.bytes).sum::<u64>())

@@ -1,61 +1,113 @@
 //! The `mxm` command.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use maskmul::algebra::{Dynamic, Semiring, Type};
-use maskmul::io::{self, Output};
-use maskmul::{AnyMatrix, Result, with_type};
+use maskmul::algebra::{Dynamic, Element, Reducer, Semiring, Type};
+use maskmul::{AnyMatrix, Engine, Result, io, with_type};
 
 use crate::args::{Options, Product};
-use crate::report::{Report, timed};
+use crate::report::Report;
+use crate::timing::timed;
+use crate::{default_type, summary};
 
-impl Product {
-    /// The operands, transposed as was asked, and the mask's matrix. A file that is named twice is read once.
-    pub fn load<M: Clone>(
-        &self,
-        read: impl Fn(&Path) -> Result<M>,
-        transpose: fn(&M) -> M,
-    ) -> Result<([M; 2], Option<M>)> {
-        let mut loaded = HashMap::new();
-        let mut load = |path: &Path, transposed: bool| -> Result<M> {
-            let file = path.canonicalize().unwrap_or_else(|_| path.into());
-            let matrix = loaded.get(&file).cloned().map_or_else(|| read(path), Ok)?;
-            loaded.insert(file, matrix.clone());
-            Ok(if transposed { transpose(&matrix) } else { matrix })
-        };
-        let operands = [load(&self.a, self.transpose_a)?, load(&self.b, self.transpose_b)?];
-        Ok((operands, self.mask.as_ref().map(|path| load(path, false)).transpose()?))
+/// A matrix on one machine, or one that is shared among ranks.
+pub trait Operand: Clone {
+    fn value_type(&self) -> Type;
+    fn transposed(&self) -> Self;
+    fn total<T: Element>(&self, monoid: Reducer<T>, engine: &Engine) -> Result<T>;
+}
+
+impl Operand for AnyMatrix {
+    fn value_type(&self) -> Type {
+        self.element_type()
     }
 
-    /// `held` is the type that holds both operands.
-    pub fn semiring(&self, held: Type) -> Result<Semiring<Dynamic>> {
-        // A semiring such as lor_land exists only for bool, so naming it names the type.
-        let named = |ty| Semiring::named(&self.semiring, ty);
-        named(self.r#type.unwrap_or(if named(held).is_err() && named(Type::Bool).is_ok() { Type::Bool } else { held }))
+    fn transposed(&self) -> Self {
+        self.t()
+    }
+
+    fn total<T: Element>(&self, monoid: Reducer<T>, engine: &Engine) -> Result<T> {
+        self.reduce(monoid, engine)
     }
 }
 
-/// The product that was asked for, of matrices on one machine or on many. The two kinds have the same methods.
+/// The matrices of a product, with A and B transposed as was asked.
+pub struct Operands<M> {
+    pub a: M,
+    pub b: M,
+    pub mask: Option<M>,
+}
+
+impl<M: Operand> Operands<M> {
+    /// A file that is named twice is read once.
+    pub fn load(args: &Product, read: impl Fn(&Path) -> Result<M>) -> Result<Self> {
+        let mut loaded: HashMap<PathBuf, M> = HashMap::new();
+        let mut load = |path: &Path| -> Result<M> {
+            let file = path.canonicalize().unwrap_or_else(|_| path.into());
+            if let Some(matrix) = loaded.get(&file) {
+                return Ok(matrix.clone());
+            }
+            let matrix = read(path)?;
+            loaded.insert(file, matrix.clone());
+            Ok(matrix)
+        };
+        let a = load(&args.a)?;
+        let b = load(&args.b)?;
+        Ok(Self {
+            a: if args.transpose_a { a.transposed() } else { a },
+            b: if args.transpose_b { b.transposed() } else { b },
+            mask: args.mask.as_deref().map(load).transpose()?,
+        })
+    }
+
+    pub fn semiring(&self, args: &Product) -> Result<Semiring<Dynamic>> {
+        match args.r#type {
+            Some(ty) => Semiring::named(&args.semiring, ty),
+            None => default_type::semiring(&args.semiring, || self.common_type()),
+        }
+    }
+
+    /// The narrowest type that holds the values of A and of B.
+    fn common_type(&self) -> Result<Type> {
+        let (signed, unsigned) = match (self.a.value_type(), self.b.value_type()) {
+            (left, Type::U64) if left.is_signed() => (&self.a, &self.b),
+            (Type::U64, right) if right.is_signed() => (&self.b, &self.a),
+            (left, right) => return Ok(left.promote(right)),
+        };
+        let cpu = summary::cpu_engine()?;
+        default_type::of_mixed_signs(signed.total("min".parse()?, &cpu)?, unsigned.total("max".parse()?, &cpu)?)
+    }
+}
+
+/// The product that was asked for. It is a macro because local and distributed products have the same methods, but no
+/// common trait.
 macro_rules! expression {
-    ($args:ident, $read:expr, $transpose:expr) => {{
-        let ([a, b], mask) = $args.load($read, $transpose)?;
-        let mut product = a.mxm(&b, $args.semiring(a.element_type().promote(b.element_type()))?);
-        if let Some(matrix) = mask {
+    ($args:ident, $operands:ident) => {{
+        let mut product = $operands.a.mxm(&$operands.b, $operands.semiring($args)?);
+        if let Some(matrix) = &$operands.mask {
             let mask = if $args.structural { matrix.structure() } else { matrix.values() };
             product = product.mask(if $args.complement { !mask } else { mask });
         }
-        let product = $args.method.into_iter().fold(product, |product, method| product.method(method));
-        $args.top.into_iter().fold(product, |product, count| product.largest(count))
+        if let Some(method) = $args.method {
+            product = product.method(method);
+        }
+        if let Some(count) = $args.top {
+            product = product.largest(count);
+        }
+        product
     }};
 }
 
-/// The report on the fold of either kind of product by a named monoid. `$time` takes the job.
-macro_rules! folded {
-    ($product:ident, $name:ident, $engine:expr, $time:expr) => {{
-        let ty = $product.element_type()?;
+/// The report on either kind of product, reduced by the monoid named `$monoid`. `$time` runs and times a job.
+macro_rules! reduced {
+    ($args:ident, $product:ident, $monoid:ident, $engine:expr, $time:expr) => {{
+        let mut ty = $product.element_type()?;
+        if $args.r#type.is_none() {
+            ty = $crate::default_type::reduction($monoid, ty);
+        }
         let (value, timing) = maskmul::with_type!(ty, T => {
-            let monoid: maskmul::algebra::Reducer<T> = $name.parse()?;
+            let monoid: maskmul::algebra::Reducer<T> = $monoid.parse()?;
             $time(&|| $product.reduce(monoid, $engine).map($crate::report::number))?
         });
         Report::default().with("value", value).with("type", ty.name()).and(timing)
@@ -63,18 +115,23 @@ macro_rules! folded {
 }
 
 #[cfg(feature = "mpi")]
-pub(crate) use {expression, folded};
+pub(crate) use {expression, reduced};
 
 pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
-    let (engine, output) = (options.engine()?, args.output.as_deref().map(Output::new).transpose()?);
-    let product = expression!(args, |path| io::read_matrix_with(path, options.edge_rules()), AnyMatrix::t);
-    if let Some(name) = &args.reduce {
-        return Ok(folded!(product, name, &engine, |job: &dyn Fn() -> _| timed(&engine, options, job)));
+    let engine = options.engine()?;
+    let operands = Operands::load(args, |path| io::read_matrix_with(path, options.edge_rules()))?;
+    let product = expression!(args, operands);
+    // The expression has what it needs, which for a structural mask is not the values.
+    drop(operands);
+    if let Some(monoid) = &args.reduce {
+        return Ok(reduced!(args, product, monoid, &engine, |job: &dyn Fn() -> _| timed(&engine, options, job)));
     }
     let (result, timing) = timed(&engine, options, || product.eval(&engine))?;
     with_type!(result.element_type(), T => {
         let result = result.cast::<T>()?;
-        output.map(|output| output.write(&result)).transpose()?;
-        Ok(Report::of_matrix(&result)?.and(timing))
+        if let Some(output) = &args.output {
+            io::write(&result, output)?;
+        }
+        Ok(summary::of_matrix(&result)?.and(timing))
     })
 }

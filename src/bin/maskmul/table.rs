@@ -4,12 +4,9 @@ use std::io::Write;
 use std::path::Path;
 
 use maskmul::graph::Vertex;
-use maskmul::{Error, Result, io};
+use maskmul::{Result, io};
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
-
-use crate::files::check_beside;
-use crate::report::print;
 
 /// Rows that are turned into text side by side.
 const ROUND_ROWS: usize = 1 << 16;
@@ -46,7 +43,7 @@ pub fn write_table<Rows: Iterator<Item: Serialize + Sync>>(
 ) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     let mut rows = rows()?.fuse();
-    let mut write = |file: &mut dyn Write| {
+    let write = |file: &mut dyn Write| {
         // While one round becomes text, the last is written and the next is listed.
         let (mut texts, mut round, mut next) = (vec![text_of(&[header])], Vec::new(), Vec::new());
         while !texts.is_empty() || !round.is_empty() {
@@ -61,18 +58,5 @@ pub fn write_table<Rows: Iterator<Item: Serialize + Sync>>(
         }
         file.flush()
     };
-    if path == Path::new("-") { print(write(&mut std::io::stdout().lock())) } else { io::write_atomically(path, write) }
-}
-
-/// Fails if a table cannot go to `path`, or would be mistaken for something else there.
-pub fn check_table(path: &Path, input: &Path) -> Result<()> {
-    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if ["gz", "zst", "mtx", "npz", "npy"].contains(&ending.as_str()) {
-        return Err(Error::File {
-            path: path.into(),
-            line: None,
-            cause: format!("this output is plain CSV, and not .{ending}"),
-        });
-    }
-    if path == Path::new("-") { Ok(()) } else { check_beside(path, input) }
+    io::write_atomically(path, write)
 }

@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Once, OnceLock};
 use std::time::SystemTime;
 
-use atomic_write_file::AtomicWriteFile;
 use etcetera::BaseStrategy;
 
 use super::compile::{compile, compiler_version, options};
 use super::source::{HEADERS, Source};
+use crate::atomic_file::AtomicFile;
 use crate::{Error, Result, host};
 
 const EXTENSION: &str = "maskmul";
@@ -135,7 +135,7 @@ impl KernelCache {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         folder.recursive(true).create(dir)?;
-        let mut file = AtomicWriteFile::open(path)?;
+        let mut file = AtomicFile::open(path)?;
         file.write_all(checksum(key, cubin).as_bytes())?;
         file.write_all(cubin)?;
         file.commit().map(|()| self.trim())

@@ -1,0 +1,143 @@
+//! The grammar of the graph commands.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use maskmul::graph::{Direction, PageRank};
+
+#[derive(clap::Args)]
+pub struct GraphFiles {
+    /// An edge list or a square matrix
+    pub graph: PathBuf,
+    /// Write the answer for each vertex or edge; with -, to standard output in place of the summary
+    #[arg(short, long, value_name = "CSV")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Directions {
+    /// Follow each edge one way only [default for a matrix that is not symmetric]
+    #[arg(long, conflicts_with = "undirected")]
+    directed: bool,
+    /// Follow each edge both ways [default for an edge list]
+    #[arg(long)]
+    undirected: bool,
+}
+
+impl Directions {
+    pub fn chosen(&self) -> Option<Direction> {
+        if self.directed {
+            Some(Direction::Directed)
+        } else if self.undirected {
+            Some(Direction::Undirected)
+        } else {
+            None
+        }
+    }
+}
+
+#[derive(Subcommand)]
+pub enum GraphCommand {
+    /// Count triangles
+    Triangles {
+        #[command(flatten)]
+        files: GraphFiles,
+    },
+    /// Find each vertex's clustering coefficient
+    Clustering {
+        #[command(flatten)]
+        files: GraphFiles,
+    },
+    /// Find a k-truss: the edges that are each in k-2 triangles of such edges
+    Truss {
+        #[command(flatten)]
+        files: GraphFiles,
+        /// Which truss, from 2 up; -o writes its edges
+        #[arg(short, required_unless_present = "max", conflicts_with = "max")]
+        k: Option<u64>,
+        /// The largest k that leaves an edge; -o writes every edge's truss number
+        #[arg(long)]
+        max: bool,
+    },
+    /// Measure how alike the two ends of each edge are
+    Jaccard {
+        #[command(flatten)]
+        files: GraphFiles,
+        /// Use cosine similarity
+        #[arg(long)]
+        cosine: bool,
+        /// Find the K vertices most like each vertex instead, joined to it or not
+        #[arg(long, value_name = "K")]
+        top: Option<u64>,
+    },
+    /// Find connected components, whatever the edges' directions
+    Components {
+        #[command(flatten)]
+        files: GraphFiles,
+    },
+    /// Search breadth first, for levels and parents
+    Bfs {
+        #[command(flatten)]
+        files: GraphFiles,
+        #[command(flatten)]
+        directions: Directions,
+        /// The vertex to start from, as the file names it
+        #[arg(long, value_name = "V", allow_negative_numbers = true)]
+        source: String,
+    },
+    /// Find the shortest paths from one vertex, by weight
+    Sssp {
+        #[command(flatten)]
+        files: GraphFiles,
+        #[command(flatten)]
+        directions: Directions,
+        /// The vertex to start from, as the file names it
+        #[arg(long, value_name = "V", allow_negative_numbers = true)]
+        source: String,
+    },
+    /// Rank vertices by PageRank
+    Pagerank {
+        #[command(flatten)]
+        files: GraphFiles,
+        #[command(flatten)]
+        directions: Directions,
+        /// Pick edges by their weight
+        #[arg(long)]
+        weighted: bool,
+        /// The chance of following an edge
+        #[arg(long, default_value_t = PageRank::default().damping)]
+        damping: f64,
+        /// Stop once a step changes the ranks by less than this in all
+        #[arg(long, default_value_t = PageRank::default().tolerance)]
+        tolerance: f64,
+    },
+    /// Rank vertices by the shortest paths through them
+    Betweenness {
+        #[command(flatten)]
+        files: GraphFiles,
+        #[command(flatten)]
+        directions: Directions,
+        /// Estimate from N sources [default: use every vertex]
+        #[arg(long, value_name = "N", conflicts_with = "sources")]
+        samples: Option<u64>,
+        /// Count only the paths from these vertices
+        #[arg(long, value_name = "V,V")]
+        sources: Option<Vec<String>>,
+    },
+}
+
+impl GraphCommand {
+    pub fn files(&self) -> &GraphFiles {
+        match self {
+            Self::Triangles { files }
+            | Self::Clustering { files }
+            | Self::Truss { files, .. }
+            | Self::Jaccard { files, .. }
+            | Self::Components { files }
+            | Self::Bfs { files, .. }
+            | Self::Sssp { files, .. }
+            | Self::Pagerank { files, .. }
+            | Self::Betweenness { files, .. } => files,
+        }
+    }
+}
