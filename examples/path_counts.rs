@@ -1,4 +1,5 @@
 //! A struct as the element type: the length of the shortest two-step paths, and how many there are.
+#![allow(unsafe_code)]
 
 use maskmul::algebra::{Operator, Record, RecordOp, Reducer, Semiring};
 use maskmul::{Engine, Matrix};
@@ -17,7 +18,8 @@ impl Record for Paths {
 
 struct Shorter;
 
-impl RecordOp<Paths> for Shorter {
+// SAFETY: the CUDA text reads only its two operands.
+unsafe impl RecordOp<Paths> for Shorter {
     const CUDA: &str =
         "return x.distance < y.distance ? x : y.distance < x.distance ? y : T{x.distance, x.count + y.count};";
 
@@ -32,7 +34,8 @@ impl RecordOp<Paths> for Shorter {
 
 struct Joined;
 
-impl RecordOp<Paths> for Joined {
+// SAFETY: the CUDA text reads only its two operands.
+unsafe impl RecordOp<Paths> for Joined {
     const CUDA: &str = "return {x.distance + y.distance, x.count * y.count};";
 
     fn apply(x: Paths, y: Paths) -> Paths {

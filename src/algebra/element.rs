@@ -4,7 +4,6 @@ use std::fmt::{self, Debug, Display};
 use std::str::FromStr;
 
 use super::{Complex32, Complex64};
-use crate::error::ensure;
 use crate::{Error, Result};
 
 /// A type that a matrix can hold: a [`Numeric`](super::Numeric) one, or a [`Record`].
@@ -54,6 +53,7 @@ macro_rules! types {
     ($($variant:ident $rust:ident $name:literal $cuda:literal,)*) => {
         /// An element type as a run-time value. It parses from and prints as its name, such as `f32` or `c64`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
         pub enum Type {
             $(#[doc = concat!("[`", stringify!($rust), "`], named `", $name, "`")] $variant,)*
             /// A [`Record`].
@@ -168,31 +168,6 @@ impl Type {
             _ => self,
         }
     }
-
-    /// The narrowest built-in type that holds the values of both, or `f64` or `c64` if none does.
-    pub fn promote(self, other: Self) -> Self {
-        if self.is_complex() || other.is_complex() {
-            return if self.part().promote(other.part()) == Self::F32 { Self::C32 } else { Self::C64 };
-        }
-        let holds = |wide: Self, narrow: Self| match narrow {
-            _ if wide == narrow => true,
-            Self::Bool => true,
-            _ if narrow.is_float() && !wide.is_float() => false,
-            _ => wide.size() > narrow.size() && (wide.is_float() || wide.is_signed() || !narrow.is_signed()),
-        };
-        let fitting = Self::ALL.into_iter().filter(|&wide| wide.is_real() && holds(wide, self) && holds(wide, other));
-        fitting.min_by_key(|wide| (wide.is_float(), wide.size(), wide.is_signed())).unwrap_or(Self::F64)
-    }
-
-    pub(crate) fn check_cast(self, to: Self) -> Result<()> {
-        let built_in = |ty| !matches!(ty, Self::Record(_));
-        ensure!(
-            self == to || (built_in(self) && built_in(to)),
-            Domain,
-            "{self} cannot be cast to {to}: a record casts to no other type; convert the values with `map`"
-        );
-        Ok(())
-    }
 }
 
 impl Display for Type {
@@ -206,28 +181,5 @@ impl FromStr for Type {
 
     fn from_str(name: &str) -> Result<Self> {
         Error::choose("type", name, Self::ALL)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Type::*;
-
-    #[test]
-    fn promotion_keeps_every_value_where_a_type_can() {
-        let cases = [
-            (Bool, U8, U8),
-            (I8, U8, I16),
-            (U8, U16, U16),
-            (I16, F32, F32),
-            (I32, F32, F64),
-            (I64, U64, F64),
-            (I64, I64, I64),
-            (I16, C32, C32),
-            (F64, C32, C64),
-        ];
-        for (left, right, both) in cases {
-            assert_eq!((left.promote(right), right.promote(left)), (both, both));
-        }
     }
 }

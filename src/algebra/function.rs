@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::batch::{Batched, batched};
 use super::symbol::Formula;
-use super::{BinaryOp, Element, Equal, First, IndexOp, Numeric, RecordOp, Scalar, Second, Type, UnaryOp, Value};
+use super::{BinaryOp, Element, Equal, First, IndexOp, Numeric, RecordOp, Scalar, Second, Side, Type, UnaryOp, Value};
 use crate::host::simd::Cpu;
 use crate::host::{typed, typed_mut};
 
@@ -26,8 +26,8 @@ pub(crate) struct Function {
     pub(crate) reads: [bool; 2],
     /// Whether the row, and the column, are read.
     pub(crate) reads_position: [bool; 2],
-    /// For a positional multiplier, the operand whose position it means: 0 for the left.
-    pub(crate) side: Option<usize>,
+    /// For a positional multiplier, the operand whose position it means.
+    pub(crate) side: Option<Side>,
     pub(crate) each: Each,
     /// A quicker loop, for floats that go through a [`Math`](super::Math) function.
     batched: Option<Batched>,
@@ -104,15 +104,19 @@ impl Function {
         Self::new::<Op>(T::TYPE, Op::COMMUTES, (each, None), || Formula::from_text(Op::CUDA, [true; 2]))
     }
 
-    /// [`First`] if `side` is 0, else [`Second`], for any type.
-    pub(crate) fn pick(ty: Type, side: usize) -> Self {
+    /// [`First`] or [`Second`], for any type.
+    pub(crate) fn pick(ty: Type, side: Side) -> Self {
         let copy: [Each; 2] = [
             |out, [xs, _], _| out.copy_from_slice(&xs[..out.len()]),
             |out, [_, ys], _| out.copy_from_slice(&ys[..out.len()]),
         ];
         match side {
-            0 => Self::new::<First>(ty, false, (copy[0], None), || Formula::from_text("return x;", [true, false])),
-            _ => Self::new::<Second>(ty, false, (copy[1], None), || Formula::from_text("return y;", [false, true])),
+            Side::Left => {
+                Self::new::<First>(ty, false, (copy[0], None), || Formula::from_text("return x;", [true, false]))
+            }
+            Side::Right => {
+                Self::new::<Second>(ty, false, (copy[1], None), || Formula::from_text("return y;", [false, true]))
+            }
         }
     }
 
@@ -138,8 +142,8 @@ impl Function {
     }
 
     /// The side whose operand is the result, if the function is [`First`] or [`Second`].
-    pub(crate) fn picked_side(&self) -> Option<usize> {
-        [self.is::<First>(), self.is::<Second>()].iter().position(|&is| is)
+    pub(crate) fn picked_side(&self) -> Option<Side> {
+        if self.is::<First>() { Some(Side::Left) } else { self.is::<Second>().then_some(Side::Right) }
     }
 
     /// The body of a CUDA function of `x`, `y`, `row` and `col`.

@@ -33,7 +33,9 @@ mod operator;
 mod scalar;
 mod semiring;
 mod series;
+mod side;
 mod symbol;
+mod typing;
 mod unary;
 mod value;
 
@@ -44,7 +46,8 @@ pub use monoid::{IntoReducer, Monoid, Reducer, Terminal};
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use number::{Float, Floating, Integer, Number, Numeric, Real};
 pub use operator::{BinaryOp, IntoOperator, Operator, RecordOp};
-pub use semiring::{IntoSemiring, Semiring};
+pub use semiring::{IntoSemiring, Multiplier, Semiring};
+pub use typing::ElementOrDynamic;
 pub use unary::{Fixed, IndexOp, IntoUnary, Unary, UnaryOp};
 pub use value::Value;
 
@@ -53,5 +56,7 @@ pub(crate) use fused::{DenseRows, FullDots, Tile};
 pub(crate) use monoid::DynMonoid;
 pub(crate) use scalar::{Scalar, cast_each};
 pub(crate) use semiring::DynSemiring;
+pub(crate) use side::Side;
 pub(crate) use symbol::cuda_literal;
+pub(crate) use typing::implied_cast;
 pub(crate) use unary::BoundOperator;

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use super::folding::{fold_runs, is_plain, plain};
 use super::operator::wrapper;
 use super::{
-    Any, BinaryOp, Dynamic, Element, Function, Max, Min, Numeric, Plus, RecordOp, Scalar, Times, Type, builtin,
+    Any, BinaryOp, Dynamic, Element, Function, Max, Min, Numeric, Plus, RecordOp, Scalar, Side, Times, Type, builtin,
 };
 use crate::host::{typed, typed_mut, with_same_size_type};
 use crate::{Error, Result, with_type};
@@ -112,7 +112,7 @@ impl DynMonoid {
 
     /// [`Any`], for any type.
     pub(crate) fn any(ty: Type) -> Self {
-        let function = Function::pick(ty, 1).renamed::<Any>(ty);
+        let function = Function::pick(ty, Side::Right).renamed::<Any>(ty);
         let (zero, fold_runs): (_, FoldRuns) = (Scalar::zero(ty), |terms, lengths, zero, sums| {
             let size = zero.ty.size();
             let firsts = lengths.iter().scan(0, |next, &length| Some(std::mem::replace(next, *next + length as usize)));
@@ -190,15 +190,15 @@ impl Display for DynMonoid {
 
 /// A [`Monoid`] as a run-time value. Built-in ones parse from their lower-case names.
 pub struct Reducer<T> {
-    pub(crate) fold: DynMonoid,
+    pub(crate) monoid: DynMonoid,
     output: PhantomData<T>,
 }
 
-wrapper!(Reducer, fold);
+wrapper!(Reducer, monoid);
 
 impl<T> Reducer<T> {
-    fn new(fold: DynMonoid) -> Self {
-        Self { fold, output: PhantomData }
+    fn new(monoid: DynMonoid) -> Self {
+        Self { monoid, output: PhantomData }
     }
 }
 
@@ -226,7 +226,7 @@ impl<T: Numeric> FromStr for Reducer<T> {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Reducer::named(name, T::TYPE).map(|named| Self::new(named.fold))
+        Reducer::named(name, T::TYPE).map(|named| Self::new(named.monoid))
     }
 }
 

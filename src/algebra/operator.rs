@@ -13,13 +13,21 @@ use crate::{Error, Result};
 pub trait BinaryOp<T: Numeric>: Default + 'static {
     /// Set this if `apply(x, y)` always equals `apply(y, x)`: a symmetric product then computes only one half.
     const COMMUTES: bool = false;
+    /// Clear this if `apply` ignores `y`: the right operand may then be of any type.
+    const READS_Y: bool = true;
 
     /// The operator's body.
     fn apply<V: Value<Elem = T>>(x: V, y: V) -> V;
 }
 
 /// A function of two [`Record`](super::Record)s, in Rust and in CUDA. [`Operator::of_record`] makes it usable.
-pub trait RecordOp<T: Element>: 'static {
+///
+/// # Safety
+///
+/// [`CUDA`](Self::CUDA) runs on the GPU unchecked. It must be a pure function of `x` and `y`, which reads and writes no
+/// other memory.
+#[allow(unsafe_code)]
+pub unsafe trait RecordOp<T: Element>: 'static {
     /// As [`BinaryOp::COMMUTES`].
     const COMMUTES: bool = false;
     /// The body of the CUDA function `T f(T x, T y)`. It is compiled as it stands; a mistake is an [`Error::Compile`].
@@ -72,6 +80,13 @@ pub trait IntoOperator<A>: Sized {
     /// The type of the results.
     type Output;
 
+    /// The type that the operator takes from its left operand, if it names none of its own.
+    #[doc(hidden)]
+    const IMPLIED_TYPE: Option<Type> = None;
+    /// The same, if the operator reads its right operand, which is then cast to that type.
+    #[doc(hidden)]
+    const RIGHT_OPERAND_TYPE: Option<Type> = Self::IMPLIED_TYPE;
+
     /// The operator as a run-time value.
     fn into_operator(self) -> Operator<Self::Output>;
 
@@ -103,6 +118,9 @@ pub trait IntoOperator<A>: Sized {
 // `Default` is named so that the compiler can tell these from the other implementers, none of which has it.
 impl<A: Numeric, Op: BinaryOp<A> + Default> IntoOperator<A> for Op {
     type Output = A;
+
+    const IMPLIED_TYPE: Option<Type> = Some(A::TYPE);
+    const RIGHT_OPERAND_TYPE: Option<Type> = if Op::READS_Y { Some(A::TYPE) } else { None };
 
     fn into_operator(self) -> Operator<A> {
         Operator::new(Function::binary::<A, Op>())

@@ -48,6 +48,16 @@ impl Scalar {
         Self::written(ty, |place| cast_each((self.ty, self.bytes()), (ty, place)))
     }
 
+    /// True if a cast to `ty` keeps this value, or if `ty` rounds, keeps it but for rounding.
+    pub(crate) fn fits_in(&self, ty: Type) -> bool {
+        if self.ty == ty || (ty.rounds() && (self.ty.is_real() || ty.is_complex())) {
+            return true;
+        }
+        let as_complex = |value: Self| value.cast(Type::C64).get::<super::Complex64>();
+        let cast = self.cast(ty);
+        as_complex(cast) == as_complex(*self) && (self.ty.rounds() || cast.cast(self.ty) == *self)
+    }
+
     pub(crate) fn is_true(&self) -> bool {
         self.cast(Type::Bool) == Self::TRUE
     }

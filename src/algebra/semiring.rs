@@ -7,8 +7,8 @@ use std::str::FromStr;
 use super::fused::Fused;
 use super::operator::wrapper;
 use super::{
-    BinaryOp, DynMonoid, Dynamic, Element, Function, IntoOperator, Monoid, Numeric, Operator, Reducer, Scalar, Type,
-    builtin,
+    BinaryOp, DynMonoid, Dynamic, Element, Function, IntoOperator, Monoid, Numeric, Operator, Pair, Plus, Reducer,
+    Scalar, Side, Type, builtin,
 };
 use crate::{Error, Result};
 
@@ -37,13 +37,13 @@ impl DynSemiring {
         Self { add, multiply, output: T::TYPE, fused: Some(Fused::of::<T, Add, Multiply>()) }
     }
 
-    /// The semiring that only moves the values of one side, 0 for the left.
-    pub(crate) fn moving(ty: Type, side: usize) -> Self {
+    /// The semiring that only moves the values of one side.
+    pub(crate) fn moving(ty: Type, side: Side) -> Self {
         Self::new(DynMonoid::any(ty), Function::pick(ty, side))
     }
 
     /// If the multiplier is positional, the semiring for when the operand on `side` has those positions as values.
-    pub(crate) fn on_values(&self, side: usize) -> Self {
+    pub(crate) fn on_values(&self, side: Side) -> Self {
         let picking = || Self { output: self.output, ..Self::new(self.add, Function::pick(self.ty(), side)) };
         if self.multiply.side.is_some() { picking() } else { *self }
     }
@@ -59,6 +59,11 @@ impl DynSemiring {
     /// The term of two values, of which the first is the right operand if `flipxy`.
     pub(crate) fn term(&self, [x, y]: [Scalar; 2], flipxy: bool) -> Scalar {
         self.multiply.apply(if flipxy { [y, x] } else { [x, y] })
+    }
+
+    /// The value of every term, if the values of both operands are iso.
+    pub(crate) fn constant_term(&self, first: Option<Scalar>, second: Option<Scalar>, flipxy: bool) -> Option<Scalar> {
+        Some(self.term([first?, second?], flipxy))
     }
 
     /// The fused loops, if they serve operands in this order.
@@ -99,7 +104,7 @@ impl<T: Numeric> Semiring<T> {
 impl<T: Element> Semiring<T> {
     /// As [`new`](Self::new), for a monoid that is a run-time value.
     pub fn from_parts(add: Reducer<T>, multiply: Operator<T>) -> Self {
-        Self::of(DynSemiring::new(add.fold, multiply.function))
+        Self::of(DynSemiring::new(add.monoid, multiply.function))
     }
 }
 
@@ -111,7 +116,7 @@ impl Semiring<Dynamic> {
             name.split_once(['_', '.']).ok_or_else(|| unknown("write monoid_multiplier, as in plus_times".into()))?;
         let explain = |part: Error| unknown(part.to_string());
         let multiply = Operator::named(multiply, ty).map_err(explain)?.function;
-        Ok(Self::of(DynSemiring::new(Reducer::named(add, multiply.output).map_err(explain)?.fold, multiply)))
+        Ok(Self::of(DynSemiring::new(Reducer::named(add, multiply.output).map_err(explain)?.monoid, multiply)))
     }
 }
 
@@ -124,23 +129,74 @@ impl<T: Numeric> FromStr for Semiring<T> {
     }
 }
 
-/// What a product accepts as its semiring when its left operand holds `A`: a pair such as `(Plus, Times)`,
-/// which computes in `A`, or a [`Semiring`], which computes in its own type.
+/// What a product accepts as its semiring when its left operand holds `A`:
+///
+/// - a pair such as `(Plus, Times)`, which computes in `A`, so `A` must hold the right operand's values;
+/// - `(Plus, Pair)`, which counts in `i64` whatever the operands hold; or
+/// - a [`Semiring`], which computes in its own type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a semiring for a left operand that holds `{A}`",
+    note = "pass a pair such as `(Plus, Times)`, or name the type to compute in, as in `Semiring::<i64>::new(monoid, Pair)`"
+)]
 pub trait IntoSemiring<A> {
     /// The type of the product's entries.
     type Output;
+
+    /// As [`IntoOperator::RIGHT_OPERAND_TYPE`].
+    #[doc(hidden)]
+    const RIGHT_OPERAND_TYPE: Option<Type> = None;
 
     /// The semiring as a run-time value.
     fn into_semiring(self) -> Semiring<Self::Output>;
 }
 
-impl<A, Add: Monoid<Multiply::Output>, Multiply: IntoOperator<A, Output: Numeric>> IntoSemiring<A> for (Add, Multiply) {
+/// An operator that makes a semiring with any monoid on its results. That is every operator but [`Pair`], whose type
+/// depends on the monoid.
+pub trait Multiplier {}
+
+// Every `BinaryOp` has `Default`, and `Pair` does not.
+impl<Op: Default> Multiplier for Op {}
+impl<T> Multiplier for Operator<T> {}
+
+impl<A, Add, Multiply> IntoSemiring<A> for (Add, Multiply)
+where
+    Add: Monoid<Multiply::Output>,
+    Multiply: IntoOperator<A, Output: Numeric> + Multiplier,
+{
     type Output = Multiply::Output;
+
+    const RIGHT_OPERAND_TYPE: Option<Type> = Multiply::RIGHT_OPERAND_TYPE;
 
     fn into_semiring(self) -> Semiring<Self::Output> {
         self.1.added_by(self.0)
     }
 }
+
+impl<A> IntoSemiring<A> for (Plus, Pair) {
+    type Output = i64;
+
+    fn into_semiring(self) -> Semiring<i64> {
+        Semiring::new(Plus, Pair)
+    }
+}
+
+/// Under the other monoids a sum of ones cannot grow, so it keeps the left operand's type.
+macro_rules! with_pair {
+    ($($monoid:ident)*) => {$(
+        impl<A: Numeric> IntoSemiring<A> for (builtin::$monoid, Pair)
+        where
+            builtin::$monoid: Monoid<A>,
+        {
+            type Output = A;
+
+            fn into_semiring(self) -> Semiring<A> {
+                Semiring::new(self.0, Pair)
+            }
+        }
+    )*};
+}
+
+with_pair!(Times Min Max Any Lor Land Lxor Lxnor Bor Band Bxor Bxnor);
 
 impl<A, T> IntoSemiring<A> for Semiring<T> {
     type Output = T;

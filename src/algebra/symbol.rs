@@ -176,7 +176,7 @@ impl<'a, T: Numeric> Value for Symbol<'a, T> {
 
 #[cfg(test)]
 mod tests {
-    use crate::algebra::{Complex32, Function, Pair, Rminus, Second};
+    use crate::algebra::{Complex32, Function, IntoOperator, Pair, Rminus, Second};
 
     #[test]
     fn a_formula_knows_its_text_and_which_operands_it_reads() {
@@ -184,6 +184,9 @@ mod tests {
         let (both, right, none) = ([true, true], [false, true], [false, false]);
         assert_eq!(facts(Function::binary::<i32, Rminus>()), ("int t0 = value::minus(y, x); return t0;".into(), both));
         assert_eq!(facts(Function::binary::<Complex32, Second>()), ("return {y.re, y.im};".into(), right));
-        assert_eq!(facts(Function::binary::<f32, Pair>()), ("return from_bits<float>(0x3f800000ull);".into(), none));
+        assert_eq!(
+            facts(IntoOperator::<f32>::into_operator(Pair).function),
+            ("return from_bits<float>(0x3f800000ull);".into(), none)
+        );
     }
 }

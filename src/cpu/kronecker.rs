@@ -3,11 +3,12 @@
 use crate::Result;
 use crate::algebra::Type;
 use crate::host::{self, GRAIN, Items, typed_mut};
+use crate::kernel::KroneckerPattern;
 use crate::storage::{Array, Pattern};
 
 /// The pattern with an entry for each pair of one of `left` and one of `right`, which is `width` wide; and for each,
 /// the positions of the two. Slots and positions fit in 32 bits.
-pub(crate) fn pair_up([left, right]: [&Pattern; 2], width: usize) -> Result<(Pattern, [Array; 2])> {
+pub(crate) fn pair_up([left, right]: [&Pattern; 2], width: usize) -> Result<KroneckerPattern> {
     let (a, b) = (left.host()?, right.host()?);
     let (vectors, entries) = (a.vectors() * b.vectors(), left.nnz() * right.nnz());
     let offset = |vector: usize| match (vector / b.vectors(), vector % b.vectors()) {
@@ -34,6 +35,6 @@ pub(crate) fn pair_up([left, right]: [&Pattern; 2], width: usize) -> Result<(Pat
         },
     )?;
     debug_assert_eq!(bounds.last(), Some(&entries));
-    let [indices, lefts, rights] = arrays.map(|items| Array::new(Type::U32, items));
-    Ok((Pattern::tabulate(vectors, offset, indices)?, [lefts, rights]))
+    let [indices, outer_positions, inner_positions] = arrays.map(|items| Array::new(Type::U32, items));
+    Ok(KroneckerPattern { pattern: Pattern::tabulate(vectors, offset, indices)?, outer_positions, inner_positions })
 }

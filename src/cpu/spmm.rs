@@ -6,7 +6,8 @@ use super::values::{Places, Reader, repeater, terms};
 use crate::algebra::{DenseRows, Terminal, Type};
 use crate::host::simd::{Cpu, prefetch};
 use crate::host::{self, GRAIN, Items, Scratch, typed_mut};
-use crate::kernel::Rows;
+use crate::kernel::Product;
+use crate::kernel::{PullMask, Spmm};
 use crate::storage::{Array, Core, HostValues, PatternView, Values};
 use crate::{Result, burble};
 
@@ -14,10 +15,12 @@ use crate::{Result, burble};
 const BATCH: usize = 2048;
 
 /// `job.right` is full, or one wide; only then may it be a bitmap, or have a mask, which is a bitmap.
-pub(crate) fn times_dense(cpu: Cpu, job: &Rows) -> Result<Core> {
-    let (left, width) = (job.left.pattern().expect("it is compressed").host()?, job.right.width);
-    let (values, present) = ([job.left.values.host()?, job.right.values.host()?], job.right.host_present()?);
-    let mask = job.mask.as_ref().map(|mask| Ok((mask.core.host_present()?, mask.complemented))).transpose()?;
+pub(crate) fn times_dense(cpu: Cpu, job: &Spmm, mask: Option<&PullMask>) -> Result<Core> {
+    let (left, width) = (job.left.pattern.host()?, job.right.width);
+    let (values, present) =
+        ([job.left.values.host()?, job.right.values.host()?], job.right.present.as_ref().map(Array::host).transpose()?);
+    let mask =
+        mask.map(|mask| Ok((mask.present.as_ref().map(Array::host).transpose()?, mask.complemented))).transpose()?;
     let (iso, vectors) = (job.iso_result(), left.vectors());
     let size = if iso.is_some() { 0 } else { job.semiring.ty().size() };
     let cuts = left.cuts((8 * GRAIN / (4 + width)).max(64));
@@ -65,7 +68,7 @@ pub(crate) fn times_dense(cpu: Cpu, job: &Rows) -> Result<Core> {
 
 struct Worker<'a> {
     cpu: Cpu,
-    job: &'a Rows,
+    job: &'a Spmm,
     left: PatternView<'a>,
     present: Option<&'a [bool]>,
     /// The mask's flags, unless it is full, and whether it is complemented.
@@ -83,7 +86,7 @@ struct Worker<'a> {
 impl Worker<'_> {
     /// Leaves `lengths`, and fills `sums` unless that is empty.
     fn batch(&mut self, vectors: Range<usize>, sums: &mut [u8]) {
-        let (left, Rows { semiring, flipxy, right, .. }) = (self.left, self.job);
+        let (left, Spmm { semiring, flipxy, right, .. }) = (self.left, self.job);
         let entries = left.offset(vectors.start)..left.offset(vectors.end);
         let whole = right.width > 1 || (self.present.is_none() && self.mask.is_none() && !self.first_ends);
         self.lengths.clear();
@@ -163,13 +166,13 @@ fn first_present(indices: &[u32], mut positions: Range<usize>, present: Option<&
 
 /// What [`DenseRows`] does, for a semiring with no loop of its own: each term is a whole vector.
 fn add_vectors(
-    job: &Rows,
+    job: &Spmm,
     (lengths, factors, indices): (&[u32], &[u8], &[u32]),
     dense: &mut Reader<'_>,
     [products, spread, old]: &mut [Scratch; 3],
     sums: &mut [u8],
 ) {
-    let (Rows { semiring, flipxy, .. }, width, size) = (job, job.right.width, job.semiring.ty().size());
+    let (Spmm { semiring, flipxy, .. }, width, size) = (job, job.right.width, job.semiring.ty().size());
     let mut entries = factors.chunks_exact(size).zip(indices);
     let (spread, old) = (spread.take(width * size), old.take(width * size));
     for (sums, &length) in sums.chunks_exact_mut(width * size).zip(lengths) {

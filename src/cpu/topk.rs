@@ -5,27 +5,28 @@ use super::values::{BATCH, converted};
 use crate::algebra::Type;
 use crate::host::simd::Cpu;
 use crate::host::{GRAIN, Scratch, typed};
-use crate::kernel::{Keep, Wanted};
-use crate::storage::{Core, HostValues, Pattern};
+use crate::kernel::{TopK, Wanted};
+use crate::storage::{Compressed, HostValues, Pattern};
 use crate::{Result, burble, host};
 
 /// Up to this many comparisons, a vector is searched again for each entry that it keeps.
 const MOST_RESCANNED: usize = 256;
 
-/// `pattern` is that of `core`, and has entries.
-pub(crate) fn select(cpu: Cpu, core: &Core, pattern: &Pattern, keep: Keep) -> Result<Core> {
-    let alive = burble::timed("select", pattern.nnz(), "entries", || match keep {
-        Keep::TowardsLonger => towards_longer(pattern),
-        Keep::Top { count, largest } => {
-            top(pattern, core.values.host()?, count.try_into().unwrap_or(usize::MAX), largest)
-        }
-    })?;
+pub(super) fn top_k(cpu: Cpu, core: &Compressed, TopK { count, largest }: TopK) -> Result<Compressed> {
+    let count = count.try_into().unwrap_or(usize::MAX);
+    keep(cpu, core, || top(&core.pattern, core.values.host()?, count, largest))
+}
+
+pub(super) fn orient_by_degree(cpu: Cpu, core: &Compressed) -> Result<Compressed> {
+    keep(cpu, core, || towards_longer(&core.pattern))
+}
+
+/// The entries that `mark` chooses.
+fn keep(cpu: Cpu, core: &Compressed, mark: impl FnOnce() -> Result<Alive>) -> Result<Compressed> {
+    let alive = burble::timed("select", core.nnz(), "entries", mark)?;
     burble::timed("compact", alive.kept(), "entries", || {
-        Ok(Core::compressed(
-            core.width,
-            alive.pattern(cpu, pattern, Wanted::Everything)?,
-            alive.values(cpu, &core.values)?,
-        ))
+        let pattern = alive.pattern(cpu, &core.pattern, Wanted::Everything)?;
+        Ok(Compressed { width: core.width, pattern, values: alive.values(cpu, &core.values)? })
     })
 }
 

@@ -70,7 +70,7 @@ pub(super) fn terms<'a>(
             (semiring.multiply.each)(out, operands, [&[]; 2]);
             &*out
         },
-        |side| operands[side],
+        |side| operands[side as usize],
     )
 }
 
@@ -124,7 +124,7 @@ impl<'a> Evaluator<'a> {
         if function.is_positional() {
             self.list_indices(slots);
         }
-        let (reads, mut rooms) = (self.rule.reads(), self.operands.iter_mut());
+        let (reads, mut rooms) = ([self.rule.reads_scanned(), self.rule.reads_probed()], self.operands.iter_mut());
         let [own, other] = [0, 1].map(|side| match rooms.next().expect("there is one for each side") {
             room if reads[side] => converted((types[side], values[side]), function.ty, room),
             room => room.take(len * function.ty.size()),
@@ -151,7 +151,9 @@ impl<'a> Evaluator<'a> {
 
     fn list_indices(&mut self, slots: [&[u32]; 2]) {
         let firsts: [u64; 2] = self.rule.layout.order(self.rule.first_row, 0).into();
-        for (((indices, slots), axis), first) in self.indices.iter_mut().zip(slots).zip(&self.rule.axes).zip(firsts) {
+        for (((indices, slots), axis), first) in
+            self.indices.iter_mut().zip(slots).zip([&self.rule.major, &self.rule.minor]).zip(firsts)
+        {
             indices.clear();
             match &axis.hyperlist {
                 None => indices.extend(slots.iter().map(|&slot| (first + u64::from(slot)) as i64)),

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::Dense;
 use crate::algebra::{
-    DynMonoid, Element, Function, IntoOperator, IntoReducer, IntoSemiring, IntoUnary, Numeric, Plus, Scalar, Semiring,
-    Times, Type,
+    DynMonoid, Element, ElementOrDynamic, Function, IntoOperator, IntoReducer, IntoSemiring, IntoUnary, Numeric, Plus,
+    Scalar, Semiring, Times, Type, implied_cast,
 };
 use crate::error::ensure;
 use crate::exec::{Formula, Program};
@@ -160,12 +160,14 @@ impl<T> Dense<T> {
     }
 
     /// An operator applied to the items of two arrays, each [`broadcast`](Self::broadcast) to the shape of both.
-    pub fn zip<B, Zip: IntoOperator<T>>(&self, other: &Dense<B>, operator: Zip) -> Op<Zip::Output> {
+    pub fn zip<B: ElementOrDynamic, Zip: IntoOperator<T>>(&self, other: &Dense<B>, operator: Zip) -> Op<Zip::Output> {
+        const { implied_cast::<B>(Zip::RIGHT_OPERAND_TYPE) };
         Op::new(|| zip([&self.view, &other.view], operator.into_operator().function, false))
     }
 
     /// The matrix product over a semiring. With three axes, the first numbers a batch of matrices.
-    pub fn matmul<B, S: IntoSemiring<T>>(&self, right: &Dense<B>, semiring: S) -> Op<S::Output> {
+    pub fn matmul<B: ElementOrDynamic, S: IntoSemiring<T>>(&self, right: &Dense<B>, semiring: S) -> Op<S::Output> {
+        const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) };
         Op::new(|| product([&self.view, &right.view], semiring.into_semiring(), None))
     }
 
@@ -186,12 +188,12 @@ impl<T> Dense<T> {
 
     /// The fold of every item, as an array with no axes.
     pub fn reduce<Add: IntoReducer<T>>(&self, monoid: Add) -> Op<Add::Output> {
-        Op::new(|| self.fold(None, monoid.into_reducer().fold))
+        Op::new(|| self.fold(None, monoid.into_reducer().monoid))
     }
 
     /// The folds along one axis, which the result lacks.
     pub fn reduce_axis<Add: IntoReducer<T>>(&self, axis: usize, monoid: Add) -> Op<Add::Output> {
-        Op::new(|| check_axis(self.shape(), axis).and_then(|()| self.fold(Some(axis), monoid.into_reducer().fold)))
+        Op::new(|| check_axis(self.shape(), axis).and_then(|()| self.fold(Some(axis), monoid.into_reducer().monoid)))
     }
 
     fn fold(&self, axis: Option<usize>, monoid: DynMonoid) -> Result<Checked> {

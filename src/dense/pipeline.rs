@@ -9,7 +9,7 @@ use super::{Dense, Op};
 use crate::algebra::Element;
 use crate::device::{Replay, Transfer};
 use crate::error::ensure;
-use crate::exec::{Program, Runner};
+use crate::exec::Program;
 use crate::host::{self, Items};
 use crate::kernel::View;
 use crate::storage::Array;
@@ -98,10 +98,13 @@ impl Recording {
 
     /// Allocates the arrays; and on the GPU, loads the kernels and records a CUDA graph.
     pub fn finish(self, engine: &Engine) -> Result<Pipeline<'_>> {
-        let (arrays, place) = engine.with_program(&self.program, &[], &mut |runner| {
+        let (arrays, place) = engine.with_program(&self.program, &mut |kernels, backend| {
             let mut arrays = Vec::new();
-            self.program.allocate(runner, &mut arrays)?;
-            let Runner::Gpu(device) = runner else { return Ok((arrays, Place::Cpu(Items::zeroed(1, self.staged)?))) };
+            self.program.allocate(kernels, &mut arrays)?;
+            if backend == Backend::Cpu {
+                return Ok((arrays, Place::Cpu(Items::zeroed(1, self.staged)?)));
+            }
+            let device = engine.device()?;
             let [inputs, outputs] = [&self.inputs, &self.outputs].map(|ports| {
                 let ports = ports.iter().filter(|port| !port.bytes.is_empty());
                 ports
@@ -166,7 +169,7 @@ impl Pipeline<'_> {
         for port in inputs {
             arrays[port.slot].bytes_mut()?.copy_from_slice(&stage[port.bytes.clone()]);
         }
-        engine.on_threads(|| program.run(Runner::Cpu(engine.cpu), arrays))?;
+        engine.on_threads(|| program.run(&engine.cpu, arrays))?;
         outputs.iter().try_for_each(|port| {
             arrays[port.slot].bytes().map(|bytes| stage[port.bytes.clone()].copy_from_slice(bytes))
         })

@@ -94,14 +94,14 @@ fn part(Tile { corner, storage }: &Tile, region: &Region) -> Result<Option<Tile>
     }
     let (window, corner) =
         (storage.window(&own)?, [0, 1].map(|side| corner[side] + own[side].start - region[side].start));
-    let mut storage = window.to_compressed()?;
-    if storage.core.vectors > 4 * storage.core.nnz() {
-        storage = storage.renumber(&storage.used_axis(0)?, &storage.minor, &gather)?;
+    let mut storage = window.with_core(window.core.to_compressed()?);
+    if storage.core.vectors() > 4 * storage.core.nnz() {
+        storage = storage.renumber(&storage.used_major()?, &storage.minor, &gather)?;
     }
     if storage.minor.hyperlist.is_some() && storage.minor.local_len() > storage.core.nnz() {
-        storage = storage.renumber(&storage.major, &storage.used_axis(1)?, &gather)?;
+        storage = storage.renumber(&storage.major, &storage.used_minor()?, &gather)?;
     }
-    Ok((storage.core.nnz() > 0).then_some(Tile { corner, storage }))
+    Ok((storage.core.nnz() > 0).then(|| Tile { corner, storage: storage.into() }))
 }
 
 impl World {

@@ -6,7 +6,7 @@ use std::ops::Not;
 use std::path::Path;
 
 use super::World;
-use crate::algebra::{Dynamic, Element, IntoOperator, IntoReducer, Operator, Scalar, Type};
+use crate::algebra::{Dynamic, Element, ElementOrDynamic, IntoOperator, IntoReducer, Operator, Scalar, Type};
 use crate::error::ensure;
 use crate::io::{self, EdgeRules, Share};
 use crate::storage::{Storage, Tile};
@@ -75,7 +75,10 @@ impl<'w, T> DistMatrix<'w, T> {
         world: &'w World,
         part: Matrix<T>,
         duplicates: impl IntoOperator<T, Output = T> + Clone,
-    ) -> Result<Self> {
+    ) -> Result<Self>
+    where
+        T: ElementOrDynamic,
+    {
         world.together(|| {
             let (shape, ty) = (part.shape(), part.element_type());
             let kinds = world.all_gather(format!("{}x{} of {ty}", shape.0, shape.1).as_bytes())?;
@@ -152,7 +155,7 @@ impl<'w, T> DistMatrix<'w, T> {
         let monoid = monoid.into_reducer();
         self.world.together(|| {
             let own = AnyMatrix::wrap(self.tile.storage.clone()).reduce(monoid, engine)?;
-            Ok(self.world.fold(Scalar::of(own), &monoid.fold)?.get())
+            Ok(self.world.fold(Scalar::of(own), &monoid.monoid)?.get())
         })
     }
 

@@ -72,7 +72,7 @@ impl<'w, T> DistProduct<'w, T> {
         }
         world.together(|| {
             let own = self.own_part()?.0.reduce(monoid, engine)?;
-            Ok(world.fold(Scalar::of(own), &monoid.fold)?.get())
+            Ok(world.fold(Scalar::of(own), &monoid.monoid)?.get())
         })
     }
 

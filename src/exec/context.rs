@@ -1,135 +1,108 @@
 //! What an evaluation carries, and the changes of form that every operation makes to its operands.
 
-use super::plan::Method;
-use super::runner::Runner;
+use crate::Result;
 use crate::algebra::Type;
-use crate::device::Device;
-use crate::storage::{Axis, Core, Layout, Region, Storage};
-use crate::{Result, gpu};
+use crate::expr::Method;
+use crate::kernel::{DeviceMemory, Kernels};
+use crate::storage::{Axis, Compressed, Core, DenseCore, Layout, Origin, Region, Storage};
 
-/// A dense result with this many places for each entry becomes compressed.
-const SPARSE_PLACES: usize = 64;
-/// A compressed vector with at most this many becomes dense, so that it can be updated in place; a matrix, with 2.
-const DENSE_VECTOR_PLACES: usize = 16;
+/// Where an operation runs.
+#[derive(Clone, Copy)]
+pub(super) enum Placement<'a> {
+    Cpu,
+    Gpu,
+    /// The operands do not fit on the GPU, and stay on the host. Products are sent to this device a tile at a time,
+    /// and the CPU does the rest.
+    Tiled(&'a dyn DeviceMemory),
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
-    pub(super) runner: Runner<'a>,
-    /// The GPU that products go to in tiles, while `runner` is the CPU and does the rest.
-    pub(super) tiles_on: Option<&'a Device>,
+    pub(super) placement: Placement<'a>,
+    /// The kernels that work on whole matrices.
+    pub(super) kernels: &'a dyn Kernels,
     pub(super) memory_limit: Option<u64>,
     pub(super) method: Option<Method>,
     /// The most bytes that a band of a product should take.
     pub(super) band_bytes: usize,
-    /// The row of the whole at which the band in hand begins.
+    /// The row of the whole matrix at which the band in hand begins.
     pub(super) first_row: u64,
 }
 
-/// A mask whose matrix is at hand.
-#[derive(Clone)]
-pub(super) struct Filter {
-    pub(super) storage: Storage,
-    pub(super) complemented: bool,
-}
-
-impl Filter {
-    pub(super) fn of(mask: &crate::Mask) -> Result<Self> {
-        Ok(Self { storage: mask.stored.storage()?.clone(), complemented: mask.complemented })
-    }
-
-    pub(super) fn structure(matrix: &Storage, complemented: bool) -> Self {
-        Self { storage: matrix.with_core(matrix.core.without_values()), complemented }
-    }
-
-    pub(super) fn inverted(&self) -> Self {
-        Self { storage: self.storage.clone(), complemented: !self.complemented }
-    }
-}
-
-impl std::fmt::Display for Filter {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let kind = if self.storage.core.is_all_true() { "structural" } else { "valued" };
-        write!(f, "{}, {kind}{}", self.storage, if self.complemented { ", complemented" } else { "" })
-    }
-}
-
 impl Context<'_> {
-    /// Waits until everything that was queued has run.
-    pub(super) fn finish(self) -> Result<()> {
-        if let Runner::Gpu(device) = self.runner { device.finish() } else { Ok(()) }
-    }
-
     pub(super) fn cast(self, matrix: &Storage, ty: Type) -> Result<Storage> {
-        Ok(matrix.with_values(self.runner.cast(&matrix.core.values, ty)?))
+        Ok(matrix.with_values(self.kernels.cast_values(&matrix.core.values, ty)?))
     }
 
     pub(super) fn in_layout(self, matrix: &Storage, layout: Layout) -> Result<Storage> {
-        Ok(if matrix.layout == layout {
-            matrix.clone()
-        } else {
-            matrix.with_transposed_core(self.runner.transpose(&matrix.core)?)
-        })
-    }
-
-    pub(super) fn compressed(self, matrix: &Storage) -> Result<Storage> {
-        Ok(matrix.with_core(self.runner.to_compressed(&matrix.core)?))
-    }
-
-    /// As [`Storage::window`], on the back end in use. The GPU may give a dense matrix's entries compressed.
-    pub(super) fn window(self, matrix: &Storage, region: &Region) -> Result<Storage> {
-        if matches!(self.runner, Runner::Cpu(_)) || matrix.core.arrays().next().is_none() {
-            return matrix.window(region);
+        if matrix.layout == layout {
+            return Ok(matrix.clone());
         }
-        let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
-        let ((major, vectors), (minor, indices)) = (matrix.major.window(majors), matrix.minor.window(minors));
-        match self.runner {
-            Runner::Gpu(device) if !vectors.is_empty() && !indices.is_empty() && matrix.core.nnz() > 0 => Ok(Storage {
-                layout: matrix.layout,
-                major,
-                minor,
-                core: gpu::window(device, &matrix.core, [vectors, indices])?,
-            }),
-            _ => Storage::empty(matrix.layout.order(major.len, minor.len), matrix.layout, matrix.ty()),
-        }
+        Ok(matrix.with_transposed_core(self.kernels.transposed(&matrix.core)?))
     }
 
-    /// As [`Storage::renumber`].
-    pub(super) fn renumber(self, matrix: &Storage, major: &Axis, minor: &Axis) -> Result<Storage> {
-        matrix.renumber(major, minor, &|table, positions| self.runner.gather(table, positions))
+    pub(super) fn compressed(self, matrix: &Storage) -> Result<Storage<Compressed>> {
+        Ok(matrix.with_core(self.kernels.compressed(&matrix.core)?))
     }
 
-    /// A matrix of one column as one dense vector over `axis`, which has a slot for each of its rows in use.
-    pub(super) fn spread_column(self, column: &Storage, axis: &Axis) -> Result<Core> {
-        let column = self.in_layout(column, Layout::ByColumn)?;
-        self.runner.to_dense(&self.renumber(&column, &Axis::plain(1), axis)?.core)
+    pub(super) fn compressed_in_layout(self, matrix: &Storage, layout: Layout) -> Result<Storage<Compressed>> {
+        self.compressed(&self.in_layout(matrix, layout)?)
     }
 
-    /// Storage for a kernel's result, which may be dense only under plain axes.
-    pub(super) fn placed(self, layout: Layout, [major, minor]: [Axis; 2], core: Core) -> Result<Storage> {
-        let labelled = major.hyperlist.is_some() || minor.hyperlist.is_some();
-        Ok(Storage { layout, major, minor, core: if labelled { self.runner.to_compressed(&core)? } else { core } })
-    }
-
-    /// The same entries, dense if their axes allow it.
+    /// The same entries, dense unless an axis has a hyperlist or there are none.
     pub(super) fn dense(self, matrix: &Storage) -> Result<Storage> {
-        let plain = matrix.major.hyperlist.is_none() && matrix.minor.hyperlist.is_none();
-        Ok(if plain && matrix.core.nnz() > 0 {
-            matrix.with_core(self.runner.to_dense(&matrix.core)?)
-        } else {
-            matrix.clone()
-        })
+        if matrix.has_hyperlist() || matrix.core.nnz() == 0 {
+            return Ok(matrix.clone());
+        }
+        Ok(matrix.with_core(self.kernels.dense(&matrix.core)?.into()))
     }
 
     /// The same entries in the format that suits their density.
-    pub(super) fn conformed(self, matrix: &Storage, is_vector: bool) -> Result<Storage> {
-        let (entries, places) =
-            (matrix.core.nnz() as u128, u128::from(matrix.major.len) * u128::from(matrix.minor.len));
-        match matrix.core.pattern() {
-            None if entries * (SPARSE_PLACES as u128) < places => self.compressed(matrix),
-            Some(_) if entries * if is_vector { DENSE_VECTOR_PLACES as u128 } else { 2 } >= places => {
-                self.dense(matrix)
-            }
-            _ => Ok(matrix.clone()),
+    pub(super) fn conformed(self, matrix: &Storage, origin: Origin) -> Result<Storage> {
+        if matrix.suits_dense_format(origin) { self.dense(matrix) } else { Ok(self.compressed(matrix)?.into()) }
+    }
+
+    /// The matrix of a kernel's result. A dense core is compressed if an axis has a hyperlist.
+    pub(super) fn matrix_of(self, layout: Layout, major: Axis, minor: Axis, core: Core) -> Result<Storage> {
+        let matrix = Storage { layout, major, minor, core };
+        if matrix.has_hyperlist() { Ok(self.compressed(&matrix)?.into()) } else { Ok(matrix) }
+    }
+
+    /// The entries within a region, numbered from its corner. A dense matrix's may come compressed.
+    pub(super) fn window(self, matrix: &Storage, region: &Region) -> Result<Storage> {
+        let is_whole = *region == crate::storage::whole(matrix.shape());
+        let has_no_arrays = matrix.core.arrays().next().is_none();
+        if is_whole || has_no_arrays || matrix.core.nnz() == 0 {
+            return matrix.window(region);
         }
+        let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
+        let (major, vectors) = matrix.major.window(majors);
+        let (minor, indices) = matrix.minor.window(minors);
+        if vectors.is_empty() || indices.is_empty() {
+            return Storage::empty(matrix.layout.order(major.len, minor.len), matrix.layout, matrix.ty());
+        }
+        let core = self.kernels.window(&matrix.core, vectors, indices)?;
+        Ok(Storage { layout: matrix.layout, major, minor, core })
+    }
+
+    /// The same matrix under other axes, which have a local index for each index in use.
+    pub(super) fn renumber(self, matrix: &Storage, major: &Axis, minor: &Axis) -> Result<Storage> {
+        matrix.renumber(major, minor, &|table, positions| self.kernels.gather(table, positions))
+    }
+
+    /// As [`Self::renumber`].
+    pub(super) fn renumber_compressed(
+        self,
+        matrix: &Storage<Compressed>,
+        major: &Axis,
+        minor: &Axis,
+    ) -> Result<Storage<Compressed>> {
+        matrix.renumber(major, minor, &|table, positions| self.kernels.gather(table, positions))
+    }
+
+    /// A matrix of one column as one dense vector over `rows`, which has a local index for each of its rows in use.
+    pub(super) fn dense_column(self, column: &Storage, rows: &Axis) -> Result<DenseCore> {
+        let column = self.in_layout(column, Layout::ByColumn)?;
+        self.kernels.dense(&self.renumber(&column, &Axis::plain(1), rows)?.core)
     }
 }

@@ -1,11 +1,24 @@
 //! Operations that give a matrix at once, because what they make is not only its entries.
 
-use super::placement::Demand;
-use super::work::{SELECT_SECONDS, TRANSPOSE_SECONDS};
 use crate::error::ensure;
-use crate::kernel::Keep;
-use crate::storage::{Storage, Stored};
+use crate::plan::{Workload, cost};
+use crate::storage::{Core, Storage, Stored};
 use crate::{Engine, Layout, Matrix, Result, Vector};
+
+use super::Context;
+
+/// Runs an operation that takes one pass over a core, at a cost of `per_place`.
+fn one_pass<Out: Send>(
+    engine: &Engine,
+    name: &'static str,
+    core: &Core,
+    per_place: f64,
+    mut operation: impl FnMut(Context<'_>) -> Result<Out> + Send,
+) -> Result<Out> {
+    let cost = || Ok(core.places() as f64 * per_place);
+    let workload = Workload::new(std::slice::from_ref(core), core.places() as u64, &cost);
+    engine.execute(name, workload, &mut operation)
+}
 
 impl<T> Matrix<T> {
     /// The same matrix, stored by row and by column. It takes twice the memory, and no product need transpose it; a
@@ -14,11 +27,12 @@ impl<T> Matrix<T> {
         if self.stored.cached_transpose.is_some() {
             return Ok(self.clone());
         }
-        let (storage, mut stored) = (self.storage()?, Stored::from(self.storage()?.clone()));
-        let seconds = || Ok(storage.core.places() as f64 * TRANSPOSE_SECONDS);
-        let demand = Demand::of(std::slice::from_ref(&storage.core), &seconds);
-        stored.cached_transpose =
-            Some(engine.execute("transpose", demand, &mut |context| context.runner.transpose(&storage.core))?);
+        let storage = self.storage()?;
+        let transposed = one_pass(engine, "transpose", &storage.core, cost::TRANSPOSE_ENTRY, |context| {
+            context.kernels.transposed(&storage.core)
+        })?;
+        let mut stored = Stored::from(storage.clone());
+        stored.cached_transpose = Some(transposed);
         Ok(Self::wrap(stored))
     }
 
@@ -27,11 +41,14 @@ impl<T> Matrix<T> {
     /// the entries. The result is sparse or hypersparse.
     pub fn oriented_by_degree(&self, engine: &Engine) -> Result<Self> {
         let (rows, cols) = self.shape();
-        ensure!(rows == cols, "only a square matrix can be oriented, and this one is {rows}x{cols}");
+        ensure!(rows == cols, Dimension, "only a square matrix can be oriented, and this one is {rows}x{cols}");
         let matrix = self.storage()?.to_layout(Layout::ByRow)?.with_shared_axis()?;
-        let seconds = || Ok(matrix.core.places() as f64 * SELECT_SECONDS);
-        engine.execute("orient by degree", Demand::of(std::slice::from_ref(&matrix.core), &seconds), &mut |context| {
-            Ok(Self::wrap(matrix.with_core(context.runner.select(&matrix.core, Keep::TowardsLonger)?)))
+        one_pass(engine, "orient by degree", &matrix.core, cost::STEP_ENTRY, |context| {
+            let mut core = context.kernels.compressed(&matrix.core)?;
+            if core.nnz() > 0 {
+                core = context.kernels.orient_by_degree(&core)?;
+            }
+            Ok(Self::wrap(matrix.with_core(Core::from(core))))
         })
     }
 }
@@ -40,10 +57,9 @@ impl<T> Vector<T> {
     /// The full vector of just the entries' values, in order.
     pub fn packed(&self, engine: &Engine) -> Result<Self> {
         let core = &self.storage()?.core;
-        let seconds = || Ok(core.places() as f64 * SELECT_SECONDS);
-        engine.execute("pack", Demand::of(std::slice::from_ref(core), &seconds), &mut |context| {
-            Storage::full((self.entries(), 1), Layout::ByColumn, context.runner.to_compressed(core)?.values)
-                .map(Self::wrap)
+        one_pass(engine, "pack", core, cost::STEP_ENTRY, |context| {
+            let values = context.kernels.compressed(core)?.values;
+            Storage::full((self.entries(), 1), Layout::ByColumn, values).map(Self::wrap)
         })
     }
 }

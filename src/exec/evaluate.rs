@@ -1,116 +1,162 @@
-//! Computes an expression that has been checked.
+//! Runs the pipelines of a schedule, by handing each source and step to the module that computes it.
 
-use super::context::{Context, Filter};
-use super::elementwise::Pairing;
-use super::indices::Indices;
-use super::node::{Node, Source, Step, diagonal_rows};
-use super::product::{Factor, Product};
+use super::ewise::{self, BinaryOperator};
+use super::mxm::{PlannedProduct, RowOrder};
+use super::{Context, extract, kronecker, partition, reduce};
 use crate::algebra::{Diag, DynMonoid, DynSemiring, IntoUnary};
-use crate::kernel::{Keep, Wanted};
+use crate::expr::{Source, Step, Submatrix, diagonal_rows};
+use crate::kernel::Wanted;
+use crate::plan::{Factor, MaskMatrix, Pipeline, Schedule, Start};
 use crate::storage::{Layout, Storage};
 use crate::{Result, burble};
 
-impl Context<'_> {
-    pub(super) fn evaluate(self, node: &Node) -> Result<Storage> {
-        self.evaluate_under(node, None)
+/// A context, and the results of the tasks that have run.
+#[derive(Clone, Copy)]
+pub(super) struct Evaluator<'a> {
+    pub(super) context: Context<'a>,
+    earlier: &'a [Option<Storage>],
+}
+
+impl Evaluator<'_> {
+    /// Runs a schedule's tasks, and then `finish`, which can evaluate its last pipeline.
+    pub(super) fn run<Out>(
+        context: Context<'_>,
+        schedule: &Schedule,
+        finish: impl FnOnce(Evaluator<'_>) -> Result<Out>,
+    ) -> Result<Out> {
+        let mut results = Vec::with_capacity(schedule.tasks.len());
+        for task in &schedule.tasks {
+            let result = Evaluator { context, earlier: &results }.evaluate(&task.pipeline)?;
+            results.push(Some(result));
+            for &released in &task.releases {
+                results[released] = None;
+            }
+        }
+        finish(Evaluator { context, earlier: &results })
     }
 
-    /// The entries of `node` that `outer` allows.
-    fn evaluate_under(self, node: &Node, outer: Option<&Filter>) -> Result<Storage> {
-        let (mask, steps) = node.split_mask();
-        let result = if steps.clone().any(Step::shrinks) && matches!(*node.source, Source::Product(..)) {
-            let mut bands = Vec::new();
-            self.for_each_band(node, Wanted::Everything, &mut |first_row, band| {
-                bands.push((first_row, band));
-                Ok(())
-            })?;
-            self.stacked(bands)?
+    /// The evaluator for a band of rows that begins at `first_row`.
+    pub(super) fn at_row(self, first_row: u64) -> Self {
+        Self { context: Context { first_row, ..self.context }, ..self }
+    }
+
+    pub(super) fn evaluate(self, pipeline: &Pipeline) -> Result<Storage> {
+        self.evaluate_under(pipeline, None)
+    }
+
+    /// The entries of a pipeline's result that `outer_mask` allows.
+    fn evaluate_under(self, pipeline: &Pipeline, outer_mask: Option<&MaskMatrix>) -> Result<Storage> {
+        let (own_mask, steps) = pipeline.split_mask();
+        let is_product = matches!(pipeline.source(), Some(Source::Mxm(..)));
+        let has_top = steps.iter().any(|step| matches!(step, Step::Top(..)));
+
+        let result = if is_product && steps.iter().any(|step| step.thins()) {
+            partition::evaluate_in_bands(self, pipeline)?
+        } else if own_mask.is_none() && !has_top {
+            return self.run_steps(self.start(pipeline, outer_mask)?, &steps);
         } else {
-            let hands_down = mask.is_none() && !steps.clone().any(|step| matches!(step, Step::Top { .. }));
-            let mask = mask.map(Filter::of).transpose()?;
-            let result =
-                self.run_steps(self.source(&node.source, if hands_down { outer } else { mask.as_ref() })?, steps)?;
-            if hands_down {
-                return Ok(result);
-            }
-            result
+            let own_mask = own_mask.map(MaskMatrix::of).transpose()?;
+            self.run_steps(self.start(pipeline, own_mask.as_ref())?, &steps)?
         };
-        outer.map_or_else(|| Ok(result.clone()), |mask| self.restrict(&result, mask))
+        ewise::restrict_if(self.context, result, outer_mask)
     }
 
-    /// The entries of `source` that `mask` allows.
-    pub(super) fn source(self, source: &Source, mask: Option<&Filter>) -> Result<Storage> {
-        let both = |[a, b]: &[Node; 2]| Ok::<_, crate::Error>([self.evaluate(a)?, self.evaluate(b)?]);
+    /// The entries that a pipeline starts from, of those that `mask` allows.
+    fn start(self, pipeline: &Pipeline, mask: Option<&MaskMatrix>) -> Result<Storage> {
+        let whole = match &pipeline.start {
+            Start::Stored(stored) => stored.storage()?.clone(),
+            Start::Earlier(task) => {
+                self.earlier[*task].clone().expect("a result is kept until its last reader has run")
+            }
+            Start::Source(source) => return self.source(source, mask),
+        };
+        ewise::restrict_if(self.context, whole, mask)
+    }
+
+    fn source(self, source: &Source<Pipeline>, mask: Option<&MaskMatrix>) -> Result<Storage> {
+        let context = self.context;
         let whole = match source {
-            Source::Stored(stored) => stored.storage()?.clone(),
-            Source::Transposed(inner) => {
-                let mask = mask.map(|mask| Filter { storage: mask.storage.transposed(), ..*mask });
-                return Ok(self.evaluate_under(inner, mask.as_ref())?.transposed());
+            // These three take the mask themselves, and compute only what it allows.
+            Source::Transpose(input) => {
+                let mask = mask.map(|mask| mask.with_storage(mask.storage.transposed()));
+                return Ok(self.evaluate_under(input, mask.as_ref())?.transposed());
             }
-            Source::Product(pair, semiring) => {
-                return self.product(pair, semiring, mask, false)?.compute(self, Wanted::Everything);
+            Source::Mxm(a, b, semiring) => {
+                return self.plan_product(a, b, semiring, mask, RowOrder::Any)?.compute(context, Wanted::Everything);
             }
-            Source::Kronecker(pair, function) => return self.kronecker(both(pair)?, function, mask),
-            Source::Union(pair, function) => {
-                let [a, b] = both(pair)?;
+            Source::Kronecker(a, b, function) => {
+                return kronecker::kronecker(context, self.evaluate(a)?, self.evaluate(b)?, function, mask);
+            }
+
+            Source::Union(a, b, function) => {
+                let (a, b) = (self.evaluate(a)?, self.evaluate(b)?);
                 burble::say!("  union: {function} in {}\n  A: {a}\n  B: {b}", function.ty);
-                self.union([&a, &b], Pairing::new(*function))?
+                ewise::union(context, &a, &b, BinaryOperator::new(*function))?
             }
-            Source::Reduced(inner, layout, fold) => self.reduce_along(inner, *layout, fold)?,
-            Source::Extract(inner, region) => self.extract(&self.evaluate(inner)?, region)?,
-            Source::OneHot(inner, width) => self.one_hot(&self.evaluate(inner)?, *width)?,
-            Source::AsDiagonal(inner, diagonal) => self.as_diagonal(&self.evaluate(inner)?, *diagonal)?,
-            Source::DiagonalOf(inner, diagonal) => {
-                let kept = inner.clone().then(Step::Select(IntoUnary::<()>::into_unary(Diag(*diagonal)).bound));
-                let facts = inner.facts()?;
-                let column = self.reduce_along(&kept, Layout::ByRow, &DynMonoid::any(facts.ty))?;
-                self.extract(&column, &[diagonal_rows(facts.shape, *diagonal).into(), Indices::from(..)])?
-            }
+            Source::Reduce(input, layout, monoid) => reduce::to_vector(self, input, *layout, monoid)?,
+            Source::Extract(input, submatrix) => extract::extract(context, &self.evaluate(input)?, submatrix)?,
+            Source::OneHot(input, width) => extract::one_hot(context, &self.evaluate(input)?, *width)?,
+            Source::AsDiagonal(input, k) => extract::as_diagonal(context, &self.evaluate(input)?, *k)?,
+            Source::Diagonal(input, k) => self.diagonal(input, *k)?,
         };
-        mask.map_or_else(|| Ok(whole.clone()), |mask| self.restrict(&whole, mask))
+        ewise::restrict_if(context, whole, mask)
     }
 
-    /// With `in_bands`, it is planned so that it can be computed a band of rows at a time.
-    pub(super) fn product(
+    /// Selects the diagonal, and takes the one entry that is left in each row.
+    fn diagonal(self, input: &Pipeline, k: i64) -> Result<Storage> {
+        let mut selected = input.clone();
+        selected.steps.push(Step::Select(IntoUnary::<()>::into_unary(Diag(k)).bound));
+        let column = reduce::to_vector(self, &selected, Layout::ByRow, &DynMonoid::any(input.ty))?;
+        extract::extract(self.context, &column, &Submatrix::new(diagonal_rows(input.shape, k), ..))
+    }
+
+    pub(super) fn plan_product(
         self,
-        pair: &[Node; 2],
+        a: &Pipeline,
+        b: &Pipeline,
         semiring: &DynSemiring,
-        mask: Option<&Filter>,
-        in_bands: bool,
-    ) -> Result<Product> {
-        let [a, b] = pair.each_ref().map(|node| {
-            self.evaluate(node).map(|storage| Factor {
-                storage,
-                cached_transpose: node.stored().and_then(|stored| stored.cached_transpose.clone()),
-            })
-        });
-        Product::new(self, [a?, b?], semiring, mask, in_bands)
+        mask: Option<&MaskMatrix>,
+        order: RowOrder,
+    ) -> Result<PlannedProduct> {
+        let factor = |operand: &Pipeline| match operand.as_stored() {
+            Some(stored) => Factor::of(stored),
+            None => self.evaluate(operand).map(Factor::from),
+        };
+        PlannedProduct::new(self.context, factor(a)?, factor(b)?, semiring, mask, order)
     }
 
-    pub(super) fn run_steps<'s>(self, matrix: Storage, mut steps: impl Iterator<Item = &'s Step>) -> Result<Storage> {
-        steps.try_fold(matrix, |matrix, step| match step {
-            Step::Apply(bound) => {
-                burble::say!("  apply: {bound} in {}\n  A: {matrix}", bound.function.ty);
-                self.apply(&matrix, bound)
+    pub(super) fn run_steps(self, mut matrix: Storage, steps: &[&Step<Pipeline>]) -> Result<Storage> {
+        for step in steps {
+            matrix = self.run_step(&matrix, step)?;
+        }
+        Ok(matrix)
+    }
+
+    fn run_step(self, matrix: &Storage, step: &Step<Pipeline>) -> Result<Storage> {
+        let context = self.context;
+        match step {
+            Step::Apply(operator) => {
+                burble::say!("  apply: {operator} in {}\n  A: {matrix}", operator.function.ty);
+                ewise::apply(context, matrix, operator)
             }
-            Step::Select(bound) => {
-                burble::say!("  select: {bound} in {}\n  A: {matrix}", bound.function.ty);
-                self.select(&matrix, bound)
+            Step::Select(operator) => {
+                burble::say!("  select: {operator} in {}\n  A: {matrix}", operator.function.ty);
+                ewise::select(context, matrix, operator)
             }
-            Step::Mask(mask) => self.restrict(&matrix, &Filter::of(mask)?),
+            Step::Mask(mask) => ewise::restrict(context, matrix, &MaskMatrix::of(mask)?),
             Step::Intersect(other, function) => {
-                // What is not stored yet need only be computed where this matrix has entries.
-                let wanted = other.stored().is_none().then(|| Filter::structure(&matrix, false));
-                let other = Self { first_row: 0, ..self }.evaluate_under(other, wanted.as_ref())?;
+                // An operand that has not been computed yet is needed only where this matrix has entries.
+                let wanted = (!other.is_at_hand()).then(|| MaskMatrix::structure_of(matrix));
+                let other = self.at_row(0).evaluate_under(other, wanted.as_ref())?;
                 burble::say!("  intersection: {function} in {}\n  A: {matrix}\n  B: {other}", function.ty);
-                self.intersection([&matrix, &other], Pairing::new(*function))
+                ewise::intersection(context, matrix, &other, BinaryOperator::new(*function))
             }
-            &Step::Top { layout, count, largest } => {
-                let matrix = self.in_layout(&matrix, layout)?;
-                Ok(matrix.with_core(self.runner.select(&matrix.core, Keep::Top { count, largest })?))
+            Step::Top(layout, top) => {
+                let matrix = context.in_layout(matrix, *layout)?;
+                Ok(matrix.with_core(context.kernels.best_entries(&matrix.core, *top)?.into()))
             }
-            Step::Cast(ty) => self.cast(&matrix, *ty),
-            Step::Layout(layout) => self.in_layout(&matrix, *layout),
-        })
+            Step::Cast(ty) | Step::Widen(ty) => context.cast(matrix, *ty),
+            Step::Layout(layout) => context.in_layout(matrix, *layout),
+        }
     }
 }

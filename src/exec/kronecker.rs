@@ -1,120 +1,123 @@
 //! The Kronecker product, and its commonest case, the outer product of two vectors.
 
-use super::context::{Context, Filter};
-use super::elementwise::Pairing;
-use crate::algebra::{BoundOperator, Function};
+use super::Context;
+use super::ewise::{self, BinaryOperator, Probe};
+use crate::algebra::{BoundOperator, Function, Side};
 use crate::error::ensure;
-use crate::kernel::{Kept, Lookup};
-use crate::storage::{Axis, Core, Layout, MAX_LOCAL_INDICES, Storage};
+use crate::kernel::{EwiseKind, Lookup};
+use crate::plan::MaskMatrix;
+use crate::storage::{Array, Axis, Compressed, Core, Layout, MAX_LOCAL_INDICES, Storage};
 use crate::{Result, burble, host};
 
-impl Context<'_> {
-    /// The entries of the product that `mask` allows.
-    pub(super) fn kronecker(
-        self,
-        mut operands: [Storage; 2],
-        function: &Function,
-        mask: Option<&Filter>,
-    ) -> Result<Storage> {
-        burble::say!("  kronecker: {function} in {}\n  A: {}\n  B: {}", function.ty, operands[0], operands[1]);
-        let mut function = *function;
-        if let Some(side) = function.side {
-            operands[side] = self.apply(&operands[side], &BoundOperator::alone(function))?;
-            function = Function::pick(function.output, side);
-        }
-        let [a, b] = operands.each_ref().map(Storage::shape);
-        match mask {
-            _ if operands.iter().any(|operand| operand.core.nnz() == 0) => {
-                Storage::empty((a.0 * b.0, a.1 * b.1), Layout::ByRow, function.output)
-            }
-            Some(Filter { storage, complemented: false }) if (a.1, b.0) == (1, 1) => {
-                self.masked_outer(operands, function, storage)
-            }
-            _ => mask
-                .into_iter()
-                .try_fold(self.whole_kronecker(operands, function)?, |whole, mask| self.restrict(&whole, mask)),
-        }
-    }
+/// The bytes of an entry's index and of its two positions in the operands.
+const ENTRY_BYTES: usize = 12;
 
-    /// Each allowed position looks up its row in one vector and its column in the other.
-    fn masked_outer(self, [column, row]: [Storage; 2], function: Function, mask: &Storage) -> Result<Storage> {
-        let (frame, row) = (self.compressed(&self.true_entries(mask)?)?, row.transposed());
-        let [rows, cols] = [frame.axes()[0].union(column.axes()[0])?, frame.axes()[1].union(row.axes()[0])?];
-        let ((major, minor), strides) = (frame.layout.order(&rows, &cols), frame.layout.order([1, 0], [0, 1]));
-        let (frame, column) = (self.renumber(&frame, major, minor)?, self.spread_column(&column, &rows)?);
-        let lefts =
-            self.visit(&frame, (&column, Lookup::Strided(strides.0)), Pairing::other(column.values.ty()), Kept::Both)?;
-        self.visit(
-            &lefts,
-            (&self.spread_column(&row, &cols)?, Lookup::Strided(strides.1)),
-            Pairing::new(function),
-            Kept::Both,
-        )
+/// The entries of the product that `mask` allows.
+pub(super) fn kronecker(
+    context: Context<'_>,
+    mut a: Storage,
+    mut b: Storage,
+    function: &Function,
+    mask: Option<&MaskMatrix>,
+) -> Result<Storage> {
+    burble::say!("  kronecker: {function} in {}\n  A: {a}\n  B: {b}", function.ty);
+    let mut function = *function;
+    if let Some(side) = function.side {
+        // A positional operator gives one operand its positions as values, which are then picked.
+        let operand = if side == Side::Left { &mut a } else { &mut b };
+        *operand = ewise::apply(context, operand, &BoundOperator::alone(function))?;
+        function = Function::pick(function.output, side);
     }
-
-    fn whole_kronecker(self, [a, b]: [Storage; 2], function: Function) -> Result<Storage> {
-        let layout = if a.core.nnz() >= b.core.nnz() { a.layout } else { b.layout };
-        let mut operands =
-            [self.compressed(&self.in_layout(&a, layout)?)?, self.compressed(&self.in_layout(&b, layout)?)?];
-        let entries = operands.each_ref().map(|operand| operand.core.nnz() as u128);
-        ensure!(
-            entries[0].max(entries[1]) <= MAX_LOCAL_INDICES.into(),
-            "an operand of a Kronecker product has at most {MAX_LOCAL_INDICES} entries"
-        );
-        if let super::runner::Runner::Cpu(_) = self.runner {
-            host::ensure_room(
-                entries[0] * entries[1] * (12 + (a.ty().size() + b.ty().size() + function.output.size()) as u128),
-            )?;
-        }
-        let is_plain = |[outer, inner]: [&Axis; 2]| {
-            let labelled = outer.hyperlist.is_some() || inner.hyperlist.is_some();
-            !labelled
-                && !Axis::needs_hyperlist(
-                    outer.len * inner.len,
-                    (entries[0] * entries[1]).min(MAX_LOCAL_INDICES.into()) as usize,
-                )
-        };
-        let plain =
-            [is_plain([&operands[0].major, &operands[1].major]), is_plain([&operands[0].minor, &operands[1].minor])];
-        for operand in &mut operands {
-            let [major, minor] = [0, 1].map(|side| {
-                let own = [&operand.major, &operand.minor][side];
-                if plain[side] || own.local_len() <= operand.core.nnz() {
-                    Ok(own.clone())
-                } else {
-                    operand.used_axis(side)
-                }
-            });
-            *operand = self.renumber(operand, &major?, &minor?)?;
-        }
-        let [a, b] = &operands;
-        let paired = |outer: &Axis, inner: &Axis, plain: bool| {
-            let label = |slot: usize| {
-                outer.global_index(slot / inner.local_len()) * inner.len + inner.global_index(slot % inner.local_len())
-            };
-            let len = outer.len * inner.len;
-            if plain {
-                Ok(Axis::plain(len))
-            } else {
-                Axis::with_hyperlist(len, host::tabulate(outer.local_len() * inner.local_len(), label)?)
-            }
-        };
-        let (major, minor) = (paired(&a.major, &b.major, plain[0])?, paired(&a.minor, &b.minor, plain[1])?);
-
-        let patterns = operands.each_ref().map(|operand| operand.core.pattern().expect("it was compressed"));
-        let (pattern, positions) = self.runner.pair_up(patterns, b.core.width)?;
-        let [lefts, rights] = [0, 1].map(|side| {
-            let values =
-                if function.reads[side] { operands[side].core.values.clone() } else { a.core.without_values().values };
-            values
-                .map(|array| self.runner.gather(array, &positions[side]))
-                .map(|values| Core::compressed(minor.local_len(), pattern.clone(), values))
-        });
-        self.visit(
-            &Storage { layout, major, minor, core: lefts? },
-            (&rights?, Lookup::Same),
-            Pairing::new(function),
-            Kept::Both,
-        )
+    let ((a_rows, a_cols), (b_rows, b_cols)) = (a.shape(), b.shape());
+    if a.core.nnz() == 0 || b.core.nnz() == 0 {
+        return Storage::empty((a_rows * b_rows, a_cols * b_cols), Layout::ByRow, function.output);
     }
+    match mask {
+        Some(MaskMatrix { storage, complemented: false }) if a_cols == 1 && b_rows == 1 => {
+            masked_outer_product(context, &a, &b.transposed(), function, storage)
+        }
+        _ => ewise::restrict_if(context, whole_product(context, &a, &b, function)?, mask),
+    }
+}
+
+/// `function(left[i], right[j])` at each position `(i, j)` of a mask. Both vectors are columns.
+fn masked_outer_product(
+    context: Context<'_>,
+    left: &Storage,
+    right: &Storage,
+    function: Function,
+    mask: &Storage,
+) -> Result<Storage> {
+    let positions: Storage = context.compressed(&ewise::true_entries(context, mask)?)?.into();
+    let rows = positions.row_axis().union(left.row_axis())?;
+    let cols = positions.col_axis().union(right.row_axis())?;
+    let (major, minor) = positions.layout.order(&rows, &cols);
+    let positions = context.renumber(&positions, major, minor)?;
+
+    let (by_row, by_col) = positions.layout.order(Lookup::BY_VECTOR, Lookup::BY_INDEX);
+    let left_probe = Probe { core: context.dense_column(left, &rows)?.into(), lookup: by_row };
+    let right_probe = Probe { core: context.dense_column(right, &cols)?.into(), lookup: by_col };
+    let lefts =
+        ewise::pass(context, &positions, &left_probe, BinaryOperator::second(left.ty()), EwiseKind::Intersection)?;
+    ewise::pass(context, &lefts, &right_probe, BinaryOperator::new(function), EwiseKind::Intersection)
+}
+
+fn whole_product(context: Context<'_>, a: &Storage, b: &Storage, function: Function) -> Result<Storage> {
+    let max = MAX_LOCAL_INDICES as usize;
+    ensure!(
+        a.core.nnz().max(b.core.nnz()) <= max,
+        TooLarge,
+        "an operand of a Kronecker product has at most {max} entries"
+    );
+    let nnz = a.core.nnz() * b.core.nnz();
+    if context.kernels.traits().uses_host_memory {
+        let entry_bytes = ENTRY_BYTES + a.ty().size() + b.ty().size() + function.output.size();
+        host::ensure_room(nnz as u128 * entry_bytes as u128)?;
+    }
+    let layout = if a.core.nnz() >= b.core.nnz() { a.layout } else { b.layout };
+    let a = context.compressed_in_layout(a, layout)?;
+    let b = context.compressed_in_layout(b, layout)?;
+
+    let needs_hyperlist = |outer: &Axis, inner: &Axis| {
+        outer.hyperlist.is_some()
+            || inner.hyperlist.is_some()
+            || Axis::needs_hyperlist(outer.len * inner.len, nnz.min(max))
+    };
+    let major_is_hyper = needs_hyperlist(&a.major, &b.major);
+    let minor_is_hyper = needs_hyperlist(&a.minor, &b.minor);
+    // A hyperlist of the result has every pair of the operands' local indices, so those that are not in use go first.
+    let trim = |operand: &Storage<Compressed>| {
+        let has_unused = |axis: &Axis| axis.local_len() > operand.core.nnz();
+        let major =
+            if major_is_hyper && has_unused(&operand.major) { operand.used_major()? } else { operand.major.clone() };
+        let minor =
+            if minor_is_hyper && has_unused(&operand.minor) { operand.used_minor()? } else { operand.minor.clone() };
+        context.renumber_compressed(operand, &major, &minor)
+    };
+    let (a, b) = (trim(&a)?, trim(&b)?);
+    let major = product_axis(&a.major, &b.major, major_is_hyper)?;
+    let minor = product_axis(&a.minor, &b.minor, minor_is_hyper)?;
+
+    let pairs = context.kernels.kronecker(&a.core.pattern, &b.core.pattern, b.core.width)?;
+    let spread = |operand: &Compressed, positions: &Array, is_read: bool| -> Result<Core> {
+        let values = if is_read { operand.values.clone() } else { operand.to_core().without_values().values };
+        let values = values.map(|array| context.kernels.gather(array, positions))?;
+        Ok(Core::compressed(minor.local_len(), pairs.pattern.clone(), values))
+    };
+    let [reads_a, reads_b] = function.reads;
+    let lefts = spread(&a.core, &pairs.outer_positions, reads_a)?;
+    let rights = Probe { core: spread(&b.core, &pairs.inner_positions, reads_b)?, lookup: Lookup::Same };
+    let lefts = Storage { layout, major, minor, core: lefts };
+    ewise::pass(context, &lefts, &rights, BinaryOperator::new(function), EwiseKind::Intersection)
+}
+
+/// The axis with a local index for each pair of those of two axes.
+fn product_axis(outer: &Axis, inner: &Axis, is_hyper: bool) -> Result<Axis> {
+    let len = outer.len * inner.len;
+    if !is_hyper {
+        return Ok(Axis::plain(len));
+    }
+    let block = inner.local_len();
+    let index = |local: usize| outer.global_index(local / block) * inner.len + inner.global_index(local % block);
+    Axis::with_hyperlist(len, host::tabulate(outer.local_len() * block, index)?)
 }

@@ -1,35 +1,25 @@
-//! What users call. An expression is checked, given to a back end, and then evaluated in terms of that one's kernels.
+//! Carries out a plan, on either back end.
+//!
+//! `eval` and `assign` are where a user's call arrives. `dispatch` gives it a back end and a [`Context`], and
+//! `evaluate` runs its schedule. Each other module turns one kind of operation on whole matrices into jobs for
+//! [`Kernels`](crate::kernel::Kernels), and `partition` cuts a product that should not be made whole.
 
-mod align;
-mod bands;
+mod assign;
 mod context;
+mod dispatch;
 mod eager;
-mod elementwise;
+mod eval;
 mod evaluate;
-mod expr;
-mod indices;
+mod ewise;
+mod extract;
 mod kronecker;
-mod methods;
-mod node;
-mod placement;
-mod plan;
-mod prepared;
-mod product;
+mod mxm;
+mod partition;
 mod reduce;
-mod region;
-mod runner;
 mod strided;
-mod tiled;
-mod update;
-mod work;
-
-pub use expr::Expr;
-pub use indices::Indices;
-pub use plan::Method;
-pub use prepared::Prepared;
-pub(crate) use runner::Runner;
-pub(crate) use strided::{Formula, Program};
-pub use update::Update;
-
 #[cfg(test)]
 mod wide_offsets;
+
+use context::{Context, Placement};
+pub use mxm::Prepared;
+pub(crate) use strided::{Formula, Program};

@@ -1,82 +1,109 @@
-//! Reduction to a vector and to a scalar.
+//! Reduction to a vector and to a scalar. A product is reduced a band at a time, or inside its kernel.
 
-use super::context::{Context, Filter};
-use super::elementwise::Pairing;
-use super::node::{Node, Source};
-use super::runner::Runner;
-use crate::algebra::{DynMonoid, DynSemiring, Function, Scalar};
-use crate::kernel::{Rows, Wanted};
-use crate::storage::{Axis, Core, Layout, Storage, Values};
+use super::evaluate::Evaluator;
+use super::ewise::{self, BinaryOperator};
+use super::mxm::RowOrder;
+use super::partition::{self, Band, BandUse};
+use super::{Context, eval, strided};
+use crate::algebra::{DynMonoid, DynSemiring, Function, Scalar, Side};
+use crate::expr::Source;
+use crate::kernel::{RowFilter, Saxpy, Spmm, Wanted};
+use crate::plan::{MaskMatrix, Pipeline};
+use crate::storage::{Axis, Core, DenseCore, Layout, Storage, Values};
 use crate::{Result, burble};
 
-impl Context<'_> {
-    /// The fold of every entry, or the identity if there is none.
-    pub(super) fn total(self, node: &Node, monoid: &DynMonoid) -> Result<Scalar> {
-        let ((mask, mut steps), mut folds) = (node.split_mask(), Vec::new());
-        let mut fold = |_, band: Storage| {
-            burble::say!("  reduce: {monoid} in {}\n  A: {band}", monoid.ty());
-            let band = self.cast(&band, monoid.ty())?;
-            (band.core.nnz() > 0)
-                .then(|| self.runner.reduce(&band.core, monoid))
-                .transpose()
-                .map(|fold| folds.extend(fold))
-        };
-        match (&*node.source, mask.filter(|mask| !mask.complemented), steps.next()) {
-            (Source::Product(pair, semiring), Some(mask), None) => {
-                let may_cut = self.strains_limit(mask.stored.nnz());
-                let product = self.product(pair, semiring, Some(&Filter::of(mask)?), may_cut)?;
-                if product.fuses_with(monoid) {
-                    return product.fused_total(self, monoid);
-                }
-                self.in_bands(product, may_cut, steps, Wanted::ValuesByVector, &mut fold)?
-            }
-            _ => self.for_each_band(node, Wanted::ValuesByVector, &mut fold)?,
+/// The reduction of every entry, or the identity if there is none.
+pub(super) fn to_scalar(evaluator: Evaluator<'_>, pipeline: &Pipeline, monoid: &DynMonoid) -> Result<Scalar> {
+    let context = evaluator.context;
+    let values_only = BandUse::Reduced(Wanted::ValuesByVector);
+    let mut totals = Vec::new();
+    let mut reduce_band = |Band { matrix, .. }: Band| {
+        burble::say!("  reduce: {monoid} in {}\n  A: {matrix}", monoid.ty());
+        if matrix.core.nnz() > 0 {
+            totals.push(context.kernels.reduce_core(&context.cast(&matrix, monoid.ty())?.core, monoid)?);
         }
-        Ok(monoid.total(folds).unwrap_or(monoid.identity))
-    }
-
-    /// The column with the fold of each row, if `layout` is by row, or else of each column.
-    pub(super) fn reduce_along(self, node: &Node, layout: Layout, monoid: &DynMonoid) -> Result<Storage> {
-        let (mut parts, wanted) =
-            (Vec::<(u64, Storage)>::new(), layout.order(Wanted::ValuesByVector, Wanted::Everything).0);
-        self.for_each_band(node, wanted, &mut |first_row, band| {
-            burble::say!("  reduce {layout}: {monoid} in {}\n  A: {band}", monoid.ty());
-            let folds = self.fold_vectors(&self.cast(&band, monoid.ty())?, layout, monoid)?;
-            match parts.first_mut().filter(|_| layout == Layout::ByColumn) {
-                Some((_, earlier)) => self.unite(earlier, &folds, Pairing::new(monoid.function)),
-                None => {
-                    parts.push((first_row, folds));
-                    Ok(())
-                }
-            }
-        })?;
-        self.stacked(parts)
-    }
-
-    /// It is the product with a vector that has every entry.
-    fn fold_vectors(self, matrix: &Storage, layout: Layout, monoid: &DynMonoid) -> Result<Storage> {
-        let (Storage { core, .. }, ty) = (matrix, monoid.ty());
-        let (along, axis) = if matrix.layout == layout { (true, &matrix.major) } else { (false, &matrix.minor) };
-        if core.nnz() == 0 {
-            return Storage::empty((axis.len, 1), Layout::ByColumn, ty);
-        } else if core.pattern().is_none() && core.nnz() == core.places() && core.values.each().is_some() {
-            return self.fold_full(matrix, layout, monoid);
-        } else if !along && !monoid.exact && matches!(self.runner, Runner::Gpu(_)) {
-            // The terms need a fixed order, and so a sort, of which a transposition is the cheapest.
-            return self.fold_vectors(&self.in_layout(matrix, layout)?, layout, monoid);
+        Ok(())
+    };
+    if let (Some(Source::Mxm(a, b, semiring)), Some(mask)) = (pipeline.source(), eval::plain_masked_product(pipeline)) {
+        let order = if partition::exceeds_limit(context, mask.stored.nnz()) { RowOrder::ByRow } else { RowOrder::Any };
+        let product = evaluator.plan_product(a, b, semiring, Some(&MaskMatrix::of(mask)?), order)?;
+        if product.can_reduce_by(monoid) {
+            return product.reduce(context, monoid);
         }
-        let every = |vectors, width| Core::full(vectors, width, Values::Iso(Scalar::zero(ty)));
-        let (left, right) = match along {
-            true => (self.runner.to_compressed(core)?, every(core.width, 1)),
-            false if core.present().is_none() => (self.runner.to_compressed(&every(1, core.vectors))?, core.clone()),
-            false => (self.runner.to_compressed(&every(1, core.vectors))?, self.runner.to_compressed(core)?),
-        };
-        let semiring = DynSemiring::new(*monoid, Function::pick(ty, usize::from(!along)));
-        let folds = self.runner.rows(&Rows { left, right, mask: None, semiring, flipxy: false })?;
-        self.placed(
-            Layout::ByColumn,
-            [Axis::plain(1), axis.clone()],
-            if along { self.runner.transpose(&folds)? } else { folds },
-        )
+        partition::for_each_band_of_product(evaluator, product, order, &[], values_only, &mut reduce_band)?;
+    } else {
+        partition::for_each_band(evaluator, pipeline, values_only, &mut reduce_band)?;
     }
+    Ok(monoid.total(totals).unwrap_or(monoid.identity))
+}
+
+/// The column with the reduction of each row, if `layout` is by row, or else of each column.
+pub(super) fn to_vector(
+    evaluator: Evaluator<'_>,
+    pipeline: &Pipeline,
+    layout: Layout,
+    monoid: &DynMonoid,
+) -> Result<Storage> {
+    let context = evaluator.context;
+    let wanted = if layout == Layout::ByRow { Wanted::ValuesByVector } else { Wanted::Everything };
+    let mut parts: Vec<Band> = Vec::new();
+    partition::for_each_band(evaluator, pipeline, BandUse::Reduced(wanted), &mut |Band { first_row, matrix }| {
+        burble::say!("  reduce {layout}: {monoid} in {}\n  A: {matrix}", monoid.ty());
+        let sums = reduce_each(context, &context.cast(&matrix, monoid.ty())?, layout, monoid)?;
+        match (layout, parts.first_mut()) {
+            // Every band has a share of each column, but a row lies in one band.
+            (Layout::ByColumn, Some(so_far)) => {
+                ewise::add_into(context, &mut so_far.matrix, &sums, BinaryOperator::new(monoid.function))?
+            }
+            _ => parts.push(Band { first_row, matrix: sums }),
+        }
+        Ok(())
+    })?;
+    partition::stack(context, parts)
+}
+
+/// The reduction of each row or each column of a matrix whose values are of the monoid's type.
+fn reduce_each(context: Context<'_>, matrix: &Storage, layout: Layout, monoid: &DynMonoid) -> Result<Storage> {
+    let core = &matrix.core;
+    let is_along_vectors = matrix.layout == layout;
+    let axis = if is_along_vectors { &matrix.major } else { &matrix.minor };
+    if core.nnz() == 0 {
+        return Storage::empty((axis.len, 1), Layout::ByColumn, monoid.ty());
+    }
+    if matrix.is_dense() && matrix.is_complete() && core.values.each().is_some() {
+        return strided::reduce_full(context, matrix, layout, monoid);
+    }
+    let sums = if is_along_vectors {
+        reduce_vectors(context, core, monoid)?
+    } else if monoid.exact || context.kernels.traits().scatters_in_order {
+        add_vectors(context, core, monoid)?
+    } else {
+        // The terms need a fixed order, and so a sort, of which a transposition is the cheapest.
+        return reduce_each(context, &context.in_layout(matrix, layout)?, layout, monoid);
+    };
+    context.matrix_of(Layout::ByColumn, Axis::plain(1), axis.clone(), sums)
+}
+
+/// One vector with the reduction of each of a core's: its product with a column that has every entry.
+fn reduce_vectors(context: Context<'_>, core: &Core, monoid: &DynMonoid) -> Result<Core> {
+    let unread = Values::Iso(Scalar::zero(monoid.ty()));
+    let job = Spmm {
+        left: context.kernels.compressed(core)?,
+        right: DenseCore { vectors: core.width, width: 1, present: None, nnz: core.width, values: unread },
+        semiring: DynSemiring::new(*monoid, Function::pick(monoid.ty(), Side::Left)),
+        flipxy: false,
+    };
+    context.kernels.transposed(&context.kernels.spmm(&job)?)
+}
+
+/// The sum of a core's vectors: the product of a row that has every entry with it.
+fn add_vectors(context: Context<'_>, core: &Core, monoid: &DynMonoid) -> Result<Core> {
+    let kernels = context.kernels;
+    let left = kernels.compressed(&Core::full(1, core.vectors, Values::Iso(Scalar::zero(monoid.ty()))))?;
+    let semiring = DynSemiring::new(*monoid, Function::pick(monoid.ty(), Side::Right));
+    if core.pattern().is_none() && core.present().is_none() {
+        return kernels.spmm(&Spmm { left, right: kernels.dense(core)?, semiring, flipxy: false });
+    }
+    let right = kernels.compressed(core)?;
+    kernels.saxpy(&Saxpy { left, right, semiring, flipxy: false, mask: None, filter: RowFilter::default() })
 }

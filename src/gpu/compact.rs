@@ -6,7 +6,7 @@ use super::prelude::{carrier, literal, positioned};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::{BLOCK, Source, Template};
 use crate::kernel::Wanted;
-use crate::storage::{Array, Core, Pattern, Values};
+use crate::storage::{Array, Compressed, Pattern, Values};
 use crate::{Result, burble};
 
 /// How the values that go into a compaction become those that come out.
@@ -47,10 +47,10 @@ impl Finish {
 }
 
 /// The entries of a compressed core whose bit is set at the address `alive`.
-pub(super) fn kept(positions: &Positions<'_>, core: &Core, alive: u64) -> Result<Core> {
-    let (pattern, finish) = (core.pattern().expect("it is compressed"), Finish::copy(positions.offset, &core.values));
+pub(super) fn kept(positions: &Positions<'_>, core: &Compressed, alive: u64) -> Result<Compressed> {
+    let (pattern, finish) = (&core.pattern, Finish::copy(positions.offset, &core.values));
     let (pattern, values) = compact(positions, (pattern, core.values.clone()), alive, finish, Wanted::Everything)?;
-    Ok(Core::compressed(core.width, pattern, values))
+    Ok(Compressed { width: core.width, pattern, values })
 }
 
 /// The entries of `pattern` whose bit is set at the address `alive`. If that is all of them, the pattern is shared.

@@ -5,15 +5,15 @@ use super::prelude::{carrier, positioned};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
-use crate::kernel::{Ewise, Kept, Lookup};
-use crate::storage::{Array, Core, Pattern, Structure, offset_type};
+use crate::kernel::{Ewise, EwiseKind, Lookup};
+use crate::storage::{Array, Compressed, DenseCore, Pattern, offset_type};
 
 pub(super) fn source(offset: Type, ty: Type) -> Source {
     positioned(Template::Dense, offset).alias("T", carrier(ty))
 }
 
 /// The pattern with an entry at every place of a dense core.
-fn every_place(device: &Device, core: &Core) -> Result<Pattern> {
+fn every_place(device: &Device, core: &DenseCore) -> Result<Pattern> {
     let (places, offset) = (core.places(), offset_type(core.places()));
     let (offsets, indices) =
         (Array::allocate(device, offset, core.vectors + 1)?, Array::allocate(device, Type::U32, places)?);
@@ -24,16 +24,21 @@ fn every_place(device: &Device, core: &Core) -> Result<Pattern> {
 }
 
 /// The entries of a dense core, which has some.
-pub(crate) fn to_compressed(device: &Device, core: &Core) -> Result<Core> {
-    let own = Core::compressed(core.width, every_place(device, core)?, core.values.clone());
+pub(crate) fn to_compressed(device: &Device, core: &DenseCore) -> Result<Compressed> {
+    let listed = Compressed { width: core.width, pattern: every_place(device, core)?, values: core.values.clone() };
+    if core.present.is_none() {
+        return Ok(listed);
+    }
+    let (scanned, probed) = (&listed.to_core(), &core.to_core());
     let job =
-        Ewise { own: &own, other: core, lookup: Lookup::Same, kept: Kept::Passing { complemented: false }, rule: None };
-    if job.keeps_all() { Ok(own) } else { super::visit(device, &job) }
+        Ewise { scanned, probed, lookup: Lookup::Same, kind: EwiseKind::Filter { complemented: false }, op: None };
+    super::visit::visit(device, &job)?.to_compressed()
 }
 
-/// The bitmap of a compressed core, whose `pattern` has entries.
-pub(crate) fn to_bitmap(device: &Device, core: &Core, pattern: &Pattern) -> Result<Core> {
-    let (offset, entries, places) = (pattern.offsets.ty(), pattern.nnz(), core.vectors * core.width);
+/// The bitmap of a compressed core, which has entries.
+pub(crate) fn to_bitmap(device: &Device, core: &Compressed) -> Result<DenseCore> {
+    let pattern = &core.pattern;
+    let (offset, entries, places) = (pattern.offsets.ty(), pattern.nnz(), core.vectors() * core.width);
     let cleared = |ty| Array::allocate_zeroed(device, ty, places);
     let (present, values) = (cleared(Type::Bool)?, core.values.map(|each| cleared(each.ty()))?);
     let (from, to) = (Array::address(core.values.each(), device)?, Array::address(values.each(), device)?);
@@ -45,5 +50,5 @@ pub(crate) fn to_bitmap(device: &Device, core: &Core, pattern: &Pattern) -> Resu
         entries,
         "entries",
     ))?;
-    Ok(Core { structure: Structure::Bitmap { present, entries }, values, ..*core })
+    Ok(DenseCore { vectors: core.vectors(), width: core.width, present: Some(present), nnz: entries, values })
 }

@@ -5,6 +5,7 @@ use super::prelude::positioned;
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Source, Template};
+use crate::kernel::KroneckerPattern;
 use crate::storage::{Array, Pattern, offset_type};
 
 pub(super) fn source(offset: Type) -> Source {
@@ -12,7 +13,7 @@ pub(super) fn source(offset: Type) -> Source {
 }
 
 /// As [`crate::cpu::pair_up`].
-pub(crate) fn pair_up(device: &Device, [left, right]: [&Pattern; 2], width: usize) -> Result<(Pattern, [Array; 2])> {
+pub(crate) fn pair_up(device: &Device, [left, right]: [&Pattern; 2], width: usize) -> Result<KroneckerPattern> {
     let (vectors, entries) = (left.vectors() * right.vectors(), left.nnz() * right.nnz());
     let offset = offset_type(entries);
     let [left, right] = [with_offsets(device, left, offset)?, with_offsets(device, right, offset)?];
@@ -30,5 +31,6 @@ pub(crate) fn pair_up(device: &Device, [left, right]: [&Pattern; 2], width: usiz
     device.run(
         module.kernel(c"pair_up", &parameters).threads(entries.max(vectors + 1)).step("pair up", entries, "entries"),
     )?;
-    Ok((Pattern { offsets, indices }, positions))
+    let [outer_positions, inner_positions] = positions;
+    Ok(KroneckerPattern { pattern: Pattern { offsets, indices }, outer_positions, inner_positions })
 }

@@ -5,6 +5,7 @@
 mod compact;
 mod dense;
 mod dot3;
+mod kernels;
 mod kronecker;
 mod map;
 mod pattern;
@@ -21,16 +22,4 @@ mod visit;
 mod warm;
 mod window;
 
-pub(crate) use dense::{to_bitmap, to_compressed};
-pub(crate) use dot3::{Analysis, dot3, dot3_total};
-pub(crate) use kronecker::pair_up;
-pub(crate) use map::{are_equal, cast, filled, gather, join, writable};
-pub(crate) use reduce::reduce;
-pub(crate) use rows::{rows, terms_before};
-pub(crate) use select::select;
 pub(crate) use strided::run_strided;
-pub(crate) use times_dense::times_dense;
-pub(crate) use transpose::transpose;
-pub(crate) use union::{merge, scatter};
-pub(crate) use visit::visit;
-pub(crate) use window::{Sending, cut_vectors, window};

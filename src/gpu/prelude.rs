@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::algebra::{Any, DynMonoid, DynSemiring, Pair, Scalar, Semiring, Terminal, Type, cuda_literal};
 use crate::device::{Device, Source, Template};
-use crate::kernel::Rows;
+use crate::kernel::Product;
 use crate::storage::{Array, Core, Values, offset_type};
 
 /// A source whose positions are of type `offset`.
@@ -56,8 +56,8 @@ pub(super) struct Arithmetic {
 }
 
 impl Arithmetic {
-    pub(super) fn of(job: &Rows) -> Self {
-        job.iso_result().map_or(Self { semiring: job.semiring, flipxy: job.flipxy, iso: None }, Self::existence)
+    pub(super) fn of(job: &dyn Product) -> Self {
+        job.iso_result().map_or(Self { semiring: *job.semiring(), flipxy: job.flipxy(), iso: None }, Self::existence)
     }
 
     pub(super) fn existence(iso: Values) -> Self {
@@ -69,10 +69,10 @@ impl Arithmetic {
     }
 
     /// The `Values<T>` of the left and the right operand.
-    pub(super) fn operands(&self, device: &Device, job: &Rows) -> Result<Vec<u64>> {
+    pub(super) fn operands(&self, device: &Device, job: &dyn Product) -> Result<Vec<u64>> {
         let unread = Values::Iso(Scalar::TRUE);
         let [left, right] =
-            [&job.left, &job.right].map(|core| values(device, if self.iso.is_some() { &unread } else { &core.values }));
+            <[_; 2]>::from(job.values()).map(|own| values(device, if self.iso.is_some() { &unread } else { own }));
         Ok([left?, right?].concat())
     }
 

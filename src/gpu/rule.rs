@@ -2,7 +2,7 @@
 
 use super::prelude::values;
 use crate::Result;
-use crate::algebra::{Function, Scalar, Type};
+use crate::algebra::{Function, Scalar, Side, Type};
 use crate::device::{Device, Source, Template};
 use crate::kernel::EwiseOp;
 use crate::storage::{Array, Layout, Values};
@@ -22,7 +22,7 @@ pub(super) fn rule_prelude(
     [own, other]: [Type; 2],
     [by_row, labelled]: [bool; 2],
 ) -> Source {
-    let placeholder = Function::pick(Type::Bool, 1);
+    let placeholder = Function::pick(Type::Bool, Side::Right);
     let (function, flipxy, output) = rule.unwrap_or((&placeholder, false, Type::Bool));
     let types = [("Own", own), ("Other", other), ("T", function.ty), ("Middle", function.output), ("Out", output)];
     let source = types.into_iter().fold(Source::new(Template::Visit), |source, (name, ty)| source.typed(name, ty));
@@ -45,10 +45,14 @@ impl DeviceRule {
     ) -> Result<Self> {
         let unread = Values::Iso(Scalar::zero(rule.map_or(Type::Bool, |rule| rule.function.ty)));
         let operands = [0, 1].map(|side| {
-            if rule.is_some_and(|rule| keeps_lone || rule.reads()[side]) { operands[side] } else { &unread }
+            if rule.is_some_and(|rule| keeps_lone || [rule.reads_scanned(), rule.reads_probed()][side]) {
+                operands[side]
+            } else {
+                &unread
+            }
         });
         let mut parameter = [values(device, operands[0])?, values(device, operands[1])?].concat();
-        let axes = rule.filter(|rule| rule.function.is_positional()).map(|rule| &rule.axes);
+        let axes = rule.filter(|rule| rule.function.is_positional()).map(|rule| [&rule.major, &rule.minor]);
         let labels = [0, 1]
             .map(|side| axes.and_then(|axes| axes[side].hyperlist.as_ref()).map(|labels| Array::from(labels.to_vec())));
         let (layout, first_row) = rule.map_or((Layout::ByRow, 0), |rule| (rule.layout, rule.first_row));

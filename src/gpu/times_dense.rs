@@ -5,7 +5,7 @@ use super::prelude::Arithmetic;
 use crate::Result;
 use crate::algebra::{Terminal, Type};
 use crate::device::{BLOCK, Device, Module, Source, Template};
-use crate::kernel::Rows;
+use crate::kernel::{PullMask, Spmm};
 use crate::storage::{Array, Core};
 
 /// A lane should have about this many of a vector's entries.
@@ -25,11 +25,11 @@ impl Lanes {
         Self { columns: 1, entries, pack: 1 }
     }
 
-    fn of(job: &Rows, width: usize) -> Self {
+    fn of(job: &Spmm, width: usize) -> Self {
         let most = if job.right.values.each().is_some() { (16 / job.semiring.ty().size()).clamp(1, 4) } else { 1 };
         let pack = most.min(1 << width.trailing_zeros());
         let columns = (width / pack).next_power_of_two().min(32);
-        let wanted = job.left.nnz() / job.left.vectors / ENTRIES_PER_LANE;
+        let wanted = job.left.nnz() / job.left.vectors() / ENTRIES_PER_LANE;
         // A wide group keeps to one entry, so that the block has many vectors in hand, which share rows of the cache.
         let most = if columns > 8 { 1 } else { 32 / columns };
         Self { columns, entries: wanted.next_power_of_two().min(most), pack }
@@ -56,28 +56,28 @@ pub(super) fn pull_source(offset: Type, arithmetic: &Arithmetic, lanes: Lanes) -
 }
 
 /// As [`crate::cpu::times_dense`].
-pub(crate) fn times_dense(device: &Device, job: &Rows) -> Result<Core> {
-    let (left, arithmetic) = (job.left.pattern().expect("it is compressed"), Arithmetic::of(job));
+pub(crate) fn times_dense(device: &Device, job: &Spmm, mask: Option<&PullMask>) -> Result<Core> {
+    let (left, arithmetic) = (&job.left.pattern, Arithmetic::of(job));
     let (vectors, entries, width, offset) = (left.vectors(), left.nnz(), job.right.width, left.offsets.ty());
     // With an iso result, one column says all there is to say.
     let computed = if arithmetic.iso.is_some() { 1 } else { width };
     let (sums, flags) = (arithmetic.allocate(device, vectors * width)?, Array::allocate(device, Type::Bool, vectors)?);
-    let (address, reads_indices) = (|array| Array::address(array, device), job.right.arrays().next().is_some());
+    let (address, reads_indices) =
+        (|array| Array::address(array, device), job.right.present.is_some() || job.right.values.each().is_some());
     let common = [
         &[left.offsets.device(device)?, address(reads_indices.then_some(&left.indices))?, vectors as u64][..],
         &arithmetic.operands(device, job)?,
-        &[address(job.right.present())?, address(sums.each())?, flags.device(device)?, computed as u64],
+        &[address(job.right.present.as_ref())?, address(sums.each())?, flags.device(device)?, computed as u64],
     ]
     .concat();
 
     let ends_at_once = arithmetic.semiring.add.terminal == Terminal::Always;
     let ends_soon = arithmetic.semiring.ty() == Type::Bool && arithmetic.semiring.add.terminal != Terminal::Never;
-    let pulls = width == 1 && (job.mask.is_some() || ends_at_once || ends_soon);
+    let pulls = width == 1 && (mask.is_some() || ends_at_once || ends_soon);
     if pulls {
         let lanes = if ends_at_once { Lanes::of_one_column(1) } else { Lanes::of(job, 1) };
         let (module, count) = (device.module(pull_source(offset, &arithmetic, lanes))?, device.allocate_zeroed(1, 8)?);
-        let (mask, complemented) =
-            job.mask.as_ref().map_or((None, false), |mask| (mask.core.present(), mask.complemented));
+        let (mask, complemented) = mask.map_or((None, false), |mask| (mask.present.as_ref(), mask.complemented));
         let kernel =
             module.kernel(c"pull", &[&common[..], &[count.address(), address(mask)?, complemented.into()]].concat());
         device.run(kernel.threads(vectors * lanes.entries).step("pull", entries, "entries"))?;
@@ -86,7 +86,7 @@ pub(crate) fn times_dense(device: &Device, job: &Rows) -> Result<Core> {
 
     let (lanes, tiles) = (Lanes::of(job, computed), (entries + vectors).div_ceil(BLOCK * 4 * quads(&arithmetic) - 4));
     let (module, count) = (
-        device.module(source(offset, &arithmetic, lanes, job.right.nnz() < job.right.places()))?,
+        device.module(source(offset, &arithmetic, lanes, job.right.nnz < job.right.places()))?,
         device.allocate(1, 8)?,
     );
     let (cuts, carries, carried) =

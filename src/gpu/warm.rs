@@ -10,10 +10,10 @@ use super::{
     dense, dot3, kronecker, map, pattern, reduce, rows, rule, select, strided, times_dense, transpose, union, visit,
 };
 use crate::Result;
-use crate::algebra::{DynSemiring, Function, Scalar, Semiring, Type};
+use crate::algebra::{DynSemiring, Function, Scalar, Semiring, Side, Type};
 use crate::device::{KernelCache, Source, Template};
 use crate::error::ensure;
-use crate::kernel::{Kept, Lookup};
+use crate::kernel::{EwiseKind, Lookup};
 use crate::storage::{Array, Values};
 
 /// Kernels for more than 2^32 entries are left out.
@@ -30,7 +30,7 @@ impl KernelCache {
             capability >= Some(75),
             "the architecture {architecture:?} is not sm_75 or later; write it as in sm_90"
         );
-        let semiring = semiring.semiring.on_values(semiring.semiring.multiply.side.unwrap_or(0));
+        let semiring = semiring.semiring.on_values(semiring.semiring.multiply.side.unwrap_or(Side::Left));
         let capability = capability.unwrap_or_default();
         let sources =
             [dot3::every_source(&semiring, capability), row_wise(&semiring, capability), around(&semiring)].concat();
@@ -43,7 +43,7 @@ fn row_wise(semiring: &DynSemiring, capability: u32) -> Vec<Source> {
     let mut sources =
         vec![rows::plan_source(OFFSET), pattern::source(Type::U64), map::cast_source(Type::U64, Type::U32)];
     sources.extend(strided::gemm_sources(semiring));
-    let folding = [0, 1].map(|side| Arithmetic {
+    let folding = [Side::Left, Side::Right].map(|side| Arithmetic {
         semiring: DynSemiring::new(semiring.add, Function::pick(semiring.ty(), side)),
         flipxy: false,
         iso: None,
@@ -80,20 +80,21 @@ fn around(semiring: &DynSemiring) -> Vec<Source> {
         sources.extend([map::move_source(ty), map::copy_source(ty)]);
     }
     let unplaced = |rule, types| rule::rule_prelude(rule, types, [false; 2]);
-    let (truth, passing) = (Function::pick(Type::Bool, 1), Kept::Passing { complemented: false });
+    let (truth, passing) = (Function::pick(Type::Bool, Side::Right), EwiseKind::Filter { complemented: false });
     let (plain, adding) = (unplaced(None, [Type::Bool; 2]), unplaced(Some((&add.function, false, ty)), [ty; 2]));
     let valued = ty.check_cast(Type::Bool).ok().map(|()| unplaced(Some((&truth, false, Type::Bool)), [Type::Bool, ty]));
     for (dense, lookup) in
-        [(true, Lookup::Same), (false, Lookup::Same), (false, Lookup::Search), (false, Lookup::Strided([0; 2]))]
+        [(true, Lookup::Same), (false, Lookup::Same), (false, Lookup::Search), (false, Lookup::BY_VECTOR)]
     {
         for kinds in [[dense, false], [dense, lookup != Lookup::Search]] {
             sources
                 .extend(valued.iter().chain([&plain]).map(|rule| visit::source(OFFSET, rule, kinds, lookup, passing)));
-            sources.push(visit::source(OFFSET, &adding, kinds, lookup, Kept::Both));
+            sources.push(visit::source(OFFSET, &adding, kinds, lookup, EwiseKind::Intersection));
         }
     }
-    sources.extend([false, true].map(|sure| visit::source(OFFSET, &adding, [true, sure], Lookup::Same, Kept::Either)));
-    let second = Function::pick(ty, 1);
+    sources
+        .extend([false, true].map(|sure| visit::source(OFFSET, &adding, [true, sure], Lookup::Same, EwiseKind::Union)));
+    let second = Function::pick(ty, Side::Right);
     let replacing = unplaced(Some((&second, false, ty)), [ty; 2]);
     sources.extend([&adding, &replacing].map(|rule| union::source(OFFSET, rule)));
     sources

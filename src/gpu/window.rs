@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use super::compact;
-use super::dense::to_compressed;
 use super::map::join;
 use super::pattern::{Positions, bit_words, read_offset, tile_blocks};
 use super::select;
 use crate::Result;
 use crate::device::Device;
-use crate::kernel::Part;
-use crate::storage::{Array, Core, Pattern, PatternView};
+use crate::kernel::{Kernels, Part};
+use crate::storage::{Array, Compressed, Core, Pattern, PatternView};
 
 /// What becomes of an array that is not on the device yet.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,13 +22,13 @@ pub(crate) enum Sending {
 
 /// The entries of a core, which has some, in a range of vectors and one of indices. Neither is empty.
 pub(crate) fn window(device: &Device, core: &Core, [vectors, indices]: [Range<usize>; 2]) -> Result<Core> {
-    let compressed = |core: Core| if core.pattern().is_some() { Ok(core) } else { to_compressed(device, &core) };
+    let compressed = |core: &Core| (device as &dyn Kernels).compressed(core);
     let mut core = core.clone();
     if vectors.len() < core.vectors {
-        let sliceable = if core.present().is_some() { compressed(core)? } else { core };
+        let sliceable = if core.present().is_some() { compressed(&core)?.into() } else { core };
         core = cut_vectors(device, &sliceable, vectors, Sending::Whole)?;
     }
-    if indices.len() < core.width { cut_indices(device, &compressed(core)?, indices) } else { Ok(core) }
+    if indices.len() < core.width { cut_indices(device, &compressed(&core)?, indices) } else { Ok(core) }
 }
 
 /// Some vectors of a compressed or full core, of which there is at least one.
@@ -61,8 +60,8 @@ fn offset(device: &Device, offsets: &Array, vector: usize) -> Result<usize> {
 }
 
 /// The entries of a compressed core that have some indices, which are then numbered from the first.
-fn cut_indices(device: &Device, core: &Core, indices: Range<usize>) -> Result<Core> {
-    let pattern = core.pattern().expect("it is compressed");
+fn cut_indices(device: &Device, core: &Compressed, indices: Range<usize>) -> Result<Core> {
+    let pattern = &core.pattern;
     let (offset, entries) = (pattern.offsets.ty(), pattern.nnz());
     let (module, alive) = (device.module(select::source(offset))?, device.allocate(bit_words(entries), 4)?);
     let parameters =
@@ -71,7 +70,7 @@ fn cut_indices(device: &Device, core: &Core, indices: Range<usize>) -> Result<Co
         module.kernel(c"mark_between", &parameters).blocks(tile_blocks(entries)).step("select", entries, "entries"),
     )?;
     let kept = compact::kept(&Positions::new(device, offset)?, core, alive.address())?;
-    let mut pattern = kept.pattern().expect("it is compressed").clone();
+    let mut pattern = kept.pattern;
     if indices.start > 0 {
         let added = (indices.start as u64).wrapping_neg();
         pattern.indices = join(device, &[Part { range: 0..pattern.nnz(), array: pattern.indices, added }])?;

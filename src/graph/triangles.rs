@@ -1,11 +1,11 @@
 //! Triangles in all, at each vertex and on each edge, and the clustering coefficient.
 
 use super::{Graph, PerVertex};
-use crate::algebra::{BinaryOp, Div, IntoOperator, Numeric, Pair, Plus, Semiring, Times, Value};
+use crate::algebra::{BinaryOp, Div, Element, IntoOperator, Numeric, Pair, Plus, Semiring, Times, Value};
 use crate::{Engine, Expr, Matrix, Result, Vector};
 
 /// For each entry of `at`, the neighbours that its two ends have in common in a symmetric pattern, unless that is none.
-pub(super) fn common_neighbours<T: Numeric, A, M>(graph: &Matrix<A>, at: &Matrix<M>) -> Expr<T, 2> {
+pub(super) fn common_neighbours<T: Numeric, A: Element, M>(graph: &Matrix<A>, at: &Matrix<M>) -> Expr<T, 2> {
     graph.mxm(graph.t(), Semiring::new(Plus, Pair)).mask(at.structure())
 }
 

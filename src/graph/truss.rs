@@ -24,7 +24,7 @@ impl BinaryOp<i32> for Standing {
     }
 }
 
-fn count<T>(graph: &Matrix<T>, engine: &Engine) -> Result<Support> {
+fn count<T: crate::algebra::Element>(graph: &Matrix<T>, engine: &Engine) -> Result<Support> {
     common_neighbours(graph, graph).eval(engine)
 }
 

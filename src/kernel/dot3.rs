@@ -1,77 +1,104 @@
-//! The masked product as both back ends are given it.
+//! The masked product by dot products, `C<M> = A'*B`.
 
-use crate::algebra::{DynSemiring, Scalar};
+use std::any::Any;
+use std::sync::OnceLock;
+
+use super::Product;
+use crate::algebra::DynSemiring;
 use crate::storage::{Array, Core, Pattern, Values};
 
-/// One operand of a [`Dot3`].
+/// One operand of a [`Dot3`], in any format.
 #[derive(Clone)]
 pub(crate) struct Operand {
     /// Its values are of the semiring's type, and iso if the multiplier does not read them.
     pub(crate) core: Core,
-    /// The vector, or `NO_LOCAL_INDEX`, for each slot of the mask; `None` if they are numbered alike.
-    pub(crate) picks: Option<Array>,
+    /// For each local index of the mask, the vector of `core` that it stands for, or `NO_LOCAL_INDEX` if there is none.
+    /// It is `None` if the mask and the operand number their vectors alike.
+    pub(crate) vector_map: Option<Array>,
 }
 
-/// The vectors of a masked product: for each entry `(v, i)` of `mask`, vector `v` of `near` goes with vector `i` of
-/// `far`. The two have the same width, and nothing is empty.
+/// The pairs of vectors in a masked product: entry `(v, i)` of `mask` is the dot product of vector `v` of `a` with
+/// vector `i` of `b`. So neighbouring entries of the mask share their vector of `a`.
+///
+/// The operands have the same width, and all three have entries.
 #[derive(Clone)]
 pub(crate) struct Dots {
     pub(crate) mask: Pattern,
-    /// The slots that the mask's indices are below.
+    /// The mask's indices are below this.
     pub(crate) mask_width: usize,
-    pub(crate) near: Operand,
-    pub(crate) far: Operand,
+    pub(crate) a: Operand,
+    pub(crate) b: Operand,
 }
 
-/// A masked product, reduced to its essence.
+/// A dot product for each entry of a mask. An entry whose vectors have no index in common is left out of the result.
 #[derive(Clone)]
 pub(crate) struct Dot3 {
     pub(crate) dots: Dots,
     pub(crate) semiring: DynSemiring,
-    /// Whether `far` is the multiplier's left operand.
+    /// True if `a` is the multiplier's `y`, as it is when the mask is stored by column.
     pub(crate) flipxy: bool,
 }
 
-/// How much of a [`Dot3`]'s result its caller will look at.
+/// How much of a [`Dot3`]'s result its caller will read.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Wanted {
     Everything,
-    /// The indices may be left unset; offsets and values are right.
+    /// The offsets and values, as for a reduction of each vector. The indices may be left unset.
     ValuesByVector,
 }
 
+/// What the back ends learn from the patterns of a prepared product, and keep for its later runs.
+#[derive(Default)]
+pub(crate) struct Dot3Cache {
+    /// A cell for each back end, which the first to need one takes.
+    cells: [OnceLock<Box<dyn Any + Send + Sync>>; 2],
+}
+
+impl Dot3Cache {
+    /// The back end's own record, which is empty the first time.
+    pub(crate) fn get<Record: Any + Default + Send + Sync>(&self) -> &Record {
+        let mut records = self.cells.iter().map(|cell| cell.get_or_init(|| Box::new(Record::default())));
+        records.find_map(|record| record.downcast_ref()).expect("there is a cell for each back end")
+    }
+}
+
+impl Product for Dot3 {
+    fn semiring(&self) -> &DynSemiring {
+        &self.semiring
+    }
+
+    fn values(&self) -> (&Values, &Values) {
+        (&self.dots.a.core.values, &self.dots.b.core.values)
+    }
+
+    fn flipxy(&self) -> bool {
+        self.flipxy
+    }
+}
+
 impl Dot3 {
-    /// The value of every term, if they are all the same. A dot product is then a count of matches.
-    pub(crate) fn constant_term(&self) -> Option<Scalar> {
-        Some(self.semiring.term([self.dots.near.core.values.iso()?, self.dots.far.core.values.iso()?], self.flipxy))
-    }
-
-    /// The values of the result, if one match is as good as many.
-    pub(crate) fn iso_result(&self) -> Option<Values> {
-        self.constant_term().filter(|&term| self.semiring.add.absorbs(term)).map(Values::Iso)
-    }
-
-    /// Whether the dot product for `(v, i)` must equal that for `(i, v)`.
+    /// True if the dot product for `(v, i)` must equal that for `(i, v)`: A and B are one matrix, and the multiplier
+    /// commutes or its terms are all the same.
     pub(crate) fn is_symmetric(&self) -> bool {
-        let plain = self.dots.near.picks.is_none() && self.dots.far.picks.is_none();
-        plain
-            && self.dots.near.core.is(&self.dots.far.core)
-            && (self.semiring.multiply.commutes || self.constant_term().is_some())
+        let Dots { a, b, .. } = &self.dots;
+        let numbered_alike = a.vector_map.is_none() && b.vector_map.is_none();
+        let commutes = self.semiring.multiply.commutes || self.constant_term().is_some();
+        numbered_alike && a.core.is(&b.core) && commutes
     }
 }
 
 impl Dots {
-    /// Whether the mask and both operands share their pattern.
+    /// True if the mask and both operands share their pattern.
     pub(crate) fn has_one_pattern(&self) -> bool {
-        let same = |pattern: &Pattern| pattern.is(&self.mask);
-        [&self.near, &self.far]
-            .iter()
-            .all(|operand| operand.picks.is_none() && operand.core.pattern().is_some_and(same))
+        let has_mask_pattern = |operand: &Operand| {
+            operand.vector_map.is_none() && operand.core.pattern().is_some_and(|pattern| pattern.is(&self.mask))
+        };
+        has_mask_pattern(&self.a) && has_mask_pattern(&self.b)
     }
 
-    /// The mean length of a near vector plus that of a far one.
+    /// The mean length of a vector of `a` plus that of a vector of `b`.
     pub(crate) fn mean_lengths(&self) -> usize {
-        [&self.near.core, &self.far.core].iter().map(|core| core.places() as f64 / core.vectors as f64).sum::<f64>()
-            as usize
+        let mean_length = |core: &Core| core.places() as f64 / core.vectors as f64;
+        (mean_length(&self.a.core) + mean_length(&self.b.core)) as usize
     }
 }

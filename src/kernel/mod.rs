@@ -1,9 +1,21 @@
-//! The jobs that a back end takes.
+//! The jobs that a back end takes, and [`Kernels`], the one interface through which it takes them.
+//!
+//! A job holds [`Core`](crate::storage::Core)s whose local indices already agree, so a kernel knows nothing of
+//! layouts, hyperlists or expressions. Its type says which formats it takes.
 
 mod dot3;
 mod ewise;
+mod interface;
+mod iso;
+mod saxpy;
+mod shortcuts;
+mod spmm;
 mod strided;
 
-pub(crate) use dot3::{Dot3, Dots, Operand, Wanted};
-pub(crate) use ewise::{Allowed, Ewise, EwiseOp, Keep, Kept, Lookup, Part, Rows};
+pub(crate) use dot3::{Dot3, Dot3Cache, Dots, Operand, Wanted};
+pub(crate) use ewise::{Diagonals, Ewise, EwiseKind, EwiseOp, Lookup};
+pub(crate) use interface::{DeviceMemory, KernelTraits, Kernels, KroneckerPattern, Part};
+pub(crate) use iso::Product;
+pub(crate) use saxpy::{Predicate, RowFilter, Saxpy, SaxpyMask, TopK};
+pub(crate) use spmm::{Pull, PullMask, Spmm};
 pub(crate) use strided::{Data, Folds, Gemm, Job, Slot, StridedLayout, View, Zip};

@@ -4,7 +4,7 @@ use std::fmt::{self, Debug};
 use std::ops::Not;
 
 use crate::matrix::Tensor;
-use crate::storage::Stored;
+use crate::storage::{Storage, Stored};
 
 /// The positions at which a result may have entries. `!mask` allows all the others.
 #[derive(Clone)]
@@ -23,6 +23,13 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
     /// The mask that allows every position with an entry that is not zero or `false`.
     pub fn values(&self) -> Mask {
         Mask { stored: self.stored.clone(), complemented: false }
+    }
+}
+
+impl Mask {
+    /// The mask for the transpose of what this one masks.
+    pub(crate) fn transposed(&self) -> Self {
+        Self { stored: self.stored.view(Storage::transposed), complemented: self.complemented }
     }
 }
 

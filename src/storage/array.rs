@@ -73,6 +73,11 @@ impl Array {
         self.len() * self.ty().size()
     }
 
+    /// A number that only this array and its clones have while they live.
+    pub(crate) fn id(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     /// Whether the two are clones of one array.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)

@@ -27,11 +27,6 @@ impl Axis {
         Self { len, hyperlist: None }
     }
 
-    /// Whether an axis needs hyperlist for memory to follow the entries.
-    pub(crate) fn needs_hyperlist(len: u64, entries: usize) -> bool {
-        len > MAX_LOCAL_INDICES || len > 16 * entries as u64 + 1024
-    }
-
     /// The axis with a slot for each distinct one of `indices`.
     pub(crate) fn with_hyperlist(len: u64, mut indices: Vec<u64>) -> Result<Self> {
         if indices.len() > host::GRAIN {

@@ -4,7 +4,10 @@ use crate::Result;
 use crate::algebra::{Scalar, Type};
 use crate::error::ensure;
 use crate::host::{self, GRAIN, Items, SharedSlice};
-use crate::storage::{Array, Axis, Core, Format, Layout, MAX_LOCAL_INDICES, Pattern, Storage, Structure};
+use crate::storage::{
+    Array, Axis, Compressed, Core, CoreFormat, DenseCore, Format, Layout, MAX_LOCAL_INDICES, Pattern, Storage,
+    Structure,
+};
 
 impl Core {
     /// The core whose vectors run the other way, if no data need move for that.
@@ -32,20 +35,34 @@ impl Core {
     }
 
     /// The same entries in a compressed core.
-    pub(crate) fn to_compressed(&self) -> Result<Self> {
+    pub(crate) fn to_compressed(&self) -> Result<Compressed> {
+        match self.by_format() {
+            CoreFormat::Compressed(compressed) => Ok(compressed),
+            CoreFormat::Dense(dense) => dense.to_compressed(),
+        }
+    }
+
+    /// The same entries in a dense core.
+    pub(crate) fn to_dense(&self) -> Result<DenseCore> {
+        match self.by_format() {
+            CoreFormat::Compressed(compressed) => compressed.to_dense(),
+            CoreFormat::Dense(dense) => Ok(dense),
+        }
+    }
+}
+
+impl DenseCore {
+    pub(crate) fn to_compressed(&self) -> Result<Compressed> {
         let Self { vectors, width, .. } = *self;
-        let present = match &self.structure {
-            Structure::Compressed(_) => return Ok(self.clone()),
-            Structure::Bitmap { present, .. } => present.bytes()?,
-            Structure::Full => {
-                let indices = host::in_pieces(self.places(), &|start, places: &mut [u32]| {
-                    let slots = (start % width..width).chain((0..width).cycle());
-                    places.iter_mut().zip(slots).for_each(|(place, slot)| *place = slot as u32);
-                })?;
-                let pattern = Pattern::tabulate(vectors, |vector| vector * width, indices.into())?;
-                return Ok(Self::compressed(width, pattern, self.values.clone()));
-            }
+        let Some(present) = &self.present else {
+            let indices = host::in_pieces(self.places(), &|start, places: &mut [u32]| {
+                let slots = (start % width..width).chain((0..width).cycle());
+                places.iter_mut().zip(slots).for_each(|(place, slot)| *place = slot as u32);
+            })?;
+            let pattern = Pattern::tabulate(vectors, |vector| vector * width, indices.into())?;
+            return Ok(Compressed { width, pattern, values: self.values.clone() });
         };
+        let present = present.bytes()?;
         let bounds = host::prefix_sums(host::map_each(present.chunks(GRAIN), host::count_set));
         let places = host::assemble(&bounds, &|piece, places: &mut [usize]| {
             let (start, mut found) = (piece * GRAIN, 0);
@@ -61,15 +78,18 @@ impl Core {
             host::tabulate(places.len(), |k| if vectors == 1 { places[k] } else { places[k] % width } as u32)?;
         let offset = |vector| places.partition_point(|&place| place < vector * width);
         let values = self.values.map(|array| array.gather(places.len(), |entry| places[entry]))?;
-        Ok(Self::compressed(width, Pattern::tabulate(vectors, offset, indices.into())?, values))
+        Ok(Compressed { width, pattern: Pattern::tabulate(vectors, offset, indices.into())?, values })
     }
+}
 
-    /// The same entries in a dense core.
-    pub(crate) fn to_dense(&self) -> Result<Self> {
-        let Self { vectors, width, .. } = *self;
-        let (Some(pattern), places) = (self.pattern(), vectors * width) else { return Ok(self.clone()) };
-        if pattern.nnz() == places {
-            return Ok(Self::full(vectors, width, self.values.clone()));
+impl Compressed {
+    /// The same entries, full if there is one at every place and else a bitmap.
+    pub(crate) fn to_dense(&self) -> Result<DenseCore> {
+        let Self { width, ref pattern, .. } = *self;
+        let (vectors, nnz) = (pattern.vectors(), pattern.nnz());
+        let places = vectors * width;
+        if nnz == places {
+            return Ok(DenseCore { vectors, width, present: None, nnz, values: self.values.clone() });
         }
         let (view, size) = (pattern.host()?, self.values.ty().size());
         host::ensure_room(places as u128 * (1 + self.values.each().map_or(0, |_| size as u128)))?;
@@ -86,7 +106,7 @@ impl Core {
         };
         let present = spread(Type::Bool, Array::filled(Scalar::TRUE, GRAIN.min(pattern.nnz()))?.bytes()?, 0)?;
         let values = self.values.map(|array| spread(array.ty(), array.bytes()?, size))?;
-        Ok(Self::dense(vectors, width, (present, pattern.nnz()), values))
+        Ok(DenseCore { vectors, width, present: Some(present), nnz, values })
     }
 }
 
@@ -106,26 +126,12 @@ fn turn(array: &Array, vectors: usize, width: usize) -> Result<Array> {
 }
 
 impl Storage {
-    /// The format that suits `entries` entries in this shape and layout.
-    pub(super) fn natural_format(&self) -> Format {
-        let (entries, places) = (self.core.nnz(), u128::from(self.major.len) * u128::from(self.minor.len));
-        if Axis::needs_hyperlist(self.major.len, entries) {
-            Format::Hypersparse
-        } else if entries == 0 || 2 * (entries as u128) < places || self.minor.len > MAX_LOCAL_INDICES {
-            Format::Sparse
-        } else if (entries as u128) < places {
-            Format::Bitmap
-        } else {
-            Format::Full
-        }
-    }
-
     pub(crate) fn conformed(&self) -> Result<Self> {
         self.to_format(self.natural_format())
     }
 
     pub(crate) fn to_compressed(&self) -> Result<Self> {
-        Ok(self.with_core(self.core.to_compressed()?))
+        Ok(self.with_core(self.core.to_compressed()?.into()))
     }
 
     pub(crate) fn to_layout(&self, layout: Layout) -> Result<Self> {
@@ -138,42 +144,15 @@ impl Storage {
         } else if matches!(format, Format::Bitmap | Format::Full) {
             return self.to_dense(format);
         }
-        let compressed = self.to_compressed()?;
-        match format {
-            Format::Sparse if self.major.hyperlist.is_none() => Ok(compressed),
+        let compressed = self.with_core(self.core.to_compressed()?);
+        Ok(match format {
+            Format::Sparse if self.major.hyperlist.is_none() => compressed.into(),
             Format::Sparse => {
                 self.ensure_fits(self.major.len, format)?;
-                compressed.renumber(&Axis::plain(self.major.len), &self.minor, &gather)
+                compressed.renumber(&Axis::plain(self.major.len), &self.minor, &gather)?.into()
             }
-            _ => compressed.renumber(&compressed.used_axis(0)?, &self.minor, &gather),
-        }
-    }
-
-    /// The same compressed matrix, without its labels that are not in use if those are many. An axis that has become
-    /// dense enough has none.
-    pub(crate) fn trimmed(&self) -> Result<Self> {
-        let (entries, mut axes) = (self.core.nnz(), [self.major.clone(), self.minor.clone()]);
-        for (side, axis) in axes.iter_mut().enumerate().filter(|(_, axis)| axis.hyperlist.is_some()) {
-            if !Axis::needs_hyperlist(axis.len, entries) {
-                *axis = Axis::plain(axis.len);
-            } else if axis.local_len() > 2 * entries {
-                *axis = self.used_axis(side)?;
-            }
-        }
-        self.renumber(&axes[0], &axes[1], &gather)
-    }
-
-    /// The major axis of a compressed matrix if `side` is 0, else the minor, with slots only for the indices in use.
-    pub(crate) fn used_axis(&self, side: usize) -> Result<Axis> {
-        let (view, axis) = (self.core.pattern().expect("it is compressed").host()?, [&self.major, &self.minor][side]);
-        let used = match side {
-            0 => (0..view.vectors())
-                .filter(|&slot| !view.range(slot).is_empty())
-                .map(|slot| axis.global_index(slot))
-                .collect(),
-            _ => host::tabulate(view.indices.len(), |entry| axis.global_index(view.indices[entry] as usize))?,
-        };
-        Axis::with_hyperlist(axis.len, used)
+            _ => compressed.renumber(&compressed.used_major()?, &self.minor, &gather)?.into(),
+        })
     }
 
     /// The same square matrix, with slots that mean the same on both axes.
@@ -190,14 +169,10 @@ impl Storage {
         minor: &Axis,
         gather: &dyn Fn(&Array, &Array) -> Result<Array>,
     ) -> Result<Self> {
-        let Some(Pattern { offsets, indices }) = self.core.pattern() else { return Ok(self.clone()) };
-        let (ranks, table) = (major.ranks_in(&self.major)?, self.minor.local_indices_in(minor)?);
-        let pattern = Pattern {
-            offsets: ranks.map_or_else(|| Ok(offsets.clone()), |ranks| gather(offsets, &ranks))?,
-            indices: table.map_or_else(|| Ok(indices.clone()), |table| gather(&table, indices))?,
-        };
-        let core = Core::compressed(minor.local_len(), pattern, self.core.values.clone());
-        Ok(Self { layout: self.layout, major: major.clone(), minor: minor.clone(), core })
+        match self.as_compressed() {
+            Some(compressed) => Ok(compressed.renumber(major, minor, gather)?.into()),
+            None => Ok(self.clone()),
+        }
     }
 
     fn ensure_fits(&self, len: u64, format: Format) -> Result<()> {
@@ -221,13 +196,60 @@ impl Storage {
         );
         host::ensure_room(u128::from(rows * cols) * u128::from(format == Format::Bitmap))?;
         let mut dense = self.renumber(&Axis::plain(self.major.len), &Axis::plain(self.minor.len), &gather)?;
-        dense.core = dense.core.to_dense()?;
+        dense.core = dense.core.to_dense()?.into();
         dense.core.structure = match dense.core.structure {
             _ if format == Format::Full => Structure::Full,
             Structure::Full => Structure::Bitmap { present: Array::filled(Scalar::TRUE, entries)?, entries },
             bitmap => bitmap,
         };
         Ok(dense)
+    }
+}
+
+impl Storage<Compressed> {
+    /// The same matrix under axes that have a local index for every index in use. `gather` looks up positions in a
+    /// table, on whichever back end has the arrays.
+    pub(crate) fn renumber(
+        &self,
+        major: &Axis,
+        minor: &Axis,
+        gather: &dyn Fn(&Array, &Array) -> Result<Array>,
+    ) -> Result<Self> {
+        let mut pattern = self.core.pattern.clone();
+        if let Some(ranks) = major.ranks_in(&self.major)? {
+            pattern.offsets = gather(&pattern.offsets, &ranks)?;
+        }
+        if let Some(table) = self.minor.local_indices_in(minor)? {
+            pattern.indices = gather(&table, &pattern.indices)?;
+        }
+        let core = Compressed { width: minor.local_len(), pattern, values: self.core.values.clone() };
+        Ok(Self { layout: self.layout, major: major.clone(), minor: minor.clone(), core })
+    }
+
+    /// The same matrix, without the items of a hyperlist that are not in use if those are many. An axis that has become
+    /// dense enough loses its hyperlist.
+    pub(crate) fn trimmed(&self) -> Result<Self> {
+        let nnz = self.core.nnz();
+        let trim = |axis: &Axis, used: fn(&Self) -> Result<Axis>| match axis.hyperlist {
+            Some(_) if !Axis::needs_hyperlist(axis.len, nnz) => Ok(Axis::plain(axis.len)),
+            Some(_) if axis.local_len() > 2 * nnz => used(self),
+            _ => Ok(axis.clone()),
+        };
+        self.renumber(&trim(&self.major, Self::used_major)?, &trim(&self.minor, Self::used_minor)?, &gather)
+    }
+
+    /// The major axis, with a hyperlist of just the vectors that have entries.
+    pub(crate) fn used_major(&self) -> Result<Axis> {
+        let pattern = self.core.pattern.host()?;
+        let used = (0..pattern.vectors()).filter(|&vector| !pattern.range(vector).is_empty());
+        Axis::with_hyperlist(self.major.len, used.map(|vector| self.major.global_index(vector)).collect())
+    }
+
+    /// The minor axis, with a hyperlist of just the indices that entries have.
+    pub(crate) fn used_minor(&self) -> Result<Axis> {
+        let indices = self.core.pattern.host()?.indices;
+        let used = host::tabulate(indices.len(), |entry| self.minor.global_index(indices[entry] as usize))?;
+        Axis::with_hyperlist(self.minor.len, used)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use crate::algebra::{Scalar, Type};
-use crate::storage::{Axis, Core, NO_LOCAL_INDEX, Pattern, PatternView, Structure, Values};
+use crate::storage::{Axis, Compressed, Core, NO_LOCAL_INDEX, Pattern, PatternView, Structure, Values};
 use crate::{Error, Result};
 
 /// How a matrix keeps its entries.
@@ -74,17 +74,52 @@ impl Display for Layout {
 /// A matrix without its type. The core has a vector for each slot of `major`, as wide as `minor` has slots.
 /// Only a compressed core has axes with labels.
 #[derive(Clone)]
-pub(crate) struct Storage {
+pub(crate) struct Storage<C = Core> {
     pub(crate) layout: Layout,
     pub(crate) major: Axis,
     pub(crate) minor: Axis,
-    pub(crate) core: Core,
+    pub(crate) core: C,
 }
 
-impl Storage {
+impl From<Storage<Compressed>> for Storage {
+    fn from(Storage { layout, major, minor, core }: Storage<Compressed>) -> Self {
+        Self { layout, major, minor, core: core.into() }
+    }
+}
+
+impl<C> Storage<C> {
     /// Rows and columns.
     pub(crate) fn shape(&self) -> (u64, u64) {
         self.layout.order(self.major.len, self.minor.len)
+    }
+
+    pub(crate) fn row_axis(&self) -> &Axis {
+        self.layout.order(&self.major, &self.minor).0
+    }
+
+    pub(crate) fn col_axis(&self) -> &Axis {
+        self.layout.order(&self.major, &self.minor).1
+    }
+
+    /// True if either axis has a hyperlist.
+    pub(crate) fn has_hyperlist(&self) -> bool {
+        self.major.hyperlist.is_some() || self.minor.hyperlist.is_some()
+    }
+
+    /// The same layout and axes around another core.
+    pub(crate) fn with_core<Other>(&self, core: Other) -> Storage<Other> {
+        Storage { layout: self.layout, major: self.major.clone(), minor: self.minor.clone(), core }
+    }
+}
+
+impl Storage {
+    /// True if it is bitmap or full.
+    pub(crate) fn is_dense(&self) -> bool {
+        self.core.pattern().is_none()
+    }
+
+    pub(crate) fn as_compressed(&self) -> Option<Storage<Compressed>> {
+        self.core.as_compressed().map(|core| self.with_core(core))
     }
 
     pub(crate) fn format(&self) -> Format {
@@ -99,10 +134,6 @@ impl Storage {
     /// Whether every position has an entry.
     pub(crate) fn is_complete(&self) -> bool {
         self.core.nnz() as u128 == u128::from(self.major.len) * u128::from(self.minor.len)
-    }
-
-    pub(crate) fn with_core(&self, core: Core) -> Self {
-        Self { layout: self.layout, major: self.major.clone(), minor: self.minor.clone(), core }
     }
 
     pub(crate) fn with_values(&self, values: Values) -> Self {

@@ -12,8 +12,10 @@ mod core;
 mod edits;
 mod matrix;
 mod pattern;
+mod policy;
 mod tile;
 mod trial;
+mod views;
 
 pub(crate) use self::core::{Core, HostValues, Structure, Values};
 pub(crate) use array::Array;
@@ -25,5 +27,7 @@ pub(crate) use edits::Stored;
 pub(crate) use matrix::Storage;
 pub use matrix::{Format, Layout};
 pub(crate) use pattern::{Offsets, Pattern, PatternView, offset_type};
+pub(crate) use policy::Origin;
 pub(crate) use tile::{Region, Tile, whole};
 pub(crate) use trial::with_uploads;
+pub(crate) use views::{Compressed, CoreFormat, DenseCore};

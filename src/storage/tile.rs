@@ -32,9 +32,7 @@ impl Storage {
         }
         let (majors, minors) = self.layout.order(&region[0], &region[1]);
         let ((major, vectors), (minor, indices)) = (self.major.window(majors), self.minor.window(minors));
-        let patch =
-            Patch::new(&self.core, [vectors.start, indices.start].map(|first| -(first as isize)), indices.len())?;
-        Ok(Self { layout: self.layout, major, minor, core: collage([vectors.len(), indices.len()], &[patch])? })
+        Ok(Self { layout: self.layout, major, minor, core: self.core.window(vectors, indices)? })
     }
 
     /// [`Self::stitched`], as a step of the burble.
@@ -84,6 +82,14 @@ impl Storage {
         };
         let whole = Self { layout, major, minor, core };
         if whole.is_complete() { whole.to_format(super::Format::Full) } else { Ok(whole) }
+    }
+}
+
+impl Core {
+    /// The entries in a range of vectors and a range of indices, numbered from the first of each.
+    pub(crate) fn window(&self, vectors: Range<usize>, indices: Range<usize>) -> Result<Self> {
+        let corner = [vectors.start, indices.start].map(|first| -(first as isize));
+        collage([vectors.len(), indices.len()], &[Patch::new(self, corner, indices.len())?])
     }
 }
 

@@ -11,6 +11,7 @@ mod default_types;
 mod dense;
 #[cfg(all(feature = "cli", feature = "mpi"))]
 mod distributed;
+mod expressions;
 mod files;
 mod graphs;
 mod maps;
@@ -27,4 +28,5 @@ mod records;
 mod reference;
 mod support;
 mod tiles;
+mod types;
 mod updates;

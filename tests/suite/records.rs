@@ -1,4 +1,5 @@
 //! A user's own element types, through every kind of kernel.
+#![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
 
@@ -23,7 +24,8 @@ impl Record for Paths {
 struct Shorter<const MISTYPED: bool>;
 struct Joined;
 
-impl<const MISTYPED: bool> RecordOp<Paths> for Shorter<MISTYPED> {
+// SAFETY: the CUDA text reads only its two operands.
+unsafe impl<const MISTYPED: bool> RecordOp<Paths> for Shorter<MISTYPED> {
     const CUDA: &str = match MISTYPED {
         true => "return x.lenght;",
         false => "return x.distance < y.distance ? x : y.distance < x.distance ? y : T{x.distance, x.count + y.count};",
@@ -35,7 +37,8 @@ impl<const MISTYPED: bool> RecordOp<Paths> for Shorter<MISTYPED> {
     }
 }
 
-impl RecordOp<Paths> for Joined {
+// SAFETY: the CUDA text reads only its two operands.
+unsafe impl RecordOp<Paths> for Joined {
     const CUDA: &str = "return {x.distance + y.distance, x.count * y.count};";
 
     fn apply(x: Paths, y: Paths) -> Paths {
@@ -85,7 +88,8 @@ impl Record for Four {
 
 struct EachPlus;
 
-impl RecordOp<Four> for EachPlus {
+// SAFETY: the CUDA text reads only its two operands.
+unsafe impl RecordOp<Four> for EachPlus {
     const CUDA: &str = "return {x.a + y.a, x.b + y.b, x.c + y.c, x.d + y.d};";
 
     fn apply(x: Four, y: Four) -> Four {

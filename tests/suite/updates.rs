@@ -20,7 +20,8 @@ fn a_permutation_renumbers_and_its_assignment_undoes_that() {
         let mut back = Matrix::<i64>::new((n, n)).unwrap();
         back.update(matrix((n, n), &want)).at(&listed, &listed).run(engine).unwrap();
         assert!(map_of(&back) == a);
-        assert!(back.fill(1).at([1, 1], ..).run(engine).unwrap_err().to_string().contains("1 is listed twice"));
+        let repeated = back.update(x.extract(0..2, ..)).at([1, 1], ..).run(engine);
+        assert!(matches!(repeated, Err(Error::RepeatedIndex { index: 1 })));
         assert!(back.extract([n], ..).eval(engine).unwrap_err().to_string().contains("900 is not within 0..900"));
         assert!(back.update(&x).accum(FirstI).run(engine).unwrap_err().to_string().contains("positional"));
         assert!(map_of(&back) == a);

@@ -2,7 +2,7 @@
 
 use super::{not, of_class, positional, truth};
 use crate::algebra::{
-    BinaryOp, Complex, Float, Function, Integer, IntoOperator, Math2, Numeric, Operator, Real, Type, Value,
+    BinaryOp, Complex, Float, Function, Integer, IntoOperator, Math2, Multiplier, Numeric, Operator, Real, Type, Value,
 };
 
 macro_rules! operators {
@@ -40,10 +40,6 @@ operators! {
         Times true |x, y| x.times(y);
         /// `x + y`
         Plus true |x, y| x.plus(y);
-        /// One, whatever the operands.
-        Pair true |_, _| V::lit(T::ONE);
-        /// `x`
-        First false |x, _| x;
         /// `y`
         Second false |_, y| y;
         /// As a multiplier `y`; as a monoid any one of the terms.
@@ -119,6 +115,47 @@ operators! {
     }
 }
 
+/// `x`
+#[derive(Clone, Copy, Debug, Default)]
+pub struct First;
+
+impl<T: Numeric> BinaryOp<T> for First {
+    const READS_Y: bool = false;
+
+    #[inline]
+    fn apply<V: Value<Elem = T>>(x: V, _: V) -> V {
+        x
+    }
+}
+
+/// One, whatever the operands. The semiring `(Plus, Pair)` counts in `i64`.
+#[derive(Clone, Copy, Debug)]
+pub struct Pair;
+
+/// The body of [`Pair`], which is not a [`BinaryOp`] itself so that `(Plus, Pair)` can have a type of its own.
+#[derive(Default)]
+struct PairBody;
+
+impl<T: Numeric> BinaryOp<T> for PairBody {
+    const COMMUTES: bool = true;
+
+    #[inline]
+    fn apply<V: Value<Elem = T>>(_: V, _: V) -> V {
+        V::lit(T::ONE)
+    }
+}
+
+impl<T: Numeric> IntoOperator<T> for Pair {
+    type Output = T;
+
+    const IMPLIED_TYPE: Option<Type> = Some(T::TYPE);
+    const RIGHT_OPERAND_TYPE: Option<Type> = None;
+
+    fn into_operator(self) -> Operator<T> {
+        Operator::new(Function::binary::<T, PairBody>().renamed::<Self>(T::TYPE))
+    }
+}
+
 macro_rules! comparisons {
     ($($name:ident $form:ident $class:ident $doc:literal,)*) => {
         $(
@@ -129,10 +166,14 @@ macro_rules! comparisons {
             impl<T: $class> IntoOperator<T> for $name {
                 type Output = bool;
 
+                const IMPLIED_TYPE: Option<Type> = Some(T::TYPE);
+
                 fn into_operator(self) -> Operator<bool> {
                     Operator::new(Function::binary::<T, $form>().renamed::<Self>(Type::Bool))
                 }
             }
+
+            impl Multiplier for $name {}
         )*
 
         fn comparisons(ty: Type) -> Vec<Function> {
@@ -166,13 +207,19 @@ impl<F: Float> BinaryOp<Complex<F>> for FromParts {
 impl<F: Float> IntoOperator<F> for Cmplx {
     type Output = Complex<F>;
 
+    const IMPLIED_TYPE: Option<Type> = Some(F::TYPE);
+
     fn into_operator(self) -> Operator<Complex<F>> {
         let function = Function::binary::<Complex<F>, FromParts>();
         Operator::new(function.renamed::<Self>(function.ty))
     }
 }
 
+impl Multiplier for Cmplx {}
+
 pub(in crate::algebra) fn binaries(ty: Type) -> Vec<Function> {
     let complex = of_class!(Float, ty, T => [IntoOperator::<T>::into_operator(Cmplx).function]);
-    [same_type(ty), comparisons(ty), complex, positional::multipliers(ty)].concat()
+    let reading_less =
+        of_class!(Numeric, ty, T => [Function::binary::<T, First>(), IntoOperator::<T>::into_operator(Pair).function]);
+    [same_type(ty), reading_less, comparisons(ty), complex, positional::multipliers(ty)].concat()
 }

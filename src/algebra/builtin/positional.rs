@@ -1,6 +1,8 @@
 //! Operators on an entry's position. They read no value, so they serve a matrix of any type.
 
-use crate::algebra::{BoundOperator, Function, IndexOp, IntoOperator, IntoUnary, Operator, Scalar, Type, Unary, Value};
+use crate::algebra::{
+    BoundOperator, Function, IndexOp, IntoOperator, IntoUnary, Multiplier, Operator, Scalar, Side, Type, Unary, Value,
+};
 
 /// The function named `$name` that computes `$body` in `i64` and gives `$output`.
 macro_rules! function {
@@ -79,7 +81,7 @@ on_entries! {
 }
 
 macro_rules! multipliers {
-    ($($name:ident $side:literal $doc:literal |$row:pat_param, $col:pat_param| $index:ident + $offset:literal;)*) => {
+    ($($name:ident $side:ident $doc:literal |$row:pat_param, $col:pat_param| $index:ident + $offset:literal;)*) => {
         $(
             #[doc = concat!("In the term `A(i, k) * B(k, j)`, `", $doc, "`, as an `i64`.")]
             #[derive(Clone, Copy, Debug)]
@@ -91,10 +93,12 @@ macro_rules! multipliers {
                 fn into_operator(self) -> Operator<i64> {
                     let mut function =
                         function!($name, Type::I64, |$row, $col, _| V::of_index($index).plus(V::lit($offset)));
-                    function.side = Some($side);
+                    function.side = Some(Side::$side);
                     Operator::new(function)
                 }
             }
+
+            impl Multiplier for $name {}
         )*
 
         pub(super) fn multipliers(ty: Type) -> Vec<Function> {
@@ -105,14 +109,14 @@ macro_rules! multipliers {
 }
 
 multipliers! {
-    FirstI 0 "i" |row, _| row + 0;
-    FirstI1 0 "i + 1" |row, _| row + 1;
-    FirstJ 0 "k" |_, col| col + 0;
-    FirstJ1 0 "k + 1" |_, col| col + 1;
-    SecondI 1 "k" |row, _| row + 0;
-    SecondI1 1 "k + 1" |row, _| row + 1;
-    SecondJ 1 "j" |_, col| col + 0;
-    SecondJ1 1 "j + 1" |_, col| col + 1;
+    FirstI Left "i" |row, _| row + 0;
+    FirstI1 Left "i + 1" |row, _| row + 1;
+    FirstJ Left "k" |_, col| col + 0;
+    FirstJ1 Left "k + 1" |_, col| col + 1;
+    SecondI Right "k" |row, _| row + 0;
+    SecondI1 Right "k + 1" |row, _| row + 1;
+    SecondJ Right "j" |_, col| col + 0;
+    SecondJ1 Right "j + 1" |_, col| col + 1;
 }
 
 fn narrowed(function: Function, ty: Type) -> Function {

@@ -40,19 +40,21 @@ pub(super) struct Vectors<'a> {
     /// Whether positions need more than 32 bits.
     pub(super) wide: bool,
     pub(super) packed: Option<&'a Packed>,
-    /// The offsets in the usual case, where they are narrow and there are no picks; else empty.
+    /// The offsets in the usual case, where they are narrow and there are no vector_map; else empty.
     usual: &'a [u32],
     pub(super) pattern: Option<PatternView<'a>>,
-    picks: Option<&'a [u32]>,
+    vector_map: Option<&'a [u32]>,
 }
 
 impl<'a> Vectors<'a> {
-    pub(super) fn new(Operand { core, picks }: &'a Operand) -> Result<Self> {
-        let (pattern, picks) =
-            (core.pattern().map(|pattern| pattern.host()).transpose()?, picks.as_ref().map(Array::host).transpose()?);
+    pub(super) fn new(Operand { core, vector_map }: &'a Operand) -> Result<Self> {
+        let (pattern, vector_map) = (
+            core.pattern().map(|pattern| pattern.host()).transpose()?,
+            vector_map.as_ref().map(Array::host).transpose()?,
+        );
         let dense = core.present().map(Array::host).transpose()?.map_or(Shape::Full, Shape::Bitmap);
         let (usual, wide) = match pattern.map(|pattern| pattern.offsets) {
-            Some(Offsets::Narrow(offsets)) => (if picks.is_none() { offsets } else { &[] }, false),
+            Some(Offsets::Narrow(offsets)) => (if vector_map.is_none() { offsets } else { &[] }, false),
             Some(Offsets::Wide(_)) => (&[][..], true),
             None => (&[][..], offset_type(core.places()).size() > 4),
         };
@@ -63,7 +65,7 @@ impl<'a> Vectors<'a> {
             packed: None,
             usual,
             pattern,
-            picks,
+            vector_map,
         })
     }
 
@@ -72,7 +74,7 @@ impl<'a> Vectors<'a> {
         if let Some(&[start, end]) = self.usual.get(slot as usize..slot as usize + 2) {
             return Span { start: start as usize, len: end - start };
         }
-        let vector = self.picks.map_or(slot, |picks| picks[slot as usize]);
+        let vector = self.vector_map.map_or(slot, |vector_map| vector_map[slot as usize]);
         let range = match self.pattern {
             _ if vector == NO_LOCAL_INDEX => 0..0,
             Some(pattern) => pattern.range(vector as usize),

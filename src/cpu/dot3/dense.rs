@@ -84,8 +84,8 @@ pub(super) struct Full<'a> {
 
 impl<'a> Full<'a> {
     pub(super) fn new(job: &'a Dot3) -> Result<Option<Self>> {
-        let Dots { mask, near, far, .. } = &job.dots;
-        let [near_values, far_values] = [near, far].map(|Operand { core, picks }| {
+        let Dots { mask, a: near, b: far, .. } = &job.dots;
+        let [near_values, far_values] = [near, far].map(|Operand { core, vector_map: picks }| {
             core.values.each().filter(|_| matches!(core.structure, Structure::Full) && picks.is_none())
         });
         let (Some(loops), Some(near_values), Some(far_values)) =

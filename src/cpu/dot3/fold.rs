@@ -9,6 +9,7 @@ use crate::cpu::values::{Reader, terms};
 use crate::host::Scratch;
 use crate::host::simd::Cpu;
 use crate::kernel::Dot3;
+use crate::kernel::Product;
 use crate::storage::HostValues;
 
 /// With a terminal value in reach, a pair is first matched only this far.

@@ -12,7 +12,7 @@ const MOST_SAMPLES: usize = 1024;
 
 /// For a symmetric product: whether a sample of the mask's entries all have their image, and are long enough.
 pub(super) fn pays(dots: &Dots, counts_only: bool) -> Result<bool> {
-    let Some(operand) = dots.near.core.pattern() else { return Ok(false) };
+    let Some(operand) = dots.a.core.pattern() else { return Ok(false) };
     let (mask, operand) = (dots.mask.host()?, operand.host()?);
     let lengths = mask.sample(MOST_SAMPLES).map(|(vector, index)| {
         mask.find(index as usize, vector)

@@ -24,6 +24,7 @@ use super::values::{Places, repeater};
 use crate::algebra::{DynMonoid, Scalar};
 use crate::host::simd::Cpu;
 use crate::host::{self, Items, Scratch, SharedSlice};
+use crate::kernel::Product;
 use crate::kernel::{Dot3, Wanted};
 use crate::storage::{Array, Pattern, Values};
 use crate::{Result, burble};

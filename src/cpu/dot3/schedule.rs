@@ -14,6 +14,7 @@ use crate::cpu::values::Places;
 use crate::host::simd::Cpu;
 use crate::host::{self, GRAIN};
 use crate::kernel::Dot3;
+use crate::kernel::Product;
 use crate::storage::PatternView;
 use crate::{Result, burble};
 
@@ -79,7 +80,7 @@ impl<'a> Schedule<'a> {
     /// With `mirrors`, the product must be symmetric, and its mask is taken to be. Its entries' `images` may be known.
     pub(super) fn new(job: &'a Dot3, mirrors: bool, images: Option<&'a [usize]>) -> Result<Self> {
         let dots = &job.dots;
-        let (mask, near, far) = (dots.mask.host()?, Vectors::new(&dots.near)?, Vectors::new(&dots.far)?);
+        let (mask, near, far) = (dots.mask.host()?, Vectors::new(&dots.a)?, Vectors::new(&dots.b)?);
         let (mut packed, mut defer_length) = (None, u32::MAX);
         if let (Some(_), Some(pattern)) = (near.pattern, far.pattern) {
             defer_length = DEFER_LENGTH;
@@ -90,7 +91,7 @@ impl<'a> Schedule<'a> {
                 let streamed =
                     sample.map(|(near, far)| if is_streamed(near, far) { far.of(pattern.indices) } else { &[] });
                 packed = Packed::if_worthwhile(pattern, streamed, mask.indices.len())?
-                    .map(|packed| (packed, dots.near.core.is(&dots.far.core)));
+                    .map(|packed| (packed, dots.a.core.is(&dots.b.core)));
             }
         }
         let piece = (PIECE_WORK / (8 + dots.mean_lengths())).max(16);
@@ -109,7 +110,7 @@ impl<'a> Schedule<'a> {
         if let Some((packed, shared)) = &self.packed {
             (near.packed, far.packed) = (shared.then_some(packed), Some(packed));
         }
-        let (near_values, far_values) = (job.dots.near.core.values.host()?, job.dots.far.core.values.host()?);
+        let (near_values, far_values) = (job.dots.a.core.values.host()?, job.dots.b.core.values.host()?);
 
         let workspace =
             || (Worker::new(cpu, job, [near, far], [near_values, far_values], job.flipxy), Lists::default());

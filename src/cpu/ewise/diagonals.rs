@@ -5,11 +5,12 @@ use std::ops::Range;
 use crate::algebra::Type;
 use crate::host::simd::{Cpu, Kernel, Lanes, STREAM_AHEAD, prefetch};
 use crate::host::{self, GRAIN, Items};
-use crate::storage::{Array, Core, Pattern, PatternView, Values};
+use crate::storage::{Array, Compressed, Pattern, PatternView, Values};
 use crate::{Result, burble};
 
 /// The entries of a compressed core whose index less their vector is from the first limit to the second.
-pub(crate) fn band(cpu: Cpu, core: &Core, pattern: &Pattern, limits: [Option<i64>; 2]) -> Result<Core> {
+pub(crate) fn band(cpu: Cpu, core: &Compressed, limits: [Option<i64>; 2]) -> Result<Compressed> {
+    let pattern = &core.pattern;
     if pattern.nnz() == 0 {
         // A masked load from an array that has no memory takes a hundred times as long.
         return Ok(core.clone());
@@ -47,7 +48,7 @@ pub(crate) fn band(cpu: Cpu, core: &Core, pattern: &Pattern, limits: [Option<i64
             Array::new(Type::U32, indices),
         )?;
         let values = if size > 0 { Values::Each(Array::new(core.values.ty(), items)) } else { core.values.clone() };
-        Ok(Core::compressed(core.width, pattern, values))
+        Ok(Compressed { width: core.width, pattern, values })
     })
 }
 

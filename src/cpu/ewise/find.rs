@@ -6,7 +6,7 @@ use crate::Result;
 use crate::cpu::dot3::{Matches, list_matches};
 use crate::host::simd::{Cpu, Kernel, Lanes, STREAM_AHEAD, prefetch};
 use crate::kernel::Lookup;
-use crate::storage::{Core, Pattern, PatternView};
+use crate::storage::{Compressed, Core, Pattern, PatternView};
 
 /// The structure of a core, on the host.
 #[derive(Clone, Copy)]
@@ -17,6 +17,10 @@ pub(super) struct Shape<'a> {
 }
 
 impl<'a> Shape<'a> {
+    pub(super) fn of_compressed(core: &'a Compressed) -> Result<Self> {
+        Ok(Self { pattern: Some(core.pattern.host()?), present: None, width: core.width })
+    }
+
     pub(super) fn of(core: &'a Core) -> Result<Self> {
         let pattern = core.pattern().map(Pattern::host).transpose()?;
         Ok(Self { pattern, present: core.host_present()?, width: core.width })
@@ -70,7 +74,9 @@ impl<'a> Finder<'a> {
     /// Makes `other` the place of every entry in a dense core, whether or not that has an entry there.
     pub(super) fn locate(&mut self, batch: Range<usize>) {
         self.other.clear();
-        let Lookup::Strided([across, along]) = self.lookup else { return self.other.extend(batch) };
+        let Lookup::Strided { per_vector: across, per_index: along } = self.lookup else {
+            return self.other.extend(batch);
+        };
         let [vectors, indices] = self.slots.list(self.shapes[0], batch);
         let place = |(&vector, &index): (&u32, &u32)| vector as usize * across + index as usize * along;
         self.other.extend(vectors.iter().zip(indices).map(place));

@@ -13,16 +13,17 @@ use crate::cpu::values::{BATCH, Evaluator, Places, Reader, converted};
 use crate::host::simd::Cpu;
 use crate::host::{self, Items, Scratch, SharedSlice, typed_mut};
 use crate::kernel::{EwiseOp, Lookup};
-use crate::storage::{Array, Core, HostValues, Pattern, PatternView, Values};
+use crate::storage::{Array, Compressed, HostValues, Pattern, PatternView, Values};
 use crate::{Result, burble};
 
 /// Entries of both sides in a piece, whose lists then stay in L2.
 const PIECE: usize = 1 << 13;
 
 /// Both cores have entries. With no rule, the values are those of `own`, which is iso.
-pub(crate) fn merge(cpu: Cpu, cores @ [own, other]: [&Core; 2], rule: Option<&EwiseOp>) -> Result<Core> {
-    let (shapes, values) = ([Shape::of(own)?, Shape::of(other)?], [own.values.host()?, other.values.host()?]);
-    let [a, b] = cores.map(|core| core.pattern().expect("both are compressed").host());
+pub(crate) fn merge(cpu: Cpu, cores @ [own, other]: [&Compressed; 2], rule: Option<&EwiseOp>) -> Result<Compressed> {
+    let (shapes, values) =
+        ([Shape::of_compressed(own)?, Shape::of_compressed(other)?], [own.values.host()?, other.values.host()?]);
+    let [a, b] = cores.map(|core| core.pattern.host());
     let patterns @ [a, b] = [a?, b?];
     let (shared, _) = burble::timed("match", own.nnz(), "entries", || {
         Alive::marked(
@@ -37,8 +38,9 @@ pub(crate) fn merge(cpu: Cpu, cores @ [own, other]: [&Core; 2], rule: Option<&Ew
         )
     })?;
     if shared.kept() == other.nnz() && rule.is_none_or(|rule| !rule.function.is_positional()) {
-        return rule
-            .map_or(Ok(own.clone()), |rule| Ok(own.with_values(overlaid(cpu, own.nnz(), &shared, values, rule)?)));
+        return rule.map_or(Ok(own.clone()), |rule| {
+            Ok(Compressed { values: overlaid(cpu, own.nnz(), &shared, values, rule)?, ..own.clone() })
+        });
     }
     let (cuts, place) = (cuts(a, b), |[x, y]: [usize; 2]| x + y - shared.rank(x));
     let (bounds, size) =
@@ -57,9 +59,9 @@ pub(crate) fn merge(cpu: Cpu, cores @ [own, other]: [&Core; 2], rule: Option<&Ew
         })
     })?;
     let offset = |vector| place([a.offset(vector), b.offset(vector)]);
-    let pattern = Pattern::tabulate(own.vectors, offset, Array::new(Type::U32, indices))?;
+    let pattern = Pattern::tabulate(own.vectors(), offset, Array::new(Type::U32, indices))?;
     let values = rule.map_or_else(|| own.values.clone(), |rule| Values::Each(Array::new(rule.output, results)));
-    Ok(Core::compressed(own.width, pattern, values))
+    Ok(Compressed { width: own.width, pattern, values })
 }
 
 /// The values of a union whose second side has only `shared` entries of the first, so that no pattern need be made.

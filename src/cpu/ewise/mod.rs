@@ -17,13 +17,13 @@ use crate::cpu::compact::Alive;
 use crate::cpu::values::{BATCH, Evaluator, Places, Reader};
 use crate::host::simd::Cpu;
 use crate::host::{self, Items, Scratch, typed_mut};
-use crate::kernel::{Ewise, Kept, Lookup, Wanted};
+use crate::kernel::{Ewise, EwiseKind, Lookup, Wanted};
 use crate::storage::{Array, Core, HostValues, Values};
 use crate::{Result, burble};
 
 pub(crate) fn visit(cpu: Cpu, job: &Ewise<'_>) -> Result<Core> {
-    let (own, shapes) = (job.own, [Shape::of(job.own)?, Shape::of(job.other)?]);
-    let values = job.rule.map(|_| Ok([own.values.host()?, job.other.values.host()?])).transpose()?;
+    let (own, shapes) = (job.scanned, [Shape::of(job.scanned)?, Shape::of(job.probed)?]);
+    let values = job.op.map(|_| Ok([own.values.host()?, job.probed.values.host()?])).transpose()?;
     let visitor = || Visitor::new(cpu, job, shapes, values);
     let (output, bounds) = (job.computes().map(|rule| rule.output), host::piece_bounds(own.places()));
     let results = |items: Items| output.map_or_else(|| own.values.clone(), |ty| Values::Each(Array::new(ty, items)));
@@ -88,7 +88,7 @@ struct Visitor<'a> {
 impl<'a> Visitor<'a> {
     fn new(cpu: Cpu, job: &'a Ewise<'a>, shapes: [Shape<'a>; 2], values: Option<[HostValues<'a>; 2]>) -> Self {
         let rule = job
-            .rule
+            .op
             .zip(values)
             .map(|(rule, values)| (Evaluator::new(cpu, rule, values.map(|side| side.ty)), values.map(Reader::new)));
         let (slots, found_slots, passed) = Default::default();
@@ -97,7 +97,7 @@ impl<'a> Visitor<'a> {
 
     /// For a dense core, or one whose entries are all found. Either output is empty if it is not wanted.
     fn every_place(&mut self, batch: Range<usize>, flags: &mut [bool], results: &mut [u8]) {
-        let (start, len, kept) = (batch.start, batch.len(), self.job.kept);
+        let (start, len, kept) = (batch.start, batch.len(), self.job.kind);
         let has @ [own_has, other_has] =
             self.shapes.map(|shape| shape.present.map_or(&[true; BATCH][..len], |has| &has[batch.clone()]));
         let passed = self.passed.take(len);
@@ -113,15 +113,15 @@ impl<'a> Visitor<'a> {
                 [own.read(Places::From(start), len), other.read(places, len)],
                 if results.is_empty() { &mut *passed } else { results },
             );
-            evaluator.apply(values, slots, (kept == Kept::Either).then_some(has), out);
+            evaluator.apply(values, slots, (kept == EwiseKind::Union).then_some(has), out);
         } else {
             passed.fill(1);
         }
         let facts = flags.iter_mut().zip(own_has.iter().zip(other_has));
         match kept {
-            Kept::Both => facts.for_each(|(flag, (own, other))| *flag = own & other),
-            Kept::Either => facts.for_each(|(flag, (own, other))| *flag = own | other),
-            Kept::Passing { complemented } => facts
+            EwiseKind::Intersection => facts.for_each(|(flag, (own, other))| *flag = own & other),
+            EwiseKind::Union => facts.for_each(|(flag, (own, other))| *flag = own | other),
+            EwiseKind::Filter { complemented } => facts
                 .zip(&*passed)
                 .for_each(|((flag, (own, other)), &passed)| *flag = own & ((other & (passed != 0)) ^ complemented)),
         }
@@ -139,7 +139,7 @@ impl<'a> Visitor<'a> {
             self.every_place(batch, flags, &mut []);
             return 0;
         }
-        let complemented = self.job.kept == Kept::Passing { complemented: true };
+        let complemented = self.job.kind == EwiseKind::Filter { complemented: true };
         if let (None, Some(present)) = (&self.rule, self.shapes[1].present) {
             self.finder.locate(batch);
             flags.iter_mut().zip(&self.finder.other).for_each(|(flag, &place)| *flag = present[place] ^ complemented);

@@ -5,14 +5,14 @@ use crate::cpu::values::{BATCH, Evaluator, Places, Reader};
 use crate::host::simd::Cpu;
 use crate::host::{self, Scratch, SharedSlice, typed_mut};
 use crate::kernel::EwiseOp;
-use crate::storage::{Core, Structure, Values};
+use crate::storage::{Compressed, Core, Structure, Values};
 use crate::{Result, burble};
 
 /// Adds the entries of a compressed core to a dense one, whose values are the rule's own and of its output type. The
 /// target is changed only once nothing can fail. With no rule, it is iso and stays so.
-pub(crate) fn scatter(cpu: Cpu, target: &mut Core, source: &Core, rule: Option<&EwiseOp>) -> Result<()> {
-    let (shape, values, width) = (Shape::of(source)?, source.values.host()?, target.width);
-    let (view, ty) = (source.pattern().expect("it is compressed").host()?, target.values.ty());
+pub(crate) fn scatter(cpu: Cpu, target: &mut Core, source: &Compressed, rule: Option<&EwiseOp>) -> Result<()> {
+    let (shape, values, width) = (Shape::of_compressed(source)?, source.values.host()?, target.width);
+    let (view, ty) = (source.pattern.host()?, target.values.ty());
     let pieces = host::piece_bounds(source.nnz());
     // Entries ascend by place, so each piece has its own part of the target.
     let starts = pieces[1..pieces.len() - 1].iter().map(|&at| view.vector_at(at) * width + view.indices[at] as usize);

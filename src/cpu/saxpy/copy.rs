@@ -7,15 +7,16 @@ use crate::algebra::Type;
 use crate::cpu::values::{Places, Reader, terms};
 use crate::host::simd::Cpu;
 use crate::host::{self, Items, Scratch};
-use crate::kernel::Rows;
+use crate::kernel::Product;
+use crate::kernel::Saxpy;
 use crate::storage::{Array, Core, Pattern, Values};
 
 /// The product, in pieces between `cuts`. `before` is the terms before each vector.
-pub(super) fn copied(cpu: Cpu, job: &Rows, operands: Operands<'_>, cuts: &[usize], before: &[usize]) -> Result<Core> {
-    let (Rows { semiring, flipxy, .. }, Operands { left, right, width, .. }) = (job, operands);
+pub(super) fn copied(cpu: Cpu, job: &Saxpy, operands: Operands<'_>, cuts: &[usize], before: &[usize]) -> Result<Core> {
+    let (Saxpy { semiring, flipxy, .. }, Operands { left, right, width, .. }) = (job, operands);
     let (factors, values, iso) = (job.left.values.host()?, job.right.values.host()?, job.iso_result());
     let size = if iso.is_some() { 0 } else { semiring.ty().size() };
-    let multiplies = size > 0 && semiring.multiply.picked_side() != Some(usize::from(!flipxy));
+    let multiplies = size > 0 && semiring.multiply.picked_side() != Some(crate::algebra::Side::of_first(!flipxy));
     let bounds: Vec<usize> = cuts.iter().map(|&vector| before[vector]).collect();
     let workspace = || (Reader::new(factors), Vec::new(), Vec::new(), [Scratch::default(), Scratch::default()]);
     let ([indices, sums], _) = Items::assemble(

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::{Operands, ask_ahead};
 use crate::host::simd::Cpu;
-use crate::kernel::Allowed;
+use crate::kernel::SaxpyMask;
 use crate::storage::{Pattern, PatternView};
 use crate::{Result, host};
 
@@ -27,7 +27,7 @@ pub(super) struct Filter<'a> {
 }
 
 impl<'a> Filter<'a> {
-    pub(super) fn new(Allowed { core, complemented }: &'a Allowed) -> Result<Self> {
+    pub(super) fn new(SaxpyMask { core, complemented }: &'a SaxpyMask) -> Result<Self> {
         let (pattern, present) = (core.pattern().map(Pattern::host).transpose()?, core.host_present()?);
         Ok(Self { pattern, present, width: core.width, complemented: *complemented })
     }

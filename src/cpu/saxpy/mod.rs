@@ -18,7 +18,8 @@ use indices::Indexer;
 use crate::algebra::Type;
 use crate::host::simd::{Cpu, prefetch};
 use crate::host::{self, GRAIN};
-use crate::kernel::Rows;
+use crate::kernel::Product;
+use crate::kernel::Saxpy;
 use crate::storage::{Core, Pattern, PatternView, Values, offset_type};
 use crate::{Result, burble};
 
@@ -81,10 +82,10 @@ fn ask_ahead<T>(items: &[T], step: usize, spans: &[Range<usize>], current: usize
     }
 }
 
-pub(crate) fn rows(cpu: Cpu, job: &Rows) -> Result<Core> {
-    let patterns = [&job.left, &job.right].map(|core| core.pattern().expect("both are compressed"));
+pub(crate) fn rows(cpu: Cpu, job: &Saxpy) -> Result<Core> {
+    let patterns = [&job.left.pattern, &job.right.pattern];
     let before = burble::timed("count terms", job.left.nnz(), "entries", || terms_before(patterns))?;
-    let (vectors, width, terms) = (job.left.vectors, job.right.width, before[job.left.vectors]);
+    let (vectors, width, terms) = (job.left.vectors(), job.right.width, before[job.left.vectors()]);
     let operands = Operands {
         left: patterns[0].host()?,
         right: patterns[1].host()?,

@@ -9,12 +9,13 @@ use super::{Operands, ask_ahead};
 use crate::Result;
 use crate::cpu::values::BATCH;
 use crate::host::{self, GRAIN, Items, Scratch, with_same_size_type};
-use crate::kernel::Rows;
+use crate::kernel::Product;
+use crate::kernel::Saxpy;
 use crate::storage::{Array, Core, Values};
 
 const MOST_PARTS: usize = 16;
 
-pub(super) fn spread(job: &Rows, operands: Operands<'_>, terms: usize) -> Result<Core> {
+pub(super) fn spread(job: &Saxpy, operands: Operands<'_>, terms: usize) -> Result<Core> {
     let (Operands { left, right, width, .. }, iso, add) = (operands, job.iso_result(), &job.semiring.add);
     let (values, size) = ([job.left.values.host()?, job.right.values.host()?], add.ty().size());
     // Only where the order of terms cannot matter may the parts depend on the threads.
@@ -53,7 +54,7 @@ pub(super) fn spread(job: &Rows, operands: Operands<'_>, terms: usize) -> Result
     let mut parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
     let (mut present, mut sums) = parts.remove(0);
 
-    let mask = job.mask.as_ref().map(|mask| Ok((mask.core.to_dense()?, mask.complemented))).transpose()?;
+    let mask = job.mask.as_ref().map(|mask| Ok((Core::from(mask.core.to_dense()?), mask.complemented))).transpose()?;
     let mask = mask.as_ref().map(|(core, complemented)| Ok((core.host_present()?, *complemented))).transpose()?;
     let bounds = |scale: usize| host::piece_bounds(width).iter().map(|bound| bound * scale).collect::<Vec<_>>();
     let sum_parts = host::split_by(sums.bytes_mut(), &bounds(if iso.is_some() { 0 } else { size }));

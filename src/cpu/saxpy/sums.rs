@@ -9,7 +9,7 @@ use crate::Result;
 use crate::cpu::values::terms;
 use crate::host::simd::{Cpu, Kernel, Lanes};
 use crate::host::{self, Items, Scratch, typed, with_same_size_type};
-use crate::kernel::Rows;
+use crate::kernel::Saxpy;
 use crate::storage::{Array, HostValues, PatternView};
 
 /// Terms are added once there are this many.
@@ -17,7 +17,7 @@ const BATCH: usize = 256;
 
 /// Pairs of values on their way to being multiplied, and added to the sum that their slot names.
 pub(super) struct Terms<'a, C> {
-    job: &'a Rows,
+    job: &'a Saxpy,
     values: [(&'a [C], usize); 2],
     operands: [[C; 2 * BATCH]; 2],
     slots: [u32; 2 * BATCH],
@@ -28,7 +28,7 @@ pub(super) struct Terms<'a, C> {
 
 impl<'a, C: Pod> Terms<'a, C> {
     /// Sets every sum to that of no terms.
-    pub(super) fn new(job: &'a Rows, values: [HostValues<'a>; 2], sums: &'a mut [u8]) -> Self {
+    pub(super) fn new(job: &'a Saxpy, values: [HostValues<'a>; 2], sums: &'a mut [u8]) -> Self {
         host::fill(job.semiring.add.neutral.bytes(), sums);
         let (values, operands) =
             (values.map(|values| (typed(values.bytes), values.step())), [[C::zeroed(); 2 * BATCH]; 2]);
@@ -64,8 +64,8 @@ impl<'a, C: Pod> Terms<'a, C> {
 
     /// Adds terms that are the right operand's own values to the sums at their indices, if that is what they are.
     pub(super) fn take_as_they_are(&mut self, span: Range<usize>, indices: &[u32]) -> bool {
-        let (Rows { semiring, flipxy, .. }, [_, (right, step)]) = (self.job, self.values);
-        let applies = step == 1 && semiring.multiply.picked_side() == Some(usize::from(!flipxy));
+        let (Saxpy { semiring, flipxy, .. }, [_, (right, step)]) = (self.job, self.values);
+        let applies = step == 1 && semiring.multiply.picked_side() == Some(crate::algebra::Side::of_first(!flipxy));
         if applies {
             self.flush();
             (semiring.add.scatter)(cast_slice(&right[span.clone()]), &indices[span], self.sums);
@@ -74,7 +74,7 @@ impl<'a, C: Pod> Terms<'a, C> {
     }
 
     pub(super) fn flush(&mut self) {
-        let (Rows { semiring, flipxy, .. }, len) = (self.job, std::mem::take(&mut self.len));
+        let (Saxpy { semiring, flipxy, .. }, len) = (self.job, std::mem::take(&mut self.len));
         let operands = self.operands.each_ref().map(|values| cast_slice(&values[..len]));
         (semiring.add.scatter)(terms(semiring, operands, *flipxy, &mut self.products), &self.slots[..len], self.sums);
     }
@@ -83,7 +83,7 @@ impl<'a, C: Pod> Terms<'a, C> {
 /// `cuts` are the pieces' first vectors, and `bounds` their first entries in `result`.
 pub(super) fn sums(
     cpu: Cpu,
-    job: &Rows,
+    job: &Saxpy,
     operands: Operands<'_>,
     result: PatternView<'_>,
     [cuts, bounds]: [&[usize]; 2],

@@ -9,7 +9,8 @@ use crate::Result;
 use crate::algebra::Type;
 use crate::cpu::values::{Reader, terms};
 use crate::host::{self, Items, Scratch};
-use crate::kernel::Rows;
+use crate::kernel::Product;
+use crate::kernel::Saxpy;
 use crate::storage::{Array, Core, Pattern, Values};
 
 /// Each span writes this many terms, and the next overwrites the excess.
@@ -25,7 +26,7 @@ struct Term {
 }
 
 /// The product with no mask, in pieces between `cuts`. `before` is the terms before each vector.
-pub(super) fn tiny(job: &Rows, operands: Operands<'_>, cuts: &[usize], before: &[usize]) -> Result<Core> {
+pub(super) fn tiny(job: &Saxpy, operands: Operands<'_>, cuts: &[usize], before: &[usize]) -> Result<Core> {
     let (values, iso, semiring) =
         ([job.left.values.host()?, job.right.values.host()?], job.iso_result(), &job.semiring);
     let size = if iso.is_some() { 0 } else { semiring.ty().size() };

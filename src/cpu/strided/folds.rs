@@ -30,7 +30,7 @@ pub(super) fn folds(job: &Folds, arrays: &[Array], target: &StridedLayout, out: 
             own.copy_from_slice(&rows.next().expect("an axis has items")[..own.len()]);
             let mut rows = rows.peekable();
             while let Some(row) = rows.next() {
-                // Rows lie too far apart for the processor to foresee them.
+                // Saxpy lie too far apart for the processor to foresee them.
                 rows.peek().inspect(|next| (0..own.len()).step_by(64).for_each(|byte| prefetch(next, byte)));
                 let old = old.take(own.len().min(row.len()));
                 old.copy_from_slice(&own[..old.len()]);

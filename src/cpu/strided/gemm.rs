@@ -32,7 +32,7 @@ pub(super) struct Product<'a> {
     pub(super) semiring: &'a DynSemiring,
     pub(super) operands: [Operand<'a>; 2],
     pub(super) scales: Option<[Scalar; 2]>,
-    /// Rows, columns and terms.
+    /// Saxpy, columns and terms.
     pub(super) sizes: [usize; 3],
     /// That of the result, which is by row.
     pub(super) leading: usize,

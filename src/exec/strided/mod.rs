@@ -4,77 +4,88 @@ mod program;
 
 pub(crate) use program::{Formula, Program};
 
-use super::context::Context;
-use super::placement::Demand;
-use super::runner::Runner;
+use super::Context;
 use crate::algebra::{DynMonoid, DynSemiring, Scalar, Type};
-use crate::kernel::Data;
+use crate::kernel::{Data, Kernels};
+use crate::plan::Workload;
 use crate::storage::{Array, Core, Layout, Storage, Values};
-use crate::{Engine, Result};
+use crate::{Backend, Engine, Result};
 
 impl Engine {
-    /// Calls `work` with the back end that suits a program, whose first arrays are given.
+    /// Calls `work` with the back end that suits a program.
     pub(crate) fn with_program<Out: Send>(
         &self,
         program: &Program,
-        given: &[Array],
-        work: &mut (dyn FnMut(Runner<'_>) -> Result<Out> + Send),
+        work: &mut (dyn FnMut(&dyn Kernels, Backend) -> Result<Out> + Send),
     ) -> Result<Out> {
-        let seconds = || Ok(program.core_seconds());
-        self.execute("dense", demand(program, given, &seconds), &mut |context| work(context.runner))
+        let cost = || Ok(program.cost());
+        self.execute("dense", workload(program, &[], &cost), &mut |context| {
+            let backend = if matches!(context.placement, super::Placement::Gpu) { Backend::Gpu } else { Backend::Cpu };
+            work(context.kernels, backend)
+        })
     }
 
     /// Runs a program on `arrays`, to which any that it lacks are added.
     pub(crate) fn run_program(&self, program: &Program, arrays: &mut Vec<Array>) -> Result<()> {
-        let (seconds, given) = (|| Ok(program.core_seconds()), arrays.len());
-        self.execute("dense", demand(program, arrays, &seconds), &mut |context| {
+        let cost = || Ok(program.cost());
+        let given = arrays.len();
+        self.execute("dense", workload(program, arrays, &cost), &mut |Context { kernels, .. }| {
             arrays.truncate(given);
             // The GPU writes to a copy of an array that the host has, and may fail only once that has been queued.
-            let on_gpu = matches!(context.runner, Runner::Gpu(_));
-            let kept = arrays.first().filter(|target| on_gpu && target.is_on_host()).cloned();
-            let outcome = program.allocate(context.runner, arrays).and_then(|()| program.run(context.runner, arrays));
-            outcome.and_then(|()| context.finish()).inspect_err(|_| kept.into_iter().for_each(|old| arrays[0] = old))
+            let writes_a_copy = !kernels.traits().uses_host_memory;
+            let original = arrays.first().filter(|target| writes_a_copy && target.is_on_host()).cloned();
+            let outcome = program.allocate(kernels, arrays).and_then(|()| program.run(kernels, arrays));
+            let outcome = outcome.and_then(|()| kernels.finish());
+            if let (Err(_), Some(original)) = (&outcome, original) {
+                arrays[0] = original;
+            }
+            outcome
         })
     }
 }
 
-fn demand<'a>(program: &Program, given: &[Array], seconds: &'a (dyn Fn() -> Result<f64> + Sync)) -> Demand<'a> {
+fn workload<'a>(program: &Program, given: &[Array], cost: &'a (dyn Fn() -> Result<f64> + Sync)) -> Workload<'a> {
     let operands = program.steps.iter().flat_map(|step| step.operands());
     let read = operands.filter_map(|view| if let Data::Values(values) = &view.data { values.each() } else { None });
-    let held = read.chain(given).map(|array| Core::full(1, array.len(), Values::Each(array.clone())));
+    let stored = read.chain(given).map(|array| Core::full(1, array.len(), Values::Each(array.clone())));
     let written = program.slots.iter().map(|&(_, len)| Core::full(1, len, Values::Iso(Scalar::TRUE)));
-    Demand::of(&held.chain(written).collect::<Vec<_>>(), seconds)
+    Workload::new(&stored.chain(written).collect::<Vec<_>>(), 0, cost)
 }
 
-impl Context<'_> {
-    fn computed(self, formula: &Formula, ty: Type, shape: &[usize]) -> Result<Values> {
-        let (mut program, mut arrays) = (Program::default(), Vec::new());
-        let result = program.computed(formula, ty, shape)?;
-        program.allocate(self.runner, &mut arrays)?;
-        program.run(self.runner, &mut arrays).map(|()| result.values(&arrays))
-    }
+fn compute(context: Context<'_>, formula: &Formula, ty: Type, shape: &[usize]) -> Result<Values> {
+    let mut program = Program::default();
+    let mut arrays = Vec::new();
+    let result = program.computed(formula, ty, shape)?;
+    program.allocate(context.kernels, &mut arrays)?;
+    program.run(context.kernels, &mut arrays)?;
+    Ok(result.values(&arrays))
+}
 
-    /// The product of two full matrices, by row and in the semiring's own type.
-    pub(super) fn gemm(self, operands: &[Storage; 2], semiring: &DynSemiring) -> Result<Storage> {
-        let [a, b] = [operands[0].view()?, operands[1].view()?];
-        let ([rows, terms], cols) = ([a.frame.shape[0], a.frame.shape[1]], b.frame.shape[1]);
-        let batched = [(&a, [1, rows, terms]), (&b, [1, terms, cols])].map(|(view, shape)| view.repeated(&shape));
-        let values = match a.iso().zip(b.iso()) {
-            Some(pair) => Values::Iso(semiring.add.repeat(semiring.term(pair.into(), false), terms as u64)),
-            None => self.computed(
-                &Formula::Product(batched, Box::new(DynSemiring { output: semiring.ty(), ..*semiring }), None),
-                semiring.ty(),
-                &[rows, cols],
-            )?,
-        };
-        Storage::full((rows as u64, cols as u64), Layout::ByRow, values)
-    }
+/// The product of two full matrices, by row and in the semiring's own type.
+pub(super) fn gemm(context: Context<'_>, a: &Storage, b: &Storage, semiring: &DynSemiring) -> Result<Storage> {
+    let (a, b) = (a.view()?, b.view()?);
+    let (rows, terms, cols) = (a.frame.shape[0], a.frame.shape[1], b.frame.shape[1]);
+    let values = match semiring.constant_term(a.iso(), b.iso(), false) {
+        Some(term) => Values::Iso(semiring.add.repeat(term, terms as u64)),
+        None => {
+            let batch_of_one = [a.repeated(&[1, rows, terms]), b.repeated(&[1, terms, cols])];
+            let uncast = Box::new(DynSemiring { output: semiring.ty(), ..*semiring });
+            compute(context, &Formula::Product(batch_of_one, uncast, None), semiring.ty(), &[rows, cols])?
+        }
+    };
+    Storage::full((rows as u64, cols as u64), Layout::ByRow, values)
+}
 
-    /// For a full matrix, the column with the fold of each row if `layout` is by row, or else of each column.
-    pub(super) fn fold_full(self, matrix: &Storage, layout: Layout, monoid: &DynMonoid) -> Result<Storage> {
-        let (view, (kept, folded)) = (matrix.view()?, layout.order(0, 1));
-        let len = view.frame.shape[kept];
-        let values = self.computed(&Formula::Reduce(view, Some(folded), *monoid), monoid.ty(), &[len])?;
-        Storage::full((len as u64, 1), Layout::ByColumn, values)
-    }
+/// For a full matrix, the column with the reduction of each row if `layout` is by row, or else of each column.
+pub(super) fn reduce_full(
+    context: Context<'_>,
+    matrix: &Storage,
+    layout: Layout,
+    monoid: &DynMonoid,
+) -> Result<Storage> {
+    let view = matrix.view()?;
+    let (kept_axis, reduced_axis) = layout.order(0, 1);
+    let len = view.frame.shape[kept_axis];
+    let values = compute(context, &Formula::Reduce(view, Some(reduced_axis), *monoid), monoid.ty(), &[len])?;
+    Storage::full((len as u64, 1), Layout::ByColumn, values)
 }

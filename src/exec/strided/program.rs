@@ -3,15 +3,13 @@
 
 use std::sync::Arc;
 
-use crate::algebra::{DynMonoid, DynSemiring, Function, Scalar, Type};
+use crate::algebra::{DynMonoid, DynSemiring, Function, Scalar, Side, Type};
 use crate::device::Queue;
 use crate::error::ensure;
-use crate::exec::runner::Runner;
-use crate::exec::work::{GEMM_SECONDS, STREAM_SECONDS};
-use crate::host::Items;
-use crate::kernel::{Data, EwiseOp, Folds, Gemm, Job, Slot, StridedLayout, View, Zip};
+use crate::kernel::{Data, EwiseOp, Folds, Gemm, Job, Kernels, Slot, StridedLayout, View, Zip};
+use crate::plan::cost;
 use crate::storage::{Array, Axis, Layout};
-use crate::{Result, burble, cpu, gpu};
+use crate::{Result, burble, gpu};
 
 /// An operation whose operands have been checked against the shape of its result.
 #[derive(Clone)]
@@ -29,7 +27,7 @@ pub(crate) enum Formula {
 impl Formula {
     pub(crate) fn copy(view: &View) -> Self {
         let unread = View::scalar(Scalar::zero(view.ty())).repeated(&view.frame.shape);
-        Self::Zip([view.clone(), unread], Function::pick(view.ty(), 0), false)
+        Self::Zip([view.clone(), unread], Function::pick(view.ty(), Side::Left), false)
     }
 
     pub(crate) fn operands(&self) -> Vec<&View> {
@@ -102,7 +100,7 @@ impl Program {
                 let ty = if i32::try_from(target.frame.shape[*axis]).is_ok() { Type::I32 } else { Type::I64 };
                 let mut operands = [(); 2].map(|()| View::scalar(Scalar::zero(ty)).repeated(&target.frame.shape));
                 operands[0].frame.strides[*axis] = 1;
-                self.zip(&operands, (Function::pick(ty, 0), false), true, target)
+                self.zip(&operands, (Function::pick(ty, Side::Left), false), true, target)
             }
             Formula::Product(operands, semiring, scales) => {
                 self.product(operands.clone(), semiring, scales.clone(), target)
@@ -128,8 +126,8 @@ impl Program {
         target: &View,
     ) -> Result<()> {
         let [frame, own_frame, other_frame] = StridedLayout::merged([&target.frame, &own.frame, &other.frame]);
-        let axes = [Axis::plain(1), Axis::plain(1)];
-        let rule = EwiseOp { function, flipxy, output: target.ty(), axes, layout: Layout::ByRow, first_row: 0 };
+        let (major, minor) = (Axis::plain(1), Axis::plain(1));
+        let rule = EwiseOp { function, flipxy, output: target.ty(), major, minor, layout: Layout::ByRow, first_row: 0 };
         let operands = [own.with(own_frame), other.with(other_frame)];
         self.push(Job::Zip(Box::new(Zip { operands, rule, counts })), target.with(frame))
     }
@@ -239,44 +237,28 @@ impl Step {
 }
 
 impl Program {
-    /// How long one CPU core would take.
-    pub(crate) fn core_seconds(&self) -> f64 {
-        let seconds = |step: &Step| match &step.job {
-            Job::Gemm(job) => job.sizes().iter().map(|&size| size as f64).product::<f64>() * GEMM_SECONDS,
-            _ => step.operands()[0].frame.len() as f64 * STREAM_SECONDS,
+    /// The cost, in the unit of [`cost`].
+    pub(crate) fn cost(&self) -> f64 {
+        let of_step = |step: &Step| match &step.job {
+            Job::Gemm(job) => job.sizes().iter().map(|&size| size as f64).product::<f64>() * cost::GEMM_TERM,
+            _ => step.operands()[0].frame.len() as f64 * cost::STREAM_ENTRY,
         };
-        self.steps.iter().map(seconds).sum()
+        self.steps.iter().map(of_step).sum()
     }
 
     /// Adds the arrays that `arrays` still lacks.
-    pub(crate) fn allocate(&self, runner: Runner<'_>, arrays: &mut Vec<Array>) -> Result<()> {
+    pub(crate) fn allocate(&self, kernels: &dyn Kernels, arrays: &mut Vec<Array>) -> Result<()> {
         for &(ty, len) in &self.slots[arrays.len()..] {
-            arrays.push(match runner {
-                Runner::Cpu(_) => Array::new(ty, Items::zeroed(ty.size(), len)?),
-                Runner::Gpu(device) => Array::allocate(device, ty, len)?,
-            });
+            arrays.push(kernels.allocate(ty, len)?);
         }
         Ok(())
     }
 
     /// Runs every step. An array that is shared is copied before it is written.
-    pub(crate) fn run(&self, runner: Runner<'_>, arrays: &mut [Array]) -> Result<()> {
+    pub(crate) fn run(&self, kernels: &dyn Kernels, arrays: &mut [Array]) -> Result<()> {
         self.steps.iter().try_for_each(|step| {
             burble::say!("  {} in {}", step.name(), step.target.ty());
-            let (index, frame) = (step.slot(), &step.target.frame);
-            match runner {
-                Runner::Gpu(device) => {
-                    let own = gpu::writable(device, &arrays[index])?;
-                    gpu::run_strided(device.queue(), &step.job, arrays, frame, own.device(device)?)
-                        .map(|()| arrays[index] = own)
-                }
-                Runner::Cpu(cpu) => {
-                    let mut own = std::mem::replace(&mut arrays[index], Vec::<u8>::new().into());
-                    let outcome = own.bytes_mut().and_then(|out| cpu::run_strided(cpu, &step.job, arrays, frame, out));
-                    arrays[index] = own;
-                    outcome
-                }
-            }
+            kernels.strided(&step.job, arrays, step.slot(), &step.target.frame)
         })
     }
 

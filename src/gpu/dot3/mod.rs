@@ -16,6 +16,7 @@ use super::compact::{Finish, compact};
 use super::pattern::{Anchored, Positions};
 use crate::algebra::{DynSemiring, Scalar};
 use crate::device::{Device, Source};
+use crate::kernel::Product;
 use crate::kernel::{Dot3, Wanted};
 use crate::storage::{Pattern, Values};
 use crate::{Result, burble};
@@ -140,11 +141,10 @@ pub(super) fn every_source(semiring: &DynSemiring, capability: u32) -> Vec<Sourc
 /// The kernels take an operand's one value in a single word, so a larger one is written out for each entry.
 fn with_wide_values_listed(device: &Device, job: &Dot3) -> Result<Dot3> {
     let mut listed = job.clone();
-    for core in
-        [&mut listed.dots.near.core, &mut listed.dots.far.core].into_iter().filter(|_| job.constant_term().is_none())
+    for core in [&mut listed.dots.a.core, &mut listed.dots.b.core].into_iter().filter(|_| job.constant_term().is_none())
     {
         if let Some(value) = core.values.iso().filter(|value| value.ty.size() > 8) {
-            core.values = Values::Each(super::filled(device, value, core.places())?);
+            core.values = Values::Each(super::map::filled(device, value, core.places())?);
         }
     }
     Ok(listed)
@@ -155,5 +155,5 @@ fn terms(job: &Dot3) -> Terms {
 }
 
 fn iso_words(job: &Dot3) -> [u64; 2] {
-    [&job.dots.near, &job.dots.far].map(|operand| operand.core.values.iso().map_or(0, |value| value.words[0]))
+    [&job.dots.a, &job.dots.b].map(|operand| operand.core.values.iso().map_or(0, |value| value.words[0]))
 }

@@ -52,13 +52,13 @@ impl<'a> Run<'a> {
         variant: &Variant,
     ) -> Result<Self> {
         let (entries, mut job, mut widened) = (dots.mask.nnz(), mask.parameter.to_vec(), Vec::new());
-        for (Operand { core, picks }, iso) in [&dots.near, &dots.far].into_iter().zip(iso) {
+        for (Operand { core, vector_map }, iso) in [&dots.a, &dots.b].into_iter().zip(iso) {
             let offsets = core.pattern().map(|pattern| cast(device, &pattern.offsets, variant.offset)).transpose()?;
             let indices = core.pattern().map(|pattern| &pattern.indices);
             for array in [offsets.as_ref(), indices, core.present(), core.values.each()] {
                 job.push(Array::address(array, device)?);
             }
-            job.extend([iso, Array::address(picks.as_ref(), device)?, core.width as u64]);
+            job.extend([iso, Array::address(vector_map.as_ref(), device)?, core.width as u64]);
             widened.extend(offsets);
         }
 

@@ -86,7 +86,7 @@ pub(super) struct Variant {
 
 impl Variant {
     pub(super) fn new(job @ Dot3 { dots, .. }: &Dot3, terms: Terms, output: Output, capability: u32) -> Self {
-        let cores = [&dots.near.core, &dots.far.core];
+        let cores = [&dots.a.core, &dots.b.core];
         let (dense, any_iso) =
             (cores.map(|core| core.pattern().is_none()), cores.iter().any(|core| core.values.each().is_none()));
         let visit = match dense {
@@ -108,7 +108,7 @@ impl Variant {
         };
         Self {
             offset: if dots.mask.offsets.ty() == Type::U64 { Type::U64 } else { common_offset(cores, 0) },
-            irregular: dots.near.picks.is_some() || dots.far.picks.is_some() || (any_iso && !terms.counts),
+            irregular: dots.a.vector_map.is_some() || dots.b.vector_map.is_some() || (any_iso && !terms.counts),
             may_cut: dots.has_one_pattern(),
             interchangeable: job.is_symmetric(),
             terms,

@@ -6,7 +6,7 @@ use crate::device::{Device, Template};
 use crate::gpu::compact;
 use crate::gpu::pattern::{Positions, bit_words, tile_blocks, unanchored};
 use crate::gpu::transpose::Entries;
-use crate::storage::{Array, Core, Pattern};
+use crate::storage::{Array, Compressed, Pattern};
 use crate::{Result, host};
 
 /// A batch ends once it has this many terms. It takes up to 40 bytes for each in `f64`.
@@ -16,7 +16,7 @@ pub(super) const BATCH_TERMS: usize = 1 << 26;
 pub(super) struct Batch {
     /// Which they are.
     list: Array,
-    pub(super) core: Core,
+    pub(super) core: Compressed,
 }
 
 impl Run<'_> {
@@ -50,14 +50,14 @@ impl Run<'_> {
         let kernel =
             module.kernel(c"fold_runs", &[indices, owners, count as u64, width as u64, values, alive.address()]);
         device.run(kernel.blocks(tile_blocks(count)).step("rows: fold", count, "terms"))?;
-        let listed = Core::compressed(width, Pattern { offsets, indices: terms.keys }, terms.values);
+        let listed = Compressed { width, pattern: Pattern { offsets, indices: terms.keys }, values: terms.values };
         Ok(Batch { list, core: compact::kept(&positions, &listed, alive.address())? })
     }
 }
 
 impl Batch {
     fn pattern(&self) -> &Pattern {
-        self.core.pattern().expect("it is compressed")
+        &self.core.pattern
     }
 
     pub(super) fn copy_lengths(&self, device: &Device, lengths: u64) -> Result<()> {

@@ -14,7 +14,7 @@ use super::pattern::{Positions, Scan};
 use super::prelude::{Arithmetic, common_offset, positioned};
 use crate::algebra::Type;
 use crate::device::{Device, Module, Source, Template};
-use crate::kernel::Rows;
+use crate::kernel::Saxpy;
 use crate::storage::{Array, Core, Pattern, Values, offset_type};
 use crate::{Result, burble};
 
@@ -73,6 +73,13 @@ pub(crate) fn terms_before(device: &Device, patterns: [&Pattern; 2]) -> Result<V
     Ok(before.host::<u64>()?.iter().map(|&terms| terms as usize).collect())
 }
 
+/// The terms of the product of two patterns.
+pub(crate) fn count_terms(device: &Device, patterns: [&Pattern; 2]) -> Result<usize> {
+    let offset =
+        patterns.map(|pattern| pattern.offsets.ty()).into_iter().find(|&ty| ty == Type::U64).unwrap_or(Type::U32);
+    Terms::new(device, patterns, offset)?.scan.total()
+}
+
 /// What every step of one product needs.
 struct Run<'a> {
     terms: Terms<'a>,
@@ -84,11 +91,12 @@ struct Run<'a> {
     operands: Vec<u64>,
 }
 
-pub(crate) fn rows(device: &Device, job: &Rows) -> Result<Core> {
-    let [left, right] = [&job.left, &job.right].map(|core| core.pattern().expect("both are compressed"));
+pub(crate) fn rows(device: &Device, job: &Saxpy) -> Result<Core> {
+    let [left, right] = [&job.left.pattern, &job.right.pattern];
     let (mask, address) = (job.mask.as_ref().map(|mask| &mask.core), |array| Array::address(array, device));
     // A vector has no more terms than the right operand has entries.
-    let cores = [&job.left, &job.right].into_iter().chain(mask.filter(|mask| mask.pattern().is_some()));
+    let operands = [job.left.to_core(), job.right.to_core()];
+    let cores = operands.iter().chain(mask.filter(|mask| mask.pattern().is_some()));
     let offset = common_offset(cores, right.nnz() + heavy::BATCH_TERMS);
     let (terms, arithmetic, mask_pattern) =
         (Terms::new(device, [left, right], offset)?, Arithmetic::of(job), mask.and_then(Core::pattern));
@@ -143,7 +151,7 @@ impl Run<'_> {
             device.read::<u32>(&list, light, heavy)?.into_iter().zip(device.read::<u64>(&heavy_terms, 0, heavy)?);
         let mut batches = self.heavy_batches(heavy.collect())?;
         if let ([_], 1) = (&batches[..], vectors) {
-            return Ok(batches.remove(0).core);
+            return Ok(batches.remove(0).core.into());
         }
         let (lengths, bins) = (device.allocate_zeroed(vectors, 4)?, self.light_bins(&teams, &sizes, light)?);
         self.over_bins(&bins, list.address(), Step::Count { lengths: lengths.address() })?;

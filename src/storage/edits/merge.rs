@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::Result;
 use crate::algebra::{Scalar, Type};
 use crate::host::{self, GRAIN, Items};
-use crate::storage::{Array, Axis, Core, Format, Pattern, Storage, Values, gather};
+use crate::storage::{Array, Axis, Compressed, Format, Pattern, Storage, Values, gather};
 
 /// A change, with the old entries that it takes the place of: one, or none where it belongs.
 struct Change {
@@ -88,7 +88,7 @@ impl Storage {
         let lengths = |piece: usize, out: &mut [u32]| out.copy_from_slice(&lengths[piece]);
         let pattern = Pattern::of_lengths(&cuts, &bounds, &lengths, Array::new(Type::U32, indices))?;
         let values = iso.map_or_else(|| Values::of(Array::new(values.ty, listed)), |iso| Ok(Values::Iso(iso)))?;
-        let merged = base.with_core(Core::compressed(minor.local_len(), pattern, values)).trimmed()?;
+        let merged: Self = base.with_core(Compressed { width: minor.local_len(), pattern, values }).trimmed()?.into();
         match merged.natural_format() {
             Format::Hypersparse => Ok(merged),
             natural => merged.to_format(natural),

@@ -1,0 +1,133 @@
+//! The CPU as a back end: each method hands its job to the module of that name.
+
+use std::ops::Range;
+
+use super::{convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk};
+use crate::algebra::{DynMonoid, Scalar, Type};
+use crate::host::Items;
+use crate::host::simd::Cpu;
+use crate::kernel::{
+    Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part, Pull, Saxpy, Spmm,
+    StridedLayout, TopK, Wanted,
+};
+use crate::storage::{self, Array, Compressed, Core, DenseCore, Pattern};
+use crate::{Result, burble};
+
+impl Kernels for Cpu {
+    fn traits(&self) -> KernelTraits {
+        KernelTraits { uses_host_memory: true, scatters_in_order: true, filters_rows: false }
+    }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn allocate(&self, ty: Type, len: usize) -> Result<Array> {
+        Ok(Array::new(ty, Items::zeroed(ty.size(), len)?))
+    }
+
+    fn fill(&self, value: Scalar, len: usize) -> Result<Array> {
+        Array::filled(value, len)
+    }
+
+    fn cast(&self, array: &Array, ty: Type) -> Result<Array> {
+        array.cast(ty)
+    }
+
+    fn gather(&self, table: &Array, positions: &Array) -> Result<Array> {
+        storage::gather(table, positions)
+    }
+
+    fn concatenate(&self, parts: &[Part]) -> Result<Array> {
+        convert::join(parts)
+    }
+
+    fn are_equal(&self, first: &Array, second: &Array) -> Result<bool> {
+        first.has_items_of(second)
+    }
+
+    fn transpose(&self, core: &Core) -> Result<Core> {
+        burble::timed("transpose", core.nnz(), "entries", || core.transposed())
+    }
+
+    fn compress(&self, core: &DenseCore) -> Result<Compressed> {
+        core.to_compressed()
+    }
+
+    fn to_bitmap(&self, core: &Compressed) -> Result<DenseCore> {
+        core.to_dense()
+    }
+
+    fn window(&self, core: &Core, vectors: Range<usize>, indices: Range<usize>) -> Result<Core> {
+        core.window(vectors, indices)
+    }
+
+    fn ewise(&self, job: &Ewise<'_>) -> Result<Core> {
+        ewise::visit(*self, job)
+    }
+
+    fn select_diagonals(&self, core: &Compressed, diagonals: Diagonals) -> Option<Result<Compressed>> {
+        Some(ewise::band(*self, core, [diagonals.min, diagonals.max]))
+    }
+
+    fn merge(&self, first: &Compressed, second: &Compressed, op: Option<&EwiseOp>) -> Result<Compressed> {
+        ewise::merge(*self, [first, second], op)
+    }
+
+    fn scatter(&self, target: &mut Core, source: &Compressed, op: Option<&EwiseOp>) -> Result<()> {
+        ewise::scatter(*self, target, source, op)
+    }
+
+    fn top_k(&self, core: &Compressed, top: TopK) -> Result<Compressed> {
+        topk::top_k(*self, core, top)
+    }
+
+    fn orient_by_degree(&self, core: &Compressed) -> Result<Compressed> {
+        topk::orient_by_degree(*self, core)
+    }
+
+    fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {
+        kronecker::pair_up([outer, inner], inner_width)
+    }
+
+    fn terms_before(&self, left: &Pattern, right: &Pattern) -> Result<Vec<usize>> {
+        saxpy::terms_before([left, right])
+    }
+
+    fn count_terms(&self, left: &Pattern, right: &Pattern) -> Result<usize> {
+        Ok(self.terms_before(left, right)?[left.vectors()])
+    }
+
+    fn saxpy(&self, job: &Saxpy) -> Result<Core> {
+        (self as &dyn Kernels).filter_rows(saxpy::rows(*self, job)?, &job.filter)
+    }
+
+    fn spmm(&self, job: &Spmm) -> Result<Core> {
+        spmm::times_dense(*self, job, None)
+    }
+
+    fn pull(&self, job: &Pull) -> Result<Core> {
+        spmm::times_dense(*self, &job.product, Some(&job.mask))
+    }
+
+    fn dot3(&self, job: &Dot3, wanted: Wanted, cache: Option<&Dot3Cache>) -> Result<Compressed> {
+        let (pattern, values) = dot3::dot3(*self, job, wanted, cache.map(Dot3Cache::get))?;
+        Ok(Compressed { width: job.dots.mask_width, pattern, values })
+    }
+
+    fn dot3_reduce(&self, job: &Dot3, monoid: &DynMonoid) -> Result<Scalar> {
+        dot3::dot3_total(*self, job, monoid)
+    }
+
+    fn reduce(&self, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
+        reduce::reduce(values, present, monoid)
+    }
+
+    fn strided(&self, job: &Job, arrays: &mut [Array], target: usize, layout: &StridedLayout) -> Result<()> {
+        // The target is taken out while it is written, so that the job can read the other arrays.
+        let mut written = std::mem::replace(&mut arrays[target], Vec::<u8>::new().into());
+        let outcome = written.bytes_mut().and_then(|out| strided::run_strided(*self, job, arrays, layout, out));
+        arrays[target] = written;
+        outcome
+    }
+}

@@ -1,0 +1,155 @@
+//! Gives an operation a back end, and runs it there. This is the only code above the kernels that names one.
+
+use std::fmt::Display;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use super::{Context, Placement};
+use crate::device::Device;
+use crate::engine::{Backend, Engine};
+use crate::kernel::{DeviceMemory, Kernels};
+use crate::plan::Workload;
+use crate::storage::with_uploads;
+use crate::{Error, Result, burble};
+
+/// The bytes of a band of a product, unless the memory limit asks for less. A smaller one leaves threads idle.
+const CPU_BAND_BYTES: u64 = 64 << 20;
+const GPU_BAND_BYTES: u64 = 1 << 30;
+/// What is done to a band takes up to this many times its own size.
+const BAND_COPIES: u64 = 4;
+
+/// An operation, which may be run again on another back end if the first fails.
+pub(super) type Operation<'a, Out> = dyn FnMut(Context<'_>) -> Result<Out> + Send + 'a;
+
+impl Engine {
+    /// Runs an operation on the back end that suits it, and waits for it.
+    pub(super) fn execute<Out: Send>(
+        &self,
+        name: &'static str,
+        workload: Workload<'_>,
+        operation: &mut Operation<'_, Out>,
+    ) -> Result<Out> {
+        let _span = burble::span!(name);
+        let start = burble::is_on().then(Instant::now);
+        burble::say!("{name}");
+        let outcome = match self.choose_gpu(&workload)? {
+            None => self.run_in(self.context(Placement::Cpu, &self.cpu), &workload, operation),
+            Some(device) => match self.run_on_gpu(device, &workload, operation) {
+                Err(cause) if self.falls_back_after(&cause, &workload) => {
+                    self.announce_cpu(&cause);
+                    self.run_in(self.context(Placement::Cpu, &self.cpu), &workload, operation)
+                }
+                outcome => outcome,
+            },
+        };
+        if let Some(start) = start {
+            burble::say!("  {name}: {:.3} ms in all", start.elapsed().as_secs_f64() * 1e3);
+        }
+        outcome
+    }
+
+    /// Runs an operation on the GPU whole, or if it does not fit and has products, in tiles.
+    fn run_on_gpu<Out: Send>(
+        &self,
+        device: &Device,
+        workload: &Workload<'_>,
+        operation: &mut Operation<'_, Out>,
+    ) -> Result<Out> {
+        let can_tile = workload.product_workspace.is_some();
+        let has_another_way = can_tile || self.backend() == Backend::Auto;
+        let needed = workload.min_device_bytes();
+        let whole = if has_another_way && needed > DeviceMemory::room(device) {
+            Err(DeviceMemory::refusal(device, needed as u128))
+        } else {
+            // Operands that were uploaded in vain would take the room that the tiles need.
+            let mut on_trial = |context: Context<'_>| with_uploads(can_tile, || operation(context));
+            self.run_in(self.context(Placement::Gpu, device), workload, &mut on_trial)
+        };
+        match whole {
+            Err(cause @ Error::OutOfMemory { .. }) if can_tile => {
+                burble::say!("  products go to the GPU in tiles, and the CPU does the rest: {cause}");
+                self.run_in(self.context(Placement::Tiled(device), &self.cpu), workload, operation)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn context<'a>(&self, placement: Placement<'a>, kernels: &'a dyn Kernels) -> Context<'a> {
+        let (max_band_bytes, memory_limit) = match placement {
+            Placement::Cpu => (CPU_BAND_BYTES, self.memory_limit()),
+            Placement::Gpu => (GPU_BAND_BYTES, self.memory_limit()),
+            // The limit is the device's, and tiles keep to it. Bands are on the host.
+            Placement::Tiled(_) => (GPU_BAND_BYTES, None),
+        };
+        let band_bytes = memory_limit.map_or(max_band_bytes, |limit| max_band_bytes.min(limit / BAND_COPIES)) as usize;
+        Context { placement, kernels, memory_limit, method: None, band_bytes, first_row: 0 }
+    }
+
+    fn run_in<Out: Send>(
+        &self,
+        context: Context<'_>,
+        workload: &Workload<'_>,
+        operation: &mut Operation<'_, Out>,
+    ) -> Result<Out> {
+        self.used_gpu.store(!matches!(context.placement, Placement::Cpu), Relaxed);
+        let outcome = if workload.is_tiny { operation(context) } else { self.on_threads(|| operation(context)) };
+        context.kernels.finish()?;
+        outcome
+    }
+
+    /// True if `auto` should try the CPU after this error on the GPU. If the GPU itself is at fault, it is given up.
+    fn falls_back_after(&self, cause: &Error, workload: &Workload<'_>) -> bool {
+        let is_users_mistake = workload.has_user_cuda && matches!(cause, Error::Compile { .. });
+        if self.backend() != Backend::Auto || is_users_mistake {
+            return false;
+        }
+        let is_gpu_fault = matches!(cause, Error::Gpu { .. } | Error::Compile { .. });
+        if is_gpu_fault && !self.gpu_failed.swap(true, Relaxed) {
+            tracing::warn!("warning: using the CPU from now on, because {cause}");
+        }
+        true
+    }
+
+    /// The GPU, if the operation is to run there. The burble is told of the choice and its reason.
+    fn choose_gpu(&self, workload: &Workload<'_>) -> Result<Option<&Device>> {
+        let cpu = |reason: &dyn Display| {
+            self.announce_cpu(reason);
+            Ok(None)
+        };
+        let gpu = |reason: &dyn Display| {
+            let device = self.device()?;
+            burble::say!("  back end: gpu, {} ({reason})", device.info().name);
+            Ok(Some(device))
+        };
+        let started = self.started_device();
+        match self.backend() {
+            Backend::Cpu => return cpu(&"it was asked for"),
+            Backend::Gpu => return gpu(&"it was asked for"),
+            Backend::Auto => {}
+        }
+        if self.gpu_failed.load(Relaxed) {
+            return cpu(&"the GPU failed earlier");
+        } else if let Some(Err(missing)) = &started {
+            return cpu(missing);
+        } else if workload.is_tiny {
+            return cpu(&"the operands are tiny");
+        } else if started.is_some() && workload.download_bytes > 0 {
+            return gpu(&"an operand is there and not on the host");
+        }
+
+        let forgone = self.forgone_nanoseconds.load(Relaxed) as f64 / 1e9;
+        let estimate = workload.estimate(self.threads(), started.is_some(), forgone)?;
+        if !estimate.favours_gpu() {
+            self.forgone_nanoseconds.fetch_add(((estimate.cpu - estimate.gpu) * 1e9) as u64, Relaxed);
+            return cpu(&estimate);
+        }
+        if estimate.setup > 0.0 {
+            self.forgone_nanoseconds.store(0, Relaxed);
+        }
+        gpu(&estimate).or_else(|missing: Error| cpu(&missing))
+    }
+
+    fn announce_cpu(&self, reason: &dyn Display) {
+        burble::say!("  back end: cpu, {} threads, {} ({reason})", self.threads(), self.simd());
+    }
+}

@@ -1,0 +1,89 @@
+//! The calls that compute an expression: `eval` and `reduce`.
+
+use super::evaluate::Evaluator;
+use super::{Context, reduce};
+use crate::algebra::{Element, IntoReducer};
+use crate::expr::{Expr, Method, Node, Source, Step};
+use crate::matrix::{Mask, Tensor};
+use crate::plan::{Consumer, Pipeline, Schedule, Workload};
+use crate::storage::{Layout, Origin, Storage};
+use crate::{Engine, Result};
+
+/// What is done with the last pipeline of a schedule, once the tasks before it have run.
+type Finish<'a, Out> = dyn Fn(Evaluator<'_>, &Pipeline) -> Result<Out> + Sync + 'a;
+
+impl<T, const AXES: usize> Expr<T, AXES> {
+    /// Computes the expression. The result stays on the GPU if it was made there.
+    ///
+    /// A matrix product under a mask that is not complemented has the mask's format, or under a bitmap or full one,
+    /// whichever of those fits. Any other result has the format that suits its density.
+    pub fn eval(&self, engine: &Engine) -> Result<Tensor<T, AXES>> {
+        let result = run(&self.node, self.method, self.node.name(), Consumer::Stores, engine, &|evaluator, last| {
+            let result = evaluator.evaluate(last)?;
+            let context = evaluator.context;
+            if AXES == 1 { conform_vector(context, &result) } else { conform_matrix(context, &result, last) }
+        });
+        result.map(Tensor::wrap)
+    }
+
+    /// Reduces every entry by a monoid. With no entries, the result is its identity. A product is not stored.
+    pub fn reduce<Add: IntoReducer<T, Output: Element>>(&self, monoid: Add, engine: &Engine) -> Result<Add::Output> {
+        let monoid = monoid.into_reducer().monoid;
+        self.node.signature()?.ty.check_cast(monoid.ty())?;
+        let total = run(&self.node, self.method, "reduce", Consumer::Reduces, engine, &|evaluator, last| {
+            reduce::to_scalar(evaluator, last, &monoid)
+        });
+        Ok(total?.get())
+    }
+}
+
+impl<T, const AXES: usize> Tensor<T, AXES> {
+    /// Reduces every entry by a monoid. With no entries, the result is its identity.
+    pub fn reduce<Add: IntoReducer<T, Output: Element>>(&self, monoid: Add, engine: &Engine) -> Result<Add::Output> {
+        Expr::from(self).reduce(monoid, engine)
+    }
+}
+
+/// Schedules an expression, and runs it on the back end that suits it.
+pub(super) fn run<Out: Send>(
+    node: &Node,
+    method: Option<Method>,
+    name: &'static str,
+    consumer: Consumer,
+    engine: &Engine,
+    finish: &Finish<'_, Out>,
+) -> Result<Out> {
+    let schedule = Schedule::new(node, consumer)?;
+    let cost = || schedule.cost();
+    let max_work = max_work(node, method)?;
+    let workload = Workload::new(&schedule.cores()?, max_work, &cost).with_products(schedule.max_product_mask_nnz());
+    engine.execute(name, workload, &mut |context| {
+        Evaluator::run(Context { method, ..context }, &schedule, |evaluator| finish(evaluator, &schedule.last))
+    })
+}
+
+/// A bound on the entries and terms that an expression makes.
+pub(super) fn max_work(node: &Node, method: Option<Method>) -> Result<u64> {
+    // Dot products that are asked for may be taken at far more positions than there are terms.
+    if method == Some(Method::Dot) { Ok(u64::MAX) } else { Ok(node.signature()?.max_work) }
+}
+
+fn conform_vector(context: Context<'_>, vector: &Storage) -> Result<Storage> {
+    context.conformed(&context.in_layout(vector, Layout::ByColumn)?, Origin::ComputedVector)
+}
+
+fn conform_matrix(context: Context<'_>, result: &Storage, pipeline: &Pipeline) -> Result<Storage> {
+    match plain_masked_product(pipeline) {
+        Some(mask) if mask.stored.base().core.pattern().is_some() => Ok(context.compressed(result)?.into()),
+        Some(_) => context.dense(result),
+        None => context.conformed(result, Origin::ComputedMatrix),
+    }
+}
+
+/// The mask, if a pipeline is a product under one mask that is not complemented, and nothing more.
+pub(super) fn plain_masked_product(pipeline: &Pipeline) -> Option<&Mask> {
+    match (pipeline.source(), &pipeline.steps[..]) {
+        (Some(Source::Mxm(..)), [Step::Mask(mask)]) if !mask.complemented => Some(mask),
+        _ => None,
+    }
+}

@@ -1,0 +1,48 @@
+//! Makes one mask of several, so that a product computes nothing that any of them forbids.
+
+use crate::Result;
+use crate::algebra::Type;
+use crate::exec::Context;
+use crate::exec::ewise::{self, BinaryOperator};
+use crate::expr::Step;
+use crate::plan::{MaskMatrix, Pipeline};
+
+/// Merges into a product's `mask` the masks among `steps` that come before any top-k, and returns the other steps.
+pub(in crate::exec) fn merge_masks<'s>(
+    context: Context<'_>,
+    mask: Option<MaskMatrix>,
+    steps: Vec<&'s Step<Pipeline>>,
+) -> Result<(Option<MaskMatrix>, Vec<&'s Step<Pipeline>>)> {
+    let Some(mut merged) = mask else { return Ok((None, steps)) };
+    let mut others = Vec::new();
+    let mut is_after_top = false;
+    for step in steps {
+        is_after_top |= matches!(step, Step::Top(..));
+        if let (Step::Mask(mask), false) = (step, is_after_top)
+            && let Some(both) = both(context, &merged, &MaskMatrix::of(mask)?)?
+        {
+            merged = both;
+        } else {
+            others.push(step);
+        }
+    }
+    Ok((Some(merged), others))
+}
+
+/// The mask that allows what both allow. It is `None` if that takes a pass over a dense one, which may be far larger
+/// than the product.
+fn both(context: Context<'_>, first: &MaskMatrix, second: &MaskMatrix) -> Result<Option<MaskMatrix>> {
+    let lists_positions = |mask: &MaskMatrix| !mask.complemented && !mask.storage.is_dense();
+    for (listing, other) in [(first, second), (second, first)] {
+        if lists_positions(listing) {
+            return Ok(Some(listing.with_storage(ewise::restrict(context, &listing.storage, other)?)));
+        }
+    }
+    if first.storage.is_dense() || second.storage.is_dense() {
+        return Ok(None);
+    }
+    let first_forbids = ewise::true_entries(context, &first.storage)?;
+    let second_forbids = ewise::true_entries(context, &second.storage)?;
+    let either_forbids = ewise::union(context, &first_forbids, &second_forbids, BinaryOperator::second(Type::Bool))?;
+    Ok(Some(first.with_storage(either_forbids)))
+}

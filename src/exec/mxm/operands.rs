@@ -1,0 +1,101 @@
+//! Brings the operands of a product into the form that its algorithm takes.
+
+use crate::Result;
+use crate::algebra::{BoundOperator, DynSemiring, Scalar, Side, Type};
+use crate::exec::{Context, ewise};
+use crate::plan::{Algorithm, Factor};
+use crate::storage::{Layout, Storage, Values};
+
+/// If the multiplier is positional, gives one operand its positions as values, and returns the semiring that picks
+/// those. Both operands have the inner index, so that is given to the one with fewer entries.
+pub(super) fn positions_as_values(
+    context: Context<'_>,
+    a: &mut Factor,
+    b: &mut Factor,
+    semiring: &DynSemiring,
+) -> Result<DynSemiring> {
+    let multiply = &semiring.multiply;
+    let Some(named_side) = multiply.side else { return Ok(*semiring) };
+    let [reads_row, reads_col] = multiply.reads_position;
+    let (named, other, is_inner_index) = match named_side {
+        Side::Left => (a, b, reads_col),
+        Side::Right => (b, a, reads_row),
+    };
+    let positions = BoundOperator::alone(*multiply);
+    if is_inner_index && other.storage.core.nnz() < named.storage.core.nnz() {
+        *other = ewise::apply(context, &other.storage.transposed(), &positions)?.transposed().into();
+        Ok(semiring.on_values(named_side.other()))
+    } else {
+        *named = ewise::apply(context, &named.storage, &positions)?.into();
+        Ok(semiring.on_values(named_side))
+    }
+}
+
+/// Makes iso an operand whose values the multiplier ignores, so that they are neither cast, transposed nor uploaded.
+pub(super) fn drop_unread_values(a: &mut Factor, b: &mut Factor, semiring: &DynSemiring) {
+    for (factor, is_read) in [a, b].into_iter().zip(semiring.multiply.reads) {
+        if !is_read {
+            let unread = Values::Iso(Scalar::zero(semiring.ty()));
+            if let Some(transposed) = &mut factor.cached_transpose {
+                transposed.values = unread.clone();
+            }
+            factor.storage.core.values = unread;
+        }
+    }
+}
+
+/// Makes sure that an operand is at hand in a layout.
+pub(super) fn keep_in_layout(context: Context<'_>, factor: &mut Factor, layout: Layout) -> Result<()> {
+    if factor.at_hand(layout).is_none() {
+        factor.cached_transpose = Some(context.kernels.transposed(&factor.storage.core)?);
+    }
+    Ok(())
+}
+
+/// A and B in the layouts that an algorithm needs, with values of type `ty`.
+///
+/// If the two are one matrix, it is transposed and cast once, and the results share their arrays. That is how kernels
+/// see that a product is symmetric.
+pub(super) fn arrange(
+    context: Context<'_>,
+    mut a: Factor,
+    mut b: Factor,
+    algorithm: Algorithm,
+    ty: Type,
+) -> Result<(Storage, Storage)> {
+    let (a_layout, b_layout) = match algorithm {
+        Algorithm::Dot | Algorithm::Pull(_) => (Layout::ByRow, Layout::ByColumn),
+        Algorithm::Saxpy(layout) | Algorithm::Spmm(layout) => (layout, layout),
+        Algorithm::Gemm => (a.storage.layout, b.storage.layout),
+    };
+    let is_one_matrix = a.storage.core.is(&b.storage.core);
+    let a_is_transposed = a.storage.layout != a_layout;
+    let b_is_transposed = b.storage.layout != b_layout;
+    if is_one_matrix && algorithm == Algorithm::Dot && a_is_transposed != b_is_transposed {
+        transpose_unless_symmetric(context, if a_is_transposed { &mut a } else { &mut b })?;
+    }
+
+    keep_in_layout(context, &mut a, a_layout)?;
+    if is_one_matrix && a_is_transposed && b_is_transposed {
+        b.cached_transpose.clone_from(&a.cached_transpose);
+    }
+    keep_in_layout(context, &mut b, b_layout)?;
+    let at_hand = |factor: &Factor, layout| factor.at_hand(layout).expect("it was transposed if need be");
+    let (a, b) = (at_hand(&a, a_layout), at_hand(&b, b_layout));
+
+    let cast_a = context.cast(&a, ty)?;
+    let cast_b = if a.core.is(&b.core) { b.with_core(cast_a.core.clone()) } else { context.cast(&b, ty)? };
+    Ok((cast_a, cast_b))
+}
+
+/// A matrix that is squared by dot products must be transposed. If it then proves symmetric it serves as its own
+/// transpose, which halves the dot products.
+fn transpose_unless_symmetric(context: Context<'_>, factor: &mut Factor) -> Result<()> {
+    let core = &factor.storage.core;
+    if factor.cached_transpose.is_none() && core.pattern().is_some() {
+        let transposed = context.kernels.transposed(core)?;
+        let is_symmetric = context.kernels.is_symmetric(core, &transposed)?;
+        factor.cached_transpose = Some(if is_symmetric { core.clone() } else { transposed });
+    }
+    Ok(())
+}

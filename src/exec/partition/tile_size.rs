@@ -1,0 +1,126 @@
+//! Cuts a product into tiles that fit in the device's memory, by an estimate of what each needs.
+
+use std::ops::Range;
+
+use crate::exec::mxm::PlannedProduct;
+use crate::plan::{Algorithm, Point, Survey};
+use crate::storage::{Axis, Layout, Storage};
+use crate::{Result, host};
+
+const SAMPLES: usize = 1 << 14;
+/// Room for status words and the rounding of allocations.
+const FIXED_BYTES: usize = 64 << 10;
+/// With less than this share of the operands, nearly all the time would go on sending them again and again.
+const MIN_SHARE: usize = 64;
+/// The room is shared by a strip and two of its tiles.
+const SHARES: f64 = 3.0;
+/// The offsets and tallies that two tiles have for each row, and that one has for each column.
+const ROW_BYTES: usize = 40;
+const COLUMN_BYTES: usize = 8;
+/// An entry's index in the mask and in the result, and its task.
+const ENTRY_BYTES: usize = 20;
+
+/// Some rows, and the columns of each of their tiles.
+pub(super) struct StripPlan {
+    pub(super) rows: Range<u64>,
+    pub(super) tiles: Vec<Range<u64>>,
+}
+
+/// How the mask of a product reaches the device.
+pub(super) enum MaskTransfer<'a> {
+    /// Each tile's part is cut out on the host. So it goes for no mask too.
+    ByTile,
+    /// A strip of it is sent once, and the device cuts out each tile's part.
+    ByStrip(&'a Storage),
+    /// It has the pattern of A, so the strip of A serves as its strip too.
+    WithA(&'a Storage),
+}
+
+impl<'a> MaskTransfer<'a> {
+    pub(super) fn of(product: &'a PlannedProduct) -> Self {
+        let Some(mask) = product.listing_mask().filter(|mask| mask.layout == Layout::ByRow) else {
+            return Self::ByTile;
+        };
+        let Some(pattern) = mask.core.pattern() else { return Self::ByTile };
+        let has_pattern_of_a = mask.core.values.iso().is_some()
+            && mask.major.hyperlist == product.a.major.hyperlist
+            && product.a.core.pattern().is_some_and(|of_a| of_a.is(pattern));
+        if has_pattern_of_a { Self::WithA(mask) } else { Self::ByStrip(mask) }
+    }
+}
+
+/// The strips of a product, for a device with at least [`min_room`] bytes.
+pub(super) fn plan_strips(product: &PlannedProduct, room: usize) -> Result<Vec<StripPlan>> {
+    let (rows, cols) = product.shape();
+    let survey = survey(product)?;
+    let total = |points: &[Point]| points.iter().map(|point| point.cost).sum::<f64>();
+    let room = (room - FIXED_BYTES) as f64;
+    let whole_number = |parts: f64| (parts.ceil() as usize).clamp(1, SAMPLES);
+
+    let strips_for_a = SHARES * total(&survey.operands[0]) / room;
+    let strips_for_result = (total(&survey.results) / room).sqrt();
+    let strips = survey.strips(0..rows, &vec![1; whole_number(strips_for_a.max(strips_for_result))]);
+    let with_tiles = |rows: Range<u64>| {
+        let tiles = survey.across(&rows, 0..cols, whole_number(SHARES * survey.cost_across(&rows) / room));
+        StripPlan { rows, tiles }
+    };
+    Ok(strips.into_iter().filter(|rows| !rows.is_empty()).map(with_tiles).collect())
+}
+
+/// The bytes that the smallest tiles need.
+pub(super) fn min_room(product: &PlannedProduct) -> Result<usize> {
+    let mut bytes = FIXED_BYTES;
+    for (operand, by_outer) in [(&product.a, Layout::ByRow), (&product.b, Layout::ByColumn)] {
+        let is_by_outer = operand.layout == by_outer;
+        let inner = if is_by_outer { &operand.minor } else { &operand.major };
+        // Every tile has offsets for an inner axis that is the major one, and a table for one with a hyperlist.
+        let has_inner_offsets = !operand.is_dense() && !is_by_outer;
+        let inner_words = usize::from(has_inner_offsets) + 2 * usize::from(inner.hyperlist.is_some());
+        bytes += operand.core.bytes() / MIN_SHARE;
+        bytes += 8 * inner_words * inner.local_len();
+        bytes += 4 * max_outer_length(operand, is_by_outer, inner)? * (4 + product.entry_bytes());
+    }
+    Ok(bytes.next_multiple_of(1 << 10))
+}
+
+/// The entries in the longest row of A, or column of B, which no tile can split.
+fn max_outer_length(operand: &Storage, is_by_outer: bool, inner: &Axis) -> Result<usize> {
+    let Some(pattern) = operand.core.pattern() else { return Ok(inner.local_len()) };
+    let pattern = pattern.host()?;
+    if is_by_outer {
+        return Ok((0..pattern.vectors()).map(|vector| pattern.range(vector).len()).max().unwrap_or(0));
+    }
+    let mut lengths = host::zeroed::<u32>(operand.core.width)?;
+    for &index in pattern.indices {
+        lengths[index as usize] += 1;
+    }
+    Ok(lengths.into_iter().max().unwrap_or(0) as usize)
+}
+
+/// Samples of where the bytes of the operands and of the result lie.
+fn survey(product: &PlannedProduct) -> Result<Survey> {
+    let PlannedProduct { a, b, .. } = product;
+    let (rows, cols) = (a.row_axis().local_len(), b.col_axis().local_len());
+    let mut operands = [
+        a.sample(SAMPLES, (a.core.bytes() + ROW_BYTES * rows) as f64)?,
+        b.sample(SAMPLES, (b.core.bytes() + COLUMN_BYTES * cols) as f64)?,
+    ];
+    if let MaskTransfer::ByStrip(mask) = MaskTransfer::of(product) {
+        operands[0].extend(mask.sample(SAMPLES, mask.core.bytes() as f64)?);
+    }
+    let entry_bytes = (ENTRY_BYTES + 2 * product.semiring.ty().size()) as f64;
+    if let Some(mask) = product.listing_mask() {
+        return Ok(Survey { operands, results: mask.sample(SAMPLES, entry_bytes * mask.core.places() as f64)? });
+    }
+
+    let terms = a.core.nnz() as f64 * b.core.nnz() as f64 / a.col_axis().local_len().max(1) as f64;
+    let positions = rows as f64 * cols as f64;
+    let result_bytes = match product.algorithm {
+        Algorithm::Dot => entry_bytes * positions,
+        Algorithm::Saxpy(_) => entry_bytes * terms.min(positions),
+        Algorithm::Pull(_) | Algorithm::Spmm(_) | Algorithm::Gemm => (2 * product.entry_bytes()) as f64 * positions,
+    };
+    let mask_bytes = product.mask.as_ref().map_or(0, |mask| mask.storage.core.bytes());
+    let bytes_per_point = (result_bytes + mask_bytes as f64) / operands[0].len() as f64;
+    Ok(Survey::unmasked(operands, |_, _| bytes_per_point))
+}

@@ -1,0 +1,230 @@
+//! A product that does not fit on the GPU goes there a tile at a time, from operands that stay on the host.
+//!
+//! A strip of A's rows is uploaded once, and so is that of a mask which lists its positions by row. Two of its tiles
+//! are in hand at a time, so that one's copies overlap the other's kernels. Every dot product lies whole in one tile,
+//! so the entries are those of the untiled product.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::tile_size::{MaskTransfer, StripPlan, min_room, plan_strips};
+use crate::algebra::{DynMonoid, Scalar};
+use crate::exec::mxm::PlannedProduct;
+use crate::exec::{Context, Placement};
+use crate::kernel::{DeviceMemory, Wanted};
+use crate::storage::{Array, Axis, Core, Format, Layout, Region, Storage, Tile};
+use crate::{Error, Result, burble, host};
+
+const TILES_IN_HAND: usize = 2;
+
+/// What is made of one tile's product, on the device.
+type Work<'a, Out> = dyn Fn(Context<'_>, &PlannedProduct) -> Result<Out> + Sync + 'a;
+
+/// What was made of a tile, and the row and column at which the tile begins.
+struct Finished<Out> {
+    corner: [u64; 2],
+    out: Out,
+}
+
+struct Tiling<'a, Out> {
+    product: &'a PlannedProduct,
+    device: &'a dyn DeviceMemory,
+    on_device: Context<'a>,
+    work: &'a Work<'a, Out>,
+}
+
+/// What the tiles of some rows share on the device.
+struct Strip {
+    a: Storage,
+    /// Those rows of the mask, if the device cuts out each tile's part.
+    mask: Option<Storage>,
+}
+
+pub(in crate::exec) fn compute_in_tiles(
+    context: Context<'_>,
+    device: &dyn DeviceMemory,
+    product: &PlannedProduct,
+) -> Result<Storage> {
+    let (rows, cols) = product.shape();
+    let ty = product.semiring.output;
+    let mask = product.listing_mask();
+    if product.a.is_complete() && product.b.is_complete() && mask.is_none() {
+        host::ensure_room(u128::from(rows) * u128::from(cols) * ty.size() as u128)?;
+    }
+    let downloaded_bytes = AtomicUsize::new(0);
+    let finished = for_each_tile(context, device, product, &|on_device, tile| {
+        let result = tile.compute(on_device, Wanted::Everything)?;
+        host::ensure_room(downloaded_bytes.fetch_add(result.core.bytes(), Relaxed) as u128)?;
+        Ok(result.with_core(result.core.with_arrays(Array::off_device)?))
+    })?;
+
+    let tiles: Vec<Tile> = finished.into_iter().map(|tile| Tile { corner: tile.corner, storage: tile.out }).collect();
+    match mask {
+        Some(mask) => {
+            Storage::joined((rows, cols), mask.layout, ty, tiles)?.to_format(mask.format().min(Format::Sparse))
+        }
+        None => {
+            let layout = tiles.first().map_or(Layout::ByRow, |tile| tile.storage.layout);
+            Storage::joined((rows, cols), layout, ty, tiles)
+        }
+    }
+}
+
+pub(in crate::exec) fn reduce_in_tiles(
+    context: Context<'_>,
+    device: &dyn DeviceMemory,
+    product: &PlannedProduct,
+    monoid: &DynMonoid,
+) -> Result<Scalar> {
+    let finished = for_each_tile(context, device, product, &|on_device, tile| tile.reduce(on_device, monoid))?;
+    Ok(monoid.of_parts(finished.into_iter().map(|tile| tile.out)))
+}
+
+/// What `work` makes of each tile that may have entries.
+fn for_each_tile<Out: Send>(
+    context: Context<'_>,
+    device: &dyn DeviceMemory,
+    product: &PlannedProduct,
+    work: &Work<'_, Out>,
+) -> Result<Vec<Finished<Out>>> {
+    let room = device.room();
+    let min_room = min_room(product)?;
+    if room < min_room {
+        return Err(device.refusal(min_room as u128));
+    }
+    let strips = plan_strips(product, room)?;
+    let tiles: usize = strips.iter().map(|strip| strip.tiles.len()).sum();
+    burble::say!("  in {tiles} tiles, from {} strips of rows, to fit in {room} bytes", strips.len());
+
+    let on_device = Context { placement: Placement::Gpu, kernels: device, ..context };
+    let tiling = Tiling { product, device, on_device, work };
+    let mut finished = Vec::new();
+    for strip in &strips {
+        tiling.run_strip(strip, &mut finished)?;
+    }
+    Ok(finished)
+}
+
+impl<Out: Send> Tiling<'_, Out> {
+    fn run_strip(&self, plan: &StripPlan, finished: &mut Vec<Finished<Out>>) -> Result<()> {
+        let regions = plan.tiles.iter().map(|cols| [plan.rows.clone(), cols.clone()]);
+        let strip = match self.send_strip(&plan.rows) {
+            Ok(strip) => strip,
+            Err(Error::OutOfMemory { .. }) => {
+                return regions.into_iter().try_for_each(|tile| self.run_alone(tile, finished));
+            }
+            Err(cause) => return Err(cause),
+        };
+        let waiting = Mutex::new(regions);
+        let take_tiles = |_| {
+            let mut attempts = Vec::new();
+            loop {
+                let Some(region) = host::lock(&waiting).next() else { return Ok(attempts) };
+                match self.run_tile(&strip, &region) {
+                    outcome @ (Ok(_) | Err(Error::OutOfMemory { .. })) => attempts.push((region, outcome)),
+                    Err(cause) => return Err(cause),
+                }
+            }
+        };
+        let attempts = host::map_each(0..TILES_IN_HAND, take_tiles).into_iter().collect::<Result<Vec<_>>>()?;
+        drop(strip);
+
+        // The order of the results must not depend on which thread took which tile.
+        let mut attempts: Vec<_> = attempts.into_iter().flatten().collect();
+        attempts.sort_by_key(|([_, cols], _)| cols.start);
+        for (region, outcome) in attempts {
+            match outcome {
+                Ok(tile) => finished.extend(tile),
+                Err(_) => self.run_alone(region, finished)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a tile all the room, and halves it for as long as that is too little.
+    fn run_alone(&self, region: Region, finished: &mut Vec<Finished<Out>>) -> Result<()> {
+        let [rows, cols] = region.clone();
+        let refusal = match self.send_rows_of_a(&rows).and_then(|a| self.run_tile(&Strip { a, mask: None }, &region)) {
+            Ok(tile) => {
+                finished.extend(tile);
+                return Ok(());
+            }
+            Err(refusal @ Error::OutOfMemory { .. }) => refusal,
+            Err(cause) => return Err(cause),
+        };
+        let (row_axis, col_axis) = (self.product.a.row_axis(), self.product.b.col_axis());
+        let in_use = |axis: &Axis, range: &Range<u64>| {
+            axis.local_indices_below(range.start)..axis.local_indices_below(range.end)
+        };
+        let (local_rows, local_cols) = (in_use(row_axis, &rows), in_use(col_axis, &cols));
+        let halves = if local_rows.len().max(local_cols.len()) < 2 {
+            return Err(refusal);
+        } else if local_rows.len() >= local_cols.len() {
+            let middle = row_axis.global_index(local_rows.start.midpoint(local_rows.end));
+            [[rows.start..middle, cols.clone()], [middle..rows.end, cols]]
+        } else {
+            let middle = col_axis.global_index(local_cols.start.midpoint(local_cols.end));
+            [[rows.clone(), cols.start..middle], [rows, middle..cols.end]]
+        };
+        burble::say!("  that tile is too large, and is halved");
+        halves.into_iter().try_for_each(|half| self.run_alone(half, finished))
+    }
+
+    /// It gives `None` if the tile is sure to have no entries.
+    fn run_tile(&self, strip: &Strip, region: &Region) -> Result<Option<Finished<Out>>> {
+        let [rows, cols] = region;
+        let mask = match (&self.product.mask, &strip.mask) {
+            (None, _) => None,
+            (Some(mask), None) => Some(mask.with_storage(self.send(&mask.storage, region)?)),
+            (Some(mask), Some(in_strip)) => {
+                Some(mask.with_storage(self.on_device.window(in_strip, &[0..in_strip.shape().0, cols.clone()])?))
+            }
+        };
+        let allows_nothing = mask.as_ref().is_some_and(|mask| !mask.complemented && mask.storage.core.nnz() == 0);
+        if strip.a.core.nnz() == 0 || allows_nothing {
+            return Ok(None);
+        }
+        let b = self.send(&self.product.b, &[0..self.product.b.shape().0, cols.clone()])?;
+        if b.core.nnz() == 0 {
+            return Ok(None);
+        }
+        let _span = burble::span!("tile");
+        burble::say!("  tile: rows {rows:?}, columns {cols:?}");
+        let out = (self.work)(self.on_device, &PlannedProduct { a: strip.a.clone(), b, mask, ..self.product.clone() })?;
+        Ok(Some(Finished { corner: [rows.start, cols.start], out }))
+    }
+
+    fn send_rows_of_a(&self, rows: &Range<u64>) -> Result<Storage> {
+        self.send(&self.product.a, &[rows.clone(), 0..self.product.a.shape().1])
+    }
+
+    fn send_strip(&self, rows: &Range<u64>) -> Result<Strip> {
+        let a = self.send_rows_of_a(rows)?;
+        let mask = match MaskTransfer::of(self.product) {
+            MaskTransfer::ByTile => None,
+            MaskTransfer::ByStrip(mask) => Some(self.send(mask, &[rows.clone(), 0..mask.shape().1])?),
+            MaskTransfer::WithA(mask) => {
+                let core = Core { width: mask.core.width, ..a.core.with_values(mask.core.values.clone()) };
+                Some(Storage { layout: a.layout, major: a.major.clone(), minor: mask.minor.clone(), core })
+            }
+        };
+        Ok(Strip { a, mask })
+    }
+
+    /// A window that shares no array with its matrix, so that its copy on the device goes when it is dropped. Whole
+    /// vectors go there straight from the matrix.
+    fn send(&self, matrix: &Storage, region: &Region) -> Result<Storage> {
+        let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
+        let (major, vectors) = matrix.major.window(majors);
+        if *minors == (0..matrix.minor.len) && matrix.core.present().is_none() && !vectors.is_empty() {
+            let core = self.device.send_vectors(&matrix.core, vectors)?;
+            return Ok(Storage { layout: matrix.layout, major, minor: matrix.minor.clone(), core });
+        }
+        let window = matrix.window(region)?;
+        if window.core.is(&matrix.core) {
+            return Ok(window.with_core(window.core.with_arrays(Array::off_device)?));
+        }
+        Ok(window)
+    }
+}

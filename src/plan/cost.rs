@@ -1,0 +1,54 @@
+//! The cost model. A cost is in nanoseconds on one CPU core, and the constants are fitted to `benches/cpu_table.py`
+//! and `cargo bench --bench shapes`. The choice of an algorithm depends only on their ratios.
+
+/// Finding the two vectors of a dot product, and storing its result.
+pub(crate) const DOT_ENTRY: f64 = 8.0;
+/// An index of a dot product's shorter vector, when matches are only counted and when they have values.
+pub(crate) const DOT_COUNTED_INDEX: f64 = 0.3;
+pub(crate) const DOT_VALUED_INDEX: f64 = 0.7;
+
+/// In a row-wise product: a vector of the left operand, one of its entries, and a term.
+pub(crate) const SAXPY_VECTOR: f64 = 2.0;
+pub(crate) const SAXPY_ENTRY: f64 = 8.0;
+pub(crate) const SAXPY_TERM: f64 = 7.0;
+/// How much dearer a row-wise product is on the GPU, beside the other algorithms there.
+pub(crate) const GPU_SAXPY_FACTOR: f64 = 3.0;
+
+/// In SpMV: a vector of the matrix, and one of its entries.
+pub(crate) const SPMV_VECTOR: f64 = 2.0;
+pub(crate) const SPMV_ENTRY: f64 = 1.2;
+/// A term that vector instructions compute from a dense operand, in SpMM or a dense dot product; and one in a GEMM.
+pub(crate) const DENSE_TERM: f64 = 0.1;
+pub(crate) const GEMM_TERM: f64 = 0.02;
+
+/// An entry of a compressed matrix that is transposed.
+pub(crate) const TRANSPOSE_ENTRY: f64 = 8.0;
+/// A place of a dense matrix that is transposed, or converted from or to another format.
+pub(crate) const DENSE_PLACE: f64 = 1.0;
+/// A value that is read or written in order.
+pub(crate) const STREAM_ENTRY: f64 = 0.5;
+/// An entry that goes through a step such as apply or select.
+pub(crate) const STEP_ENTRY: f64 = 2.7;
+/// An entry that is merged with another matrix, extracted or assigned.
+pub(crate) const MERGE_ENTRY: f64 = 4.0;
+/// An old or a new entry of the target of an update.
+pub(crate) const WRITE_BACK_ENTRY: f64 = 8.0;
+
+/// How much slower a thread is on a server whose threads are all busy, which is the kind found beside a GPU.
+const BUSY_THREAD_FACTOR: f64 = 3.0;
+/// How many such threads a GPU is worth, by the tables in docs/performance.md.
+const GPU_THREADS: f64 = 1000.0;
+/// The launches and round trips of one operation.
+const GPU_LATENCY_SECONDS: f64 = 80e-6;
+/// Loading the driver and NVRTC, making a context, and loading a product's kernels from the disk cache.
+pub(crate) const GPU_START_SECONDS: f64 = 0.22;
+pub(crate) const UPLOAD_BYTES_PER_SECOND: f64 = 15e9;
+pub(crate) const DOWNLOAD_BYTES_PER_SECOND: f64 = 8e9;
+
+pub(crate) fn cpu_seconds(cost: f64, threads: usize) -> f64 {
+    cost * BUSY_THREAD_FACTOR * 1e-9 / threads as f64
+}
+
+pub(crate) fn gpu_seconds(cost: f64) -> f64 {
+    GPU_LATENCY_SECONDS + cost * BUSY_THREAD_FACTOR * 1e-9 / GPU_THREADS
+}

@@ -1,0 +1,54 @@
+//! The format policy: which format suits a matrix of a given density.
+
+use super::{Axis, Format, MAX_LOCAL_INDICES, Storage};
+
+/// A compressed matrix becomes dense once it has an entry for this many places.
+const DENSE_MATRIX_PLACES: u128 = 2;
+/// A computed vector becomes dense much sooner, so that it can be updated in place.
+const DENSE_VECTOR_PLACES: u128 = 16;
+/// A computed result that is dense stays so until it has more than this many places for each entry. The gap between
+/// this and the two above keeps an iteration from converting back and forth.
+const SPARSE_PLACES: u128 = 64;
+
+/// Where a matrix came from, which decides how dense it must be to be stored densely.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    Built,
+    ComputedMatrix,
+    ComputedVector,
+}
+
+impl Axis {
+    /// True if an axis of length `len` needs a hyperlist, so that the memory of a matrix follows its entries.
+    pub(crate) fn needs_hyperlist(len: u64, nnz: usize) -> bool {
+        len > MAX_LOCAL_INDICES || len > 16 * nnz as u64 + 1024
+    }
+}
+
+impl Storage {
+    /// True if the matrix should be bitmap or full.
+    pub(crate) fn suits_dense_format(&self, origin: Origin) -> bool {
+        let is_dense = self.core.pattern().is_none();
+        let places_per_entry = match origin {
+            Origin::ComputedMatrix | Origin::ComputedVector if is_dense => SPARSE_PLACES,
+            Origin::ComputedVector => DENSE_VECTOR_PLACES,
+            Origin::Built | Origin::ComputedMatrix => DENSE_MATRIX_PLACES,
+        };
+        let places = u128::from(self.major.len) * u128::from(self.minor.len);
+        self.core.nnz() as u128 * places_per_entry >= places
+    }
+
+    /// The format for a matrix that has just been built or edited.
+    pub(crate) fn natural_format(&self) -> Format {
+        let nnz = self.core.nnz();
+        if Axis::needs_hyperlist(self.major.len, nnz) {
+            Format::Hypersparse
+        } else if nnz == 0 || self.minor.len > MAX_LOCAL_INDICES || !self.suits_dense_format(Origin::Built) {
+            Format::Sparse
+        } else if self.is_complete() {
+            Format::Full
+        } else {
+            Format::Bitmap
+        }
+    }
+}
