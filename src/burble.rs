@@ -7,22 +7,22 @@
 use std::fmt::{self, Display};
 use std::time::{Duration, Instant};
 
-use tracing::Subscriber;
-use tracing_subscriber::Layer;
-use tracing_subscriber::layer::SubscriberExt;
-use tracing_subscriber::registry::LookupSpan;
+#[cfg(feature = "subscriber")]
+use tracing_subscriber::{Layer, layer::SubscriberExt, registry::LookupSpan};
 
 /// The `tracing` target of every burble event and span.
 pub const TARGET: &str = "burble";
 
 /// Prints the burble and this crate's warnings to standard error from now on. Returns `false`, and does
 /// nothing, if the program has already set a global `tracing` subscriber.
+#[cfg(feature = "subscriber")]
 pub fn enable() -> bool {
     tracing::subscriber::set_global_default(tracing_subscriber::registry().with(printer())).is_ok()
 }
 
 /// The layer that [`enable`] installs, for use beside others.
-pub fn printer<S: Subscriber + for<'a> LookupSpan<'a>>() -> impl Layer<S> {
+#[cfg(feature = "subscriber")]
+pub fn printer<S: tracing::Subscriber + for<'a> LookupSpan<'a>>() -> impl Layer<S> {
     let ours = |about: &tracing::Metadata<'_>| {
         about.is_event() && (about.target() == TARGET || about.target().starts_with(env!("CARGO_CRATE_NAME")))
     };

@@ -1,4 +1,6 @@
 #![doc = include_str!("../README.md")]
+// Some of the core's functions serve only the file readers. The build with every feature finds code that is truly dead.
+#![cfg_attr(not(feature = "io"), allow(dead_code, unused_imports))]
 
 pub mod algebra;
 mod atomic_file;
@@ -15,6 +17,7 @@ mod expr;
 mod gpu;
 pub mod graph;
 mod host;
+#[cfg(feature = "io")]
 pub mod io;
 mod kernel;
 mod matrix;
@@ -31,7 +34,7 @@ pub use matrix::{AnyMatrix, Mask, Matrix, Tensor, Vector};
 pub use storage::{Format, Layout, MAX_DIMENSION};
 
 /// Makes the tests run the examples in the manual.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "io", feature = "sprs"))]
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/semirings.md")]
 #[doc = include_str!("../docs/graphs.md")]

@@ -10,6 +10,7 @@ use super::ids::{Ids, Names, renumber};
 use super::{Graph, Vertex, compressed, symmetric};
 use crate::algebra::{Equal, IsNan, Land, Min, Numeric, OffDiag};
 use crate::error::ensure;
+#[cfg(feature = "io")]
 use crate::io::{self, Content, EdgeRules, Weights};
 use crate::{Engine, Error, Format, Layout, Matrix, Result};
 
@@ -42,6 +43,7 @@ impl<'a, V: Into<Vertex<'a>>> From<(V, V, f64)> for Edge<'a> {
 }
 
 /// How a file becomes a graph.
+#[cfg(feature = "io")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Reading {
     /// By default an edge list is undirected, and a matrix is unless it differs from its transpose.
@@ -81,15 +83,19 @@ impl Display for Cleaning {
 
 impl Graph {
     /// Reads a matrix file or an edge list, with its weights. The ids of a Matrix Market file start at 1.
+    #[cfg(feature = "io")]
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         Self::read_with(path, Reading::default())
     }
 
     /// As [`read`](Self::read), with a say in how.
+    #[cfg(feature = "io")]
     pub fn read_with(path: impl AsRef<Path>, Reading { direction, weights, rules }: Reading) -> Result<Self> {
         let graph = match io::read(&path, rules, weights)? {
-            Content::Matrix { matrix, first, repeats } => Self::of_matrix(&matrix, first, direction, weights)
-                .map(|graph| Self { cleaning: Cleaning { repeats, ..graph.cleaning }, ..graph }),
+            Content::Matrix { matrix, first, repeats } => {
+                Self::of_matrix(&matrix, first, direction, weights != Weights::Ignored)
+                    .map(|graph| Self { cleaning: Cleaning { repeats, ..graph.cleaning }, ..graph })
+            }
             Content::Edges(io::EdgeList { sources, targets, weights, labels }) => {
                 let labels = labels.map(IndexSet::from_iter);
                 Self::of_lists([sources, targets], weights, labels, direction.unwrap_or(Direction::Undirected))
@@ -121,10 +127,11 @@ impl Graph {
     /// Every row of the square matrix is a vertex, and every entry an edge with its value as weight. A zero is one
     /// too, unless the matrix is full, which has no other way to show that there is no edge.
     pub fn from_matrix<T>(matrix: &Matrix<T>, direction: Direction) -> Result<Self> {
-        Self::of_matrix(matrix, 0, Some(direction), Weights::Read)
+        Self::of_matrix(matrix, 0, Some(direction), true)
     }
 
     /// As [`from_matrix`](Self::from_matrix).
+    #[cfg(feature = "sprs")]
     pub fn from_sprs<T: Numeric, I: sprs::SpIndex, P: sprs::SpIndex>(
         matrix: &sprs::CsMatI<T, I, P>,
         direction: Direction,
@@ -184,12 +191,12 @@ impl Graph {
         Ok(graph)
     }
 
-    fn of_matrix<T>(matrix: &Matrix<T>, first: u64, direction: Option<Direction>, weights: Weights) -> Result<Self> {
+    fn of_matrix<T>(matrix: &Matrix<T>, first: u64, direction: Option<Direction>, is_weighted: bool) -> Result<Self> {
         let mut matrix = matrix.cast_to(matrix.element_type())?;
         if matrix.format() == Format::Full {
             matrix = matrix.mask(matrix.values()).eval(&Engine::host()?)?;
         }
-        let matrix = if weights == Weights::Ignored { matrix.filled(1.0).into() } else { matrix };
+        let matrix = if is_weighted { matrix } else { matrix.filled(1.0).into() };
         let ((rows, cols), ty) = (matrix.shape(), matrix.element_type());
         ensure_square((rows, cols))?;
         ensure!(ty.is_real(), "a graph needs real weights, and these are {ty}");

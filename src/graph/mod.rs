@@ -28,7 +28,9 @@ use std::fmt::{self, Debug};
 use std::sync::Arc;
 
 pub use betweenness::Sources;
-pub use build::{Cleaning, Direction, Edge, Reading};
+#[cfg(feature = "io")]
+pub use build::Reading;
+pub use build::{Cleaning, Direction, Edge};
 pub use components::Components;
 use ids::Ids;
 pub use ids::Vertex;

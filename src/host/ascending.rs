@@ -10,20 +10,32 @@ pub(crate) fn prefix_sums(counts: impl IntoIterator<Item = usize>) -> Vec<usize>
     std::iter::once(0).chain(totals).collect()
 }
 
-/// Numbers from 0 to `len` between which `work_before`, which ascends, grows by about `size`.
-pub(crate) fn balanced_cuts(len: usize, size: usize, work_before: impl Fn(usize) -> usize) -> Vec<usize> {
-    let next = |&start: &usize| {
-        let (mut low, mut high, goal) = (start + 1, len, work_before(start) + size);
+/// Cuts `0..len` into pieces of about `piece_work` each, and returns their bounds, from 0 to `len`. `work_before(k)` is
+/// the work of the items before `k`. Every piece has at least one item.
+pub(crate) fn balanced_cuts(len: usize, piece_work: usize, work_before: impl Fn(usize) -> usize) -> Vec<usize> {
+    let mut cuts = vec![0];
+    let mut start = 0;
+    while start < len {
+        // A binary search for the first end at which the piece has enough work.
+        let goal = work_before(start) + piece_work;
+        let mut low = start + 1;
+        let mut high = len;
         while low < high {
             let middle = low.midpoint(high);
-            (low, high) = if work_before(middle) < goal { (middle + 1, high) } else { (low, middle) };
+            if work_before(middle) < goal {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
-        (start < len).then_some(low)
-    };
-    std::iter::successors(Some(0), next).collect()
+        cuts.push(low);
+        start = low;
+    }
+    cuts
 }
 
-/// How many of the ascending `items` are below `key`, by steps that double from `reach`, and then by halving.
+/// How many of the ascending `items` are below `key`. The search looks `reach` items ahead, doubles that until it has
+/// passed the key, and then bisects.
 #[inline(always)]
 pub(crate) fn gallop<T: Copy + Ord>(items: &[T], key: T, mut reach: usize) -> usize {
     while items.get(reach).is_some_and(|&item| item < key) {

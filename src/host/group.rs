@@ -1,95 +1,127 @@
 //! A parallel, stable counting sort: the core of building, transposing and regrouping.
+//!
+//! Each thread counts the keys of its part of the items. A prefix sum over all the counts gives every thread its own
+//! first position in every group, and the threads then scatter their items.
 
 use std::ops::{AddAssign, Range};
 
 use bytemuck::Pod;
 
-use super::{GRAIN, Items, SharedSlice, chunk_ranges, cleared, map_each, typed, with_same_size_type, zeroed};
+use super::{GRAIN, Items, SharedSlice, chunk_ranges, cleared, map_each, ranges, typed, with_same_size_type, zeroed};
 use crate::Result;
 
-/// With up to this many groups, the lines that are being written stay in the cache, and it pays to ask for each one's
-/// successor. With more, each is asked for this many items before it is needed.
+/// With up to this many groups, the cache line that each is writing stays in the cache, so its next line is prefetched.
 const CACHED_GROUPS: usize = 1 << 17;
+/// With more groups, an item's own line is prefetched this many items before it is written.
 const LOOK_AHEAD: usize = 16;
+const CACHE_LINE_BYTES: usize = 64;
+/// The items whose indices are listed at a time.
+const BATCH: usize = GRAIN / 8;
 
-/// Items in order of key, ties in their first order.
+/// Items in order of key, with ties in their first order.
 pub(crate) struct Grouped {
-    /// Group `g` has the places `offsets[g]..offsets[g + 1]`. They are `u64` if that was asked for, else `u32`.
+    /// Group `g` has the positions `offsets[g]..offsets[g + 1]`. They are `u64` if that was asked for, else `u32`.
     pub(crate) offsets: Items,
-    pub(crate) companions: Vec<u32>,
+    pub(crate) indices: Vec<u32>,
     pub(crate) values: Option<Items>,
 }
 
-/// What goes with each key.
+/// What moves with each key: an index, and perhaps a value.
 #[derive(Clone, Copy)]
-pub(crate) struct Cargo<'a> {
-    /// Lists a `u32` for each item in a range.
-    pub(crate) companions: &'a (dyn Fn(Range<usize>, &mut Vec<u32>) + Sync),
-    /// Values of `size` bytes; none if that is zero.
+pub(crate) struct Payload<'a> {
+    /// Fills the vector with the index of each item in a range.
+    pub(crate) list_indices: &'a (dyn Fn(Range<usize>, &mut Vec<u32>) + Sync),
     pub(crate) values: &'a [u8],
-    pub(crate) size: usize,
+    /// The bytes of a value, or zero if there are no values.
+    pub(crate) value_size: usize,
 }
 
-trait Count: Pod + Send + Sync + AddAssign + From<u8> + Into<u64> {}
+trait Offset: Pod + Send + Sync + AddAssign + From<u8> + Into<u64> {}
 
-impl Count for u32 {}
-impl Count for u64 {}
+impl Offset for u32 {}
+impl Offset for u64 {}
 
-/// Orders items by their `keys`, all below `groups`. The offsets are `u64` if `wide`.
-pub(crate) fn group(keys: &[u32], groups: usize, wide: bool, cargo: Cargo<'_>) -> Result<Grouped> {
-    if wide { group_with::<u64>(keys, groups, cargo) } else { group_with::<u32>(keys, groups, cargo) }
+/// One thread's items.
+struct Part<N> {
+    items: Range<usize>,
+    /// For each group, first how many of these items it has, and then the position of the next one.
+    cursors: Vec<N>,
 }
 
-fn group_with<N: Count>(keys: &[u32], groups: usize, cargo: Cargo<'_>) -> Result<Grouped> {
-    // Each part has a counter for every group, so parts are only added while the items outnumber those.
-    let (len, size) = (keys.len(), cargo.size);
-    let part_count = (len / GRAIN.max(groups)).clamp(1, rayon::current_num_threads());
-    let counted = map_each(chunk_ranges(len, len.div_ceil(part_count).max(1)), |range| {
-        let mut counts = zeroed::<N>(groups)?;
-        keys[range.clone()].iter().for_each(|&key| counts[key as usize] += 1.into());
-        Ok((range, counts))
-    });
-    let mut parts = counted.into_iter().collect::<Result<Vec<_>>>()?;
-    let (mut offsets, mut total) = (zeroed::<N>(groups + 1)?, N::from(0));
+/// Orders items by their `keys`, which are all below `groups`.
+pub(crate) fn group(keys: &[u32], groups: usize, wide_offsets: bool, payload: Payload<'_>) -> Result<Grouped> {
+    if wide_offsets { group_with::<u64>(keys, groups, payload) } else { group_with::<u32>(keys, groups, payload) }
+}
+
+fn group_with<N: Offset>(keys: &[u32], groups: usize, payload: Payload<'_>) -> Result<Grouped> {
+    let mut parts = count::<N>(keys, groups)?;
+    let mut offsets = zeroed::<N>(groups + 1)?;
+    let mut total = N::from(0);
     for group in 0..groups {
-        for (_, counts) in &mut parts {
-            total += std::mem::replace(&mut counts[group], total);
+        for part in &mut parts {
+            let count = std::mem::replace(&mut part.cursors[group], total);
+            total += count;
         }
         offsets[group + 1] = total;
     }
 
-    let (mut companions, mut values) = (cleared::<u32>(len)?, Items::cleared(size, len)?);
-    let out = (SharedSlice::new(&mut companions), SharedSlice::new(values.bytes_mut()));
-    map_each(
-        parts,
-        |(range, mut next)| with_same_size_type!(size.max(1), C => deal::<N, C>(keys, range, &mut next, cargo, (out.0, out.1.cast()))),
-    );
-    Ok(Grouped { offsets: offsets.into(), companions, values: (size > 0).then_some(values) })
+    let size = payload.value_size;
+    let mut indices = cleared::<u32>(keys.len())?;
+    let mut values = Items::cleared(size, keys.len())?;
+    let shared_indices = SharedSlice::new(&mut indices);
+    let shared_values = SharedSlice::new(values.bytes_mut());
+    map_each(parts, |mut part| {
+        with_same_size_type!(size.max(1), C => {
+            scatter::<N, C>(keys, part.items, &mut part.cursors, payload, shared_indices, shared_values.cast())
+        })
+    });
+    Ok(Grouped { offsets: offsets.into(), indices, values: (size > 0).then_some(values) })
 }
 
-/// Writes the items in `range` to the `next` places of their groups.
-fn deal<N: Count, C: Pod>(
+fn count<N: Offset>(keys: &[u32], groups: usize) -> Result<Vec<Part<N>>> {
+    // Each part has a counter for every group, so there are only as many parts as leave more items than counters.
+    let part_count = (keys.len() / GRAIN.max(groups)).clamp(1, rayon::current_num_threads());
+    let part_len = keys.len().div_ceil(part_count).max(1);
+    let parts = map_each(chunk_ranges(keys.len(), part_len), |items| {
+        let mut counts = zeroed::<N>(groups)?;
+        for &key in &keys[items.clone()] {
+            counts[key as usize] += 1.into();
+        }
+        Ok(Part { items, cursors: counts })
+    });
+    parts.into_iter().collect()
+}
+
+/// Writes each of `items` at its group's cursor, and moves that on.
+fn scatter<N: Offset, C: Pod>(
     keys: &[u32],
-    range: Range<usize>,
-    next: &mut [N],
-    cargo: Cargo<'_>,
-    (companions, values): (SharedSlice<'_, u32>, SharedSlice<'_, C>),
+    items: Range<usize>,
+    cursors: &mut [N],
+    payload: Payload<'_>,
+    out_indices: SharedSlice<'_, u32>,
+    out_values: SharedSlice<'_, C>,
 ) {
-    let (mut listed, own_values, cached) = (Vec::new(), typed::<C>(cargo.values), next.len() <= CACHED_GROUPS);
-    for start in range.clone().step_by(GRAIN / 8) {
-        (cargo.companions)(start..range.end.min(start + GRAIN / 8), &mut listed);
-        for ((&companion, &key), item) in listed.iter().zip(&keys[start..]).zip(start..) {
-            let place = next[key as usize].into() as usize;
-            next[key as usize] += 1.into();
-            let soon = match cached {
-                true => (place + 16, place + 64 / size_of::<C>()),
-                false => [next[*keys.get(item + LOOK_AHEAD).unwrap_or(&key) as usize].into() as usize; 2].into(),
+    let values = typed::<C>(payload.values);
+    let are_lines_cached = cursors.len() <= CACHED_GROUPS;
+    let mut indices = Vec::new();
+    for batch in ranges(items, BATCH) {
+        let start = batch.start;
+        (payload.list_indices)(batch, &mut indices);
+        for ((&index, &key), item) in indices.iter().zip(&keys[start..]).zip(start..) {
+            let position = cursors[key as usize].into() as usize;
+            cursors[key as usize] += 1.into();
+            let (index_ahead, value_ahead) = if are_lines_cached {
+                (position + CACHE_LINE_BYTES / size_of::<u32>(), position + CACHE_LINE_BYTES / size_of::<C>())
+            } else {
+                let key_ahead = *keys.get(item + LOOK_AHEAD).unwrap_or(&key);
+                let position_ahead = cursors[key_ahead as usize].into() as usize;
+                (position_ahead, position_ahead)
             };
-            companions.prefetch(soon.0);
-            companions.set(place, companion);
-            if let Some(&value) = own_values.get(item) {
-                values.prefetch(soon.1);
-                values.set(place, value);
+            out_indices.prefetch(index_ahead);
+            out_indices.set(position, index);
+            if let Some(&value) = values.get(item) {
+                out_values.prefetch(value_ahead);
+                out_values.set(position, value);
             }
         }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{NoUninit, cast_slice, cast_slice_mut};
 
-use super::memory::assemble_columns;
+use super::allocate::assemble_words;
 use super::simd::Cpu;
 use super::{typed, typed_mut, zeroed};
 use crate::Result;
@@ -31,11 +31,11 @@ pub(crate) enum Items {
     One(Vec<u8>),
     Two(Vec<u16>),
     Four(Vec<u32>),
-    /// Items of any size, and their bytes in all.
+    /// Items of any size in whole words, and how many of the bytes are theirs.
     Words(Vec<u64>, usize),
 }
 
-/// Nothing is copied unless `T` is aligned more loosely than that.
+/// The allocation is taken over if `T` has the alignment that `Items` promises, and is copied otherwise.
 impl<T: NoUninit> From<Vec<T>> for Items {
     fn from(items: Vec<T>) -> Self {
         fn adopt<T: NoUninit, Word: bytemuck::Pod>(items: Vec<T>) -> Vec<Word> {
@@ -63,17 +63,20 @@ impl Items {
         Ok(items)
     }
 
-    /// Arrays with `sizes` bytes for each of the last bound's places, which may be zero. `write(workspace, k, parts)`
-    /// makes their parts from `bounds[k]` to `bounds[k + 1]` of zeros, in parallel, and what it returns is kept.
+    /// Builds `N` arrays of equally many items in parallel. An item of array `n` has `sizes[n]` bytes, which may be zero.
+    ///
+    /// `write(workspace, k, parts)` gets each array's items from `bounds[k]` to `bounds[k + 1]` as zeros, and sets them.
+    /// What it returns for each `k` is returned beside the arrays.
     pub(crate) fn assemble<const N: usize, Space: Send, Out: Send>(
         sizes: [usize; N],
         bounds: &[usize],
         workspace: impl Fn() -> Space + Sync,
         write: impl Fn(&mut Space, usize, [&mut [u8]; N]) -> Out + Sync,
     ) -> Result<([Self; N], Vec<Out>)> {
-        let (columns, outs) = assemble_columns(sizes, bounds, workspace, write)?;
-        let mut bytes = sizes.into_iter().map(|size| size * bounds[bounds.len() - 1]);
-        Ok((columns.map(|words| Self::Words(words, bytes.next().unwrap_or(0))), outs))
+        let len = bounds[bounds.len() - 1];
+        let (mut words, outs) = assemble_words(sizes, bounds, workspace, write)?;
+        let arrays = std::array::from_fn(|array| Self::Words(std::mem::take(&mut words[array]), len * sizes[array]));
+        Ok((arrays, outs))
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -128,7 +131,9 @@ pub(crate) fn fill(item: &[u8], out: &mut [u8]) {
     with_same_size_type!(item.len(), C => typed_mut::<C>(out).fill(bytemuck::pod_read_unaligned(item)))
 }
 
-/// Fills `out` with these runs of `items`. A short one is copied in whole blocks, and the next overwrites the excess.
+/// Fills `out` with these runs of `items`, one after another.
+///
+/// A short run is copied in whole blocks, which needs no call of `memcpy`. The next run overwrites the excess.
 #[inline(always)]
 pub(crate) fn copy_runs(cpu: Cpu, runs: impl Iterator<Item = Range<usize>>, size: usize, items: &[u8], out: &mut [u8]) {
     const BLOCK: usize = 64;
@@ -136,13 +141,15 @@ pub(crate) fn copy_runs(cpu: Cpu, runs: impl Iterator<Item = Range<usize>>, size
         #[inline(always)]
         || {
             let mut filled = 0;
-            for (start, len) in runs.map(|run| (run.start * size, run.len() * size)) {
+            for run in runs {
+                let start = run.start * size;
+                let len = run.len() * size;
                 match (items.get(start..start + len + BLOCK), out.get_mut(filled..filled + len + BLOCK)) {
                     (Some(from), Some(to)) if len <= 4 * BLOCK => {
                         to[..BLOCK].copy_from_slice(&from[..BLOCK]);
-                        (BLOCK..len)
-                            .step_by(BLOCK)
-                            .for_each(|at| to[at..at + BLOCK].copy_from_slice(&from[at..at + BLOCK]));
+                        for at in (BLOCK..len).step_by(BLOCK) {
+                            to[at..at + BLOCK].copy_from_slice(&from[at..at + BLOCK]);
+                        }
                     }
                     _ => out[filled..filled + len].copy_from_slice(&items[start..start + len]),
                 }
@@ -152,13 +159,13 @@ pub(crate) fn copy_runs(cpu: Cpu, runs: impl Iterator<Item = Range<usize>>, size
     )
 }
 
-/// How many of some flags, as bytes, are set. There are fewer than 2^32.
+/// How many of the flags are set. Each is a byte that holds 0 or 1, and there are fewer than 2^32.
 #[inline]
 pub(crate) fn count_set(flags: &[u8]) -> usize {
     flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize
 }
 
-/// Fills `out` with every `step`-th of `items`; with a step of zero, the first.
+/// Fills `out` with every `step`-th of `items`. A step of zero repeats the first item.
 #[inline]
 pub(crate) fn copy_strided<C: Copy>(items: &[C], step: usize, out: &mut [C]) {
     match step {

@@ -11,7 +11,7 @@ use crate::Result;
 /// Items in one piece of a streaming loop: about 20 us of work, which is what waking a thread costs.
 pub(crate) const GRAIN: usize = 1 << 15;
 
-/// What the crate's locks guard stays valid if a holder panics.
+/// Locks a mutex even if a thread panicked while it held it. What this crate's locks guard stays valid when that happens.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -44,33 +44,47 @@ pub(crate) fn map_each_with<Piece: Send, Space: Send, Out: Send>(
     workspace: impl Fn() -> Space + Sync,
     work: impl Fn(&mut Space, Piece) -> Out + Sync,
 ) -> Vec<Out> {
-    let cells: Vec<_> = pieces.into_iter().map(|piece| Mutex::new((Some(piece), None))).collect();
-    share(cells.len(), &|indices| {
+    let tasks: Vec<_> = pieces.into_iter().map(|piece| Mutex::new(Task { piece: Some(piece), out: None })).collect();
+    distribute(tasks.len(), &|numbers| {
         let mut space = None;
-        for index in indices {
-            let (piece, out) = &mut *lock(&cells[index]);
-            *out = piece.take().map(|piece| work(space.get_or_insert_with(&workspace), piece));
+        for number in numbers {
+            let mut task = lock(&tasks[number]);
+            if let Some(piece) = task.piece.take() {
+                task.out = Some(work(space.get_or_insert_with(&workspace), piece));
+            }
         }
     });
-    cells.into_iter().filter_map(|cell| cell.into_inner().ok()?.1).collect()
+    tasks.into_iter().filter_map(|task| task.into_inner().ok()?.out).collect()
+}
+
+/// A piece of work until a thread takes it, and then its result.
+struct Task<Piece, Out> {
+    piece: Option<Piece>,
+    out: Option<Out>,
 }
 
 /// Calls `work` once on each thread, with the numbers below `count` that fall to it. It is not generic, so that rayon's
 /// machinery is compiled once.
-fn share(count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync)) {
+fn distribute(count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync)) {
     let threads = if count < 2 { 1 } else { count.min(rayon::current_num_threads()) };
     if threads == 1 {
         return work(&mut (0..count));
     }
-    let runs: Vec<_> = (0..threads).map(|k| Mutex::new(k * count / threads..(k + 1) * count / threads)).collect();
-    let take_part = |own: usize| {
-        let run = |k: usize| lock(&runs[k % threads]);
-        let others = (own + 1..own + threads).flat_map(|other| std::iter::from_fn(move || run(other).next_back()));
-        work(&mut std::iter::from_fn(|| run(own).next()).chain(others))
+    let first_of = |thread: usize| thread * count / threads;
+    let queues: Vec<_> = (0..threads).map(|thread| Mutex::new(first_of(thread)..first_of(thread + 1))).collect();
+    let run_thread = |thread: usize| {
+        let queue = |owner: usize| lock(&queues[owner % threads]);
+        // A thread takes from the front of its own queue, and then steals from the back of each other one.
+        let assigned = std::iter::from_fn(|| queue(thread).next());
+        let victims = thread + 1..thread + threads;
+        let stolen = victims.flat_map(|victim| std::iter::from_fn(move || queue(victim).next_back()));
+        work(&mut assigned.chain(stolen))
     };
     rayon::in_place_scope(|scope| {
-        (1..threads).for_each(|own| scope.spawn(move |_| take_part(own)));
-        take_part(0)
+        for thread in 1..threads {
+            scope.spawn(move |_| run_thread(thread));
+        }
+        run_thread(0)
     })
 }
 
@@ -79,14 +93,14 @@ pub(crate) fn tabulate<T: Zeroable + Send>(len: usize, item: impl Fn(usize) -> T
     in_pieces(len, &|start, places| places.iter_mut().zip(start..).for_each(|(place, index)| *place = item(index)))
 }
 
-/// The vector that `write(start, piece)` makes of zeros, piece by piece in parallel.
+/// Builds a vector in parallel. `write(start, piece)` gets the items from `start` on as zeros, and sets them.
 pub(crate) fn in_pieces<T: Zeroable + Send>(len: usize, write: &(dyn Fn(usize, &mut [T]) + Sync)) -> Result<Vec<T>> {
     let bounds = piece_bounds(len);
     assemble(&bounds, &|k, piece| write(bounds[k], piece))
 }
 
-/// Where the pieces of a streaming loop begin, and then `len`. They grow if they must, so that an absurd length fails
-/// at its own allocation.
+/// Where the pieces of a streaming loop begin, and then `len`. There are at most about a million, so that for an absurd
+/// length it is the data's allocation that fails, with an error, and not this one.
 pub(crate) fn piece_bounds(len: usize) -> Vec<usize> {
     (0..len).step_by(GRAIN.max(len >> 20)).chain([len]).collect()
 }

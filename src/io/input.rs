@@ -22,6 +22,7 @@ pub(super) struct MatrixFile {
 }
 
 /// A matrix, or what the caller made of an edge list.
+#[allow(clippy::large_enum_variant, reason = "there is one for each file")]
 pub(super) enum Parsed<Edges> {
     Matrix(MatrixFile),
     Edges(Edges),
@@ -103,7 +104,7 @@ impl<Edges> Reader<'_, Edges> {
             _ if matches!(extension(self.name).as_str(), "npz" | "npy") => {
                 Err(bad_content("it does not begin as a NumPy file does"))
             }
-            Container::Gzip => self.read_text(Box::new(flate2::read::MultiGzDecoder::new(bytes)), None),
+            Container::Gzip => self.read_text(Box::new(super::deflate::Decoder::gzip(bytes)), None),
             Container::Zstd => self.read_text(Box::new(zstd::Decoder::new(bytes).map_err(system_error)?), None),
             Container::Plain => self.read_text(Box::new(bytes), size),
         }

@@ -4,6 +4,7 @@
 //! `-` is standard output. See docs/formats.md.
 
 mod collect;
+mod deflate;
 mod destination;
 mod edge_layout;
 mod edges;

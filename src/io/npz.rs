@@ -3,8 +3,9 @@
 use std::io::{Read, Seek};
 use std::ops::Range;
 
-use zip::ZipArchive;
+use zip::{CompressionMethod, ZipArchive};
 
+use super::deflate::Decoder;
 use super::npy::{Npy, matrix_shape};
 use super::{Share, bad_content, ensure_content};
 use crate::algebra::{Dynamic, Operator, Type};
@@ -51,7 +52,7 @@ impl<R: Read + Seek> Archive<R> {
         let Data { values, kept, nnz, combine } = self.data()?;
         let rows;
         let cols;
-        if self.has("coords") || is_vector {
+        if self.index_of("coords").is_some() || is_vector {
             // This array has the indices of every entry along one axis, and then those along the next.
             let axes = if is_vector { 1 } else { 2 };
             let len = self.len("coords")?;
@@ -103,8 +104,8 @@ impl<R: Read + Seek> Archive<R> {
         Ok(Data { values, kept, nnz, combine })
     }
 
-    fn has(&self, name: &str) -> bool {
-        self.zip.index_for_name(&format!("{name}.npy")).is_some()
+    fn index_of(&self, name: &str) -> Option<usize> {
+        self.zip.index_for_name(&format!("{name}.npy"))
     }
 
     fn len(&mut self, name: &str) -> Result<u64> {
@@ -130,13 +131,20 @@ impl<R: Read + Seek> Archive<R> {
 
     /// Opens the array of this name for `read`, and names it in any fault of its content.
     fn member<Out>(&mut self, name: &str, read: impl FnOnce(Npy<&mut dyn Read>) -> Result<Out>) -> Result<Out> {
-        ensure_content!(
-            self.has(name),
-            "the archive has no array {name:?}; unpack it, unless scipy.sparse.save_npz wrote it"
-        );
-        let mut file = self.zip.by_name(&format!("{name}.npy")).map_err(bad_content)?;
-        let size = file.size();
-        match Npy::open(&mut file as &mut dyn Read, size).and_then(read) {
+        let Some(index) = self.index_of(name) else {
+            let advice = "unpack it, unless scipy.sparse.save_npz wrote it";
+            return Err(bad_content(format!("the archive has no array {name:?}; {advice}")));
+        };
+        let raw = self.zip.by_index_raw(index).map_err(bad_content)?;
+        let size = raw.size();
+        let mut bytes: Box<dyn Read> = if raw.compression() == CompressionMethod::DEFLATE && !raw.encrypted() {
+            let crc = raw.crc32();
+            Box::new(Decoder::zip_member(raw, crc))
+        } else {
+            drop(raw);
+            Box::new(self.zip.by_index(index).map_err(bad_content)?)
+        };
+        match Npy::open(&mut bytes as &mut dyn Read, size).and_then(read) {
             Err(Error::File { cause, .. }) => Err(bad_content(format!("array {name:?}: {cause}"))),
             outcome => outcome,
         }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use zip::ZipWriter;
 
+use super::deflate::GzipEncoder;
 use super::destination::{Destination, Sink};
 use super::{extension, market_write, npy_write, npz_write, system_error};
 use crate::algebra::Numeric;
@@ -37,9 +38,9 @@ impl FileFormat {
         match self {
             Self::Market => market_write::write(matrix, sink.writer()),
             Self::MarketGzip => {
-                let mut encoder = flate2::write::GzEncoder::new(sink.writer(), flate2::Compression::fast());
+                let mut encoder = GzipEncoder::new(sink.writer());
                 market_write::write(matrix, &mut encoder)?;
-                encoder.try_finish().map_err(system_error)
+                encoder.finish().map_err(system_error)
             }
             Self::MarketZstd => {
                 let mut encoder = zstd::Encoder::new(sink.writer(), ZSTD_LEVEL).map_err(system_error)?;

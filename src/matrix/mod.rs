@@ -3,6 +3,8 @@
 mod mask;
 mod matrix_methods;
 mod serial;
+mod serial_values;
+#[cfg(feature = "sprs")]
 mod sprs;
 mod tensor;
 mod vector_methods;

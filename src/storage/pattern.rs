@@ -33,8 +33,13 @@ impl Pattern {
         let (offset, ty) = (offset_type(keys.len()), values.ty());
         let (size, bytes) =
             values.each().map_or(Ok((0, &[][..])), |array| array.bytes().map(|bytes| (ty.size(), bytes)))?;
-        let grouped = host::group(keys, groups, offset == Type::U64, host::Cargo { companions, values: bytes, size })?;
-        let pattern = Self { offsets: Array::new(offset, grouped.offsets), indices: grouped.companions.into() };
+        let grouped = host::group(
+            keys,
+            groups,
+            offset == Type::U64,
+            host::Payload { list_indices: companions, values: bytes, value_size: size },
+        )?;
+        let pattern = Self { offsets: Array::new(offset, grouped.offsets), indices: grouped.indices.into() };
         Ok((pattern, grouped.values.map_or_else(|| values.clone(), |items| Values::Each(Array::new(ty, items)))))
     }
 

@@ -13,7 +13,10 @@ mod dense;
 mod distributed;
 mod expressions;
 mod files;
+mod float_gemm;
 mod graphs;
+#[cfg(feature = "cli")]
+mod limits;
 mod maps;
 mod math;
 mod matrix;
@@ -26,6 +29,7 @@ mod prepared;
 mod product;
 mod records;
 mod reference;
+mod stored;
 mod support;
 mod tiles;
 mod types;

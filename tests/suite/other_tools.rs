@@ -45,3 +45,29 @@ fn a_sparse_array_of_one_dimension_is_a_column() {
     let error = io::read_matrix(fixture("scipy/three_dimensions.npz")).unwrap_err();
     assert!(matches!(&error, maskmul::Error::File { cause, .. } if cause.contains("3 dimensions")), "{error}");
 }
+
+#[test]
+fn gzip_reads_what_is_written_and_what_it_joins_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    let matrix = "kron10".parse::<maskmul::graph::Workload>().unwrap().matrix().unwrap();
+    io::write(&matrix, path("m.mtx.gz")).unwrap();
+    let script = "gunzip m.mtx.gz && (head -c 5000 m.mtx | gzip; tail -c +5001 m.mtx | gzip) > joined.mtx.gz";
+    assert!(std::process::Command::new("sh").args(["-c", script]).current_dir(&folder).status().unwrap().success());
+    let back = io::read_matrix(path("joined.mtx.gz")).unwrap().cast::<f64>().unwrap();
+    assert_eq!(back.to_triples().unwrap(), matrix.to_triples().unwrap());
+}
+
+#[test]
+fn a_changed_byte_in_a_compressed_archive_is_noticed_or_harmless() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let whole = std::fs::read(fixture("scipy/vector_csr.npz")).unwrap();
+    for place in 0..whole.len() {
+        let mut changed = whole.clone();
+        changed[place] ^= 4;
+        std::fs::write(&file, changed).unwrap();
+        if let Ok(column) = io::read_matrix(&file) {
+            assert_eq!(column.cast::<f64>().unwrap().to_triples().unwrap(), [(1, 0, 1.5), (4, 0, 2.0)], "{place}");
+        }
+    }
+}

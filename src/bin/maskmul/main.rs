@@ -14,6 +14,7 @@ mod report;
 mod spy;
 mod summary;
 mod table;
+mod timeline;
 mod timing;
 
 use std::io::{ErrorKind, Write};

@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use super::blas;
 use crate::Result;
 use crate::algebra::{DynSemiring, Scalar, Tile, Type};
 use crate::host::simd::Cpu;
@@ -38,6 +37,11 @@ pub(super) struct Product<'a> {
     pub(super) leading: usize,
 }
 
+/// Whether faer computes this product. Without the feature `faer`, floats take the kernel in this file too.
+pub(super) fn uses_faer(job: &Gemm) -> bool {
+    cfg!(feature = "faer") && job.is_blas()
+}
+
 pub(super) fn gemm(cpu: Cpu, job: &Gemm, arrays: &[Array], target: &StridedLayout, out: &mut [u8]) -> Result<()> {
     let ([batch, rows, cols, terms], ty, threads) = (job.sizes(), job.semiring.ty(), rayon::current_num_threads());
     let owners = job.operands.each_ref().map(|operand| operand.values(arrays));
@@ -55,7 +59,7 @@ pub(super) fn gemm(cpu: Cpu, job: &Gemm, arrays: &[Array], target: &StridedLayou
         Product { semiring: &job.semiring, operands, scales, sizes: [rows, cols, terms], leading: leading(target).1 }
     };
 
-    let band = match job.is_blas() {
+    let band = match uses_faer(job) {
         true => rows,
         false => {
             let bands = rows.div_ceil(BLOCK_ROWS).next_multiple_of(threads.div_ceil(batch));
@@ -68,7 +72,7 @@ pub(super) fn gemm(cpu: Cpu, job: &Gemm, arrays: &[Array], target: &StridedLayou
     };
     let (bands, each) = (rows.div_ceil(band), (PIECE_TERMS / (band * cols * terms)).max(1));
     let first_byte = |unit: usize| start(target, unit / bands) + unit % bands * band * target.strides[1] * size;
-    let one_by_one = job.is_blas() && batch < threads;
+    let one_by_one = uses_faer(job) && batch < threads;
     let pieces = host::chunk_ranges(batch * bands, if one_by_one { batch } else { each });
     let bounds: Vec<usize> =
         [0].into_iter().chain(pieces[1..].iter().map(|piece| first_byte(piece.start))).chain([out.len()]).collect();
@@ -77,10 +81,12 @@ pub(super) fn gemm(cpu: Cpu, job: &Gemm, arrays: &[Array], target: &StridedLayou
         for unit in units {
             let (product, out, first) =
                 (product(unit / bands), &mut part[first_byte(unit) - skipped..], unit % bands * band);
-            match job.is_blas() {
-                true => blas::multiply(&product, out, one_by_one),
-                false => product.multiply_band(cpu, first..rows.min(first + band), rooms, out),
+            #[cfg(feature = "faer")]
+            if uses_faer(job) {
+                super::blas::multiply(&product, out, one_by_one);
+                continue;
             }
+            product.multiply_band(cpu, first..rows.min(first + band), rooms, out);
         }
     });
     Ok(())
@@ -167,6 +173,11 @@ impl Product<'_> {
         let Some([alpha, beta]) = self.scales else { return places.copy_from_slice(sums) };
         let (DynSemiring { add, multiply, .. }, len) = (self.semiring, sums.len());
         let (spread, (new, old)) = (first.take(len), second.take(2 * len).split_at_mut(len));
+        // As in BLAS, a beta of zero means that the old values are not read, so a NaN among them does not spread.
+        if !beta.is_true() {
+            host::fill(alpha.bytes(), spread);
+            return (multiply.each)(places, [spread, sums], [&[]; 2]);
+        }
         for (scale, values, scaled) in [(alpha, sums, &mut *new), (beta, &*places, &mut *old)] {
             host::fill(scale.bytes(), spread);
             (multiply.each)(scaled, [spread, values], [&[]; 2]);

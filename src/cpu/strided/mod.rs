@@ -1,5 +1,6 @@
 //! Jobs on N-dimensional arrays.
 
+#[cfg(feature = "faer")]
 mod blas;
 mod folds;
 mod gemm;
@@ -18,7 +19,7 @@ pub(crate) fn run_strided(cpu: Cpu, job: &Job, arrays: &[Array], target: &Stride
             burble::timed("fold", job.values.frame.len(), "values", || folds::folds(job, arrays, target, out))
         }
         Job::Gemm(job) => {
-            let name = if job.is_blas() { "gemm, by faer" } else { "gemm" };
+            let name = if gemm::uses_faer(job) { "gemm, by faer" } else { "gemm" };
             burble::timed(name, job.sizes().iter().product(), "terms", || gemm::gemm(cpu, job, arrays, target, out))
         }
     }
