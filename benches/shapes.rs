@@ -85,7 +85,7 @@ fn shapes(gpu: &Engine, cpu: &Engine) -> Result<()> {
         .eval(cpu)?;
     let shorter = thin
         .iter()?
-        .map(|(row, col, _)| Ok(degrees.get(row, 0)?.min(degrees.get(col, 0)?).unwrap_or(0)))
+        .map(|(row, col, _)| Ok(degrees.get(row, 0)?.min(degrees.get(col, 0)?).unwrap_or(0) as u64))
         .sum::<Result<u64>>()?;
     row("kron19 under a mask 1000 times sparser", &kron, &kron.t(), &thin, times, shorter)?;
 
