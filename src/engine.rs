@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use crate::device::{self, Device, GpuInfo};
+use crate::device::{Compiler, Device, GpuChoice, GpuInfo};
 use crate::error::ensure;
 use crate::host::simd::{Cpu, Simd};
 use crate::{Error, Result};
@@ -47,7 +47,7 @@ impl FromStr for Backend {
 #[must_use]
 pub struct EngineBuilder {
     backend: Backend,
-    gpu: usize,
+    gpu: GpuChoice,
     threads: Option<usize>,
     simd: Option<Simd>,
     memory_limit: Option<u64>,
@@ -60,9 +60,15 @@ impl EngineBuilder {
         Self { backend, ..self }
     }
 
-    /// Which of the visible GPUs to use, from 0. Past the last, the count starts again.
+    /// Which of the visible GPUs to use, from 0. If the machine has GPUs but not this one, [`Self::build`] fails with
+    /// [`Error::NoSuchGpu`].
     pub fn gpu(self, number: usize) -> Self {
-        Self { gpu: number, ..self }
+        Self { gpu: GpuChoice::Numbered(number), ..self }
+    }
+
+    /// Lets several workers, numbered from 0, take the visible GPUs in turn: past the last GPU, the count starts again.
+    pub fn gpu_in_turn(self, worker: usize) -> Self {
+        Self { gpu: GpuChoice::InTurn(worker), ..self }
     }
 
     /// Gives the engine this many threads of its own. By default it uses rayon's current pool.
@@ -98,6 +104,9 @@ impl EngineBuilder {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
             pool.map_err(|cause| Error::Invalid(format!("{threads} threads cannot be started: {cause}")))
         });
+        if self.backend != Backend::Cpu {
+            self.gpu.check()?;
+        }
         let (device, forgone_nanoseconds, used_gpu, gpu_failed) = Default::default();
         let engine =
             Engine { pool: pool.transpose()?, cpu, settings: self, device, forgone_nanoseconds, used_gpu, gpu_failed };
@@ -170,19 +179,28 @@ impl Engine {
         self.device().map(Device::info)
     }
 
-    /// The major and minor version of NVRTC, or what is missing and how to install it.
+    /// As [`Self::gpu`], and also compiles a small kernel, runs it and checks its result.
+    pub fn test_gpu(&self) -> Result<&GpuInfo> {
+        let device = self.device()?;
+        device.test()?;
+        Ok(device.info())
+    }
+
+    /// The major and minor version of the NVRTC that suits the first GPU, or what is missing and how to install it.
+    /// With no GPU, any NVRTC suits.
     pub fn compiler_version() -> Result<(i32, i32)> {
-        device::compiler_version()
+        let version = Compiler::default_version()?;
+        Ok((version.major, version.minor))
     }
 
     /// The bytes that matrices and running operations hold on this engine's GPU.
     pub fn gpu_memory(&self) -> u64 {
-        self.started_device().and_then(Result::ok).map_or(0, |device| device.memory()[0])
+        self.started_device().and_then(Result::ok).map_or(0, Device::memory_in_use)
     }
 
     /// The most bytes that this engine has had allocated on the GPU at once.
     pub fn peak_gpu_memory(&self) -> u64 {
-        self.started_device().and_then(Result::ok).map_or(0, |device| device.memory()[1])
+        self.started_device().and_then(Result::ok).map_or(0, Device::peak_memory)
     }
 
     pub(crate) fn memory_limit(&self) -> Option<u64> {

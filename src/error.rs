@@ -92,6 +92,22 @@ pub enum Error {
     /// The GPU cannot be used on this machine; the text says what to install.
     #[error("no usable GPU: {0}")]
     NoGpu(String),
+    /// The machine has GPUs, but not the one that was asked for.
+    #[error("there is no GPU {number}: this process sees {count}, numbered from 0")]
+    NoSuchGpu {
+        /// The number asked for.
+        number: usize,
+        /// How many GPUs are visible.
+        count: usize,
+    },
+    /// A matrix is resident on one GPU, and was given to an engine that uses another.
+    #[error("a matrix is on GPU {matrix}, and this engine uses GPU {engine}; build a copy of it for each")]
+    OnAnotherGpu {
+        /// The number of the GPU that holds the matrix.
+        matrix: usize,
+        /// The number of the engine's GPU.
+        engine: usize,
+    },
     /// The CUDA driver reported a failure.
     #[error("the GPU failed to {action}: {cause}")]
     Gpu {

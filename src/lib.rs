@@ -24,7 +24,7 @@ mod matrix;
 mod plan;
 mod storage;
 
-pub use device::{CachedKernel, GpuInfo, KernelCache};
+pub use device::{CachedKernel, GpuInfo, KernelCache, add_library_folder};
 pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
 pub use exec::Prepared;

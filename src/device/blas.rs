@@ -4,14 +4,15 @@
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
-use cudarc::cublas::sys::{
-    self, cublasComputeType_t as Compute, cublasOperation_t as Operation, cudaDataType_t as DataType,
-};
-
+use super::Queue;
 use super::context::{Context, Handle};
-use super::{Queue, lock};
+use super::launch::Label;
+use super::libraries::cublas::Cublas;
+use super::libraries::driver::Driver;
+use super::libraries::types;
 use crate::algebra::{Scalar, Type};
-use crate::{Error, Result, burble};
+use crate::host::lock;
+use crate::{Result, burble};
 
 /// The first of a batch of matrices on the device. Strides are counted in items.
 #[derive(Clone, Copy)]
@@ -32,26 +33,24 @@ pub(crate) struct BlasProduct {
 }
 
 pub(super) struct Blas {
-    handle: Mutex<Handle<sys::cublasHandle_t>>,
+    cublas: &'static Cublas,
+    handle: Mutex<Handle<types::cublasHandle_t>>,
     context: Arc<Context>,
 }
 
-fn check(status: sys::cublasStatus_t) -> Result<()> {
-    match status {
-        sys::cublasStatus_t::CUBLAS_STATUS_SUCCESS => Ok(()),
-        _ => Err(Error::Gpu { action: "multiply with cuBLAS", cause: format!("{status:?}") }),
-    }
-}
-
 impl Blas {
+    /// The first cuBLAS in the order of the search that starts on this GPU, whose context is the calling thread's.
     fn open(context: &Arc<Context>) -> Option<Self> {
-        let mut handle = std::ptr::null_mut();
-        // SAFETY: the call is made only if the library loads, and it writes the handle.
-        let opened = unsafe { sys::is_culib_present() && check(sys::cublasCreate_v2(&mut handle)).is_ok() };
-        if !opened {
-            burble::say!("  cuBLAS cannot be loaded, so floats take the kernel for any semiring");
+        for cublas in Cublas::each_for(Driver::get().ok()?.version) {
+            let mut handle = std::ptr::null_mut();
+            // SAFETY: the call writes the handle.
+            if unsafe { cublas.functions.cublasCreate_v2(&mut handle) }.check().is_ok() {
+                burble::say!("  cuBLAS: {}", cublas.path.display());
+                return Some(Self { cublas, handle: Mutex::new(Handle(handle)), context: context.clone() });
+            }
         }
-        opened.then(|| Self { handle: Mutex::new(Handle(handle)), context: context.clone() })
+        burble::say!("  cuBLAS cannot be loaded, so floats take the kernel for any semiring");
+        None
     }
 }
 
@@ -59,7 +58,7 @@ impl Drop for Blas {
     fn drop(&mut self) {
         if self.context.finish(self.context.stream).is_ok() {
             // SAFETY: none of its work is running, and the handle is ours.
-            unsafe { sys::cublasDestroy_v2(lock(&self.handle).0) };
+            unsafe { self.cublas.functions.cublasDestroy_v2(lock(&self.handle).0) };
         }
     }
 }
@@ -75,45 +74,43 @@ impl Queue<'_> {
         };
         // These kinds of computing never round to TF32.
         let (data, compute) = match scales[0].1.ty {
-            Type::F32 => (DataType::CUDA_R_32F, Compute::CUBLAS_COMPUTE_32F),
-            Type::C32 => (DataType::CUDA_C_32F, Compute::CUBLAS_COMPUTE_32F),
-            Type::F64 => (DataType::CUDA_R_64F, Compute::CUBLAS_COMPUTE_64F),
-            _ => (DataType::CUDA_C_64F, Compute::CUBLAS_COMPUTE_64F),
+            Type::F32 => (types::CUDA_R_32F, types::CUBLAS_COMPUTE_32F),
+            Type::C32 => (types::CUDA_C_32F, types::CUBLAS_COMPUTE_32F),
+            Type::F64 => (types::CUDA_R_64F, types::CUBLAS_COMPUTE_64F),
+            _ => (types::CUDA_C_64F, types::CUBLAS_COMPUTE_64F),
         };
         let (mode, values) = match scales[0].0 {
-            0 => (
-                sys::cublasPointerMode_t::CUBLAS_POINTER_MODE_HOST,
-                scales.map(|scale| bytemuck::cast::<_, [u128; 2]>(scale.1.words)),
-            ),
-            _ => (sys::cublasPointerMode_t::CUBLAS_POINTER_MODE_DEVICE, Default::default()),
+            0 => (types::CUBLAS_POINTER_MODE_HOST, scales.map(|scale| bytemuck::cast::<_, [u128; 2]>(scale.1.words))),
+            _ => (types::CUBLAS_POINTER_MODE_DEVICE, Default::default()),
         };
         let pointer = |address: u64| address as *mut c_void;
         let [alpha, beta] = [0, 1]
             .map(|k| if scales[k].0 == 0 { values[k].as_ptr().cast() } else { pointer(scales[k].0).cast_const() });
         // cuBLAS reads by column, so it is asked for C' = B' A'.
-        let [op_a, op_b] = [a, b].map(|own| if own.by_row { Operation::CUBLAS_OP_N } else { Operation::CUBLAS_OP_T });
+        let [op_a, op_b] = [a, b].map(|own| if own.by_row { types::CUBLAS_OP_N } else { types::CUBLAS_OP_T });
         let ([lda, ldb, ldc], strides) =
             ([a, b, c].map(|own| own.leading as i32), [a, b, c].map(|own| own.batch_stride as i64));
-        let ([a, b, c], any) = ([a, b, c].map(|own| pointer(own.address)), sys::cublasGemmAlgo_t::CUBLAS_GEMM_DFALT);
-        self.timed(("gemm, by cuBLAS", sizes.iter().product(), "terms"), &|stream| {
+        let ([a, b, c], any) = ([a, b, c].map(|own| pointer(own.address)), types::CUBLAS_GEMM_DEFAULT);
+        let cublas = &blas.cublas.functions;
+        self.submit(Label { name: "gemm, by cuBLAS", count: sizes.iter().product(), unit: "terms" }, &|stream| {
             let guard = lock(&blas.handle);
             // SAFETY: the lock keeps the handle to this thread, and the caller's matrices are as large as they say.
             #[rustfmt::skip]
             let status = unsafe {
-                check(sys::cublasSetStream_v2(guard.0, stream.0.cast()))?;
-                check(sys::cublasSetPointerMode_v2(guard.0, mode))?;
+                cublas.cublasSetStream_v2(guard.0, stream.0).check()?;
+                cublas.cublasSetPointerMode_v2(guard.0, mode).check()?;
                 match batch {
-                    1 => sys::cublasGemmEx(
+                    1 => cublas.cublasGemmEx(
                         guard.0, op_b, op_a, cols, rows, terms, alpha, b, data, ldb, a, data, lda, beta, c, data, ldc,
                         compute, any,
                     ),
-                    _ => sys::cublasGemmStridedBatchedEx(
+                    _ => cublas.cublasGemmStridedBatchedEx(
                         guard.0, op_b, op_a, cols, rows, terms, alpha, b, data, ldb, strides[1], a, data, lda, strides[0],
                         beta, c, data, ldc, strides[2], batch, compute, any,
                     ),
                 }
             };
-            check(status)
+            status.check()
         })
         .map(|()| true)
     }

@@ -1,11 +1,17 @@
-//! The CUDA driver and NVRTC, loaded at run time: memory, transfers, kernels and their cache.
+//! A GPU as the launchers see it: memory, transfers, and kernels that are compiled at run time and cached.
 
+mod allocator;
 mod blas;
 mod buffer;
 mod context;
+mod info;
 mod jit;
+mod lane;
 mod launch;
+mod libraries;
+mod queue;
 mod replay;
+mod report;
 mod transfer;
 
 use std::path::PathBuf;
@@ -13,30 +19,33 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use blas::{BlasMatrix, BlasProduct};
 pub(crate) use buffer::Buffer;
-pub use context::GpuInfo;
+pub(crate) use info::GpuChoice;
+pub use info::GpuInfo;
 pub use jit::{CachedKernel, KernelCache};
-pub(crate) use jit::{Module, Source, Template, compiler_version};
-pub(crate) use launch::{BLOCK, Launch, Queue};
+pub(crate) use jit::{Compiler, Module, Source, Template};
+pub(crate) use launch::{BLOCK, Launch};
+pub use libraries::add_library_folder;
+pub(crate) use queue::Queue;
 pub(crate) use replay::{Replay, Transfer};
 
 use crate::Result;
-use crate::host::lock;
 use context::Context;
 
 /// One GPU, with the kernels that have been loaded on it.
 pub(crate) struct Device {
     context: Arc<Context>,
     modules: jit::Modules,
+    /// cuBLAS once a product of floats has asked for it, or `None` if no cuBLAS suits this GPU.
     blas: OnceLock<Option<blas::Blas>>,
 }
 
 impl Device {
-    /// Opens a visible GPU. Its allocations never total more than `memory_limit` bytes.
-    pub(crate) fn open(number: usize, cache_dir: Option<PathBuf>, memory_limit: Option<u64>) -> Result<Self> {
-        let info = GpuInfo::numbered(number)?;
-        compiler_version()?;
-        let modules = jit::Modules::new(KernelCache::new(cache_dir), info.architecture());
-        Ok(Self { context: Arc::new(Context::open(info, memory_limit)?), modules, blas: OnceLock::new() })
+    /// Opens a GPU. Its allocations never total more than `memory_limit` bytes.
+    pub(crate) fn open(choice: GpuChoice, cache_dir: Option<PathBuf>, memory_limit: Option<u64>) -> Result<Self> {
+        let info = GpuInfo::of(choice)?;
+        let modules = jit::Modules::new(KernelCache::new(cache_dir), Compiler::for_gpu(&info)?);
+        let context = Arc::new(Context::open(info, memory_limit)?);
+        Ok(Self { context, modules, blas: OnceLock::new() })
     }
 
     pub(crate) fn info(&self) -> &GpuInfo {
@@ -48,8 +57,13 @@ impl Device {
         self.context.finish(self.context.stream)
     }
 
-    /// The bytes in use, and the most that have been.
-    pub(crate) fn memory(&self) -> [u64; 2] {
-        self.context.memory.figures()
+    /// The bytes that are allocated.
+    pub(crate) fn memory_in_use(&self) -> u64 {
+        self.context.allocator.used()
+    }
+
+    /// The most bytes that have been allocated at once.
+    pub(crate) fn peak_memory(&self) -> u64 {
+        self.context.allocator.peak()
     }
 }

@@ -5,9 +5,9 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::Arc;
 
-use cudarc::driver::sys;
-
-use super::context::{Context, Handle, check, fetch};
+use super::context::{Context, Handle, Stream};
+use super::libraries::driver::{cuda, fetch};
+use super::libraries::types;
 use super::{Device, Queue};
 use crate::Result;
 
@@ -17,11 +17,15 @@ const RECORD: &str = "record a pipeline";
 pub(crate) type Transfer = (u64, Range<usize>);
 
 pub(crate) struct Replay {
+    graph: Handle<types::CUgraphExec>,
+    stage: Stage,
+}
+
+/// The pinned memory that a graph copies from and to.
+struct Stage {
     context: Arc<Context>,
-    /// Pinned memory that the graph copies from and to.
-    stage: Handle<*mut c_void>,
+    start: Handle<*mut c_void>,
     bytes: usize,
-    graph: Option<Handle<sys::CUgraphExec>>,
 }
 
 impl Device {
@@ -33,41 +37,44 @@ impl Device {
         [inputs, outputs]: [&[Transfer]; 2],
         work: &dyn Fn(Queue<'_>) -> Result<()>,
     ) -> Result<Replay> {
-        work(self.queue()).and(self.finish())?;
-        // SAFETY: the call writes the pointer, to that many bytes.
-        let stage = unsafe {
-            let stage = fetch("pin host memory", |start| sys::cuMemHostAlloc(start, bytes.max(1), 0))?;
-            stage.cast::<u8>().write_bytes(0, bytes);
-            stage
-        };
-        let mut replay = Replay { context: self.context.clone(), stage: Handle(stage), bytes, graph: None };
-        // A stream of its own keeps other threads' work out of the recording.
+        let rehearsed = work(self.queue());
+        let finished = self.finish();
+        rehearsed.and(finished)?;
+        let stage = Stage::new(&self.context, bytes)?;
+        let graph = self.capture(&|stream| {
+            for (address, range) in inputs {
+                let source = stage.at(range);
+                // SAFETY: the range lies within the stage, and the caller answers for the address.
+                unsafe { cuda().cuMemcpyHtoDAsync_v2(*address, source, range.len(), stream.0) }.check(RECORD)?;
+            }
+            work(Queue { device: self, recording: Some(stream) })?;
+            for (address, range) in outputs {
+                let target = stage.at(range);
+                // SAFETY: the range lies within the stage, and the caller answers for the address.
+                unsafe { cuda().cuMemcpyDtoHAsync_v2(target, *address, range.len(), stream.0) }.check(RECORD)?;
+            }
+            Ok(())
+        })?;
+        Ok(Replay { graph, stage })
+    }
+
+    /// The graph of what `work` queues. It is given a stream of its own, which keeps other threads' work out.
+    fn capture(&self, work: &dyn Fn(Stream) -> Result<()>) -> Result<Handle<types::CUgraphExec>> {
         let stream = self.context.new_stream()?;
-        // SAFETY: the stream and the graph are made and destroyed here, and each copy lies within the stage.
+        let mode = types::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        // SAFETY: the stream and the graph are made and destroyed here, and each `fetch` is of a handle that is written.
         unsafe {
-            let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
-            let recorded = check(RECORD, sys::cuStreamBeginCapture_v2(stream.0, mode)).and_then(|()| {
-                for (address, range) in inputs {
-                    check(
-                        RECORD,
-                        sys::cuMemcpyHtoDAsync_v2(*address, stage.byte_add(range.start), range.len(), stream.0),
-                    )?;
-                }
-                work(Queue { device: self, recording: Some(stream) })?;
-                outputs.iter().try_for_each(|(address, range)| {
-                    check(
-                        RECORD,
-                        sys::cuMemcpyDtoHAsync_v2(stage.byte_add(range.start), *address, range.len(), stream.0),
-                    )
-                })
-            });
-            let built = fetch(RECORD, |graph| sys::cuStreamEndCapture(stream.0, graph)).and_then(|graph| {
-                let built = fetch(RECORD, |built| sys::cuGraphInstantiateWithFlags(built, graph, 0));
-                sys::cuGraphDestroy(graph);
-                built.map(|built| replay.graph = Some(Handle(built)))
-            });
-            sys::cuStreamDestroy_v2(stream.0);
-            recorded.and(built).map(|()| replay)
+            let recorded = cuda().cuStreamBeginCapture_v2(stream.0, mode).check(RECORD).and_then(|()| work(stream));
+            let graph = fetch(RECORD, |graph| cuda().cuStreamEndCapture(stream.0, graph));
+            cuda().cuStreamDestroy_v2(stream.0);
+            let graph = match graph {
+                Ok(graph) => graph,
+                Err(cause) => return recorded.and(Err(cause)),
+            };
+            let instantiate = |executable| cuda().cuGraphInstantiateWithFlags(executable, graph, 0);
+            let executable = recorded.and_then(|()| fetch(RECORD, instantiate));
+            cuda().cuGraphDestroy(graph);
+            executable.map(Handle)
         }
     }
 }
@@ -75,32 +82,59 @@ impl Device {
 impl Replay {
     pub(crate) fn stage(&self) -> &[u8] {
         // SAFETY: the stage has that many bytes, and the device uses it only during `run`.
-        unsafe { std::slice::from_raw_parts(self.stage.0.cast(), self.bytes) }
+        unsafe { std::slice::from_raw_parts(self.stage.start.0.cast(), self.stage.bytes) }
     }
 
     pub(crate) fn stage_mut(&mut self) -> &mut [u8] {
-        // SAFETY: as for `stage`.
-        unsafe { std::slice::from_raw_parts_mut(self.stage.0.cast(), self.bytes) }
+        // SAFETY: the stage has that many bytes, and the device uses it only during `run`.
+        unsafe { std::slice::from_raw_parts_mut(self.stage.start.0.cast(), self.stage.bytes) }
     }
 
     /// Replays the recording, and waits for it.
     pub(crate) fn run(&mut self) -> Result<()> {
-        let (context, graph) = (&self.context, self.graph.expect("it was recorded"));
+        let context = &self.stage.context;
         context.enter()?;
-        // SAFETY: the graph is ours; see `Device::record` for its addresses.
-        check("replay a pipeline", unsafe { sys::cuGraphLaunch(graph.0, context.stream.0) })
-            .and(context.finish(context.stream))
+        // SAFETY: the graph is ours, and the caller of `Device::record` answers for its addresses.
+        let launched = unsafe { cuda().cuGraphLaunch(self.graph.0, context.stream.0) }.check("replay a pipeline");
+        let finished = context.finish(context.stream);
+        launched.and(finished)
     }
 }
 
 impl Drop for Replay {
     fn drop(&mut self) {
+        if self.stage.context.enter().is_ok() {
+            // SAFETY: the graph is ours, and is not running.
+            unsafe { cuda().cuGraphExecDestroy(self.graph.0) };
+        }
+    }
+}
+
+impl Stage {
+    /// A stage of zeros.
+    fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
+        context.enter()?;
+        // SAFETY: the call writes a pointer to that many bytes.
+        let start = unsafe {
+            let start = fetch("pin host memory", |start| cuda().cuMemHostAlloc(start, bytes.max(1), 0))?;
+            start.cast::<u8>().write_bytes(0, bytes);
+            start
+        };
+        Ok(Self { context: context.clone(), start: Handle(start), bytes })
+    }
+
+    /// The start of a range, which must lie within the stage.
+    fn at(&self, range: &Range<usize>) -> *mut c_void {
+        assert!(range.end <= self.bytes);
+        self.start.0.wrapping_byte_add(range.start)
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
         if self.context.enter().is_ok() {
-            // SAFETY: the graph is not running, and both handles are ours.
-            unsafe {
-                self.graph.map(|graph| sys::cuGraphExecDestroy(graph.0));
-                sys::cuMemFreeHost(self.stage.0);
-            }
+            // SAFETY: the memory is ours, and no graph that uses it is running.
+            unsafe { cuda().cuMemFreeHost(self.start.0) };
         }
     }
 }

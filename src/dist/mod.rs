@@ -8,7 +8,7 @@
 //! use maskmul::dist::{DistMatrix, World};
 //!
 //! let world = World::start()?;
-//! let engine = Engine::builder().gpu(world.local_rank()).threads(world.threads()).build()?;
+//! let engine = Engine::builder().gpu_in_turn(world.local_rank()).threads(world.threads()).build()?;
 //! let l = DistMatrix::read(&world, "lower.mtx", Default::default())?;
 //! let wedges = l.mxm(&l.t(), Semiring::<u64>::new(Plus, Pair)).mask(l.structure());
 //! let triangles = wedges.reduce(Plus, &engine)?;
@@ -18,6 +18,7 @@
 //! # Ok::<(), maskmul::Error>(())
 //! ```
 
+mod cores;
 mod exchange;
 mod graph;
 mod matrix;

@@ -12,6 +12,7 @@ use mpi::request::WaitGuard;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
 
+use super::cores;
 use crate::{Error, Result, host};
 
 /// MPI counts in 31 bits, so a longer array goes as several messages.
@@ -20,8 +21,9 @@ const MESSAGE_BYTES: usize = 1 << 30;
 /// This process's place in an MPI job. Dropping it ends MPI, once the other ranks have dropped theirs.
 pub struct World {
     ranks: SimpleCommunicator,
-    /// This rank's number among those on its machine, and how many those are.
-    local: [usize; 2],
+    /// This rank's number among those on its machine.
+    local_rank: usize,
+    threads: usize,
     sent: Cell<u64>,
     /// The first rank that failed, and its message.
     failure: OnceCell<(usize, String)>,
@@ -30,12 +32,26 @@ pub struct World {
 
 impl World {
     /// Starts MPI, which a process can do only once. Without `mpirun`, the job has one rank.
+    ///
+    /// Open MPI binds each rank of a job of one or two to a single core. Unless a binding or a mapping was asked for,
+    /// this undoes that for the calling thread and those that it starts later. So call it before making an engine.
     pub fn start() -> Result<Self> {
+        cores::undo_default_binding();
         let started = mpi::initialize_with_threading(mpi::Threading::Funneled);
         let (mpi, _) = started.ok_or_else(|| Error::Invalid("MPI has already been started in this process".into()))?;
-        let (ranks, machine) = (mpi.world(), mpi.world().split_shared(0));
-        let local = [machine.rank(), machine.size()].map(|number| number as usize);
-        Ok(Self { ranks, local, sent: Cell::new(0), failure: OnceCell::new(), _mpi: mpi })
+        let ranks = mpi.world();
+        let machine = ranks.split_shared(0);
+        let allowed = cores::allowed();
+        let mut allowed_to_each = vec![0_u8; allowed.len() * machine.size() as usize];
+        machine.all_gather_into(&allowed[..], &mut allowed_to_each[..]);
+        Ok(Self {
+            ranks,
+            local_rank: machine.rank() as usize,
+            threads: cores::share(&allowed, &allowed_to_each),
+            sent: Cell::new(0),
+            failure: OnceCell::new(),
+            _mpi: mpi,
+        })
     }
 
     /// This process's number, from 0.
@@ -48,16 +64,15 @@ impl World {
         self.ranks.size() as usize
     }
 
-    /// This process's number among the ranks on its machine, for [`EngineBuilder::gpu`](crate::EngineBuilder::gpu).
+    /// This process's number among the ranks on its machine, for
+    /// [`EngineBuilder::gpu_in_turn`](crate::EngineBuilder::gpu_in_turn).
     pub fn local_rank(&self) -> usize {
-        self.local[0]
+        self.local_rank
     }
 
-    /// This rank's share of its machine's cores, of those that it may use.
+    /// This rank's share of the cores that it may use: they are divided among the ranks that may use them too.
     pub fn threads(&self) -> usize {
-        let machine = sysinfo::System::new_with_specifics(sysinfo::RefreshKind::nothing().with_cpu(Default::default()));
-        let allowed = std::thread::available_parallelism().map_or(1, usize::from);
-        allowed.min(machine.cpus().len() / self.local[1]).max(1)
+        self.threads
     }
 
     /// The bytes that this rank has sent to others.
@@ -94,22 +109,28 @@ impl World {
     ) -> Result<()> {
         self.meet(0)?;
         mpi::request::scope(|scope| {
+            // Each guard waits for its message when it is dropped, at the end of this scope.
             let mut requests = Vec::new();
             for (rank, bytes) in incoming {
                 let source = self.ranks.process_at_rank(rank as i32);
-                let messages = bytes.chunks_mut(MESSAGE_BYTES);
-                requests.extend(messages.map(|part| WaitGuard::from(source.immediate_receive_into(scope, part))));
+                for message in bytes.chunks_mut(MESSAGE_BYTES) {
+                    requests.push(WaitGuard::from(source.immediate_receive_into(scope, message)));
+                }
             }
             for (rank, bytes) in outgoing {
-                let (target, messages) = (self.ranks.process_at_rank(rank as i32), bytes.chunks(MESSAGE_BYTES));
-                requests.extend(messages.map(|part| WaitGuard::from(target.immediate_send(scope, part))));
-                self.sent.set(self.sent.get() + if rank == self.rank() { 0 } else { bytes.len() as u64 });
+                let target = self.ranks.process_at_rank(rank as i32);
+                for message in bytes.chunks(MESSAGE_BYTES) {
+                    requests.push(WaitGuard::from(target.immediate_send(scope, message)));
+                }
+                if rank != self.rank() {
+                    self.sent.set(self.sent.get() + bytes.len() as u64);
+                }
             }
         });
         Ok(())
     }
 
-    /// Every rank's word, unless the job is over.
+    /// Waits for every rank, and returns the word that each brought. Fails if any rank has failed.
     fn meet(&self, word: u64) -> Result<Vec<u64>> {
         match self.failure.get() {
             Some((rank, cause)) => Err(Error::Rank { rank: *rank, cause: cause.clone() }),
@@ -117,11 +138,15 @@ impl World {
         }
     }
 
-    /// As [`Self::meet`], with a failure to report or none. It is no error that every rank has one.
+    /// Goes to a meeting with a word, and with this rank's failure if it has one. If any rank has failed, every rank
+    /// keeps the message of the first. That is returned as an error unless all have failed, and so have their own.
     fn attend(&self, word: u64, failure: Option<&str>) -> Result<Vec<u64>> {
+        // Each rank sends its word, and then zero or one more than the length of its message.
+        let own = [word, failure.map_or(0, |cause| 1 + cause.len() as u64)];
         let mut said = vec![0; 2 * self.ranks()];
-        self.ranks.all_gather_into(&[word, failure.map_or(0, |cause| 1 + cause.len() as u64)][..], &mut said[..]);
-        let (words, lengths): (Vec<u64>, Vec<u64>) = said.chunks(2).map(|pair| (pair[0], pair[1])).unzip();
+        self.ranks.all_gather_into(&own[..], &mut said[..]);
+        let words: Vec<u64> = said.chunks(2).map(|pair| pair[0]).collect();
+        let lengths: Vec<u64> = said.chunks(2).map(|pair| pair[1]).collect();
         let Some(rank) = lengths.iter().position(|&length| length > 0) else { return Ok(words) };
         let mut message = failure.unwrap_or_default().as_bytes().to_vec();
         message.resize(lengths[rank] as usize - 1, 0);

@@ -32,10 +32,12 @@ pub(super) fn carrier(ty: Type) -> &'static str {
 /// Adds what `sum.cuh` needs.
 pub(super) fn with_monoid(source: Source, monoid: &DynMonoid) -> Source {
     let terminal = if let Terminal::At(value) = monoid.terminal { Some(value) } else { None };
+    // A plain sum may be fused with the product before it, which `value::plus` never is.
+    let is_fusable = monoid.function.is::<crate::algebra::Plus>() && matches!(monoid.ty(), Type::F32 | Type::F64);
     let returning = |value| format!("return {};", cuda_literal(value));
     source
         .typed("T", monoid.ty())
-        .function("add(T x, T y)", monoid.function.cuda())
+        .function("add(T x, T y)", if is_fusable { "return x + y;".into() } else { monoid.function.cuda() })
         .function("neutral()", returning(monoid.neutral))
         .function("terminal()", returning(terminal.unwrap_or(Scalar::zero(monoid.ty()))))
         .constant("HasTerminal", terminal.is_some())

@@ -11,8 +11,7 @@ use super::{
 };
 use crate::Result;
 use crate::algebra::{DynSemiring, Function, Scalar, Semiring, Side, Type};
-use crate::device::{KernelCache, Source, Template};
-use crate::error::ensure;
+use crate::device::{Compiler, KernelCache, Source, Template};
 use crate::kernel::{EwiseKind, Lookup};
 use crate::storage::{Array, Values};
 
@@ -25,16 +24,12 @@ impl KernelCache {
     /// times a full one of several columns is left out. It needs NVRTC but no GPU. `architecture` is a name such as
     /// `sm_90`. Returns how many kernels were not in the cache yet.
     pub fn warm<T>(&self, semiring: Semiring<T>, architecture: &str) -> Result<usize> {
-        let capability = architecture.strip_prefix("sm_").and_then(|digits| digits.parse::<u32>().ok());
-        ensure!(
-            capability >= Some(75),
-            "the architecture {architecture:?} is not sm_75 or later; write it as in sm_90"
-        );
+        let compiler = Compiler::for_architecture(architecture)?;
         let semiring = semiring.semiring.on_values(semiring.semiring.multiply.side.unwrap_or(Side::Left));
-        let capability = capability.unwrap_or_default();
+        let capability = compiler.capability;
         let sources =
             [dot3::every_source(&semiring, capability), row_wise(&semiring, capability), around(&semiring)].concat();
-        self.fill(&HashSet::<_>::from_iter(sources).into_iter().collect::<Vec<_>>(), architecture)
+        self.fill(&HashSet::<_>::from_iter(sources).into_iter().collect::<Vec<_>>(), &compiler)
     }
 }
 

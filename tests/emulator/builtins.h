@@ -78,6 +78,15 @@ inline int __clz(unsigned bits) { return bits ? __builtin_clz(bits) : 32; }
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
     return (static_cast<unsigned long long>(high) << 32 | low) << (shift < 32 ? shift : 32) >> 32;
 }
+/// The host compiler may fuse a multiplication with an addition, as NVRTC does, but not through this.
+template <class V> V rounded(V x) {
+    __asm__("" : "+x"(x));
+    return x;
+}
+inline float __fadd_rn(float x, float y) { return rounded(x) + rounded(y); }
+inline float __fsub_rn(float x, float y) { return rounded(x) - rounded(y); }
+inline double __dadd_rn(double x, double y) { return rounded(x) + rounded(y); }
+inline double __dsub_rn(double x, double y) { return rounded(x) - rounded(y); }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
@@ -97,16 +106,22 @@ OF_ONE(lgamma) OF_ONE(tgamma) OF_ONE(erf) OF_ONE(erfc)
 OF_TWO(pow, float, double) OF_TWO(atan2, float, double) OF_TWO(hypot, float, double) OF_TWO(fmod, float, double)
 OF_TWO(fmin, float, double) OF_TWO(fmax, float, double)
 OF_TWO(remainder, float, double) OF_TWO(copysign, float, double) OF_TWO(ldexp, int, int) OF_TWO(frexp, int*, int*)
-    // clang-format on
+// clang-format on
 
-    /// Takes a kernel's parameters, one after another, from the block that the launch passed.
-    struct Unpack {
-    const char* next;
+/// Takes a kernel's parameters, each at its natural alignment, from the block that the launch passed.
+struct Unpack {
+    const char* block;
+    unsigned long end = 0;
+
+    template <class P> unsigned long skip() {
+        unsigned long start = (end + alignof(P) - 1) / alignof(P) * alignof(P);
+        end = start + sizeof(P);
+        return start;
+    }
 
     template <class P> P take() {
         P parameter;
-        __builtin_memcpy(&parameter, next, sizeof(P));
-        next += sizeof(P);
+        __builtin_memcpy(&parameter, block + skip<P>(), sizeof(P));
         return parameter;
     }
 };
@@ -115,11 +130,12 @@ template <class... P> struct Call {
     Call(void (*kernel)(P...), P... parameters) { kernel(parameters...); }
 };
 
-/// With no block, only returns the size that the parameters take.
+/// Returns the size that the parameters take. With no block, it does nothing else.
 template <class... P> unsigned long call_kernel(void (*kernel)(P...), const char* block) {
     Unpack unpack{block};
     if (block) Call<P...>{kernel, unpack.take<P>()...};
-    return (sizeof(P) + ...);
+    else (unpack.skip<P>(), ...);
+    return unpack.end;
 }
 
 #define EMULATE(name) \

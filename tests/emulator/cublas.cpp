@@ -5,6 +5,9 @@
 
 /// In driver.cpp.
 int on_stream(void* stream, std::function<int()> work);
+bool is_on_another_gpu(const void* address);
+/// In the stand-in for cuBLASLt, which the loader must find before it loads this library.
+extern "C" int cublas_lt_is_loaded();
 
 namespace {
 
@@ -47,7 +50,7 @@ template <class T> int multiply(Handle handle, int m, int n, int k, int batch, c
 
 extern "C" {
 
-int cublasCreate_v2(Handle** handle) { return *handle = new Handle{}, SUCCESS; }
+int cublasCreate_v2(Handle** handle) { return *handle = new Handle{}, cublas_lt_is_loaded() ? SUCCESS : INVALID_VALUE; }
 int cublasDestroy_v2(Handle* handle) { return delete handle, SUCCESS; }
 int cublasSetStream_v2(Handle* handle, void* stream) { return handle->stream = stream, SUCCESS; }
 int cublasSetPointerMode_v2(Handle* handle, int mode) { return handle->scales_on_device = mode, SUCCESS; }
@@ -56,6 +59,7 @@ int cublasGemmStridedBatchedEx(Handle* handle, int op_a, int op_b, int m, int n,
                                const void* a, int type, int lda, long long stride_a, const void* b, int, int ldb,
                                long long stride_b, const void* beta, void* c, int, int ldc, long long stride_c,
                                int batch, int compute, int) {
+    if (is_on_another_gpu(a) || is_on_another_gpu(b) || is_on_another_gpu(c)) return INVALID_VALUE;
     bool fits = lda >= (op_a ? k : m) && ldb >= (op_b ? n : k) && ldc >= m;
     if (!fits || compute != (type == R_32F || type == C_32F ? COMPUTE_32F : COMPUTE_64F)) return INVALID_VALUE;
     auto typed = type == R_32F   ? multiply<float>

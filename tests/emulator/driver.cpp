@@ -1,7 +1,9 @@
 // A stand-in for libcuda. Device memory is host memory, and every call has finished when it returns,
 // unless its stream is being recorded.
 //
+// There are two GPUs. A call fails if it is given a stream, a kernel or memory of another GPU than the calling thread's.
 // Fresh memory holds junk, and a write past an allocation or past a block's shared memory is caught.
+// docs/testing.md lists the variables that make it another kind of machine.
 // MASKMUL_EMULATOR_FAIL=allocation:N or launch:N makes the N-th such call of the process fail; a thread with such a
 // name has its own N-th call fail.
 #include <dlfcn.h>
@@ -16,6 +18,7 @@
 #include <cstring>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -24,22 +27,48 @@
 
 namespace {
 
-enum Status {
-    SUCCESS = 0,
-    INVALID_VALUE = 1,
-    OUT_OF_MEMORY = 2,
-    INVALID_IMAGE = 200,
-    NOT_FOUND = 500,
-    LAUNCH_FAILED = 719,
-    NOT_WHILE_RECORDING = 900
-};
+#define STATUSES(X)          \
+    X(INVALID_VALUE, 1)      \
+    X(OUT_OF_MEMORY, 2)      \
+    X(STUB_LIBRARY, 34)      \
+    X(INVALID_DEVICE, 101)   \
+    X(INVALID_IMAGE, 200)    \
+    X(INVALID_CONTEXT, 201)  \
+    X(NO_BINARY_FOR_GPU, 209) \
+    X(INVALID_HANDLE, 400)   \
+    X(NOT_FOUND, 500)        \
+    X(ILLEGAL_ADDRESS, 700)  \
+    X(LAUNCH_FAILED, 719)    \
+    X(NOT_SUPPORTED, 801)    \
+    X(STREAM_CAPTURE_UNSUPPORTED, 900)
+#define DECLARE(name, value) name = value,
+enum Status { SUCCESS = 0, STATUSES(DECLARE) };
+
+int setting(const char* name, int otherwise) {
+    const char* value = std::getenv(name);
+    return value ? std::atoi(value) : otherwise;
+}
+
+const int GPUS = setting("MASKMUL_EMULATOR_GPUS", 2);
+const int DRIVER_VERSION = setting("MASKMUL_EMULATOR_DRIVER", 13000);
+const int CAPABILITY = setting("MASKMUL_EMULATOR_CAPABILITY", 90);
+const bool HAS_POOLS = setting("MASKMUL_EMULATOR_POOLS", 1);
+
+/// The GPU of the calling thread's context. The handle of a context or a pool is its GPU's number plus one.
+thread_local long current_gpu = -1;
 
 constexpr char JUNK = char(0xa5);
 constexpr size_t GUARD_BYTES = 256, DEVICE_BYTES = size_t(4) << 30;
 
 using Clock = std::chrono::steady_clock;
 
+struct Module {
+    long gpu;
+    void* library;
+};
+
 struct Function {
+    long gpu;
     fibers::Entry entry;
     char* shared;
     unsigned most_shared = 48 << 10;
@@ -48,6 +77,7 @@ struct Function {
 using Graph = std::vector<std::function<int()>>;
 
 struct Stream {
+    long gpu;
     Graph* recording;
 };
 
@@ -70,9 +100,52 @@ bool is_junk(const char* start, size_t bytes) {
     return std::all_of(start, start + bytes, [](char byte) { return byte == JUNK; });
 }
 
+struct Allocation {
+    long gpu;
+    size_t bytes;
+};
+
+std::map<const char*, Allocation> allocations;
+std::mutex allocations_lock;
+
+/// An allocation lies between two guards of junk.
+int allocate(char** address, size_t bytes, long gpu) {
+    static std::atomic<int> calls;
+    if (is_recording) return STREAM_CAPTURE_UNSUPPORTED;
+    if (is_due("allocation", calls) || bytes > DEVICE_BYTES) return OUT_OF_MEMORY;
+    char* start = static_cast<char*>(std::memset(std::malloc(bytes + 2 * GUARD_BYTES), JUNK, bytes + 2 * GUARD_BYTES));
+    *address = start + GUARD_BYTES;
+    std::lock_guard<std::mutex> lock(allocations_lock);
+    allocations[*address] = {gpu, bytes};
+    return SUCCESS;
+}
+
+int release(char* address) {
+    std::unique_lock<std::mutex> lock(allocations_lock);
+    const size_t bytes = allocations.at(address).bytes;
+    allocations.erase(address);
+    lock.unlock();
+    if (!is_junk(address - GUARD_BYTES, GUARD_BYTES) || !is_junk(address + bytes, GUARD_BYTES)) {
+        std::fprintf(stderr, "emulator: a kernel wrote outside an allocation of %zu bytes\n", bytes);
+        std::abort();
+    }
+    std::memset(address, JUNK, bytes);
+    return std::free(address - GUARD_BYTES), SUCCESS;
+}
+
 }  // namespace
 
+/// Whether an address lies in memory of another GPU than the calling thread's.
+bool is_on_another_gpu(const void* address) {
+    std::lock_guard<std::mutex> lock(allocations_lock);
+    auto found = allocations.upper_bound(static_cast<const char*>(address));
+    if (found == allocations.begin()) return false;
+    const auto& [start, allocation] = *--found;
+    return address < start + allocation.bytes && allocation.gpu != current_gpu;
+}
+
 int on_stream(void* handle, std::function<int()> work) {
+    if (static_cast<Stream*>(handle)->gpu != current_gpu) return INVALID_HANDLE;
     Graph* recording = static_cast<Stream*>(handle)->recording;
     return recording ? recording->push_back(work), SUCCESS : work();
 }
@@ -81,8 +154,6 @@ extern "C" {
 
 #define DOES_NOTHING(name) \
     int name() { return SUCCESS; }
-DOES_NOTHING(cuInit)
-DOES_NOTHING(cuCtxSetCurrent)
 DOES_NOTHING(cuDevicePrimaryCtxRelease_v2)
 DOES_NOTHING(cuMemPoolSetAttribute)
 DOES_NOTHING(cuMemPoolDestroy)
@@ -90,17 +161,32 @@ DOES_NOTHING(cuStreamWaitEvent)
 DOES_NOTHING(cuEventSynchronize)
 DOES_NOTHING(cuModuleUnload)
 
-int cuDriverGetVersion(int* version) { return *version = 13000, SUCCESS; }
-int cuDeviceGetCount(int* count) { return *count = 1, SUCCESS; }
+#ifdef STUB
+int cuInit() { return STUB_LIBRARY; }
+#else
+DOES_NOTHING(cuInit)
+#endif
+
+int cuGetErrorName(int status, const char** text) {
+#define NAME(name, value) \
+    if (status == value) return *text = "CUDA_ERROR_" #name, SUCCESS;
+    STATUSES(NAME)
+    return INVALID_VALUE;
+}
+
+/// A real NVRTC asks the driver for this, and does without it.
+int cuGetExportTable() { return NOT_SUPPORTED; }
+int cuDriverGetVersion(int* version) { return *version = DRIVER_VERSION, SUCCESS; }
+int cuDeviceGetCount(int* count) { return *count = GPUS, SUCCESS; }
 int cuMemGetInfo_v2(size_t* free, size_t* total) { return *free = *total = DEVICE_BYTES, SUCCESS; }
-int cuDeviceGet(int* device, int) { return *device = 0, SUCCESS; }
+int cuDeviceGet(int* device, int number) { return *device = number, number < GPUS ? SUCCESS : INVALID_DEVICE; }
 int cuDeviceGetName(char* name, int, int) { return std::strcpy(name, "maskmul emulator"), SUCCESS; }
 int cuDeviceTotalMem_v2(size_t* bytes, int) { return *bytes = DEVICE_BYTES, SUCCESS; }
-int cuDevicePrimaryCtxRetain(void** context, int) { return *context = nullptr, SUCCESS; }
-int cuMemPoolCreate(void** pool, const void*) { return *pool = nullptr, SUCCESS; }
-int cuStreamCreate(Stream** stream, unsigned) { return *stream = new Stream{}, SUCCESS; }
+int cuDevicePrimaryCtxRetain(long* context, int device) { return *context = device + 1, SUCCESS; }
+int cuCtxSetCurrent(long context) { return current_gpu = context - 1, SUCCESS; }
+int cuStreamCreate(Stream** stream, unsigned) { return *stream = new Stream{current_gpu}, SUCCESS; }
 int cuStreamDestroy_v2(Stream* stream) { return delete stream, SUCCESS; }
-int cuStreamSynchronize(Stream*) { return is_recording ? NOT_WHILE_RECORDING : SUCCESS; }
+int cuStreamSynchronize(Stream*) { return is_recording ? STREAM_CAPTURE_UNSUPPORTED : SUCCESS; }
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, void*, int, size_t) { return *blocks = 2, SUCCESS; }
 
 int cuStreamBeginCapture_v2(Stream* stream, int) { return stream->recording = new Graph, is_recording = true, SUCCESS; }
@@ -110,16 +196,21 @@ int cuStreamEndCapture(Stream* stream, Graph** graph) {
 int cuGraphInstantiateWithFlags(Graph** built, Graph* graph, long long) { return *built = new Graph(*graph), SUCCESS; }
 int cuGraphDestroy(Graph* graph) { return delete graph, SUCCESS; }
 int cuGraphExecDestroy(Graph* graph) { return delete graph, SUCCESS; }
-int cuGraphLaunch(Graph* graph, Stream*) {
+int cuGraphLaunch(Graph* graph, Stream* stream) {
+    if (stream->gpu != current_gpu) return INVALID_HANDLE;
     for (auto& work : *graph)
         if (int status = work()) return status;
     return SUCCESS;
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int) {
-    enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76 };
-    *value = attribute == MULTIPROCESSORS ? 1 : attribute == MAJOR ? 9 : 0;
-    return attribute == MULTIPROCESSORS || attribute == MAJOR || attribute == MINOR ? SUCCESS : INVALID_VALUE;
+    enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, POOLS = 115 };
+    if (attribute == MULTIPROCESSORS) *value = 1;
+    else if (attribute == MAJOR) *value = CAPABILITY / 10;
+    else if (attribute == MINOR) *value = CAPABILITY % 10;
+    else if (attribute == POOLS) *value = HAS_POOLS;
+    else return INVALID_VALUE;
+    return SUCCESS;
 }
 
 int cuEventCreate(Clock::time_point** event, unsigned) { return *event = new Clock::time_point, SUCCESS; }
@@ -132,58 +223,57 @@ int cuEventElapsedTime(float* milliseconds, Clock::time_point* start, Clock::tim
 int cuMemHostAlloc(void** start, size_t bytes, unsigned) { return *start = std::malloc(bytes), SUCCESS; }
 int cuMemFreeHost(void* start) { return std::free(start), SUCCESS; }
 int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
+    if (is_on_another_gpu(to) || is_on_another_gpu(from)) return ILLEGAL_ADDRESS;
     return on_stream(stream, [=] { return std::memcpy(to, from, bytes), SUCCESS; });
 }
 int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
     return cuMemcpyHtoDAsync_v2(to, from, bytes, stream);
 }
 int cuMemsetD32Async(unsigned* start, unsigned word, size_t count, void*) {
+    if (is_on_another_gpu(start)) return ILLEGAL_ADDRESS;
     return std::fill_n(start, count, word), SUCCESS;
 }
 
-/// An allocation lies between two guards, the first of which begins with its size.
-int cuMemAllocFromPoolAsync(char** address, size_t bytes, void*, void*) {
-    static std::atomic<int> calls;
-    if (is_recording) return NOT_WHILE_RECORDING;
-    if (is_due("allocation", calls) || bytes > DEVICE_BYTES) return OUT_OF_MEMORY;
-    char* start = static_cast<char*>(std::memset(std::malloc(bytes + 2 * GUARD_BYTES), JUNK, bytes + 2 * GUARD_BYTES));
-    std::memcpy(start, &bytes, sizeof bytes);
-    return *address = start + GUARD_BYTES, SUCCESS;
-}
+struct PoolProperties {
+    int allocation_type, handle_types, location_type, location_id;
+};
 
-int cuMemFreeAsync(char* address, void*) {
-    char* start = address - GUARD_BYTES;
-    size_t bytes;
-    std::memcpy(&bytes, start, sizeof bytes);
-    if (!is_junk(start + sizeof bytes, GUARD_BYTES - sizeof bytes) || !is_junk(address + bytes, GUARD_BYTES)) {
-        std::fprintf(stderr, "emulator: a kernel wrote outside an allocation of %zu bytes\n", bytes);
-        std::abort();
-    }
-    std::memset(address, JUNK, bytes);
-    return std::free(start), SUCCESS;
+int cuMemPoolCreate(long* pool, const PoolProperties* properties) {
+    if (!HAS_POOLS) return NOT_SUPPORTED;
+    if (properties->allocation_type != 1 || properties->location_type != 1) return INVALID_VALUE;
+    return *pool = properties->location_id + 1, SUCCESS;
 }
+int cuMemAllocFromPoolAsync(char** address, size_t bytes, long pool, Stream*) {
+    return HAS_POOLS ? allocate(address, bytes, pool - 1) : NOT_SUPPORTED;
+}
+int cuMemFreeAsync(char* address, Stream*) { return HAS_POOLS ? release(address) : NOT_SUPPORTED; }
+int cuMemAlloc_v2(char** address, size_t bytes) { return allocate(address, bytes, current_gpu); }
+int cuMemFree_v2(char* address) { return release(address); }
 
-int cuModuleLoadData(void** module, const char* image) {
+int cuModuleLoadData(Module** module, const char* image) {
     static std::atomic<int> loads, calls;
-    if (is_recording) return NOT_WHILE_RECORDING;
-    if (is_due("load", calls)) return INVALID_IMAGE;
-    size_t size;
-    std::memcpy(&size, image, sizeof size);
+    if (is_recording) return STREAM_CAPTURE_UNSUPPORTED;
+    if (current_gpu < 0) return INVALID_CONTEXT;
+    BinaryHeader header;
+    std::memcpy(&header, image, sizeof header);
+    if (is_due("load", calls) || header.nvrtc_major > DRIVER_VERSION / 1000) return INVALID_IMAGE;
+    if (header.capability != CAPABILITY) return NO_BINARY_FOR_GPU;
     // The loader takes a path that it has seen for the library that it loaded from there, so each path is new.
     std::string path =
         std::filesystem::temp_directory_path() / ("maskmul-emulator-" + std::to_string(++loads) + "-XXXXXX");
     int file = mkstemp(path.data());
-    bool written = write(file, image + sizeof size, size) == ssize_t(size);
+    bool written = write(file, image + sizeof header, header.bytes) == ssize_t(header.bytes);
     close(file);
-    *module = written ? dlopen(path.c_str(), RTLD_NOW) : nullptr;
+    void* library = written ? dlopen(path.c_str(), RTLD_NOW) : nullptr;
     unlink(path.c_str());
-    if (!*module) return INVALID_IMAGE;
-    return *static_cast<Runtime**>(dlsym(*module, "runtime")) = &fibers::runtime, SUCCESS;
+    if (!library) return INVALID_IMAGE;
+    *static_cast<Runtime**>(dlsym(library, "runtime")) = &fibers::runtime;
+    return *module = new Module{current_gpu, library}, SUCCESS;
 }
 
-int cuModuleGetFunction(Function** function, void* module, const char* name) {
-    auto entry = reinterpret_cast<fibers::Entry>(dlsym(module, (std::string("emulate_") + name).c_str()));
-    *function = new Function{entry, static_cast<char*>(dlsym(module, "dynamic_shared"))};
+int cuModuleGetFunction(Function** function, Module* module, const char* name) {
+    auto entry = reinterpret_cast<fibers::Entry>(dlsym(module->library, (std::string("emulate_") + name).c_str()));
+    *function = new Function{module->gpu, entry, static_cast<char*>(dlsym(module->library, "dynamic_shared"))};
     return entry ? SUCCESS : NOT_FOUND;
 }
 
@@ -199,6 +289,12 @@ int cuLaunchKernel(Function* function, unsigned blocks, unsigned, unsigned, unsi
         blocks > 0 && threads % 32 == 0 && threads <= fibers::MOST_THREADS && shared_bytes <= function->most_shared;
     if (!shape_fits || *static_cast<size_t*>(extra[3]) != function->entry(nullptr)) return INVALID_VALUE;
     std::string parameters(static_cast<const char*>(extra[1]), function->entry(nullptr));
+    if (function->gpu != current_gpu) return INVALID_HANDLE;
+    for (size_t at = 0; GPUS > 1 && at + sizeof(void*) <= parameters.size(); at += sizeof(void*)) {
+        const void* word;
+        std::memcpy(&word, parameters.data() + at, sizeof word);
+        if (is_on_another_gpu(word)) return ILLEGAL_ADDRESS;
+    }
     return on_stream(stream, [=] {
         std::lock_guard<std::mutex> lock(one_launch_at_a_time);
         fibers::runtime.block_size.x = threads;

@@ -1,5 +1,9 @@
-// A stand-in for libnvrtc. Its "CUBIN" is a length, then a shared library that the host compiler built.
+// A stand-in for libnvrtc. Its "CUBIN" holds a shared library that the host compiler built.
+//
+// A copy of this library reads the file `version` beside it, if there is one: its major and minor version, and the
+// newest compute capability that it knows. Like the real one, it asks the loader for its builtins by name.
 // Each source that compiles is also kept in MASKMUL_EMULATOR_SOURCES, if that is set.
+#include <dlfcn.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -12,11 +16,28 @@
 #include <sstream>
 #include <string>
 
+#include "runtime.h"
+
 namespace fs = std::filesystem;
 
 namespace {
 
-constexpr int SUCCESS = 0, COMPILATION_FAILED = 6;
+constexpr int SUCCESS = 0, INVALID_OPTION = 5, COMPILATION_FAILED = 6, BUILTINS_MISSING = 7;
+constexpr int CAPABILITIES[] = {75, 80, 86, 89, 90, 100, 120, 990};
+
+/// The minor version 99 keeps these binaries apart from real ones in a kernel cache.
+struct Version {
+    int major = 13, minor = 99, newest_capability = 120;
+};
+
+Version version() {
+    Version own;
+    Dl_info library;
+    dladdr(reinterpret_cast<void*>(version), &library);
+    std::ifstream file(fs::path(library.dli_fname).replace_filename("version"));
+    if (file) file >> own.major >> own.minor >> own.newest_capability;
+    return own;
+}
 
 struct Program {
     fs::path folder, kept;
@@ -42,9 +63,18 @@ std::string adapted(const std::string& source) {
 
 extern "C" {
 
-/// Version 99 keeps these binaries apart from real ones in a kernel cache.
-int nvrtcVersion(int* major, int* minor) {
-    return *major = 99, *minor = std::getenv("MASKMUL_EMULATOR_NEWER_NVRTC") != nullptr, SUCCESS;
+int nvrtcVersion(int* major, int* minor) { return *major = version().major, *minor = version().minor, SUCCESS; }
+
+int nvrtcGetNumSupportedArchs(int* count) {
+    *count = 0;
+    for (int capability : CAPABILITIES) *count += capability <= version().newest_capability;
+    return SUCCESS;
+}
+
+int nvrtcGetSupportedArchs(int* capabilities) {
+    for (int capability : CAPABILITIES)
+        if (capability <= version().newest_capability) *capabilities++ = capability;
+    return SUCCESS;
 }
 
 int nvrtcCreateProgram(Program** program, const char* source, const char* name, int count, const char** headers,
@@ -57,22 +87,38 @@ int nvrtcCreateProgram(Program** program, const char* source, const char* name, 
         (*program)->kept = fs::path(kept) / (fs::path(name).stem().string() + "-" + hash + ".cu");
         std::ofstream((*program)->kept) << source;
     }
-    for (int k = 0; k < count; ++k) std::ofstream((*program)->folder / names[k]) << headers[k];
+    for (int k = 0; k < count; ++k) {
+        fs::path path = (*program)->folder / names[k];
+        fs::create_directories(path.parent_path());
+        std::ofstream(path) << headers[k];
+    }
     return SUCCESS;
 }
 
-int nvrtcCompileProgram(Program* program, int, const char**) {
+int nvrtcCompileProgram(Program* program, int count, const char** options) {
+    const Version own = version();
+    std::string builtins = "libnvrtc-builtins.so." + std::to_string(own.major) + "." + std::to_string(own.minor);
+    if (!dlopen(builtins.c_str(), RTLD_NOW)) return program->log = "failed to open " + builtins, BUILTINS_MISSING;
+    int capability = 75;
+    bool fuses = __builtin_cpu_supports("fma");
+    for (int k = 0; k < count; ++k) {
+        std::sscanf(options[k], "--gpu-architecture=sm_%d", &capability);
+        if (std::strcmp(options[k], "--fmad=false") == 0) fuses = false;
+    }
+    if (capability > own.newest_capability) return program->log = "invalid architecture", INVALID_OPTION;
+
     const char* script =
-        "cd \"$1\" && c++ -std=c++17 -O1 -w -shared -fPIC -fno-gnu-unique -fno-strict-aliasing "
-        "-nostdlib -Wl,-Bsymbolic -include \"$2\" main.cpp -lgcc -lm -o main.so 2>log";
-    const char* arguments[] = {"sh", "-c", script, "sh", program->folder.c_str(), BUILTINS, nullptr};
+        "cd \"$1\" && c++ -std=c++17 -O1 $3 -w -shared -fPIC -fno-gnu-unique -fno-strict-aliasing "
+        "-nostdlib -Wl,-Bsymbolic -I. -include \"$2\" main.cpp -lgcc -lm -o main.so 2>log";
+    const char* fusion = fuses ? "-mfma -ffp-contract=fast -fexpensive-optimizations" : "-ffp-contract=off";
+    const char* arguments[] = {"sh", "-c", script, "sh", program->folder.c_str(), BUILTINS, fusion, nullptr};
     pid_t child;
     int status = -1;
     if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char**>(arguments), environ) == 0)
         waitpid(child, &status, 0);
     std::string library = content(program->folder / "main.so");
-    size_t size = library.size();
-    program->binary = std::string(reinterpret_cast<char*>(&size), sizeof size) + library;
+    BinaryHeader header = {library.size(), own.major, capability};
+    program->binary = std::string(reinterpret_cast<char*>(&header), sizeof header) + library;
     program->log = content(program->folder / "log");
     std::error_code absent;
     if (status != 0) fs::remove(program->kept, absent);

@@ -19,5 +19,11 @@ struct Runtime {
     bool (*meet_block)(bool value);
 };
 
+/// An emulated CUBIN is this, and then a shared library of `bytes`.
+struct BinaryHeader {
+    unsigned long bytes;
+    int nvrtc_major, capability;
+};
+
 /// The most dynamic shared memory of a block, as on an H100.
 constexpr unsigned MOST_SHARED_BYTES = 227 << 10;

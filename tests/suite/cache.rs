@@ -4,7 +4,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use crate::cli::{fail, maskmul, samples, succeed};
+use crate::cli::{maskmul, samples, succeed};
+use crate::machines::Machine;
 use crate::support::{gpu, is_emulated, skipped};
 
 fn counting(folder: &Path, cache: &str) -> Command {
@@ -67,7 +68,7 @@ fn processes_can_race_on_an_empty_folder() {
 fn a_full_cache_drops_the_entries_used_longest_ago_and_nothing_else() {
     let Some(_) = gpu() else { return };
     let folder = samples();
-    let names = [format!("old-{:032}.maskmul", 1), format!("newer-{:032}.maskmul", 2), "mine.bin".into()];
+    let names = [format!("old-{:032}.maskmul", 1), format!("other-{:032}.maskmul", 2), "mine.bin".into()];
     let paths = names.map(|name| folder.path().join(name));
     for (path, age) in paths.iter().zip([2000, 1000, 3000]) {
         let file = std::fs::File::create(path).unwrap();
@@ -92,7 +93,7 @@ fn a_warmed_cache_leaves_nothing_to_compile() {
 }
 
 #[test]
-fn a_process_killed_as_it_writes_leaves_nothing_and_a_new_nvrtc_reuses_nothing() {
+fn a_process_killed_as_it_writes_leaves_nothing_and_another_nvrtc_reuses_nothing() {
     if !is_emulated() {
         return skipped("a killed process and a changed NVRTC: they need the emulator");
     }
@@ -100,24 +101,11 @@ fn a_process_killed_as_it_writes_leaves_nothing_and_a_new_nvrtc_reuses_nothing()
     let killed = counting(folder.path(), "cache").env("MASKMUL_EMULATOR_KILL", "").args(["--threads", "1"]).output();
     assert_eq!((killed.unwrap().status.code(), folder.path().join("cache").read_dir().unwrap().count()), (None, 0));
     assert!(!count(folder.path(), "cache").contains("cached on disk"));
-    let newer = burble_of(counting(folder.path(), "cache").env("MASKMUL_EMULATOR_NEWER_NVRTC", ""));
-    assert!(newer.contains("compiled in") && !newer.contains("cached on disk"), "{newer}");
-}
-
-#[test]
-fn a_driver_without_nvrtc_or_older_than_it_says_what_to_install() {
-    if !is_emulated() {
-        return skipped("a missing NVRTC and an old driver: they need the emulator");
-    }
-    let (folder, libraries) = (samples(), std::env::var_os("LD_LIBRARY_PATH").unwrap());
-    let driver = std::env::split_paths(&libraries).map(|own| own.join("libcuda.so")).find(|own| own.exists());
-    std::fs::copy(driver.unwrap(), folder.path().join("libcuda.so")).unwrap();
-    let run = |name: &str, value: &Path| {
-        fail(maskmul(folder.path(), "triangles friends.txt --backend gpu").env(name, value)).1
-    };
-    let (missing, old) = (run("LD_LIBRARY_PATH", folder.path()), run("MASKMUL_EMULATOR_FAIL", "load:1".as_ref()));
-    assert!(missing.contains("pip install nvidia-cuda-nvrtc"), "{missing}");
-    assert!(old.contains("the driver is for CUDA 13.0 and NVRTC is 99.0, so update the driver"), "{old}");
+    let mut machine = Machine::new().unwrap();
+    machine.add_nvrtc("other", 12, 120);
+    machine.search(&["driver", "other"]);
+    let other = burble_of(machine.run(&mut counting(folder.path(), "cache")));
+    assert!(other.contains("compiled in") && !other.contains("cached on disk"), "{other}");
 }
 
 #[test]

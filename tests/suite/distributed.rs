@@ -125,6 +125,34 @@ fn a_failure_on_any_rank_ends_the_job_with_its_message_and_keeps_the_output() {
     }
 }
 
+#[test]
+fn ranks_take_the_gpus_in_turn() {
+    let Some(_) = gpu() else { return };
+    as_ranks("ranks_take_the_gpus", 3, |world| {
+        let builder = maskmul::Engine::builder().backend(maskmul::Backend::Gpu);
+        let engine = builder.gpu_in_turn(world.local_rank()).build().unwrap();
+        let number = engine.test_gpu().unwrap().number;
+        if crate::support::is_emulated() {
+            assert_eq!(number, world.rank() % 2);
+        }
+    });
+}
+
+#[test]
+fn a_rank_has_every_core_unless_a_binding_was_asked_for() {
+    let folder = samples();
+    let threads = |binding: &[&str]| {
+        let alone = maskmul(folder.path(), "triangles friends.txt --backend cpu --burble --distributed");
+        let mut command = mpirun(1);
+        command.current_dir(folder.path()).args(binding).arg(alone.get_program()).args(alone.get_args());
+        let burble = succeed(&mut command).1;
+        let (before, _) = burble.split_once(" threads").unwrap();
+        before.rsplit(' ').next().unwrap().parse::<usize>().unwrap()
+    };
+    assert!(threads(&[]) >= std::thread::available_parallelism().unwrap().get());
+    assert_eq!(threads(&["--bind-to", "hwthread"]), 1);
+}
+
 /// A test that is run again under `mpirun`, where it finds a [`World`](maskmul::dist::World) of that many ranks.
 fn as_ranks(name: &str, ranks: usize, body: impl FnOnce(&maskmul::dist::World)) {
     if std::env::var_os("MASKMUL_TEST_RANK").is_some() {

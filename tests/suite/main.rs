@@ -17,6 +17,8 @@ mod float_gemm;
 mod graphs;
 #[cfg(feature = "cli")]
 mod limits;
+#[cfg(feature = "cli")]
+mod machines;
 mod maps;
 mod math;
 mod matrix;
@@ -29,6 +31,7 @@ mod prepared;
 mod product;
 mod records;
 mod reference;
+mod rounding;
 mod stored;
 mod support;
 mod tiles;

@@ -34,7 +34,7 @@ impl Operand for DistMatrix<'_, Dynamic> {
 
 /// Every rank gets the same outcome.
 pub fn run(command: &Command, options: &Options, world: &World) -> Result<Report> {
-    let job = Job { world, engine: options.engine_builder().gpu(world.local_rank()).build()?, options };
+    let job = Job { world, engine: options.engine_builder().gpu_in_turn(world.local_rank()).build()?, options };
     match command {
         Command::Mxm(args) => job.mxm(args),
         Command::Graph(GraphCommand::Triangles { files: GraphFiles { graph, output: None } }) => {

@@ -2,28 +2,35 @@
 
 use bytesize::ByteSize;
 use maskmul::algebra::Semiring;
-use maskmul::{Engine, KernelCache, Result};
+use maskmul::{Engine, GpuInfo, KernelCache, Result};
 
 use crate::args::{CacheAction, Options};
 use crate::report::Report;
 
+/// The GPU counts as usable only once a kernel has been compiled for it and has run on it.
 pub fn devices(options: &Options) -> Result<Report> {
+    // With `--backend gpu`, building the engine fails if the GPU does not start.
     let engine = options.engine()?;
-    let gpu = engine.gpu().map(|gpu| {
-        format!(
-            "{}, {}, {} multiprocessors, {}",
-            gpu.name,
-            gpu.architecture(),
-            gpu.multiprocessors,
-            ByteSize(gpu.memory)
-        )
-    });
-    let compiler = Engine::compiler_version().map(|(major, minor)| format!("NVRTC {major}.{minor}"));
-    let report = Report::default()
+    let tested = engine.test_gpu();
+    let gpu = match &tested {
+        Ok(gpu) => describe(gpu),
+        Err(cause) => cause.to_string(),
+    };
+    let compiler = match Engine::compiler_version() {
+        Ok((major, minor)) => format!("NVRTC {major}.{minor}"),
+        Err(cause) => cause.to_string(),
+    };
+    Ok(Report::default()
         .with("cpu", format!("{} threads, {}", engine.threads(), engine.simd()))
-        .with("gpu_usable", gpu.is_ok());
-    let [gpu, compiler] = [gpu, compiler].map(|part| part.unwrap_or_else(|missing| missing.to_string()));
-    Ok(report.with("gpu", gpu).with("compiler", compiler).and(folder(&KernelCache::new(None))))
+        .with("gpu_usable", tested.is_ok())
+        .with("gpu", gpu)
+        .with("compiler", compiler)
+        .and(folder(&KernelCache::new(None))))
+}
+
+fn describe(gpu: &GpuInfo) -> String {
+    let memory = ByteSize(gpu.memory);
+    format!("{}, {}, {} multiprocessors, {memory}", gpu.name, gpu.architecture(), gpu.multiprocessors)
 }
 
 pub fn cache(action: CacheAction, options: &Options) -> Result<Report> {
@@ -43,10 +50,15 @@ pub fn cache(action: CacheAction, options: &Options) -> Result<Report> {
         }
         CacheAction::Clear => report.with("removed", cache.clear()?),
         CacheAction::Warm { semiring, r#type, arch } => {
-            let architecture = arch.map_or_else(|| options.engine()?.gpu().map(|gpu| gpu.architecture()), Ok)?;
+            let architecture = match arch {
+                Some(name) => name,
+                None => options.engine()?.gpu()?.architecture(),
+            };
             let mut compiled = 0;
-            for (name, &ty) in semiring.iter().flat_map(|name| r#type.iter().map(move |ty| (name, ty))) {
-                compiled += cache.warm(Semiring::named(name, ty)?, &architecture)?;
+            for name in &semiring {
+                for &ty in &r#type {
+                    compiled += cache.warm(Semiring::named(name, ty)?, &architecture)?;
+                }
             }
             report.with("architecture", architecture).with("compiled", compiled)
         }

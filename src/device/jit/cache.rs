@@ -12,27 +12,35 @@ use std::time::SystemTime;
 
 use etcetera::BaseStrategy;
 
-use super::compile::{compile, compiler_version, options};
+use super::compiler::{Compiler, options};
 use super::source::{HEADERS, Source};
 use crate::atomic_file::AtomicFile;
+use crate::device::libraries::Version;
 use crate::{Error, Result, host};
 
 const EXTENSION: &str = "maskmul";
 const KEY_DIGITS: usize = 32;
 /// Past this, the entries that were used longest ago go. It is room for some thousands of kernels.
-const MOST_BYTES: u64 = 512 << 20;
+const MAX_BYTES: u64 = 512 << 20;
+
+/// Where a binary came from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    Compiler,
+    Disk,
+}
 
 pub(super) struct Binary {
     pub(super) key: String,
     pub(super) cubin: Vec<u8>,
-    pub(super) compiled: bool,
+    pub(super) origin: Origin,
 }
 
 /// The folder where compiled kernels are kept between processes.
 #[derive(Debug)]
 pub struct KernelCache {
     dir: Option<PathBuf>,
-    /// Why the first entry that could not be stored was not.
+    /// A message about the first failure to store an entry.
     trouble: OnceLock<String>,
     warning: Once,
 }
@@ -66,15 +74,8 @@ impl KernelCache {
     /// The entries, in order of key. Other files in the folder are not entries.
     pub fn list(&self) -> Result<Vec<CachedKernel>> {
         let Some(dir) = self.dir().filter(|dir| dir.exists()) else { return Ok(Vec::new()) };
-        let describe = |file: fs::DirEntry| {
-            let name = file.file_name().into_string().ok()?;
-            let key = name.strip_suffix(EXTENSION)?.strip_suffix('.')?;
-            let digits = key.rsplit_once('-')?.1;
-            let ours = digits.len() == KEY_DIGITS && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-            let about = file.metadata().ok().filter(|about| ours && about.is_file())?;
-            Some(CachedKernel { key: key.into(), bytes: about.len(), used: about.modified().ok()? })
-        };
-        let mut kernels: Vec<_> = fs::read_dir(dir).map_err(Error::io(dir))?.flatten().filter_map(describe).collect();
+        let files = fs::read_dir(dir).map_err(Error::io(dir))?;
+        let mut kernels: Vec<_> = files.flatten().filter_map(|file| describe(&file)).collect();
         kernels.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(kernels)
     }
@@ -89,27 +90,33 @@ impl KernelCache {
     }
 
     /// Makes sure that every source has an entry. Returns how many were compiled.
-    pub(crate) fn fill(&self, sources: &[Source], architecture: &str) -> Result<usize> {
-        let compiled = host::map_each(sources, |source| Ok(usize::from(self.fetch(source, architecture)?.compiled)));
-        let count = compiled.into_iter().sum::<Result<usize>>()?;
-        self.trouble.get().map_or(Ok(count), |trouble| Err(Error::Invalid(trouble.clone())))
+    pub(crate) fn fill(&self, sources: &[Source], compiler: &Compiler) -> Result<usize> {
+        let mut compiled = 0;
+        for origin in host::map_each(sources, |source| self.fetch(source, compiler).map(|binary| binary.origin)) {
+            compiled += usize::from(origin? == Origin::Compiler);
+        }
+        match self.trouble.get() {
+            Some(trouble) => Err(Error::Invalid(trouble.clone())),
+            None => Ok(compiled),
+        }
     }
 
     /// The binary for `source`: from its entry if that is whole, else compiled and stored.
-    pub(super) fn fetch(&self, source: &Source, architecture: &str) -> Result<Binary> {
-        let key = key(source, architecture, compiler_version()?);
+    pub(super) fn fetch(&self, source: &Source, compiler: &Compiler) -> Result<Binary> {
+        let key = key(source, compiler.capability, compiler.version());
         if let Some(cubin) = self.read(&key) {
-            return Ok(Binary { key, cubin, compiled: false });
+            return Ok(Binary { key, cubin, origin: Origin::Disk });
         }
-        let cubin = compile(source, architecture)?;
+        let cubin = compiler.compile(source)?;
         if let Err(cause) = self.write(&key, &cubin) {
             let place = self.dir().map(|dir| format!(" in {}", dir.display())).unwrap_or_default();
             let advice = "set MASKMUL_CACHE_DIR to a folder that you can write";
             let _ = self.trouble.set(format!("compiled kernels cannot be kept{place} ({cause}); {advice}"));
         }
-        Ok(Binary { key, cubin, compiled: true })
+        Ok(Binary { key, cubin, origin: Origin::Compiler })
     }
 
+    /// Warns, the first time only, if an entry could not be stored.
     pub(super) fn warn_once(&self) {
         if let Some(trouble) = self.trouble.get() {
             self.warning.call_once(|| tracing::warn!("warning: {trouble}"));
@@ -121,7 +128,8 @@ impl KernelCache {
     }
 
     fn read(&self, key: &str) -> Option<Vec<u8>> {
-        let (mut file, mut entry) = (fs::File::open(self.path(key)?).ok()?, Vec::new());
+        let mut file = fs::File::open(self.path(key)?).ok()?;
+        let mut entry = Vec::new();
         file.read_to_end(&mut entry).ok()?;
         // A read-only folder is never trimmed, so it needs no dates.
         let _ = file.set_modified(SystemTime::now());
@@ -130,7 +138,9 @@ impl KernelCache {
     }
 
     fn write(&self, key: &str, cubin: &[u8]) -> io::Result<()> {
-        let (dir, path) = self.dir().zip(self.path(key)).ok_or_else(|| io::Error::other("there is no home folder"))?;
+        let (Some(dir), Some(path)) = (self.dir(), self.path(key)) else {
+            return Err(io::Error::other("there is no home folder"));
+        };
         let mut folder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
@@ -138,15 +148,21 @@ impl KernelCache {
         let mut file = AtomicFile::open(path)?;
         file.write_all(checksum(key, cubin).as_bytes())?;
         file.write_all(cubin)?;
-        file.commit().map(|()| self.trim())
+        file.commit()?;
+        self.trim();
+        Ok(())
     }
 
+    /// Removes the entries that were used longest ago, until the rest fit in `MAX_BYTES`.
     fn trim(&self) {
-        let (mut kernels, mut kept) = (self.list().unwrap_or_default(), 0);
+        let mut kernels = self.list().unwrap_or_default();
+        let mut kept = 0;
         kernels.sort_by_key(|kernel| std::cmp::Reverse(kernel.used));
         for kernel in kernels {
             kept += kernel.bytes;
-            if let Some(path) = self.path(&kernel.key).filter(|_| kept > MOST_BYTES) {
+            if kept > MAX_BYTES
+                && let Some(path) = self.path(&kernel.key)
+            {
                 // Another process may have removed it first.
                 let _ = fs::remove_file(path);
             }
@@ -154,11 +170,27 @@ impl KernelCache {
     }
 }
 
-fn key(source: &Source, architecture: &str, compiler: (i32, i32)) -> String {
-    let settings = format!("{compiler:?} {:?}", options(architecture));
-    let (text, mut hasher) = (source.text(), blake3::Hasher::new());
-    for part in [settings.as_str(), &text].into_iter().chain(HEADERS.iter().flat_map(|&(name, text)| [name, text])) {
-        hasher.update(part.as_bytes()).update(&[0]);
+/// The entry that a file is, if it is one.
+fn describe(file: &fs::DirEntry) -> Option<CachedKernel> {
+    let name = file.file_name().into_string().ok()?;
+    let key = name.strip_suffix(EXTENSION)?.strip_suffix('.')?;
+    let (_, digits) = key.rsplit_once('-')?;
+    let metadata = file.metadata().ok()?;
+    if digits.len() != KEY_DIGITS || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) || !metadata.is_file() {
+        return None;
+    }
+    Some(CachedKernel { key: key.into(), bytes: metadata.len(), used: metadata.modified().ok()? })
+}
+
+/// The template's name, and a hash of everything that shapes the binary.
+fn key(source: &Source, capability: u32, nvrtc: Version) -> String {
+    let mut hasher = blake3::Hasher::new();
+    let mut add = |part: &str| _ = hasher.update(part.as_bytes()).update(&[0]);
+    add(&format!("{nvrtc} {:?}", options(source, capability)));
+    add(&source.text());
+    for (name, text) in HEADERS {
+        add(name);
+        add(text);
     }
     format!("{}-{}", source.template.name(), &hasher.finalize().to_hex()[..KEY_DIGITS])
 }
@@ -171,18 +203,19 @@ fn checksum(key: &str, cubin: &[u8]) -> blake3::Hash {
 mod tests {
     use std::collections::HashSet;
 
-    use super::{KEY_DIGITS, Source, key};
+    use super::{KEY_DIGITS, Source, Version, key};
     use crate::device::Template;
 
     #[test]
     fn the_hash_changes_with_the_template_the_prelude_the_architecture_and_the_compiler() {
         let (map, copy) = (Source::new(Template::Map), Source::new(Template::Copy));
+        let nvrtc = Version { major: 13, minor: 0 };
         let keys = [
-            key(&map, "sm_90", (13, 0)),
-            key(&copy, "sm_90", (13, 0)),
-            key(&map.clone().constant("WIDTH", 1), "sm_90", (13, 0)),
-            key(&map, "sm_80", (13, 0)),
-            key(&map, "sm_90", (13, 1)),
+            key(&map, 90, nvrtc),
+            key(&copy, 90, nvrtc),
+            key(&map.clone().constant("WIDTH", 1), 90, nvrtc),
+            key(&map, 80, nvrtc),
+            key(&map, 90, Version { minor: 1, ..nvrtc }),
         ];
         assert_eq!(keys.iter().map(|own| &own[own.len() - KEY_DIGITS..]).collect::<HashSet<_>>().len(), keys.len());
     }

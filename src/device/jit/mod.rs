@@ -1,7 +1,7 @@
 //! From a template and a prelude to a loaded module: memory first, then the disk cache, then NVRTC.
 
 mod cache;
-mod compile;
+mod compiler;
 mod module;
 mod source;
 
@@ -10,26 +10,30 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 pub use cache::{CachedKernel, KernelCache};
-pub(crate) use compile::compiler_version;
+pub(crate) use compiler::Compiler;
 pub(crate) use module::Module;
 pub(crate) use source::{Source, Template};
 
-use super::{Device, lock};
-use crate::{Result, burble, host};
+use super::Device;
+use crate::host::{self, lock};
+use crate::{Result, burble};
+use cache::{Binary, Origin};
 
+/// The modules that are loaded on one GPU, and the means to get more.
 pub(super) struct Modules {
     cache: KernelCache,
-    architecture: String,
+    compiler: Compiler,
     loaded: Mutex<HashMap<Source, Arc<Module>>>,
 }
 
 impl Modules {
-    pub(super) fn new(cache: KernelCache, architecture: String) -> Self {
-        Self { cache, architecture, loaded: Mutex::default() }
+    pub(super) fn new(cache: KernelCache, compiler: Compiler) -> Self {
+        Self { cache, compiler, loaded: Mutex::default() }
     }
 }
 
 impl Device {
+    /// The module for a source, which is compiled if no cache has it.
     pub(crate) fn module(&self, source: Source) -> Result<Arc<Module>> {
         Ok(self.modules(vec![source])?.remove(0))
     }
@@ -38,34 +42,45 @@ impl Device {
     pub(crate) fn modules(&self, sources: Vec<Source>) -> Result<Vec<Arc<Module>>> {
         self.preload(&sources)?;
         let loaded = lock(&self.modules.loaded);
-        let modules = sources.iter().map(|source| loaded[source].clone());
-        Ok(modules.inspect(|module| module.announce(true)).collect())
-    }
-
-    /// The module of `report.cu`, which the burble mentions only once.
-    pub(super) fn reporter(&self) -> Result<Arc<Module>> {
-        let source = Source::new(Template::Report);
-        self.preload(std::slice::from_ref(&source))?;
-        let module = lock(&self.modules.loaded)[&source].clone();
-        module.announce(false);
-        Ok(module)
+        let modules: Vec<_> = sources.iter().map(|source| loaded[source].clone()).collect();
+        for module in &modules {
+            module.announce();
+        }
+        Ok(modules)
     }
 
     /// Loads modules that will be asked for soon, so that they compile side by side.
     pub(crate) fn preload(&self, sources: &[Source]) -> Result<()> {
-        let Modules { cache, architecture, loaded } = &self.modules;
+        let Modules { cache, compiler, loaded } = &self.modules;
         let missing: Vec<&Source> = sources.iter().filter(|source| !lock(loaded).contains_key(source)).collect();
-        if !missing.is_empty() {
-            let _span = burble::span!("load kernels");
-            let fetched = host::map_each(&missing, |source| {
-                let start = Instant::now();
-                Module::load(&self.context, &cache.fetch(source, architecture)?, start)
-            });
-            cache.warn_once();
-            for (source, module) in missing.into_iter().zip(fetched) {
-                lock(loaded).entry(source.clone()).or_insert(Arc::new(module?));
-            }
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let _span = burble::span!("load kernels");
+        let modules = host::map_each(&missing, |source| {
+            let start = Instant::now();
+            Module::load(&self.context, &cache.fetch(source, compiler)?, start)
+        });
+        cache.warn_once();
+        for (source, module) in missing.into_iter().zip(modules) {
+            lock(loaded).entry(source.clone()).or_insert(Arc::new(module?));
         }
         Ok(())
+    }
+
+    /// As [`Self::module`], but the burble mentions the module only the first time.
+    pub(super) fn quiet_module(&self, source: Source) -> Result<Arc<Module>> {
+        self.preload(std::slice::from_ref(&source))?;
+        let module = lock(&self.modules.loaded)[&source].clone();
+        module.announce_if_new();
+        Ok(module)
+    }
+
+    /// A module that is compiled now, and that no cache keeps.
+    pub(super) fn uncached_module(&self, source: &Source) -> Result<Module> {
+        let start = Instant::now();
+        let cubin = self.modules.compiler.compile(source)?;
+        let binary = Binary { key: source.template.name().into(), cubin, origin: Origin::Compiler };
+        Module::load(&self.context, &binary, start)
     }
 }

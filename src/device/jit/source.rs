@@ -77,7 +77,7 @@ impl Source {
 
     /// An alias for an element type. A source has at most one record, which is declared here.
     pub(crate) fn typed(mut self, name: &str, ty: Type) -> Self {
-        if let (Type::Record(record), false) = (ty, self.prelude.contains("struct Record")) {
+        if let (Type::Record(record), false) = (ty, self.has_record()) {
             let check = format_args!(
                 "static_assert(sizeof(Record) == {}, \"the record has another size in Rust\");",
                 ty.size()
@@ -85,6 +85,11 @@ impl Source {
             self = self.line(format_args!("struct Record {{ {}\n}};\n{check}", record.cuda_fields));
         }
         self.alias(name, ty.cuda())
+    }
+
+    /// Whether it declares a record, and so may hold a user's CUDA text.
+    pub(super) fn has_record(&self) -> bool {
+        self.prelude.contains("struct Record")
     }
 
     pub(crate) fn constant(self, name: &str, value: impl Display) -> Self {

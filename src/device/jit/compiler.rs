@@ -1,0 +1,73 @@
+//! The compiler for one architecture: an NVRTC that suits it, and the options that a source is compiled with.
+
+use super::source::{HEADERS, Source};
+use crate::device::info::{GpuChoice, GpuInfo, OLDEST_CAPABILITY};
+use crate::device::libraries::Version;
+use crate::device::libraries::compile::{Failure, File};
+use crate::device::libraries::driver::Driver;
+use crate::device::libraries::nvrtc::{Needs, Nvrtc};
+use crate::error::ensure;
+use crate::{Error, Result, burble};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Compiler {
+    nvrtc: &'static Nvrtc,
+    /// The compute capability to compile for, such as 90.
+    pub(crate) capability: u32,
+}
+
+impl Compiler {
+    /// A compiler whose kernels this GPU and its driver run.
+    pub(in crate::device) fn for_gpu(gpu: &GpuInfo) -> Result<Self> {
+        let capability = gpu.capability_number();
+        let nvrtc = Nvrtc::find(Needs { driver: Some(Driver::get()?.version), capability: Some(capability) })?;
+        burble::say!("  compiler: NVRTC {}, {}", nvrtc.version, nvrtc.path.display());
+        Ok(Self { nvrtc, capability })
+    }
+
+    /// A compiler for an architecture such as `sm_90`, which this machine need not have. If it has a driver, the NVRTC
+    /// that an engine would take is preferred, so that the engine finds what this one compiled.
+    pub(crate) fn for_architecture(name: &str) -> Result<Self> {
+        let capability = name.strip_prefix("sm_").and_then(|digits| digits.parse().ok()).unwrap_or(0);
+        ensure!(
+            capability >= OLDEST_CAPABILITY,
+            "the architecture {name:?} is not sm_{OLDEST_CAPABILITY} or later; write it as in sm_90"
+        );
+        let needs = Needs { driver: Driver::get().ok().map(|driver| driver.version), capability: Some(capability) };
+        let nvrtc = Nvrtc::find(needs).or_else(|_| Nvrtc::find(Needs { driver: None, ..needs }))?;
+        Ok(Self { nvrtc, capability })
+    }
+
+    /// The version of the NVRTC that the first GPU takes, or with no usable GPU, of the first NVRTC that is found.
+    pub(crate) fn default_version() -> Result<Version> {
+        match GpuInfo::of(GpuChoice::default()) {
+            Ok(gpu) => Ok(Self::for_gpu(&gpu)?.version()),
+            Err(_) => Ok(Nvrtc::find(Needs::default())?.version),
+        }
+    }
+
+    pub(super) fn version(&self) -> Version {
+        self.nvrtc.version
+    }
+
+    /// The CUBIN of a source. Only a mistake in the source is an [`Error::Compile`].
+    pub(super) fn compile(&self, source: &Source) -> Result<Vec<u8>> {
+        let kernel = source.template.name();
+        let main = File { name: &format!("{kernel}.cu"), text: &source.text() };
+        let headers: Vec<_> = HEADERS.iter().map(|&(name, text)| File { name, text }).collect();
+        self.nvrtc.compile(main, &headers, &options(source, self.capability)).map_err(|failure| match failure {
+            Failure::Source(log) => Error::Compile { kernel, log },
+            Failure::Compiler(cause) => Error::Gpu { action: "compile a kernel", cause },
+        })
+    }
+}
+
+pub(super) fn options(source: &Source, capability: u32) -> Vec<String> {
+    let mut options = vec![format!("--gpu-architecture=sm_{capability}"), "--std=c++17".into()];
+    // NVRTC would fuse a user's `a * b + c * d` into one rounding and a product, so that an operator which commutes on
+    // the CPU would not commute here. Other operators round every step by themselves; see `value::plus`.
+    if source.has_record() {
+        options.push("--fmad=false".into());
+    }
+    options
+}
