@@ -26,10 +26,11 @@ pub(super) fn batched<T: Numeric, Op: IndexOp<T>>() -> Option<Batched> {
         return None;
     }
     Some(|cpu, out, operands| {
-        let (nowhere, [xs, ys]) = (Batch::lit(0), operands.map(|operand| typed::<T>(operand).chunks(LANES)));
-        for (places, (xs, ys)) in typed_mut::<T>(out).chunks_mut(LANES).zip(xs.zip(ys)) {
+        let (nowhere, [xs, ys]) =
+            (Batch::lit(0), operands.map(|operand| T::slice_from_pod(typed(operand)).chunks(LANES)));
+        for (places, (xs, ys)) in typed_mut::<T::Pod>(out).chunks_mut(LANES).zip(xs.zip(ys)) {
             let results = Op::apply(Batch::of(cpu, xs), nowhere, nowhere, Batch::of(cpu, ys));
-            places.copy_from_slice(&results.lanes[..places.len()]);
+            places.copy_from_slice(bytemuck::cast_slice(&results.lanes[..places.len()]));
         }
     })
 }
@@ -114,7 +115,7 @@ impl<T: Numeric> Value for Batch<T> {
     by_lane!(bit_and: Integer, bit_xor: Integer, shift: Integer);
 }
 
-fn each_function<T: Real + Functions>(cpu: Cpu, function: Math, arguments: &[u8], results: &mut [u8]) {
+fn each_function<T: Real + Functions + bytemuck::Pod>(cpu: Cpu, function: Math, arguments: &[u8], results: &mut [u8]) {
     let (arguments, results) = (typed::<T>(arguments), typed_mut::<T>(results));
     // A loop is vectorised only if it is compiled for one function.
     macro_rules! loops {

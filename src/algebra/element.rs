@@ -3,17 +3,14 @@
 use std::fmt::{self, Debug, Display};
 use std::str::FromStr;
 
+use super::pod::{Sealed, own_pod};
 use super::{Complex32, Complex64};
 use crate::{Error, Result};
 
 /// A type that a matrix can hold: a [`Numeric`](super::Numeric) one, or a [`Record`].
-pub trait Element: sealed::Sealed + Debug + Send + Sync + bytemuck::NoUninit + bytemuck::Zeroable {
+pub trait Element: Sealed + Debug + Send + Sync + bytemuck::NoUninit + bytemuck::Zeroable {
     /// This type as a run-time value.
     const TYPE: Type;
-}
-
-pub(super) mod sealed {
-    pub trait Sealed {}
 }
 
 /// A struct of your own as an element type. Its operators are [`RecordOp`](super::RecordOp)s.
@@ -26,7 +23,9 @@ pub trait Record: bytemuck::Pod + Debug + Send + Sync {
     const CUDA_FIELDS: &'static str;
 }
 
-impl<T: Record> sealed::Sealed for T {}
+impl<T: Record> Sealed for T {
+    own_pod!();
+}
 
 impl<T: Record> Element for T {
     const TYPE: Type = {

@@ -90,9 +90,11 @@ pub(super) fn fold_lanes<T: Copy, const STREAMS: bool>(
 
 /// Whether `Add` is the minimum or the maximum of floats, and none of these is NaN.
 #[inline(always)]
-pub(super) fn is_plain<T: Numeric, Add: 'static>(values: &[T]) -> bool {
+pub(super) fn is_plain<T: Numeric, Add: 'static>(values: &[T::Pod]) -> bool {
     let picks = TypeId::of::<Add>() == TypeId::of::<Min>() || TypeId::of::<Add>() == TypeId::of::<Max>();
-    T::TYPE.is_float() && picks && !values.iter().fold(false, |any, value| any | value.cast::<f64>().is_nan())
+    T::TYPE.is_float()
+        && picks
+        && !values.iter().fold(false, |any, &value| any | T::from_pod(value).cast::<f64>().is_nan())
 }
 
 /// Such a monoid in one instruction, where it takes four to pass over a NaN in `y`.

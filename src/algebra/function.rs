@@ -52,8 +52,11 @@ impl<T: Numeric, Op: BinaryOp<T>> IndexOp<T> for Adapted<Op, 2> {
 
 #[inline(always)]
 fn each_pair<T: Element>(out: &mut [u8], [xs, ys]: [&[u8]; 2], apply: impl Fn(T, T) -> T) {
-    let operands = typed::<T>(xs).iter().zip(typed::<T>(ys));
-    typed_mut(out).iter_mut().zip(operands).for_each(|(place, (&x, &y))| *place = apply(x, y));
+    let operands = typed::<T::Pod>(xs).iter().zip(typed::<T::Pod>(ys));
+    typed_mut(out)
+        .iter_mut()
+        .zip(operands)
+        .for_each(|(place, (&x, &y))| *place = apply(T::from_pod(x), T::from_pod(y)).to_pod());
 }
 
 impl Function {
@@ -91,9 +94,9 @@ impl Function {
 
     pub(crate) fn indexed<T: Numeric, Op: IndexOp<T>>() -> Self {
         let each: Each = |out, [xs, ys], [rows, cols]| {
-            let inputs = typed::<T>(xs).iter().zip(typed::<T>(ys)).zip(rows.iter().zip(cols));
+            let inputs = typed::<T::Pod>(xs).iter().zip(typed::<T::Pod>(ys)).zip(rows.iter().zip(cols));
             for (place, ((&x, &y), (&row, &col))) in typed_mut(out).iter_mut().zip(inputs) {
-                *place = Op::apply(x, row, col, y);
+                *place = Op::apply(T::from_pod(x), row, col, T::from_pod(y)).to_pod();
             }
         };
         Self::new::<Op>(T::TYPE, false, (each, None), T::formula::<Op>)

@@ -6,6 +6,7 @@
 use std::hint::select_unpredictable;
 
 use super::folding::{add_four, fold_lanes, is_plain, plain};
+use super::pod::on_pods;
 use super::{BinaryOp, Function, Max, Min, Numeric, Plus, Scalar, Second, Times};
 use crate::host::simd::{Cpu, STREAM_AHEAD, prefetch};
 use crate::host::{typed, typed_mut};
@@ -60,13 +61,15 @@ impl Tile<'_> {
 
     #[inline(always)]
     fn run<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>, const COLUMNS: usize>(self) {
-        let (lines, _) = typed::<T>(self.right).as_chunks::<COLUMNS>();
-        let (tiles, _) = typed_mut::<T>(self.sums).as_chunks_mut::<COLUMNS>().0.as_chunks_mut::<{ Tile::ROWS }>();
-        for (tile, left) in tiles.iter_mut().zip(typed::<T>(self.left).chunks_exact(Self::ROWS * lines.len())) {
+        let add = on_pods::<T>(Add::apply);
+        let multiply = on_pods::<T>(Multiply::apply);
+        let (lines, _) = typed::<T::Pod>(self.right).as_chunks::<COLUMNS>();
+        let (tiles, _) = typed_mut::<T::Pod>(self.sums).as_chunks_mut::<COLUMNS>().0.as_chunks_mut::<{ Tile::ROWS }>();
+        for (tile, left) in tiles.iter_mut().zip(typed::<T::Pod>(self.left).chunks_exact(Self::ROWS * lines.len())) {
             // Once no sum is NaN, none becomes so.
             match is_plain::<T, Add>(tile.as_flattened()) {
-                true => add_lines(tile, left, lines, Multiply::apply, |sum, term| plain::<T, Add>(term, sum)),
-                false => add_lines(tile, left, lines, Multiply::apply, Add::apply),
+                true => add_lines(tile, left, lines, multiply, on_pods(|sum, term| plain::<T, Add>(term, sum))),
+                false => add_lines(tile, left, lines, multiply, add),
             }
         }
     }
@@ -154,12 +157,14 @@ fn ask_for<T>(dense: &[T], vector: Option<&u32>, width: usize) {
 impl FullDots<'_> {
     #[inline(always)]
     fn run<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>(self) {
-        let (Self { picks: [lefts, rights], width, .. }, [left, right]) = (&self, self.operands.map(typed::<T>));
+        let add = on_pods::<T>(Add::apply);
+        let multiply = on_pods::<T>(Multiply::apply);
+        let (Self { picks: [lefts, rights], width, .. }, [left, right]) = (&self, self.operands.map(typed::<T::Pod>));
         let (lefts, rights, width) = (*lefts, *rights, *width);
         for (k, (sum, (&x, &y))) in typed_mut(self.sums).iter_mut().zip(lefts.iter().zip(rights)).enumerate() {
             ask_for(right, rights.get(k + LOOK_AHEAD), width);
             let (xs, ys) = (&left[x as usize * width..][..width], &right[y as usize * width..][..width]);
-            *sum = fold_lanes::<T, false>(xs, ys, Multiply::apply, Add::apply);
+            *sum = fold_lanes::<T::Pod, false>(xs, ys, multiply, add);
         }
     }
 }
@@ -167,36 +172,39 @@ impl FullDots<'_> {
 impl DenseRows<'_> {
     #[inline(always)]
     fn run<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>(self) {
+        let add = on_pods::<T>(Add::apply);
+        let multiply = on_pods::<T>(Multiply::apply);
         let Self { lengths, mut indices, width, .. } = self;
-        let (mut factors, dense, neutral) = (typed::<T>(self.factors), typed::<T>(self.dense), self.neutral.get::<T>());
+        let (mut factors, dense, neutral) =
+            (typed::<T::Pod>(self.factors), typed::<T::Pod>(self.dense), self.neutral.get::<T>().to_pod());
         if width == 1 {
             for (sum, &length) in typed_mut(self.sums).iter_mut().zip(lengths) {
                 let (len, term) =
-                    (length as usize, |factor: T, index: u32| Multiply::apply(factor, dense[index as usize]));
+                    (length as usize, |factor: T::Pod, index: u32| multiply(factor, dense[index as usize]));
                 let done = len.saturating_sub(1) / 4 * 4;
                 let fours = factors[..done].as_chunks::<4>().0.iter().zip(indices.as_chunks::<4>().0);
-                let first =
-                    fours.fold(neutral, |sum, (x, at)| Add::apply(sum, add_four(|k| term(x[k], at[k]), Add::apply)));
+                let first = fours.fold(neutral, |sum, (x, at)| add(sum, add_four(|k| term(x[k], at[k]), add)));
                 // As in `fold_fours`, for terms that are in no array.
                 let last = match (factors[done..].first_chunk::<4>(), indices[done..].first_chunk::<4>()) {
                     (Some(x), Some(at)) => {
                         // A choice between floats would be compiled to a branch, so it is between their places.
-                        let terms: [T; 5] = std::array::from_fn(|k| if k < 4 { term(x[k], at[k]) } else { neutral });
-                        add_four(|k| terms[select_unpredictable(done + k < len, k, 4)], Add::apply)
+                        let terms: [T::Pod; 5] =
+                            std::array::from_fn(|k| if k < 4 { term(x[k], at[k]) } else { neutral });
+                        add_four(|k| terms[select_unpredictable(done + k < len, k, 4)], add)
                     }
                     _ => add_four(
                         |k| if done + k < len { term(factors[done + k], indices[done + k]) } else { neutral },
-                        Add::apply,
+                        add,
                     ),
                 };
-                *sum = Add::apply(first, last);
+                *sum = add(first, last);
                 (factors, indices) = (&factors[len..], &indices[len..]);
                 prefetch(factors, STREAM_AHEAD / size_of::<T>());
                 prefetch(indices, STREAM_AHEAD / 4);
             }
             return;
         }
-        for (sums, &length) in typed_mut::<T>(self.sums).chunks_exact_mut(width).zip(lengths) {
+        for (sums, &length) in typed_mut::<T::Pod>(self.sums).chunks_exact_mut(width).zip(lengths) {
             let own;
             (own, factors) = factors.split_at(length as usize);
             let mut column = 0;
@@ -207,7 +215,7 @@ impl DenseRows<'_> {
                         ask_for(dense, indices.get(k + LOOK_AHEAD).filter(|_| column == 0), width);
                         let terms = &dense[index as usize * width + column..][..$size];
                         for lane in 0..$size {
-                            block[lane] = Add::apply(block[lane], Multiply::apply(factor, terms[lane]));
+                            block[lane] = add(block[lane], multiply(factor, terms[lane]));
                         }
                     }
                     sums[column..column + $size].copy_from_slice(&block);

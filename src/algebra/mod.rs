@@ -30,6 +30,7 @@ mod math;
 mod monoid;
 mod number;
 mod operator;
+mod pod;
 mod scalar;
 mod semiring;
 mod series;

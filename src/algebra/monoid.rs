@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use super::folding::{fold_runs, is_plain, plain};
 use super::operator::wrapper;
+use super::pod::on_pods;
 use super::{
     Any, BinaryOp, Dynamic, Element, Function, Max, Min, Numeric, Plus, RecordOp, Scalar, Side, Times, Type, builtin,
 };
@@ -67,9 +68,9 @@ macro_rules! fold {
             terminal: Terminal::Never,
             exact: false,
             fold_runs: |terms, lengths, neutral, sums| {
-                fold_runs::<$type>(typed(terms), lengths, &typed(neutral.bytes())[0], typed_mut(sums), $add)
+                fold_runs(typed(terms), lengths, &typed(neutral.bytes())[0], typed_mut(sums), on_pods::<$type>($add))
             },
-            scatter: |terms, slots, sums| scatter::<$type>(typed(terms), slots, typed_mut(sums), $add),
+            scatter: |terms, slots, sums| scatter(typed(terms), slots, typed_mut(sums), on_pods::<$type>($add)),
         }
     };
 }
@@ -88,12 +89,12 @@ impl DynMonoid {
             _ => Add::IDENTITY,
         };
         let fold_runs: FoldRuns = |terms, lengths, neutral, sums| {
-            let (terms, sums) = (typed::<T>(terms), typed_mut(sums));
+            let (terms, sums) = (typed::<T::Pod>(terms), typed_mut(sums));
             // Looking for NaN first pays only while the terms stay in the cache.
             match terms.len() <= 4096 && is_plain::<T, Add>(terms) {
-                true => fold_runs(terms, lengths, &Add::IDENTITY, sums, plain::<T, Add>),
+                true => fold_runs(terms, lengths, &Add::IDENTITY.to_pod(), sums, on_pods(plain::<T, Add>)),
                 // A copy of the neutral value would turn the choice between two addresses into a branch.
-                false => fold_runs(terms, lengths, &typed(neutral.bytes())[0], sums, Add::apply),
+                false => fold_runs(terms, lengths, &typed(neutral.bytes())[0], sums, on_pods::<T>(Add::apply)),
             }
         };
         Self {

@@ -1,6 +1,6 @@
 //! The built-in element types, by what can be done with them, and the casts between them.
 
-use super::element::sealed::Sealed;
+use super::pod::{Sealed, own_pod};
 use super::symbol::Formula;
 use super::{Complex, Element, IndexOp, Type, Value};
 
@@ -68,7 +68,9 @@ pub trait Float: Real + Floating<Part = Self> {}
 
 macro_rules! reals {
     ($($rust:ident $variant:ident $wide:ident $lowest:ident $highest:ident $class:tt)*) => {$(
-        impl Sealed for $rust {}
+        impl Sealed for $rust {
+            own_pod!();
+        }
 
         impl Element for $rust {
             const TYPE: Type = Type::$variant;
@@ -127,8 +129,6 @@ reals! {
     f64 F64 Float NEG_INFINITY INFINITY float
 }
 
-impl Sealed for bool {}
-
 impl Element for bool {
     const TYPE: Type = Type::Bool;
 }
@@ -158,7 +158,9 @@ impl Real for bool {
     const HIGHEST: Self = true;
 }
 
-impl<F: Float> Sealed for Complex<F> {}
+impl<F: Float> Sealed for Complex<F> {
+    own_pod!();
+}
 
 impl<F: Float> Element for Complex<F> {
     const TYPE: Type = if matches!(F::TYPE, Type::F32) { Type::C32 } else { Type::C64 };

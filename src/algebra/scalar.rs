@@ -40,7 +40,7 @@ impl Scalar {
 
     /// The value, which must be of type `T`.
     pub(crate) fn get<T: Element>(&self) -> T {
-        typed(self.bytes())[0]
+        T::from_pod(typed(self.bytes())[0])
     }
 
     /// [`Type::check_cast`] must allow it.
@@ -66,7 +66,8 @@ impl Scalar {
 /// Fills `out` with the cast of as many `items`. [`Type::check_cast`] must allow it.
 pub(crate) fn cast_each((from, items): (Type, &[u8]), (to, out): (Type, &mut [u8])) {
     fn each<From: Numeric, To: Numeric>(items: &[u8], out: &mut [u8]) {
-        typed_mut::<To>(out).iter_mut().zip(typed::<From>(items)).for_each(|(place, item)| *place = item.cast());
+        let pairs = typed_mut::<To::Pod>(out).iter_mut().zip(typed::<From::Pod>(items));
+        pairs.for_each(|(place, &item)| *place = From::from_pod(item).cast::<To>().to_pod());
     }
     if from == to {
         return out.copy_from_slice(&items[..out.len()]);

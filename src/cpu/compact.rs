@@ -1,7 +1,7 @@
 //! Drops the entries whose bit is clear.
 
 use crate::algebra::Type;
-use crate::host::simd::{Cpu, Kernel, Lanes, MOST_LANES, STREAM_AHEAD, block, prefetch};
+use crate::host::simd::{Cpu, Kernel, Lanes, MAX_LANES, STREAM_AHEAD, block, prefetch};
 use crate::host::{self, GRAIN, typed, typed_mut, with_same_size_type};
 use crate::kernel::Wanted;
 use crate::storage::{Array, Pattern, Values};
@@ -111,7 +111,7 @@ impl Alive {
                 .iter()
                 .rev()
                 .scan(0, |kept, word| Some(std::mem::replace(kept, *kept + word.count_ones() as usize)));
-            let rest = spare.take_while(|&kept| kept < MOST_LANES).count();
+            let rest = spare.take_while(|&kept| kept < MAX_LANES).count();
             let (head, tail) = words.split_at(if matches!(size, 4 | 8) { words.len() - rest } else { 0 });
             let filled = match head.len() {
                 0 => 0,
@@ -143,7 +143,7 @@ impl Alive {
     ) -> Result<Array> {
         const ROUND: usize = 16;
         self.assemble(ty, |words, first, mut places| {
-            let mut packed = [0; 64 * ROUND + MOST_LANES];
+            let mut packed = [0; 64 * ROUND + MAX_LANES];
             for (words, items) in words.chunks(ROUND).zip(items[first..].chunks(64 * ROUND)) {
                 let (count, own) =
                     (cpu.run(Pack { words, items, packed: &mut packed, double: false }), std::mem::take(&mut places));

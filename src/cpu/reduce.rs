@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::algebra::{DynMonoid, Scalar};
-use crate::host::{self, GRAIN, Scratch, typed, typed_mut, with_same_size_type};
+use crate::host::{self, Flag, GRAIN, Scratch, typed, typed_mut, with_same_size_type};
 use crate::storage::Array;
 use crate::{Result, burble};
 
 /// Folds the values that are `present`, of which there is at least one.
 pub(crate) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
-    let (bytes, present, size) = (values.bytes()?, present.map(Array::host::<bool>).transpose()?, values.ty().size());
+    let (bytes, present, size) = (values.bytes()?, present.map(Array::flags).transpose()?, values.ty().size());
     let ended = AtomicBool::new(false);
     let fold_piece = |kept: &mut Scratch, range: std::ops::Range<usize>| {
         let mut terms = &bytes[range.start * size..range.end * size];
@@ -27,7 +27,7 @@ pub(crate) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid
     let mut pieces = host::chunk_ranges(values.len(), GRAIN);
     if monoid.terminal == crate::algebra::Terminal::Always {
         // A race between pieces would make the answer depend on the threads.
-        let first = present.and_then(|present| present.iter().position(|&flag| flag)).unwrap_or(0);
+        let first = present.and_then(|present| present.iter().position(|flag| flag.is_set())).unwrap_or(0);
         pieces = vec![first..first + 1; 1];
     }
     let sums =
@@ -36,12 +36,12 @@ pub(crate) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid
 }
 
 /// The values whose flag is set, copied to `room` without a branch.
-fn keep_where<'a>(size: usize, values: &[u8], flags: &[bool], room: &'a mut [u8]) -> &'a [u8] {
+fn keep_where<'a>(size: usize, values: &[u8], flags: &[Flag], room: &'a mut [u8]) -> &'a [u8] {
     let count = with_same_size_type!(size, C => {
         let places = typed_mut::<C>(room);
         typed::<C>(values).iter().zip(flags).fold(0, |count, (&value, &flag)| {
             places[count] = value;
-            count + usize::from(flag)
+            count + usize::from(flag.is_set())
         })
     });
     &room[..count * size]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::values::{Places, Reader, repeater, terms};
 use crate::algebra::{DenseRows, Terminal, Type};
 use crate::host::simd::{Cpu, prefetch};
-use crate::host::{self, GRAIN, Items, Scratch, typed_mut};
+use crate::host::{self, Flag, GRAIN, Items, Scratch, typed_mut};
 use crate::kernel::Product;
 use crate::kernel::{PullMask, Spmm};
 use crate::storage::{Array, Core, HostValues, PatternView, Values};
@@ -17,10 +17,12 @@ const BATCH: usize = 2048;
 /// `job.right` is full, or one wide; only then may it be a bitmap, or have a mask, which is a bitmap.
 pub(crate) fn times_dense(cpu: Cpu, job: &Spmm, mask: Option<&PullMask>) -> Result<Core> {
     let (left, width) = (job.left.pattern.host()?, job.right.width);
-    let (values, present) =
-        ([job.left.values.host()?, job.right.values.host()?], job.right.present.as_ref().map(Array::host).transpose()?);
+    let (values, present) = (
+        [job.left.values.host()?, job.right.values.host()?],
+        job.right.present.as_ref().map(Array::flags).transpose()?,
+    );
     let mask =
-        mask.map(|mask| Ok((mask.present.as_ref().map(Array::host).transpose()?, mask.complemented))).transpose()?;
+        mask.map(|mask| Ok((mask.present.as_ref().map(Array::flags).transpose()?, mask.complemented))).transpose()?;
     let (iso, vectors) = (job.iso_result(), left.vectors());
     let size = if iso.is_some() { 0 } else { job.semiring.ty().size() };
     let cuts = left.cuts((8 * GRAIN / (4 + width)).max(64));
@@ -70,9 +72,9 @@ struct Worker<'a> {
     cpu: Cpu,
     job: &'a Spmm,
     left: PatternView<'a>,
-    present: Option<&'a [bool]>,
+    present: Option<&'a [Flag]>,
     /// The mask's flags, unless it is full, and whether it is complemented.
-    mask: Option<(Option<&'a [bool]>, bool)>,
+    mask: Option<(Option<&'a [Flag]>, bool)>,
     /// Whether one term is as good as all.
     first_ends: bool,
     dense: HostValues<'a>,
@@ -123,7 +125,7 @@ impl Worker<'_> {
 
     fn find_matches(&mut self, vectors: Range<usize>, entries: usize) {
         let (left, present) = (self.left, self.present);
-        let has = |position: usize| present.is_none_or(|present| present[left.indices[position] as usize]);
+        let has = |position: usize| present.is_none_or(|present| present[left.indices[position] as usize].is_set());
         let (matches, mut count) = (&mut self.matches, 0);
         matches.resize(if self.first_ends { vectors.len() } else { entries } + 1, 0);
         self.lengths.resize(vectors.len(), 0);
@@ -131,8 +133,9 @@ impl Worker<'_> {
         let allowed = typed_mut::<u32>(self.rooms[1].take(4 * vectors.len() + 4));
         let listed = vectors.clone().fold(0, |listed, vector| {
             allowed[listed] = vector as u32;
-            let allows =
-                |(flags, complemented): (Option<&[bool]>, bool)| flags.is_none_or(|flags| flags[vector]) ^ complemented;
+            let allows = |(flags, complemented): (Option<&[Flag]>, bool)| {
+                flags.is_none_or(|flags| flags[vector].is_set()) ^ complemented
+            };
             listed + usize::from(self.mask.is_none_or(allows) & !left.range(vector).is_empty())
         });
         for (k, &vector) in allowed[..listed].iter().enumerate() {
@@ -152,16 +155,16 @@ impl Worker<'_> {
 /// The first of these positions whose index is present. Flags are read eight at a time, past the end if need be,
 /// because a branch on each would be mispredicted.
 #[inline(always)]
-fn first_present(indices: &[u32], mut positions: Range<usize>, present: Option<&[bool]>) -> Option<usize> {
+fn first_present(indices: &[u32], mut positions: Range<usize>, present: Option<&[Flag]>) -> Option<usize> {
     let Some(present) = present else { return positions.next() };
     while let Some(eight) = indices[positions.start..].first_chunk::<8>() {
-        let found = (0..8).fold(0, |found, k| found | u32::from(present[eight[k] as usize]) << k);
+        let found = (0..8).fold(0, |found, k| found | u32::from(present[eight[k] as usize].is_set()) << k);
         if found != 0 || positions.len() <= 8 {
             return Some(positions.start + found.trailing_zeros() as usize).filter(|&first| first < positions.end);
         }
         positions.start += 8;
     }
-    positions.find(|&position| present[indices[position] as usize])
+    positions.find(|&position| present[indices[position] as usize].is_set())
 }
 
 /// What [`DenseRows`] does, for a semiring with no loop of its own: each term is a whole vector.

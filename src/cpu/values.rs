@@ -2,7 +2,7 @@
 
 use crate::algebra::{DynMonoid, DynSemiring, Scalar, Type, cast_each};
 use crate::host::simd::Cpu;
-use crate::host::{self, Scratch, typed, typed_mut, with_same_size_type};
+use crate::host::{self, Flag, Scratch, typed, typed_mut, with_same_size_type};
 use crate::kernel::EwiseOp;
 use crate::storage::HostValues;
 
@@ -118,7 +118,7 @@ impl<'a> Evaluator<'a> {
 
     /// Fills `out` from the own and the other `values`. A positional function needs each one's vector and index in
     /// `slots`. Where `has` says that only one side has a value, that is the result.
-    pub(super) fn apply(&mut self, values: [&[u8]; 2], slots: [&[u32]; 2], has: Option<[&[bool]; 2]>, out: &mut [u8]) {
+    pub(super) fn apply(&mut self, values: [&[u8]; 2], slots: [&[u32]; 2], has: Option<[&[Flag]; 2]>, out: &mut [u8]) {
         let (EwiseOp { function, flipxy, output, layout, .. }, types) = (self.rule, self.types);
         let len = out.len() / output.size();
         if function.is_positional() {
@@ -143,7 +143,7 @@ impl<'a> Evaluator<'a> {
             let lone = converted((types[side], values[side]), *output, &mut self.lone);
             with_same_size_type!(output.size(), C => {
                 for ((place, &value), &paired) in typed_mut::<C>(out).iter_mut().zip(typed::<C>(lone)).zip(partner) {
-                    *place = std::hint::select_unpredictable(paired, *place, value);
+                    *place = std::hint::select_unpredictable(paired.is_set(), *place, value);
                 }
             });
         }

@@ -2,16 +2,17 @@
 
 use super::Dense;
 use crate::algebra::Element;
-use crate::error::ensure;
+use crate::kernel::View;
 use crate::storage::{Storage, Values};
-use crate::{Error, Layout, Matrix, Result};
+use crate::{Error, Format, Layout, Matrix, Result};
 
 /// The matrix must have every entry. If it is full, nothing is copied.
 impl<T: Element> TryFrom<&Matrix<T>> for Dense<T> {
     type Error = Error;
 
     fn try_from(matrix: &Matrix<T>) -> Result<Self> {
-        Ok(Self::wrap(matrix.to_format(crate::Format::Full)?.storage()?.view()?))
+        let full = matrix.to_format(Format::Full)?;
+        View::of_full_matrix(full.storage()?).map(Self::wrap)
     }
 }
 
@@ -20,20 +21,28 @@ impl<T: Element> TryFrom<&Dense<T>> for Matrix<T> {
     type Error = Error;
 
     fn try_from(array: &Dense<T>) -> Result<Self> {
-        ensure!(array.shape().len() == 2, "a matrix has two axes, and this array is {:?}", array.shape());
-        let shape = (array.shape()[0] as u64, array.shape()[1] as u64);
-        let is_whole = |own: &Dense<T>| {
-            let values = own.values().ok()?;
-            let is_whole =
-                values.each().is_none_or(|each| own.view.frame.is_packed() && each.len() == own.view.frame.len());
-            is_whole.then(|| values.clone())
+        let [rows, cols] = *array.shape() else {
+            return Err(Error::Dimension(format!("a matrix has two axes, and this array is {:?}", array.shape())));
         };
-        let (layout, values) = match (is_whole(array), is_whole(&array.t())) {
-            (Some(values), _) => (Layout::ByRow, values),
-            (_, Some(values)) => (Layout::ByColumn, values),
-            _ => (Layout::ByRow, Values::Each(array.to_vec()?.into())),
+        let (layout, values) = if array.is_all_of_its_storage()? {
+            (Layout::ByRow, array.values()?.clone())
+        } else if array.t().is_all_of_its_storage()? {
+            (Layout::ByColumn, array.values()?.clone())
+        } else {
+            (Layout::ByRow, Values::Each(array.to_vec()?.into()))
         };
-        Storage::full(shape, layout, values).map(Self::wrap)
+        Storage::full((rows as u64, cols as u64), layout, values).map(Self::wrap)
+    }
+}
+
+impl<T> Dense<T> {
+    /// Whether the stored values are this array's items, in order, and no others.
+    fn is_all_of_its_storage(&self) -> Result<bool> {
+        let layout = &self.view.layout;
+        Ok(match self.values()? {
+            Values::Iso(_) => true,
+            Values::Each(values) => layout.is_packed() && values.len() == layout.len(),
+        })
     }
 }
 
@@ -43,7 +52,11 @@ impl<T: Element, D: ndarray::Dimension> TryFrom<ndarray::ArrayView<'_, T, D>> fo
     type Error = Error;
 
     fn try_from(array: ndarray::ArrayView<'_, T, D>) -> Result<Self> {
-        Self::from_vec(array.shape(), array.as_slice().map_or_else(|| array.iter().copied().collect(), <[T]>::to_vec))
+        let items = match array.as_slice() {
+            Some(packed) => packed.to_vec(),
+            None => array.iter().copied().collect(),
+        };
+        Self::from_vec(array.shape(), items)
     }
 }
 
@@ -53,6 +66,6 @@ impl<T: Element> TryFrom<&Dense<T>> for ndarray::ArrayD<T> {
     type Error = Error;
 
     fn try_from(array: &Dense<T>) -> Result<Self> {
-        Self::from_shape_vec(array.shape(), array.to_vec()?).map_err(|cause| Error::Invalid(cause.to_string()))
+        Self::from_shape_vec(array.shape(), array.to_vec()?).map_err(|cause| Error::Dimension(cause.to_string()))
     }
 }

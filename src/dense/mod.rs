@@ -15,10 +15,15 @@
 //! ```
 
 mod array;
+mod checked;
+mod dot;
 mod exchange;
 mod op;
 mod pipeline;
+mod recording;
+mod views;
 
 pub use array::Dense;
 pub use op::Op;
-pub use pipeline::{Output, Pipeline, Recording};
+pub use pipeline::Pipeline;
+pub use recording::{Output, Recording};

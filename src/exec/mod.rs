@@ -22,4 +22,4 @@ mod wide_offsets;
 
 use context::{Context, Placement};
 pub use mxm::Prepared;
-pub(crate) use strided::{Formula, Program};
+pub(crate) use strided::{Elementwise, Formula, Product, Program, Scales};

@@ -12,7 +12,7 @@ pub(crate) mod simd;
 
 pub(crate) use allocate::{assemble, reserve, reserved, zeroed};
 pub(crate) use ascending::{balanced_cuts, gallop, prefix_sums};
-pub(crate) use cast::{typed, typed_mut};
+pub(crate) use cast::{Flag, typed, typed_mut};
 pub(crate) use group::{Payload, group};
 pub(crate) use items::{Items, Scratch, copy_runs, copy_strided, count_set, fill, gather, with_same_size_type};
 pub(crate) use parallel::{

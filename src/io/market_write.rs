@@ -64,7 +64,7 @@ fn header(matrix: &AnyMatrix, field: &str, is_array: bool) -> String {
 /// The lines of the entries in `range`.
 fn lines<T: Numeric>(entries: &Entries<'_>, range: Range<usize>) -> Vec<u8> {
     let Entries { storage, pattern, values } = *entries;
-    let items = typed::<T>(values.bytes);
+    let items = typed::<T::Pod>(values.bytes);
     let is_single_precision = T::TYPE.part() == Type::F32;
     let mut vectors = Vec::new();
     if let Some(pattern) = pattern {
@@ -79,7 +79,7 @@ fn lines<T: Numeric>(entries: &Entries<'_>, range: Range<usize>) -> Vec<u8> {
             text.push_integer(row + 1, b' ');
             text.push_integer(col + 1, b' ');
         }
-        match items[position * values.step()].to_number() {
+        match T::from_pod(items[position * values.step()]).to_number() {
             Number::Signed(value) => text.push_integer(value, b'\n'),
             Number::Unsigned(value) => text.push_integer(value, b'\n'),
             Number::Float(value) => text.push_float(value, is_single_precision, b'\n'),

@@ -18,4 +18,4 @@ pub(crate) use interface::{DeviceMemory, KernelTraits, Kernels, KroneckerPattern
 pub(crate) use iso::Product;
 pub(crate) use saxpy::{Predicate, RowFilter, Saxpy, SaxpyMask, TopK};
 pub(crate) use spmm::{Pull, PullMask, Spmm};
-pub(crate) use strided::{Data, Folds, Gemm, Job, Slot, StridedLayout, View, Zip};
+pub(crate) use strided::{BlasLayout, Data, Gemm, Job, ReduceStage, Slot, StridedLayout, View, Zip};

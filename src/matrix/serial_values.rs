@@ -10,7 +10,6 @@ use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::algebra::{Element, Numeric, Type};
-use crate::host;
 
 pub(super) struct StoredValues<T>(pub(super) Vec<T>);
 
@@ -39,7 +38,7 @@ impl<T: Element + Serialize> Serialize for StoredValues<T> {
 impl<'de, T: Element + Deserialize<'de>> Deserialize<'de> for StoredValues<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         fn values_of<Form: NoUninit, T: Element>(forms: Vec<Form>) -> Vec<T> {
-            host::typed(bytemuck::cast_slice(&forms)).to_vec()
+            T::slice_from_pod(bytemuck::cast_slice(&forms)).to_vec()
         }
         let values = match T::TYPE {
             _ if !deserializer.is_human_readable() => Vec::deserialize(deserializer)?,

@@ -105,8 +105,9 @@ impl<T: Element, const AXES: usize> Tensor<T, AXES> {
             Values::Iso(_) if self.entries() == 0 => Values::Iso(Scalar::zero(U::TYPE)),
             Values::Iso(value) => Values::Iso(Scalar::of(change(value.get()))),
             Values::Each(array) => {
-                let (values, present) = (array.host::<T>()?, storage.core.host_present()?);
-                let changed = |k: usize| if present.is_none_or(|has| has[k]) { change(values[k]) } else { U::zeroed() };
+                let (values, present) = (host::typed::<T::Pod>(array.bytes()?), storage.core.host_present()?);
+                let is_entry = |position: usize| present.is_none_or(|present| present[position].is_set());
+                let changed = |k: usize| if is_entry(k) { change(T::from_pod(values[k])) } else { U::zeroed() };
                 Values::Each(host::tabulate(values.len(), changed)?.into())
             }
         };
@@ -117,8 +118,8 @@ impl<T: Element, const AXES: usize> Tensor<T, AXES> {
     pub(super) fn triples(&self) -> Result<impl Iterator<Item = (u64, u64, T)> + '_> {
         let storage = self.storage()?;
         let values = storage.core.values.host()?;
-        let (step, values) = (values.step(), host::typed::<T>(values.bytes));
-        Ok(storage.positions()?.map(move |(row, col, position)| (row, col, values[position * step])))
+        let (step, values) = (values.step(), host::typed::<T::Pod>(values.bytes));
+        Ok(storage.positions()?.map(move |(row, col, position)| (row, col, T::from_pod(values[position * step]))))
     }
 
     pub(super) fn put(&mut self, row: u64, col: u64, value: Option<T>) -> Result<Option<T>> {

@@ -134,8 +134,14 @@ impl Array {
     }
 
     /// The items, which must be of type `T`.
-    pub(crate) fn host<T: Element>(&self) -> Result<&[T]> {
+    pub(crate) fn host<T: Element + bytemuck::Pod>(&self) -> Result<&[T]> {
         assert_eq!(self.ty(), T::TYPE);
+        self.bytes().map(host::typed)
+    }
+
+    /// The items of an array of `bool`.
+    pub(crate) fn flags(&self) -> Result<&[host::Flag]> {
+        assert_eq!(self.ty(), Type::Bool);
         self.bytes().map(host::typed)
     }
 

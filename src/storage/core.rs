@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::algebra::{Scalar, Type};
+use crate::host::Flag;
 use crate::storage::{Array, Pattern};
 
 #[derive(Clone)]
@@ -73,8 +74,8 @@ impl Core {
         if let Structure::Bitmap { present, .. } = &self.structure { Some(present) } else { None }
     }
 
-    pub(crate) fn host_present(&self) -> Result<Option<&[bool]>> {
-        self.present().map(Array::host).transpose()
+    pub(crate) fn host_present(&self) -> Result<Option<&[Flag]>> {
+        self.present().map(Array::flags).transpose()
     }
 
     /// Whether, as a mask, it allows all of its entries.

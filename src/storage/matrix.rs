@@ -160,7 +160,8 @@ impl Storage {
         Ok(match core.pattern() {
             _ if vector == NO_LOCAL_INDEX || index == NO_LOCAL_INDEX => None,
             Some(pattern) => pattern.host()?.find(vector as usize, index),
-            None => Some(vector as usize * core.width + index as usize).filter(|&at| present.is_none_or(|has| has[at])),
+            None => Some(vector as usize * core.width + index as usize)
+                .filter(|&at| present.is_none_or(|has| has[at].is_set())),
         })
     }
 
@@ -185,11 +186,13 @@ impl Storage {
         Ok((0..core.vectors).flat_map(move |vector| {
             let first = vector * core.width;
             let positions = pattern.map_or(first..first + core.width, |pattern| pattern.range(vector));
-            positions.filter(move |&position| present.is_none_or(|present| present[position])).map(move |position| {
-                let slot = pattern.map_or_else(|| position - first, |pattern| pattern.indices[position] as usize);
-                let (row, col) = layout.order(major.global_index(vector), minor.global_index(slot));
-                (row, col, position)
-            })
+            positions.filter(move |&position| present.is_none_or(|present| present[position].is_set())).map(
+                move |position| {
+                    let slot = pattern.map_or_else(|| position - first, |pattern| pattern.indices[position] as usize);
+                    let (row, col) = layout.order(major.global_index(vector), minor.global_index(slot));
+                    (row, col, position)
+                },
+            )
         }))
     }
 

@@ -325,6 +325,8 @@ fn shapes_that_do_not_fit_are_both_shown() -> Result<()> {
         (Dense::from_strided(&[2, 2], &[usize::MAX, 1], vec![0; 4]).err(), "does not lie within 4 values"),
         (Op::<i32>::counting(&[1 << 20, 1 << 20], 0).eval(engine).err(), "bytes are needed"),
     ];
+    assert!(matches!(a.reshape(&[5]), Err(maskmul::Error::Dimension(_))));
+    assert!(matches!(a.get(&[1, 3]), Err(maskmul::Error::IndexOutOfRange { index: 3, dimension: 3 })));
     for (error, cause) in errors {
         assert!(error.as_ref().is_some_and(|error| error.to_string().contains(cause)), "{error:?}");
     }

@@ -3,7 +3,8 @@
 use super::packed::Packed;
 use crate::Result;
 use crate::burble;
-use crate::host::simd::MOST_LANES;
+use crate::host::Flag;
+use crate::host::simd::MAX_LANES;
 use crate::kernel::Operand;
 use crate::storage::{Array, NO_LOCAL_INDEX, Offsets, PatternView, offset_type};
 
@@ -28,7 +29,7 @@ impl Span {
 #[derive(Clone, Copy)]
 pub(super) enum Shape<'a> {
     Sparse(&'a [u32]),
-    Bitmap(&'a [bool]),
+    Bitmap(&'a [Flag]),
     Full,
 }
 
@@ -52,7 +53,7 @@ impl<'a> Vectors<'a> {
             core.pattern().map(|pattern| pattern.host()).transpose()?,
             vector_map.as_ref().map(Array::host).transpose()?,
         );
-        let dense = core.present().map(Array::host).transpose()?.map_or(Shape::Full, Shape::Bitmap);
+        let dense = core.present().map(Array::flags).transpose()?.map_or(Shape::Full, Shape::Bitmap);
         let (usual, wide) = match pattern.map(|pattern| pattern.offsets) {
             Some(Offsets::Narrow(offsets)) => (if vector_map.is_none() { offsets } else { &[] }, false),
             Some(Offsets::Wide(_)) => (&[][..], true),
@@ -122,7 +123,7 @@ impl Matches {
     /// Makes room for a pair's matches and a block's overshoot. Returns what to add to positions within its vectors.
     #[inline(always)]
     pub(super) fn begin(&mut self, held: Span, streamed: Span) -> [u32; 2] {
-        let needed = self.len + held.len.min(streamed.len) as usize + MOST_LANES;
+        let needed = self.len + held.len.min(streamed.len) as usize + MAX_LANES;
         if self.held.len() < needed {
             let room = (2 * needed).max(ROUND_MATCHES / 4);
             self.held.resize(room, 0);

@@ -32,12 +32,14 @@ pub(super) fn match_dense(
         let count = match (leader, other) {
             (Shape::Sparse(indices), Shape::Bitmap(present)) => {
                 let present = other_span.of(present);
-                walk(span.of(indices).iter().map(|&index| (index, present[index as usize])), enough, out)
+                walk(span.of(indices).iter().map(|&index| (index, present[index as usize].is_set())), enough, out)
             }
-            (Shape::Bitmap(own), Shape::Bitmap(present)) => {
-                walk((0..).zip(span.of(own).iter().zip(other_span.of(present)).map(|(a, b)| a & b)), enough, out)
-            }
-            (Shape::Bitmap(own), _) => walk((0..).zip(span.of(own).iter().copied()), enough, out),
+            (Shape::Bitmap(own), Shape::Bitmap(present)) => walk(
+                (0..).zip(span.of(own).iter().zip(other_span.of(present)).map(|(a, b)| a.is_set() & b.is_set())),
+                enough,
+                out,
+            ),
+            (Shape::Bitmap(own), _) => walk((0..).zip(span.of(own).iter().map(|flag| flag.is_set())), enough, out),
             _ if out.is_none() => span.len as usize,
             (Shape::Sparse(indices), _) => walk(span.of(indices).iter().map(|&index| (index, true)), enough, out),
             (Shape::Full, _) => walk((0..span.len).map(|index| (index, true)), enough, out),

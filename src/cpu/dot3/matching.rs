@@ -3,7 +3,7 @@
 use super::batch::{Matches, Method, Pairs, Span, Usage, Vectors};
 use super::packed::{Packed, count_common};
 use super::resident::Resident;
-use crate::host::simd::{Kernel, Lanes, block, prefetch};
+use crate::host::simd::{Kernel, Lanes, Sink, Sinks, block, prefetch};
 
 /// Pairs ahead whose streamed vector is prefetched.
 const LOOK_AHEAD: usize = 12;
@@ -224,7 +224,12 @@ impl<L: Lanes, const POSITIONS: bool> Step<'_, L, POSITIONS> {
     fn find<const REGISTERS: usize>(&mut self, window: &L::Window<'_, REGISTERS>, at_held: usize, at_key: usize) {
         let (Matches { held, streamed, len, .. }, [held_base, key_base]) = (&mut *self.matches, self.bases);
         let (at, bases) = (*len + self.count, [held_base + at_held as u32, key_base + at_key as u32]);
-        let out = if POSITIONS { Some([(bases[0], block(held, at)), (bases[1], block(streamed, at))]) } else { None };
+        let out = if POSITIONS {
+            let resident = Sink { base: bases[0], out: block(held, at) };
+            Some(Sinks { resident, keys: Sink { base: bases[1], out: block(streamed, at) } })
+        } else {
+            None
+        };
         self.count += self.lanes.find(window, &self.keys[at_key..], out);
     }
 
@@ -264,8 +269,11 @@ impl<L: Lanes, const POSITIONS: bool> Step<'_, L, POSITIONS> {
         }
         let Matches { held: held_out, streamed: key_out, len, .. } = self.matches;
         while at_key < end && self.count < self.enough {
-            let out =
-                if POSITIONS { Some((key_base + at_key as u32, block(key_out, *len + self.count))) } else { None };
+            let out = if POSITIONS {
+                Some(Sink { base: key_base + at_key as u32, out: block(key_out, *len + self.count) })
+            } else {
+                None
+            };
             self.count += self.lanes.probe(&resident.bits, &keys[at_key..end], out);
             at_key += L::WIDTH;
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::cpu::dot3::{Matches, list_matches};
+use crate::host::Flag;
 use crate::host::simd::{Cpu, Kernel, Lanes, STREAM_AHEAD, prefetch};
 use crate::kernel::Lookup;
 use crate::storage::{Compressed, Core, Pattern, PatternView};
@@ -12,7 +13,7 @@ use crate::storage::{Compressed, Core, Pattern, PatternView};
 #[derive(Clone, Copy)]
 pub(super) struct Shape<'a> {
     pattern: Option<PatternView<'a>>,
-    pub(super) present: Option<&'a [bool]>,
+    pub(super) present: Option<&'a [Flag]>,
     width: usize,
 }
 
@@ -96,7 +97,7 @@ impl<'a> Finder<'a> {
             let mut found = 0;
             for k in 0..other.len() {
                 (own[found], other[found]) = (k as u32, other[k]);
-                found += usize::from(present[other[k]]);
+                found += usize::from(present[other[k]].is_set());
             }
             own.truncate(found);
             other.truncate(found);

@@ -16,7 +16,7 @@ use crate::algebra::Type;
 use crate::cpu::compact::Alive;
 use crate::cpu::values::{BATCH, Evaluator, Places, Reader};
 use crate::host::simd::Cpu;
-use crate::host::{self, Items, Scratch, typed_mut};
+use crate::host::{self, Flag, Items, Scratch, typed_mut};
 use crate::kernel::{Ewise, EwiseKind, Lookup, Wanted};
 use crate::storage::{Array, Core, HostValues, Values};
 use crate::{Result, burble};
@@ -35,7 +35,11 @@ pub(crate) fn visit(cpu: Cpu, job: &Ewise<'_>) -> Result<Core> {
             Items::assemble(sizes, &bounds, visitor, |visitor, piece, [flags, items]| {
                 for batch in host::ranges(bounds[piece]..bounds[piece + 1], BATCH) {
                     let part = |size: usize| (batch.start - bounds[piece]) * size..(batch.end - bounds[piece]) * size;
-                    visitor.every_place(batch.clone(), typed_mut(&mut flags[part(flag_size)]), &mut items[part(size)]);
+                    visitor.every_place(
+                        batch.clone(),
+                        typed_mut::<Flag>(&mut flags[part(flag_size)]),
+                        &mut items[part(size)],
+                    );
                 }
                 host::count_set(flags)
             })
@@ -96,10 +100,10 @@ impl<'a> Visitor<'a> {
     }
 
     /// For a dense core, or one whose entries are all found. Either output is empty if it is not wanted.
-    fn every_place(&mut self, batch: Range<usize>, flags: &mut [bool], results: &mut [u8]) {
+    fn every_place(&mut self, batch: Range<usize>, flags: &mut [impl From<bool>], results: &mut [u8]) {
         let (start, len, kept) = (batch.start, batch.len(), self.job.kind);
         let has @ [own_has, other_has] =
-            self.shapes.map(|shape| shape.present.map_or(&[true; BATCH][..len], |has| &has[batch.clone()]));
+            self.shapes.map(|shape| shape.present.map_or(&[Flag::SET; BATCH][..len], |has| &has[batch.clone()]));
         let passed = self.passed.take(len);
         if let Some((evaluator, [own, other])) = &mut self.rule {
             let places = if self.job.lookup == Lookup::Same {
@@ -117,13 +121,14 @@ impl<'a> Visitor<'a> {
         } else {
             passed.fill(1);
         }
-        let facts = flags.iter_mut().zip(own_has.iter().zip(other_has));
+        let facts =
+            flags.iter_mut().zip(own_has.iter().zip(other_has).map(|(own, other)| (own.is_set(), other.is_set())));
         match kept {
-            EwiseKind::Intersection => facts.for_each(|(flag, (own, other))| *flag = own & other),
-            EwiseKind::Union => facts.for_each(|(flag, (own, other))| *flag = own | other),
-            EwiseKind::Filter { complemented } => facts
-                .zip(&*passed)
-                .for_each(|((flag, (own, other)), &passed)| *flag = own & ((other & (passed != 0)) ^ complemented)),
+            EwiseKind::Intersection => facts.for_each(|(flag, (own, other))| *flag = (own & other).into()),
+            EwiseKind::Union => facts.for_each(|(flag, (own, other))| *flag = (own | other).into()),
+            EwiseKind::Filter { complemented } => facts.zip(&*passed).for_each(|((flag, (own, other)), &passed)| {
+                *flag = (own & ((other & (passed != 0)) ^ complemented)).into()
+            }),
         }
     }
 
@@ -142,7 +147,10 @@ impl<'a> Visitor<'a> {
         let complemented = self.job.kind == EwiseKind::Filter { complemented: true };
         if let (None, Some(present)) = (&self.rule, self.shapes[1].present) {
             self.finder.locate(batch);
-            flags.iter_mut().zip(&self.finder.other).for_each(|(flag, &place)| *flag = present[place] ^ complemented);
+            flags
+                .iter_mut()
+                .zip(&self.finder.other)
+                .for_each(|(flag, &place)| *flag = present[place].is_set() ^ complemented);
             return 0;
         }
         self.finder.find(batch.clone());

@@ -3,7 +3,7 @@
 use super::find::{Shape, Slots};
 use crate::cpu::values::{BATCH, Evaluator, Places, Reader};
 use crate::host::simd::Cpu;
-use crate::host::{self, Scratch, SharedSlice, typed_mut};
+use crate::host::{self, Flag, Scratch, SharedSlice, typed_mut};
 use crate::kernel::EwiseOp;
 use crate::storage::{Compressed, Core, Structure, Values};
 use crate::{Result, burble};
@@ -19,7 +19,7 @@ pub(crate) fn scatter(cpu: Cpu, target: &mut Core, source: &Compressed, rule: Op
     let starts: Vec<usize> = [0].into_iter().chain(starts).chain([target.places()]).collect();
     let bounds = |size: usize| starts.iter().map(|start| start * size).collect::<Vec<_>>();
     let (flags, count) = match &mut target.structure {
-        Structure::Bitmap { present, entries } => (typed_mut::<bool>(present.bytes_mut()?), Some(entries)),
+        Structure::Bitmap { present, entries } => (typed_mut::<Flag>(present.bytes_mut()?), Some(entries)),
         _ => (&mut [][..], None),
     };
     let (dense, size) =
@@ -29,7 +29,7 @@ pub(crate) fn scatter(cpu: Cpu, target: &mut Core, source: &Compressed, rule: Op
         .into_iter()
         .zip(host::split_by(dense, &bounds(size)));
     let workspace = || {
-        let rooms: (Slots, Vec<usize>, Vec<bool>, [Scratch; 2]) = Default::default();
+        let rooms: (Slots, Vec<usize>, Vec<Flag>, [Scratch; 2]) = Default::default();
         (rule.map(|rule| Evaluator::new(cpu, rule, [ty, values.ty])), Reader::new(values), rooms)
     };
     let added = burble::timed("scatter", source.nnz(), "entries", || {
@@ -43,7 +43,9 @@ pub(crate) fn scatter(cpu: Cpu, target: &mut Core, source: &Compressed, rule: Op
                 );
                 had.splice(
                     ..,
-                    places.iter().map(|&at| flags.get_mut(at).is_none_or(|flag| std::mem::replace(flag, true))),
+                    places
+                        .iter()
+                        .map(|&at| flags.get_mut(at).map_or(Flag::SET, |flag| std::mem::replace(flag, Flag::SET))),
                 );
                 if let Some(evaluator) = evaluator {
                     let (old, new) = (old.take(len * size), new.take(len * size));
@@ -51,12 +53,12 @@ pub(crate) fn scatter(cpu: Cpu, target: &mut Core, source: &Compressed, rule: Op
                     evaluator.apply(
                         [old, reader.read(Places::From(batch.start), len)],
                         slots,
-                        Some([had, &[true; BATCH]]),
+                        Some([had, &[Flag::SET; BATCH]]),
                         new,
                     );
                     SharedSlice::new(dense).scatter(size, places.iter().copied(), new);
                 }
-                added + had.iter().filter(|&&had| !had).count()
+                added + had.iter().filter(|had| !had.is_set()).count()
             })
         })
     });

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::{Operands, ask_ahead};
+use crate::host::Flag;
 use crate::host::simd::Cpu;
 use crate::kernel::SaxpyMask;
 use crate::storage::{Pattern, PatternView};
@@ -21,7 +22,7 @@ const BLOCK: usize = 4;
 #[derive(Clone, Copy)]
 pub(super) struct Filter<'a> {
     pattern: Option<PatternView<'a>>,
-    present: Option<&'a [bool]>,
+    present: Option<&'a [Flag]>,
     width: usize,
     complemented: bool,
 }
@@ -41,7 +42,7 @@ impl<'a> Filter<'a> {
                 rest = &rest[host::gallop(rest, index, 1)..];
                 rest.first() == Some(&index)
             } else {
-                self.present.is_none_or(|present| present[vector * self.width + index as usize])
+                self.present.is_none_or(|present| present[vector * self.width + index as usize].is_set())
             };
             (indices[kept], kept) = (index, kept + usize::from(has ^ self.complemented));
         }

@@ -77,7 +77,7 @@ pub(super) fn spread(job: &Saxpy, operands: Operands<'_>, terms: usize) -> Resul
             }
             match mask {
                 Some((Some(flags), complemented)) => {
-                    present.iter_mut().zip(&flags[start..]).for_each(|(own, flag)| *own &= flag ^ complemented)
+                    present.iter_mut().zip(&flags[start..]).for_each(|(own, flag)| *own &= flag.is_set() ^ complemented)
                 }
                 Some((None, true)) => present.fill(false),
                 _ => {}

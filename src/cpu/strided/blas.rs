@@ -7,6 +7,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 use super::gemm::Product;
 use crate::algebra::{Numeric, Scalar};
 use crate::host::{typed, typed_mut};
+use crate::kernel::BlasLayout;
 use crate::with_type;
 
 /// A smaller product is not worth faer's threads.
@@ -19,10 +20,11 @@ pub(super) fn multiply(product: &Product<'_>, out: &mut [u8], may_use_threads: b
     with_type!(product.semiring.ty(), T in [F32 F64 C32 C64] => typed_multiply::<T>(product, typed_mut(out), threads), else unreachable!("it is a float"))
 }
 
-fn typed_multiply<T: Numeric + ComplexField>(product: &Product<'_>, out: &mut [T], threads: Par) {
+fn typed_multiply<T: Numeric + ComplexField + bytemuck::Pod>(product: &Product<'_>, out: &mut [T], threads: Par) {
     let ([rows, cols, terms], leading) = (product.sizes, product.leading);
     let [a, b] = [(0, rows, terms), (1, terms, cols)].map(|(side, rows, cols)| {
-        let (values, (by_row, leading)) = (typed::<T>(product.operands[side].values), product.operands[side].leading);
+        let values = typed::<T>(product.operands[side].values);
+        let BlasLayout { by_row, leading } = product.operands[side].layout;
         match by_row {
             true => MatRef::from_column_major_slice_with_stride(values, cols, rows, leading).transpose(),
             false => MatRef::from_column_major_slice_with_stride(values, rows, cols, leading),

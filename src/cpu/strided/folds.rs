@@ -4,18 +4,18 @@ use crate::Result;
 use crate::cpu::values::BATCH;
 use crate::host::simd::prefetch;
 use crate::host::{self, GRAIN, Scratch};
-use crate::kernel::{Folds, StridedLayout};
+use crate::kernel::{ReduceStage, StridedLayout};
 use crate::storage::Array;
 
-pub(super) fn folds(job: &Folds, arrays: &[Array], target: &StridedLayout, out: &mut [u8]) -> Result<()> {
+pub(super) fn folds(job: &ReduceStage, arrays: &[Array], target: &StridedLayout, out: &mut [u8]) -> Result<()> {
     let (owner, [_, len, inner], parts, monoid) = (job.values.values(arrays), job.sizes(), job.parts(), &job.monoid);
     let size = monoid.ty().size();
-    let values = &owner.host()?.bytes[job.values.frame.offset * size..];
+    let values = &owner.host()?.bytes[job.values.layout.offset * size..];
     let piece = (GRAIN * parts / len).max(if inner == 1 { 1 } else { BATCH });
     let pieces = out[target.offset * size..target.end() * size].chunks_mut(piece * size).zip((0..).step_by(piece));
     host::map_each_with(pieces, <(Vec<u32>, Scratch)>::default, |(lengths, old), (mut sums, mut first)| {
         if inner == 1 {
-            let start = |sum: usize| sum / parts * len + sum % parts * Folds::MOST_NEIGHBOURS;
+            let start = |sum: usize| sum / parts * len + sum % parts * ReduceStage::MAX_CONTIGUOUS_PART;
             lengths.splice(.., (first..first + sums.len() / size).map(|sum| (start(sum + 1) - start(sum)) as u32));
             return monoid.fold_runs(&values[start(first) * size..], lengths, sums);
         }

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::algebra::{DynSemiring, Scalar, Tile, Type};
 use crate::host::simd::Cpu;
 use crate::host::{self, GRAIN, Scratch, typed, typed_mut, with_same_size_type};
-use crate::kernel::{Gemm, StridedLayout, View};
+use crate::kernel::{BlasLayout, Gemm, StridedLayout, View};
 use crate::storage::Array;
 
 /// The most rows and columns of a block of sums, which stays in L2; and the terms that a panel in L1 has for each.
@@ -19,11 +19,11 @@ const BLOCK_TERMS: usize = 128;
 /// Terms that are worth waking a thread for.
 const PIECE_TERMS: usize = 32 * GRAIN;
 
-/// A matrix from its first item on: whether it is by row, and its leading dimension.
+/// A matrix from its first item on.
 #[derive(Clone, Copy)]
 pub(super) struct Operand<'a> {
     pub(super) values: &'a [u8],
-    pub(super) leading: (bool, usize),
+    pub(super) layout: BlasLayout,
 }
 
 /// One product of a batch.
@@ -46,17 +46,23 @@ pub(super) fn gemm(cpu: Cpu, job: &Gemm, arrays: &[Array], target: &StridedLayou
     let ([batch, rows, cols, terms], ty, threads) = (job.sizes(), job.semiring.ty(), rayon::current_num_threads());
     let owners = job.operands.each_ref().map(|operand| operand.values(arrays));
     let (values, size) = ([owners[0].host()?.bytes, owners[1].host()?.bytes], ty.size());
-    let scale = |view: &View| view.values(arrays).host().map(|own| Scalar::from_bytes(ty, own.at(view.frame.offset)));
+    let scale = |view: &View| view.values(arrays).host().map(|own| Scalar::from_bytes(ty, own.at(view.layout.offset)));
     let scales = job.scales.as_ref().map(|[alpha, beta]| Ok([scale(alpha)?, scale(beta)?])).transpose()?;
-    let leading = |frame: &StridedLayout| frame.leading().expect("it was laid out so");
-    let start = |frame: &StridedLayout, matrix: usize| (frame.offset + matrix * frame.strides[0]) * size;
+    let blas_layout = |layout: &StridedLayout| layout.blas_layout().expect("it was laid out so");
+    let start = |layout: &StridedLayout, matrix: usize| (layout.offset + matrix * layout.strides[0]) * size;
     let product = |matrix: usize| {
-        let operand = |side: usize, frame: &StridedLayout| Operand {
-            values: &values[side][start(frame, matrix)..],
-            leading: leading(frame),
+        let operand = |side: usize, layout: &StridedLayout| Operand {
+            values: &values[side][start(layout, matrix)..],
+            layout: blas_layout(layout),
         };
-        let operands = [0, 1].map(|side| operand(side, &job.operands[side].frame));
-        Product { semiring: &job.semiring, operands, scales, sizes: [rows, cols, terms], leading: leading(target).1 }
+        let operands = [0, 1].map(|side| operand(side, &job.operands[side].layout));
+        Product {
+            semiring: &job.semiring,
+            operands,
+            scales,
+            sizes: [rows, cols, terms],
+            leading: blas_layout(target).leading,
+        }
     };
 
     let band = match uses_faer(job) {
@@ -96,7 +102,8 @@ impl Operand<'_> {
     /// Copies a block to rows that begin `width` apart. Each is filled up with its last value, so that
     /// an operator never sees one that no operand has.
     fn copy(self, size: usize, [rows, cols]: [Range<usize>; 2], width: usize, out: &mut [u8]) {
-        let [down, across] = if self.leading.0 { [self.leading.1, 1] } else { [1, self.leading.1] };
+        let BlasLayout { by_row, leading } = self.layout;
+        let [down, across] = if by_row { [leading, 1] } else { [1, leading] };
         with_same_size_type!(size, C => {
             for (row, places) in rows.zip(typed_mut::<C>(out).chunks_mut(width)) {
                 let values = &typed::<C>(self.values)[row * down + cols.start * across..];

@@ -15,8 +15,8 @@ use crate::{Result, burble};
 pub(crate) fn run_strided(cpu: Cpu, job: &Job, arrays: &[Array], target: &StridedLayout, out: &mut [u8]) -> Result<()> {
     match job {
         Job::Zip(job) => burble::timed("map", target.len(), "items", || zip::zip(cpu, job, arrays, target, out)),
-        Job::Folds(job) => {
-            burble::timed("fold", job.values.frame.len(), "values", || folds::folds(job, arrays, target, out))
+        Job::Reduce(job) => {
+            burble::timed("fold", job.values.layout.len(), "values", || folds::folds(job, arrays, target, out))
         }
         Job::Gemm(job) => {
             let name = if gemm::uses_faer(job) { "gemm, by faer" } else { "gemm" };

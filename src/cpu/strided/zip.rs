@@ -27,12 +27,12 @@ pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &StridedLayout,
             let operands = [
                 match job.counts {
                     true if values[0].ty == Type::I32 => {
-                        positions::<i32>(&job.operands[0].frame, batch.clone(), own_room)
+                        positions::<i32>(&job.operands[0].layout, batch.clone(), own_room)
                     }
-                    true => positions::<i64>(&job.operands[0].frame, batch.clone(), own_room),
-                    false => read((values[0], own), &job.operands[0].frame, batch.clone(), own_room),
+                    true => positions::<i64>(&job.operands[0].layout, batch.clone(), own_room),
+                    false => read((values[0], own), &job.operands[0].layout, batch.clone(), own_room),
                 },
-                read((values[1], other), &job.operands[1].frame, batch.clone(), other_room),
+                read((values[1], other), &job.operands[1].layout, batch.clone(), other_room),
             ];
             let (skipped, bytes) = (starts[k] / size, batch.len() * size);
             if let Some(first) = unbroken(target, &batch) {
@@ -54,34 +54,38 @@ pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &StridedLayout,
 }
 
 /// The position of the first of these items, if the others follow it.
-fn unbroken(frame: &StridedLayout, items: &Range<usize>) -> Option<usize> {
-    let (width, step) = frame.axes().next_back()?;
-    let is_packed = || frame.is_packed() || (step == 1 && items.start % width + items.len() <= width);
-    is_packed().then(|| frame.position(items.start))
+fn unbroken(layout: &StridedLayout, items: &Range<usize>) -> Option<usize> {
+    let (width, step) = layout.axes().next_back()?;
+    let is_packed = || layout.is_packed() || (step == 1 && items.start % width + items.len() <= width);
+    is_packed().then(|| layout.position(items.start))
 }
 
 fn read<'a>(
     (values, reader): (HostValues<'a>, &'a mut Reader<'_>),
-    frame: &StridedLayout,
+    layout: &StridedLayout,
     items: Range<usize>,
     room: &'a mut Scratch,
 ) -> &'a [u8] {
-    if let Some(first) = if values.iso { Some(0) } else { unbroken(frame, &items) } {
+    if let Some(first) = if values.iso { Some(0) } else { unbroken(layout, &items) } {
         return reader.read(Places::From(first), items.len());
     }
-    let (size, step) = (values.ty.size(), frame.strides[frame.strides.len() - 1]);
+    let (size, step) = (values.ty.size(), layout.strides[layout.strides.len() - 1]);
     let out = room.take(items.len() * size);
     with_same_size_type!(size, C => {
         let (values, places) = (typed::<C>(values.bytes), typed_mut::<C>(out));
-        frame.for_each_run(items, |first, run| host::copy_strided(&values[first..], step, &mut places[run]))
+        layout.for_each_run(items, |first, run| host::copy_strided(&values[first..], step, &mut places[run]))
     });
     out
 }
 
-fn positions<'a, N: Numeric>(frame: &StridedLayout, items: Range<usize>, room: &'a mut Scratch) -> &'a [u8] {
-    let (out, step) = (room.take(size_of::<N>() * items.len()), frame.strides[frame.strides.len() - 1]);
+fn positions<'a, N: Numeric + bytemuck::Pod>(
+    layout: &StridedLayout,
+    items: Range<usize>,
+    room: &'a mut Scratch,
+) -> &'a [u8] {
+    let (out, step) = (room.take(size_of::<N>() * items.len()), layout.strides[layout.strides.len() - 1]);
     let places = typed_mut::<N>(out);
-    frame.for_each_run(items, |first, run| {
+    layout.for_each_run(items, |first, run| {
         let (first, places): (N, _) = ((first as u64).cast(), &mut places[run]);
         match step {
             0 => places.fill(first),

@@ -1,12 +1,15 @@
 //! Runs programs on dense arrays: for `dense`, and for the products and reductions of full matrices.
 
+mod formula;
+mod lower;
 mod program;
 
-pub(crate) use program::{Formula, Program};
+pub(crate) use formula::{Elementwise, Formula, Product, Scales};
+pub(crate) use program::Program;
 
 use super::Context;
 use crate::algebra::{DynMonoid, DynSemiring, Scalar, Type};
-use crate::kernel::{Data, Kernels};
+use crate::kernel::{Data, Kernels, View};
 use crate::plan::Workload;
 use crate::storage::{Array, Core, Layout, Storage, Values};
 use crate::{Backend, Engine, Result};
@@ -44,18 +47,24 @@ impl Engine {
     }
 }
 
+/// Describes a program to the planner, which takes each array as a full matrix of one row.
 fn workload<'a>(program: &Program, given: &[Array], cost: &'a (dyn Fn() -> Result<f64> + Sync)) -> Workload<'a> {
-    let operands = program.steps.iter().flat_map(|step| step.operands());
-    let read = operands.filter_map(|view| if let Data::Values(values) = &view.data { values.each() } else { None });
-    let stored = read.chain(given).map(|array| Core::full(1, array.len(), Values::Each(array.clone())));
-    let written = program.slots.iter().map(|&(_, len)| Core::full(1, len, Values::Iso(Scalar::TRUE)));
+    let mut arrays = given.to_vec();
+    for operand in program.steps.iter().flat_map(|step| step.job.operands()) {
+        if let Data::Values(Values::Each(array)) = &operand.data {
+            arrays.push(array.clone());
+        }
+    }
+    let stored = arrays.into_iter().map(|array| Core::full(1, array.len(), Values::Each(array)));
+    // A slot has no bytes to move yet, but its length still shows that the work is not tiny.
+    let written = program.slots.iter().map(|slot| Core::full(1, slot.len, Values::Iso(Scalar::TRUE)));
     Workload::new(&stored.chain(written).collect::<Vec<_>>(), 0, cost)
 }
 
 fn compute(context: Context<'_>, formula: &Formula, ty: Type, shape: &[usize]) -> Result<Values> {
     let mut program = Program::default();
     let mut arrays = Vec::new();
-    let result = program.computed(formula, ty, shape)?;
+    let result = program.compute(formula, ty, shape)?;
     program.allocate(context.kernels, &mut arrays)?;
     program.run(context.kernels, &mut arrays)?;
     Ok(result.values(&arrays))
@@ -63,14 +72,21 @@ fn compute(context: Context<'_>, formula: &Formula, ty: Type, shape: &[usize]) -
 
 /// The product of two full matrices, by row and in the semiring's own type.
 pub(super) fn gemm(context: Context<'_>, a: &Storage, b: &Storage, semiring: &DynSemiring) -> Result<Storage> {
-    let (a, b) = (a.view()?, b.view()?);
-    let (rows, terms, cols) = (a.frame.shape[0], a.frame.shape[1], b.frame.shape[1]);
+    let a = View::of_full_matrix(a)?;
+    let b = View::of_full_matrix(b)?;
+    let rows = a.shape()[0];
+    let terms = a.shape()[1];
+    let cols = b.shape()[1];
     let values = match semiring.constant_term(a.iso(), b.iso(), false) {
         Some(term) => Values::Iso(semiring.add.repeat(term, terms as u64)),
         None => {
-            let batch_of_one = [a.repeated(&[1, rows, terms]), b.repeated(&[1, terms, cols])];
-            let uncast = Box::new(DynSemiring { output: semiring.ty(), ..*semiring });
-            compute(context, &Formula::Product(batch_of_one, uncast, None), semiring.ty(), &[rows, cols])?
+            let batch_of_one = Product {
+                a: a.repeated(&[1, rows, terms]),
+                b: b.repeated(&[1, terms, cols]),
+                semiring: DynSemiring { output: semiring.ty(), ..*semiring },
+                scales: None,
+            };
+            compute(context, &Formula::Product(Box::new(batch_of_one)), semiring.ty(), &[rows, cols])?
         }
     };
     Storage::full((rows as u64, cols as u64), Layout::ByRow, values)
@@ -83,9 +99,10 @@ pub(super) fn reduce_full(
     layout: Layout,
     monoid: &DynMonoid,
 ) -> Result<Storage> {
-    let view = matrix.view()?;
+    let view = View::of_full_matrix(matrix)?;
     let (kept_axis, reduced_axis) = layout.order(0, 1);
-    let len = view.frame.shape[kept_axis];
-    let values = compute(context, &Formula::Reduce(view, Some(reduced_axis), *monoid), monoid.ty(), &[len])?;
+    let len = view.shape()[kept_axis];
+    let reduction = Formula::Reduce { values: view, axis: Some(reduced_axis), monoid: *monoid };
+    let values = compute(context, &reduction, monoid.ty(), &[len])?;
     Storage::full((len as u64, 1), Layout::ByColumn, values)
 }

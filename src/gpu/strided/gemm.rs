@@ -5,7 +5,7 @@ use crate::Result;
 use crate::algebra::{DynSemiring, Max, Min, Scalar, Type};
 use crate::device::{BlasMatrix, BlasProduct, Queue, Source, Template};
 use crate::gpu::prelude::{literal, positioned, with_ring};
-use crate::kernel::{Gemm, StridedLayout};
+use crate::kernel::{BlasLayout, Gemm, StridedLayout};
 use crate::storage::{Array, offset_type};
 
 /// Threads along the side of a tile: for a large product, and for one that would leave most of such tiles empty or
@@ -47,11 +47,11 @@ pub(in crate::gpu) fn every_source(semiring: &DynSemiring) -> impl Iterator<Item
 
 pub(super) fn gemm(queue: Queue<'_>, job: &Gemm, arrays: &[Array], target: &StridedLayout, out: u64) -> Result<()> {
     let (sizes @ [batch, rows, cols, terms], ty) = (job.sizes(), job.semiring.ty());
-    let matrix = |frame: &StridedLayout, address| {
-        let (by_row, leading) = frame.leading().expect("it was laid out so");
-        BlasMatrix { address, by_row, leading, batch_stride: frame.strides[0] }
+    let matrix = |layout: &StridedLayout, address| {
+        let BlasLayout { by_row, leading } = layout.blas_layout().expect("it was laid out so");
+        BlasMatrix { address, by_row, leading, batch_stride: layout.strides[0] }
     };
-    let [a, b] = job.operands.each_ref().map(|view| Ok(matrix(&view.frame, first_item(queue, view, arrays)?)));
+    let [a, b] = job.operands.each_ref().map(|view| Ok(matrix(&view.layout, first_item(queue, view, arrays)?)));
     let (a, b, c) = (a?, b?, matrix(target, out + (target.offset * ty.size()) as u64));
     let mut scales = [(0, Scalar::TRUE), (0, Scalar::zero(Type::Bool))];
     for (scale, view) in scales.iter_mut().zip(job.scales.iter().flatten()) {

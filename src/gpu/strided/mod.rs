@@ -6,7 +6,7 @@ mod zip;
 use super::reduce;
 use crate::Result;
 use crate::device::{BLOCK, Queue};
-use crate::kernel::{Folds, Job, StridedLayout, View};
+use crate::kernel::{Job, ReduceStage, StridedLayout, View};
 use crate::storage::Array;
 
 pub(super) use gemm::every_source as gemm_sources;
@@ -22,17 +22,17 @@ pub(crate) fn run_strided(
     match job {
         Job::Zip(job) => zip::zip(queue, job, arrays, target, out),
         Job::Gemm(job) => gemm::gemm(queue, job, arrays, target, out),
-        Job::Folds(job) => folds(queue, job, arrays, target, out),
+        Job::Reduce(job) => folds(queue, job, arrays, target, out),
     }
 }
 
 /// The address of a view's first item, or null if it is iso.
 fn first_item(queue: Queue<'_>, view: &View, arrays: &[Array]) -> Result<u64> {
-    let skipped = (view.frame.offset * view.ty().size()) as u64;
+    let skipped = (view.layout.offset * view.ty().size()) as u64;
     view.values(arrays).each().map_or(Ok(0), |array| Ok(array.device(queue.device)? + skipped))
 }
 
-fn folds(queue: Queue<'_>, job: &Folds, arrays: &[Array], target: &StridedLayout, out: u64) -> Result<()> {
+fn folds(queue: Queue<'_>, job: &ReduceStage, arrays: &[Array], target: &StridedLayout, out: u64) -> Result<()> {
     let ([_, len, inner], count) = (job.sizes(), target.len());
     let lanes = match (inner, len) {
         (1, 4096..) => BLOCK,
@@ -47,7 +47,7 @@ fn folds(queue: Queue<'_>, job: &Folds, arrays: &[Array], target: &StridedLayout
     let module = queue.device.module(reduce::source(&job.monoid))?;
     queue.run(module.kernel(c"fold_parts", &parameters).threads(count * lanes).step(
         "fold",
-        job.values.frame.len(),
+        job.values.layout.len(),
         "values",
     ))
 }

@@ -1,8 +1,8 @@
-//! The steps in AVX2. Eight keys search up to 16 held indices at once, by permutes within registers.
+//! The steps in AVX2. Eight keys search up to 16 resident indices at once, by permutes within registers.
 
 use std::arch::x86_64::*;
 
-use super::{Kernel, Lanes, Out};
+use super::{Block, Kernel, Lanes, Sink, Sinks};
 
 #[derive(Clone, Copy)]
 struct Avx2;
@@ -16,7 +16,8 @@ const LANE_NUMBERS: __m256i = bytemuck::must_cast([0_u32, 1, 2, 3, 4, 5, 6, 7]);
 
 /// For each set of lanes, their numbers packed into the low bytes.
 static PACKED_LANES: [u64; 256] = {
-    let (mut table, mut set) = ([0; 256], 1_usize);
+    let mut table = [0; 256];
+    let mut set = 1_usize;
     while set < 256 {
         table[set] = table[set & (set - 1)] << 8 | set.trailing_zeros() as u64;
         set += 1;
@@ -25,7 +26,7 @@ static PACKED_LANES: [u64; 256] = {
 };
 
 impl Avx2 {
-    /// Eight of `items` from `first` on, with zero for those that it lacks; and all ones in the lanes that it has.
+    /// Loads eight of `items` from `first` on, with zeros past their end. It also returns a mask of the lanes that got one.
     #[inline(always)]
     fn load(self, items: &[u32], first: usize) -> (__m256i, __m256i) {
         // SAFETY: `self` proves the features, and a masked load touches only the lanes that the slice has.
@@ -35,7 +36,7 @@ impl Avx2 {
         }
     }
 
-    /// As `load`, with a value above every index for those that it lacks.
+    /// As `load`, but lanes past the end get a value above every index.
     #[inline(always)]
     fn load_padded(self, items: &[u32], first: usize) -> __m256i {
         let (items, lanes) = self.load(items, first);
@@ -81,7 +82,7 @@ impl Avx2 {
 
     /// Packs the chosen lanes of `positions + base` into `out`.
     #[inline(always)]
-    fn emit(self, chosen: u8, positions: __m256i, (base, out): (u32, Out<'_>)) {
+    fn emit(self, chosen: u8, positions: __m256i, Sink { base, out }: Sink<'_>) {
         // SAFETY: `self` proves the features, and `out` has more than 8 places.
         unsafe {
             let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(PACKED_LANES[usize::from(chosen)] as i64));
@@ -100,10 +101,10 @@ impl Lanes for Avx2 {
     type Window<'a, const REGISTERS: usize> = [[__m256i; REGISTERS]; 4];
 
     #[inline(always)]
-    fn window<const REGISTERS: usize>(self, held: &[u32]) -> Self::Window<'_, REGISTERS> {
+    fn window<const REGISTERS: usize>(self, resident: &[u32]) -> Self::Window<'_, REGISTERS> {
         let mut window = [[LANE_NUMBERS; REGISTERS]; 4];
         for register in 0..REGISTERS {
-            let indices = self.signed(self.load_padded(held, 8 * register));
+            let indices = self.signed(self.load_padded(resident, 8 * register));
             for (level, row) in window.iter_mut().enumerate() {
                 // SAFETY: `self` proves the features.
                 row[register] = unsafe {
@@ -118,17 +119,17 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn count_tiny(self, held: &[u32], keys: &[u32]) -> usize {
-        let (held, (keys, key_lanes)) = (self.load_padded(held, 0), self.load(keys, 0));
+    fn count_tiny(self, resident: &[u32], keys: &[u32]) -> usize {
+        let resident = self.load_padded(resident, 0);
+        let (keys, key_lanes) = self.load(keys, 0);
         // SAFETY: `self` proves the features.
         let found = unsafe {
-            let one = _mm256_or_si256(
-                _mm256_cmpeq_epi32(keys, held),
-                _mm256_cmpeq_epi32(keys, _mm256_shuffle_epi32::<0x39>(held)),
-            );
-            let two = _mm256_cmpeq_epi32(keys, _mm256_shuffle_epi32::<0x4e>(held));
-            let three = _mm256_cmpeq_epi32(keys, _mm256_shuffle_epi32::<0x93>(held));
-            _mm256_and_si256(_mm256_or_si256(one, _mm256_or_si256(two, three)), key_lanes)
+            // Each key meets the four resident indices, which are rotated by zero to three lanes.
+            let zero = _mm256_cmpeq_epi32(keys, resident);
+            let one = _mm256_cmpeq_epi32(keys, _mm256_shuffle_epi32::<0x39>(resident));
+            let two = _mm256_cmpeq_epi32(keys, _mm256_shuffle_epi32::<0x4e>(resident));
+            let three = _mm256_cmpeq_epi32(keys, _mm256_shuffle_epi32::<0x93>(resident));
+            _mm256_and_si256(_mm256_or_si256(_mm256_or_si256(zero, one), _mm256_or_si256(two, three)), key_lanes)
         };
         self.signs(found).count_ones() as usize
     }
@@ -138,14 +139,15 @@ impl Lanes for Avx2 {
         self,
         window: &Self::Window<'_, REGISTERS>,
         keys: &[u32],
-        out: Option<[(u32, Out<'_>); 2]>,
+        out: Option<Sinks<'_>>,
     ) -> usize {
         let (keys, key_lanes) = self.load(keys, 0);
         let keys = self.signed(keys);
         // SAFETY: `self` proves the features.
         let (found, places) = unsafe {
             // A binary search: each key moves past a run whose last index is below it.
-            let (mut places, mut beyond) = (_mm256_setzero_si256(), [keys; REGISTERS]);
+            let mut places = _mm256_setzero_si256();
+            let mut beyond = [keys; REGISTERS];
             for register in 0..REGISTERS - 1 {
                 beyond[register] = _mm256_cmpgt_epi32(keys, window[3][register]);
                 places = _mm256_add_epi32(places, _mm256_and_si256(beyond[register], _mm256_set1_epi32(8)));
@@ -154,23 +156,18 @@ impl Lanes for Avx2 {
                 let passes = _mm256_cmpgt_epi32(keys, self.look_up(&window[level], places, &beyond));
                 places = _mm256_or_si256(places, _mm256_and_si256(passes, _mm256_set1_epi32(1 << level)));
             }
-            (
-                self.signs(_mm256_and_si256(
-                    _mm256_cmpeq_epi32(self.look_up(&window[0], places, &beyond), keys),
-                    key_lanes,
-                )),
-                places,
-            )
+            let is_equal = _mm256_cmpeq_epi32(self.look_up(&window[0], places, &beyond), keys);
+            (self.signs(_mm256_and_si256(is_equal, key_lanes)), places)
         };
-        if let Some([held_out, key_out]) = out.filter(|_| found != 0) {
-            self.emit(found, places, held_out);
-            self.emit(found, LANE_NUMBERS, key_out);
+        if let Some(sinks) = out.filter(|_| found != 0) {
+            self.emit(found, places, sinks.resident);
+            self.emit(found, LANE_NUMBERS, sinks.keys);
         }
         found.count_ones() as usize
     }
 
     #[inline(always)]
-    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<(u32, Out<'_>)>) -> usize {
+    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<Sink<'_>>) -> usize {
         let Some(last) = bitmap.len().checked_sub(1) else { return 0 };
         let (keys, key_lanes) = self.load(keys, 0);
         // SAFETY: `self` proves the features, and words are at most `last`.
@@ -195,8 +192,8 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn pack(self, items: &[u32], chosen: u64, out: Out<'_>) -> usize {
-        self.emit(chosen as u8, self.load(items, 0).0, (0, out));
+    fn pack(self, items: &[u32], chosen: u64, out: Block<'_>) -> usize {
+        self.emit(chosen as u8, self.load(items, 0).0, Sink { base: 0, out });
         (chosen as u8).count_ones() as usize
     }
 }

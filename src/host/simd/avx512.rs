@@ -1,8 +1,8 @@
-//! The steps in AVX-512. Sixteen keys search up to 64 held indices at once, by permutes within registers.
+//! The steps in AVX-512. Sixteen keys search up to 64 resident indices at once, by permutes within registers.
 
 use std::arch::x86_64::*;
 
-use super::{Kernel, Lanes, Out};
+use super::{Block, Kernel, Lanes, Sink, Sinks};
 
 #[derive(Clone, Copy)]
 struct Avx512;
@@ -20,7 +20,7 @@ impl Avx512 {
         unsafe { _bzhi_u64(!0, items.len().min(64) as u32) }
     }
 
-    /// For each lane, the item of `table` at its place.
+    /// For each lane, the item of `table` at its place. `in_upper` marks the lanes whose place is 32 or more.
     #[inline(always)]
     fn look_up<const REGISTERS: usize>(
         self,
@@ -45,7 +45,7 @@ impl Avx512 {
 
     /// Packs the chosen lanes of `positions + base` into `out`.
     #[inline(always)]
-    fn emit(self, chosen: __mmask16, positions: __m512i, (base, out): (u32, Out<'_>)) {
+    fn emit(self, chosen: __mmask16, positions: __m512i, Sink { base, out }: Sink<'_>) {
         // SAFETY: `self` proves the features, and `out` has 16 places.
         unsafe {
             let positions = _mm512_add_epi32(positions, _mm512_set1_epi32(base as i32));
@@ -56,7 +56,8 @@ impl Avx512 {
 
 const LANE_NUMBERS: __m512i = bytemuck::must_cast([0_u32, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
 
-/// Bits of a place to keep and to set: the four indices of its run of 4, then the last of its 8 and of its 16.
+/// For each row of a window, the bits of a lane's number to keep and to set, which name the index that the lane gets.
+/// Rows 0 to 3 have the four indices of the lane's aligned run of 4. Rows 4 and 5 have the last of its run of 8 and of 16.
 const ROWS: [(i32, i32); 6] = [(12, 0), (12, 1), (12, 2), (12, 3), (8, 7), (0, 15)];
 
 impl Lanes for Avx512 {
@@ -67,10 +68,11 @@ impl Lanes for Avx512 {
     type Window<'a, const REGISTERS: usize> = [[__m512i; REGISTERS]; ROWS.len()];
 
     #[inline(always)]
-    fn window<const REGISTERS: usize>(self, held: &[u32]) -> Self::Window<'_, REGISTERS> {
+    fn window<const REGISTERS: usize>(self, resident: &[u32]) -> Self::Window<'_, REGISTERS> {
         let mut window = [[LANE_NUMBERS; REGISTERS]; ROWS.len()];
         for register in 0..REGISTERS {
-            let (lanes, start) = (self.lanes_of(held) >> (16 * register), held.as_ptr().wrapping_add(16 * register));
+            let lanes = self.lanes_of(resident) >> (16 * register);
+            let start = resident.as_ptr().wrapping_add(16 * register);
             // SAFETY: `self` proves the features, and a masked load touches only the lanes that the slice has.
             unsafe {
                 let indices = _mm512_mask_loadu_epi32(_mm512_set1_epi32(-1), lanes as u16, start.cast());
@@ -87,14 +89,15 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn count_tiny(self, held: &[u32], keys: &[u32]) -> usize {
+    fn count_tiny(self, resident: &[u32], keys: &[u32]) -> usize {
         // SAFETY: `self` proves the features, and masked loads touch only the lanes that the slices have.
         unsafe {
-            let held = _mm_mask_loadu_epi32(_mm_set1_epi32(-1), self.lanes_of(held) as u8, held.as_ptr().cast());
+            let resident =
+                _mm_mask_loadu_epi32(_mm_set1_epi32(-1), self.lanes_of(resident) as u8, resident.as_ptr().cast());
             let keys = _mm_mask_loadu_epi32(_mm_set1_epi32(-2), self.lanes_of(keys) as u8, keys.as_ptr().cast());
             let each_four_times =
                 _mm512_permutexvar_epi32(_mm512_srli_epi32::<2>(LANE_NUMBERS), _mm512_castsi128_si512(keys));
-            _mm512_cmpeq_epi32_mask(_mm512_broadcast_i32x4(held), each_four_times).count_ones() as usize
+            _mm512_cmpeq_epi32_mask(_mm512_broadcast_i32x4(resident), each_four_times).count_ones() as usize
         }
     }
 
@@ -103,7 +106,7 @@ impl Lanes for Avx512 {
         self,
         window: &Self::Window<'_, REGISTERS>,
         keys: &[u32],
-        out: Option<[(u32, Out<'_>); 2]>,
+        out: Option<Sinks<'_>>,
     ) -> usize {
         let key_lanes = self.lanes_of(keys) as u16;
         // SAFETY: `self` proves the features, and a masked load touches only the lanes that the slice has.
@@ -111,7 +114,8 @@ impl Lanes for Avx512 {
             let keys = _mm512_maskz_loadu_epi32(key_lanes, keys.as_ptr().cast());
             // Each key moves past the runs that end below it, down to a run of four, and meets all four at once.
             // That is a few more instructions than a binary search, in a chain half as long.
-            let (mut places, mut in_upper) = (_mm512_setzero_si512(), 0);
+            let mut places = _mm512_setzero_si512();
+            let mut in_upper = 0;
             if REGISTERS == 1 {
                 for start in [4, 8, 12] {
                     let passes = _mm512_cmplt_epu32_mask(
@@ -131,10 +135,12 @@ impl Lanes for Avx512 {
                     places = _mm512_mask_or_epi32(places, passes, places, _mm512_set1_epi32(run));
                 }
             }
-            let (mut least, mut exact) = (_mm512_set1_epi32(-1), places);
+            // A key is found if its xor with one of the four is zero.
+            let mut min_xor = _mm512_set1_epi32(-1);
+            let mut exact = places;
             for (k, row) in window[..4].iter().enumerate() {
                 let index = self.look_up(row, places, in_upper);
-                least = _mm512_min_epu32(least, _mm512_xor_si512(index, keys));
+                min_xor = _mm512_min_epu32(min_xor, _mm512_xor_si512(index, keys));
                 exact = _mm512_mask_or_epi32(
                     exact,
                     _mm512_cmpeq_epi32_mask(index, keys),
@@ -142,17 +148,17 @@ impl Lanes for Avx512 {
                     _mm512_set1_epi32(k as i32),
                 );
             }
-            (_mm512_mask_testn_epi32_mask(key_lanes, least, least), exact)
+            (_mm512_mask_testn_epi32_mask(key_lanes, min_xor, min_xor), exact)
         };
-        if let Some([held_out, key_out]) = out.filter(|_| found != 0) {
-            self.emit(found, places, held_out);
-            self.emit(found, LANE_NUMBERS, key_out);
+        if let Some(sinks) = out.filter(|_| found != 0) {
+            self.emit(found, places, sinks.resident);
+            self.emit(found, LANE_NUMBERS, sinks.keys);
         }
         found.count_ones() as usize
     }
 
     #[inline(always)]
-    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<(u32, Out<'_>)>) -> usize {
+    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<Sink<'_>>) -> usize {
         let Some(last) = bitmap.len().checked_sub(1) else { return 0 };
         let key_lanes = self.lanes_of(keys) as u16;
         // SAFETY: `self` proves the features, the load touches only lanes that `keys` has, and words are at most
@@ -185,10 +191,10 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn pack(self, items: &[u32], chosen: u64, out: Out<'_>) -> usize {
+    fn pack(self, items: &[u32], chosen: u64, out: Block<'_>) -> usize {
         let chosen = (chosen & self.lanes_of(items)) as u16;
         // SAFETY: `self` proves the features, and a masked load touches only the lanes that the slice has.
-        self.emit(chosen, unsafe { _mm512_maskz_loadu_epi32(chosen, items.as_ptr().cast()) }, (0, out));
+        self.emit(chosen, unsafe { _mm512_maskz_loadu_epi32(chosen, items.as_ptr().cast()) }, Sink { base: 0, out });
         chosen.count_ones() as usize
     }
 }

@@ -42,7 +42,11 @@ impl Simd {
 
 impl Display for Simd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["portable", "avx2", "avx512"][*self as usize])
+        f.pad(match self {
+            Self::Portable => "portable",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        })
     }
 }
 
@@ -55,45 +59,59 @@ impl FromStr for Simd {
 }
 
 /// The most keys in a block at any level.
-pub(crate) const MOST_LANES: usize = 16;
+pub(crate) const MAX_LANES: usize = 16;
 
 /// Room for one block's positions. Places past the returned count are overwritten with anything.
-pub(crate) type Out<'a> = &'a mut [u32; MOST_LANES];
+pub(crate) type Block<'a> = &'a mut [u32; MAX_LANES];
+
+/// Where a step writes the positions that it finds, each with `base` added.
+pub(crate) struct Sink<'a> {
+    pub(crate) base: u32,
+    pub(crate) out: Block<'a>,
+}
+
+/// Where a step writes the positions of matches, in each of the two vectors.
+pub(crate) struct Sinks<'a> {
+    pub(crate) resident: Sink<'a>,
+    pub(crate) keys: Sink<'a>,
+}
 
 /// The room for a block at `at`, which the caller has reserved.
 #[inline(always)]
-pub(crate) fn block(items: &mut [u32], at: usize) -> Out<'_> {
+pub(crate) fn block(items: &mut [u32], at: usize) -> Block<'_> {
     items[at..].first_chunk_mut().expect("room was reserved")
 }
 
 /// The steps that kernels are built from. A value of an implementing type proves that the processor runs them.
 ///
-/// All indices ascend. A step takes the first `WIDTH` of its `keys`, and ignores any more.
+/// Two sparse vectors are intersected by keeping the indices of one *resident*, in a window of registers or in a bitmap,
+/// and streaming those of the other past it as *keys*. All indices ascend. A step takes the first `WIDTH` of its `keys`, and ignores any more.
 pub(crate) trait Lanes: Copy {
+    /// The keys that one step takes.
     const WIDTH: usize;
     /// The longest vector that is better off in a window than in a bitmap; at most `4 * WIDTH`.
     const WINDOW_LENGTH: usize;
 
-    /// Indices held in `REGISTERS` registers, which is 1, 2 or 4.
+    /// Indices that are kept in `REGISTERS` registers, which is 1, 2 or 4.
     type Window<'a, const REGISTERS: usize>;
 
-    /// The window of the first `REGISTERS * WIDTH` of `held`.
-    fn window<const REGISTERS: usize>(self, held: &[u32]) -> Self::Window<'_, REGISTERS>;
+    /// The window of the first `REGISTERS * WIDTH` of `resident`.
+    fn window<const REGISTERS: usize>(self, resident: &[u32]) -> Self::Window<'_, REGISTERS>;
 
-    /// The number of keys in the window. With `out`, also their positions on each side, each plus its base.
+    /// The number of keys in the window. With `out`, it also writes their positions in both vectors.
     fn find<const REGISTERS: usize>(
         self,
         window: &Self::Window<'_, REGISTERS>,
         keys: &[u32],
-        out: Option<[(u32, Out<'_>); 2]>,
+        out: Option<Sinks<'_>>,
     ) -> usize;
 
     /// The number of common indices, where each side has at most four.
-    fn count_tiny(self, held: &[u32], keys: &[u32]) -> usize;
+    fn count_tiny(self, resident: &[u32], keys: &[u32]) -> usize;
 
-    /// The number of keys whose bit is set. With `out`, also their positions plus its base.
-    /// A key past the end of the bitmap counts as its last word's.
-    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<(u32, Out<'_>)>) -> usize;
+    /// The number of keys whose bit is set. With `out`, it also writes their positions.
+    /// A key past the end of the bitmap is looked up in its last word.
+    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<Sink<'_>>) -> usize;
 
     /// The number of keys below `limit`.
     fn count_below(self, keys: &[u32], limit: u32) -> usize;
@@ -101,17 +119,20 @@ pub(crate) trait Lanes: Copy {
     /// The number of `indices` below `limit`, however many there are, with no branch on their values.
     #[inline(always)]
     fn rank(self, indices: &[u32], limit: u32) -> usize {
-        let (mut first, mut left) = (0, indices.len());
-        while left > 2 * Self::WIDTH {
-            first = std::hint::select_unpredictable(indices[first + left / 2] <= limit, first + left / 2, first);
-            left -= left / 2;
+        let mut first = 0;
+        let mut len = indices.len();
+        while len > 2 * Self::WIDTH {
+            let middle = first + len / 2;
+            first = std::hint::select_unpredictable(indices[middle] <= limit, middle, first);
+            len -= len / 2;
         }
-        let (low, high) = (&indices[first..], &indices[indices.len().min(first + Self::WIDTH)..]);
+        let low = &indices[first..];
+        let high = &indices[indices.len().min(first + Self::WIDTH)..];
         first + self.count_below(low, limit) + self.count_below(high, limit)
     }
 
     /// Copies those of the first `WIDTH` items whose bit is set, and returns their number. Absent items have no bit.
-    fn pack(self, items: &[u32], chosen: u64, out: Out<'_>) -> usize;
+    fn pack(self, items: &[u32], chosen: u64, out: Block<'_>) -> usize;
 }
 
 /// Work that is compiled once for each level. `run` must be `#[inline(always)]`, as must what it calls.
@@ -121,15 +142,16 @@ pub(crate) trait Kernel {
     fn run<L: Lanes>(self, lanes: L) -> Self::Output;
 }
 
-/// A level that this processor runs.
+/// The CPU back end, at a level that this processor runs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Cpu(Simd);
 
 impl Cpu {
     pub(crate) const PORTABLE: Self = Self(Simd::Portable);
 
-    pub(crate) fn new(most: Simd) -> Self {
-        Self(most.min(Simd::detect()))
+    /// The highest level up to `max` that this processor runs.
+    pub(crate) fn new(max: Simd) -> Self {
+        Self(max.min(Simd::detect()))
     }
 
     pub(crate) fn simd(self) -> Simd {

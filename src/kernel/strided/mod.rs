@@ -1,133 +1,81 @@
 //! Jobs on N-dimensional arrays, as both back ends are given them.
 
 mod layout;
+mod view;
 
-use std::sync::Arc;
+pub(crate) use layout::{BlasLayout, StridedLayout};
+pub(crate) use view::{Data, Slot, View};
 
-pub(crate) use layout::StridedLayout;
-
-use crate::Result;
-use crate::algebra::{DynMonoid, DynSemiring, Scalar, Type};
+use crate::algebra::{DynMonoid, DynSemiring};
 use crate::kernel::EwiseOp;
-use crate::storage::{Array, Storage, Values};
 
-/// An array that a program will have when it runs.
-#[derive(Clone)]
-pub(crate) struct Slot {
-    pub(crate) program: Arc<()>,
-    pub(crate) index: usize,
-    pub(crate) ty: Type,
-}
-
-#[derive(Clone)]
-pub(crate) enum Data {
-    Values(Values),
-    Slot(Slot),
-}
-
-/// An N-dimensional array of any type.
-#[derive(Clone)]
-pub(crate) struct View {
-    pub(crate) data: Data,
-    pub(crate) frame: StridedLayout,
-}
-
-impl View {
-    pub(crate) fn scalar(value: Scalar) -> Self {
-        Self::of(Values::Iso(value), StridedLayout { offset: 0, shape: Vec::new(), strides: Vec::new() })
-    }
-
-    pub(crate) fn of(values: Values, frame: StridedLayout) -> Self {
-        Self { data: Data::Values(values), frame }
-    }
-
-    pub(crate) fn with(&self, frame: StridedLayout) -> Self {
-        Self { data: self.data.clone(), frame }
-    }
-
-    /// The view broadcast to a shape that it is known to fit.
-    pub(crate) fn repeated(&self, shape: &[usize]) -> Self {
-        self.with(self.frame.broadcast(shape).expect("it fits"))
-    }
-
-    pub(crate) fn ty(&self) -> Type {
-        match &self.data {
-            Data::Values(values) => values.ty(),
-            Data::Slot(slot) => slot.ty,
-        }
-    }
-
-    pub(crate) fn iso(&self) -> Option<Scalar> {
-        if let Data::Values(values) = &self.data { values.iso() } else { None }
-    }
-
-    /// Its values, given the arrays of its program.
-    pub(crate) fn values(&self, arrays: &[Array]) -> Values {
-        match &self.data {
-            Data::Values(values) => values.clone(),
-            Data::Slot(slot) => Values::Each(arrays[slot.index].clone()),
-        }
-    }
-}
-
-impl Storage {
-    /// The rows and columns of a matrix that has every entry, in a dense core unless it has none.
-    pub(crate) fn view(&self) -> Result<View> {
-        let frame = StridedLayout::packed(&[self.major.len as usize, self.minor.len as usize])?;
-        Ok(View::of(self.core.values.clone(), frame.permuted(&self.layout.order([0, 1], [1, 0]).0)))
-    }
-}
-
-/// What fills a target, which has items, no two of them at one position, and is not among the operands.
+/// What fills a target. The target has at least one item, no two at one position, and is not among the operands.
 #[derive(Clone)]
 pub(crate) enum Job {
     Zip(Box<Zip>),
     Gemm(Box<Gemm>),
-    Folds(Box<Folds>),
+    Reduce(Box<ReduceStage>),
 }
 
-/// Each item from those of two operands. Their frames and the target's are [merged](StridedLayout::merged).
+/// Computes each item from the items of two operands. Their layouts and the target's are
+/// [merged](StridedLayout::merged).
 #[derive(Clone)]
 pub(crate) struct Zip {
     pub(crate) operands: [View; 2],
     pub(crate) rule: EwiseOp,
-    /// Whether the first operand's values are its positions, as `i32` or `i64`.
+    /// True if the first operand is not read, and its positions stand in for its values, as `i32` or `i64`.
     pub(crate) counts: bool,
 }
 
-/// A batch of products. The operands and the target have three axes, and arrays of the semiring's type. An operand has a
-/// [`leading`](StridedLayout::leading) dimension, and so has the target, by row, with its matrices one after another.
+/// A batch of matrix products.
+///
+/// The operands and the target have three axes, hold the semiring's type, and have a [`BlasLayout`]. The target is by row,
+/// with its matrices one after another.
 #[derive(Clone)]
 pub(crate) struct Gemm {
+    /// A and B.
     pub(crate) operands: [View; 2],
     pub(crate) semiring: DynSemiring,
     /// For `plus_times` only: `alpha` and `beta`, with no axes. If `beta` is zero, the target is not read.
     pub(crate) scales: Option<[View; 2]>,
 }
 
-/// From packed values of shape `[outer, len, inner]` to a packed target of `[outer, parts, inner]`, whose fold along
-/// the middle axis is the same. `parts` is [`Folds::parts`].
+/// One stage of a reduction along an axis.
+///
+/// The values are packed, with the shape `[outer, len, inner]`. The middle axis is cut into [parts](Self::parts), and each
+/// is reduced, which gives a packed target of the shape `[outer, parts, inner]`. Stages follow until there is one part.
 #[derive(Clone)]
-pub(crate) struct Folds {
+pub(crate) struct ReduceStage {
     pub(crate) values: View,
     pub(crate) monoid: DynMonoid,
 }
 
-impl StridedLayout {
-    /// For a batch of matrices that BLAS can take: whether they are by row, and their leading dimension.
-    pub(crate) fn leading(&self) -> Option<(bool, usize)> {
-        let lies = |along: usize, across: usize| {
-            let leading = if self.shape[across] == 1 { self.shape[along] } else { self.strides[across] };
-            ((self.strides[along] == 1 || self.shape[along] == 1) && leading >= self.shape[along]).then_some(leading)
-        };
-        lies(2, 1).map(|leading| (true, leading)).or_else(|| lies(1, 2).map(|leading| (false, leading)))
+impl Job {
+    /// Every view that the job reads.
+    pub(crate) fn operands(&self) -> Vec<&View> {
+        match self {
+            Self::Zip(job) => job.operands.iter().collect(),
+            Self::Gemm(job) => job.operands.iter().chain(job.scales.iter().flatten()).collect(),
+            Self::Reduce(job) => vec![&job.values],
+        }
+    }
+
+    /// What the burble and a pipeline's drawing call it.
+    pub(crate) fn name(&self) -> String {
+        match self {
+            Self::Zip(job) if job.counts => "count".into(),
+            Self::Zip(job) if job.rule.function.picked_side().is_some() => "copy".into(),
+            Self::Zip(job) => format!("map {}", job.rule.function),
+            Self::Gemm(job) => format!("gemm {} {:?}", job.semiring, job.sizes()),
+            Self::Reduce(job) => format!("reduce {} {:?}", job.monoid, job.sizes()),
+        }
     }
 }
 
 impl Gemm {
-    /// The batch, and a product's rows, columns and terms.
+    /// `[batch, rows, cols, terms]`, which BLAS calls the batch count, `m`, `n` and `k`.
     pub(crate) fn sizes(&self) -> [usize; 4] {
-        let [a, b] = self.operands.each_ref().map(|operand| &operand.frame.shape);
+        let [a, b] = self.operands.each_ref().map(View::shape);
         [a[0], a[1], b[2], a[2]]
     }
 
@@ -137,18 +85,20 @@ impl Gemm {
     }
 }
 
-impl Folds {
-    /// The most values in a part, where they are neighbours and where they are not. Few enough are added one after
-    /// another that a float sum is about as accurate as a pairwise one.
-    pub(crate) const MOST_NEIGHBOURS: usize = 1 << 15;
-    pub(crate) const MOST_APART: usize = 32;
+impl ReduceStage {
+    /// The most values in a part whose values are contiguous. A kernel adds those pairwise.
+    pub(crate) const MAX_CONTIGUOUS_PART: usize = 1 << 15;
+    /// The most values in a part whose values lie apart. A kernel adds those one after another, so there are few enough
+    /// that a float sum is about as accurate as a pairwise one.
+    const MAX_STRIDED_PART: usize = 32;
 
+    /// `[outer, len, inner]`.
     pub(crate) fn sizes(&self) -> [usize; 3] {
-        [0, 1, 2].map(|axis| self.values.frame.shape[axis])
+        std::array::from_fn(|axis| self.values.shape()[axis])
     }
 
     pub(crate) fn parts(&self) -> usize {
         let [_, len, inner] = self.sizes();
-        len.div_ceil(if inner == 1 { Self::MOST_NEIGHBOURS } else { Self::MOST_APART })
+        len.div_ceil(if inner == 1 { Self::MAX_CONTIGUOUS_PART } else { Self::MAX_STRIDED_PART })
     }
 }
