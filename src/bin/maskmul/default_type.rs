@@ -35,7 +35,7 @@ pub fn semiring(name: &str, operand_type: impl FnOnce() -> Result<Type>) -> Resu
     }
     if !held.is_signed() && [monoid, multiplier].contains(&"bxnor") {
         let advice = format!("give --type {held}, whose values wrap, or --type u64, which complements more bits");
-        return Err(Error::Invalid(format!("the result of {name} depends on the type's width; {advice}")));
+        return Err(Error::Domain(format!("the result of {name} depends on the type's width; {advice}")));
     }
     let is_difference = matches!(multiplier, "minus" | "rminus");
     Semiring::named(name, if is_difference { Type::I64 } else { widened(held) })
@@ -60,7 +60,7 @@ pub fn of_mixed_signs(signed_min: i64, unsigned_max: u64) -> Result<Type> {
     } else if signed_min >= 0 {
         Ok(Type::U64)
     } else {
-        Err(Error::Invalid(format!(
+        Err(Error::Domain(format!(
             "one operand holds {signed_min} and the other {unsigned_max}, and no type holds both; --type f64 rounds them"
         )))
     }
