@@ -15,7 +15,7 @@ use crate::{Result, burble};
 
 impl Kernels for Cpu {
     fn traits(&self) -> KernelTraits {
-        KernelTraits { uses_host_memory: true, scatters_in_order: true, filters_rows: false }
+        KernelTraits { uses_host_memory: true, scatters_in_order: true, filters_rows: false, spmm_takes_bitmaps: false }
     }
 
     fn finish(&self) -> Result<()> {

@@ -14,7 +14,12 @@ use crate::{Error, Result};
 
 impl Kernels for Device {
     fn traits(&self) -> KernelTraits {
-        KernelTraits { uses_host_memory: false, scatters_in_order: false, filters_rows: false }
+        KernelTraits {
+            uses_host_memory: false,
+            scatters_in_order: false,
+            filters_rows: false,
+            spmm_takes_bitmaps: false,
+        }
     }
 
     fn finish(&self) -> Result<()> {

@@ -49,6 +49,11 @@ pub(crate) struct TopK {
     pub(crate) largest: bool,
 }
 
+impl RowFilter {
+    /// Further selects are applied to the result.
+    pub(crate) const MAX_PREDICATES: usize = 4;
+}
+
 impl Product for Saxpy {
     fn semiring(&self) -> &DynSemiring {
         &self.semiring

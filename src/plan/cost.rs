@@ -20,6 +20,8 @@ pub(crate) const SPMV_ENTRY: f64 = 1.2;
 /// A term that vector instructions compute from a dense operand, in SpMM or a dense dot product; and one in a GEMM.
 pub(crate) const DENSE_TERM: f64 = 0.1;
 pub(crate) const GEMM_TERM: f64 = 0.02;
+/// A term of SpMM with a bitmap, or a place where it lacks one.
+pub(crate) const BITMAP_TERM: f64 = 0.2;
 
 /// An entry of a compressed matrix that is transposed.
 pub(crate) const TRANSPOSE_ENTRY: f64 = 8.0;

@@ -9,6 +9,9 @@ use crate::algebra::{DynSemiring, Terminal};
 use crate::expr::Method;
 use crate::storage::Layout;
 
+/// A compressed operand may be made dense for SpMM if it has an entry for this many of its places.
+const SPMM_PLACES_PER_ENTRY: f64 = 64.0;
+
 /// How a product is computed. An algorithm with a layout gives its result in that layout: by row, A is the job's left
 /// operand, and by column, B is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +22,7 @@ pub(crate) enum Algorithm {
     Saxpy(Layout),
     /// The right operand is a vector, which is made dense. With a mask, only the allowed rows are computed.
     Pull(Layout),
-    /// The right operand is dense.
+    /// The right operand is dense, or is nearly so and is made dense, as the frontiers of many searches are.
     Spmm(Layout),
     /// Both operands are full.
     Gemm,
@@ -32,6 +35,7 @@ pub(crate) struct PlannerInput {
     b: Profile,
     /// The terms of the whole product. It starts as an estimate, which the caller may replace by a count.
     pub(crate) terms: f64,
+    has_mask: bool,
     /// The positions that the mask allows.
     allowed: f64,
     /// True if those are the entries of a compressed mask.
@@ -43,6 +47,7 @@ pub(crate) struct PlannerInput {
     /// True if an entry's first term settles its value.
     first_term_suffices: bool,
     pub(crate) on_gpu: bool,
+    pub(crate) spmm_takes_bitmaps: bool,
     pub(crate) method: Option<Method>,
     /// True if the result must come by row, unless the mask lists its positions.
     pub(crate) by_row: bool,
@@ -87,7 +92,8 @@ impl PlannerInput {
     /// True if the terms should be counted before a row-wise product runs. An estimate can miss a hub that multiplies
     /// them a thousandfold, which matters if another algorithm is at hand whose cost does not follow them.
     pub(crate) fn needs_exact_terms(&self) -> bool {
-        self.mask_lists_positions && self.method.is_none()
+        let could_be_dense = |operand: &Profile| !operand.is_vector && self.suits_spmm(operand);
+        (self.mask_lists_positions && self.method.is_none()) || could_be_dense(&self.a) || could_be_dense(&self.b)
     }
 
     pub(super) fn of_profiles(a: Profile, b: Profile, semiring: &DynSemiring, mask: Option<&MaskMatrix>) -> Self {
@@ -103,12 +109,14 @@ impl PlannerInput {
             a,
             b,
             terms: a.nnz * b.nnz / a.inner.max(b.inner),
+            has_mask: mask.is_some(),
             allowed,
             mask_lists_positions: mask.is_some_and(|mask| !mask.complemented && mask.storage.core.pattern().is_some()),
             dot_length: a.mean_length().min(b.mean_length()),
             counts: false,
             first_term_suffices: semiring.add.terminal == Terminal::Always,
             on_gpu: false,
+            spmm_takes_bitmaps: false,
             method: None,
             by_row: false,
         }
@@ -131,7 +139,7 @@ impl PlannerInput {
             let left_setup = transpose_cost(left, left.is_stored_by_outer) + compress_cost(left);
             if right.is_vector {
                 weigh(Algorithm::Pull(layout), left_setup + self.pull_cost(left, right));
-            } else if right.is_full() {
+            } else if self.suits_spmm(right) {
                 weigh(Algorithm::Spmm(layout), left_setup + self.spmm_cost(left, right));
             }
             weigh(Algorithm::Saxpy(layout), left_setup + self.saxpy_cost(left, right));
@@ -165,9 +173,18 @@ impl PlannerInput {
         make_dense + matrix.outer * cost::SPMV_VECTOR + rows * entries_read * cost::SPMV_ENTRY
     }
 
+    fn suits_spmm(&self, right: &Profile) -> bool {
+        right.is_full() || (self.spmm_takes_bitmaps && right.places() <= SPMM_PLACES_PER_ENTRY * right.nnz)
+    }
+
+    /// Every place of the right operand costs a term, whether or not it has an entry.
     fn spmm_cost(&self, left: &Profile, right: &Profile) -> f64 {
-        let result = left.outer * right.outer * cost::DENSE_PLACE;
-        transpose_cost(right, right.is_stored_by_inner) + self.terms * cost::DENSE_TERM + result
+        let per_term = if right.is_full() { cost::DENSE_TERM } else { cost::BITMAP_TERM };
+        let terms = left.nnz * (cost::SPMV_ENTRY + right.outer * per_term);
+        let make_dense = if right.is_dense { 0.0 } else { right.places() * cost::DENSE_PLACE };
+        let result_passes = if self.has_mask { 2.0 } else { 1.0 };
+        let result = result_passes * left.outer * right.outer * cost::DENSE_PLACE;
+        transpose_cost(right, right.is_stored_by_inner) + make_dense + terms + result
     }
 
     fn saxpy_cost(&self, left: &Profile, right: &Profile) -> f64 {

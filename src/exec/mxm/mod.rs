@@ -13,7 +13,7 @@ pub use prepared::Prepared;
 use super::{Context, Placement, ewise, partition, strided};
 use crate::algebra::{BoundOperator, DynMonoid, DynSemiring, Scalar};
 use crate::expr::Step;
-use crate::kernel::{TopK, Wanted};
+use crate::kernel::{RowFilter, TopK, Wanted};
 use crate::plan::{Algorithm, Factor, MaskMatrix, Pipeline, PlannerInput, ProductPlan};
 use crate::storage::{Layout, Storage};
 use crate::{Result, burble};
@@ -63,6 +63,7 @@ impl PlannedProduct {
 
         let mut input = PlannerInput::new(&a, &b, &semiring, mask);
         input.on_gpu = !matches!(context.placement, Placement::Cpu);
+        input.spmm_takes_bitmaps = context.kernels.traits().spmm_takes_bitmaps;
         input.method = context.method;
         input.by_row = order == RowOrder::ByRow;
         if context.kernels.traits().uses_host_memory {
@@ -101,7 +102,9 @@ impl PlannedProduct {
             return steps;
         }
         let mut rest = steps;
-        while let [Step::Select(select), later @ ..] = rest {
+        while let [Step::Select(select), later @ ..] = rest
+            && self.fused_selects.len() < RowFilter::MAX_PREDICATES
+        {
             self.fused_selects.push(*select);
             rest = later;
         }

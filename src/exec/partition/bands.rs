@@ -131,6 +131,9 @@ fn cut(context: Context<'_>, product: &mut PlannedProduct) -> Result<Vec<Range<u
     if let Algorithm::Saxpy(_) = product.algorithm {
         return cut_by_terms(context, product, band_nnz);
     }
+    if let Algorithm::Spmm(_) = product.algorithm {
+        product.b = context.dense(&product.b)?;
+    }
     if product.algorithm == Algorithm::Gemm {
         // A bitmap with every entry would be cut as a compressed matrix.
         product.a.core.structure = Structure::Full;
