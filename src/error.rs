@@ -81,6 +81,20 @@ pub enum Error {
         /// What would be accepted.
         choices: String,
     },
+    /// A graph has no vertex of this name.
+    #[error("vertex {vertex:?} is not in the graph; {known}")]
+    UnknownVertex {
+        /// The name that was asked for.
+        vertex: String,
+        /// What the graph's vertices are called.
+        known: String,
+    },
+    /// A search for shortest paths reached a cycle of negative weight.
+    #[error("a cycle of negative weight leads to vertex {vertex}, so it has no shortest path")]
+    NegativeCycle {
+        /// A vertex on the cycle, or one that the cycle leads to.
+        vertex: String,
+    },
     /// Memory ran out, or the engine's memory limit was reached.
     #[error("{bytes} bytes are needed, which is more than {available}")]
     OutOfMemory {
@@ -149,6 +163,18 @@ pub enum Error {
         line: Option<u64>,
         /// What is wrong there.
         cause: String,
+    },
+    /// A file could be read in more than one way, and nothing in it says which is meant.
+    #[error("{}:{line}: {cause}; {advice}", path.display())]
+    Ambiguous {
+        /// The file.
+        path: PathBuf,
+        /// The line, counted from 1.
+        line: u64,
+        /// What is in doubt there.
+        cause: String,
+        /// What settles it. Each option that it names is also a field of `io::EdgeRules`.
+        advice: &'static str,
     },
 }
 

@@ -21,6 +21,7 @@ mod host;
 pub mod io;
 mod kernel;
 mod matrix;
+pub mod named;
 mod plan;
 mod storage;
 

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::{DistMatrix, World};
-use crate::algebra::{First, OffDiag, Operator, Pair, Plus, Semiring};
+use crate::algebra::{First, OffDiag, Pair, Plus, Semiring};
 use crate::error::ensure;
-use crate::graph::build::ensure_square;
-use crate::graph::ids::renumber;
+use crate::graph::build::{edges_of_dense, ensure_square};
 use crate::host::{self, GRAIN};
-use crate::io::{self, Content, EdgeRules, Weights};
-use crate::storage::{Axis, MAX_LOCAL_INDICES, Storage, Tile, Values, gather};
-use crate::{AnyMatrix, Engine, Layout, Matrix, Result};
+use crate::io::{self, Content, EdgeList, EdgeRules, StatedVertices, Weights};
+use crate::named::renumber;
+use crate::storage::{Axis, MAX_LOCAL_INDICES, Tile, Values, gather};
+use crate::{AnyMatrix, Engine, Error, Layout, Matrix, Result};
 
 /// An undirected graph without loops, of which each rank holds a strip of the adjacency matrix.
 #[derive(Clone, Debug)]
@@ -28,11 +28,14 @@ impl<'w> DistGraph<'w> {
         let (path, host) = (path.as_ref(), Engine::host()?);
         world.together(|| {
             world.check_path(path)?;
-            let (vertices, part) = match io::read_share(path, rules, Weights::Ignored, world.share())? {
-                Content::Edges(edges) => {
-                    world.renumbered([edges.sources, edges.targets]).map(|own| (own.shape().0, own))
+            let share = io::read_share(path, &rules, Weights::Ignored, world.share())?;
+            let (vertices, part) = match share.content {
+                Content::Edges(edges) => world.listed(edges),
+                Content::Matrix { .. } if rules.bipartite => Err(no_bipartite()),
+                Content::Matrix { matrix, .. } => {
+                    let edges = if share.is_dense { edges_of_dense(&matrix)? } else { matrix };
+                    world.pattern(&edges).map(|own| (edges.shape().0, own))
                 }
-                Content::Matrix { matrix, .. } => world.pattern(&matrix).map(|own| (matrix.shape().0, own)),
             }
             .map_err(io::in_file(path))?;
             let both_ways = part.union(part.t(), First).select(OffDiag(0)).eval(&host)?;
@@ -85,31 +88,42 @@ impl<'w> DistGraph<'w> {
     }
 }
 
+fn no_bipartite() -> Error {
+    Error::Invalid("a bipartite graph has no triangles, so it is not shared among ranks".into())
+}
+
 impl World {
+    /// The number of vertices of a list, and this rank's edges.
+    fn listed(&self, edges: EdgeList) -> Result<(u64, Matrix<bool>)> {
+        if edges.bipartite {
+            return Err(no_bipartite());
+        }
+        let (count, stated) = match edges.vertices {
+            StatedVertices::Range(ids) => (Some(ids.end - ids.start), Vec::new()),
+            StatedVertices::List(ids) => (None, ids),
+            StatedVertices::None => (edges.labels.map(|labels| labels.len() as u64), Vec::new()),
+        };
+        let own = self.renumbered([edges.sources, edges.targets], stated)?;
+        Ok((count.unwrap_or(own.shape().0), own))
+    }
+
     /// This rank's edges of a matrix, on vertices that are few enough to have a slot each.
     fn pattern(&self, part: &AnyMatrix) -> Result<Matrix<bool>> {
         ensure_square(part.shape())?;
         let (size, entries) = (part.shape().0, self.all_gather(&[part.entries()])?.concat().iter().sum::<u64>());
-        let mut edges = part.filled(true);
-        // In a full matrix a zero is no edge. Repeats on different ranks must be added up before that is known.
-        if u128::from(entries) >= u128::from(size).pow(2) {
-            let whole = DistMatrix::from_parts(self, part.clone(), Operator::named("plus", part.element_type())?)?;
-            if whole.entries()? == size * size {
-                let all = Storage::stitched(part.shape(), Layout::ByRow, part.element_type(), vec![whole.tile])?;
-                let all = AnyMatrix::wrap(all);
-                edges = all.filled(true).mask(all.values()).eval(&Engine::host()?)?;
-            }
-        }
+        let edges = part.filled(true);
         if Axis::needs_hyperlist(size, entries as usize) {
             let (sources, targets) = edges.iter()?.map(|(source, target, _)| (source, target)).unzip();
-            return self.renumbered([sources, targets]);
+            return self.renumbered([sources, targets], Vec::new());
         }
         Ok(edges)
     }
 
-    /// The matrix of this rank's edges, with a row for each id that any rank has, in ascending order.
-    fn renumbered(&self, mut ends: [Vec<u64>; 2]) -> Result<Matrix<bool>> {
-        let (own, mut ids) = (renumber(&mut ends), Vec::new());
+    /// The matrix of this rank's edges, with a row for each id that any rank has or that is `stated`, in ascending
+    /// order.
+    fn renumbered(&self, mut ends: [Vec<u64>; 2], stated: Vec<u64>) -> Result<Matrix<bool>> {
+        let own = renumber(&mut ends.each_mut().map(Vec::as_mut_slice));
+        let mut ids = stated;
         // One rank's ids at a time, since each may have nearly all.
         for rank in 0..self.ranks() {
             ids.append(&mut self.all_gather(if rank == self.rank() { &own } else { &[] })?[rank]);

@@ -11,12 +11,18 @@
 //! # Ok::<(), maskmul::Error>(())
 //! ```
 
+mod assemble;
 mod betweenness;
 pub(crate) mod build;
+mod cleaning;
 mod components;
-pub(crate) mod ids;
+mod edge;
+mod ids;
+mod negative;
 mod pagerank;
 mod paths;
+#[cfg(feature = "io")]
+mod read;
 mod results;
 mod search;
 mod similarity;
@@ -28,30 +34,37 @@ use std::fmt::{self, Debug};
 use std::sync::Arc;
 
 pub use betweenness::Sources;
-#[cfg(feature = "io")]
-pub use build::Reading;
-pub use build::{Cleaning, Direction, Edge};
+pub use cleaning::Cleaning;
 pub use components::Components;
+pub use edge::{Direction, Edge, IntoEdge};
 use ids::Ids;
-pub use ids::Vertex;
 pub use pagerank::PageRank;
+#[cfg(feature = "io")]
+pub use read::Reading;
 pub use results::{PerEdge, PerVertex};
 pub use search::Tree;
 pub use similarity::Similarity;
 pub use workload::Workload;
 
 use crate::algebra::{First, OffDiag};
+pub use crate::named::Name as Vertex;
 use crate::{Engine, Error, Format, Matrix, Result};
 
 /// A graph, directed or not, with a weight on each edge or none, that answers in its user's own vertex ids.
 ///
-/// Repeated edges are merged, and keep their least weight. An undirected graph has no self-loops. Triangles,
-/// clustering, trusses, similarities and components always take a graph as undirected, unweighted and without loops.
+/// Repeated edges and self-loops follow the measure. Shortest paths take the least weight of a repeated edge, PageRank
+/// takes the sum, and both see self-loops. Triangles, clustering, trusses, similarities and components always take a
+/// graph as undirected, unweighted and without loops.
 #[derive(Clone)]
 pub struct Graph {
     ids: Arc<Ids>,
-    /// Sparse or hypersparse, by row; if undirected, known to be symmetric.
+    /// The least weight of each edge, sparse or hypersparse, by row. If the graph is undirected, it is known to be
+    /// symmetric and has no diagonal.
     adjacency: Matrix<f64>,
+    /// The diagonal that an undirected graph's adjacency matrix leaves out, if it has entries.
+    loops: Option<Matrix<f64>>,
+    /// The sum of the weights of each edge and loop, if a weighted edge is repeated.
+    summed: Option<Matrix<f64>>,
     direction: Direction,
     cleaning: Cleaning,
     progress: Arc<dyn Fn(u64, u64) + Send + Sync>,
@@ -63,9 +76,12 @@ impl Graph {
         self.size() + self.ids.unlisted
     }
 
-    /// The number of edges.
+    /// The number of edges, without their repeats, and in an undirected graph without self-loops.
     pub fn edges(&self) -> u64 {
-        self.adjacency.entries() / if self.direction == Direction::Directed { 1 } else { 2 }
+        match self.direction {
+            Direction::Directed => self.adjacency.entries(),
+            Direction::Undirected => self.adjacency.entries() / 2,
+        }
     }
 
     /// Whether an edge leads only one way.
@@ -78,15 +94,18 @@ impl Graph {
         self.cleaning
     }
 
-    /// The matrix with each edge's weight, or 1, in the row that it leaves. [`vertex`](Self::vertex) names its rows.
+    /// The matrix with each edge's least weight, or 1, in the row that it leaves. [`vertex`](Self::vertex) names its
+    /// rows.
     pub fn adjacency(&self) -> &Matrix<f64> {
         &self.adjacency
     }
 
     /// The vertex that a row of the adjacency matrix stands for. Ids ascend, and labels are in order of appearance.
     pub fn vertex(&self, row: u64) -> Result<Vertex<'_>> {
-        let outside = || Error::Invalid(format!("there is no row {row}: the graph has {}", self.size()));
-        (row < self.size()).then(|| self.ids.vertex(row)).ok_or_else(outside)
+        if row >= self.size() {
+            return Err(Error::IndexOutOfRange { index: row.into(), dimension: self.size() });
+        }
+        Ok(self.ids.vertex(row))
     }
 
     /// The row of a vertex, or an error if the graph has none for it.
@@ -105,6 +124,7 @@ impl Graph {
         Ok(Self { adjacency: self.adjacency.with_both_layouts(engine)?, ..self })
     }
 
+    /// The number of rows of the adjacency matrix.
     fn size(&self) -> u64 {
         self.adjacency.shape().0
     }
@@ -124,6 +144,7 @@ fn compressed<T>(matrix: Matrix<T>) -> Result<Matrix<T>> {
     matrix.to_format(matrix.format().min(Format::Sparse))
 }
 
+/// A compressed matrix that is known to be symmetric, and so serves in both layouts.
 fn symmetric<T>(matrix: Matrix<T>) -> Result<Matrix<T>> {
     compressed(matrix)?.assume_symmetric()
 }

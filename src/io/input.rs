@@ -4,10 +4,14 @@ use std::fs::File;
 use std::io::{BufReader, Cursor, Read};
 use std::path::Path;
 
-use super::market::{self, Duplicates};
+use super::graphs::{self, Edges};
+use super::rules::Request;
 use super::text::Text;
-use super::{Share, bad_content, extension, in_file, market_header, npy, npz, system_error};
+use super::{Share, bad_content, extension, market, market_header, npy, npz, system_error};
 use crate::{AnyMatrix, Error, Result};
+
+/// The largest window that zstd can write, with `--long=31`. Memory is taken only as the window fills.
+const ZSTD_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
 
 /// Enough of a file's beginning to tell its format.
 const MAGIC_BYTES: u64 = 6;
@@ -19,13 +23,14 @@ pub(super) struct MatrixFile {
     pub(super) base: u64,
     /// How many entries repeated another, where the format's reader counts them.
     pub(super) duplicates: u64,
+    /// Whether the file is a dense array, and not a list of entries.
+    pub(super) is_dense: bool,
 }
 
-/// A matrix, or what the caller made of an edge list.
-#[allow(clippy::large_enum_variant, reason = "there is one for each file")]
-pub(super) enum Parsed<Edges> {
+/// What a file holds.
+pub(super) enum Parsed {
     Matrix(MatrixFile),
-    Edges(Edges),
+    Edges(Box<Edges>),
 }
 
 /// The outermost format of a file.
@@ -51,72 +56,94 @@ impl Container {
     }
 }
 
-/// One reading of one input.
-struct Reader<'a, Edges> {
-    /// What messages call the input.
+/// An open input.
+struct Input<'a> {
+    /// What messages call it.
     name: &'a Path,
-    share: Share,
-    duplicates: Duplicates,
-    read_edges: &'a dyn Fn(Text<'_>) -> Result<Edges>,
+    container: Container,
+    bytes: Box<dyn Read + Send>,
+    /// Another handle to the file behind `bytes`, if that has a size and can seek.
+    regular_file: Option<File>,
 }
 
-/// Reads `path`, where `-` is standard input. Text that is not Matrix Market goes to `read_edges`.
-pub(super) fn read<Edges>(
-    path: &Path,
-    share: Share,
-    duplicates: Duplicates,
-    read_edges: &dyn Fn(Text<'_>) -> Result<Edges>,
-) -> Result<Parsed<Edges>> {
-    let is_standard_input = path == Path::new("-");
-    let name = if is_standard_input { Path::new("standard input") } else { path };
-    let reader = Reader { name, share, duplicates, read_edges };
-    let parsed = if is_standard_input {
-        reader.read_bytes(Box::new(std::io::stdin()), None)
-    } else {
-        let file = File::open(path).map_err(Error::io(path))?;
-        let is_regular = file.metadata().is_ok_and(|about| about.is_file());
-        reader.read_bytes(Box::new(&file), is_regular.then_some(&file))
-    };
-    parsed.map_err(in_file(name))
+/// What messages call the input at `path`.
+pub(super) fn name_of(path: &Path) -> &Path {
+    if path == Path::new("-") { Path::new("standard input") } else { path }
 }
 
-impl<Edges> Reader<'_, Edges> {
-    /// `regular_file` is the file behind `bytes`, if it has a size and can seek.
-    fn read_bytes(&self, mut bytes: Box<dyn Read + Send + '_>, regular_file: Option<&File>) -> Result<Parsed<Edges>> {
-        let size = regular_file.and_then(|file| file.metadata().ok()).map(|about| about.len());
-        let mut magic = Vec::new();
-        bytes.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic).map_err(system_error)?;
-        let container = Container::of(&magic);
-        let mut bytes = Cursor::new(magic).chain(bytes);
-
-        let zero_based = |matrix| Parsed::Matrix(MatrixFile { matrix, base: 0, duplicates: 0 });
-        match container {
-            Container::Zip => match regular_file {
-                Some(file) => npz::read(BufReader::new(file), self.share).map(zero_based),
-                None => {
-                    // An archive's directory is at its end, so one that comes through a pipe is read whole first.
-                    let mut archive = Vec::new();
-                    bytes.read_to_end(&mut archive).map_err(system_error)?;
-                    npz::read(Cursor::new(archive), self.share).map(zero_based)
-                }
-            },
-            Container::Npy => npy::read_matrix(bytes, size.unwrap_or(u64::MAX), self.share).map(zero_based),
-            _ if matches!(extension(self.name).as_str(), "npz" | "npy") => {
-                Err(bad_content("it does not begin as a NumPy file does"))
+/// Reads `path`, where `-` is standard input. An error may not name the file yet.
+pub(super) fn read(path: &Path, share: Share, request: Request<'_>) -> Result<Parsed> {
+    let mut input = Input::open(path)?;
+    let extension = extension(input.name);
+    match input.container {
+        Container::Zip if extension == "xlsx" || extension == "ods" => {
+            Err(bad_content("this is a spreadsheet's workbook, which maskmul does not read; save the sheet as CSV"))
+        }
+        Container::Zip => match &input.regular_file {
+            Some(file) => npz::read(BufReader::new(file), share).map(Parsed::Matrix),
+            None => {
+                // An archive's directory is at its end, so one that comes through a pipe is read whole first.
+                let mut archive = Vec::new();
+                input.bytes.read_to_end(&mut archive).map_err(system_error)?;
+                npz::read(Cursor::new(archive), share).map(Parsed::Matrix)
             }
-            Container::Gzip => self.read_text(Box::new(super::deflate::Decoder::gzip(bytes)), None),
-            Container::Zstd => self.read_text(Box::new(zstd::Decoder::new(bytes).map_err(system_error)?), None),
-            Container::Plain => self.read_text(Box::new(bytes), size),
+        },
+        Container::Npy => {
+            let size = input.size().unwrap_or(u64::MAX);
+            let matrix = npy::read_matrix(input.bytes, size, share)?;
+            Ok(Parsed::Matrix(MatrixFile { matrix, base: 0, duplicates: 0, is_dense: true }))
+        }
+        _ if extension == "npz" || extension == "npy" => Err(bad_content("it does not begin as a NumPy file does")),
+        _ => {
+            let mut text = input.into_text(share)?;
+            let is_named_market = matches!(extension.split('.').next(), Some("mtx" | "mm"));
+            if text.peek()?.is_some_and(|line| market_header::is_banner(&line)) || is_named_market {
+                market::read(text).map(Parsed::Matrix)
+            } else {
+                graphs::read(text, request)
+            }
         }
     }
+}
 
-    fn read_text(&self, bytes: Box<dyn Read + Send + '_>, size: Option<u64>) -> Result<Parsed<Edges>> {
-        let mut text = Text::new(bytes, self.name, size, self.share);
-        let is_named_market = matches!(extension(self.name).split('.').next(), Some("mtx" | "mm"));
-        if market_header::is_next(&mut text)? || is_named_market {
-            market::read(text, self.duplicates).map(Parsed::Matrix)
+/// Opens a text file, which may be compressed.
+pub(super) fn open_text(path: &Path) -> Result<Text<'_>> {
+    Input::open(path)?.into_text(Share::WHOLE)
+}
+
+impl<'a> Input<'a> {
+    fn open(path: &'a Path) -> Result<Self> {
+        let name = name_of(path);
+        let mut regular_file = None;
+        let mut bytes: Box<dyn Read + Send> = if path == Path::new("-") {
+            Box::new(std::io::stdin())
         } else {
-            (self.read_edges)(text).map(Parsed::Edges)
-        }
+            let file = File::open(path).map_err(Error::io(path))?;
+            if file.metadata().is_ok_and(|about| about.is_file()) {
+                regular_file = Some(file.try_clone().map_err(Error::io(path))?);
+            }
+            Box::new(file)
+        };
+        let mut magic = Vec::new();
+        bytes.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic).map_err(Error::io(name))?;
+        let container = Container::of(&magic);
+        Ok(Self { name, container, bytes: Box::new(Cursor::new(magic).chain(bytes)), regular_file })
+    }
+
+    fn size(&self) -> Option<u64> {
+        Some(self.regular_file.as_ref()?.metadata().ok()?.len())
+    }
+
+    fn into_text(self, share: Share) -> Result<Text<'a>> {
+        let size = self.size();
+        Ok(match self.container {
+            Container::Gzip => Text::new(Box::new(super::deflate::Decoder::gzip(self.bytes)), self.name, None, share),
+            Container::Zstd => {
+                let mut decoder = zstd::Decoder::new(self.bytes).map_err(Error::io(self.name))?;
+                decoder.window_log_max(ZSTD_WINDOW_LOG).map_err(Error::io(self.name))?;
+                Text::new(Box::new(decoder), self.name, None, share)
+            }
+            _ => Text::new(self.bytes, self.name, size, share),
+        })
     }
 }

@@ -1,7 +1,6 @@
 //! The lines of a Matrix Market file before its entries: the banner, comments and the size line.
 
-use super::fields::{Fields, number, shown};
-use super::text::Text;
+use super::text::{Fields, Text, number, shown};
 use crate::algebra::Type;
 use crate::{MAX_DIMENSION, Result};
 
@@ -49,9 +48,8 @@ pub(super) fn c_name(ty: Type) -> String {
     }
 }
 
-/// Whether the next line is a Matrix Market banner.
-pub(super) fn is_next(text: &mut Text<'_>) -> Result<bool> {
-    Ok(banner_words(text)?.is_some())
+pub(super) fn is_banner(line: &[u8]) -> bool {
+    banner_words(line).is_some()
 }
 
 /// Reads up to the first entry.
@@ -87,14 +85,13 @@ fn named_type(comment: &[String]) -> Option<Type> {
     Type::ALL.into_iter().find(|&ty| c_name(ty) == name)
 }
 
-/// The words of the next line, if it is a banner.
-fn banner_words(text: &mut Text<'_>) -> Result<Option<Vec<String>>> {
-    let Some(line) = text.peek()? else { return Ok(None) };
-    Ok(comment_words(&line).filter(|words| words.first().is_some_and(|word| word == "matrixmarket")))
+/// The words of a line, if it is a banner.
+fn banner_words(line: &[u8]) -> Option<Vec<String>> {
+    comment_words(line.trim_ascii()).filter(|words| words.first().is_some_and(|word| word == "matrixmarket"))
 }
 
 fn read_banner(text: &mut Text<'_>) -> Result<Banner> {
-    let words = banner_words(text)?.unwrap_or_default();
+    let words = text.peek()?.and_then(|line| banner_words(&line)).unwrap_or_default();
     parse_banner(&words).map_err(|cause| text.error(cause))
 }
 
@@ -144,7 +141,7 @@ fn parse_size_line(line: &[u8], banner: Banner, ty: Type) -> Result<Header, Stri
     if !banner.is_array {
         names.push("entries");
     }
-    let words = Fields::new(line, None).take_while(|word| !word.starts_with(b"%"));
+    let words = Fields::words(line).take_while(|word| !word.starts_with(b"%"));
     let sizes: Vec<u64> = words.map(number).collect::<Option<_>>().unwrap_or_default();
     if sizes.len() != names.len() || sizes.iter().any(|&size| size > MAX_DIMENSION) {
         return Err(format!("the size line is {}; it must give {}, from 0 to 2^60", shown(line), names.join(", ")));

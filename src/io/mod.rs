@@ -1,4 +1,4 @@
-//! Matrix files: Matrix Market, edge lists, SciPy's `.npz` and NumPy's `.npy`.
+//! Files: Matrix Market, SciPy's `.npz`, NumPy's `.npy`, edge lists and the other text formats for graphs.
 //!
 //! Readers know a file by its content, and the path `-` is standard input. The writer goes by the name, and the path
 //! `-` is standard output. See docs/formats.md.
@@ -6,91 +6,39 @@
 mod collect;
 mod deflate;
 mod destination;
-mod edge_layout;
-mod edges;
-mod fields;
+mod graphs;
 mod identity;
 mod input;
 mod market;
 mod market_header;
+mod market_lines;
 mod market_write;
 mod npy;
 mod npy_write;
 mod npz;
 mod npz_write;
 mod output;
+mod read;
+mod rules;
 mod share;
+mod spreadsheet;
 mod text;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 pub use destination::{Destination, check_writable, write_atomically};
-pub use edge_layout::EdgeRules;
-pub use edges::{EdgeList, Weights};
+pub use graphs::{EdgeLayout, EdgeList, StatedVertices};
 pub use output::{Output, write};
+pub use read::{Content, read, read_labelled_matrix, read_matrix, read_matrix_with, read_named};
+#[cfg(feature = "mpi")]
+pub(crate) use read::{read_share, read_share_of_matrix};
+pub use rules::{Column, Columns, EdgeRules, GraphFormat, Weights};
 pub(crate) use share::Share;
+pub use spreadsheet::guarded;
+pub use text::Separator;
 
-use crate::{AnyMatrix, Error, Result};
-use input::Parsed;
-use market::Duplicates;
-
-/// What a file holds, as a graph needs it.
-#[derive(Debug)]
-pub enum Content {
-    /// A matrix, with its dimensions stated.
-    Matrix {
-        /// The entries. Of those that a Matrix Market file repeats, it has the least.
-        matrix: AnyMatrix,
-        /// The number that the file gives its first row, which is 1 in Matrix Market.
-        first: u64,
-        /// How many entries of a Matrix Market file repeated another.
-        repeats: u64,
-    },
-    /// Edges between vertices that are known only by their ids or labels.
-    Edges(EdgeList),
-}
-
-/// Reads a file of any supported kind.
-pub fn read(path: impl AsRef<Path>, rules: EdgeRules, weights: Weights) -> Result<Content> {
-    read_share(path.as_ref(), rules, weights, Share::WHOLE)
-}
-
-pub(crate) fn read_share(path: &Path, rules: EdgeRules, weights: Weights, share: Share) -> Result<Content> {
-    Ok(match input::read(path, share, Duplicates::Min, &|text| edges::read(text, rules, weights))? {
-        Parsed::Matrix(file) => Content::Matrix { matrix: file.matrix, first: file.base, repeats: file.duplicates },
-        Parsed::Edges(edges) => Content::Edges(edges),
-    })
-}
-
-/// Reads a file of any supported kind as a matrix. In an edge list, an id is its own row and column.
-pub fn read_matrix(path: impl AsRef<Path>) -> Result<AnyMatrix> {
-    read_matrix_with(path, EdgeRules::default())
-}
-
-/// As [`read_matrix`], for an edge list whose first row is in doubt.
-pub fn read_matrix_with(path: impl AsRef<Path>, rules: EdgeRules) -> Result<AnyMatrix> {
-    read_share_of_matrix(path.as_ref(), rules, Share::WHOLE)
-}
-
-pub(crate) fn read_share_of_matrix(path: &Path, rules: EdgeRules, share: Share) -> Result<AnyMatrix> {
-    Ok(match input::read(path, share, Duplicates::Sum, &|text| edges::read_matrix(text, rules, false))? {
-        Parsed::Matrix(file) => file.matrix,
-        Parsed::Edges((matrix, _labels)) => matrix,
-    })
-}
-
-/// As [`read_matrix_with`], but an edge list may have text labels. If it has, they come back in the order of their
-/// rows.
-pub fn read_labelled_matrix(path: impl AsRef<Path>, rules: EdgeRules) -> Result<(AnyMatrix, Option<Vec<String>>)> {
-    Ok(
-        match input::read(path.as_ref(), Share::WHOLE, Duplicates::Sum, &|text| edges::read_matrix(text, rules, true))?
-        {
-            Parsed::Matrix(file) => (file.matrix, None),
-            Parsed::Edges(labelled) => labelled,
-        },
-    )
-}
+use crate::Error;
 
 /// The end of a file's name in lower case: its last part, or its last two if the last names a compression.
 fn extension(path: &Path) -> String {
@@ -127,8 +75,12 @@ use ensure_content;
 pub(crate) fn in_file(file: &Path) -> impl Fn(Error) -> Error {
     move |mut error| {
         match &mut error {
-            Error::Io { path, .. } | Error::File { path, .. } if path.as_os_str().is_empty() => *path = file.into(),
-            Error::Io { .. } | Error::File { .. } | Error::Rank { .. } => {}
+            Error::Io { path, .. } | Error::File { path, .. } | Error::Ambiguous { path, .. }
+                if path.as_os_str().is_empty() =>
+            {
+                *path = file.into()
+            }
+            Error::Io { .. } | Error::File { .. } | Error::Ambiguous { .. } | Error::Rank { .. } => {}
             Error::OutOfMemory { available, .. } => *available += &format!(" (for {})", file.display()),
             _ => return Error::File { path: file.into(), line: None, cause: error.to_string() },
         }

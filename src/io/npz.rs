@@ -6,11 +6,16 @@ use std::ops::Range;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::deflate::Decoder;
+use super::input::MatrixFile;
 use super::npy::{Npy, matrix_shape};
 use super::{Share, bad_content, ensure_content};
 use crate::algebra::{Dynamic, Operator, Type};
 use crate::storage::{Array, Storage, Values, ensure_offsets};
 use crate::{AnyMatrix, Error, Layout, Result, host};
+
+/// The name of an array that we add to the archive of a full matrix, and that SciPy passes over. It keeps a dense array
+/// that goes through `.npz` apart from a sparse matrix that has every entry, whose zeros are edges.
+pub(super) const DENSE_MARK: &str = "_is_dense";
 
 struct Archive<R> {
     zip: ZipArchive<R>,
@@ -29,7 +34,7 @@ struct Data {
 }
 
 /// A sparse array of one dimension is a column, as a dense one is.
-pub(super) fn read(file: impl Read + Seek, share: Share) -> Result<AnyMatrix> {
+pub(super) fn read(file: impl Read + Seek, share: Share) -> Result<MatrixFile> {
     let damaged = |cause| bad_content(format!("the archive is damaged or cut short ({cause})"));
     let mut archive = Archive { zip: ZipArchive::new(file).map_err(damaged)?, share };
     let format = archive.member("format", |array| array.text())?;
@@ -44,7 +49,12 @@ pub(super) fn read(file: impl Read + Seek, share: Share) -> Result<AnyMatrix> {
         "csc" => archive.compressed(shape, Layout::ByColumn),
         _ => Err(bad_content(format!("its format is {format:?}; convert it with tocsr() before saving"))),
     };
-    storage.map(AnyMatrix::wrap)
+    Ok(MatrixFile {
+        matrix: AnyMatrix::wrap(storage?),
+        base: 0,
+        duplicates: 0,
+        is_dense: archive.index_of(DENSE_MARK).is_some(),
+    })
 }
 
 impl<R: Read + Seek> Archive<R> {

@@ -6,6 +6,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::npy_write::{write_array, write_header};
+use super::npz::DENSE_MARK;
 use super::system_error;
 use crate::algebra::Type;
 use crate::host::{self, typed_mut};
@@ -53,7 +54,14 @@ fn write_members<W: Write + Seek>(matrix: &AnyMatrix, zip: &mut ZipWriter<W>) ->
         let positions = (start..).map(|position| position * values.step());
         host::gather(values.ty.size(), values.bytes, positions, block);
     })?;
-    write_array(member(zip, "_is_array")?, Type::Bool, &[], Layout::ByRow, &mut |_, flag| flag.fill(1))
+    if matrix.format() == Format::Full {
+        write_true(member(zip, DENSE_MARK)?)?;
+    }
+    write_true(member(zip, "_is_array")?)
+}
+
+fn write_true(out: &mut dyn Write) -> Result<()> {
+    write_array(out, Type::Bool, &[], Layout::ByRow, &mut |_, flag| flag.fill(1))
 }
 
 /// Begins the array of this name.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::collect::Piece;
-use crate::Result;
-use crate::storage::{Storage, Tile};
+use super::collect::Entries;
+use crate::storage::{Region, Storage, Tile};
+use crate::{Layout, Result};
 
 /// The shares of all the readers have each entry once.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,36 +16,43 @@ pub(crate) struct Share {
 impl Share {
     pub(crate) const WHOLE: Self = Self { reader: 0, readers: 1 };
 
-    /// Its part of a list whose length is known.
+    /// This reader's part of a list whose length is known.
     pub(super) fn of(self, len: u64) -> Range<u64> {
         let start = |reader: u64| (u128::from(len) * u128::from(reader) / u128::from(self.readers)) as u64;
         start(self.reader)..start(self.reader + 1)
     }
 
-    /// Drops the entries of the others. A position's repeats and its mirror image go to one reader, so they add up as
-    /// they would for a single one.
-    pub(super) fn sift(self, Piece { ends: [rows, cols], values }: &mut Piece) {
-        const STIR: u64 = 0x9e37_79b9_7f4a_7c15;
-        let (size, mut kept) = (values.len() / rows.len().max(1), 0);
-        for k in 0..rows.len() {
-            let (row, col) = (rows[k], cols[k]);
-            let hash = (row.min(col).wrapping_mul(STIR).rotate_left(32) ^ row.max(col)).wrapping_mul(STIR);
-            if ((hash >> 32) * self.readers) >> 32 == self.reader {
-                (rows[kept], cols[kept]) = (row, col);
-                values.copy_within(k * size..(k + 1) * size, kept * size);
+    /// Whether a position of a text file falls to this reader. Its repeats and its mirror image fall to the same one,
+    /// so they add up as they would for a single reader.
+    fn has(self, row: u64, col: u64) -> bool {
+        /// 2^64 over the golden ratio, as in Fibonacci hashing.
+        const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+        let hash = (row.min(col).wrapping_mul(MULTIPLIER).rotate_left(32) ^ row.max(col)).wrapping_mul(MULTIPLIER);
+        ((hash >> 32) * self.readers) >> 32 == self.reader
+    }
+
+    /// Drops the entries that fall to other readers.
+    pub(super) fn drop_others(self, entries: &mut Entries) {
+        let Entries { rows, cols, values } = entries;
+        let value_size = values.len() / rows.len().max(1);
+        let mut kept = 0;
+        for entry in 0..rows.len() {
+            if self.has(rows[entry], cols[entry]) {
+                rows[kept] = rows[entry];
+                cols[kept] = cols[entry];
+                values.copy_within(entry * value_size..(entry + 1) * value_size, kept * value_size);
                 kept += 1;
             }
         }
-        [rows, cols].into_iter().for_each(|list| list.truncate(kept));
-        values.truncate(kept * size);
+        entries.truncate(kept);
     }
 
-    /// The matrix of `shape` with only this reader's vectors, given a way to get those.
+    /// The matrix of `shape` with only this reader's vectors, which `read` gives for their region.
     pub(super) fn of_vectors(
         self,
         shape: (u64, u64),
-        layout: crate::Layout,
-        read: impl FnOnce(crate::storage::Region) -> Result<Storage>,
+        layout: Layout,
+        read: impl FnOnce(Region) -> Result<Storage>,
     ) -> Result<Storage> {
         let (major, minor) = layout.order(shape.0, shape.1);
         let (rows, cols) = layout.order(self.of(major), 0..minor);

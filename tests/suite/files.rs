@@ -1,12 +1,11 @@
 //! Reading and writing files.
 
 use maskmul::algebra::{Complex64, Number, Numeric, Real, Type};
-use maskmul::graph::{Direction, Graph, Reading};
-use maskmul::io::EdgeRules;
+use maskmul::graph::Graph;
 use maskmul::{Format, Layout, Matrix, io, with_type};
 use proptest::prelude::*;
 
-use crate::support::{expected, properties, with_burble};
+use crate::support::{expected, properties};
 
 /// Reads `bytes` as a file called `name`.
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<(u64, u64, f64)>, String> {
@@ -99,7 +98,7 @@ fn a_damaged_file_is_an_error_with_its_place_and_cause() {
         ("m.mtx", "1 2\n".into(), "m.mtx:1: the first line must be a banner"),
         ("g.txt", "1 2\n3\n".into(), "g.txt:2: the line \"3\" has one field"),
         ("g.txt", "1 x\n3 4\n".into(), "g.txt:1: the vertex id \"x\""),
-        ("g.txt", "1 2 5\n3 4\n".into(), "g.txt:2: the edge \"3 4\" has no weight"),
+        ("g.txt", "1 2 5\n3 4\n".into(), "g.txt:2: the line \"3 4\" has 2 fields"),
         ("g.txt", "1 2 1.5D+00\n".into(), "g.txt:1: the weight \"1.5D+00\" is not a plain number"),
         ("g.txt", "1\t2\t1,000\n".into(), "the weight \"1,000\""),
         ("g.txt", "1 2 9007199254740993\n".into(), "more digits than f64 holds"),
@@ -166,112 +165,4 @@ fn a_graph_needs_a_square_matrix() {
             .to_string()
             .ends_with("m.mtx: a graph needs a square matrix, and this one is 2x3")
     );
-}
-
-/// A file's directed edges as "source>target:weight", and the warnings that reading it gave.
-fn edges_of(bytes: impl AsRef<[u8]>, rules: EdgeRules) -> (Result<String, String>, String) {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    let reading = Reading { direction: Some(Direction::Directed), rules, ..Reading::default() };
-    let (graph, said) = with_burble(|| Graph::read_with(&file, reading));
-    let list = |graph: Graph| {
-        let name = |row| graph.vertex(row).unwrap();
-        let edges =
-            graph.adjacency().iter().unwrap().map(|(from, to, weight)| format!("{}>{}:{weight}", name(from), name(to)));
-        edges.collect::<Vec<_>>().join(" ")
-    };
-    (graph.map(list).map_err(|error| error.to_string()), said.lines().filter(|line| line.contains("warning")).collect())
-}
-
-#[test]
-fn labels_headers_and_titles_are_told_apart_and_a_doubt_is_reported() {
-    let (counted, dropped) = ("use --header", "use --no-header");
-    let cases = [
-        ("Source,Target,Weight\nann,bo,2\n\"cy, jr\",\"d \"\"e\"\"\",3\n", "ann>bo:2 cy, jr>d \"e\":3", ""),
-        ("Roads of 2020\n\nfrom;to;km\n1;2;2,5\n2;3;1\n", "1>2:2.5 2>3:1", "\"km\" is taken as that"),
-        ("% sym unweighted\n% 2 3 3\n1 2\n2 3\n", "1>2:1 2>3:1", ""),
-        ("# FromNodeId\tToNodeId\n18446744073709551615\t0\n", "18446744073709551615>0:1", ""),
-        ("weight,target,source\n5,1,2\n6,3,4\n", "2>1:5 4>3:6", ""),
-        ("\"a\",\"b\"\n\"1\",7,8\n\"2\",8,9\n", "7>8:1 8>9:1", ""),
-        ("New York\tLos Angeles\nLos Angeles\tK\u{f6}ln\n", "New York>Los Angeles:1 Los Angeles>K\u{f6}ln:1", counted),
-        ("a b {'weight': 4}\nb c {'weight': np.float64(0.5)}\n", "a>b:4 b>c:0.5", counted),
-        ("left right\n1 2\n", "1>2:1", dropped),
-        ("0,1\n5,6\n", "0>1:1 5>6:1", counted),
-        ("007 7\n7 08\n", "007>7:1 7>08:1", ""),
-        ("1,2\n2,3\n3,4\n4,5\n5,12E3\n", "1>2:1 2>3:1 3>4:1 4>5:1 5>12E3:1", "every id is taken as text"),
-        ("\tsource\ttarget\n2\t30\t10\n0\t10\t20\n", "10>20:1 30>10:1", ""),
-        (" a b\n2 30 10\n0 10 20\n", "10>20:1 30>10:1", ""),
-        ("\"from\" \"to\"\n\"5\" 10 20\n\"7\" 20 30\n", "10>20:1 20>30:1", ""),
-        ("\t0\t1\n0\t10\t20\n1\t20\t30\n", "10>20:1 20>30:1", ""),
-        (",Unnamed: 0,a,b\n0,0,10,20\n1,1,20,30\n", "10>20:1 20>30:1", ""),
-        ("edge_id,source_node,target_node\n1,10,20\n2,20,30\n", "10>20:1 20>30:1", ""),
-        ("0,10,2\n1,20,3\n2,30,1\n", "0>10:2 1>20:3 2>30:1", "counts the rows"),
-        ("source target\n7 2 5\n", "7>2:5", "names fewer columns"),
-        ("source,target,year\n1,2,1999\n", "1>2:1999", "\"year\" is taken as that"),
-        ("ann,bo,NA\nbo,cy,2\n", "bo>cy:2", dropped),
-        ("Table 1: roads, 2024\nsource,target\nann,bo\n", "ann>bo:1", dropped),
-        ("a b\nb c\n1 2\n", "1>2:1", "\"a b\" is taken as a heading"),
-        ("source,target\n#rust,bo\nbo,#rust\n", "bo>#rust:1", "use --labels if they are edges"),
-        ("New York Los Angeles {}\n", "New>York:1", "more than two labels"),
-        ("1 2 {\"weight\": 3}\n", "1>2:3", ""),
-    ];
-    for (text, want, warning) in cases {
-        let (edges, said) = edges_of(text, EdgeRules::default());
-        assert_eq!(edges.as_deref(), Ok(want), "{text:?}");
-        assert!(said.contains(warning) && said.is_empty() == warning.is_empty(), "{text:?}: {said}");
-    }
-    for (header, want) in [(true, "1>2:1"), (false, "left>right:1 1>2:1")] {
-        let (edges, said) =
-            edges_of("left right\n1 2\n", EdgeRules { header: Some(header), labels: true, columns: None });
-        assert_eq!((edges.as_deref(), said.as_str()), (Ok(want), ""));
-    }
-    let rules = EdgeRules { header: Some(true), labels: true, columns: Some((2, 1, Some(0))) };
-    assert_eq!(edges_of("x,y,z\n5,#a,b\n", rules).0.as_deref(), Ok("b>#a:5"));
-    assert_eq!(edges_of("x,y\n#a,b\nb,c\n", EdgeRules { columns: None, ..rules }).0.as_deref(), Ok("#a>b:1 b>c:1"));
-    let late = edges_of("1 2\n".repeat(200) + "3 007\n", EdgeRules::default()).0.unwrap_err();
-    assert!(late.contains(":201: the vertex id \"007\"") && late.contains("--labels"), "{late}");
-}
-
-#[test]
-fn a_graph_from_a_matrix_file_has_no_edge_for_a_dense_zero_and_no_weight_for_a_repeat() {
-    let cases = [
-        ("array real general\n2 2\n0\n3\n0\n0\n", "2>1:3"),
-        ("coordinate real general\n2 2 3\n1 2 5\n1 2 1\n2 1 0\n", "1>2:1 2>1:0"),
-        ("coordinate pattern symmetric\n2 2 2\n1 2\n2 1\n", "1>2:1 2>1:1"),
-    ];
-    for (text, want) in cases {
-        assert_eq!(edges_of(format!("%%MatrixMarket matrix {text}"), EdgeRules::default()).0.as_deref(), Ok(want));
-    }
-}
-
-#[test]
-fn no_jumble_of_an_edge_lists_parts_makes_its_reader_panic() {
-    let parts = [
-        "1",
-        "20",
-        "x",
-        "source",
-        "target",
-        ",",
-        ";",
-        " ",
-        "\t",
-        "\n",
-        "\n",
-        "\r",
-        "\"",
-        "#",
-        "{",
-        "'weight':",
-        ".5",
-        "-",
-        "\u{e9}",
-    ];
-    let outcome = properties(3000).run(&prop::collection::vec(prop::sample::select(parts.to_vec()), 0..24), |parts| {
-        let lines = parts.iter().filter(|part| ["\n", "\r"].contains(part)).count() + 1;
-        let edges = edges_of(parts.concat(), EdgeRules::default()).0;
-        assert!(edges.map_or_else(|error| error.contains(".tmp"), |edges| edges.matches('>').count() <= lines));
-        Ok(())
-    });
-    outcome.unwrap();
 }

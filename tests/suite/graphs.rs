@@ -76,7 +76,7 @@ fn an_empty_graph_gives_empty_answers_and_bad_arguments_are_named() -> Result<()
             (cycle.bfs("e", engine).err(), "its vertices have labels, such as \"a\""),
             (path(1e308).shortest_paths(1, engine).err(), "more than an f64 holds"),
             (path(f64::NEG_INFINITY).shortest_paths(1, engine).err(), "more than an f64 holds"),
-            (path(1e-320).pagerank(PageRank::default(), engine).err(), "weights as small as"),
+            (path(f64::INFINITY).pagerank(PageRank::default(), engine).err(), "finite weights"),
             (cycle.truss(1, engine).err(), "k is at least 2"),
             (cycle.shortest_paths("a", engine).err(), "a cycle of negative weight"),
             (cycle.pagerank(PageRank::default(), engine).err(), "weights that are not negative"),

@@ -14,6 +14,8 @@ mod distributed;
 mod expressions;
 mod files;
 mod float_gemm;
+mod graph_files;
+mod graph_weights;
 mod graphs;
 #[cfg(feature = "cli")]
 mod limits;
@@ -22,6 +24,7 @@ mod machines;
 mod maps;
 mod math;
 mod matrix;
+mod named;
 mod operations;
 mod oracle;
 mod other_tools;

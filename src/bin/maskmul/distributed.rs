@@ -23,10 +23,6 @@ impl Operand for DistMatrix<'_, Dynamic> {
         self.element_type()
     }
 
-    fn transposed(&self) -> Self {
-        self.t()
-    }
-
     fn total<T: Element>(&self, monoid: Reducer<T>, engine: &Engine) -> Result<T> {
         self.reduce(monoid, engine)
     }
@@ -37,7 +33,7 @@ pub fn run(command: &Command, options: &Options, world: &World) -> Result<Report
     let job = Job { world, engine: options.engine_builder().gpu_in_turn(world.local_rank()).build()?, options };
     match command {
         Command::Mxm(args) => job.mxm(args),
-        Command::Graph(GraphCommand::Triangles { files: GraphFiles { graph, output: None } }) => {
+        Command::Graph(GraphCommand::Triangles { files: GraphFiles { graph, output: None, .. } }) => {
             let graph = DistGraph::read(world, graph, options.edge_rules())?;
             let (triangles, timing) = job.time(|| graph.triangles(&job.engine))?;
             let report = Report::default().with("vertices", graph.vertices()).with("edges", graph.edges());
@@ -51,7 +47,11 @@ impl Job<'_> {
     fn mxm(&self, args: &Product) -> Result<Report> {
         let world = self.world;
         let engine = &self.engine;
-        let operands = Operands::load(args, |path| DistMatrix::read(world, path, self.options.edge_rules()))?;
+        if args.output.as_deref().is_some_and(crate::table::is_table_name) {
+            return Err(Error::Invalid("--distributed multiplies by index, and writes a matrix, not a table".into()));
+        }
+        let operands =
+            Operands::load(args, |path| DistMatrix::read(world, path, self.options.edge_rules()), DistMatrix::t)?;
         let product = expression!(args, operands);
         drop(operands);
         if let Some(name) = &args.reduce {

@@ -6,6 +6,7 @@ use maskmul::io::{Destination, Output};
 use maskmul::{Error, Result};
 
 use crate::args::{Command, Options};
+use crate::table::is_table_name;
 
 /// A table under a name with one of these endings would be mistaken for something else.
 const NOT_TABLES: [&str; 5] = ["gz", "zst", "mtx", "npz", "npy"];
@@ -28,6 +29,13 @@ enum Content {
     Timeline,
 }
 
+impl Content {
+    /// A matrix may be written as a table of its entries.
+    fn of_result(path: &Path) -> Self {
+        if is_table_name(path) { Self::Table } else { Self::Matrix }
+    }
+}
+
 /// The files that a command reads and writes.
 #[derive(Default)]
 struct Files<'a> {
@@ -42,7 +50,9 @@ impl<'a> Files<'a> {
             Command::Mxm(product) => {
                 files.inputs = vec![&product.a, &product.b];
                 files.inputs.extend(product.mask.as_deref());
-                files.add_output(product.output.as_deref(), Content::Matrix);
+                if let Some(output) = &product.output {
+                    files.outputs.push((output, Content::of_result(output)));
+                }
             }
             Command::Graph(command) => {
                 files.inputs.push(&command.files().graph);
@@ -54,7 +64,7 @@ impl<'a> Files<'a> {
             }
             Command::Convert { input, output, .. } => {
                 files.inputs.push(input);
-                files.outputs.push((output, Content::Matrix));
+                files.outputs.push((output, Content::of_result(output)));
             }
             Command::Generate { output, .. } => files.outputs.push((output, Content::Matrix)),
             Command::Devices | Command::Cache { .. } => {}
@@ -108,7 +118,7 @@ fn is_update(output: Output<'_>, input: &Path) -> bool {
 fn check_table_name(path: &Path) -> Result<()> {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     if NOT_TABLES.contains(&ending.as_str()) {
-        return Err(refusal(path, format!("this output is plain CSV, and not .{ending}")));
+        return Err(refusal(path, format!("this output is plain CSV or .jsonl, and not .{ending}")));
     }
     Ok(())
 }

@@ -4,27 +4,23 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use maskmul::algebra::{Dynamic, Element, Reducer, Semiring, Type};
-use maskmul::{AnyMatrix, Engine, Result, io, with_type};
+use maskmul::named::NamedMatrix;
+use maskmul::{AnyMatrix, Engine, Format, Result, io, with_type};
 
 use crate::args::{Options, Product};
 use crate::report::Report;
 use crate::timing::timed;
-use crate::{default_type, summary};
+use crate::{default_type, files, summary};
 
 /// A matrix on one machine, or one that is shared among ranks.
 pub trait Operand: Clone {
     fn value_type(&self) -> Type;
-    fn transposed(&self) -> Self;
     fn total<T: Element>(&self, monoid: Reducer<T>, engine: &Engine) -> Result<T>;
 }
 
 impl Operand for AnyMatrix {
     fn value_type(&self) -> Type {
         self.element_type()
-    }
-
-    fn transposed(&self) -> Self {
-        self.t()
     }
 
     fn total<T: Element>(&self, monoid: Reducer<T>, engine: &Engine) -> Result<T> {
@@ -39,9 +35,9 @@ pub struct Operands<M> {
     pub mask: Option<M>,
 }
 
-impl<M: Operand> Operands<M> {
+impl<M: Clone> Operands<M> {
     /// A file that is named twice is read once.
-    pub fn load(args: &Product, read: impl Fn(&Path) -> Result<M>) -> Result<Self> {
+    pub fn load(args: &Product, read: impl Fn(&Path) -> Result<M>, transpose: fn(&M) -> M) -> Result<Self> {
         let mut loaded: HashMap<PathBuf, M> = HashMap::new();
         let mut load = |path: &Path| -> Result<M> {
             let file = path.canonicalize().unwrap_or_else(|_| path.into());
@@ -55,12 +51,34 @@ impl<M: Operand> Operands<M> {
         let a = load(&args.a)?;
         let b = load(&args.b)?;
         Ok(Self {
-            a: if args.transpose_a { a.transposed() } else { a },
-            b: if args.transpose_b { b.transposed() } else { b },
+            a: if args.transpose_a { transpose(&a) } else { a },
+            b: if args.transpose_b { transpose(&b) } else { b },
             mask: args.mask.as_deref().map(load).transpose()?,
         })
     }
+}
 
+impl Operands<NamedMatrix<Dynamic>> {
+    /// The matrices, with the rows of B moved to the columns of A that have their names, and the mask to the result's.
+    fn aligned(self) -> Result<Operands<AnyMatrix>> {
+        let Self { a, b, mask } = self;
+        let mask = mask.map(|mask| mask.aligned_to(a.rows(), b.columns()).and_then(full_if_complete));
+        Ok(Operands {
+            a: full_if_complete(a.matrix().clone())?,
+            b: full_if_complete(b.aligned_to(a.columns(), b.columns())?)?,
+            mask: mask.transpose()?,
+        })
+    }
+}
+
+/// A product takes a matrix that has every entry fastest as a dense one, whatever kind of file it came from.
+fn full_if_complete(matrix: AnyMatrix) -> Result<AnyMatrix> {
+    let (rows, cols) = matrix.shape();
+    let is_complete = matrix.entries() > 0 && rows.checked_mul(cols) == Some(matrix.entries());
+    if is_complete { matrix.to_format(Format::Full) } else { Ok(matrix) }
+}
+
+impl<M: Operand> Operands<M> {
     pub fn semiring(&self, args: &Product) -> Result<Semiring<Dynamic>> {
         match args.r#type {
             Some(ty) => Semiring::named(&args.semiring, ty),
@@ -119,7 +137,11 @@ pub(crate) use {expression, reduced};
 
 pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
     let engine = options.engine()?;
-    let operands = Operands::load(args, |path| io::read_matrix_with(path, options.edge_rules()))?;
+    let rules = files::rules_for(args.output.as_deref(), options)?;
+    let named = Operands::load(args, |path| io::read_named(path, rules.clone()), NamedMatrix::t)?;
+    let rows = named.a.rows().clone();
+    let columns = named.b.columns().clone();
+    let operands = named.aligned()?;
     let product = expression!(args, operands);
     // The expression has what it needs, which for a structural mask is not the values.
     drop(operands);
@@ -130,7 +152,7 @@ pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
     with_type!(result.element_type(), T => {
         let result = result.cast::<T>()?;
         if let Some(output) = &args.output {
-            io::write(&result, output)?;
+            files::write_named(&NamedMatrix::new(result.clone(), rows, columns)?, output)?;
         }
         Ok(summary::of_matrix(&result)?.and(timing))
     })

@@ -7,25 +7,21 @@ use maskmul::graph::{Direction, PageRank};
 
 #[derive(clap::Args)]
 pub struct GraphFiles {
-    /// An edge list or a square matrix
+    /// An edge list, a METIS or DIMACS file, an adjacency list or a square matrix
     pub graph: PathBuf,
-    /// Write the answer for each vertex or edge; with -, to standard output in place of the summary
-    #[arg(short, long, value_name = "CSV")]
+    /// Write the answer for each vertex or edge, as .csv or .jsonl; with -, as CSV in place of the summary
+    #[arg(short, long, value_name = "TABLE")]
     pub output: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
-pub struct Directions {
-    /// Follow each edge one way only [default for a matrix that is not symmetric]
+    /// Follow each edge one way only [default where the file says so, or is a matrix that is not symmetric]
     #[arg(long, conflicts_with = "undirected")]
     directed: bool,
-    /// Follow each edge both ways [default for an edge list]
+    /// Follow each edge both ways [default otherwise]
     #[arg(long)]
     undirected: bool,
 }
 
-impl Directions {
-    pub fn chosen(&self) -> Option<Direction> {
+impl GraphFiles {
+    pub fn direction(&self) -> Option<Direction> {
         if self.directed {
             Some(Direction::Directed)
         } else if self.undirected {
@@ -79,8 +75,6 @@ pub enum GraphCommand {
     Bfs {
         #[command(flatten)]
         files: GraphFiles,
-        #[command(flatten)]
-        directions: Directions,
         /// The vertex to start from, as the file names it
         #[arg(long, value_name = "V", allow_negative_numbers = true)]
         source: String,
@@ -89,8 +83,6 @@ pub enum GraphCommand {
     Sssp {
         #[command(flatten)]
         files: GraphFiles,
-        #[command(flatten)]
-        directions: Directions,
         /// The vertex to start from, as the file names it
         #[arg(long, value_name = "V", allow_negative_numbers = true)]
         source: String,
@@ -99,8 +91,6 @@ pub enum GraphCommand {
     Pagerank {
         #[command(flatten)]
         files: GraphFiles,
-        #[command(flatten)]
-        directions: Directions,
         /// Pick edges by their weight
         #[arg(long)]
         weighted: bool,
@@ -115,8 +105,6 @@ pub enum GraphCommand {
     Betweenness {
         #[command(flatten)]
         files: GraphFiles,
-        #[command(flatten)]
-        directions: Directions,
         /// Estimate from N sources [default: use every vertex]
         #[arg(long, value_name = "N", conflicts_with = "sources")]
         samples: Option<u64>,

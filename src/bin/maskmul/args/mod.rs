@@ -10,12 +10,13 @@ use maskmul::Method;
 use maskmul::algebra::Type;
 use maskmul::graph::Workload;
 
-pub use graph::{Directions, GraphCommand, GraphFiles};
+pub use graph::{GraphCommand, GraphFiles};
 pub use options::Options;
 
 /// Sparse masked matrix products over any semiring, on NVIDIA GPUs and on the CPU.
 ///
-/// Inputs are Matrix Market files or edge lists (plain, gzip or zstd), SciPy .npz or NumPy .npy; - is standard input.
+/// Inputs are Matrix Market, edge lists, METIS, DIMACS or adjacency lists (plain, gzip or zstd), SciPy .npz or NumPy
+/// .npy; - is standard input.
 #[derive(Parser)]
 #[command(version)]
 pub struct Args {
@@ -43,7 +44,7 @@ pub enum Command {
     Convert {
         /// The file to read
         input: PathBuf,
-        /// The file to write: .mtx, .mtx.gz, .mtx.zst, .npz or .npy; with -, Matrix Market on standard output
+        /// The file to write: .mtx, .mtx.gz, .mtx.zst, .npz or .npy, or with names .csv or .jsonl; - is standard output
         output: PathBuf,
         /// The type to write [default: the input's]
         #[arg(long)]
@@ -109,7 +110,7 @@ pub struct Product {
     /// Fold the product to one value with this monoid, without storing it
     #[arg(long, value_name = "MONOID", conflicts_with = "output")]
     pub reduce: Option<String>,
-    /// Write the product: .mtx, .mtx.gz, .mtx.zst, .npz or .npy; with -, Matrix Market on standard output
+    /// Write the product: .mtx, .mtx.gz, .mtx.zst, .npz or .npy, or with names .csv or .jsonl; - is standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }

@@ -4,11 +4,8 @@ use std::error::Error;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use maskmul::io::EdgeRules;
+use maskmul::io::{Columns, EdgeRules, GraphFormat, Separator};
 use maskmul::{Backend, Engine, EngineBuilder, Result};
-
-/// The columns of the source, the target and any weight, counted from 0.
-type Columns = (usize, usize, Option<usize>);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options for every command")]
@@ -46,9 +43,18 @@ pub struct Options {
     /// Take an edge list's vertices as text, even those that look like numbers
     #[arg(long, global = true)]
     labels: bool,
-    /// An edge list's columns for source, target and any weight, counted from 1
-    #[arg(long, global = true, value_name = "S,T[,W]", value_parser = parse_columns)]
+    /// An edge list's columns for source, target and any weight, by name or counted from 1
+    #[arg(long, global = true, value_name = "S,T[,W]")]
     columns: Option<Columns>,
+    /// What separates a table's fields: space, tab or a punctuation mark [default: found from the file]
+    #[arg(long, global = true, value_name = "MARK")]
+    separator: Option<Separator>,
+    /// The format of a text file: edges, metis, dimacs, adjlist or matrix [default: by its name]
+    #[arg(long, global = true)]
+    format: Option<GraphFormat>,
+    /// Take sources and targets as different vertices, even where their ids are the same
+    #[arg(long, global = true)]
+    bipartite: bool,
 }
 
 fn parse_threads(text: &str) -> Result<usize, Box<dyn Error + Send + Sync>> {
@@ -57,20 +63,14 @@ fn parse_threads(text: &str) -> Result<usize, Box<dyn Error + Send + Sync>> {
     Ok(threads)
 }
 
-fn parse_columns(text: &str) -> Result<Columns, &'static str> {
-    let parse_one = |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1);
-    let columns: Option<Vec<usize>> = text.split(',').map(parse_one).collect();
-    match columns.as_deref() {
-        Some(&[source, target]) => Ok((source, target, None)),
-        Some(&[source, target, weight]) => Ok((source, target, Some(weight))),
-        _ => Err("give two or three numbers from 1 up, as in 2,3,5"),
-    }
-}
-
 impl Options {
     pub fn edge_rules(&self) -> EdgeRules {
-        let is_header_stated = self.header || self.no_header;
-        EdgeRules { header: is_header_stated.then_some(self.header), labels: self.labels, columns: self.columns }
+        let mut rules = EdgeRules::default().labels(self.labels).bipartite(self.bipartite);
+        rules.header = (self.header || self.no_header).then_some(self.header);
+        rules.columns = self.columns.clone();
+        rules.separator = self.separator;
+        rules.format = self.format;
+        rules
     }
 
     pub fn engine_builder(&self) -> EngineBuilder {
