@@ -137,7 +137,7 @@ fn any_gives_a_term_and_a_vast_iso_operand_is_not_written_out() -> Result<()> {
 
 #[test]
 fn a_minimum_passes_over_nan_unless_there_is_nothing_else() -> Result<()> {
-    let (a, b) = (Dense::from_vec(&[2, 2], vec![f32::NAN, 1.0, f32::NAN, f32::NAN])?, Dense::full(&[2, 1], 1.0)?);
+    let (a, b) = (Dense::from_vec(&[2, 2], vec![f32::NAN, 1.0, f32::NAN, f32::NAN])?, Dense::full(&[2, 1], 1.0_f32)?);
     for engine in engines() {
         assert_eq!(format!("{:?}", a.matmul(&b, (Min, Plus)).eval(engine)?.to_vec()?), "[2.0, NaN]");
     }
