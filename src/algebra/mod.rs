@@ -19,45 +19,41 @@
 //! assert_eq!(semiring.to_string(), "min_cappedsum");
 //! ```
 
-mod batch;
+// The folders, in the order in which they build on each other.
+//
+// | Folder       | What it holds                                                                 |
+// |--------------|-------------------------------------------------------------------------------|
+// | `types/`     | The element types, casts and promotion                                        |
+// | `value/`     | The primitives that an operator's body is written in                          |
+// | `loops/`     | The CPU's loops, each compiled for one operator, monoid or semiring           |
+// | `cuda/`      | The CUDA text of an operator                                                  |
+// | `operators/` | Operators, monoids and semirings, as users write them and as kernels get them |
+// | `builtin/`   | The operators and monoids that GraphBLAS defines                              |
+
 mod builtin;
-mod complex;
-mod element;
-mod folding;
-mod function;
-mod fused;
-mod math;
-mod monoid;
-mod number;
-mod operator;
-mod pod;
-mod scalar;
-mod semiring;
-mod series;
-mod side;
-mod symbol;
-mod typing;
-mod unary;
+mod cuda;
+mod loops;
+mod operators;
+mod types;
 mod value;
 
 pub use builtin::*;
-pub use element::{Dynamic, Element, Record, RecordType, Type};
-pub use math::{Math, Math2};
-pub use monoid::{IntoReducer, Monoid, Reducer, Terminal};
 pub use num_complex::{Complex, Complex32, Complex64};
-pub use number::{Float, Floating, Integer, Number, Numeric, Real};
-pub use operator::{BinaryOp, IntoOperator, Operator, RecordOp};
-pub use semiring::{IntoSemiring, Multiplier, Semiring};
-pub use typing::ElementOrDynamic;
-pub use unary::{Fixed, IndexOp, IntoUnary, Unary, UnaryOp};
-pub use value::Value;
+pub use operators::binary::{BinaryOp, IntoOperator, Operator, RecordOp};
+pub use operators::monoid::{IntoReducer, Monoid, Reducer, Terminal};
+pub use operators::semiring::{IntoSemiring, Multiplier, Semiring};
+pub use operators::unary::{Fixed, IndexOp, IntoUnary, Unary, UnaryOp};
+pub use types::element::{Dynamic, Element, Record, RecordType, Type};
+pub use types::number::{Float, Floating, Integer, Number, Numeric, Real};
+pub use types::promotion::ElementOrDynamic;
+pub use value::{Math, Math2, Value};
 
-pub(crate) use function::Function;
-pub(crate) use fused::{DenseRows, FullDots, Tile};
-pub(crate) use monoid::DynMonoid;
-pub(crate) use scalar::{Scalar, cast_each};
-pub(crate) use semiring::DynSemiring;
-pub(crate) use side::Side;
-pub(crate) use symbol::cuda_literal;
-pub(crate) use typing::implied_cast;
-pub(crate) use unary::BoundOperator;
+pub(crate) use cuda::cuda_literal;
+pub(crate) use loops::fused::{DenseRows, FullDots, Tile};
+pub(crate) use operators::bound::{BoundOperator, Diagonals};
+pub(crate) use operators::dyn_monoid::DynMonoid;
+pub(crate) use operators::dyn_semiring::DynSemiring;
+pub(crate) use operators::function::Function;
+pub(crate) use operators::operands::{Coordinates, Operands, Reads, Side};
+pub(crate) use types::promotion::implied_cast;
+pub(crate) use types::scalar::{Scalar, cast_each};

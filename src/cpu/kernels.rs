@@ -63,15 +63,15 @@ impl Kernels for Cpu {
     }
 
     fn ewise(&self, job: &Ewise<'_>) -> Result<Core> {
-        ewise::visit(*self, job)
+        ewise::ewise(*self, job)
     }
 
     fn select_diagonals(&self, core: &Compressed, diagonals: Diagonals) -> Option<Result<Compressed>> {
-        Some(ewise::band(*self, core, [diagonals.min, diagonals.max]))
+        Some(ewise::select_diagonals(*self, core, diagonals))
     }
 
     fn merge(&self, first: &Compressed, second: &Compressed, op: Option<&EwiseOp>) -> Result<Compressed> {
-        ewise::merge(*self, [first, second], op)
+        ewise::merge(*self, first, second, op)
     }
 
     fn scatter(&self, target: &mut Core, source: &Compressed, op: Option<&EwiseOp>) -> Result<()> {

@@ -18,8 +18,8 @@ pub(crate) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid
         } else if let Some(present) = present {
             terms = keep_where(size, terms, &present[range], kept.take(terms.len()));
         }
-        let sum = (!terms.is_empty()).then(|| monoid.fold(terms))?;
-        if monoid.ends_at(sum) {
+        let sum = (!terms.is_empty()).then(|| monoid.reduce(terms))?;
+        if monoid.is_terminal(sum) {
             ended.store(true, Relaxed);
         }
         Some(sum)
@@ -32,7 +32,7 @@ pub(crate) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid
     }
     let sums =
         burble::timed("reduce", values.len(), "values", || host::map_each_with(pieces, Scratch::default, fold_piece));
-    Ok(monoid.total(sums.into_iter().flatten()).unwrap_or(monoid.identity))
+    Ok(monoid.reduce_scalars(sums.into_iter().flatten()))
 }
 
 /// The values whose flag is set, copied to `room` without a branch.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::values::{Places, Reader, repeater, terms};
+use super::values::{Places, Reader, sums_of_counts, terms};
 use crate::algebra::{DenseRows, Terminal, Type};
 use crate::host::simd::{Cpu, prefetch};
 use crate::host::{self, Flag, GRAIN, Items, Scratch, typed_mut};
@@ -99,13 +99,13 @@ impl Worker<'_> {
         if sums.is_empty() {
             return;
         } else if let Some(term) = self.job.constant_term().filter(|_| right.width == 1) {
-            return repeater(&semiring.add, term)(&self.lengths, sums);
+            return sums_of_counts(&semiring.add, term)(&self.lengths, sums);
         }
         let ([factors, dense], [room, ..]) = (&mut self.readers, &mut self.rooms);
         if !whole {
             let indices = self.matches.iter().map(|&position| left.indices[position] as usize);
             let values = [factors.read(Places::Listed(&self.matches), self.matches.len()), dense.gather(indices)];
-            return semiring.add.fold_runs(terms(semiring, values, *flipxy, room), &self.lengths, sums);
+            return semiring.add.reduce_runs(terms(semiring, values[0], values[1], *flipxy, room), &self.lengths, sums);
         }
         let (factors, indices) =
             (factors.read(Places::From(entries.start), entries.len()), &left.indices[entries.start..]);
@@ -117,7 +117,7 @@ impl Worker<'_> {
             }
             None if right.width == 1 => {
                 let values = [factors, dense.gather(indices[..entries.len()].iter().map(|&index| index as usize))];
-                semiring.add.fold_runs(terms(semiring, values, *flipxy, room), &self.lengths, sums)
+                semiring.add.reduce_runs(terms(semiring, values[0], values[1], *flipxy, room), &self.lengths, sums)
             }
             None => add_vectors(self.job, (&self.lengths, factors, indices), dense, &mut self.rooms, sums),
         }
@@ -182,12 +182,12 @@ fn add_vectors(
         for (k, (factor, &index)) in entries.by_ref().take(length as usize).enumerate() {
             host::fill(factor, spread);
             let terms =
-                terms(semiring, [spread, dense.read(Places::From(index as usize * width), width)], *flipxy, products);
+                terms(semiring, spread, dense.read(Places::From(index as usize * width), width), *flipxy, products);
             if k == 0 {
                 sums.copy_from_slice(terms);
             } else {
                 old.copy_from_slice(sums);
-                (semiring.add.function.each)(sums, [old, terms], [&[]; 2]);
+                semiring.add.function.apply_each(sums, old, terms);
             }
         }
     }

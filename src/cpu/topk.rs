@@ -1,7 +1,7 @@
 //! Keeps the entries of a compressed core that win a comparison with their neighbours.
 
-use super::compact::Alive;
-use super::values::{BATCH, converted};
+use super::compact::LiveEntries;
+use super::values::{BATCH, cast_batch};
 use crate::algebra::Type;
 use crate::host::simd::Cpu;
 use crate::host::{GRAIN, Scratch, typed};
@@ -22,19 +22,19 @@ pub(super) fn orient_by_degree(cpu: Cpu, core: &Compressed) -> Result<Compressed
 }
 
 /// The entries that `mark` chooses.
-fn keep(cpu: Cpu, core: &Compressed, mark: impl FnOnce() -> Result<Alive>) -> Result<Compressed> {
+fn keep(cpu: Cpu, core: &Compressed, mark: impl FnOnce() -> Result<LiveEntries>) -> Result<Compressed> {
     let alive = burble::timed("select", core.nnz(), "entries", mark)?;
-    burble::timed("compact", alive.kept(), "entries", || {
-        let pattern = alive.pattern(cpu, &core.pattern, Wanted::Everything)?;
-        Ok(Compressed { width: core.width, pattern, values: alive.values(cpu, &core.values)? })
+    burble::timed("compact", alive.count(), "entries", || {
+        let pattern = alive.compact_pattern(cpu, &core.pattern, Wanted::Everything)?;
+        Ok(Compressed { width: core.width, pattern, values: alive.compact_values(cpu, &core.values)? })
     })
 }
 
-fn towards_longer(pattern: &Pattern) -> Result<Alive> {
+fn towards_longer(pattern: &Pattern) -> Result<LiveEntries> {
     let view = pattern.host()?;
     let lengths = host::tabulate(view.vectors(), |vector| view.range(vector).len() as u32)?;
     let order = |vector: u32| u64::from(lengths[vector as usize]) << 32 | u64::from(vector);
-    Alive::new(pattern.nnz(), &|start, flags| {
+    LiveEntries::mark(pattern.nnz(), &|start, flags| {
         let mut vectors = Vec::new();
         view.list_vectors(start..start + flags.len(), &mut vectors);
         for (flag, (&from, &to)) in flags.iter_mut().zip(vectors.iter().zip(&view.indices[start..])) {
@@ -43,7 +43,7 @@ fn towards_longer(pattern: &Pattern) -> Result<Alive> {
     })
 }
 
-fn top(pattern: &Pattern, values: HostValues<'_>, count: usize, largest: bool) -> Result<Alive> {
+fn top(pattern: &Pattern, values: HostValues<'_>, count: usize, largest: bool) -> Result<LiveEntries> {
     let (view, mut flags) = (pattern.host()?, host::zeroed::<bool>(pattern.nnz())?);
     let (cuts, ty) = (view.cuts(GRAIN), values.ty);
     let wide = if ty.is_float() {
@@ -69,7 +69,7 @@ fn top(pattern: &Pattern, values: HostValues<'_>, count: usize, largest: bool) -
             }
         }
     });
-    Alive::of_flags(&flags)
+    LiveEntries::from_flags(&flags)
 }
 
 /// Flags the `count` best of a vector that has more.
@@ -87,7 +87,7 @@ struct Ranker {
 impl Ranker {
     #[inline]
     fn rescan(&mut self, items: &[u8], flags: &mut [bool]) {
-        let bits = typed::<u64>(converted((self.ty, items), self.wide, &mut self.room));
+        let bits = typed::<u64>(cast_batch(items, self.ty, self.wide, &mut self.room));
         self.keys.splice(.., bits.iter().map(|&bits| rank_key(bits, self.wide, self.largest)));
         (0..self.count).for_each(|_| take_best(&mut self.keys, flags));
     }
@@ -103,7 +103,7 @@ impl Ranker {
             Some(worst)
         };
         for (items, first) in items.chunks(BATCH * ty.size()).zip((0..).step_by(BATCH)) {
-            for (&bits, at) in typed::<u64>(converted((ty, items), wide, room)).iter().zip(first..) {
+            for (&bits, at) in typed::<u64>(cast_batch(items, ty, wide, room)).iter().zip(first..) {
                 let key = rank_key(bits, wide, largest);
                 if bar.is_none_or(|bar| key < bar) {
                     best.push((key, at));

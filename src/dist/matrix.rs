@@ -48,7 +48,8 @@ impl World {
 
     /// The fold of every rank's value, in order of rank.
     pub(super) fn fold(&self, own: Scalar, monoid: &crate::algebra::DynMonoid) -> Result<Scalar> {
-        Ok(monoid.of_parts(self.all_gather(&[own.words])?.concat().into_iter().map(|words| Scalar { words, ..own })))
+        Ok(monoid
+            .reduce_partials(self.all_gather(&[own.words])?.concat().into_iter().map(|words| Scalar { words, ..own })))
     }
 }
 

@@ -97,7 +97,8 @@ impl<'w, T> DistProduct<'w, T> {
         let layouts = [Layout::ByRow, if listing.is_some() { Layout::ByColumn } else { Layout::ByRow }];
         let [a, b] = [0, 1].map(|side| {
             let Tile { corner, storage } = &self.operands[side].tile;
-            let read = if multiply.reads[side] { storage.core.clone() } else { storage.core.without_values() };
+            let is_read = if side == 0 { multiply.reads.x } else { multiply.reads.y };
+            let read = if is_read { storage.core.clone() } else { storage.core.without_values() };
             Ok::<_, crate::Error>(Tile { corner: *corner, storage: storage.with_core(read).to_layout(layouts[side])? })
         });
         let operands = [a?, b?];

@@ -25,7 +25,7 @@ pub(super) fn kronecker(
     if let Some(side) = function.side {
         // A positional operator gives one operand its positions as values, which are then picked.
         let operand = if side == Side::Left { &mut a } else { &mut b };
-        *operand = ewise::apply(context, operand, &BoundOperator::alone(function))?;
+        *operand = ewise::apply(context, operand, &BoundOperator::unary(function))?;
         function = Function::pick(function.output, side);
     }
     let ((a_rows, a_cols), (b_rows, b_cols)) = (a.shape(), b.shape());
@@ -104,9 +104,8 @@ fn whole_product(context: Context<'_>, a: &Storage, b: &Storage, function: Funct
         let values = values.map(|array| context.kernels.gather(array, positions))?;
         Ok(Core::compressed(minor.local_len(), pairs.pattern.clone(), values))
     };
-    let [reads_a, reads_b] = function.reads;
-    let lefts = spread(&a.core, &pairs.outer_positions, reads_a)?;
-    let rights = Probe { core: spread(&b.core, &pairs.inner_positions, reads_b)?, lookup: Lookup::Same };
+    let lefts = spread(&a.core, &pairs.outer_positions, function.reads.x)?;
+    let rights = Probe { core: spread(&b.core, &pairs.inner_positions, function.reads.y)?, lookup: Lookup::Same };
     let lefts = Storage { layout, major, minor, core: lefts };
     ewise::pass(context, &lefts, &rights, BinaryOperator::new(function), EwiseKind::Intersection)
 }

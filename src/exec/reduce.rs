@@ -34,7 +34,7 @@ pub(super) fn to_scalar(evaluator: Evaluator<'_>, pipeline: &Pipeline, monoid: &
     } else {
         partition::for_each_band(evaluator, pipeline, values_only, &mut reduce_band)?;
     }
-    Ok(monoid.total(totals).unwrap_or(monoid.identity))
+    Ok(monoid.reduce_scalars(totals))
 }
 
 /// The column with the reduction of each row, if `layout` is by row, or else of each column.

@@ -137,7 +137,7 @@ pub(crate) fn diagonal_rows((rows, cols): (u64, u64), k: i64) -> Range<u64> {
 
 /// Checks that the operands which a function reads can be cast to its type.
 pub(crate) fn check_operands(function: &Function, x: Type, y: Type) -> Result<()> {
-    for (ty, is_read) in [x, y].into_iter().zip(function.reads) {
+    for (ty, is_read) in [(x, function.reads.x), (y, function.reads.y)] {
         if is_read {
             ty.check_cast(function.ty)?;
         }

@@ -1,7 +1,7 @@
 //! Element-wise jobs. Apply, select, masking, emult and the union of dense operands are all one pass, which *scans*
 //! the entries of one core and *probes* another for each of them.
 
-use crate::algebra::{Function, Scalar, Type};
+use crate::algebra::{Function, Operands, Scalar, Side, Type};
 use crate::storage::{Axis, Core, Layout, Values};
 
 /// The binary operator of an element-wise job, with what a positional one needs to know of rows and columns.
@@ -22,11 +22,11 @@ pub(crate) struct EwiseOp {
 
 impl EwiseOp {
     pub(crate) fn reads_scanned(&self) -> bool {
-        self.function.reads[usize::from(self.flipxy)]
+        self.function.reads.operand(Side::of_first(self.flipxy))
     }
 
     pub(crate) fn reads_probed(&self) -> bool {
-        self.function.reads[usize::from(!self.flipxy)]
+        self.function.reads.operand(Side::of_first(self.flipxy).other())
     }
 
     /// The result, if it is the same wherever both operands have a value.
@@ -36,8 +36,8 @@ impl EwiseOp {
         }
         let scanned = if self.reads_scanned() { scanned.iso()? } else { Scalar::TRUE };
         let probed = if self.reads_probed() { probed.iso()? } else { Scalar::TRUE };
-        let operands = if self.flipxy { [probed, scanned] } else { [scanned, probed] };
-        Some(self.function.apply(operands).cast(self.function.output).cast(self.output))
+        let Operands { x, y } = Operands::ordered(scanned, probed, self.flipxy);
+        Some(self.function.apply(x, y).cast(self.function.output).cast(self.output))
     }
 }
 
@@ -104,12 +104,4 @@ impl Ewise<'_> {
             EwiseKind::Intersection | EwiseKind::Union => self.op,
         }
     }
-}
-
-/// The entries whose index less their vector lies in a range, as `tril`, `triu` and `diag` select them.
-#[derive(Clone, Copy)]
-pub(crate) struct Diagonals {
-    /// Both bounds are inclusive, and `None` is no bound.
-    pub(crate) min: Option<i64>,
-    pub(crate) max: Option<i64>,
 }

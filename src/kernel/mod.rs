@@ -12,8 +12,9 @@ mod shortcuts;
 mod spmm;
 mod strided;
 
+pub(crate) use crate::algebra::Diagonals;
 pub(crate) use dot3::{Dot3, Dot3Cache, Dots, Operand, Wanted};
-pub(crate) use ewise::{Diagonals, Ewise, EwiseKind, EwiseOp, Lookup};
+pub(crate) use ewise::{Ewise, EwiseKind, EwiseOp, Lookup};
 pub(crate) use interface::{DeviceMemory, KernelTraits, Kernels, KroneckerPattern, Part};
 pub(crate) use iso::Product;
 pub(crate) use saxpy::{Predicate, RowFilter, Saxpy, SaxpyMask, TopK};

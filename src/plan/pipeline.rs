@@ -93,7 +93,11 @@ impl Pipeline {
             }
         }
         let ignores_values = |place: usize| match self.source() {
-            Some(Source::Mxm(.., semiring)) => semiring.multiply.reads.get(place) == Some(&false),
+            Some(Source::Mxm(.., semiring)) => match place {
+                0 => !semiring.multiply.reads.x,
+                1 => !semiring.multiply.reads.y,
+                _ => false,
+            },
             _ => false,
         };
         for (place, operand) in self.operands().enumerate() {

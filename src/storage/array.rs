@@ -187,6 +187,6 @@ impl Array {
             return Ok(self.clone());
         }
         let items = self.bytes()?;
-        Self::in_pieces(to, self.len(), &|start, piece| cast_each((from, &items[start * from.size()..]), (to, piece)))
+        Self::in_pieces(to, self.len(), &|start, piece| cast_each(&items[start * from.size()..], from, piece, to))
     }
 }

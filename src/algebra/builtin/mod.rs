@@ -10,7 +10,7 @@ pub use positional::*;
 pub use unary::*;
 
 pub(super) use binary::binaries;
-pub(super) use monoids::{monoids, on_truths};
+pub(super) use monoids::{monoids, on_truth_values};
 pub(super) use unary::unaries;
 
 use super::{Numeric, Value};

@@ -49,7 +49,7 @@ pub(in crate::algebra) fn monoids(ty: Type) -> Vec<DynMonoid> {
 
 /// The monoid that does to ones and zeros of type `ty` what `logical` does to `bool`s. Besides [`Any`] there are only
 /// four of those, which its identity and one sum tell apart.
-pub(in crate::algebra) fn on_truths(logical: &DynMonoid, ty: Type) -> DynMonoid {
+pub(in crate::algebra) fn on_truth_values(logical: &DynMonoid, ty: Type) -> DynMonoid {
     if logical.terminal == Terminal::Always {
         return DynMonoid::any(ty);
     }

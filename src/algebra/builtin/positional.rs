@@ -43,7 +43,7 @@ macro_rules! on_entries {
                 type Output = $output;
 
                 fn into_unary(self) -> Unary<$output> {
-                    Unary::new(BoundOperator::new(Self::function(), Scalar::of(self.0)))
+                    Unary::new(BoundOperator::bind2nd(Self::function(), Scalar::of(self.0)))
                 }
             }
         )*
@@ -120,5 +120,5 @@ multipliers! {
 }
 
 fn narrowed(function: Function, ty: Type) -> Function {
-    if (function.output, ty) == (Type::I64, Type::I32) { function.giving(ty) } else { function }
+    if (function.output, ty) == (Type::I64, Type::I32) { function.with_output(ty) } else { function }
 }

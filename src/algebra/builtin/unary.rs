@@ -79,7 +79,7 @@ macro_rules! type_changing {
                         }
                     }
                     let output = <$output as crate::algebra::Element>::TYPE;
-                    Unary::new(BoundOperator::alone(Function::unary::<T, InOwnType>().renamed::<Self>(output)))
+                    Unary::new(BoundOperator::unary(Function::unary::<T, InOwnType>().renamed::<Self>(output)))
                 }
             }
         )*

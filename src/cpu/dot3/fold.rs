@@ -152,7 +152,7 @@ impl<'a> Worker<'a> {
             if !self
                 .semiring
                 .add
-                .ends_at(Scalar::from_bytes(ty, &self.sums.take((place + 1) * ty.size())[place * ty.size()..]))
+                .is_terminal(Scalar::from_bytes(ty, &self.sums.take((place + 1) * ty.size())[place * ty.size()..]))
             {
                 let pair = self.matched[place] as usize;
                 self.matcher.find::<true>(pairs.slice(pair..pair + 1), usize::MAX);
@@ -170,6 +170,10 @@ impl<'a> Worker<'a> {
         let values = [(held_values, held, origins[0]), (streamed_values, streamed, origins[1])]
             .map(|(reader, positions, origin)| reader.gather(positions[..*len].iter().map(|&at| origin + at as usize)));
         let sums = &mut self.sums.take(self.matched.len() * size)[first * size..];
-        self.semiring.add.fold_runs(terms(self.semiring, values, self.flipxy, &mut self.products), counts, sums);
+        self.semiring.add.reduce_runs(
+            terms(self.semiring, values[0], values[1], self.flipxy, &mut self.products),
+            counts,
+            sums,
+        );
     }
 }

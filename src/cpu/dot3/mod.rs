@@ -19,8 +19,8 @@ use fold::Found;
 pub(super) use matching::list_matches;
 use schedule::Schedule;
 
-use super::compact::Alive;
-use super::values::{Places, repeater};
+use super::compact::LiveEntries;
+use super::values::{Places, sums_of_counts};
 use crate::algebra::{DynMonoid, Scalar};
 use crate::host::simd::Cpu;
 use crate::host::{self, Items, Scratch, SharedSlice};
@@ -96,14 +96,17 @@ pub(crate) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted, analysis: Option<&Analy
         let has_matches = |start: usize, flags: &mut [bool]| {
             flags.iter_mut().zip(&counts[start..]).for_each(|(flag, &count)| *flag = count > 0)
         };
-        let alive = if term.is_some() { Alive::new(counted, &has_matches)? } else { Alive::of_flags(&flags)? };
+        let alive =
+            if term.is_some() { LiveEntries::mark(counted, &has_matches)? } else { LiveEntries::from_flags(&flags)? };
         let values = match (term, job.iso_result()) {
-            (None, _) => alive.values(cpu, &Values::Each(Array::new(ty, sums)))?,
+            (None, _) => alive.compact_values(cpu, &Values::Each(Array::new(ty, sums)))?,
             (_, Some(iso)) => iso,
-            (Some(term), _) => Values::Each(alive.keep_words(cpu, &counts, ty, &repeater(&job.semiring.add, term))?),
+            (Some(term), _) => {
+                Values::Each(alive.compact_counts(cpu, &counts, ty, &sums_of_counts(&job.semiring.add, term))?)
+            }
         };
         drop((counts, flags));
-        Ok((alive.pattern(cpu, mask, wanted)?, values))
+        Ok((alive.compact_pattern(cpu, mask, wanted)?, values))
     })
 }
 
@@ -115,9 +118,9 @@ pub(crate) fn dot3_total(cpu: Cpu, job: &Dot3, monoid: &DynMonoid) -> Result<Sca
             host::map_each_with(full.bounds.windows(2).enumerate(), Scratch::default, |room, (piece, bounds)| {
                 let sums = room.take((bounds[1] - bounds[0]) * add.ty().size());
                 full.compute(cpu, piece, sums);
-                monoid.fold(sums)
+                monoid.reduce(sums)
             });
-        return Ok(monoid.total(folds).unwrap_or(monoid.identity));
+        return Ok(monoid.reduce_scalars(folds));
     }
     let schedule = Schedule::new(job, false, None)?;
     if let Some(term) = term.filter(|_| monoid.function.same_as(&add.function)) {
@@ -127,8 +130,10 @@ pub(crate) fn dot3_total(cpu: Cpu, job: &Dot3, monoid: &DynMonoid) -> Result<Sca
         })?;
         return Ok(add.repeat(term, matches.into_iter().flatten().sum()));
     }
-    let (fold, repeat) =
-        (|values: &[u8]| (!values.is_empty()).then(|| monoid.fold(values)), term.map(|term| repeater(add, term)));
+    let (fold, repeat) = (
+        |values: &[u8]| (!values.is_empty()).then(|| monoid.reduce(values)),
+        term.map(|term| sums_of_counts(add, term)),
+    );
     let folds = schedule.run(cpu, job, &|_, found| match found {
         Found::Values { values, .. } => fold(values),
         Found::Counts(counts) => {
@@ -139,5 +144,5 @@ pub(crate) fn dot3_total(cpu: Cpu, job: &Dot3, monoid: &DynMonoid) -> Result<Sca
             fold(sums)
         }
     })?;
-    Ok(folds.and_then(|folds| monoid.total(folds)).unwrap_or(monoid.identity))
+    Ok(monoid.reduce_scalars(folds.unwrap_or_default()))
 }

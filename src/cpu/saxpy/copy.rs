@@ -46,7 +46,8 @@ pub(super) fn copied(cpu: Cpu, job: &Saxpy, operands: Operands<'_>, cuts: &[usiz
                 old.copy_from_slice(sums);
                 sums.copy_from_slice(terms(
                     semiring,
-                    [factors.read(Places::Listed(owners), owners.len()), old],
+                    factors.read(Places::Listed(owners), owners.len()),
+                    old,
                     *flipxy,
                     new,
                 ));

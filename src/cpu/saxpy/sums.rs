@@ -76,7 +76,11 @@ impl<'a, C: Pod> Terms<'a, C> {
     pub(super) fn flush(&mut self) {
         let (Saxpy { semiring, flipxy, .. }, len) = (self.job, std::mem::take(&mut self.len));
         let operands = self.operands.each_ref().map(|values| cast_slice(&values[..len]));
-        (semiring.add.scatter)(terms(semiring, operands, *flipxy, &mut self.products), &self.slots[..len], self.sums);
+        (semiring.add.scatter)(
+            terms(semiring, operands[0], operands[1], *flipxy, &mut self.products),
+            &self.slots[..len],
+            self.sums,
+        );
     }
 }
 

@@ -51,7 +51,7 @@ pub(super) fn tiny(job: &Saxpy, operands: Operands<'_>, cuts: &[usize], before: 
                 right.gather(listed.iter().map(|term| term.right as usize)),
             ];
             host::fill(semiring.add.neutral.bytes(), sums);
-            (semiring.add.scatter)(terms(semiring, values, job.flipxy, room), slots, sums);
+            (semiring.add.scatter)(terms(semiring, values[0], values[1], job.flipxy, room), slots, sums);
         }
         (indices, lengths, sums)
     });

@@ -146,5 +146,5 @@ fn store_scaled(
 
 /// Applies a function that reads no position to each pair of values.
 fn apply(function: &Function, xs: &[u8], ys: &[u8], out: &mut [u8]) {
-    (function.each)(out, [xs, ys], [&[]; 2]);
+    function.apply_each(out, xs, ys);
 }

@@ -34,7 +34,7 @@ fn contiguous(job: &ReduceStage, values: &[u8], first: usize, sums: &mut [u8], l
     let start = |sum: usize| sum / parts * len + sum % parts * ReduceStage::MAX_CONTIGUOUS_PART;
     lengths.clear();
     lengths.extend((first..first + sums.len() / size).map(|sum| (start(sum + 1) - start(sum)) as u32));
-    job.monoid.fold_runs(&values[start(first) * size..], lengths, sums);
+    job.monoid.reduce_runs(&values[start(first) * size..], lengths, sums);
 }
 
 /// Computes the sums from number `first` on, where their values lie apart.
@@ -64,7 +64,7 @@ fn strided(job: &ReduceStage, values: &[u8], mut first: usize, mut sums: &mut [u
             let bytes = batch.len().min(row.len());
             let old = old_sums.take(bytes);
             old.copy_from_slice(&batch[..bytes]);
-            (job.monoid.function.each)(&mut batch[..bytes], [old, &row[..bytes]], [&[]; 2]);
+            job.monoid.function.apply_each(&mut batch[..bytes], old, &row[..bytes]);
         }
         first += count;
     }

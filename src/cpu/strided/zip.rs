@@ -6,7 +6,8 @@ use bytemuck::Pod;
 
 use crate::Result;
 use crate::algebra::{Numeric, Type};
-use crate::cpu::values::{BATCH, Evaluator, Places, Reader};
+use crate::cpu::ewise::{BatchOp, LocalIndices};
+use crate::cpu::values::{BATCH, Places, Reader};
 use crate::host::simd::Cpu;
 use crate::host::{self, Scratch, typed, typed_mut, with_same_size_type};
 use crate::kernel::{StridedLayout, Zip};
@@ -27,7 +28,7 @@ pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &StridedLayout,
     byte_bounds.push(out.len());
 
     let new_worker = || Worker {
-        evaluator: Evaluator::new(cpu, &job.rule, [first_values.ty, second_values.ty]),
+        evaluator: BatchOp::new(cpu, &job.rule, first_values.ty, second_values.ty),
         first: Operand::new(first_values, &first.layout),
         second: Operand::new(second_values, &second.layout),
         results: Scratch::default(),
@@ -37,13 +38,18 @@ pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &StridedLayout,
         let part_start = byte_bounds[piece] / size;
         for batch in host::ranges(item_bounds[piece]..item_bounds[piece + 1], BATCH) {
             let firsts = if job.counts { first.positions(batch.clone()) } else { first.read(batch.clone()) };
-            let operands = [firsts, second.read(batch.clone())];
+            let seconds = second.read(batch.clone());
             let bytes = batch.len() * size;
             if let Some(start) = contiguous_start(target, &batch) {
-                evaluator.apply(operands, [&[]; 2], None, &mut part[(start - part_start) * size..][..bytes]);
+                evaluator.apply(
+                    firsts,
+                    seconds,
+                    LocalIndices::UNUSED,
+                    &mut part[(start - part_start) * size..][..bytes],
+                );
             } else {
                 let results = results.take(bytes);
-                evaluator.apply(operands, [&[]; 2], None, results);
+                evaluator.apply(firsts, seconds, LocalIndices::UNUSED, results);
                 with_same_size_type!(size, C => scatter::<C>(typed(results), target, batch, typed_mut(part), part_start))
             }
         }
@@ -53,7 +59,7 @@ pub(super) fn zip(cpu: Cpu, job: &Zip, arrays: &[Array], target: &StridedLayout,
 
 /// What one thread keeps between batches.
 struct Worker<'a> {
-    evaluator: Evaluator<'a>,
+    evaluator: BatchOp<'a>,
     first: Operand<'a>,
     second: Operand<'a>,
     results: Scratch,

@@ -42,7 +42,10 @@ fn selected_diagonals(context: Context<'_>, matrix: &Storage, operator: &BoundOp
     if matrix.has_hyperlist() {
         return None;
     }
-    let [min, max] = operator.diagonals()?.map(|bound| bound.map(|k| k.saturating_add_unsigned(context.first_row)));
+    let by_row = operator.diagonals()?;
+    let in_band = |k: i64| k.saturating_add_unsigned(context.first_row);
+    let min = by_row.min.map(in_band);
+    let max = by_row.max.map(in_band);
     Some(match matrix.layout {
         Layout::ByRow => Diagonals { min, max },
         Layout::ByColumn => Diagonals { min: max.map(i64::saturating_neg), max: min.map(i64::saturating_neg) },

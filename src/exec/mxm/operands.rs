@@ -16,12 +16,11 @@ pub(super) fn positions_as_values(
 ) -> Result<DynSemiring> {
     let multiply = &semiring.multiply;
     let Some(named_side) = multiply.side else { return Ok(*semiring) };
-    let [reads_row, reads_col] = multiply.reads_position;
     let (named, other, is_inner_index) = match named_side {
-        Side::Left => (a, b, reads_col),
-        Side::Right => (b, a, reads_row),
+        Side::Left => (a, b, multiply.reads.col),
+        Side::Right => (b, a, multiply.reads.row),
     };
-    let positions = BoundOperator::alone(*multiply);
+    let positions = BoundOperator::unary(*multiply);
     if is_inner_index && other.storage.core.nnz() < named.storage.core.nnz() {
         *other = ewise::apply(context, &other.storage.transposed(), &positions)?.transposed().into();
         Ok(semiring.on_values(named_side.other()))
@@ -33,7 +32,8 @@ pub(super) fn positions_as_values(
 
 /// Makes iso an operand whose values the multiplier ignores, so that they are neither cast, transposed nor uploaded.
 pub(super) fn drop_unread_values(a: &mut Factor, b: &mut Factor, semiring: &DynSemiring) {
-    for (factor, is_read) in [a, b].into_iter().zip(semiring.multiply.reads) {
+    let reads = semiring.multiply.reads;
+    for (factor, is_read) in [(a, reads.x), (b, reads.y)] {
         if !is_read {
             let unread = Values::Iso(Scalar::zero(semiring.ty()));
             if let Some(transposed) = &mut factor.cached_transpose {

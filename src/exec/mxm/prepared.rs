@@ -150,7 +150,9 @@ impl<T> Prepared<T> {
         self.b.check("B", b)?;
         let multiply = &self.semiring.multiply;
         check_operands(multiply, a.ty(), b.ty())?;
-        for ((operand, matrix), is_read) in [(&self.a, a), (&self.b, b)].into_iter().zip(multiply.reads) {
+        for ((operand, matrix), is_read) in
+            [(&self.a, a), (&self.b, b)].into_iter().zip([multiply.reads.x, multiply.reads.y])
+        {
             if is_read && matrix.ty() != operand.ty {
                 matrix.ty().check_widening(multiply.ty)?;
             }

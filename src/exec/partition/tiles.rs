@@ -78,7 +78,7 @@ pub(in crate::exec) fn reduce_in_tiles(
     monoid: &DynMonoid,
 ) -> Result<Scalar> {
     let finished = for_each_tile(context, device, product, &|on_device, tile| tile.reduce(on_device, monoid))?;
-    Ok(monoid.of_parts(finished.into_iter().map(|tile| tile.out)))
+    Ok(monoid.reduce_partials(finished.into_iter().map(|tile| tile.out)))
 }
 
 /// What `work` makes of each tile that may have entries.

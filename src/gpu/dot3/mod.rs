@@ -117,7 +117,7 @@ pub(crate) fn dot3_total(device: &Device, job: &Dot3) -> Result<Scalar> {
         Some(term) => add.repeat(term, status.totals().sum()),
         None => {
             let counter = |bits: u64| Scalar::from_bytes(add.ty(), &(bits ^ add.neutral.words[0]).to_le_bytes());
-            add.total(status.totals().map(counter)).unwrap_or(add.identity)
+            add.reduce_scalars(status.totals().map(counter))
         }
     })
 }
@@ -126,7 +126,7 @@ pub(crate) fn dot3_total(device: &Device, job: &Dot3) -> Result<Scalar> {
 pub(super) fn every_source(semiring: &DynSemiring, capability: u32) -> Vec<Source> {
     let outputs = [Output::Stored, Output::Mirrored, Output::Fused];
     let mut kinds = vec![(Terms::existence(), &outputs[..2]), (Terms::count(), &outputs[..])];
-    if semiring.multiply.reads.contains(&true) {
+    if semiring.multiply.reads.x || semiring.multiply.reads.y {
         kinds.extend([false, true].map(|flipxy| {
             (
                 Terms::values(semiring, flipxy),

@@ -69,7 +69,7 @@ impl Unsorted {
 
     fn fold_duplicates(&mut self, function: &Function) -> Result<()> {
         let (view, ty) = (self.pattern.host()?, self.values.ty());
-        let add = |sum: Scalar, term| function.apply([sum, term]).cast(function.output);
+        let add = |sum: Scalar, term| function.apply(sum, term).cast(function.output);
         let repeats = |vector| view.vector(vector).windows(2).filter(|pair| pair[0] == pair[1]).count();
         let lengths = host::tabulate(view.vectors(), |vector| view.range(vector).len() - repeats(vector))?;
         let (offsets, cuts) = (host::prefix_sums(lengths), view.cuts(GRAIN));

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::hint::select_unpredictable;
 
-use super::{Max, Min, Numeric};
+use crate::algebra::{Max, Min, Numeric};
 use crate::host::simd::{STREAM_AHEAD, prefetch};
 
 /// Folds consecutive runs of `terms` into `sums`.

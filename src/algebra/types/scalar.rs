@@ -1,6 +1,6 @@
 //! Values whose type is known at run time. Kernels handle them as bytes, so each is compiled once for all types.
 
-use super::{Element, Numeric, Type};
+use crate::algebra::{Element, Numeric, Type};
 use crate::host::{typed, typed_mut};
 use crate::with_type;
 
@@ -45,7 +45,7 @@ impl Scalar {
 
     /// [`Type::check_cast`] must allow it.
     pub(crate) fn cast(&self, ty: Type) -> Self {
-        Self::written(ty, |place| cast_each((self.ty, self.bytes()), (ty, place)))
+        Self::written(ty, |place| cast_each(self.bytes(), self.ty, place, ty))
     }
 
     /// True if a cast to `ty` keeps this value, or if `ty` rounds, keeps it but for rounding.
@@ -53,7 +53,7 @@ impl Scalar {
         if self.ty == ty || (ty.rounds() && (self.ty.is_real() || ty.is_complex())) {
             return true;
         }
-        let as_complex = |value: Self| value.cast(Type::C64).get::<super::Complex64>();
+        let as_complex = |value: Self| value.cast(Type::C64).get::<crate::algebra::Complex64>();
         let cast = self.cast(ty);
         as_complex(cast) == as_complex(*self) && (self.ty.rounds() || cast.cast(self.ty) == *self)
     }
@@ -64,7 +64,7 @@ impl Scalar {
 }
 
 /// Fills `out` with the cast of as many `items`. [`Type::check_cast`] must allow it.
-pub(crate) fn cast_each((from, items): (Type, &[u8]), (to, out): (Type, &mut [u8])) {
+pub(crate) fn cast_each(items: &[u8], from: Type, out: &mut [u8], to: Type) {
     fn each<From: Numeric, To: Numeric>(items: &[u8], out: &mut [u8]) {
         let pairs = typed_mut::<To::Pod>(out).iter_mut().zip(typed::<From::Pod>(items));
         pairs.for_each(|(place, &item)| *place = From::from_pod(item).cast::<To>().to_pod());

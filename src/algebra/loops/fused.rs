@@ -6,8 +6,8 @@
 use std::hint::select_unpredictable;
 
 use super::folding::{add_four, fold_lanes, is_plain, plain};
-use super::pod::on_pods;
-use super::{BinaryOp, Function, Max, Min, Numeric, Plus, Scalar, Second, Times};
+use crate::algebra::types::pod::on_pods;
+use crate::algebra::{BinaryOp, Function, Max, Min, Numeric, Plus, Scalar, Second, Times};
 use crate::host::simd::{Cpu, STREAM_AHEAD, prefetch};
 use crate::host::{typed, typed_mut};
 use crate::with_type;
@@ -97,7 +97,7 @@ fn add_lines<T: Copy, const COLUMNS: usize>(
 }
 
 impl Fused {
-    pub(super) fn of<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>() -> Self {
+    pub(in crate::algebra) fn of<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>() -> Self {
         Self {
             full_dots: |cpu, job| {
                 cpu.vectorised(
@@ -126,7 +126,7 @@ impl Fused {
         }
     }
 
-    pub(super) fn of_builtins(add: &Function, multiply: &Function) -> Option<Self> {
+    pub(in crate::algebra) fn of_builtins(add: &Function, multiply: &Function) -> Option<Self> {
         macro_rules! common {
             ($($add:ident $multiply:ident $types:tt)*) => {
                 match () {

@@ -7,7 +7,7 @@
 use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E, LOG10_2, LOG10_E, SQRT_2};
 use std::marker::PhantomData;
 
-use super::{Math, Numeric};
+use crate::algebra::{Math, Numeric};
 
 /// Adding this rounds a number to a whole one, which is then in the low bits of the sum.
 const ROUNDER: f64 = (3_u64 << 51) as f64;
@@ -46,14 +46,14 @@ fn provided(condition: bool, value: f64) -> f64 {
 }
 
 /// The functions, as accurate as a result of type `T` needs.
-pub(super) struct Series<T>(PhantomData<T>);
+pub(in crate::algebra) struct Series<T>(PhantomData<T>);
 
 impl<T: Numeric> Series<T> {
     const IS_FINE: bool = size_of::<T>() == 8;
 
     /// `None` if there is no series for this function.
     #[inline(always)]
-    pub(super) fn of(function: Math, x: f64) -> Option<f64> {
+    pub(in crate::algebra) fn of(function: Math, x: f64) -> Option<f64> {
         let (size, signed) = (x.abs(), |y: f64| y.copysign(x));
         Some(match function {
             Math::Exp => Self::exp(x),

@@ -1,82 +1,13 @@
 //! A monoid paired with a multiplier.
 
-use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::fused::Fused;
-use super::operator::wrapper;
-use super::{
-    BinaryOp, DynMonoid, Dynamic, Element, Function, IntoOperator, Monoid, Numeric, Operator, Pair, Plus, Reducer,
-    Scalar, Side, Type, builtin,
+use super::impl_wrapper_traits;
+use crate::algebra::{
+    DynSemiring, Dynamic, Element, IntoOperator, Monoid, Numeric, Operator, Pair, Plus, Reducer, Type, builtin,
 };
 use crate::{Error, Result};
-
-/// A semiring as kernels take it. Unless the multiplier is positional, it and the monoid compute in one type.
-#[derive(Clone, Copy)]
-pub(crate) struct DynSemiring {
-    pub(crate) add: DynMonoid,
-    pub(crate) multiply: Function,
-    /// The type that the sums are finally cast to.
-    pub(crate) output: Type,
-    pub(crate) fused: Option<Fused>,
-}
-
-impl DynSemiring {
-    /// The monoid must be of the multiplier's output type. A comparison's truth values are folded as ones and zeros of
-    /// its operands' type, so that kernels need only one.
-    pub(crate) fn new(add: DynMonoid, multiply: Function) -> Self {
-        let output = add.ty();
-        let add =
-            if output == multiply.ty || multiply.side.is_some() { add } else { builtin::on_truths(&add, multiply.ty) };
-        Self { add, multiply, output, fused: Fused::of_builtins(&add.function, &multiply) }
-    }
-
-    pub(super) fn fused<T: Numeric, Add: Monoid<T>, Multiply: BinaryOp<T>>() -> Self {
-        let (add, multiply) = (DynMonoid::of::<T, Add>(), Function::binary::<T, Multiply>());
-        Self { add, multiply, output: T::TYPE, fused: Some(Fused::of::<T, Add, Multiply>()) }
-    }
-
-    /// The semiring that only moves the values of one side.
-    pub(crate) fn moving(ty: Type, side: Side) -> Self {
-        Self::new(DynMonoid::any(ty), Function::pick(ty, side))
-    }
-
-    /// If the multiplier is positional, the semiring for when the operand on `side` has those positions as values.
-    pub(crate) fn on_values(&self, side: Side) -> Self {
-        let picking = || Self { output: self.output, ..Self::new(self.add, Function::pick(self.ty(), side)) };
-        if self.multiply.side.is_some() { picking() } else { *self }
-    }
-
-    pub(crate) fn ty(&self) -> Type {
-        self.add.ty()
-    }
-
-    pub(crate) fn is_plus_times(&self) -> bool {
-        self.add.function.is::<super::Plus>() && self.multiply.is::<super::Times>()
-    }
-
-    /// The term of two values, of which the first is the right operand if `flipxy`.
-    pub(crate) fn term(&self, [x, y]: [Scalar; 2], flipxy: bool) -> Scalar {
-        self.multiply.apply(if flipxy { [y, x] } else { [x, y] })
-    }
-
-    /// The value of every term, if the values of both operands are iso.
-    pub(crate) fn constant_term(&self, first: Option<Scalar>, second: Option<Scalar>, flipxy: bool) -> Option<Scalar> {
-        Some(self.term([first?, second?], flipxy))
-    }
-
-    /// The fused loops, if they serve operands in this order.
-    pub(crate) fn loops(&self, flipxy: bool) -> Option<Fused> {
-        self.fused.filter(|_| !flipxy || self.multiply.commutes)
-    }
-}
-
-impl Display for DynSemiring {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}_{}", self.add, self.multiply)
-    }
-}
 
 /// How a product adds and multiplies. Operands are cast to the multiplier's type, and the result holds `T`.
 ///
@@ -86,10 +17,10 @@ pub struct Semiring<T> {
     output: PhantomData<T>,
 }
 
-wrapper!(Semiring, semiring);
+impl_wrapper_traits!(Semiring, semiring);
 
 impl<T> Semiring<T> {
-    pub(super) fn of(semiring: DynSemiring) -> Self {
+    pub(in crate::algebra) fn of(semiring: DynSemiring) -> Self {
         Self { semiring, output: PhantomData }
     }
 }

@@ -3,7 +3,7 @@
 //! Kernels hold values as bytes, and a byte that is neither 0 nor 1 is no `bool`. So loops see their slices as
 //! [`Sealed::Pod`], and convert each value. For every other type the conversions are the identity, and compile to nothing.
 
-/// Keeps other crates from implementing [`Element`](super::Element), and says how values are kept in bytes.
+/// Keeps other crates from implementing [`Element`](crate::algebra::Element), and says how values are kept in bytes.
 pub trait Sealed: Copy {
     /// A type with the same bytes, of which any bits are a value: `u8` for `bool`, and any other type itself.
     type Pod: bytemuck::Pod + Send + Sync;
@@ -59,7 +59,9 @@ impl Sealed for bool {
 
 /// A binary function on values as one on their `Pod`s.
 #[inline(always)]
-pub(super) fn on_pods<T: Sealed>(function: impl Fn(T, T) -> T + Copy) -> impl Fn(T::Pod, T::Pod) -> T::Pod + Copy {
+pub(in crate::algebra) fn on_pods<T: Sealed>(
+    function: impl Fn(T, T) -> T + Copy,
+) -> impl Fn(T::Pod, T::Pod) -> T::Pod + Copy {
     #[inline(always)]
     move |x, y| function(T::from_pod(x), T::from_pod(y)).to_pod()
 }
@@ -71,7 +73,7 @@ mod tests {
     #[test]
     fn a_byte_that_is_no_bool_is_read_as_true() {
         let mut xor = [9; 3];
-        (Function::binary::<bool, Lxor>().each)(&mut xor, [&[2, 255, 0], &[1, 0, 0]], [&[]; 2]);
+        Function::binary::<bool, Lxor>().apply_each(&mut xor, &[2, 255, 0], &[1, 0, 0]);
         assert_eq!(xor, [0, 1, 0]);
         assert_eq!(Scalar::from_bytes(Type::Bool, &[2]).cast(Type::U8).get::<u8>(), 1);
     }

@@ -4,8 +4,8 @@
 //! only if the type holds all of its values. That is checked when the program is compiled, or if the operand's type is
 //! [`Dynamic`], when the expression runs.
 
-use super::{Dynamic, Element, Type};
 use crate::Result;
+use crate::algebra::{Dynamic, Element, Type};
 use crate::error::ensure;
 
 /// What a matrix may hold: an [`Element`], or [`Dynamic`].
@@ -113,7 +113,7 @@ impl Type {
 
 #[cfg(test)]
 mod tests {
-    use super::Type::*;
+    use crate::algebra::Type::*;
 
     #[test]
     fn promotion_keeps_every_value_where_a_type_can() {
@@ -137,7 +137,9 @@ mod tests {
 
     #[test]
     fn a_type_widens_to_another_just_where_that_is_their_promotion() {
-        for (narrow, wide) in super::Type::ALL.into_iter().flat_map(|x| super::Type::ALL.map(|y| (x, y))) {
+        for (narrow, wide) in
+            crate::algebra::Type::ALL.into_iter().flat_map(|x| crate::algebra::Type::ALL.map(|y| (x, y)))
+        {
             assert_eq!(narrow.widens_to(wide), narrow.promote(wide) == wide, "{narrow} to {wide}");
         }
     }

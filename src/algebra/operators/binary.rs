@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::{
+use super::impl_wrapper_traits;
+use crate::algebra::{
     BoundOperator, DynSemiring, Dynamic, Element, Fixed, Function, IntoReducer, Monoid, Numeric, Scalar, Semiring,
     Type, Value, builtin,
 };
@@ -20,7 +21,7 @@ pub trait BinaryOp<T: Numeric>: Default + 'static {
     fn apply<V: Value<Elem = T>>(x: V, y: V) -> V;
 }
 
-/// A function of two [`Record`](super::Record)s, in Rust and in CUDA. [`Operator::of_record`] makes it usable.
+/// A function of two [`Record`](crate::algebra::Record)s, in Rust and in CUDA. [`Operator::of_record`] makes it usable.
 ///
 /// # Safety
 ///
@@ -44,7 +45,7 @@ pub struct Operator<T> {
 }
 
 impl<T> Operator<T> {
-    pub(super) fn new(function: Function) -> Self {
+    pub(in crate::algebra) fn new(function: Function) -> Self {
         Self { function, output: PhantomData }
     }
 }
@@ -57,7 +58,7 @@ impl<T: Element> Operator<T> {
 
     /// The operator's result for two values.
     pub fn apply(&self, x: T, y: T) -> T {
-        self.function.apply([x, y].map(Scalar::of)).cast(T::TYPE).get()
+        self.function.apply(Scalar::of(x), Scalar::of(y)).cast(T::TYPE).get()
     }
 }
 
@@ -95,7 +96,7 @@ pub trait IntoOperator<A>: Sized {
     where
         A: Element,
     {
-        Fixed::new(BoundOperator { function: self.into_operator().function, scalar: Scalar::of(value), flipxy: true })
+        Fixed::new(BoundOperator::bind1st(self.into_operator().function, Scalar::of(value)))
     }
 
     /// The unary operator `x -> self(x, value)`.
@@ -103,7 +104,7 @@ pub trait IntoOperator<A>: Sized {
     where
         A: Element,
     {
-        Fixed::new(BoundOperator { function: self.into_operator().function, scalar: Scalar::of(value), flipxy: false })
+        Fixed::new(BoundOperator::bind2nd(self.into_operator().function, Scalar::of(value)))
     }
 
     #[doc(hidden)]
@@ -127,7 +128,7 @@ impl<A: Numeric, Op: BinaryOp<A> + Default> IntoOperator<A> for Op {
     }
 
     fn added_by<Add: Monoid<A>>(self, _: Add) -> Semiring<A> {
-        Semiring::of(DynSemiring::fused::<A, Add, Op>())
+        Semiring::of(DynSemiring::of::<A, Add, Op>())
     }
 }
 
@@ -144,34 +145,8 @@ impl<T: Numeric> FromStr for Operator<T> {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Operator::named(name, T::TYPE).map(|named| Self::new(named.function.giving(T::TYPE)))
+        Operator::named(name, T::TYPE).map(|named| Self::new(named.function.with_output(T::TYPE)))
     }
 }
 
-/// `Clone`, `Copy`, `Display` and `Debug` for a typed wrapper, whatever its type.
-macro_rules! wrapper {
-    ($name:ident, $field:ident) => {
-        impl<T> Clone for $name<T> {
-            fn clone(&self) -> Self {
-                *self
-            }
-        }
-
-        impl<T> Copy for $name<T> {}
-
-        impl<T> std::fmt::Display for $name<T> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                std::fmt::Display::fmt(&self.$field, f)
-            }
-        }
-
-        impl<T> std::fmt::Debug for $name<T> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                std::fmt::Display::fmt(self, f)
-            }
-        }
-    };
-}
-pub(super) use wrapper;
-
-wrapper!(Operator, function);
+impl_wrapper_traits!(Operator, function);

@@ -2,16 +2,16 @@
 
 use std::array::from_fn;
 
-use super::math::Functions;
-use super::series::Series;
-use super::{Floating, IndexOp, Integer, Math, Math2, Numeric, Real, Type, Value};
+use crate::algebra::loops::series::Series;
+use crate::algebra::value::Functions;
+use crate::algebra::{Floating, IndexOp, Integer, Math, Math2, Numeric, Operands, Real, Type, Value};
 use crate::host::simd::Cpu;
 use crate::host::{typed, typed_mut};
 
 const LANES: usize = 128;
 
 /// Fills its slice from as many left and right operands.
-pub(super) type Batched = fn(Cpu, &mut [u8], [&[u8]; 2]);
+pub(in crate::algebra) type BatchedLoop = fn(Cpu, &mut [u8], Operands<&[u8]>);
 
 /// Its methods are not inlined, so that each operator adds little to the build.
 #[derive(Clone, Copy)]
@@ -21,13 +21,13 @@ struct Batch<T> {
 }
 
 /// The loop of an operator that reads no position, if it is on floats.
-pub(super) fn batched<T: Numeric, Op: IndexOp<T>>() -> Option<Batched> {
+pub(in crate::algebra) fn batched_loop<T: Numeric, Op: IndexOp<T>>() -> Option<BatchedLoop> {
     if const { !T::TYPE.is_float() } {
         return None;
     }
     Some(|cpu, out, operands| {
         let (nowhere, [xs, ys]) =
-            (Batch::lit(0), operands.map(|operand| T::slice_from_pod(typed(operand)).chunks(LANES)));
+            (Batch::lit(0), [operands.x, operands.y].map(|operand| T::slice_from_pod(typed(operand)).chunks(LANES)));
         for (places, (xs, ys)) in typed_mut::<T::Pod>(out).chunks_mut(LANES).zip(xs.zip(ys)) {
             let results = Op::apply(Batch::of(cpu, xs), nowhere, nowhere, Batch::of(cpu, ys));
             places.copy_from_slice(bytemuck::cast_slice(&results.lanes[..places.len()]));

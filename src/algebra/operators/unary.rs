@@ -1,11 +1,10 @@
 //! Operators on one entry: unary ones, those that see its position, and binary ones with an operand fixed.
 
-use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::operator::wrapper;
-use super::{Diag, Dynamic, Function, Numeric, Scalar, Tril, Triu, Type, Value, builtin};
+use super::impl_wrapper_traits;
+use crate::algebra::{BoundOperator, Dynamic, Function, Numeric, Scalar, Type, Value, builtin};
 use crate::{Error, Result};
 
 /// A function of one value of type `T`, written once for both back ends.
@@ -39,40 +38,7 @@ pub trait IndexOp<T: Numeric>: Default + 'static {
 
     /// The operator with its parameter set.
     fn with(self, parameter: T) -> Fixed<T, T> {
-        Fixed::new(BoundOperator::new(Function::indexed::<T, Self>(), Scalar::of(parameter)))
-    }
-}
-
-/// A function with one operand fixed.
-#[derive(Clone, Copy)]
-pub(crate) struct BoundOperator {
-    pub(crate) function: Function,
-    pub(crate) scalar: Scalar,
-    /// Whether `scalar` is the left operand.
-    pub(crate) flipxy: bool,
-}
-
-impl BoundOperator {
-    pub(crate) fn new(function: Function, scalar: Scalar) -> Self {
-        Self { function, scalar, flipxy: false }
-    }
-
-    /// If it is true just where the column less the row is in a range, the lowest and the highest, where it has them.
-    pub(crate) fn diagonals(&self) -> Option<[Option<i64>; 2]> {
-        let (function, k) = (&self.function, || self.scalar.cast(Type::I64).get());
-        let limited = [function.is::<Triu>(), function.is::<Tril>()].map(|is| is || function.is::<Diag>());
-        limited.contains(&true).then(|| limited.map(|limited| limited.then(k)))
-    }
-
-    /// For a function that does not read its right operand.
-    pub(crate) fn alone(function: Function) -> Self {
-        Self::new(function, Scalar::zero(function.ty))
-    }
-}
-
-impl Display for BoundOperator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.function.fmt(f)
+        Fixed::new(BoundOperator::bind2nd(Function::indexed::<T, Self>(), Scalar::of(parameter)))
     }
 }
 
@@ -82,10 +48,10 @@ pub struct Unary<T> {
     output: PhantomData<T>,
 }
 
-wrapper!(Unary, bound);
+impl_wrapper_traits!(Unary, bound);
 
 impl<T> Unary<T> {
-    pub(super) fn new(bound: BoundOperator) -> Self {
+    pub(in crate::algebra) fn new(bound: BoundOperator) -> Self {
         Self { bound, output: PhantomData }
     }
 
@@ -98,7 +64,7 @@ impl<T> Unary<T> {
 impl Unary<Dynamic> {
     /// Every built-in operator on entries of type `ty`. Those that take a parameter have zero.
     pub fn builtins(ty: Type) -> Vec<Self> {
-        builtin::unaries(ty).into_iter().map(|function| Self::new(BoundOperator::alone(function))).collect()
+        builtin::unaries(ty).into_iter().map(|function| Self::new(BoundOperator::unary(function))).collect()
     }
 
     /// The built-in operator of this name on entries of type `ty`.
@@ -112,18 +78,19 @@ impl<T: Numeric> FromStr for Unary<T> {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Unary::named(name, T::TYPE).map(|named| Self::new(BoundOperator::alone(named.bound.function.giving(T::TYPE))))
+        Unary::named(name, T::TYPE)
+            .map(|named| Self::new(BoundOperator::unary(named.bound.function.with_output(T::TYPE))))
     }
 }
 
-/// An operator on `A` with one operand fixed, by [`left`](super::IntoOperator::left),
-/// [`right`](super::IntoOperator::right) or [`with`](IndexOp::with). It takes only entries of type `A`, so
+/// An operator on `A` with one operand fixed, by [`left`](crate::algebra::IntoOperator::left),
+/// [`right`](crate::algebra::IntoOperator::right) or [`with`](IndexOp::with). It takes only entries of type `A`, so
 /// `Times.right(2)` cannot truncate floats; for others, cast them first or call [`into_unary`](IntoUnary::into_unary).
 #[derive(Clone, Copy, Debug)]
 pub struct Fixed<A, T>(Unary<T>, PhantomData<A>);
 
 impl<A, T> Fixed<A, T> {
-    pub(super) fn new(bound: BoundOperator) -> Self {
+    pub(in crate::algebra) fn new(bound: BoundOperator) -> Self {
         Self(Unary::new(bound), PhantomData)
     }
 }
@@ -150,7 +117,7 @@ impl<A: Numeric, Op: UnaryOp<A> + Default> IntoUnary<A> for Op {
     type Output = A;
 
     fn into_unary(self) -> Unary<A> {
-        Unary::new(BoundOperator::alone(Function::unary::<A, Op>()))
+        Unary::new(BoundOperator::unary(Function::unary::<A, Op>()))
     }
 }
 

@@ -2,9 +2,9 @@
 
 use libm::Libm;
 
-use super::Numeric;
+use crate::algebra::Numeric;
 
-pub(super) trait Functions {
+pub(in crate::algebra) trait Functions {
     fn one(self, function: Math) -> Self;
     fn two(self, function: Math2, other: Self) -> Self;
 }
@@ -12,23 +12,23 @@ pub(super) trait Functions {
 macro_rules! functions {
     (|$x:ident, $y:ident| one { $($one:ident $one_doc:literal $one_cuda:literal $one_body:expr;)* }
         two { $($two:ident $two_doc:literal $two_cuda:literal $two_body:expr;)* }) => {
-        /// A function of one value, for [`Value::math`](super::Value::math). Those from `Cbrt` on take a complex
+        /// A function of one value, for [`Value::math`](crate::algebra::Value::math). Those from `Cbrt` on take a complex
         /// value's real part. The back ends may differ in the last bits of a transcendental function.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Math { $(#[doc = $one_doc] $one,)* }
 
-        /// A function of two values, for [`Value::math2`](super::Value::math2). It takes complex values' real parts.
+        /// A function of two values, for [`Value::math2`](crate::algebra::Value::math2). It takes complex values' real parts.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Math2 { $(#[doc = $two_doc] $two,)* }
 
         impl Math {
-            pub(super) fn cuda(self) -> &'static str {
+            pub(in crate::algebra) fn cuda(self) -> &'static str {
                 match self { $(Self::$one => $one_cuda,)* }
             }
         }
 
         impl Math2 {
-            pub(super) fn cuda(self) -> &'static str {
+            pub(in crate::algebra) fn cuda(self) -> &'static str {
                 match self { $(Self::$two => $two_cuda,)* }
             }
         }

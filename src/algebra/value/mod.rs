@@ -1,8 +1,14 @@
 //! The primitives that operators are written in. `jit_templates/value.cuh` gives them to the GPU.
 
+mod complex;
+mod math;
+
 use std::cmp::Ordering;
 
-use super::{Floating, Integer, Math, Math2, Numeric, Real};
+pub(in crate::algebra) use math::Functions;
+pub use math::{Math, Math2};
+
+use crate::algebra::{Floating, Integer, Numeric, Real};
 
 /// A number, or a symbol that stands for one while CUDA code is being written.
 ///
@@ -81,7 +87,7 @@ macro_rules! barred {
         }
     )*};
 }
-pub(super) use barred;
+pub(in crate::algebra) use barred;
 
 macro_rules! values {
     ($($rust:ident)*: |$x:ident, $y:ident| { $($method:ident => $body:expr,)* } $($more:tt)*) => {
@@ -177,11 +183,11 @@ values!(f32 f64: |x, y| {
     }
     #[inline(always)]
     fn math(self, function: Math) -> Self {
-        super::math::Functions::one(self, function)
+        crate::algebra::value::Functions::one(self, function)
     }
     #[inline(always)]
     fn math2(self, function: Math2, other: Self) -> Self {
-        super::math::Functions::two(self, function, other)
+        crate::algebra::value::Functions::two(self, function, other)
     }
     barred!(bit_and(Self) bit_xor(Self) shift(Self));
 );

@@ -3,17 +3,17 @@
 use std::fmt::{self, Debug, Display};
 use std::str::FromStr;
 
-use super::pod::{Sealed, own_pod};
-use super::{Complex32, Complex64};
+use crate::algebra::types::pod::{Sealed, own_pod};
+use crate::algebra::{Complex32, Complex64};
 use crate::{Error, Result};
 
-/// A type that a matrix can hold: a [`Numeric`](super::Numeric) one, or a [`Record`].
+/// A type that a matrix can hold: a [`Numeric`](crate::algebra::Numeric) one, or a [`Record`].
 pub trait Element: Sealed + Debug + Send + Sync + bytemuck::NoUninit + bytemuck::Zeroable {
     /// This type as a run-time value.
     const TYPE: Type;
 }
 
-/// A struct of your own as an element type. Its operators are [`RecordOp`](super::RecordOp)s.
+/// A struct of your own as an element type. Its operators are [`RecordOp`](crate::algebra::RecordOp)s.
 ///
 /// It must be `#[repr(C)]`, of 1, 2, 4, 8, 16 or 32 bytes, and aligned to at most 8. It casts to no other type.
 pub trait Record: bytemuck::Pod + Debug + Send + Sync {

@@ -4,8 +4,8 @@
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_E};
 
-use super::value::barred;
-use super::{Complex, Float, Math, Math2, Numeric, Value};
+use crate::algebra::value::barred;
+use crate::algebra::{Complex, Float, Math, Math2, Numeric, Value};
 
 fn number<V: Value>(x: f64) -> V {
     V::lit(x.cast())

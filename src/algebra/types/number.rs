@@ -1,8 +1,8 @@
 //! The built-in element types, by what can be done with them, and the casts between them.
 
-use super::pod::{Sealed, own_pod};
-use super::symbol::Formula;
-use super::{Complex, Element, IndexOp, Type, Value};
+use crate::algebra::cuda::Formula;
+use crate::algebra::types::pod::{Sealed, own_pod};
+use crate::algebra::{Complex, Element, IndexOp, Type, Value};
 
 /// A value of any built-in type, widened without loss.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +57,7 @@ pub trait Integer: Real {
     const ALL_BITS: Self;
 }
 
-/// The types that have the functions of [`Math`](super::Math): the floats and the complex floats.
+/// The types that have the functions of [`Math`](crate::algebra::Math): the floats and the complex floats.
 pub trait Floating: Numeric + bytemuck::Pod {
     /// The type of the real part.
     type Part: Float;

@@ -1,0 +1,9 @@
+//! The CPU's innermost loops. Each is compiled for one operator, monoid or semiring, and kernels call it through a
+//! function pointer on a batch of values. So a kernel is compiled once for all types and operators.
+
+pub(super) mod batch;
+pub(super) mod each;
+pub(super) mod folding;
+pub(super) mod fused;
+pub(super) mod monoid;
+mod series;
