@@ -1,8 +1,10 @@
 //! The operations, as methods of matrices and vectors and of expressions alike.
+//!
+//! Each method calls `implied_cast` itself, so that the compiler's refusal to narrow an operand names the user's line.
 
 use super::{Expr, Indices, Node, Source, Step, Submatrix};
 use crate::algebra::{
-    ElementOrDynamic, Integer, IntoOperator, IntoReducer, IntoSemiring, IntoUnary, Type, implied_cast,
+    ElementOrDynamic, Integer, IntoOperator, IntoReducer, IntoSemiring, IntoUnary, Semiring, Type, implied_cast,
 };
 use crate::kernel::TopK;
 use crate::matrix::{Mask, Tensor};
@@ -38,24 +40,13 @@ impl<T, const AXES: usize> Expr<T, AXES> {
         self.then(Step::Top(layout, top))
     }
 
-    fn product<B: ElementOrDynamic, S: IntoSemiring<T>, const RIGHT: usize, const OUT: usize>(
+    fn product<B, U, const RIGHT: usize, const OUT: usize>(
         self,
         right: Expr<B, RIGHT>,
-        semiring: S,
-    ) -> Expr<S::Output, OUT> {
-        let implied = const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) };
-        let semiring = Box::new(semiring.into_semiring().semiring);
-        self.binary(right, implied, |a, b| Source::Mxm(a, b, semiring).into())
-    }
-
-    fn kronecker_product<B: ElementOrDynamic, Op: IntoOperator<T>>(
-        self,
-        right: Expr<B, 2>,
-        operator: Op,
-    ) -> Expr<Op::Output, 2> {
-        let implied = const { implied_cast::<B>(Op::RIGHT_OPERAND_TYPE) };
-        let function = operator.into_operator().function;
-        self.binary(right, implied, |a, b| Source::Kronecker(a, b, function).into())
+        implied: Option<Type>,
+        semiring: Semiring<U>,
+    ) -> Expr<U, OUT> {
+        self.binary(right, implied, |a, b| Source::Mxm(a, b, Box::new(semiring.semiring)).into())
     }
 
     /// The transpose. A vector is held as a column, so its transpose is a matrix of one row.
@@ -148,7 +139,8 @@ macro_rules! methods {
                 right: impl Into<Expr<B, 2>>,
                 semiring: S,
             ) -> Expr<S::Output, 2> {
-                Expr::from(self).product(right.into(), semiring)
+                let implied = const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) };
+                Expr::from(self).product(right.into(), implied, semiring.into_semiring())
             }
 
             /// The product with a vector, taken as a column.
@@ -157,7 +149,8 @@ macro_rules! methods {
                 right: impl Into<Expr<B, 1>>,
                 semiring: S,
             ) -> Expr<S::Output, 1> {
-                Expr::from(self).product(right.into(), semiring)
+                let implied = const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) };
+                Expr::from(self).product(right.into(), implied, semiring.into_semiring())
             }
 
             /// The Kronecker product: each entry `x` becomes a block like `right`, in which `y` is `operator(x, y)`.
@@ -166,7 +159,9 @@ macro_rules! methods {
                 right: impl Into<Expr<B, 2>>,
                 operator: Op,
             ) -> Expr<Op::Output, 2> {
-                Expr::from(self).kronecker_product(right.into(), operator)
+                let implied = const { implied_cast::<B>(Op::RIGHT_OPERAND_TYPE) };
+                let function = operator.into_operator().function;
+                Expr::from(self).binary(right.into(), implied, |a, b| Source::Kronecker(a, b, function).into())
             }
 
             /// The reduction of each row. A row with no entries gives no entry. A product is not stored.
@@ -215,8 +210,9 @@ macro_rules! methods {
                 right: impl Into<Expr<B, 2>>,
                 semiring: S,
             ) -> Expr<S::Output, 1> {
+                let implied = const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) };
                 let row: Expr<T, 2> = Expr::from(self).transposed();
-                let product: Expr<S::Output, 2> = row.product(right.into(), semiring);
+                let product: Expr<S::Output, 2> = row.product(right.into(), implied, semiring.into_semiring());
                 product.transposed()
             }
 
@@ -227,7 +223,9 @@ macro_rules! methods {
                 right: impl Into<Expr<B, 1>>,
                 operator: Op,
             ) -> Expr<Op::Output, 2> {
-                Expr::from(self).kronecker_product(right.into().transposed(), operator)
+                let implied = const { implied_cast::<B>(Op::RIGHT_OPERAND_TYPE) };
+                let function = operator.into_operator().function;
+                Expr::from(self).binary(right.into(), implied, |a, b| Source::Kronecker(a, b.transposed(), function).into())
             }
 
             /// The vector whose entry `i` is this one's `indices[i]`. Indices may repeat.
