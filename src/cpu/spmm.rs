@@ -65,7 +65,7 @@ pub(crate) fn times_dense(cpu: Cpu, job: &Spmm, mask: Option<&PullMask>) -> Resu
         (entries < vectors * width && width > 1).then(|| Items::assemble([width], &cuts, || (), widen)).transpose()?;
     let present = Array::new(Type::Bool, widened.map_or(flags, |([places], _)| places));
     let values = iso.unwrap_or_else(|| Values::Each(Array::new(job.semiring.ty(), sums)));
-    Ok(Core::dense(vectors, width, (present, entries), values))
+    Ok(Core::dense(vectors, width, present, entries, values))
 }
 
 struct Worker<'a> {

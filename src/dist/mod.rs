@@ -18,15 +18,23 @@
 //! # Ok::<(), maskmul::Error>(())
 //! ```
 
+// `world` is the only file that calls MPI. On top of it, `partition` chooses a region for each rank and `exchange` moves
+// tiles to those regions, as `parcel`s. The public types are built from these two steps.
+
+mod build;
 mod cores;
+mod edges;
 mod exchange;
 mod graph;
+mod mask;
 mod matrix;
+mod parcel;
 mod partition;
 mod product;
 mod world;
 
 pub use graph::DistGraph;
-pub use matrix::{DistMask, DistMatrix};
+pub use mask::DistMask;
+pub use matrix::DistMatrix;
 pub use product::DistProduct;
 pub use world::World;

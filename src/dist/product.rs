@@ -1,27 +1,65 @@
-//! The product over all ranks. Each gets the rows of A and the columns of B for one tile, and computes that alone.
+//! The product over all ranks. Each rank gets the rows of A and the columns of B for one region, and computes it alone.
+//!
+//! This file only moves tiles. The checks, the typing and the computation are those of an ordinary [`Expr`], which
+//! `DistProduct::expression` makes: over empty placeholders to check the whole product, and over tiles to compute it.
 
 use std::fmt::{self, Debug};
 
-use super::{DistMask, DistMatrix};
-use crate::algebra::{Dynamic, Element, IntoReducer, IntoSemiring, Scalar, Semiring, Type};
+use super::exchange::redistribute;
+use super::matrix::reduce_over_ranks;
+use super::{DistMask, DistMatrix, World, partition};
+use crate::algebra::{Dynamic, Element, ElementOrDynamic, IntoReducer, IntoSemiring, Semiring, Type, implied_cast};
 use crate::storage::{Region, Storage, Tile};
-use crate::{AnyMatrix, Engine, Expr, Layout, Method, Result, burble};
+use crate::{AnyMatrix, Engine, Expr, Layout, Mask, Method, Result, burble};
 
 /// A product of two [`DistMatrix`] that has not been computed yet.
 #[must_use = "nothing is computed until `eval` or `reduce` is called"]
 pub struct DistProduct<'w, T> {
-    operands: [DistMatrix<'w, Dynamic>; 2],
+    a: DistMatrix<'w, Dynamic>,
+    b: DistMatrix<'w, Dynamic>,
     semiring: Semiring<T>,
+    /// The type that must hold the values of B, if that could not be checked when the program was compiled.
+    implied: Option<Type>,
     mask: Option<DistMask<'w>>,
     method: Option<Method>,
     largest: Option<u64>,
 }
 
+/// What one rank computes.
+struct LocalProduct<T> {
+    expression: Expr<T, 2>,
+    /// The rank's region of the whole product.
+    region: Region,
+}
+
 impl<'w, T> DistMatrix<'w, T> {
-    /// As [`Matrix::mxm`](crate::Matrix::mxm).
-    pub fn mxm<B, S: IntoSemiring<T>>(&self, right: &DistMatrix<'w, B>, semiring: S) -> DistProduct<'w, S::Output> {
-        let operands = [self.values().matrix, right.values().matrix];
-        DistProduct { operands, semiring: semiring.into_semiring(), mask: None, method: None, largest: None }
+    /// As [`Matrix::mxm`](crate::Matrix::mxm). A semiring that names no type never narrows the right operand, so this
+    /// does not compile:
+    ///
+    /// ```compile_fail,E0080
+    /// use maskmul::Matrix;
+    /// use maskmul::algebra::{Plus, Times};
+    /// use maskmul::dist::{DistMatrix, World};
+    ///
+    /// let world = World::start().unwrap();
+    /// let three = DistMatrix::from_parts(&world, Matrix::full((1, 1), 3_i32).unwrap(), Plus).unwrap();
+    /// let half = DistMatrix::from_parts(&world, Matrix::full((1, 1), 0.5_f64).unwrap(), Plus).unwrap();
+    /// let _ = three.mxm(&half, (Plus, Times));
+    /// ```
+    pub fn mxm<B: ElementOrDynamic, S: IntoSemiring<T>>(
+        &self,
+        right: &DistMatrix<'w, B>,
+        semiring: S,
+    ) -> DistProduct<'w, S::Output> {
+        DistProduct {
+            a: self.to_dynamic(),
+            b: right.to_dynamic(),
+            semiring: semiring.into_semiring(),
+            implied: const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) },
+            mask: None,
+            method: None,
+            largest: None,
+        }
     }
 }
 
@@ -43,89 +81,135 @@ impl<'w, T> DistProduct<'w, T> {
 
     /// The type of the result's values, or why the product cannot be computed.
     pub fn element_type(&self) -> Result<Type> {
-        let blank = |own: &DistMatrix<'_, Dynamic>| Storage::empty(own.shape, Layout::ByRow, own.element_type());
-        let mask = self.mask.as_ref().map(|mask| blank(&mask.matrix)).transpose()?;
-        self.expression([blank(&self.operands[0])?, blank(&self.operands[1])?], mask).element_type()
+        let mask = match &self.mask {
+            Some(mask) => Some(mask.of_part(placeholder(&mask.matrix)?)),
+            None => None,
+        };
+        self.expression(placeholder(&self.a)?, placeholder(&self.b)?, mask).element_type()
     }
 
     /// Computes the product. Each rank's tile stays where it was made.
     pub fn eval(&self, engine: &Engine) -> Result<DistMatrix<'w, T>> {
-        let (world, shape) = (self.operands[0].world, self.shape());
+        let world = self.world();
         world.together(|| {
-            let (product, region, corner) = self.own_part()?;
-            let own = [0, 1].map(|side| region[side].start - corner[side]..region[side].end - corner[side]);
-            let storage = product.eval(engine)?.storage()?.window(&own)?;
-            let mut tile = Tile { corner: region.map(|range| range.start), storage };
+            let LocalProduct { expression, region } = self.distribute()?;
+            let mut storage = expression.eval(engine)?.storage()?.clone();
+            if self.is_positional() {
+                storage = storage.window(&region)?;
+            }
+            let mut tile = Tile { corner: region.corner(), storage };
             if let Some(count) = self.largest {
-                tile = world.window(&world.strips(shape, &tile)?, &tile, Layout::ByRow)?;
+                // Each rank has kept the largest in its part of a row. Those now meet on one rank, which chooses again.
+                let strips = partition::strips(world, self.shape(), &tile)?;
+                tile = redistribute(world, &tile, &strips, Layout::ByRow)?;
                 tile.storage = AnyMatrix::wrap(tile.storage).largest(count).eval(engine)?.storage()?.clone();
             }
-            Ok(DistMatrix::new(world, shape, tile))
+            Ok(DistMatrix::new(world, self.shape(), tile))
         })
     }
 
-    /// The fold of the product's entries, which are not stored. Every rank gets it.
+    /// Reduces the product's entries by a monoid, without storing them. Every rank gets the result.
     pub fn reduce<Add: IntoReducer<T, Output: Element>>(&self, monoid: Add, engine: &Engine) -> Result<Add::Output> {
-        let (world, monoid) = (self.operands[0].world, monoid.into_reducer());
+        let monoid = monoid.into_reducer();
         if self.largest.is_some() {
             return self.eval(engine)?.reduce(monoid, engine);
         }
-        world.together(|| {
-            let own = self.own_part()?.0.reduce(monoid, engine)?;
-            Ok(world.fold(Scalar::of(own), &monoid.monoid)?.get())
+        self.world().together(|| {
+            let local = self.distribute()?.expression.reduce(monoid, engine)?;
+            reduce_over_ranks(self.world(), local, monoid)
         })
     }
 
+    fn world(&self) -> &'w World {
+        self.a.world
+    }
+
     fn shape(&self) -> (u64, u64) {
-        (self.operands[0].shape.0, self.operands[1].shape.1)
+        (self.a.shape.0, self.b.shape.1)
     }
 
-    fn expression(&self, operands: [Storage; 2], mask: Option<Storage>) -> Expr<T, 2> {
-        let [a, b] = operands.map(AnyMatrix::wrap);
-        let mask = mask.zip(self.mask.as_ref()).map(|(own, mask)| (AnyMatrix::wrap(own).values(), mask.complemented));
-        let product = mask.into_iter().fold(a.mxm(&b, self.semiring), |product, (mask, complemented)| {
-            product.mask(if complemented { !mask } else { mask })
-        });
-        let product = self.method.into_iter().fold(product, Expr::method);
-        self.largest.into_iter().fold(product, |product, count| product.largest(count))
+    /// True if the multiplier reads rows or columns. It must see those of the whole product, so each rank's operands
+    /// and result then have the shape of the whole, and are empty outside its region.
+    fn is_positional(&self) -> bool {
+        self.semiring.semiring.multiply.is_positional()
     }
 
-    /// The expression for this rank's region, that region, and where the expression's first row and column lie.
-    fn own_part(&self) -> Result<(Expr<T, 2>, Region, [u64; 2])> {
-        let (world, multiply, _) = (self.operands[0].world, self.semiring.semiring.multiply, self.element_type()?);
-        let listing = self.mask.as_ref().filter(|mask| !mask.complemented).map(|mask| &mask.matrix.tile);
-        let layouts = [Layout::ByRow, if listing.is_some() { Layout::ByColumn } else { Layout::ByRow }];
-        let [a, b] = [0, 1].map(|side| {
-            let Tile { corner, storage } = &self.operands[side].tile;
-            let is_read = if side == 0 { multiply.reads.x } else { multiply.reads.y };
-            let read = if is_read { storage.core.clone() } else { storage.core.without_values() };
-            Ok::<_, crate::Error>(Tile { corner: *corner, storage: storage.with_core(read).to_layout(layouts[side])? })
-        });
-        let operands = [a?, b?];
-        let regions = world.grid(self.shape(), operands.each_ref(), listing)?;
+    /// This product as an ordinary expression, with other matrices in the place of A, B and the mask.
+    fn expression(&self, a: Storage, b: Storage, mask: Option<Mask>) -> Expr<T, 2> {
+        let a = Expr::from(AnyMatrix::wrap(a));
+        let b = Expr::from(AnyMatrix::wrap(b));
+        let mut product: Expr<T, 2> = a.product(b, self.implied, self.semiring);
+        if let Some(mask) = mask {
+            product = product.mask(mask);
+        }
+        if let Some(method) = self.method {
+            product = product.method(method);
+        }
+        if let Some(count) = self.largest {
+            product = product.largest(count);
+        }
+        product
+    }
+
+    /// Checks the product, gives each rank a region of it, and fetches what this rank needs for its region.
+    fn distribute(&self) -> Result<LocalProduct<T>> {
+        self.element_type()?;
+        let world = self.world();
+        // A mask that lists positions leads to dot products, which read B by column. Saxpy reads it by row.
+        let listing_mask = self.mask.as_ref().and_then(DistMask::listing_tile);
+        let b_layout = if listing_mask.is_some() { Layout::ByColumn } else { Layout::ByRow };
+        let reads = self.semiring.semiring.multiply.reads;
+        let a = ready_to_send(&self.a, reads.x, Layout::ByRow)?;
+        let b = ready_to_send(&self.b, reads.y, b_layout)?;
+
+        let regions = partition::grid(world, self.shape(), &a.tile, &b.tile, listing_mask)?;
         let region = regions[world.rank()].clone();
-        burble::say!("rank {} of {}: rows {:?}, columns {:?}", world.rank(), world.ranks(), region[0], region[1]);
+        burble::say!("rank {} of {}: rows {:?}, columns {:?}", world.rank(), world.ranks(), region.rows, region.cols);
 
-        // A positional multiplier must see the rows and columns of the whole.
-        let in_place = multiply.is_positional();
-        let fetch = |wanted: &[Region], own: &Tile, shape, layout| {
-            let tile = world.window(wanted, own, layout)?;
-            if in_place { Storage::stitched(shape, layout, own.storage.ty(), vec![tile]) } else { Ok(tile.storage) }
+        let inner = 0..self.a.shape.1;
+        let mut rows_of_a = Vec::new();
+        let mut cols_of_b = Vec::new();
+        for Region { rows, cols } in &regions {
+            rows_of_a.push(Region { rows: rows.clone(), cols: inner.clone() });
+            cols_of_b.push(Region { rows: inner.clone(), cols: cols.clone() });
+        }
+        let a = self.fetch(&a, &rows_of_a, Layout::ByRow)?;
+        let b = self.fetch(&b, &cols_of_b, b_layout)?;
+        let mask = match &self.mask {
+            Some(mask) => Some(mask.of_part(self.fetch(&mask.matrix, &regions, Layout::ByRow)?)),
+            None => None,
         };
-        let operand = |side: usize| {
-            let (shape, mut wanted) = (self.operands[side].shape, regions.clone());
-            wanted.iter_mut().for_each(|region| region[1 - side] = 0..self.operands[0].shape.1);
-            fetch(&wanted, &operands[side], shape, layouts[side])
-        };
-        let (a, b) = (operand(0)?, operand(1)?);
-        let mask = self.mask.as_ref().map(|mask| fetch(&regions, &mask.matrix.tile, self.shape(), Layout::ByRow));
-        let corner = if in_place { [0, 0] } else { [region[0].start, region[1].start] };
-        Ok((self.expression([a, b], mask.transpose()?), region, corner))
+        Ok(LocalProduct { expression: self.expression(a, b, mask), region })
     }
+
+    /// This rank's region of an operand or of the mask. `regions` has one for each rank.
+    fn fetch(&self, matrix: &DistMatrix<'w, Dynamic>, regions: &[Region], layout: Layout) -> Result<Storage> {
+        let tile = redistribute(self.world(), &matrix.tile, regions, layout)?;
+        if self.is_positional() {
+            return Storage::stitched(matrix.shape, layout, matrix.element_type(), vec![tile]);
+        }
+        Ok(tile.storage)
+    }
+}
+
+/// A matrix with the shape and type of a distributed one, and no entries.
+fn placeholder(matrix: &DistMatrix<'_, Dynamic>) -> Result<Storage> {
+    Storage::empty(matrix.shape, Layout::ByRow, matrix.element_type())
+}
+
+/// An operand in a layout, and without its values unless they are read.
+fn ready_to_send<'w>(
+    operand: &DistMatrix<'w, Dynamic>,
+    is_read: bool,
+    layout: Layout,
+) -> Result<DistMatrix<'w, Dynamic>> {
+    let operand = if is_read { operand.clone() } else { operand.without_values() };
+    Ok(operand.with_local(operand.tile.storage.to_layout(layout)?))
 }
 
 impl<T> Debug for DistProduct<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "DistProduct({}, {}x{})", self.semiring.semiring, self.shape().0, self.shape().1)
+        let (rows, cols) = self.shape();
+        write!(f, "DistProduct({}, {rows}x{cols})", self.semiring.semiring)
     }
 }

@@ -70,12 +70,12 @@ impl Context<'_> {
 
     /// The entries within a region, numbered from its corner. A dense matrix's may come compressed.
     pub(super) fn window(self, matrix: &Storage, region: &Region) -> Result<Storage> {
-        let is_whole = *region == crate::storage::whole(matrix.shape());
+        let is_whole = *region == Region::whole(matrix.shape());
         let has_no_arrays = matrix.core.arrays().next().is_none();
         if is_whole || has_no_arrays || matrix.core.nnz() == 0 {
             return matrix.window(region);
         }
-        let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
+        let (majors, minors) = matrix.layout.order(&region.rows, &region.cols);
         let (major, vectors) = matrix.major.window(majors);
         let (minor, indices) = matrix.minor.window(minors);
         if vectors.is_empty() || indices.is_empty() {

@@ -40,7 +40,7 @@ impl<T, const AXES: usize> Expr<T, AXES> {
         self.then(Step::Top(layout, top))
     }
 
-    fn product<B, U, const RIGHT: usize, const OUT: usize>(
+    pub(crate) fn product<B, U, const RIGHT: usize, const OUT: usize>(
         self,
         right: Expr<B, RIGHT>,
         implied: Option<Type>,

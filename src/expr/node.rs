@@ -8,7 +8,7 @@ use super::signature::Signature;
 use super::{Operation, Source, Step};
 use crate::Result;
 use crate::matrix::Mask;
-use crate::storage::{Storage, Stored};
+use crate::storage::Stored;
 
 /// Clones are the same node.
 #[derive(Clone)]
@@ -62,7 +62,7 @@ impl Node {
 
     pub(super) fn transposed(self) -> Self {
         match self.operation() {
-            Operation::Stored(stored) => Self::stored(stored.view(Storage::transposed)),
+            Operation::Stored(stored) => Self::stored(stored.transposed()),
             Operation::Source(Source::Transpose(inner)) => inner.clone(),
             _ => Source::Transpose(self).into(),
         }

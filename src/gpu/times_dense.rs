@@ -81,7 +81,7 @@ pub(crate) fn times_dense(device: &Device, job: &Spmm, mask: Option<&PullMask>) 
         let kernel =
             module.kernel(c"pull", &[&common[..], &[count.address(), address(mask)?, complemented.into()]].concat());
         device.run(kernel.threads(vectors * lanes.entries).step("pull", entries, "entries"))?;
-        return Ok(Core::dense(vectors, 1, (flags, device.read::<u64>(&count, 0, 1)?[0] as usize), sums));
+        return Ok(Core::dense(vectors, 1, flags, device.read::<u64>(&count, 0, 1)?[0] as usize, sums));
     }
 
     let (lanes, tiles) = (Lanes::of(job, computed), (entries + vectors).div_ceil(BLOCK * 4 * quads(&arithmetic) - 4));
@@ -104,7 +104,7 @@ pub(crate) fn times_dense(device: &Device, job: &Spmm, mask: Option<&PullMask>) 
     device.run(kernel(c"add_carries").blocks(blocks).step("carries", tiles, "tiles"))?;
     let filled = device.read::<u64>(&count, 0, 1)?[0] as usize;
     let present = if filled == vectors || width == 1 { flags } else { widened(device, &module, &flags, width)? };
-    Ok(Core::dense(vectors, width, (present, filled * width), sums))
+    Ok(Core::dense(vectors, width, present, filled * width, sums))
 }
 
 /// Each flag, `width` times.

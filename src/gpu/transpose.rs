@@ -95,7 +95,7 @@ fn sort(positions: &Positions<'_>, entries: Unsorted<'_>, bits: u32) -> Result<E
 /// The core whose vectors run the other way. It must have entries.
 pub(crate) fn transpose(device: &Device, core: &Core) -> Result<Core> {
     let Some(pattern) = core.pattern() else {
-        return core.turned(|array| transpose_dense(device, array, core.vectors, core.width));
+        return core.transposed_dense_with(|array| transpose_dense(device, array, core.vectors, core.width));
     };
     let offset = pattern.offsets.ty();
     let (positions, module) = (Positions::new(device, offset)?, device.module(source(offset, &core.values))?);

@@ -68,6 +68,6 @@ pub(crate) fn scatter(device: &Device, target: &mut Core, source: &Compressed, r
     device.run(kernel.blocks(tile_blocks(entries)).step("scatter", entries, "entries"))?;
     let entries = target.nnz() + device.read::<u64>(&added, 0, 1)?[0] as usize;
     (target.structure, target.values) =
-        (present.map_or(Structure::Full, |present| Structure::Bitmap { present, entries }), values);
+        (present.map_or(Structure::Full, |present| Structure::Bitmap { present, nnz: entries }), values);
     Ok(())
 }

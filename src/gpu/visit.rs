@@ -83,7 +83,7 @@ pub(crate) fn visit(device: &Device, job: &Ewise<'_>) -> Result<Core> {
             Ok(compact::kept(&positions, &listed, marks.device(device)?)?.into())
         }
         (Some(marks), _, Some(count)) => {
-            Ok(Core::dense(own.vectors, own.width, (marks, device.read::<u64>(&count, 0, 1)?[0] as usize), values))
+            Ok(Core::dense(own.vectors, own.width, marks, device.read::<u64>(&count, 0, 1)?[0] as usize, values))
         }
         _ => Ok(own.with_values(values)),
     }

@@ -198,6 +198,6 @@ impl Collected {
 impl<I: Index> Positions<I> {
     fn build(self, shape: (u64, u64), values: Values, duplicates: Function) -> Result<Storage> {
         let layout = if self.cols.is_sorted() && !self.rows.is_sorted() { Layout::ByColumn } else { Layout::ByRow };
-        Storage::build(shape, layout, [Cow::Owned(self.rows), Cow::Owned(self.cols)], values, Some(duplicates))
+        Storage::build(shape, layout, Cow::Owned(self.rows), Cow::Owned(self.cols), values, Some(duplicates))
     }
 }

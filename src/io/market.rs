@@ -7,7 +7,7 @@ use super::market_header::{self, Header, Symmetry};
 use super::market_lines;
 use super::text::Text;
 use crate::algebra::{Dynamic, OffDiag, Operator, Unary};
-use crate::storage::{Array, Storage};
+use crate::storage::{Array, CompressedArrays, Storage};
 use crate::{AnyMatrix, Engine, Layout, Result, host};
 
 /// An entry takes at least a digit and a line end.
@@ -105,5 +105,6 @@ fn array_storage(header: &Header, listed: Array) -> Result<Storage> {
         column.copy_from_slice(&listed[start..][..column.len()]);
     })?;
     let offsets = offsets.into_iter().map(|offset| offset as u64).collect();
-    Storage::from_compressed(header.shape, Layout::ByColumn, (offsets, &rows, values), 0, None)
+    let arrays = CompressedArrays { offsets, indices: &rows, values, first_entry: 0 };
+    Storage::from_compressed(header.shape, Layout::ByColumn, arrays, None)
 }

@@ -26,7 +26,7 @@ struct Entries<'a> {
 pub(super) fn write(matrix: &AnyMatrix, out: &mut (dyn Write + Send)) -> Result<()> {
     let is_array = matrix.format() == Format::Full;
     let storage = matrix.storage()?;
-    let storage = if is_array { storage.to_layout(Layout::ByColumn)? } else { storage.to_compressed()? };
+    let storage = if is_array { storage.to_layout(Layout::ByColumn)? } else { storage.to_compressed()?.into() };
     let pattern = storage.core.pattern().map(|pattern| pattern.host()).transpose()?;
     let entries = Entries { storage: &storage, pattern, values: storage.core.values.host()? };
     let lines: fn(&Entries<'_>, Range<usize>) -> Vec<u8> = with_type!(matrix.element_type(), T => lines::<T>);

@@ -127,11 +127,11 @@ pub(super) fn read_matrix(source: impl Read, max_bytes: u64, share: Share) -> Re
     let array = Npy::open(source, max_bytes)?;
     let shape = matrix_shape(&array.shape)?;
     let layout = array.layout;
-    let read_region = |[rows, cols]: Region| {
+    let read_region = |region: Region| {
         // A share is whole vectors, so its items are consecutive. A shape that overflows is refused by `items`.
-        let (vectors, indices) = layout.order(&rows, &cols);
+        let (vectors, indices) = layout.order(&region.rows, &region.cols);
         let kept = vectors.start.saturating_mul(indices.end)..vectors.end.saturating_mul(indices.end);
-        Storage::from_dense((rows.end - rows.start, cols.end - cols.start), layout, array.items(kept)?)
+        Storage::from_dense(region.shape(), layout, array.items(kept)?)
     };
     share.of_vectors(shape, layout, read_region).map(AnyMatrix::wrap)
 }

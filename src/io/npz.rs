@@ -10,7 +10,7 @@ use super::input::MatrixFile;
 use super::npy::{Npy, matrix_shape};
 use super::{Share, bad_content, ensure_content};
 use crate::algebra::{Dynamic, Operator, Type};
-use crate::storage::{Array, Storage, Values, ensure_offsets};
+use crate::storage::{Array, CompressedArrays, Storage, Values, ensure_offsets};
 use crate::{AnyMatrix, Error, Layout, Result, host};
 
 /// The name of an array that we add to the archive of a full matrix, and that SciPy passes over. It keeps a dense array
@@ -80,7 +80,7 @@ impl<R: Read + Seek> Archive<R> {
             cols = self.indices("col", kept)?;
         }
         let layout = if is_vector { Layout::ByColumn } else { Layout::ByRow };
-        Storage::build(shape, layout, [rows, cols], Values::of(values)?, Some(combine.function))
+        Storage::build(shape, layout, rows, cols, Values::of(values)?, Some(combine.function))
     }
 
     fn compressed(&mut self, shape: (u64, u64), layout: Layout) -> Result<Storage> {
@@ -99,10 +99,12 @@ impl<R: Read + Seek> Archive<R> {
         let combine = Some(combine.function);
         // SciPy's usual index type needs no copy.
         if indices.ty() == Type::I32 {
-            Storage::from_compressed(shape, layout, (offsets, indices.host::<i32>()?, values), kept.start, combine)
+            let arrays = CompressedArrays { offsets, indices: indices.host::<i32>()?, values, first_entry: kept.start };
+            Storage::from_compressed(shape, layout, arrays, combine)
         } else {
             let indices = indices.cast(Type::I64)?;
-            Storage::from_compressed(shape, layout, (offsets, indices.host::<i64>()?, values), kept.start, combine)
+            let arrays = CompressedArrays { offsets, indices: indices.host::<i64>()?, values, first_entry: kept.start };
+            Storage::from_compressed(shape, layout, arrays, combine)
         }
     }
 

@@ -28,7 +28,7 @@ fn write_members<W: Write + Seek>(matrix: &AnyMatrix, zip: &mut ZipWriter<W>) ->
     let (rows, cols) = matrix.shape();
     let nnz = matrix.entries();
     let Storage { layout, major, minor, core } = &matrix.storage()?.to_compressed()?;
-    let pattern = core.pattern().expect("it was compressed").host()?;
+    let pattern = core.pattern.host()?;
     let values = core.values.host()?;
     let index_type = if rows.max(cols).max(nnz) <= i32::MAX as u64 { Type::I32 } else { Type::I64 };
 

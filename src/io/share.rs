@@ -56,7 +56,8 @@ impl Share {
     ) -> Result<Storage> {
         let (major, minor) = layout.order(shape.0, shape.1);
         let (rows, cols) = layout.order(self.of(major), 0..minor);
-        let tile = Tile { corner: [rows.start, cols.start], storage: read([rows, cols])? };
+        let region = Region { rows, cols };
+        let tile = Tile { corner: region.corner(), storage: read(region)? };
         if self == Self::WHOLE {
             Ok(tile.storage)
         } else {

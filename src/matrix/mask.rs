@@ -4,7 +4,7 @@ use std::fmt::{self, Debug};
 use std::ops::Not;
 
 use crate::matrix::Tensor;
-use crate::storage::{Storage, Stored};
+use crate::storage::Stored;
 
 /// The positions at which a result may have entries. `!mask` allows all the others.
 #[derive(Clone)]
@@ -29,7 +29,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
 impl Mask {
     /// The mask for the transpose of what this one masks.
     pub(crate) fn transposed(&self) -> Self {
-        Self { stored: self.stored.view(Storage::transposed), complemented: self.complemented }
+        Self { stored: self.stored.transposed(), complemented: self.complemented }
     }
 }
 
@@ -43,6 +43,7 @@ impl Not for Mask {
 
 impl Debug for Mask {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}Mask({})", if self.complemented { "!" } else { "" }, self.stored)
+        let not = if self.complemented { "!" } else { "" };
+        write!(f, "{not}Mask({})", self.stored)
     }
 }

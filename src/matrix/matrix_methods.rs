@@ -1,9 +1,9 @@
 //! Building and reading a matrix.
 
-use crate::algebra::{Element, Function, IntoOperator, Scalar};
+use crate::algebra::{Element, IntoOperator, Scalar};
 use crate::error::ensure;
 use crate::matrix::{Matrix, Vector};
-use crate::storage::{Array, Coordinates, Layout, Storage, Stored, Values};
+use crate::storage::{Array, CompressedArrays, Coordinates, Layout, Storage, Stored, Values};
 use crate::{Error, Result, host};
 
 impl<T> Matrix<T> {
@@ -19,7 +19,7 @@ impl<T> Matrix<T> {
 
     /// The transpose, which shares this matrix's data.
     pub fn t(&self) -> Self {
-        Self::wrap(self.stored.view(Storage::transposed))
+        Self::wrap(self.stored.transposed())
     }
 
     /// The same matrix in another layout, made on the host. One that is not dense becomes sparse or hypersparse, as
@@ -28,8 +28,9 @@ impl<T> Matrix<T> {
         self.storage()?.to_layout(layout).map(Self::wrap)
     }
 
-    /// The same square matrix, on the promise that it equals its transpose. It then serves as its own other layout, as
-    /// after [`with_both_layouts`](Self::with_both_layouts) but at no cost. If it is not symmetric, products are wrong.
+    /// The same square matrix, on the promise that it equals its transpose. It then serves as its own cached transpose,
+    /// as after [`with_both_layouts`](Self::with_both_layouts) but at no cost. If it is not symmetric, products are
+    /// wrong.
     pub fn assume_symmetric(&self) -> Result<Self> {
         let (rows, cols) = self.shape();
         ensure!(rows == cols, Dimension, "a symmetric matrix is square, and this one is {rows}x{cols}");
@@ -63,7 +64,7 @@ impl<T: Element> Matrix<T> {
         Coordinates::from_iter(triples).build(shape, Layout::ByRow, None).map(Self::wrap)
     }
 
-    /// As [`from_triples`](Self::from_triples), with entries at one position folded from left to right.
+    /// As [`from_triples`](Self::from_triples), with entries at one position combined from left to right.
     pub fn from_triples_with(
         shape: (u64, u64),
         triples: impl IntoIterator<Item = (u64, u64, T)>,
@@ -80,10 +81,9 @@ impl<T: Element> Matrix<T> {
         values: &[T],
         duplicates: impl IntoOperator<T, Output = T>,
     ) -> Result<Self> {
-        let (duplicates, lengths): (Function, _) =
-            (duplicates.into_operator().function, [rows, cols].map(<[u64]>::len));
+        let duplicates = duplicates.into_operator().function;
         ensure!(
-            lengths == [values.len(); 2],
+            rows.len() == values.len() && cols.len() == values.len(),
             Dimension,
             "there are {} rows, {} columns and {} values",
             rows.len(),
@@ -91,7 +91,7 @@ impl<T: Element> Matrix<T> {
             values.len()
         );
         let values = Values::of(Array::from(host::tabulate(values.len(), |entry| values[entry])?))?;
-        Storage::build(shape, Layout::ByRow, [rows, cols], values, Some(duplicates)).map(Self::wrap)
+        Storage::build(shape, Layout::ByRow, rows, cols, values, Some(duplicates)).map(Self::wrap)
     }
 
     /// A matrix from CSR or CSC arrays, which are checked. Indices need not be sorted, but must not repeat.
@@ -102,11 +102,15 @@ impl<T: Element> Matrix<T> {
         indices: &[Index],
         values: Vec<T>,
     ) -> Result<Self> {
-        let widen = |(k, &offset): (usize, &Offset)| {
-            offset.try_into().map_err(|_| Error::Malformed(format!("offset {k} is negative")))
-        };
-        let offsets = offsets.iter().enumerate().map(widen).collect::<Result<_>>()?;
-        Storage::from_compressed(shape, layout, (offsets, indices, values.into()), 0, None).map(Self::wrap)
+        let mut wide_offsets = Vec::with_capacity(offsets.len());
+        for (k, &offset) in offsets.iter().enumerate() {
+            match offset.try_into() {
+                Ok(offset) => wide_offsets.push(offset),
+                Err(_) => return Err(Error::Malformed(format!("offset {k} is negative"))),
+            }
+        }
+        let arrays = CompressedArrays { offsets: wide_offsets, indices, values: values.into(), first_entry: 0 };
+        Storage::from_compressed(shape, layout, arrays, None).map(Self::wrap)
     }
 
     /// A full matrix from its values, row after row or column after column.
@@ -116,11 +120,11 @@ impl<T: Element> Matrix<T> {
 
     /// The entry at a position, if there is one.
     pub fn get(&self, row: u64, col: u64) -> Result<Option<T>> {
-        Ok(self.stored.get(row, col)?.map(|value| value.get()))
+        self.entry(row, col)
     }
 
-    /// Sets an entry, and returns the old one. Changes to a sparse matrix are collected, and taken in together when
-    /// it is next used as a whole.
+    /// Sets an entry, and returns the old one. Edits to a sparse matrix are left pending, and are merged together
+    /// when it is next used as a whole.
     pub fn set(&mut self, row: u64, col: u64, value: T) -> Result<Option<T>> {
         self.put(row, col, Some(value))
     }

@@ -1,11 +1,11 @@
 //! Conversion from and to sprs.
 
-use ::sprs::{CompressedStorage, CsMat, CsMatI, SpIndex};
+use ::sprs::{CsMat, CsMatI, SpIndex};
 
 use crate::algebra::Element;
 use crate::matrix::Matrix;
 use crate::storage::{Format, Layout};
-use crate::{Error, Result};
+use crate::{Error, Result, host};
 
 impl<T: Element, Index: SpIndex, Offset: SpIndex> TryFrom<&CsMatI<T, Index, Offset>> for Matrix<T> {
     type Error = Error;
@@ -14,13 +14,8 @@ impl<T: Element, Index: SpIndex, Offset: SpIndex> TryFrom<&CsMatI<T, Index, Offs
         let layout = if matrix.is_csr() { Layout::ByRow } else { Layout::ByColumn };
         let offsets: Vec<usize> = matrix.proper_indptr().iter().map(|offset| offset.index()).collect();
         let indices: Vec<usize> = matrix.indices().iter().map(|index| index.index()).collect();
-        Self::from_compressed(
-            (matrix.rows() as u64, matrix.cols() as u64),
-            layout,
-            &offsets,
-            &indices,
-            matrix.data().to_vec(),
-        )
+        let shape = (matrix.rows() as u64, matrix.cols() as u64);
+        Self::from_compressed(shape, layout, &offsets, &indices, matrix.data().to_vec())
     }
 }
 
@@ -28,22 +23,27 @@ impl<T: Element> TryFrom<&Matrix<T>> for CsMat<T> {
     type Error = Error;
 
     fn try_from(matrix: &Matrix<T>) -> Result<Self> {
-        let (sparse, (rows, cols)) = (matrix.to_format(Format::Sparse)?, matrix.shape());
+        let sparse = matrix.to_format(Format::Sparse)?;
         let layout = sparse.layout();
-        let mut offsets = crate::host::zeroed::<usize>(sparse.storage()?.core.vectors + 1)?;
-        let (mut indices, mut values) = (Vec::new(), Vec::new());
+        let vectors = sparse.storage()?.core.vectors;
+        let mut offsets = host::zeroed::<usize>(vectors + 1)?;
+        let mut indices = Vec::new();
+        let mut values = Vec::new();
         for (row, col, value) in sparse.iter()? {
             let (vector, index) = layout.order(row, col);
             offsets[vector as usize + 1] += 1;
             indices.push(index as usize);
             values.push(value);
         }
-        (1..offsets.len()).for_each(|vector| offsets[vector] += offsets[vector - 1]);
-        let shape = (rows as usize, cols as usize);
-        match layout.order(CompressedStorage::CSR, CompressedStorage::CSC).0 {
-            CompressedStorage::CSR => Self::try_new(shape, offsets, indices, values),
-            CompressedStorage::CSC => Self::try_new_csc(shape, offsets, indices, values),
+        for vector in 0..vectors {
+            offsets[vector + 1] += offsets[vector];
         }
-        .map_err(|(.., cause)| Error::Malformed(format!("sprs refused the matrix: {cause}")))
+        let (rows, cols) = matrix.shape();
+        let shape = (rows as usize, cols as usize);
+        let converted = match layout {
+            Layout::ByRow => Self::try_new(shape, offsets, indices, values),
+            Layout::ByColumn => Self::try_new_csc(shape, offsets, indices, values),
+        };
+        converted.map_err(|(.., cause)| Error::Malformed(format!("sprs refused the matrix: {cause}")))
     }
 }

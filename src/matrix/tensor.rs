@@ -40,6 +40,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
         Self { stored: stored.into(), element: PhantomData }
     }
 
+    /// The storage, with any pending edits merged into it.
     pub(crate) fn storage(&self) -> Result<&Storage> {
         self.stored.storage()
     }
@@ -61,7 +62,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
 
     /// Whether one stored value serves every entry.
     pub fn is_iso(&self) -> bool {
-        self.storage().is_ok_and(|storage| storage.core.values.each().is_none())
+        self.storage().is_ok_and(|storage| storage.core.values.iso().is_some())
     }
 
     /// Whether the GPU holds any of the data.
@@ -71,13 +72,13 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
 
     /// The same positions, all with `value`. It shares this one's structure.
     pub fn filled<U: Element>(&self, value: U) -> Tensor<U, AXES> {
-        Tensor::wrap(self.stored.view(|storage| storage.with_values(Values::Iso(Scalar::of(value)))))
+        Tensor::wrap(self.stored.filled(Scalar::of(value)))
     }
 
     /// Every value converted as by [`Numeric::cast`](crate::algebra::Numeric::cast), on the host. To its own type,
     /// nothing is copied.
     pub fn cast<U: Element>(&self) -> Result<Tensor<U, AXES>> {
-        self.cast_to(U::TYPE).map(|cast| Tensor::wrap(cast.stored))
+        Ok(Tensor::wrap(self.cast_to(U::TYPE)?.stored))
     }
 
     /// As [`cast`](Self::cast), to a type that is known only at run time.
@@ -87,7 +88,8 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
             return Ok(Tensor::wrap(self.stored.clone()));
         }
         let storage = self.storage()?;
-        Ok(Tensor::wrap(storage.with_values(storage.core.values.cast(ty, |array| array.cast(ty))?)))
+        let values = storage.core.values.cast(ty, |array| array.cast(ty))?;
+        Ok(Tensor::wrap(storage.with_values(values)))
     }
 
     /// The same entries in another format. [`Format::Full`] needs an entry at every position.
@@ -105,9 +107,13 @@ impl<T: Element, const AXES: usize> Tensor<T, AXES> {
             Values::Iso(_) if self.entries() == 0 => Values::Iso(Scalar::zero(U::TYPE)),
             Values::Iso(value) => Values::Iso(Scalar::of(change(value.get()))),
             Values::Each(array) => {
-                let (values, present) = (host::typed::<T::Pod>(array.bytes()?), storage.core.host_present()?);
-                let is_entry = |position: usize| present.is_none_or(|present| present[position].is_set());
-                let changed = |k: usize| if is_entry(k) { change(T::from_pod(values[k])) } else { U::zeroed() };
+                let values = host::typed::<T::Pod>(array.bytes()?);
+                let present = storage.core.host_present()?;
+                // The closure never sees what a bitmap holds where it has no entry.
+                let changed = |place: usize| match present {
+                    Some(present) if !present[place].is_set() => U::zeroed(),
+                    _ => change(T::from_pod(values[place])),
+                };
                 Values::Each(host::tabulate(values.len(), changed)?.into())
             }
         };
@@ -118,12 +124,19 @@ impl<T: Element, const AXES: usize> Tensor<T, AXES> {
     pub(super) fn triples(&self) -> Result<impl Iterator<Item = (u64, u64, T)> + '_> {
         let storage = self.storage()?;
         let values = storage.core.values.host()?;
-        let (step, values) = (values.step(), host::typed::<T::Pod>(values.bytes));
-        Ok(storage.positions()?.map(move |(row, col, position)| (row, col, T::from_pod(values[position * step]))))
+        let step = values.step();
+        let values = host::typed::<T::Pod>(values.bytes);
+        Ok(storage.positions()?.map(move |(row, col, place)| (row, col, T::from_pod(values[place * step]))))
     }
 
+    pub(super) fn entry(&self, row: u64, col: u64) -> Result<Option<T>> {
+        Ok(self.stored.get(row, col)?.map(|value| value.get()))
+    }
+
+    /// Sets an entry, or with no value removes it, and returns the old one.
     pub(super) fn put(&mut self, row: u64, col: u64, value: Option<T>) -> Result<Option<T>> {
-        Ok(self.stored.put(row, col, value.map(Scalar::of))?.map(|old| old.get()))
+        let old = self.stored.put(row, col, value.map(Scalar::of))?;
+        Ok(old.map(|old| old.get()))
     }
 }
 
@@ -141,6 +154,7 @@ impl<T, const AXES: usize> Clone for Tensor<T, AXES> {
 
 impl<T, const AXES: usize> Debug for Tensor<T, AXES> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}<{}>({})", ["Vector", "Matrix"][AXES - 1], self.element_type(), self.stored)
+        let name = if AXES == 1 { "Vector" } else { "Matrix" };
+        write!(f, "{name}<{}>({})", self.element_type(), self.stored)
     }
 }

@@ -8,7 +8,7 @@ use crate::{Result, host};
 impl<T> Vector<T> {
     /// The number of indices, with an entry or without.
     pub fn size(&self) -> u64 {
-        self.stored.base().shape().0
+        self.stored.base().row_axis().len
     }
 
     /// The matrix of one column, which shares this vector's data. Its transpose is the row.
@@ -38,7 +38,7 @@ impl<T: Element> Vector<T> {
         Self::build(size, pairs, None)
     }
 
-    /// As [`from_pairs`](Self::from_pairs), with entries at one index folded from left to right.
+    /// As [`from_pairs`](Self::from_pairs), with entries at one index combined from left to right.
     pub fn from_pairs_with(
         size: u64,
         pairs: impl IntoIterator<Item = (u64, T)>,
@@ -54,7 +54,7 @@ impl<T: Element> Vector<T> {
 
     /// The entry at an index, if there is one.
     pub fn get(&self, index: u64) -> Result<Option<T>> {
-        Ok(self.stored.get(index, 0)?.map(|value| value.get()))
+        self.entry(index, 0)
     }
 
     /// As [`Matrix::set`].

@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display};
 
+use super::Point;
 use crate::Result;
 use crate::matrix::Mask;
-use crate::storage::{Core, Layout, Storage, Stored};
+use crate::storage::{Core, Layout, Position, Storage, Stored};
 
 /// Entries that are looked at to estimate the terms of a product, and the length of its dot products.
 const TERM_SAMPLES: usize = 128;
@@ -177,8 +178,8 @@ pub(super) fn sample_dot_length(a: &Factor, b: &Factor, mask: &Storage) -> Resul
         return Ok(None);
     }
     let mut mean = 0.0;
-    for point in mask.sample(LENGTH_SAMPLES.min(mask.core.nnz() / 64 + 1), 1.0)? {
-        let [row, col] = point.at;
+    for point in Point::sample(mask, LENGTH_SAMPLES.min(mask.core.nnz() / 64 + 1), 1.0)? {
+        let Position { row, col } = point.at;
         mean += point.cost * a.vector_length(Layout::ByRow, row)?.min(b.vector_length(Layout::ByColumn, col)?);
     }
     Ok(Some(mean))

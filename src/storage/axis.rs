@@ -1,5 +1,6 @@
-//! One dimension of a matrix, and the 32-bit slots that stand for its indices.
+//! One dimension of a matrix, and the 32-bit local indices that stand for its rows or columns.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::slice::ParallelSliceMut;
@@ -10,24 +11,46 @@ use crate::{Result, host};
 
 /// The largest dimension.
 pub const MAX_DIMENSION: u64 = 1 << 60;
-/// The most slots on an axis. The few values above are sentinels in the kernels.
+/// The limit on the number of an axis's local indices. The few values above it are sentinels in the kernels.
 pub(crate) const MAX_LOCAL_INDICES: u64 = (1 << 32) - 16;
-/// Stands for "no such slot".
+/// Stands in for the local index of a row or column that is not in the hyperlist.
 pub(crate) const NO_LOCAL_INDEX: u32 = u32::MAX;
 
-/// Either every index is its own slot, or `hyperlist` lists in ascending order the indices that have one.
+/// The rows or the columns of a matrix. An index into `0..len` is called global.
 #[derive(Clone)]
 pub(crate) struct Axis {
     pub(crate) len: u64,
+    /// The global index of each local index, in ascending order. Without it, local and global indices are equal.
     pub(crate) hyperlist: Option<Arc<Vec<u64>>>,
 }
 
+/// A numbering of the indices of two axes that keeps their order, and gives an index that both have one number.
+pub(crate) struct CommonNumbering {
+    /// Every number is below this. Some may be unused.
+    pub(crate) width: usize,
+    /// The number of each local index of the left axis, or `None` if its local indices are those numbers.
+    pub(crate) left_table: Option<Array>,
+    /// The same for the right axis.
+    pub(crate) right_table: Option<Array>,
+}
+
+/// Where an index of one axis falls in another.
+struct Search {
+    /// Its local index in the first axis.
+    local: usize,
+    /// How many local indices of the other axis stand for a lower index.
+    rank: usize,
+    /// True if the other axis has it too, in which case `rank` is its local index there.
+    is_found: bool,
+}
+
 impl Axis {
+    /// An axis with no hyperlist.
     pub(crate) fn plain(len: u64) -> Self {
         Self { len, hyperlist: None }
     }
 
-    /// The axis with a slot for each distinct one of `indices`.
+    /// The axis whose hyperlist has `indices`, which may be in any order and may repeat.
     pub(crate) fn with_hyperlist(len: u64, mut indices: Vec<u64>) -> Result<Self> {
         if indices.len() > host::GRAIN {
             indices.par_sort_unstable()
@@ -44,99 +67,154 @@ impl Axis {
         Ok(Self { len, hyperlist: Some(Arc::new(indices)) })
     }
 
+    /// The number of local indices.
     pub(crate) fn local_len(&self) -> usize {
-        self.hyperlist.as_ref().map_or(self.len as usize, |hyperlist| hyperlist.len())
+        match &self.hyperlist {
+            Some(hyperlist) => hyperlist.len(),
+            None => self.len as usize,
+        }
     }
 
     #[inline]
-    pub(crate) fn global_index(&self, slot: usize) -> u64 {
-        self.hyperlist.as_ref().map_or(slot as u64, |hyperlist| hyperlist[slot])
+    pub(crate) fn global_index(&self, local: usize) -> u64 {
+        match &self.hyperlist {
+            Some(hyperlist) => hyperlist[local],
+            None => local as u64,
+        }
     }
 
-    /// The slot of an index below `len`, or [`NO_LOCAL_INDEX`].
+    /// As [`Self::global_index`], and `len` for the local index one past the last.
     #[inline]
-    pub(crate) fn local_index(&self, index: u64) -> u32 {
-        self.hyperlist.as_ref().map_or(index as u32, |hyperlist| {
-            hyperlist.binary_search(&index).map_or(NO_LOCAL_INDEX, |slot| slot as u32)
-        })
+    pub(super) fn global_index_or_end(&self, local: usize) -> u64 {
+        if local < self.local_len() { self.global_index(local) } else { self.len }
     }
 
-    /// For each slot here, the slot of the same index in `other`; `None` if the two axes number alike.
+    /// The local index of a global index below `len`, or [`NO_LOCAL_INDEX`].
+    #[inline]
+    pub(crate) fn local_index(&self, global: u64) -> u32 {
+        let Some(hyperlist) = &self.hyperlist else { return global as u32 };
+        match hyperlist.binary_search(&global) {
+            Ok(local) => local as u32,
+            Err(_) => NO_LOCAL_INDEX,
+        }
+    }
+
+    /// How many local indices stand for a global index below this one.
+    pub(crate) fn local_indices_below(&self, global: u64) -> usize {
+        match &self.hyperlist {
+            Some(hyperlist) => hyperlist.partition_point(|&listed| listed < global),
+            None => global as usize,
+        }
+    }
+
+    /// The axis of a range of global indices, numbered from its start, and the local indices that the range has here.
+    pub(crate) fn window(&self, range: &Range<u64>) -> (Self, Range<usize>) {
+        let locals = self.local_indices_below(range.start)..self.local_indices_below(range.end);
+        let mut window = Self::plain(range.end - range.start);
+        if let Some(hyperlist) = &self.hyperlist {
+            let shifted = hyperlist[locals.clone()].iter().map(|global| global - range.start);
+            window.hyperlist = Some(Arc::new(shifted.collect()));
+        }
+        (window, locals)
+    }
+
+    /// An axis of `len` with a local index for each one of some shorter axes. Each of those comes with the global
+    /// index at which it begins.
+    pub(crate) fn covering<'a>(len: u64, parts: impl Iterator<Item = (u64, &'a Self)> + Clone) -> Result<Self> {
+        let in_use = parts.clone().map(|(_, part)| part.local_len()).sum();
+        if !Self::needs_hyperlist(len, in_use) {
+            return Ok(Self::plain(len));
+        }
+        let mut indices = Vec::with_capacity(in_use);
+        for (first, part) in parts {
+            indices.extend((0..part.local_len()).map(|local| first + part.global_index(local)));
+        }
+        Self::with_hyperlist(len, indices)
+    }
+
+    /// An axis with a local index for every global index that has one in either.
+    pub(crate) fn union(&self, other: &Self) -> Result<Self> {
+        let Some(hyperlist) = &self.hyperlist else { return Ok(self.clone()) };
+        let Some(other_hyperlist) = &other.hyperlist else { return Ok(other.clone()) };
+        if hyperlist.len() < other_hyperlist.len() {
+            return other.union(self);
+        }
+        if hyperlist == other_hyperlist {
+            return Ok(self.clone());
+        }
+        let is_shared = other.search_in(self, other.local_len(), |search| search.is_found.into())?;
+        let mut missing = Vec::new();
+        for (&global, is_shared) in other_hyperlist.iter().zip(is_shared) {
+            if is_shared == 0 {
+                missing.push(global);
+            }
+        }
+        if missing.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut indices = [&hyperlist[..], &missing].concat();
+        // A stable sort merges two ascending runs in one pass.
+        indices.sort();
+        Self::with_hyperlist(self.len, indices)
+    }
+
+    /// A table from each local index here to the one in `other` for the same global index, or to [`NO_LOCAL_INDEX`].
+    /// It is `None` if the two axes have the same local indices.
     pub(crate) fn local_indices_in(&self, other: &Self) -> Result<Option<Array>> {
         if self.hyperlist == other.hyperlist {
             return Ok(None);
         }
-        let own_slot = |_, rank: usize, present| if present { rank as u32 } else { NO_LOCAL_INDEX };
-        self.rank_in(other, 0, own_slot).map(Some)
+        let local_in_other = |search: Search| if search.is_found { search.rank as u32 } else { NO_LOCAL_INDEX };
+        Ok(Some(self.search_in(other, self.local_len(), local_in_other)?.into()))
     }
 
-    /// For each slot here and then the end, how many slots of `other` come before; `None` if the two number alike.
+    /// For each local index here, and then for the end of the axis, how many local indices of `other` come before it.
+    /// It is `None` if the two axes have the same local indices.
     pub(crate) fn ranks_in(&self, other: &Self) -> Result<Option<Array>> {
-        (self.hyperlist != other.hyperlist).then(|| self.rank_in(other, 1, |_, rank, _| rank as u32)).transpose()
-    }
-
-    /// A numbering of both axes in which a shared index has one number and order
-    /// is kept. Returns its width, and each axis's table into it unless that axis needs none.
-    pub(crate) fn common_numbering(&self, other: &Self) -> Result<(usize, [Option<Array>; 2])> {
-        match (&self.hyperlist, &other.hyperlist) {
-            (own, others) if own == others => Ok((self.local_len(), [None, None])),
-            (Some(_), None) => Ok((other.local_len(), [self.local_indices_in(other)?, None])),
-            (None, _) => Ok((self.local_len(), [None, other.local_indices_in(self)?])),
-            _ => {
-                let width = self.local_len() + other.local_len();
-                ensure!(
-                    width as u64 <= MAX_LOCAL_INDICES,
-                    TooLarge,
-                    "the operands use over {MAX_LOCAL_INDICES} indices of their inner dimension"
-                );
-                // An index's number is how many hyperlist of both axes are below it, which needs no merged list.
-                let below = |slot: usize, rank: usize, _| (slot + rank) as u32;
-                Ok((width, [Some(self.rank_in(other, 0, below)?), Some(other.rank_in(self, 0, below)?)]))
-            }
+        if self.hyperlist == other.hyperlist {
+            return Ok(None);
         }
+        Ok(Some(self.search_in(other, self.local_len() + 1, |search| search.rank as u32)?.into()))
     }
 
-    /// For each slot, `item(slot, the slots of other with a lower index, whether other has this index)`,
-    /// and the same for `ends` more past the last.
-    fn rank_in(&self, other: &Self, ends: usize, item: impl Fn(usize, usize, bool) -> u32 + Sync) -> Result<Array> {
-        let table = host::in_pieces(self.local_len() + ends, &|start, places: &mut [u32]| {
+    /// Numbers this axis, which is the left one, alike with `right`. It costs less than their [`Self::union`].
+    pub(crate) fn common_numbering(&self, right: &Self) -> Result<CommonNumbering> {
+        if self.hyperlist == right.hyperlist || self.hyperlist.is_none() {
+            let right_table = right.local_indices_in(self)?;
+            return Ok(CommonNumbering { width: self.local_len(), left_table: None, right_table });
+        }
+        if right.hyperlist.is_none() {
+            let left_table = self.local_indices_in(right)?;
+            return Ok(CommonNumbering { width: right.local_len(), left_table, right_table: None });
+        }
+        let width = self.local_len() + right.local_len();
+        ensure!(
+            width as u64 <= MAX_LOCAL_INDICES,
+            TooLarge,
+            "the operands use over {MAX_LOCAL_INDICES} indices of their inner dimension"
+        );
+        // An index's number is how many items of the two hyperlists are below it, so they need not be merged.
+        let number = |search: Search| (search.local + search.rank) as u32;
+        let left_table = self.search_in(right, self.local_len(), number)?;
+        let right_table = right.search_in(self, right.local_len(), number)?;
+        Ok(CommonNumbering { width, left_table: Some(left_table.into()), right_table: Some(right_table.into()) })
+    }
+
+    /// Looks up the first `count` local indices in `other`, and lists what `item` makes of each search. A local index
+    /// past the last stands for the end of the axis.
+    fn search_in(&self, other: &Self, count: usize, item: impl Fn(Search) -> u32 + Sync) -> Result<Vec<u32>> {
+        host::in_pieces(count, &|start, table: &mut [u32]| {
             let mut rank = 0;
-            for (place, slot) in places.iter_mut().zip(start..) {
-                let index = if slot < self.local_len() { self.global_index(slot) } else { self.len };
-                let Some(hyperlist) = &other.hyperlist else {
-                    *place = item(slot, index as usize, true);
-                    continue;
+            for (out, local) in table.iter_mut().zip(start..) {
+                let global = self.global_index_or_end(local);
+                *out = match &other.hyperlist {
+                    Some(hyperlist) => {
+                        rank += host::gallop(&hyperlist[rank..], global, 1);
+                        item(Search { local, rank, is_found: hyperlist.get(rank) == Some(&global) })
+                    }
+                    None => item(Search { local, rank: global as usize, is_found: true }),
                 };
-                rank += host::gallop(&hyperlist[rank..], index, 1);
-                *place = item(slot, rank, hyperlist.get(rank) == Some(&index));
             }
-        });
-        table.map(Array::from)
-    }
-
-    /// How many slots have an index below this one.
-    pub(crate) fn local_indices_below(&self, index: u64) -> usize {
-        self.hyperlist.as_ref().map_or(index as usize, |hyperlist| hyperlist.partition_point(|&label| label < index))
-    }
-
-    /// An axis with a slot for every index that has one in either.
-    pub(crate) fn union(&self, other: &Self) -> Result<Self> {
-        match (&self.hyperlist, &other.hyperlist) {
-            (Some(own), Some(others)) if own.len() < others.len() => other.union(self),
-            (Some(own), Some(others)) if own != others => {
-                let shared = other.rank_in(self, 0, |_, _, present| present.into())?;
-                let extra = others.iter().zip(shared.host::<u32>()?).filter(|pair| *pair.1 == 0).map(|pair| *pair.0);
-                let mut extra = extra.peekable();
-                if extra.peek().is_none() {
-                    return Ok(self.clone());
-                }
-                // A stable sort merges two runs in one pass.
-                let mut all: Vec<u64> = own.iter().copied().chain(extra).collect();
-                all.sort();
-                Self::with_hyperlist(self.len, all)
-            }
-            (Some(_), None) => Ok(other.clone()),
-            _ => Ok(self.clone()),
-        }
+        })
     }
 }

@@ -1,33 +1,39 @@
 //! How a matrix is stored, whatever its element type: four formats in two layouts, on the host or on the device.
 //!
-//! From the inside out: an [`Array`] is a buffer of values; a [`Core`] is what kernels see, vectors over 32-bit local
-//! indices; a [`Storage`] adds the layout and the two [`Axis`] that map local indices to rows and columns; and a
-//! [`Stored`] adds what a matrix owns besides, which is pending edits and a cached transpose.
+//! The types, from the inside out:
+//!
+//! - An [`Array`] is a buffer of values.
+//! - A [`Core`] is what kernels see: vectors over 32-bit local indices.
+//! - A [`Storage`] adds the layout, and an [`Axis`] for each dimension, which maps local indices to rows or columns.
+//! - A [`Stored`] adds the pending edits and the cached transpose.
+//!
+//! The rest of this module works on the host. `build` makes a matrix from unchecked input, `convert` changes its
+//! format, layout or axes, `tile` cuts and joins it, and `policy` chooses its format.
 
 mod array;
 mod axis;
 mod build;
 mod convert;
 mod core;
-mod edits;
+mod format;
+mod lookup;
 mod matrix;
-mod pattern;
 mod policy;
+mod stored;
 mod tile;
 mod trial;
-mod views;
 
-pub(crate) use self::core::{Core, HostValues, Structure, Values};
+pub(crate) use self::core::{
+    Compressed, Core, CoreFormat, DenseCore, HostValues, Offsets, Pattern, PatternView, Structure, Values, offset_type,
+};
 pub(crate) use array::Array;
 pub use axis::MAX_DIMENSION;
-pub(crate) use axis::{Axis, MAX_LOCAL_INDICES, NO_LOCAL_INDEX};
-pub(crate) use build::{Coordinates, Index, ensure_offsets, ensure_shape};
+pub(crate) use axis::{Axis, CommonNumbering, MAX_LOCAL_INDICES, NO_LOCAL_INDEX};
+pub(crate) use build::{CompressedArrays, Coordinates, Index, ensure_offsets, ensure_shape};
 pub(crate) use convert::gather;
-pub(crate) use edits::Stored;
+pub use format::{Format, Layout};
 pub(crate) use matrix::Storage;
-pub use matrix::{Format, Layout};
-pub(crate) use pattern::{Offsets, Pattern, PatternView, offset_type};
 pub(crate) use policy::Origin;
-pub(crate) use tile::{Region, Tile, whole};
+pub(crate) use stored::Stored;
+pub(crate) use tile::{Position, Region, Tile};
 pub(crate) use trial::with_uploads;
-pub(crate) use views::{Compressed, CoreFormat, DenseCore};

@@ -28,9 +28,8 @@ impl Axis {
 impl Storage {
     /// True if the matrix should be bitmap or full.
     pub(crate) fn suits_dense_format(&self, origin: Origin) -> bool {
-        let is_dense = self.core.pattern().is_none();
         let places_per_entry = match origin {
-            Origin::ComputedMatrix | Origin::ComputedVector if is_dense => SPARSE_PLACES,
+            Origin::ComputedMatrix | Origin::ComputedVector if self.is_dense() => SPARSE_PLACES,
             Origin::ComputedVector => DENSE_VECTOR_PLACES,
             Origin::Built | Origin::ComputedMatrix => DENSE_MATRIX_PLACES,
         };

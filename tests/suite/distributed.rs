@@ -190,6 +190,29 @@ fn six_ranks_add_up_their_parts_share_the_work_and_notice_one_that_leaves() {
 }
 
 #[test]
+fn a_distributed_product_never_narrows_its_right_operand() {
+    use maskmul::algebra::{Plus, Semiring, Times};
+    use maskmul::dist::DistMatrix;
+    use maskmul::{AnyMatrix, Error};
+
+    as_ranks("a_distributed_product_never_narrows", 1, |world| {
+        let engine = &crate::support::cpus()[0];
+        let spread = |part: AnyMatrix| {
+            let plus = maskmul::algebra::Operator::named("plus", part.element_type()).unwrap();
+            DistMatrix::from_parts(world, part, plus).unwrap()
+        };
+        let three = DistMatrix::from_parts(world, Matrix::full((1, 1), 3_i32).unwrap(), Plus).unwrap();
+        let two = spread(Matrix::full((1, 1), 2_i8).unwrap().into());
+        let half = spread(Matrix::full((1, 1), 0.5_f64).unwrap().into());
+        assert_eq!(three.mxm(&two, (Plus, Times)).reduce(Plus, engine).unwrap(), 6);
+        assert_eq!(three.mxm(&half, Semiring::<f64>::new(Plus, Times)).reduce(Plus, engine).unwrap(), 1.5);
+        let narrowing = three.mxm(&half, (Plus, Times));
+        assert!(matches!(narrowing.element_type(), Err(Error::Domain(_))));
+        assert!(matches!(narrowing.eval(engine), Err(Error::Domain(_))));
+    });
+}
+
+#[test]
 #[ignore = "needs 10 GB of memory"]
 fn a_message_can_be_longer_than_two_gigabytes() {
     as_ranks("a_message_can_be_longer", 2, |world| {

@@ -52,7 +52,7 @@ fn write_every_place(cpu: Cpu, inputs: &Inputs<'_>) -> Result<Core> {
         return Ok(scanned.with_values(values));
     }
     let nnz = counts.into_iter().sum();
-    Ok(Core::dense(scanned.vectors, scanned.width, (Array::new(Type::Bool, flags), nnz), values))
+    Ok(Core::dense(scanned.vectors, scanned.width, Array::new(Type::Bool, flags), nnz, values))
 }
 
 /// For a compressed core that may lose entries.

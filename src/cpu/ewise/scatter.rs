@@ -49,8 +49,8 @@ pub(in crate::cpu) fn scatter(cpu: Cpu, target: &mut Core, source: &Compressed, 
     let added = burble::timed("scatter", source.nnz(), "entries", || {
         host::map_each_with(pieces, worker, Worker::scatter_piece)
     });
-    if let Structure::Bitmap { entries, .. } = &mut target.structure {
-        *entries += added.iter().sum::<usize>();
+    if let Structure::Bitmap { nnz, .. } = &mut target.structure {
+        *nnz += added.iter().sum::<usize>();
     }
     Ok(())
 }

@@ -85,5 +85,5 @@ pub(super) fn spread(job: &Saxpy, operands: Operands<'_>, terms: usize) -> Resul
             host::count_set(bytemuck::cast_slice(present))
         });
     let values = iso.unwrap_or_else(|| Values::Each(Array::new(add.ty(), sums)));
-    Ok(Core::dense(1, width, (present.into(), counts.into_iter().sum()), values))
+    Ok(Core::dense(1, width, present.into(), counts.into_iter().sum(), values))
 }

@@ -11,14 +11,14 @@ use super::{Context, mxm};
 use crate::algebra::{DynSemiring, Scalar, Side};
 use crate::expr::{Indices, Submatrix};
 use crate::kernel::Lookup;
-use crate::storage::{Axis, Compressed, Core, Layout, NO_LOCAL_INDEX, Pattern, Storage, Values};
+use crate::storage::{Axis, Compressed, Core, Layout, NO_LOCAL_INDEX, Pattern, Region, Storage, Values};
 use crate::{Result, host};
 
 /// `matrix(rows, cols)`.
 pub(super) fn extract(context: Context<'_>, matrix: &Storage, submatrix: &Submatrix) -> Result<Storage> {
     let (rows, cols) = (matrix.row_axis(), matrix.col_axis());
     if let (Some(row_range), Some(col_range)) = (submatrix.rows.as_range(rows.len), submatrix.cols.as_range(cols.len)) {
-        let window = context.window(matrix, &[row_range, col_range])?;
+        let window = context.window(matrix, &Region { rows: row_range, cols: col_range })?;
         return match window.as_compressed() {
             Some(compressed) if compressed.core.pattern.indices.is_on_host() => Ok(compressed.trimmed()?.into()),
             _ => Ok(window),
@@ -91,7 +91,7 @@ fn indicator(context: Context<'_>, indices: &Indices, axis: &Axis) -> Result<Cor
         }
     }
     let nnz = host::count_set(bytemuck::cast_slice(&flags));
-    Ok(Core::dense(1, axis.local_len(), (flags.into(), nnz), Values::Iso(Scalar::TRUE)))
+    Ok(Core::dense(1, axis.local_len(), flags.into(), nnz, Values::Iso(Scalar::TRUE)))
 }
 
 /// The square matrix with the entries of `column` on diagonal `k`.

@@ -62,7 +62,7 @@ fn of_range(range: &Range<u64>, dimension: u64, purpose: Selects<'_>) -> Result<
     let item = |k: usize| axis.global_index(locals.start + k) - first;
     let rows = host::tabulate(locals.len(), item)?;
     let cols = host::tabulate(locals.len(), |k| range.start + item(k))?;
-    Storage::build((len, dimension), Layout::ByRow, [rows, cols], ONES, None)
+    Storage::build((len, dimension), Layout::ByRow, rows, cols, ONES, None)
 }
 
 /// An item for which `minor` has no local index gives no entry.
@@ -90,7 +90,7 @@ pub(in crate::exec) fn one_hot(context: Context<'_>, column: &Storage, width: u6
     if width > MAX_LOCAL_INDICES || nnz == 0 {
         let cols = kernels.expand_iso(&by_row.core.values, nnz)?;
         let rows: Vec<u64> = Storage::<Core>::from(by_row).positions()?.map(|(row, ..)| row).collect();
-        return Storage::build((column.shape().0, width), Layout::ByRow, [&rows[..], cols.host::<u64>()?], ONES, None);
+        return Storage::build((column.shape().0, width), Layout::ByRow, &rows[..], cols.host::<u64>()?, ONES, None);
     }
     let indices = kernels.expand_iso(&kernels.cast_values(&by_row.core.values, Type::U32)?, nnz)?;
     let core = Core::compressed(width as usize, Pattern { offsets: by_row.core.pattern.offsets, indices }, ONES);

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::algebra::{DynMonoid, Scalar};
 use crate::exec::{Context, ewise};
 use crate::kernel::{Dot3, Dots, Operand, Wanted};
-use crate::storage::{Array, Axis, Compressed, Core, Layout, Pattern, Storage, Values};
+use crate::storage::{Array, Axis, CommonNumbering, Compressed, Core, Layout, Pattern, Storage, Values};
 
 pub(super) fn compute(context: Context<'_>, product: &PlannedProduct, wanted: Wanted) -> Result<Storage> {
     let positions = positions(context, product)?;
@@ -48,13 +48,13 @@ pub(super) fn job(
     if positions.core.nnz() == 0 || a.core.nnz() == 0 || b.core.nnz() == 0 {
         return Ok(None);
     }
-    let (width, [a_table, b_table]) = a.minor.common_numbering(&b.minor)?;
+    let CommonNumbering { width, left_table, right_table } = a.minor.common_numbering(&b.minor)?;
     let operand = |matrix: &Storage, table: Option<Array>, mask_axis: &Axis| -> Result<Operand> {
         let core = with_inner_numbering(context, &matrix.core, width, table)?;
         Ok(Operand { core, vector_map: mask_axis.local_indices_in(&matrix.major)? })
     };
-    let a = operand(a, a_table, positions.row_axis())?;
-    let b = operand(b, b_table, positions.col_axis())?;
+    let a = operand(a, left_table, positions.row_axis())?;
+    let b = operand(b, right_table, positions.col_axis())?;
 
     // The job's `a` goes with the mask's vectors, so under a mask by column it is B.
     let (a, b) = positions.layout.order(a, b);

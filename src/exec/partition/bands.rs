@@ -10,7 +10,7 @@ use crate::expr::{Source, Step};
 use crate::kernel::Wanted;
 use crate::matrix::Mask;
 use crate::plan::{Algorithm, MaskMatrix, Pipeline, Start};
-use crate::storage::{Axis, Layout, PatternView, Storage, Structure};
+use crate::storage::{Axis, Layout, PatternView, Region, Storage, Structure};
 use crate::{Result, burble, host};
 
 /// What an entry of a masked product takes before and after compaction.
@@ -100,7 +100,8 @@ pub(in crate::exec) fn for_each_band_of_product(
     let steps: Vec<_> =
         steps.iter().map(|step| with_row_operand(evaluator, step, &to_sliceable)).collect::<Result<_>>()?;
     for rows in bands {
-        let to_band = |matrix: &Storage| context.window(matrix, &[rows.clone(), 0..matrix.shape().1]);
+        let to_band =
+            |matrix: &Storage| context.window(matrix, &Region { rows: rows.clone(), cols: 0..matrix.shape().1 });
         let product = with_row_operands(&whole, &to_band)?;
         let steps: Vec<_> =
             steps.iter().map(|step| with_row_operand(evaluator, step, &to_band)).collect::<Result<_>>()?;
@@ -155,7 +156,7 @@ fn cut_by_mask(
     let mask = context.renumber_compressed(&mask, &mask.major, &cols)?;
     (product.a, product.b) = (context.renumber(a, &a.major, &inner)?, context.renumber(b, &cols, &inner)?);
 
-    let cuts = PatternView::new(&mask.core.pattern.offsets, &[])?.cuts(band_nnz);
+    let cuts = PatternView::of_offsets(&mask.core.pattern.offsets)?.cuts(band_nnz);
     let bands = rows_between(&mask.major, &cuts);
     product.mask = Some(MaskMatrix { storage: mask.into(), complemented: false });
     Ok(bands)

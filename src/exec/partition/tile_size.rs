@@ -53,12 +53,11 @@ impl<'a> MaskTransfer<'a> {
 pub(super) fn plan_strips(product: &PlannedProduct, room: usize) -> Result<Vec<StripPlan>> {
     let (rows, cols) = product.shape();
     let survey = survey(product)?;
-    let total = |points: &[Point]| points.iter().map(|point| point.cost).sum::<f64>();
     let room = (room - FIXED_BYTES) as f64;
     let whole_number = |parts: f64| (parts.ceil() as usize).clamp(1, SAMPLES);
 
-    let strips_for_a = SHARES * total(&survey.operands[0]) / room;
-    let strips_for_result = (total(&survey.results) / room).sqrt();
+    let strips_for_a = SHARES * Point::total_cost(&survey.a) / room;
+    let strips_for_result = (Point::total_cost(&survey.results) / room).sqrt();
     let strips = survey.strips(0..rows, &vec![1; whole_number(strips_for_a.max(strips_for_result))]);
     let with_tiles = |rows: Range<u64>| {
         let tiles = survey.across(&rows, 0..cols, whole_number(SHARES * survey.cost_across(&rows) / room));
@@ -101,16 +100,15 @@ fn max_outer_length(operand: &Storage, is_by_outer: bool, inner: &Axis) -> Resul
 fn survey(product: &PlannedProduct) -> Result<Survey> {
     let PlannedProduct { a, b, .. } = product;
     let (rows, cols) = (a.row_axis().local_len(), b.col_axis().local_len());
-    let mut operands = [
-        a.sample(SAMPLES, (a.core.bytes() + ROW_BYTES * rows) as f64)?,
-        b.sample(SAMPLES, (b.core.bytes() + COLUMN_BYTES * cols) as f64)?,
-    ];
+    let mut a_points = Point::sample(a, SAMPLES, (a.core.bytes() + ROW_BYTES * rows) as f64)?;
+    let b_points = Point::sample(b, SAMPLES, (b.core.bytes() + COLUMN_BYTES * cols) as f64)?;
     if let MaskTransfer::ByStrip(mask) = MaskTransfer::of(product) {
-        operands[0].extend(mask.sample(SAMPLES, mask.core.bytes() as f64)?);
+        a_points.extend(Point::sample(mask, SAMPLES, mask.core.bytes() as f64)?);
     }
     let entry_bytes = (ENTRY_BYTES + 2 * product.semiring.ty().size()) as f64;
     if let Some(mask) = product.listing_mask() {
-        return Ok(Survey { operands, results: mask.sample(SAMPLES, entry_bytes * mask.core.places() as f64)? });
+        let results = Point::sample(mask, SAMPLES, entry_bytes * mask.core.places() as f64)?;
+        return Ok(Survey { a: a_points, b: b_points, results });
     }
 
     let terms = a.core.nnz() as f64 * b.core.nnz() as f64 / a.col_axis().local_len().max(1) as f64;
@@ -121,6 +119,6 @@ fn survey(product: &PlannedProduct) -> Result<Survey> {
         Algorithm::Pull(_) | Algorithm::Spmm(_) | Algorithm::Gemm => (2 * product.entry_bytes()) as f64 * positions,
     };
     let mask_bytes = product.mask.as_ref().map_or(0, |mask| mask.storage.core.bytes());
-    let bytes_per_point = (result_bytes + mask_bytes as f64) / operands[0].len() as f64;
-    Ok(Survey::unmasked(operands, |_, _| bytes_per_point))
+    let bytes_per_point = (result_bytes + mask_bytes as f64) / a_points.len() as f64;
+    Ok(Survey::unmasked(a_points, b_points, |_, _| bytes_per_point))
 }

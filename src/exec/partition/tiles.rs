@@ -13,7 +13,7 @@ use crate::algebra::{DynMonoid, Scalar};
 use crate::exec::mxm::PlannedProduct;
 use crate::exec::{Context, Placement};
 use crate::kernel::{DeviceMemory, Wanted};
-use crate::storage::{Array, Axis, Core, Format, Layout, Region, Storage, Tile};
+use crate::storage::{Array, Axis, Core, Format, Layout, Position, Region, Storage, Tile};
 use crate::{Error, Result, burble, host};
 
 const TILES_IN_HAND: usize = 2;
@@ -23,7 +23,7 @@ type Work<'a, Out> = dyn Fn(Context<'_>, &PlannedProduct) -> Result<Out> + Sync 
 
 /// What was made of a tile, and the row and column at which the tile begins.
 struct Finished<Out> {
-    corner: [u64; 2],
+    corner: Position,
     out: Out,
 }
 
@@ -108,7 +108,7 @@ fn for_each_tile<Out: Send>(
 
 impl<Out: Send> Tiling<'_, Out> {
     fn run_strip(&self, plan: &StripPlan, finished: &mut Vec<Finished<Out>>) -> Result<()> {
-        let regions = plan.tiles.iter().map(|cols| [plan.rows.clone(), cols.clone()]);
+        let regions = plan.tiles.iter().map(|cols| Region { rows: plan.rows.clone(), cols: cols.clone() });
         let strip = match self.send_strip(&plan.rows) {
             Ok(strip) => strip,
             Err(Error::OutOfMemory { .. }) => {
@@ -132,7 +132,7 @@ impl<Out: Send> Tiling<'_, Out> {
 
         // The order of the results must not depend on which thread took which tile.
         let mut attempts: Vec<_> = attempts.into_iter().flatten().collect();
-        attempts.sort_by_key(|([_, cols], _)| cols.start);
+        attempts.sort_by_key(|(region, _)| region.cols.start);
         for (region, outcome) in attempts {
             match outcome {
                 Ok(tile) => finished.extend(tile),
@@ -144,7 +144,7 @@ impl<Out: Send> Tiling<'_, Out> {
 
     /// Gives a tile all the room, and halves it for as long as that is too little.
     fn run_alone(&self, region: Region, finished: &mut Vec<Finished<Out>>) -> Result<()> {
-        let [rows, cols] = region.clone();
+        let Region { rows, cols } = region.clone();
         let refusal = match self.send_rows_of_a(&rows).and_then(|a| self.run_tile(&Strip { a, mask: None }, &region)) {
             Ok(tile) => {
                 finished.extend(tile);
@@ -162,10 +162,10 @@ impl<Out: Send> Tiling<'_, Out> {
             return Err(refusal);
         } else if local_rows.len() >= local_cols.len() {
             let middle = row_axis.global_index(local_rows.start.midpoint(local_rows.end));
-            [[rows.start..middle, cols.clone()], [middle..rows.end, cols]]
+            [Region { rows: rows.start..middle, cols: cols.clone() }, Region { rows: middle..rows.end, cols }]
         } else {
             let middle = col_axis.global_index(local_cols.start.midpoint(local_cols.end));
-            [[rows.clone(), cols.start..middle], [rows, middle..cols.end]]
+            [Region { rows: rows.clone(), cols: cols.start..middle }, Region { rows, cols: middle..cols.end }]
         };
         burble::say!("  that tile is too large, and is halved");
         halves.into_iter().try_for_each(|half| self.run_alone(half, finished))
@@ -173,37 +173,40 @@ impl<Out: Send> Tiling<'_, Out> {
 
     /// It gives `None` if the tile is sure to have no entries.
     fn run_tile(&self, strip: &Strip, region: &Region) -> Result<Option<Finished<Out>>> {
-        let [rows, cols] = region;
+        let Region { rows, cols } = region;
         let mask = match (&self.product.mask, &strip.mask) {
             (None, _) => None,
             (Some(mask), None) => Some(mask.with_storage(self.send(&mask.storage, region)?)),
             (Some(mask), Some(in_strip)) => {
-                Some(mask.with_storage(self.on_device.window(in_strip, &[0..in_strip.shape().0, cols.clone()])?))
+                let within_strip = Region { rows: 0..in_strip.shape().0, cols: cols.clone() };
+                Some(mask.with_storage(self.on_device.window(in_strip, &within_strip)?))
             }
         };
         let allows_nothing = mask.as_ref().is_some_and(|mask| !mask.complemented && mask.storage.core.nnz() == 0);
         if strip.a.core.nnz() == 0 || allows_nothing {
             return Ok(None);
         }
-        let b = self.send(&self.product.b, &[0..self.product.b.shape().0, cols.clone()])?;
+        let b = self.send(&self.product.b, &Region { rows: 0..self.product.b.shape().0, cols: cols.clone() })?;
         if b.core.nnz() == 0 {
             return Ok(None);
         }
         let _span = burble::span!("tile");
         burble::say!("  tile: rows {rows:?}, columns {cols:?}");
         let out = (self.work)(self.on_device, &PlannedProduct { a: strip.a.clone(), b, mask, ..self.product.clone() })?;
-        Ok(Some(Finished { corner: [rows.start, cols.start], out }))
+        Ok(Some(Finished { corner: region.corner(), out }))
     }
 
     fn send_rows_of_a(&self, rows: &Range<u64>) -> Result<Storage> {
-        self.send(&self.product.a, &[rows.clone(), 0..self.product.a.shape().1])
+        self.send(&self.product.a, &Region { rows: rows.clone(), cols: 0..self.product.a.shape().1 })
     }
 
     fn send_strip(&self, rows: &Range<u64>) -> Result<Strip> {
         let a = self.send_rows_of_a(rows)?;
         let mask = match MaskTransfer::of(self.product) {
             MaskTransfer::ByTile => None,
-            MaskTransfer::ByStrip(mask) => Some(self.send(mask, &[rows.clone(), 0..mask.shape().1])?),
+            MaskTransfer::ByStrip(mask) => {
+                Some(self.send(mask, &Region { rows: rows.clone(), cols: 0..mask.shape().1 })?)
+            }
             MaskTransfer::WithA(mask) => {
                 let core = Core { width: mask.core.width, ..a.core.with_values(mask.core.values.clone()) };
                 Some(Storage { layout: a.layout, major: a.major.clone(), minor: mask.minor.clone(), core })
@@ -215,7 +218,7 @@ impl<Out: Send> Tiling<'_, Out> {
     /// A window that shares no array with its matrix, so that its copy on the device goes when it is dropped. Whole
     /// vectors go there straight from the matrix.
     fn send(&self, matrix: &Storage, region: &Region) -> Result<Storage> {
-        let (majors, minors) = matrix.layout.order(&region[0], &region[1]);
+        let (majors, minors) = matrix.layout.order(&region.rows, &region.cols);
         let (major, vectors) = matrix.major.window(majors);
         if *minors == (0..matrix.minor.len) && matrix.core.present().is_none() && !vectors.is_empty() {
             let core = self.device.send_vectors(&matrix.core, vectors)?;

@@ -1,136 +1,118 @@
-//! The last step of building: sorts each vector, and folds entries that share a position.
+//! Sorts the entries of each vector by index, in place.
 
 use std::ops::Range;
 
 use bytemuck::Pod;
 
-use crate::algebra::{Function, Scalar};
+use crate::Result;
 use crate::host::{self, GRAIN, Scratch, typed_mut, with_same_size_type};
-use crate::storage::{Array, Axis, Core, Layout, Pattern, PatternView, Storage, Values};
-use crate::{Error, Result};
+use crate::storage::{Compressed, PatternView};
 
-/// Compressed vectors whose entries may be out of order and repeated.
-pub(super) struct Unsorted {
-    pub(super) layout: Layout,
-    pub(super) major: Axis,
-    pub(super) minor: Axis,
-    pub(super) pattern: Pattern,
-    pub(super) values: Values,
+/// A position that has more than one entry, in local indices.
+pub(super) struct Duplicate {
+    pub(super) vector: usize,
+    pub(super) index: u32,
 }
 
-impl Unsorted {
-    pub(super) fn finish(mut self, duplicates: Option<Function>) -> Result<Storage> {
-        if let Some((vector, index)) = self.sort_vectors()? {
-            let Some(function) = duplicates.filter(|function| !function.is_positional()) else {
-                let (row, col) =
-                    self.layout.order(self.major.global_index(vector), self.minor.global_index(index as usize));
-                return Err(Error::RepeatedPosition { row, col });
-            };
-            self.values.ty().check_cast(function.ty)?;
-            self.fold_duplicates(&function)?;
+/// Sorts each vector, keeping duplicates in their order. It returns the first duplicate, if there is one.
+pub(super) fn sort_vectors(core: &mut Compressed) -> Result<Option<Duplicate>> {
+    let nnz = core.nnz();
+    let value_size = core.values.bytes_per_place();
+    let offsets = PatternView::of_offsets(&core.pattern.offsets)?;
+    let cuts = offsets.cuts(GRAIN);
+    let entry_bounds: Vec<usize> = cuts.iter().map(|&vector| offsets.offset(vector)).collect();
+    let byte_bounds: Vec<usize> = entry_bounds.iter().map(|entry| entry * value_size).collect();
+    let values = host::split_by(core.values.array_bytes_mut()?, &byte_bounds);
+    let indices = host::split_by(&mut typed_mut::<u32>(core.pattern.indices.bytes_mut()?)[..nnz], &entry_bounds);
+
+    let pieces = cuts.windows(2).zip(indices).zip(values).map(|((cut, indices), values)| Piece {
+        offsets,
+        vectors: cut[0]..cut[1],
+        first_entry: offsets.offset(cut[0]),
+        indices,
+        values,
+        value_size,
+    });
+    let duplicates = host::map_each_with(pieces, Workspace::default, |workspace, piece| piece.sort(workspace));
+    Ok(duplicates.into_iter().flatten().next())
+}
+
+/// Some consecutive vectors, with their part of each array.
+struct Piece<'a> {
+    offsets: PatternView<'a>,
+    vectors: Range<usize>,
+    /// The place in the whole core at which `indices` and `values` begin.
+    first_entry: usize,
+    indices: &'a mut [u32],
+    values: &'a mut [u8],
+    /// Zero if the values are iso.
+    value_size: usize,
+}
+
+#[derive(Default)]
+struct Workspace {
+    keys: Vec<u64>,
+    values: Scratch,
+}
+
+impl Piece<'_> {
+    /// The places of a vector's entries within this piece.
+    #[inline]
+    fn entries_of(&self, vector: usize) -> Range<usize> {
+        self.offsets.offset(vector) - self.first_entry..self.offsets.offset(vector + 1) - self.first_entry
+    }
+
+    /// True if the indices of every vector strictly ascend, which is so if each descent is at the start of a vector.
+    /// Counting descents over the whole piece is vectorised, and so beats a test of each short vector.
+    fn is_in_order(&self) -> bool {
+        let descents = self.indices.windows(2).filter(|pair| pair[0] >= pair[1]).count();
+        let mut descents_at_starts = 0;
+        for vector in self.vectors.clone() {
+            let Range { start, end } = self.entries_of(vector);
+            if 0 < start && start < end {
+                descents_at_starts += usize::from(self.indices[start - 1] >= self.indices[start]);
+            }
         }
-        let core = Core::compressed(self.minor.local_len(), self.pattern, self.values);
-        Storage { layout: self.layout, major: self.major, minor: self.minor, core }.conformed()
+        descents == descents_at_starts
     }
 
-    /// Sorts each vector, keeping repeats in order. Returns the vector and index of the first of those.
-    fn sort_vectors(&mut self) -> Result<Option<(usize, u32)>> {
-        let Pattern { offsets, indices } = &mut self.pattern;
-        let (entries, view) = (indices.len(), PatternView::new(offsets, &[])?);
-        let cuts = view.cuts(GRAIN);
-        let size = self.values.each().map_or(0, |array| array.ty().size());
-        let values = if let Values::Each(array) = &mut self.values { array.bytes_mut()? } else { &mut [] };
-        let bounds = |scale: usize| cuts.iter().map(|&vector| view.offset(vector) * scale).collect::<Vec<_>>();
-        let indices = host::split_by(&mut typed_mut::<u32>(indices.bytes_mut()?)[..entries], &bounds(1));
-        let pieces = indices.into_iter().zip(host::split_by(values, &bounds(size))).zip(cuts.windows(2));
-        let repeats = host::map_each_with(pieces, Default::default, |space, ((indices, values), cut)| {
-            let (mut repeat, first) = (None, view.offset(cut[0]));
-            // Where every descent is at the start of a vector, nothing is out of order.
-            let descents = indices.windows(2).filter(|pair| pair[0] >= pair[1]).count();
-            let starts = (cut[0] + 1..cut[1]).map(|vector| view.range(vector)).filter(|range| range.start > first);
-            let at_starts = starts
-                .filter(|range| !range.is_empty() && indices[range.start - first - 1] >= indices[range.start - first]);
-            for vector in cut[0]..if at_starts.count() == descents { cut[0] } else { cut[1] } {
-                let (start, end) = (view.offset(vector) - first, view.offset(vector + 1) - first);
-                let indices = &mut indices[start..end];
-                match size {
-                    _ if indices.is_sorted() => {}
+    fn sort(self, workspace: &mut Workspace) -> Option<Duplicate> {
+        if self.is_in_order() {
+            return None;
+        }
+        let mut first_duplicate = None;
+        for vector in self.vectors.clone() {
+            let entries = self.entries_of(vector);
+            let indices = &mut self.indices[entries.clone()];
+            if !indices.is_sorted() {
+                match self.value_size {
                     0 => indices.sort_unstable(),
-                    _ => {
-                        with_same_size_type!(size, C => sort_with::<C>(indices, &mut typed_mut(values)[start..end], space))
-                    }
+                    size => with_same_size_type!(size, V => {
+                        sort_with_values::<V>(indices, &mut typed_mut(self.values)[entries], workspace)
+                    }),
                 }
-                repeat = repeat.or_else(|| Some((vector, indices.windows(2).find(|pair| pair[0] == pair[1])?[0])));
             }
-            repeat
-        });
-        Ok(repeats.into_iter().flatten().next())
-    }
-
-    fn fold_duplicates(&mut self, function: &Function) -> Result<()> {
-        let (view, ty) = (self.pattern.host()?, self.values.ty());
-        let add = |sum: Scalar, term| function.apply(sum, term).cast(function.output);
-        let repeats = |vector| view.vector(vector).windows(2).filter(|pair| pair[0] == pair[1]).count();
-        let lengths = host::tabulate(view.vectors(), |vector| view.range(vector).len() - repeats(vector))?;
-        let (offsets, cuts) = (host::prefix_sums(lengths), view.cuts(GRAIN));
-        let bounds: Vec<usize> = cuts.iter().map(|&vector| offsets[vector]).collect();
-        // Calls `write(entries, folds)` for a piece's runs of entries that have no repeat, and for those at one
-        // position.
-        let for_each_run = |k: usize, write: &mut dyn FnMut(Range<usize>, bool)| {
-            let mut done = view.offset(cuts[k]);
-            for vector in (cuts[k]..cuts[k + 1]).filter(|&own| offsets[own + 1] - offsets[own] < view.range(own).len())
+            if first_duplicate.is_none()
+                && let Some(pair) = indices.windows(2).find(|pair| pair[0] == pair[1])
             {
-                let mut start = view.offset(vector);
-                for len in view.vector(vector).chunk_by(|a, b| a == b).map(<[u32]>::len) {
-                    if len > 1 {
-                        write(std::mem::replace(&mut done, start + len)..start, false);
-                        write(start..done, true);
-                    }
-                    start += len;
-                }
+                first_duplicate = Some(Duplicate { vector, index: pair[0] });
             }
-            write(done..view.offset(cuts[k + 1]), false);
-        };
-        let indices = host::assemble(&bounds, &|k, mut places: &mut [u32]| {
-            for_each_run(k, &mut |entries, folds| {
-                let kept = &view.indices[entries.start..if folds { entries.start + 1 } else { entries.end }];
-                places.split_off_mut(..kept.len()).expect("they were counted").copy_from_slice(kept);
-            })
-        })?;
-        let (values, size) = (self.values.host()?, ty.size());
-        let folded = || {
-            Array::assemble(ty, &bounds, &|k, mut places| {
-                for_each_run(k, &mut |entries, folds| {
-                    let own = places
-                        .split_off_mut(..size * if folds { 1 } else { entries.len() })
-                        .expect("they were counted");
-                    if folds {
-                        let sum = entries.map(|at| Scalar::from_bytes(ty, values.at(at))).reduce(add);
-                        sum.inspect(|sum| own.copy_from_slice(sum.cast(ty).bytes()));
-                    } else if values.iso {
-                        host::fill(values.at(0), own);
-                    } else {
-                        own.copy_from_slice(&values.bytes[entries.start * size..entries.end * size]);
-                    }
-                })
-            })
-        };
-        self.values = match self.values.iso() {
-            Some(iso) if add(iso, iso) == iso => Values::Iso(iso),
-            _ => Values::of(folded()?)?,
-        };
-        self.pattern = Pattern::tabulate(view.vectors(), |vector| offsets[vector], indices.into())?;
-        Ok(())
+        }
+        first_duplicate
     }
 }
 
-/// Sorts one vector by index, keeping repeats in order.
-fn sort_with<C: Pod>(indices: &mut [u32], values: &mut [C], (keys, old): &mut (Vec<u64>, Scratch)) {
-    keys.splice(.., indices.iter().zip(0..).map(|(&index, place)| u64::from(index) << 32 | place));
+/// Sorts one vector by index, keeping duplicates in their order.
+fn sort_with_values<V: Pod>(indices: &mut [u32], values: &mut [V], workspace: &mut Workspace) {
+    // A key has an entry's index above its old place, so no two are equal and the sort is stable.
+    let keys = &mut workspace.keys;
+    keys.clear();
+    keys.extend(indices.iter().zip(0..).map(|(&index, place)| u64::from(index) << 32 | place));
     keys.sort_unstable();
-    let old = typed_mut::<C>(old.take(size_of_val(values)));
-    old.copy_from_slice(values);
-    for ((index, value), &key) in indices.iter_mut().zip(values).zip(&*keys) {
-        (*index, *value) = ((key >> 32) as u32, old[key as u32 as usize]);
+    let old_values = typed_mut::<V>(workspace.values.take(size_of_val(values)));
+    old_values.copy_from_slice(values);
+    for ((index, value), &key) in indices.iter_mut().zip(values).zip(keys.iter()) {
+        *index = (key >> 32) as u32;
+        *value = old_values[key as u32 as usize];
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! They share their arrays with the core that they came from, so converting either way copies nothing.
 
-use super::{Array, Core, Pattern, Structure, Values};
+use crate::storage::{Array, Core, Pattern, Structure, Values};
 
 /// A sparse or hypersparse core.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub(crate) struct DenseCore {
     pub(crate) values: Values,
 }
 
-/// A core as one or the other.
+/// A core, sorted into one of the two kinds of format.
 pub(crate) enum CoreFormat {
     Compressed(Compressed),
     Dense(DenseCore),
@@ -82,7 +82,7 @@ impl From<Compressed> for Core {
 impl From<DenseCore> for Core {
     fn from(DenseCore { vectors, width, present, nnz, values }: DenseCore) -> Self {
         let structure = match present {
-            Some(present) => Structure::Bitmap { present, entries: nnz },
+            Some(present) => Structure::Bitmap { present, nnz },
             None => Structure::Full,
         };
         Self { vectors, width, structure, values }
