@@ -48,7 +48,7 @@ impl Placement {
 fn record_graph(recording: &Recording, arrays: &[Array], device: &Device) -> Result<Replay> {
     let transfers = |ports: &[Port]| -> Result<Vec<Transfer>> {
         let ports = ports.iter().filter(|port| !port.bytes.is_empty());
-        ports.map(|port| Ok((arrays[port.slot].device(device)?, port.bytes.clone()))).collect()
+        ports.map(|port| Ok((arrays[port.slot].on_device(device)?.address(), port.bytes.clone()))).collect()
     };
     let inputs = transfers(&recording.inputs)?;
     let outputs = transfers(&recording.outputs)?;

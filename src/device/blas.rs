@@ -4,32 +4,44 @@
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
-use super::Queue;
-use super::context::{Context, Handle};
+use super::context::{Context, Handle, Stream};
 use super::launch::Label;
 use super::libraries::cublas::Cublas;
 use super::libraries::driver::Driver;
 use super::libraries::types;
+use super::{Ptr, Queue, Untyped};
 use crate::algebra::{Scalar, Type};
 use crate::host::lock;
 use crate::{Result, burble};
 
-/// The first of a batch of matrices on the device. Strides are counted in items.
+/// A batch of matrices on the device. Strides are counted in items.
 #[derive(Clone, Copy)]
-pub(crate) struct BlasMatrix {
-    pub(crate) address: u64,
+pub(crate) struct BlasMatrix<'a> {
+    pub(crate) first_item: Ptr<'a, Untyped>,
     pub(crate) by_row: bool,
+    /// The stride between rows if it is by row, and otherwise between columns.
     pub(crate) leading: usize,
     pub(crate) batch_stride: usize,
 }
 
-/// `C = alpha A B + beta C`, where C is by row.
-pub(crate) struct BlasProduct {
-    pub(crate) matrices: [BlasMatrix; 3],
-    /// The batch, and a product's rows, columns and terms.
-    pub(crate) sizes: [usize; 4],
-    /// For `alpha` and `beta`, an address on the device, or null and the value. Both are given the same way.
-    pub(crate) scales: [(u64, Scalar); 2],
+/// `alpha` and `beta`, in the product's type. cuBLAS takes both from the host, or both from the device.
+#[derive(Clone, Copy)]
+pub(crate) enum BlasScales<'a> {
+    Host { alpha: Scalar, beta: Scalar },
+    Device { alpha: Ptr<'a, Untyped>, beta: Ptr<'a, Untyped> },
+}
+
+/// `C = alpha A B + beta C` for each of a batch of matrices of floats, where C is by row.
+pub(crate) struct BlasProduct<'a> {
+    pub(crate) ty: Type,
+    pub(crate) a: BlasMatrix<'a>,
+    pub(crate) b: BlasMatrix<'a>,
+    pub(crate) c: BlasMatrix<'a>,
+    pub(crate) batch: usize,
+    pub(crate) rows: usize,
+    pub(crate) cols: usize,
+    pub(crate) terms: usize,
+    pub(crate) scales: BlasScales<'a>,
 }
 
 pub(super) struct Blas {
@@ -64,54 +76,94 @@ impl Drop for Blas {
 }
 
 impl Queue<'_> {
-    /// Queues a product of floats, and says whether it did: cuBLAS may be absent, and its sizes stop at 2^31.
-    pub(crate) fn multiply(self, BlasProduct { matrices: [a, b, c], sizes, scales }: &BlasProduct) -> Result<bool> {
-        let (device, [batch, rows, cols, terms]) = (self.device, sizes.map(|size| size as i32));
-        let fits = sizes.iter().chain([&a.leading, &b.leading, &c.leading]).all(|&size| i32::try_from(size).is_ok());
-        device.context.enter()?;
-        let Some(blas) = device.blas.get_or_init(|| Blas::open(&device.context)).as_ref().filter(|_| fits) else {
+    /// Queues a product, and says whether it did: cuBLAS may be absent, and its sizes stop at 2^31.
+    pub(crate) fn multiply(self, product: &BlasProduct<'_>) -> Result<bool> {
+        let BlasProduct { a, b, c, batch, rows, cols, terms, .. } = *product;
+        let sizes = [batch, rows, cols, terms, a.leading, b.leading, c.leading];
+        if sizes.iter().any(|&size| i32::try_from(size).is_err()) {
             return Ok(false);
-        };
+        }
+        let device = self.device;
+        device.context.enter()?;
+        let Some(blas) = device.blas.get_or_init(|| Blas::open(&device.context)) else { return Ok(false) };
+        let label = Label { name: "gemm, by cuBLAS", count: batch * rows * cols * terms, unit: "terms" };
+        self.submit(label, &|stream| blas.gemm(stream, product))?;
+        Ok(true)
+    }
+}
+
+impl Blas {
+    /// Every size of the product must fit in an `i32`.
+    fn gemm(&self, stream: Stream, product: &BlasProduct<'_>) -> Result<()> {
         // These kinds of computing never round to TF32.
-        let (data, compute) = match scales[0].1.ty {
+        let (data, compute) = match product.ty {
             Type::F32 => (types::CUDA_R_32F, types::CUBLAS_COMPUTE_32F),
             Type::C32 => (types::CUDA_C_32F, types::CUBLAS_COMPUTE_32F),
             Type::F64 => (types::CUDA_R_64F, types::CUBLAS_COMPUTE_64F),
             _ => (types::CUDA_C_64F, types::CUBLAS_COMPUTE_64F),
         };
-        let (mode, values) = match scales[0].0 {
-            0 => (types::CUBLAS_POINTER_MODE_HOST, scales.map(|scale| bytemuck::cast::<_, [u128; 2]>(scale.1.words))),
-            _ => (types::CUBLAS_POINTER_MODE_DEVICE, Default::default()),
+        // A complex double must be aligned to 16 bytes.
+        let on_host: [[u128; 2]; 2];
+        let (mode, alpha, beta): (_, *const c_void, *const c_void) = match product.scales {
+            BlasScales::Host { alpha, beta } => {
+                on_host = bytemuck::cast([alpha.words, beta.words]);
+                (types::CUBLAS_POINTER_MODE_HOST, on_host[0].as_ptr().cast(), on_host[1].as_ptr().cast())
+            }
+            BlasScales::Device { alpha, beta } => (types::CUBLAS_POINTER_MODE_DEVICE, raw(alpha), raw(beta)),
         };
-        let pointer = |address: u64| address as *mut c_void;
-        let [alpha, beta] = [0, 1]
-            .map(|k| if scales[k].0 == 0 { values[k].as_ptr().cast() } else { pointer(scales[k].0).cast_const() });
-        // cuBLAS reads by column, so it is asked for C' = B' A'.
-        let [op_a, op_b] = [a, b].map(|own| if own.by_row { types::CUBLAS_OP_N } else { types::CUBLAS_OP_T });
-        let ([lda, ldb, ldc], strides) =
-            ([a, b, c].map(|own| own.leading as i32), [a, b, c].map(|own| own.batch_stride as i64));
-        let ([a, b, c], any) = ([a, b, c].map(|own| pointer(own.address)), types::CUBLAS_GEMM_DEFAULT);
-        let cublas = &blas.cublas.functions;
-        self.submit(Label { name: "gemm, by cuBLAS", count: sizes.iter().product(), unit: "terms" }, &|stream| {
-            let guard = lock(&blas.handle);
-            // SAFETY: the lock keeps the handle to this thread, and the caller's matrices are as large as they say.
-            #[rustfmt::skip]
-            let status = unsafe {
-                cublas.cublasSetStream_v2(guard.0, stream.0).check()?;
-                cublas.cublasSetPointerMode_v2(guard.0, mode).check()?;
-                match batch {
-                    1 => cublas.cublasGemmEx(
-                        guard.0, op_b, op_a, cols, rows, terms, alpha, b, data, ldb, a, data, lda, beta, c, data, ldc,
-                        compute, any,
-                    ),
-                    _ => cublas.cublasGemmStridedBatchedEx(
-                        guard.0, op_b, op_a, cols, rows, terms, alpha, b, data, ldb, strides[1], a, data, lda, strides[0],
-                        beta, c, data, ldc, strides[2], batch, compute, any,
-                    ),
-                }
-            };
-            status.check()
-        })
-        .map(|()| true)
+        // cuBLAS reads by column, so it is asked for C' = B' A'. Its first operand is B.
+        let a = RawMatrix::of(product.b);
+        let b = RawMatrix::of(product.a);
+        let c = RawMatrix::of(product.c);
+        let m = product.cols as i32;
+        let n = product.rows as i32;
+        let k = product.terms as i32;
+        let algorithm = types::CUBLAS_GEMM_DEFAULT;
+        let cublas = &self.cublas.functions;
+        let handle = lock(&self.handle);
+        // SAFETY: the lock keeps the handle to this thread, and the caller's matrices are as large as they say.
+        #[rustfmt::skip]
+        let status = unsafe {
+            cublas.cublasSetStream_v2(handle.0, stream.0).check()?;
+            cublas.cublasSetPointerMode_v2(handle.0, mode).check()?;
+            match product.batch {
+                1 => cublas.cublasGemmEx(
+                    handle.0, a.operation, b.operation, m, n, k,
+                    alpha, a.items, data, a.leading, b.items, data, b.leading,
+                    beta, c.items, data, c.leading,
+                    compute, algorithm,
+                ),
+                batch => cublas.cublasGemmStridedBatchedEx(
+                    handle.0, a.operation, b.operation, m, n, k,
+                    alpha, a.items, data, a.leading, a.stride, b.items, data, b.leading, b.stride,
+                    beta, c.items, data, c.leading, c.stride,
+                    batch as i32, compute, algorithm,
+                ),
+            }
+        };
+        status.check()
     }
+}
+
+/// The transpose of a [`BlasMatrix`], in the types that cuBLAS takes.
+struct RawMatrix {
+    items: *mut c_void,
+    operation: u32,
+    leading: i32,
+    stride: i64,
+}
+
+impl RawMatrix {
+    fn of(matrix: BlasMatrix<'_>) -> Self {
+        Self {
+            items: raw(matrix.first_item),
+            operation: if matrix.by_row { types::CUBLAS_OP_N } else { types::CUBLAS_OP_T },
+            leading: matrix.leading as i32,
+            stride: matrix.batch_stride as i64,
+        }
+    }
+}
+
+fn raw(pointer: Ptr<'_, Untyped>) -> *mut c_void {
+    pointer.address() as *mut c_void
 }

@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use super::Device;
 use super::allocator::Block;
 use super::context::Context;
 use super::libraries::driver::cuda;
+use super::{Device, Ptr};
 use crate::{Error, Result};
 
 /// An allocation on the device. It is freed in stream order, so it may be dropped while its kernels are queued.
@@ -32,11 +32,11 @@ impl Device {
         Ok(buffer)
     }
 
-    /// The address of a buffer, unless it is on another GPU.
-    pub(crate) fn address(&self, buffer: &Buffer) -> Result<u64> {
+    /// A pointer to a buffer, unless it is on another GPU.
+    pub(crate) fn pointer<'a, T>(&self, buffer: &'a Buffer) -> Result<Ptr<'a, T>> {
         let engine = self.info().number;
         let matrix = buffer.context.info.number;
-        if matrix == engine { Ok(buffer.address()) } else { Err(Error::OnAnotherGpu { matrix, engine }) }
+        if matrix == engine { Ok(buffer.ptr()) } else { Err(Error::OnAnotherGpu { matrix, engine }) }
     }
 
     /// How many more bytes can be expected to fit.
@@ -52,7 +52,7 @@ impl Device {
 
 impl Buffer {
     /// The device address.
-    pub(crate) fn address(&self) -> u64 {
+    pub(super) fn address(&self) -> u64 {
         self.block.address
     }
 

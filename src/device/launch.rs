@@ -2,26 +2,31 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_void};
-use std::ptr::null_mut;
+use std::ptr::{from_ref, null_mut, without_provenance_mut};
 
-use super::Module;
 use super::context::Stream;
 use super::libraries::driver::cuda;
+use super::{Kernel, Module};
 use crate::Result;
 
-/// Threads in a block unless a launch says otherwise; `BLOCK` in `warp.cuh`.
+/// The threads of a block, unless a launch says otherwise.
 pub(crate) const BLOCK: usize = 256;
 
-/// One run of a kernel. Every parameter is an 8-byte word, or a struct of such words.
+/// One run of a kernel. It keeps the buffers that its parameters point to borrowed until it has been queued.
+#[must_use]
 pub(crate) struct Launch<'a> {
     module: &'a Module,
     entry: &'static CStr,
-    parameters: Vec<u64>,
+    parameters: Box<dyn AnyParameters + 'a>,
     blocks: usize,
-    threads: usize,
+    block_threads: usize,
     shared_bytes: usize,
     pub(super) label: Label,
 }
+
+/// A kernel's parameter struct, of which a launch needs only the bytes.
+trait AnyParameters {}
+impl<Parameters: Kernel> AnyParameters for Parameters {}
 
 /// What the burble calls a piece of work, and how much of what it handles.
 #[derive(Clone, Copy)]
@@ -32,44 +37,64 @@ pub(super) struct Label {
 }
 
 impl Module {
-    /// Prepares a run of `entry`. The parameters must be those that the template declares, with addresses of
-    /// buffers as large as it expects: launchers in `gpu` answer for that.
-    pub(crate) fn kernel(&self, entry: &'static CStr, parameters: &[u64]) -> Launch<'_> {
-        let parameters = parameters.to_vec();
-        let label = Label { name: "kernel", count: 0, unit: "items" };
-        Launch { module: self, entry, parameters, blocks: 1, threads: BLOCK, shared_bytes: 0, label }
+    /// Prepares a run of one of the module's kernels, by one block of [`BLOCK`] threads until the launch says otherwise.
+    ///
+    /// The types of the parameters were checked when the module was compiled. That each array is as long as the kernel
+    /// expects is not checked: the launchers in `gpu` answer for it.
+    pub(crate) fn launch<'a, Parameters: Kernel + 'a>(&'a self, parameters: Parameters) -> Launch<'a> {
+        let entry = Parameters::ENTRY;
+        let is_checked = self.template.kernels.iter().any(|kernel| kernel.entry == entry);
+        assert!(is_checked, "{entry:?} is not listed among the kernels of {}", self.template.path);
+        Launch {
+            module: self,
+            entry,
+            parameters: Box::new(parameters),
+            blocks: 1,
+            block_threads: BLOCK,
+            shared_bytes: 0,
+            label: Label { name: "kernel", count: 0, unit: "items" },
+        }
     }
 }
 
 impl Launch<'_> {
+    /// The threads of a block, and its dynamic shared memory. Set this before the size of the grid.
+    pub(crate) fn block_shape(self, block_threads: usize, shared_bytes: usize) -> Self {
+        Self { block_threads, shared_bytes, ..self }
+    }
+
+    /// The size of the grid. With no blocks, nothing is launched.
+    pub(crate) fn blocks(self, blocks: usize) -> Self {
+        Self { blocks, ..self }
+    }
+
     /// Enough blocks for `count` threads.
     pub(crate) fn threads(self, count: usize) -> Self {
-        self.blocks(count.div_ceil(BLOCK))
+        let blocks = count.div_ceil(self.block_threads);
+        self.blocks(blocks)
     }
 
     /// For a kernel whose threads stride over `count` items: as many blocks as the GPU runs at once, many times over.
     /// Short-lived blocks keep to one part of memory together, which in `benches/dense.rs` is 5% quicker.
     pub(crate) fn striding(self, count: usize) -> Result<Self> {
         const WAVES: usize = 256;
-        let resident = self.module.resident_blocks(self.entry)?;
-        Ok(self.blocks(count.div_ceil(BLOCK).min(WAVES * resident)))
+        let blocks = count.div_ceil(self.block_threads).min(WAVES * self.blocks_at_once()?);
+        Ok(self.blocks(blocks))
     }
 
     /// For a kernel that strides over a number of items that only the device knows: the blocks that it runs at once.
-    pub(crate) fn resident(self) -> Result<Self> {
-        self.module.resident_blocks(self.entry).map(|blocks| self.blocks(blocks))
+    pub(crate) fn one_wave(self) -> Result<Self> {
+        let blocks = self.blocks_at_once()?;
+        Ok(self.blocks(blocks))
     }
 
-    pub(crate) fn blocks(self, blocks: usize) -> Self {
-        Self { blocks, ..self }
-    }
-
-    pub(crate) fn block_shape(self, threads: usize, shared_bytes: usize) -> Self {
-        Self { threads, shared_bytes, ..self }
-    }
-
-    pub(crate) fn step(self, name: &'static str, count: usize, unit: &'static str) -> Self {
+    /// The burble's name for this launch, and the `count` of `unit`s by which it gives a rate.
+    pub(crate) fn label(self, name: &'static str, count: usize, unit: &'static str) -> Self {
         Self { label: Label { name, count, unit }, ..self }
+    }
+
+    fn blocks_at_once(&self) -> Result<usize> {
+        self.module.blocks_at_once(self.entry, self.block_threads, self.shared_bytes)
     }
 
     pub(super) fn queue(&self, stream: Stream) -> Result<()> {
@@ -77,28 +102,17 @@ impl Launch<'_> {
             return Ok(());
         }
         let function = self.module.function(self.entry, self.shared_bytes)?;
-        let size = size_of_val(self.parameters.as_slice());
-        // The driver's keys for "one parameter block" and "its size", then the end of the list.
-        let [block_key, size_key] = [1, 2].map(std::ptr::without_provenance_mut::<c_void>);
-        let mut extra = [block_key, self.parameters.as_ptr() as _, size_key, &raw const size as _, null_mut()];
+        let parameters = from_ref(&*self.parameters).cast::<c_void>().cast_mut();
+        let mut size = size_of_val(&*self.parameters);
+        // The driver takes a list of keys and values: key 1 is a block of parameters, key 2 its size, and 0 the end.
+        let mut extra =
+            [without_provenance_mut(1), parameters, without_provenance_mut(2), (&raw mut size).cast(), null_mut()];
         let blocks = u32::try_from(self.blocks).unwrap_or(u32::MAX);
-        let (threads, shared) = (self.threads as u32, self.shared_bytes as u32);
-        // SAFETY: the driver copies the parameters before it returns; see `Module::kernel` for their content.
-        let status = unsafe {
-            cuda().cuLaunchKernel(
-                function,
-                blocks,
-                1,
-                1,
-                threads,
-                1,
-                1,
-                shared,
-                stream.0,
-                null_mut(),
-                extra.as_mut_ptr(),
-            )
-        };
-        status.check("launch a kernel")
+        let threads = self.block_threads as u32;
+        let shared = self.shared_bytes as u32;
+        let extra = extra.as_mut_ptr();
+        // SAFETY: the driver copies the parameters before it returns; see `Module::launch` for their content.
+        unsafe { cuda().cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared, stream.0, null_mut(), extra) }
+            .check("launch a kernel")
     }
 }

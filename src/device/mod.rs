@@ -9,34 +9,43 @@ mod jit;
 mod lane;
 mod launch;
 mod libraries;
+mod parameters;
+mod pointer;
 mod queue;
 mod replay;
 mod report;
+mod staging;
 mod transfer;
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-pub(crate) use blas::{BlasMatrix, BlasProduct};
+pub(crate) use blas::{BlasMatrix, BlasProduct, BlasScales};
 pub(crate) use buffer::Buffer;
 pub(crate) use info::GpuChoice;
 pub use info::GpuInfo;
 pub use jit::{CachedKernel, KernelCache};
-pub(crate) use jit::{Compiler, Module, Source, Template};
-pub(crate) use launch::{BLOCK, Launch};
+pub(crate) use jit::{Compiler, KernelSignature, Module, Prelude, Source, Template, template};
+pub(crate) use launch::BLOCK;
 pub use libraries::add_library_folder;
+pub(crate) use parameters::{Checks, Flag, Kernel, Parameter, parameters};
+pub(crate) use pointer::{Offset, Ptr, PtrMut, Scratch, Untyped};
 pub(crate) use queue::Queue;
 pub(crate) use replay::{Replay, Transfer};
+pub(crate) use report::report_source;
+pub(crate) use staging::Uploadable;
 
 use crate::Result;
 use context::Context;
 
-/// One GPU, with the kernels that have been loaded on it.
+/// A handle to one GPU, with the kernels that have been loaded on it.
 pub(crate) struct Device {
     context: Arc<Context>,
-    modules: jit::Modules,
+    modules: Arc<jit::Modules>,
     /// cuBLAS once a product of floats has asked for it, or `None` if no cuBLAS suits this GPU.
-    blas: OnceLock<Option<blas::Blas>>,
+    blas: Arc<OnceLock<Option<blas::Blas>>>,
+    /// The uploads that this handle holds back, if it is one that stages them.
+    staged: Option<Mutex<Vec<staging::Staged>>>,
 }
 
 impl Device {
@@ -45,7 +54,7 @@ impl Device {
         let info = GpuInfo::of(choice)?;
         let modules = jit::Modules::new(KernelCache::new(cache_dir), Compiler::for_gpu(&info)?);
         let context = Arc::new(Context::open(info, memory_limit)?);
-        Ok(Self { context, modules, blas: OnceLock::new() })
+        Ok(Self { context, modules: Arc::new(modules), blas: Arc::default(), staged: None })
     }
 
     pub(crate) fn info(&self) -> &GpuInfo {

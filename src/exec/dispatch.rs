@@ -9,7 +9,6 @@ use crate::device::Device;
 use crate::engine::{Backend, Engine};
 use crate::kernel::{DeviceMemory, Kernels};
 use crate::plan::Workload;
-use crate::storage::with_uploads;
 use crate::{Error, Result, burble};
 
 /// The bytes of a band of a product, unless the memory limit asks for less. A smaller one leaves threads idle.
@@ -60,10 +59,11 @@ impl Engine {
         let needed = workload.min_device_bytes();
         let whole = if has_another_way && needed > DeviceMemory::room(device) {
             Err(DeviceMemory::refusal(device, needed as u128))
-        } else {
+        } else if can_tile {
             // Operands that were uploaded in vain would take the room that the tiles need.
-            let mut on_trial = |context: Context<'_>| with_uploads(can_tile, || operation(context));
-            self.run_in(self.context(Placement::Gpu, device), workload, &mut on_trial)
+            device.with_staged_uploads(|device| self.run_in(self.context(Placement::Gpu, device), workload, operation))
+        } else {
+            self.run_in(self.context(Placement::Gpu, device), workload, operation)
         };
         match whole {
             Err(cause @ Error::OutOfMemory { .. }) if can_tile => {

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::{dense, dot3, kronecker, map, reduce, rows, select, strided, times_dense, transpose, union, visit, window};
+use super::{convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, transpose};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::Device;
 use crate::kernel::{
-    DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part, Product, Pull,
-    Saxpy, Spmm, StridedLayout, TopK, Wanted,
+    DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part, Pull, Saxpy,
+    Spmm, StridedLayout, TopK, Wanted,
 };
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -31,23 +31,23 @@ impl Kernels for Device {
     }
 
     fn fill(&self, value: Scalar, len: usize) -> Result<Array> {
-        map::filled(self, value, len)
+        convert::fill(self, value, len)
     }
 
     fn cast(&self, array: &Array, ty: Type) -> Result<Array> {
-        map::cast(self, array, ty)
+        convert::cast(self, array, ty)
     }
 
     fn gather(&self, table: &Array, positions: &Array) -> Result<Array> {
-        map::gather(self, table, positions)
+        convert::gather(self, table, positions)
     }
 
     fn concatenate(&self, parts: &[Part]) -> Result<Array> {
-        map::join(self, parts)
+        convert::concatenate(self, parts)
     }
 
     fn are_equal(&self, first: &Array, second: &Array) -> Result<bool> {
-        map::are_equal(self, [first, second])
+        convert::are_equal(self, first, second)
     }
 
     fn transpose(&self, core: &Core) -> Result<Core> {
@@ -55,73 +55,68 @@ impl Kernels for Device {
     }
 
     fn compress(&self, core: &DenseCore) -> Result<Compressed> {
-        dense::to_compressed(self, core)
+        convert::compress(self, core)
     }
 
     fn to_bitmap(&self, core: &Compressed) -> Result<DenseCore> {
-        dense::to_bitmap(self, core)
+        convert::to_bitmap(self, core)
     }
 
     fn window(&self, core: &Core, vectors: Range<usize>, indices: Range<usize>) -> Result<Core> {
-        window::window(self, core, [vectors, indices])
+        convert::window(self, core, vectors, indices)
     }
 
     fn ewise(&self, job: &Ewise<'_>) -> Result<Core> {
-        visit::visit(self, job)
+        ewise::emult(self, job)
     }
 
     fn merge(&self, first: &Compressed, second: &Compressed, op: Option<&EwiseOp>) -> Result<Compressed> {
-        union::merge(self, [first, second], op)
+        ewise::merge(self, first, second, op)
     }
 
     fn scatter(&self, target: &mut Core, source: &Compressed, op: Option<&EwiseOp>) -> Result<()> {
-        union::scatter(self, target, source, op)
+        ewise::scatter(self, target, source, op)
     }
 
     fn top_k(&self, core: &Compressed, top: TopK) -> Result<Compressed> {
-        select::top_k(self, core, top)
+        topk::top_k(self, core, top)
     }
 
     fn orient_by_degree(&self, core: &Compressed) -> Result<Compressed> {
-        select::orient_by_degree(self, core)
+        topk::orient_by_degree(self, core)
     }
 
     fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {
-        kronecker::pair_up(self, [outer, inner], inner_width)
+        kronecker::kronecker(self, outer, inner, inner_width)
     }
 
     fn terms_before(&self, left: &Pattern, right: &Pattern) -> Result<Vec<usize>> {
-        rows::terms_before(self, [left, right])
+        saxpy::terms_before(self, left, right)
     }
 
     fn count_terms(&self, left: &Pattern, right: &Pattern) -> Result<usize> {
-        rows::count_terms(self, [left, right])
+        saxpy::count_terms(self, left, right)
     }
 
     fn saxpy(&self, job: &Saxpy) -> Result<Core> {
-        (self as &dyn Kernels).filter_rows(rows::rows(self, job)?, &job.filter)
+        (self as &dyn Kernels).filter_rows(saxpy::saxpy(self, job)?, &job.filter)
     }
 
     fn spmm(&self, job: &Spmm) -> Result<Core> {
-        times_dense::times_dense(self, job, None)
+        spmm::spmm(self, job, None)
     }
 
     fn pull(&self, job: &Pull) -> Result<Core> {
-        times_dense::times_dense(self, &job.product, Some(&job.mask))
+        spmm::spmm(self, &job.product, Some(&job.mask))
     }
 
     fn dot3(&self, job: &Dot3, wanted: Wanted, cache: Option<&Dot3Cache>) -> Result<Compressed> {
-        let (pattern, values) = dot3::dot3(self, job, wanted, cache.map(Dot3Cache::get))?;
-        Ok(Compressed { width: job.dots.mask_width, pattern, values })
+        dot3::dot3(self, job, wanted, cache.map(Dot3Cache::get))
     }
 
     fn dot3_reduce(&self, job: &Dot3, monoid: &DynMonoid) -> Result<Scalar> {
-        // The fused kernels add terms in whatever order their threads finish, which only a count or an exact monoid
-        // allows.
-        let counts = job.constant_term().is_some() && job.iso_result().is_none();
-        let allows_any_order = counts || (monoid.exact && monoid.ty().is_real());
-        if allows_any_order && monoid.function.same_as(&job.semiring.add.function) {
-            return dot3::dot3_total(self, job);
+        if let Some(sum) = dot3::fused_sum(self, job, monoid)? {
+            return Ok(sum);
         }
         let entries = self.dot3(job, Wanted::ValuesByVector, None)?;
         (self as &dyn Kernels).reduce_core(&entries.into(), monoid)
@@ -132,8 +127,8 @@ impl Kernels for Device {
     }
 
     fn strided(&self, job: &Job, arrays: &mut [Array], target: usize, layout: &StridedLayout) -> Result<()> {
-        let written = map::writable(self, &arrays[target])?;
-        strided::run_strided(self.queue(), job, arrays, layout, written.device(self)?)?;
+        let written = convert::writable(self, &arrays[target])?;
+        strided::run_strided(self.queue(), job, arrays, &written, layout)?;
         arrays[target] = written;
         Ok(())
     }
@@ -149,6 +144,6 @@ impl DeviceMemory for Device {
     }
 
     fn send_vectors(&self, core: &Core, vectors: Range<usize>) -> Result<Core> {
-        window::cut_vectors(self, core, vectors, window::Sending::Part)
+        convert::cut_vectors(self, core, vectors, convert::Upload::WantedPart)
     }
 }

@@ -1,25 +1,20 @@
-//! The GPU back end: launchers for the kernels in `jit_templates/`.
+//! The GPU back end: launchers for the kernels in `jit_templates/`, which has a folder for each module here.
 //!
-//! Each function queues its kernels and returns arrays that are resident on the device.
+//! A launcher declares its template and the parameters of its kernels, chooses a prelude, and queues the kernels. The
+//! arrays that it returns are resident on the device.
 
-mod compact;
-mod dense;
+mod common;
+mod convert;
 mod dot3;
+mod ewise;
 mod kernels;
 mod kronecker;
-mod map;
-mod pattern;
-mod prelude;
 mod reduce;
-mod rows;
-mod rule;
-mod select;
+mod saxpy;
+mod spmm;
 mod strided;
-mod times_dense;
+mod topk;
 mod transpose;
-mod union;
-mod visit;
 mod warm;
-mod window;
 
 pub(crate) use strided::run_strided;

@@ -1,35 +1,51 @@
-//! Launches `reduce.cu`.
+//! The reduction of an array to one value.
 
-use super::prelude::with_monoid;
+use super::common::{Pointers, partial_bytes, with_monoid};
 use crate::Result;
-use crate::algebra::{DynMonoid, Scalar, Type};
-use crate::device::{Device, Source, Template};
+use crate::algebra::{DynMonoid, Scalar};
+use crate::device::{Device, Prelude, Ptr, PtrMut, Source, Untyped, parameters, template};
 use crate::storage::Array;
 
-/// Values for one block, until there are `MOST_BLOCKS`. Neither depends on the GPU, so neither does a float sum.
+/// A block takes this many values, until there are `MAX_BLOCKS`. Neither depends on the GPU, so a float sum does not.
 const VALUES_PER_BLOCK: usize = 4096;
-const MOST_BLOCKS: usize = 2048;
+const MAX_BLOCKS: usize = 2048;
+
+parameters! {
+    struct ReduceValues<'a> for reduce_values {
+        values: Ptr<'a, Untyped>,
+        present: Ptr<'a, bool>,
+        count: usize,
+        partials: PtrMut<'a, Untyped>,
+    }
+
+    struct ReducePartials<'a> for reduce_partials { partials: PtrMut<'a, Untyped>, count: usize }
+}
+
+template!(static REDUCE = "reduce/scalar.cu", kernels: [ReduceValues, ReducePartials]);
 
 pub(super) fn source(monoid: &DynMonoid) -> Source {
-    with_monoid(Source::new(Template::Reduce), monoid)
+    REDUCE.with(with_monoid(Prelude::new(), monoid).assert_size("Partial", partial_bytes(monoid.ty())))
 }
 
-/// The words of a `Partial` in `sum.cuh`.
-pub(super) fn partial_words(ty: Type) -> usize {
-    ty.size().div_ceil(8) + 1
-}
-
-/// Folds the values that are `present`, of which there is at least one.
-pub(crate) fn reduce(device: &Device, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
-    let (count, module, words) = (values.len(), device.module(source(monoid))?, partial_words(monoid.ty()));
-    let blocks = count.div_ceil(VALUES_PER_BLOCK).min(MOST_BLOCKS);
-    let (partials, present) = (device.allocate(words * blocks, 8)?, Array::address(present, device)?);
-    let kernel = module.kernel(c"reduce_all", &[values.device(device)?, present, count as u64, partials.address()]);
-    device.run(kernel.blocks(blocks).step("reduce", count, "values"))?;
+/// The sum of the values that are `present`, of which there is at least one.
+pub(super) fn reduce(device: &Device, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
+    let count = values.len();
+    let blocks = count.div_ceil(VALUES_PER_BLOCK).min(MAX_BLOCKS);
+    let module = device.module(source(monoid))?;
+    let partial_bytes = partial_bytes(monoid.ty());
+    let partials = device.allocate(blocks, partial_bytes)?;
+    let launch = module.launch(ReduceValues {
+        values: device.input(values)?,
+        present: device.input(present)?,
+        count,
+        partials: partials.ptr_mut(),
+    });
+    device.run(launch.blocks(blocks).label("reduce", count, "values"))?;
     if blocks > 1 {
-        device.run(
-            module.kernel(c"reduce_partials", &[partials.address(), blocks as u64]).step("reduce", blocks, "values"),
-        )?;
+        let launch = module.launch(ReducePartials { partials: partials.ptr_mut(), count: blocks });
+        device.run(launch.label("reduce", blocks, "values"))?;
     }
-    Ok(Scalar::from_bytes(monoid.ty(), bytemuck::cast_slice(&device.read::<u64>(&partials, 0, words)?)))
+    // The first partial sum is now the whole, and it begins with its value.
+    let words = device.read::<u64>(&partials, 0, partial_bytes / size_of::<u64>())?;
+    Ok(Scalar::from_bytes(monoid.ty(), bytemuck::cast_slice(&words)))
 }

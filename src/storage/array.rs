@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::trial;
 use crate::Result;
 use crate::algebra::{Element, Scalar, Type, cast_each};
-use crate::device::{Buffer, Device};
+use crate::device::{Buffer, Device, Ptr, Untyped, Uploadable};
 use crate::host::{self, Items};
 
 /// Clones share the data, and every copy of it that is made later. It changes only while it has no clone.
@@ -17,6 +16,16 @@ struct Places {
     len: usize,
     host: OnceLock<Items>,
     device: OnceLock<Buffer>,
+}
+
+impl Uploadable for Places {
+    fn device_copy(&self) -> &OnceLock<Buffer> {
+        &self.device
+    }
+
+    fn host_bytes(&self) -> &[u8] {
+        self.host.get().expect("an array is somewhere").bytes()
+    }
 }
 
 impl<T: Element> From<Vec<T>> for Array {
@@ -156,22 +165,9 @@ impl Array {
         Ok(places.host.get_mut().expect("it was downloaded").bytes_mut())
     }
 
-    /// The address of the items on the device.
-    pub(crate) fn device(&self, device: &Device) -> Result<u64> {
-        match self.buffer().map(|buffer| device.address(buffer)).or_else(|| trial::address(self).map(Ok)) {
-            Some(address) => address,
-            None => Ok(trial::add(self, device.upload(self.bytes()?)?)),
-        }
-    }
-
-    /// Takes a buffer as its copy on the device, unless it has one. Returns the address of the one that it keeps.
-    pub(super) fn adopt(&self, buffer: Buffer) -> u64 {
-        self.0.device.get_or_init(|| buffer).address()
-    }
-
-    /// As [`Self::device`], with a null address for no array.
-    pub(crate) fn address(array: Option<&Self>, device: &Device) -> Result<u64> {
-        array.map_or(Ok(0), |array| array.device(device))
+    /// The items on the device, which are uploaded if they are not there yet.
+    pub(crate) fn on_device<'a>(&'a self, device: &'a Device) -> Result<Ptr<'a, Untyped>> {
+        device.copy_of(&self.0)
     }
 
     /// The array of `self[position(k)]` for `k` in `0..len`, made on the host.

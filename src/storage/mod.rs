@@ -21,7 +21,6 @@ mod matrix;
 mod policy;
 mod stored;
 mod tile;
-mod trial;
 
 pub(crate) use self::core::{
     Compressed, Core, CoreFormat, DenseCore, HostValues, Offsets, Pattern, PatternView, Structure, Values, offset_type,
@@ -36,4 +35,3 @@ pub(crate) use matrix::Storage;
 pub(crate) use policy::Origin;
 pub(crate) use stored::Stored;
 pub(crate) use tile::{Position, Region, Tile};
-pub(crate) use trial::with_uploads;

@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 from pathlib import Path
 
-HEADERS = sorted((Path(__file__).parents[2] / "jit_templates").glob("*.cuh"))
+TEMPLATES = Path(__file__).parents[2] / "jit_templates"
+HEADERS = sorted(TEMPLATES.rglob("*.cuh"))
 
 
 def strings(texts: list[str]) -> "ctypes.Array[ctypes.c_char_p]":
@@ -22,7 +23,8 @@ def strings(texts: list[str]) -> "ctypes.Array[ctypes.c_char_p]":
 def compile_kernel(nvrtc: ctypes.CDLL, path: Path, options: list[str]) -> tuple[bool, str]:
     """Whether it compiles, and the log."""
     program, size = ctypes.c_void_p(), ctypes.c_size_t()
-    texts, names = strings([header.read_text() for header in HEADERS]), strings([header.name for header in HEADERS])
+    texts = strings([header.read_text() for header in HEADERS])
+    names = strings([header.relative_to(TEMPLATES).as_posix() for header in HEADERS])
     nvrtc.nvrtcCreateProgram(ctypes.byref(program), path.read_bytes(), path.name.encode(), len(HEADERS), texts, names)
     status = nvrtc.nvrtcCompileProgram(program, len(options), strings(options))
     nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))

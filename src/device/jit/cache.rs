@@ -13,7 +13,8 @@ use std::time::SystemTime;
 use etcetera::BaseStrategy;
 
 use super::compiler::{Compiler, options};
-use super::source::{HEADERS, Source};
+use super::source::Source;
+use super::template::HEADERS;
 use crate::atomic_file::AtomicFile;
 use crate::device::libraries::Version;
 use crate::{Error, Result, host};
@@ -188,9 +189,9 @@ fn key(source: &Source, capability: u32, nvrtc: Version) -> String {
     let mut add = |part: &str| _ = hasher.update(part.as_bytes()).update(&[0]);
     add(&format!("{nvrtc} {:?}", options(source, capability)));
     add(&source.text());
-    for (name, text) in HEADERS {
-        add(name);
-        add(text);
+    for header in HEADERS {
+        add(header.name);
+        add(header.text);
     }
     format!("{}-{}", source.template.name(), &hasher.finalize().to_hex()[..KEY_DIGITS])
 }
@@ -203,19 +204,21 @@ fn checksum(key: &str, cubin: &[u8]) -> blake3::Hash {
 mod tests {
     use std::collections::HashSet;
 
-    use super::{KEY_DIGITS, Source, Version, key};
-    use crate::device::Template;
+    use super::{KEY_DIGITS, Version, key};
+    use crate::device::{Prelude, Template};
 
     #[test]
     fn the_hash_changes_with_the_template_the_prelude_the_architecture_and_the_compiler() {
-        let (map, copy) = (Source::new(Template::Map), Source::new(Template::Copy));
+        static FIRST: Template = Template { path: "a.cu", text: "int x;", kernels: &[], constants: &[] };
+        static SECOND: Template = Template { text: "int y;", ..FIRST };
+        let source = FIRST.with(Prelude::new());
         let nvrtc = Version { major: 13, minor: 0 };
         let keys = [
-            key(&map, 90, nvrtc),
-            key(&copy, 90, nvrtc),
-            key(&map.clone().constant("WIDTH", 1), 90, nvrtc),
-            key(&map, 80, nvrtc),
-            key(&map, 90, Version { minor: 1, ..nvrtc }),
+            key(&source, 90, nvrtc),
+            key(&SECOND.with(Prelude::new()), 90, nvrtc),
+            key(&FIRST.with(Prelude::new().int("WIDTH", 1)), 90, nvrtc),
+            key(&source, 80, nvrtc),
+            key(&source, 90, Version { minor: 1, ..nvrtc }),
         ];
         assert_eq!(keys.iter().map(|own| &own[own.len() - KEY_DIGITS..]).collect::<HashSet<_>>().len(), keys.len());
     }

@@ -1,6 +1,7 @@
 //! The compiler for one architecture: an NVRTC that suits it, and the options that a source is compiled with.
 
-use super::source::{HEADERS, Source};
+use super::source::Source;
+use super::template::HEADERS;
 use crate::device::info::{GpuChoice, GpuInfo, OLDEST_CAPABILITY};
 use crate::device::libraries::Version;
 use crate::device::libraries::compile::{Failure, File};
@@ -52,10 +53,9 @@ impl Compiler {
 
     /// The CUBIN of a source. Only a mistake in the source is an [`Error::Compile`].
     pub(super) fn compile(&self, source: &Source) -> Result<Vec<u8>> {
-        let kernel = source.template.name();
-        let main = File { name: &format!("{kernel}.cu"), text: &source.text() };
-        let headers: Vec<_> = HEADERS.iter().map(|&(name, text)| File { name, text }).collect();
-        self.nvrtc.compile(main, &headers, &options(source, self.capability)).map_err(|failure| match failure {
+        let kernel = source.template.path;
+        let main = File { name: &format!("{}.cu", source.template.name()), text: &source.text() };
+        self.nvrtc.compile(main, HEADERS, &options(source, self.capability)).map_err(|failure| match failure {
             Failure::Source(log) => Error::Compile { kernel, log },
             Failure::Compiler(cause) => Error::Gpu { action: "compile a kernel", cause },
         })

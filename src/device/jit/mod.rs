@@ -4,6 +4,7 @@ mod cache;
 mod compiler;
 mod module;
 mod source;
+mod template;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -12,7 +13,8 @@ use std::time::Instant;
 pub use cache::{CachedKernel, KernelCache};
 pub(crate) use compiler::Compiler;
 pub(crate) use module::Module;
-pub(crate) use source::{Source, Template};
+pub(crate) use source::{Prelude, Source};
+pub(crate) use template::{KernelSignature, Template, template};
 
 use super::Device;
 use crate::host::{self, lock};
@@ -51,7 +53,7 @@ impl Device {
 
     /// Loads modules that will be asked for soon, so that they compile side by side.
     pub(crate) fn preload(&self, sources: &[Source]) -> Result<()> {
-        let Modules { cache, compiler, loaded } = &self.modules;
+        let Modules { cache, compiler, loaded } = &*self.modules;
         let missing: Vec<&Source> = sources.iter().filter(|source| !lock(loaded).contains_key(source)).collect();
         if missing.is_empty() {
             return Ok(());
@@ -59,7 +61,7 @@ impl Device {
         let _span = burble::span!("load kernels");
         let modules = host::map_each(&missing, |source| {
             let start = Instant::now();
-            Module::load(&self.context, &cache.fetch(source, compiler)?, start)
+            Module::load(&self.context, source.template, &cache.fetch(source, compiler)?, start)
         });
         cache.warn_once();
         for (source, module) in missing.into_iter().zip(modules) {
@@ -80,7 +82,7 @@ impl Device {
     pub(super) fn uncached_module(&self, source: &Source) -> Result<Module> {
         let start = Instant::now();
         let cubin = self.modules.compiler.compile(source)?;
-        let binary = Binary { key: source.template.name().into(), cubin, origin: Origin::Compiler };
-        Module::load(&self.context, &binary, start)
+        let binary = Binary { key: source.template.name(), cubin, origin: Origin::Compiler };
+        Module::load(&self.context, source.template, &binary, start)
     }
 }

@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::Template;
 use super::cache::{Binary, Origin};
 use crate::device::context::{Context, Handle};
 use crate::device::libraries::driver::{cuda, fetch};
@@ -13,6 +14,7 @@ use crate::host::lock;
 use crate::{Result, burble};
 
 pub(crate) struct Module {
+    pub(in crate::device) template: &'static Template,
     key: String,
     /// Where it came from and how long that took, until the burble has said so.
     news: Mutex<Option<(Origin, Duration)>>,
@@ -24,11 +26,17 @@ pub(crate) struct Module {
 
 impl Module {
     /// `start` is when the search for the binary began.
-    pub(super) fn load(context: &Arc<Context>, binary: &Binary, start: Instant) -> Result<Self> {
+    pub(super) fn load(
+        context: &Arc<Context>,
+        template: &'static Template,
+        binary: &Binary,
+        start: Instant,
+    ) -> Result<Self> {
         context.enter()?;
         // SAFETY: the image is NVRTC's output, fresh or under a checksum, and the call writes the handle.
         let raw = unsafe { fetch("load a kernel", |raw| cuda().cuModuleLoadData(raw, binary.cubin.as_ptr().cast()))? };
         Ok(Self {
+            template,
             key: binary.key.clone(),
             news: Mutex::new(Some((binary.origin, start.elapsed()))),
             context: context.clone(),
@@ -73,15 +81,19 @@ impl Module {
         }
     }
 
-    /// The blocks of a kernel, of the usual size and with no dynamic shared memory, that the whole GPU holds at once.
-    pub(in crate::device) fn resident_blocks(&self, entry: &'static CStr) -> Result<usize> {
-        let function = self.function(entry, 0)?;
-        let threads = crate::device::BLOCK as i32;
+    /// The blocks of a kernel that the whole GPU holds at once, each with these threads and this dynamic shared memory.
+    pub(in crate::device) fn blocks_at_once(
+        &self,
+        entry: &'static CStr,
+        threads: usize,
+        shared_bytes: usize,
+    ) -> Result<usize> {
+        let function = self.function(entry, shared_bytes)?;
         self.context.enter()?;
         // SAFETY: the function is this module's, and the call writes the count.
         let per_multiprocessor = unsafe {
             fetch("size a launch", |blocks| {
-                cuda().cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, 0)
+                cuda().cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads as i32, shared_bytes)
             })?
         };
         Ok(per_multiprocessor.max(1) as usize * self.context.info.multiprocessors as usize)

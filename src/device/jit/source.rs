@@ -1,99 +1,59 @@
-//! The text that NVRTC is given: a template from `jit_templates/` behind a short generated prelude.
+//! The text that NVRTC is given: a short generated prelude, a template, and the assertions about its parameters.
 
 use std::fmt::{Display, Write};
+use std::hash::{Hash, Hasher};
 
+use super::Template;
 use crate::algebra::Type;
 
-macro_rules! templates {
-    (headers: $($header:literal)*; $($variant:ident $name:literal,)*) => {
-        /// Name and text of everything that a template may include.
-        pub(super) const HEADERS: &[(&str, &str)] =
-            &[$(($header, include_str!(concat!("../../../jit_templates/", $header)))),*];
-
-        /// A file of kernels.
-        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-        pub(crate) enum Template { $($variant,)* }
-
-        impl Template {
-            pub(super) fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)* }
-            }
-
-            fn text(self) -> &'static str {
-                match self { $(Self::$variant => include_str!(concat!("../../../jit_templates/", $name, ".cu")),)* }
-            }
-        }
-    };
-}
-
-templates! {
-    headers: "value.cuh" "warp.cuh" "sum.cuh" "pattern.cuh" "scan.cuh" "dot3.cuh" "dot3_route.cuh" "dot3_merge.cuh"
-        "dot3_bucket.cuh" "dot3_table.cuh" "dot3_stream.cuh" "rule.cuh" "rows.cuh" "vectors.cuh";
-    Compact "compact",
-    Copy "copy",
-    Dense "dense",
-    Dot3Dense "dot3_dense",
-    Dot3Phase1 "dot3_phase1",
-    Dot3Phase2 "dot3_phase2",
-    Dot3Phase3 "dot3_phase3",
-    Dot3Split "dot3_split",
-    Gemm "gemm",
-    Kronecker "kronecker",
-    Map "map",
-    Pattern "pattern",
-    Pull "pull",
-    Push "push",
-    Reduce "reduce",
-    Report "report",
-    RowsCopy "rows_copy",
-    RowsHeavy "rows_heavy",
-    RowsLight "rows_light",
-    RowsPlan "rows_plan",
-    Select "select",
-    TimesDense "times_dense",
-    Top "top",
-    Transpose "transpose",
-    Union "union",
-    Visit "visit",
-    Zip "zip",
-}
-
-/// A template with the declarations that specialise it. Operators arrive as calls to the primitives of `value.cuh`, and
-/// their constants as hexadecimal bits. The only text from a user is the CUDA code that a program has for its records.
+/// The declarations that specialise a template. Operators arrive as calls to `common/primitives.cuh`, and their
+/// constants as hexadecimal bits. The only text from a user is the CUDA code that a program has for its records.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Source {
-    pub(super) template: Template,
-    prelude: String,
+pub(crate) struct Prelude {
+    declarations: String,
+    /// The names and sizes of the template's own structs that a launcher allocates.
+    sizes: Vec<(&'static str, usize)>,
+    has_record: bool,
 }
 
-impl Source {
-    pub(crate) fn new(template: Template) -> Self {
-        Self { template, prelude: String::with_capacity(1024) }
+impl Prelude {
+    pub(crate) fn new() -> Self {
+        // Every launch builds a prelude, so it begins with room for a long one.
+        Self { declarations: String::with_capacity(1024), sizes: Vec::new(), has_record: false }
     }
 
+    /// `using name = cuda_type;`
     pub(crate) fn alias(self, name: &str, cuda_type: &str) -> Self {
         self.line(format_args!("using {name} = {cuda_type};"))
     }
 
-    /// An alias for an element type. A source has at most one record, which is declared here.
-    pub(crate) fn typed(mut self, name: &str, ty: Type) -> Self {
-        if let (Type::Record(record), false) = (ty, self.has_record()) {
-            let check = format_args!(
-                "static_assert(sizeof(Record) == {}, \"the record has another size in Rust\");",
-                ty.size()
-            );
-            self = self.line(format_args!("struct Record {{ {}\n}};\n{check}", record.cuda_fields));
+    /// An alias for an element type. A prelude has at most one record, which is declared when it is first named.
+    pub(crate) fn element(mut self, name: &str, ty: Type) -> Self {
+        if let Type::Record(record) = ty
+            && !self.has_record
+        {
+            let size = ty.size();
+            self.has_record = true;
+            self = self.line(format_args!("struct Record {{ {}\n}};", record.cuda_fields)).line(format_args!(
+                "static_assert(sizeof(Record) == {size}, \"the record has another size in Rust\");"
+            ));
         }
         self.alias(name, ty.cuda())
     }
 
-    /// Whether it declares a record, and so may hold a user's CUDA text.
-    pub(super) fn has_record(&self) -> bool {
-        self.prelude.contains("struct Record")
+    /// `constexpr bool name = value;`
+    pub(crate) fn flag(self, name: &str, value: bool) -> Self {
+        self.line(format_args!("constexpr bool {name} = {value};"))
     }
 
-    pub(crate) fn constant(self, name: &str, value: impl Display) -> Self {
-        self.line(format_args!("constexpr auto {name} = {value};"))
+    /// `constexpr int name = value;`
+    pub(crate) fn int(self, name: &str, value: usize) -> Self {
+        self.line(format_args!("constexpr int {name} = {value};"))
+    }
+
+    /// `constexpr u32 name = value;`
+    pub(crate) fn unsigned(self, name: &str, value: usize) -> Self {
+        self.line(format_args!("constexpr u32 {name} = {value};"))
     }
 
     /// A function that returns `T`.
@@ -101,18 +61,71 @@ impl Source {
         self.line(format_args!("__device__ inline T {signature} {{ {body}\n}}"))
     }
 
-    pub(crate) fn and_prelude_of(mut self, other: &Self) -> Self {
-        self.prelude += &other.prelude;
+    /// Asserts the size of one of the template's structs, where that depends on the prelude.
+    pub(crate) fn assert_size(mut self, cuda_type: &'static str, bytes: usize) -> Self {
+        self.sizes.push((cuda_type, bytes));
+        self
+    }
+
+    /// These declarations, and then another prelude's.
+    pub(crate) fn and(mut self, other: &Self) -> Self {
+        self.declarations += &other.declarations;
+        self.sizes.extend(&other.sizes);
+        self.has_record |= other.has_record;
         self
     }
 
     fn line(mut self, line: impl Display) -> Self {
-        let _ = writeln!(self.prelude, "{line}");
+        let _ = writeln!(self.declarations, "{line}");
         self
+    }
+}
+
+/// A template with a prelude: everything that a module is compiled from.
+#[derive(Clone)]
+pub(crate) struct Source {
+    pub(super) template: &'static Template,
+    prelude: Prelude,
+}
+
+impl Template {
+    pub(crate) fn with(&'static self, prelude: Prelude) -> Source {
+        Source { template: self, prelude }
+    }
+}
+
+impl Source {
+    /// True if it declares a record, and so may hold a user's CUDA text.
+    pub(super) fn has_record(&self) -> bool {
+        self.prelude.has_record
     }
 
     pub(super) fn text(&self) -> String {
-        let (name, body) = (self.template.name(), self.template.text());
-        format!("#include \"value.cuh\"\n{}#line 1 \"{name}.cu\"\n{body}", self.prelude)
+        let Template { path, text, .. } = self.template;
+        let mut lines = vec![
+            format!("#include \"common/primitives.cuh\"\n{}", self.prelude.declarations),
+            format!("#line 1 \"{path}\"\n{text}"),
+            "#include \"common/layout.cuh\"".into(),
+            format!("#line 1 \"the checks of {path}\"\nnamespace layout {{\n{}}}", self.template.checks()),
+        ];
+        for (name, bytes) in &self.prelude.sizes {
+            lines.push(format!("static_assert(sizeof({name}) == {bytes}, \"{name} has another size in Rust\");"));
+        }
+        lines.join("\n") + "\n"
+    }
+}
+
+impl PartialEq for Source {
+    fn eq(&self, other: &Self) -> bool {
+        self.template.path == other.template.path && self.prelude == other.prelude
+    }
+}
+
+impl Eq for Source {}
+
+impl Hash for Source {
+    fn hash<State: Hasher>(&self, state: &mut State) {
+        self.template.path.hash(state);
+        self.prelude.hash(state);
     }
 }

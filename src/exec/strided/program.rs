@@ -89,8 +89,7 @@ impl Program {
     /// Queues every step, for a CUDA graph to record. The arrays are on the device alone.
     pub(crate) fn queue(&self, queue: Queue<'_>, arrays: &[Array]) -> Result<()> {
         for step in &self.steps {
-            let target = arrays[step.target_slot].device(queue.device)?;
-            gpu::run_strided(queue, &step.job, arrays, &step.target_layout, target)?;
+            gpu::run_strided(queue, &step.job, arrays, &arrays[step.target_slot], &step.target_layout)?;
         }
         Ok(())
     }

@@ -1,159 +1,185 @@
-//! The masked product on the GPU. `dot3.cuh` and the templates beside it describe each phase.
+//! The masked product by dot products. `dot3/job.cuh` and the templates beside it describe each phase.
+//!
+//! A product chooses a [`Variant`], makes a [`Workspace`], and runs the phases in it. The kernels may guess that the
+//! mask is triangular or symmetric. They check each guess, and the product runs again without one that was wrong.
 
-mod analysis;
 mod bucket;
-mod run;
-mod status;
+mod cache;
+mod choice;
+mod parameters;
+mod phases;
 mod variant;
+mod warm;
+mod workspace;
 
-pub(crate) use analysis::Analysis;
-use analysis::Findings;
-use run::Run;
-use status::Status;
-use variant::{Output, Terms, Variant};
+use cache::Analysis;
+pub(super) use cache::AnalysisCache;
+use choice::{Output, Terms};
+use parameters::Status;
+use phases::{Buckets, Progress};
+use variant::Variant;
+pub(super) use warm::sources;
+use workspace::Workspace;
 
-use super::compact::{Finish, compact};
-use super::pattern::{Anchored, Positions};
-use crate::algebra::{DynSemiring, Scalar};
+use super::common::{Compaction, PatternKernels, TiledPattern};
+use super::convert::fill;
+use crate::algebra::{DynMonoid, Scalar};
 use crate::device::{Device, Source};
-use crate::kernel::Product;
-use crate::kernel::{Dot3, Wanted};
-use crate::storage::{Pattern, Values};
+use crate::kernel::{Dot3, Dots, Product, Wanted};
+use crate::storage::{Compressed, Values};
 use crate::{Result, burble};
 
-/// A smaller mask is not worth the round trip that asks whether it is symmetric.
-const FEWEST_MIRRORED: usize = 1 << 14;
+/// A mask with fewer entries is not worth the round trip that asks whether it is symmetric.
+const MIN_MIRRORED_NNZ: usize = 1 << 14;
 
-/// With an `analysis`, the result has all of the mask.
-pub(crate) fn dot3(
-    device: &Device,
-    job: &Dot3,
-    wanted: Wanted,
-    analysis: Option<&Analysis>,
-) -> Result<(Pattern, Values)> {
-    let job = &with_wide_values_listed(device, job)?;
-    let (dots, iso) = (&job.dots, job.iso_result());
-    let terms = if iso.is_some() { Terms::existence() } else { terms(job) };
-    let variant = Variant::new(job, terms, Output::Stored, device.info().capability_number());
-    let finish = match job.constant_term() {
-        Some(term) if iso.is_none() => Finish::repeat(variant.offset, &job.semiring.add, term),
-        _ => Finish::copy_type(variant.offset, variant.stored()),
+/// The product. With a `cache`, every entry of the mask is known to have a term.
+pub(super) fn dot3(device: &Device, job: &Dot3, wanted: Wanted, cache: Option<&AnalysisCache>) -> Result<Compressed> {
+    let job = &with_wide_iso_expanded(device, job)?;
+    let dots = &job.dots;
+    let iso = job.iso_result();
+    let terms = if iso.is_some() { Terms::existence() } else { Terms::of(job) };
+    let variant = Variant::of(job, terms, Output::Stored, device.info().capability_number());
+    let compaction = match job.constant_term() {
+        Some(term) if iso.is_none() => Compaction::counting(variant.offset, &job.semiring.add, term),
+        _ => Compaction::copying(variant.offset, variant.stored_type()),
     };
-    let positions = Positions::new(device, variant.offset)?;
-    let mask = positions.anchor(&dots.mask)?;
-    let run = match analysis.and_then(|analysis| analysis.of(&variant)) {
-        Some(findings) => {
-            burble::say!("  the buckets are those of an earlier run");
-            let run = Run::start(device, dots, &mask, iso_words(job), &findings.variant)?;
-            // The buckets may be another engine's, which frees them in the order of its own stream.
-            run.repeat(findings.buckets.as_ref()).and(device.finish()).map(|()| run)?
-        }
+    let kernels = PatternKernels::new(device, variant.offset)?;
+    let mask = kernels.tile(&dots.mask)?;
+
+    let workspace = match cache.and_then(|cache| cache.get(&variant)) {
+        Some(analysis) => run_again(device, dots, &mask, &analysis)?,
         None => {
-            let guess = with_mirror(&positions, &mask, dots.mask.nnz(), variant.clone())?;
-            let (mut run, _) = compute(device, job, &mask, guess, vec![finish.source()])?;
-            let buckets = run.buckets.take();
-            if let Some(analysis) = analysis {
+            let guess = with_mirror_guessed(&kernels, dots, &mask, variant.clone())?;
+            let run = run_until_right(device, dots, &mask, guess, Some(&compaction.source))?;
+            if let Some(cache) = cache {
                 device.finish()?;
-                analysis.keep(Findings { begun_as: variant, variant: run.variant.clone(), buckets });
+                cache.set(Analysis { begun_as: variant, variant: run.workspace.variant.clone(), buckets: run.buckets });
             }
-            run
+            run.workspace
         }
     };
-    let values = run.sums.clone().map(Values::Each).or(iso).expect("a product stores values unless it is iso");
-    if analysis.is_some() && job.constant_term().is_none() {
-        return Ok((dots.mask.clone(), values));
+
+    let values = iso.or(workspace.sums.clone().map(Values::Each)).expect("sums are stored unless the result is iso");
+    let with_zombies = Compressed { width: dots.mask_width, pattern: dots.mask.clone(), values };
+    if cache.is_some() && job.constant_term().is_none() {
+        // There are no zombies to drop, and no counts to turn into values.
+        return Ok(with_zombies);
     }
-    compact(&positions, (&dots.mask, values), run.alive, finish, wanted)
+    compaction.run(&kernels, &with_zombies, workspace.alive(), wanted)
 }
 
-/// The variant that computes half of the entries, if that may serve.
-fn with_mirror(positions: &Positions<'_>, mask: &Anchored, entries: usize, mut variant: Variant) -> Result<Variant> {
-    let may_pay = variant.visit.can_mirror() && entries >= FEWEST_MIRRORED;
-    if may_pay && variant.interchangeable && positions.looks_symmetric(mask)? {
+/// The sum of all the product's entries by `monoid`, without storing them. It is `None` if the kernels cannot do that.
+pub(super) fn fused_sum(device: &Device, job: &Dot3, monoid: &DynMonoid) -> Result<Option<Scalar>> {
+    let add = &job.semiring.add;
+    let counts = job.constant_term().is_some() && job.iso_result().is_none();
+    if !monoid.function.same_as(&add.function) || !(counts || allows_any_order(monoid)) {
+        return Ok(None);
+    }
+    let variant = Variant::of(job, Terms::of(job), Output::Fused, device.info().capability_number());
+    let mask = PatternKernels::new(device, variant.offset)?.tile(&job.dots.mask)?;
+    let run = run_until_right(device, &job.dots, &mask, variant, None)?;
+    let status = run.status.expect("a fused run reads its status");
+    if let Some(term) = job.constant_term() {
+        return Ok(Some(add.repeat(term, status.totals().sum())));
+    }
+    // A counter holds the bits of its value xor those of the neutral value.
+    let value_of = |bits: u64| Scalar::from_bytes(add.ty(), &(bits ^ add.neutral.words[0]).to_le_bytes());
+    Ok(Some(add.reduce_scalars(status.totals().map(value_of))))
+}
+
+/// True if the fused kernels can add by this monoid. They add in whatever order their threads finish, in one word.
+fn allows_any_order(monoid: &DynMonoid) -> bool {
+    monoid.exact && monoid.ty().is_real()
+}
+
+/// A run whose guesses were right.
+struct Run<'a> {
+    workspace: Workspace<'a>,
+    /// The final status, if it had to be read.
+    status: Option<Status>,
+    buckets: Option<Buckets>,
+}
+
+/// Runs the phases, and again without any guess about the mask that they prove wrong. A source that is `needed_later`
+/// is compiled beside phase1.
+fn run_until_right<'a>(
+    device: &'a Device,
+    dots: &'a Dots,
+    mask: &'a TiledPattern,
+    mut variant: Variant,
+    needed_later: Option<&Source>,
+) -> Result<Run<'a>> {
+    loop {
+        let mut sources = vec![variant.phase1()];
+        sources.extend(needed_later.cloned());
+        device.preload(&sources)?;
+        let phase1 = device.module(sources.swap_remove(0))?;
+        let workspace = Workspace::new(device, dots, mask, variant.clone())?;
+        let (mut status, buckets) = match workspace.run_phases(&phase1)? {
+            Progress::Queued => (None, None),
+            Progress::Stopped(status) => (Some(*status), None),
+            Progress::Bucketed(buckets) => (None, Some(*buckets)),
+        };
+        if status.is_none() && variant.output != Output::Stored {
+            status = Some(workspace.status()?);
+        }
+        match status {
+            Some(status) if status.not_triangular != 0 => {
+                burble::say!("  the pattern is not quite triangular, so whole vectors are used after all");
+                variant.may_be_triangular = false;
+            }
+            Some(status) if variant.output == Output::Mirrored && !status.mirrors_balance() => {
+                burble::say!("  the mask is not quite symmetric, so every entry is computed after all");
+                variant.output = Output::Stored;
+            }
+            _ => return Ok(Run { workspace, status, buckets }),
+        }
+    }
+}
+
+/// Runs a prepared product with the guesses and the buckets of an earlier run.
+fn run_again<'a>(
+    device: &'a Device,
+    dots: &'a Dots,
+    mask: &'a TiledPattern,
+    analysis: &Analysis,
+) -> Result<Workspace<'a>> {
+    burble::say!("  the buckets are those of an earlier run");
+    let workspace = Workspace::new(device, dots, mask, analysis.variant.clone())?;
+    let queued = workspace.run_again(analysis.buckets.as_ref());
+    // The buckets may be another engine's, which frees them in the order of its own stream. So this one waits.
+    let finished = device.finish();
+    queued.and(finished)?;
+    Ok(workspace)
+}
+
+/// The variant that computes only half of the entries, if that would pay and a sample of the mask is symmetric.
+fn with_mirror_guessed(
+    kernels: &PatternKernels<'_>,
+    dots: &Dots,
+    mask: &TiledPattern,
+    mut variant: Variant,
+) -> Result<Variant> {
+    let would_pay = variant.first_phase.can_mirror() && dots.mask.nnz() >= MIN_MIRRORED_NNZ;
+    if would_pay && variant.is_symmetric && kernels.looks_symmetric(mask)? {
         burble::say!("  half of the entries will mirror the rest");
         variant.output = Output::Mirrored;
     }
     Ok(variant)
 }
 
-/// Runs the phases, and again without any guess about the mask that they prove wrong. Kernels in `later` are compiled
-/// beside the first.
-fn compute<'a>(
-    device: &'a Device,
-    job: &Dot3,
-    mask: &Anchored,
-    mut variant: Variant,
-    mut later: Vec<Source>,
-) -> Result<(Run<'a>, Option<Status>)> {
-    loop {
-        later.insert(0, variant.phase1());
-        device.preload(&later)?;
-        let mut run = Run::start(device, &job.dots, mask, iso_words(job), &variant)?;
-        let status = match run.compute(&*device.module(later.remove(0))?)? {
-            Some(status) => Some(status),
-            None => (variant.output != Output::Stored).then(|| run.status()).transpose()?,
-        };
-        match status {
-            Some(status) if status.not_triangular != 0 => {
-                burble::say!("  the pattern is not quite triangular, so whole vectors are used after all");
-                variant.may_cut = false;
-            }
-            Some(status) if variant.output == Output::Mirrored && !status.is_balanced() => {
-                burble::say!("  the mask is not quite symmetric, so every entry is computed after all");
-                variant.output = Output::Stored;
-            }
-            _ => return Ok((run, status)),
+/// The kernels take an iso value in a single word. So a larger one that they read is written out for each entry.
+fn with_wide_iso_expanded(device: &Device, job: &Dot3) -> Result<Dot3> {
+    let mut expanded = job.clone();
+    if job.constant_term().is_some() {
+        return Ok(expanded);
+    }
+    for core in [&mut expanded.dots.a.core, &mut expanded.dots.b.core] {
+        if let Values::Iso(value) = core.values
+            && value.ty.size() > size_of::<u64>()
+        {
+            core.values = Values::Each(fill(device, value, core.places())?);
         }
     }
-}
-
-/// The fold of every term of the product by its own monoid, which must be exact unless the terms are constant.
-pub(crate) fn dot3_total(device: &Device, job: &Dot3) -> Result<Scalar> {
-    let (variant, add) =
-        (Variant::new(job, terms(job), Output::Fused, device.info().capability_number()), &job.semiring.add);
-    let mask = Positions::new(device, variant.offset)?.anchor(&job.dots.mask)?;
-    let status = compute(device, job, &mask, variant, Vec::new())?.1.expect("a fused run reads its status");
-    Ok(match job.constant_term() {
-        Some(term) => add.repeat(term, status.totals().sum()),
-        None => {
-            let counter = |bits: u64| Scalar::from_bytes(add.ty(), &(bits ^ add.neutral.words[0]).to_le_bytes());
-            add.reduce_scalars(status.totals().map(counter))
-        }
-    })
-}
-
-/// The sources that products over `semiring` may need, unless they are irregular or have wide offsets. Some repeat.
-pub(super) fn every_source(semiring: &DynSemiring, capability: u32) -> Vec<Source> {
-    let outputs = [Output::Stored, Output::Mirrored, Output::Fused];
-    let mut kinds = vec![(Terms::existence(), &outputs[..2]), (Terms::count(), &outputs[..])];
-    if semiring.multiply.reads.x || semiring.multiply.reads.y {
-        kinds.extend([false, true].map(|flipxy| {
-            (
-                Terms::values(semiring, flipxy),
-                &outputs[..2 + usize::from(semiring.add.exact && semiring.ty().is_real())],
-            )
-        }));
-    }
-    let each = kinds.iter().flat_map(|(terms, outputs)| outputs.iter().map(move |&output| (terms, output)));
-    each.flat_map(|(terms, output)| Variant::every_source(terms, output, capability)).collect()
-}
-
-/// The kernels take an operand's one value in a single word, so a larger one is written out for each entry.
-fn with_wide_values_listed(device: &Device, job: &Dot3) -> Result<Dot3> {
-    let mut listed = job.clone();
-    for core in [&mut listed.dots.a.core, &mut listed.dots.b.core].into_iter().filter(|_| job.constant_term().is_none())
-    {
-        if let Some(value) = core.values.iso().filter(|value| value.ty.size() > 8) {
-            core.values = Values::Each(super::map::filled(device, value, core.places())?);
-        }
-    }
-    Ok(listed)
-}
-
-fn terms(job: &Dot3) -> Terms {
-    if job.constant_term().is_some() { Terms::count() } else { Terms::values(&job.semiring, job.flipxy) }
-}
-
-fn iso_words(job: &Dot3) -> [u64; 2] {
-    [&job.dots.a, &job.dots.b].map(|operand| operand.core.values.iso().map_or(0, |value| value.words[0]))
+    Ok(expanded)
 }

@@ -1,53 +1,51 @@
-//! Launches `zip.cu`, `gemm.cu` and the stages in `reduce.cu`. Nothing here allocates or waits, so it can be recorded.
+//! Jobs on N-dimensional arrays. Nothing here allocates or waits, so a CUDA graph can record it.
 
 mod gemm;
+mod reduce;
 mod zip;
 
-use super::reduce;
+pub(super) use gemm::sources as gemm_sources;
+
+use super::common::{Pointers, ValuesParam};
 use crate::Result;
-use crate::device::{BLOCK, Queue};
-use crate::kernel::{Job, ReduceStage, StridedLayout, View};
-use crate::storage::Array;
+use crate::device::{Device, PtrMut, Queue, Untyped};
+use crate::kernel::{Job, StridedLayout};
+use crate::storage::{Array, Values};
 
-pub(super) use gemm::every_source as gemm_sources;
+/// The items of an array that a job fills.
+#[derive(Clone, Copy)]
+struct Target<'a> {
+    array: &'a Array,
+    layout: &'a StridedLayout,
+}
 
-/// Queues what fills the `target` in the array at `out`. `arrays` are the program's.
+/// Queues a job that fills `array` where `layout` says. `arrays` are those of the job's program.
 pub(crate) fn run_strided(
     queue: Queue<'_>,
     job: &Job,
     arrays: &[Array],
-    target: &StridedLayout,
-    out: u64,
+    array: &Array,
+    layout: &StridedLayout,
 ) -> Result<()> {
+    let target = Target { array, layout };
     match job {
-        Job::Zip(job) => zip::zip(queue, job, arrays, target, out),
-        Job::Gemm(job) => gemm::gemm(queue, job, arrays, target, out),
-        Job::Reduce(job) => folds(queue, job, arrays, target, out),
+        Job::Zip(job) => zip::zip(queue, job, arrays, target),
+        Job::Gemm(job) => gemm::gemm(queue, job, arrays, target),
+        Job::Reduce(job) => reduce::reduce_stage(queue, job, arrays, target),
     }
 }
 
-/// The address of a view's first item, or null if it is iso.
-fn first_item(queue: Queue<'_>, view: &View, arrays: &[Array]) -> Result<u64> {
-    let skipped = (view.layout.offset * view.ty().size()) as u64;
-    view.values(arrays).each().map_or(Ok(0), |array| Ok(array.device(queue.device)? + skipped))
+impl<'a> Target<'a> {
+    fn first_item(self, device: &'a Device) -> Result<PtrMut<'a, Untyped>> {
+        Ok(device.output(self.array)?.byte_add(self.layout.offset * self.array.ty().size()))
+    }
 }
 
-fn folds(queue: Queue<'_>, job: &ReduceStage, arrays: &[Array], target: &StridedLayout, out: u64) -> Result<()> {
-    let ([_, len, inner], count) = (job.sizes(), target.len());
-    let lanes = match (inner, len) {
-        (1, 4096..) => BLOCK,
-        (1, 128..) => 32,
-        (1, 8..) => 4,
-        _ => 1,
-    };
-    let (values, sums) =
-        (first_item(queue, &job.values, arrays)?, out + (target.offset * job.monoid.ty().size()) as u64);
-    let parameters =
-        [&[values][..], &[len, inner, job.parts(), lanes, count].map(|size| size as u64), &[sums]].concat();
-    let module = queue.device.module(reduce::source(&job.monoid))?;
-    queue.run(module.kernel(c"fold_parts", &parameters).threads(count * lanes).step(
-        "fold",
-        job.values.layout.len(),
-        "values",
-    ))
+/// A view's values from its first item on.
+fn from_first_item<'a>(device: &'a Device, values: &'a Values, layout: &StridedLayout) -> Result<ValuesParam<'a>> {
+    let mut param = ValuesParam::new(device, values)?;
+    if let Values::Each(array) = values {
+        param.each = param.each.byte_add(layout.offset * array.ty().size());
+    }
+    Ok(param)
 }

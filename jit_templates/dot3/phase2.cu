@@ -1,0 +1,171 @@
+// phase2 of C<M> = A B': gives each group of tasks a bucket, cuts it into items of even work, and gathers its tasks.
+// The kernels run in the order `tally_tasks` (unless phase1 tallied), `count_items`, `place_items`, `gather_tasks`.
+// Nothing here depends on the semiring.
+//
+// Preconditions: phase1 has marked the waiting entries.
+// Cost: two passes over the groups, and up to two over the tiles of the mask that have waiting entries.
+// Prelude: that of dot3/job.cuh, and the bytes of shared memory that each kind of table has: WarpHashBytes,
+// BlockBitmapBytes, BlockHashBytes and WideBytes.
+#include "dot3/bucket.cuh"
+#include "dot3/route.cuh"
+
+/// The indices that one item streams: for a warp, for a block, and for a block that fills a multiprocessor.
+constexpr u32 WARP_WORK = 1 << 12;
+constexpr u32 BLOCK_WORK = 1 << 17;
+constexpr u32 WIDE_WORK = 1 << 20;
+/// For each index streamed, a search costs about as much as this many insertions into a table.
+constexpr u32 SEARCH_COST = 2;
+constexpr u32 PLAN_BLOCK = 1024;
+
+struct Plan {
+    Bucket bucket;
+    u32 tasks_per_item;
+};
+
+/// The plan for a group whose `tasks` stream `work` indices in all.
+__device__ inline Plan choose_plan(const Job& job, u64 group, u32 tasks, u64 work) {
+    auto plan = [&](Bucket bucket, u64 item_work) {
+        const u32 items = min_of<u64>(work / item_work + 1, tasks);
+        return Plan{bucket, min_of<u32>(divide_up<u64>(tasks, items), 1u << 30)};
+    };
+    if (group == SPLIT_GROUP) return {Split, 1};
+    if (ADense || BDense) return plan(Dense, WARP_WORK);
+
+    const bool a_is_resident = group <= job.mask.vectors;
+    const Operand& operand = a_is_resident ? job.a : job.b;
+    const Span resident = operand.span<false>(a_is_resident ? group - 1 : group - 1 - job.mask.vectors);
+    const u64 length = resident.length;
+    if (work * SEARCH_COST < length) return plan(Search, WARP_WORK / 8);
+    const bool fits_warp = length <= hash_capacity(WarpHashBytes);
+    if (fits_warp && work < WARP_WORK) return plan(WarpHash, WARP_WORK);
+    const u64 range = operand.last_index(resident) - operand.first_index(resident) + 1;
+    if (range <= bitmap_range(BlockBitmapBytes) && length <= MAX_POSITIONS)
+        return plan(BlockBitmap, max_of<u64>(BLOCK_WORK, 4 * length));
+    if (fits_warp) return plan(WarpHash, WARP_WORK);
+    if (length <= hash_capacity(BlockHashBytes)) return plan(BlockHash, BLOCK_WORK);
+
+    // A vector that fits no table is taken in windows, and every task is cut to every window by two searches.
+    const u64 bitmaps = max_of(divide_up<u64>(range, bitmap_range(WideBytes)), divide_up<u64>(length, MAX_POSITIONS));
+    const u64 hashes = divide_up<u64>(length, hash_capacity(WideBytes));
+    const u64 windows = min_of(bitmaps, hashes);
+    if (windows > 1 && work / tasks < 8 * windows) return plan(Search, WARP_WORK / 8);
+    return plan(bitmaps <= hashes ? WideBitmap : WideHash, max_of<u64>(WIDE_WORK, 4 * length));
+}
+
+/// The group of this thread, with its plan.
+struct Group {
+    u64 number;
+    u32 tasks = 0;
+    u32 items = 0;
+    Plan plan = {};
+
+    __device__ Group(const Job& job, u64 groups) : number(thread_in_grid()) {
+        const u64 tally = number < groups ? job.tallies[number] : 0;
+        tasks = u32(tally);
+        if (tasks == 0) return;
+        plan = choose_plan(job, number, tasks, max_of<u64>(tally >> 32, tasks) * WORK_UNIT);
+        items = divide_up<u64>(tasks, plan.tasks_per_item);
+    }
+};
+
+/// Counts the tasks and the items of each bucket into the status.
+KERNEL(count_items, PLAN_BLOCK)(Job job, u64 groups) {
+    __shared__ Offset tasks[BUCKETS], items[BUCKETS];
+    if (threadIdx.x < BUCKETS) tasks[threadIdx.x] = items[threadIdx.x] = 0;
+    __syncthreads();
+    const Group group(job, groups);
+    if (group.tasks) {
+        atomicAdd(&tasks[group.plan.bucket], Offset(group.tasks));
+        atomicAdd(&items[group.plan.bucket], Offset(group.items));
+    }
+    __syncthreads();
+    if (threadIdx.x < BUCKETS && tasks[threadIdx.x]) {
+        atomicAdd(&job.status->tasks[threadIdx.x], u64(tasks[threadIdx.x]));
+        atomicAdd(&job.status->items[threadIdx.x], u64(items[threadIdx.x]));
+    }
+}
+
+/// Writes the items, bucket after bucket, and turns each tally into the place of the group's first task.
+KERNEL(place_items, PLAN_BLOCK)(Job job, u64 groups, Item* items) {
+    // The block's items in each bucket and then its tasks, and where each of those begins in the whole list.
+    __shared__ Offset counts[BUCKETS + 1];
+    __shared__ u64 bases[BUCKETS + 1];
+    if (threadIdx.x <= BUCKETS) counts[threadIdx.x] = 0;
+    __syncthreads();
+    const Group group(job, groups);
+    u64 first_item = 0;
+    u64 first_task = 0;
+    if (group.tasks) {
+        first_item = atomicAdd(&counts[group.plan.bucket], Offset(group.items));
+        first_task = atomicAdd(&counts[BUCKETS], Offset(group.tasks));
+    }
+    __syncthreads();
+    if (const u32 k = threadIdx.x; k <= BUCKETS && counts[k]) {
+        u64* cursor = k < BUCKETS ? &job.status->items_placed[k] : &job.status->tasks_placed;
+        u64 base = atomicAdd(cursor, u64(counts[k]));
+        for (u32 earlier = 0; earlier < k % BUCKETS; ++earlier) base += job.status->items[earlier];
+        bases[k] = base;
+    }
+    __syncthreads();
+    if (!group.tasks) return;
+    first_task += bases[BUCKETS];
+    job.tallies[group.number] = first_task;
+    const bool a_is_resident = group.number <= job.mask.vectors;
+    const u32 vector = group.number - 1 - (a_is_resident ? 0 : job.mask.vectors);
+    const u32 share = group.plan.tasks_per_item;
+    for (u32 k = 0; k < group.items; ++k) {
+        const u32 tasks = min_of(share, group.tasks - k * share);
+        items[bases[group.plan.bucket] + first_item + k] = {first_task + k * share, vector, tasks, a_is_resident};
+    }
+}
+
+/// This lane's dots, pending if phase1 left them waiting. Returns false if the warp's tile has none that wait.
+__device__ inline bool waiting_dots(const Job& job, Dot (&dots)[TILE_WORDS]) {
+    const uint4 quad = __ldg(reinterpret_cast<const uint4*>(job.waiting) + warp_tile());
+    const u32 waiting[TILE_WORDS] = {quad.x, quad.y, quad.z, quad.w};
+    if (!(quad.x | quad.y | quad.z | quad.w)) return false;
+    lane_dots(job, Triangle(job), dots);
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) dots[k].pending = waiting[k] >> lane() & 1;
+    return true;
+}
+
+/// Makes the tallies, which phase1 makes itself when it is `Sorted`.
+KERNEL(tally_tasks, BLOCK)(Job job) {
+    Dot dots[TILE_WORDS];
+    if (!waiting_dots(job, dots)) return;
+#pragma unroll
+    for (const Dot& dot : dots) tally(job, dot);
+}
+
+__device__ inline void write_task(EntryTask& place, EntryTask task) { place = task; }
+__device__ inline void write_task(FusedTask& place, EntryTask task) { place = {task.streamed}; }
+
+/// Writes each task among those of its group. Their order there varies from run to run, and no result depends on it.
+KERNEL(gather_tasks, BLOCK)(Job job, Task* tasks) {
+    Dot dots[TILE_WORDS];
+    if (!waiting_dots(job, dots)) return;
+    Span streamed[TILE_WORDS];
+    u32 peers[TILE_WORDS];
+    Offset places[TILE_WORDS] = {};
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        const Route route = route_of(job, dots[k]);
+        // A split task holds the position of its entry, from which it finds both vectors again.
+        streamed[k] = route.group == SPLIT_GROUP ? Span{dots[k].position} : route.streamed;
+        peers[k] = peer_lanes(dots[k], route);
+        // The first of the peers reserves places for them all.
+        if (dots[k].pending && !(peers[k] & low_bits(lane())))
+            places[k] = atomicAdd(job.tallies + route.group, u64(__popc(peers[k])));
+    }
+    MirrorBalance balance;
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        const Dot& dot = dots[k];
+        const Offset place = warp_shuffle(places[k], __ffs(peers[k]) - 1) + __popc(peers[k] & low_bits(lane()));
+        if (dot.pending)
+            write_task(tasks[place],
+                       {streamed[k], dot.position, balance.find_mirror(job, dot.position, dot.vector, dot.index)});
+    }
+    balance.publish(job);
+}

@@ -1,0 +1,145 @@
+//! The choices that decide which kernels a masked product runs.
+
+use crate::algebra::{Any, DynSemiring, Pair, Plus, Semiring, Type};
+use crate::device::Prelude;
+use crate::gpu::common::with_semiring;
+use crate::kernel::{Dot3, Product};
+
+/// From this mean length of two vectors together, phase1 sorts its entries and merges with 16-byte loads.
+const SORTED_LENGTH: usize = 12;
+const PACK_BYTES: usize = 16;
+
+/// What the kernels add up. Products with one constant term share their kernels, whatever their semiring and type.
+#[derive(Clone, PartialEq)]
+pub(super) struct Terms {
+    /// The part of the prelude that declares the semiring.
+    pub(super) prelude: Prelude,
+    /// The type of an entry's sum, or `None` if only its existence matters.
+    pub(super) ty: Option<Type>,
+    /// True if the kernels count the terms and read no values.
+    pub(super) counting: bool,
+}
+
+impl Terms {
+    /// Counts if every term of the job is the same, and otherwise its values.
+    pub(super) fn of(job: &Dot3) -> Self {
+        if job.constant_term().is_some() { Self::counts() } else { Self::values(&job.semiring, job.flipxy) }
+    }
+
+    pub(super) fn values(semiring: &DynSemiring, flipxy: bool) -> Self {
+        let prelude = with_semiring(Prelude::new(), semiring, flipxy).flag("Commutes", semiring.multiply.commutes);
+        Self { prelude, ty: Some(semiring.ty()), counting: false }
+    }
+
+    pub(super) fn counts() -> Self {
+        Self { counting: true, ..Self::values(&Semiring::<u32>::new(Plus, Pair).semiring, false) }
+    }
+
+    /// For an iso result, where the first term ends a dot product.
+    pub(super) fn existence() -> Self {
+        Self { ty: None, counting: true, ..Self::values(&Semiring::<u32>::new(Any, Pair).semiring, false) }
+    }
+}
+
+/// What becomes of each dot product.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Output {
+    Stored,
+    /// It is stored at its entry and at that entry's mirror image.
+    Mirrored,
+    /// It goes into the sum of the whole result.
+    Fused,
+}
+
+/// The facts about a product's operands that its first kernel is chosen by.
+#[derive(Clone, Copy)]
+pub(super) struct Operands {
+    pub(super) a_is_dense: bool,
+    pub(super) b_is_dense: bool,
+    pub(super) any_is_bitmap: bool,
+    pub(super) any_is_iso: bool,
+    pub(super) width: usize,
+    /// The mean length of a vector of A plus that of a vector of B.
+    pub(super) mean_lengths: usize,
+}
+
+impl Operands {
+    pub(super) fn of(job: &Dot3) -> Self {
+        let a = &job.dots.a.core;
+        let b = &job.dots.b.core;
+        Self {
+            a_is_dense: a.pattern().is_none(),
+            b_is_dense: b.pattern().is_none(),
+            any_is_bitmap: a.present().is_some() || b.present().is_some(),
+            any_is_iso: a.values.iso().is_some() || b.values.iso().is_some(),
+            width: a.width,
+            mean_lengths: job.dots.mean_lengths(),
+        }
+    }
+}
+
+/// How the kernel that visits every mask entry works.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FirstPhase {
+    /// Both operands are compressed, and each thread keeps its own entries.
+    Direct,
+    /// Both are compressed, and a block sorts its entries by length.
+    Sorted,
+    /// Only this operand is dense.
+    DenseA,
+    DenseB,
+    /// Both are dense, so there are no later phases.
+    BothDense(DenseLanes),
+}
+
+/// How lanes share a dot product of two dense vectors.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct DenseLanes {
+    /// A vector takes about this many loads: 8, 16, 32 or 64.
+    loads: usize,
+    /// True if each load is of 16 bytes.
+    pub(super) packed: bool,
+    /// True if a vector is exactly one such load for each lane.
+    pub(super) one_pack: bool,
+}
+
+impl FirstPhase {
+    pub(super) fn choose(operands: Operands, terms: &Terms) -> Self {
+        match (operands.a_is_dense, operands.b_is_dense) {
+            (true, true) => Self::BothDense(DenseLanes::choose(operands, terms)),
+            (true, false) => Self::DenseA,
+            (false, true) => Self::DenseB,
+            (false, false) if operands.mean_lengths >= SORTED_LENGTH => Self::Sorted,
+            (false, false) => Self::Direct,
+        }
+    }
+
+    pub(super) fn a_is_dense(self) -> bool {
+        matches!(self, Self::DenseA | Self::BothDense(_))
+    }
+
+    pub(super) fn b_is_dense(self) -> bool {
+        matches!(self, Self::DenseB | Self::BothDense(_))
+    }
+
+    /// True if a dot product costs enough more than finding its mirror image.
+    pub(super) fn can_mirror(self) -> bool {
+        matches!(self, Self::Sorted | Self::BothDense(DenseLanes { packed: true, loads: 32.., .. }))
+    }
+}
+
+impl DenseLanes {
+    fn choose(operands: Operands, terms: &Terms) -> Self {
+        let value_bytes = terms.ty.map_or(1, Type::size);
+        let vector_bytes = operands.width * value_bytes;
+        let has_every_value = !operands.any_is_iso && !operands.any_is_bitmap;
+        let packed = has_every_value && value_bytes <= PACK_BYTES && vector_bytes.is_multiple_of(PACK_BYTES);
+        let loads = if packed { vector_bytes / PACK_BYTES } else { operands.width };
+        Self { loads: 1 << loads.clamp(8, 64).ilog2(), packed, one_pack: packed && matches!(loads, 8 | 16 | 32) }
+    }
+
+    /// The lanes that share a dot product.
+    pub(super) fn count(self) -> usize {
+        if self.one_pack { self.loads } else { (self.loads / 2).max(8) }
+    }
+}

@@ -1,0 +1,182 @@
+//! The steps of the row-wise product that see no values: numbering the terms, and sorting vectors into bins by them.
+
+use std::sync::Arc;
+
+use super::{Job, Run};
+use crate::algebra::Type;
+use crate::device::{Device, Module, Offset, Ptr, PtrMut, Scratch, Source, parameters, template};
+use crate::gpu::common::{PatternKernels, Pointers, Scan, ScanParam, offset_prelude, widest_offset};
+use crate::gpu::convert::cast;
+use crate::storage::{Array, Pattern};
+use crate::{Result, burble};
+
+const MAX_BINS: usize = 16;
+const BIN_BLOCK: usize = 1024;
+
+parameters! {
+    struct CountTerms<'a> for count_terms {
+        left_indices: Ptr<'a, u32>,
+        entries: usize,
+        right_offsets: Ptr<'a, Offset>,
+        counts: PtrMut<'a, u32>,
+    }
+
+    struct ListSums<'a> for list_sums {
+        sums: ScanParam<'a>,
+        positions: Ptr<'a, Offset>,
+        count: usize,
+        out: PtrMut<'a, u64>,
+    }
+
+    struct FillBins<'a> for fill_bins {
+        job: Job<'a>,
+        vectors: usize,
+        bins: usize,
+        sizes: PtrMut<'a, u32>,
+        list: PtrMut<'a, u32>,
+        heavy_terms: PtrMut<'a, u64>,
+    }
+
+    struct CopyLengths<'a> for copy_lengths {
+        list: Ptr<'a, u32>,
+        count: usize,
+        offsets: Ptr<'a, Offset>,
+        lengths: PtrMut<'a, u32>,
+    }
+}
+
+template! {
+    static PLAN = "saxpy/plan.cu",
+    kernels: [CountTerms, ListSums, FillBins, CopyLengths],
+    constants: [MAX_BINS, BIN_BLOCK],
+}
+
+pub(super) fn source(offset: Type) -> Source {
+    PLAN.with(offset_prelude(offset))
+}
+
+/// For each vector of the product of two patterns, and then for its end, how many terms come before.
+pub(in crate::gpu) fn terms_before(device: &Device, left: &Pattern, right: &Pattern) -> Result<Vec<usize>> {
+    let offset = widest_offset(&[left.offsets.ty(), right.offsets.ty()]);
+    let before = Terms::new(device, left, right, offset)?.before_vectors()?;
+    Ok(before.host::<u64>()?.iter().map(|&terms| terms as usize).collect())
+}
+
+/// The number of terms in the product of two patterns.
+pub(in crate::gpu) fn count_terms(device: &Device, left: &Pattern, right: &Pattern) -> Result<usize> {
+    let offset = widest_offset(&[left.offsets.ty(), right.offsets.ty()]);
+    Terms::new(device, left, right, offset)?.scan.total()
+}
+
+/// The terms of the product of two patterns, numbered in the order of the left one's entries.
+pub(super) struct Terms<'a> {
+    device: &'a Device,
+    module: Arc<Module>,
+    pub(super) left_offsets: Array,
+    pub(super) right_offsets: Array,
+    /// The terms before each entry of the left operand, as `u64`.
+    pub(super) scan: Scan<'a>,
+}
+
+impl<'a> Terms<'a> {
+    pub(super) fn new(device: &'a Device, left: &Pattern, right: &Pattern, offset: Type) -> Result<Self> {
+        let module = device.module(source(offset))?;
+        let entries = left.nnz();
+        let left_offsets = cast(device, &left.offsets, offset)?;
+        let right_offsets = cast(device, &right.offsets, offset)?;
+        let counts = device.scratch(entries)?;
+        let launch = module.launch(CountTerms {
+            left_indices: device.input(&left.indices)?,
+            entries,
+            right_offsets: device.input(&right_offsets)?,
+            counts: counts.ptr_mut(),
+        });
+        device.run(launch.threads(entries).label("count terms", entries, "entries"))?;
+        let scan = PatternKernels::new(device, Type::U64)?.scan_counts(counts.ptr(), entries)?;
+        Ok(Self { device, module, left_offsets, right_offsets, scan })
+    }
+
+    /// For each vector of the left operand and then the end, the terms before it.
+    pub(super) fn before_vectors(&self) -> Result<Array> {
+        self.list_sums(&self.scan, Some(&self.left_offsets), self.left_offsets.len())
+    }
+
+    /// `count` of the sums of a scan of `u64`: those at `positions`, or the first.
+    pub(super) fn list_sums(&self, scan: &Scan<'_>, positions: Option<&Array>, count: usize) -> Result<Array> {
+        let device = self.device;
+        let out = Array::allocate(device, Type::U64, count)?;
+        let launch = self.module.launch(ListSums {
+            sums: scan.param(),
+            positions: device.input(positions)?,
+            count,
+            out: device.output(&out)?,
+        });
+        device.run(launch.threads(count).label("offsets", count, "vectors"))?;
+        Ok(out)
+    }
+
+    /// Gives the vectors of `list` the lengths that they have in a pattern of their own.
+    pub(super) fn copy_lengths(&self, list: &Array, pattern: &Pattern, lengths: PtrMut<'_, u32>) -> Result<()> {
+        let device = self.device;
+        let count = list.len();
+        let offsets = device.input(&pattern.offsets)?;
+        let launch = self.module.launch(CopyLengths { list: device.input(list)?, count, offsets, lengths });
+        device.run(launch.threads(count).label("saxpy: lengths", count, "vectors"))
+    }
+}
+
+/// How many vectors each bin has.
+pub(super) struct BinSizes {
+    /// For teams of 1, 2, 4 ... threads.
+    pub(super) light: Vec<usize>,
+    heavy: usize,
+    pub(super) any_vector_has_two_entries: bool,
+    on_device: Scratch<u32>,
+}
+
+impl Run<'_> {
+    pub(super) fn bin_sizes(&self, vectors: usize, light_bins: usize) -> Result<BinSizes> {
+        let on_device = self.device.zeroed_scratch::<u32>(2 * MAX_BINS)?;
+        self.fill_bins(FillBins {
+            job: self.job,
+            vectors,
+            bins: light_bins + 1,
+            sizes: on_device.ptr_mut(),
+            list: PtrMut::NULL,
+            heavy_terms: PtrMut::NULL,
+        })?;
+        let sizes = on_device.read(self.device, 0..light_bins + 2)?;
+        Ok(BinSizes {
+            light: sizes[..light_bins].iter().map(|&size| size as usize).collect(),
+            heavy: sizes[light_bins] as usize,
+            any_vector_has_two_entries: sizes[light_bins + 1] != 0,
+            on_device,
+        })
+    }
+
+    /// The vectors that have terms, bin after bin; and on the host, the heavy ones with their counts of terms.
+    pub(super) fn list_bins(&self, vectors: usize, sizes: &BinSizes) -> Result<(Scratch<u32>, Vec<(u32, u64)>)> {
+        let device = self.device;
+        let BinSizes { light, heavy, .. } = sizes;
+        burble::say!("  vectors for teams of 1, 2, 4 ... threads: {light:?}; for a global sort: {heavy}");
+        let light_total: usize = light.iter().sum();
+        let list = device.scratch(light_total + heavy)?;
+        let heavy_terms = device.scratch(*heavy)?;
+        self.fill_bins(FillBins {
+            job: self.job,
+            vectors,
+            bins: light.len() + 1,
+            sizes: sizes.on_device.ptr_mut(),
+            list: list.ptr_mut(),
+            heavy_terms: heavy_terms.ptr_mut(),
+        })?;
+        let heavy_vectors = list.read(device, light_total..light_total + heavy)?;
+        let heavy_terms = heavy_terms.read(device, 0..*heavy)?;
+        Ok((list, heavy_vectors.into_iter().zip(heavy_terms).collect()))
+    }
+
+    fn fill_bins(&self, parameters: FillBins<'_>) -> Result<()> {
+        let launch = self.terms.module.launch(parameters).block_shape(BIN_BLOCK, 0).threads(parameters.vectors);
+        self.device.run(launch.label("bins", parameters.vectors, "vectors"))
+    }
+}

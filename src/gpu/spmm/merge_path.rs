@@ -1,0 +1,110 @@
+//! SpMV and SpMM in tiles of equal work, whatever the lengths of the vectors.
+
+use super::{DenseSums, Lanes, ProductParam, Run};
+use crate::Result;
+use crate::algebra::Type;
+use crate::device::{BLOCK, Module, Ptr, PtrMut, Source, parameters, template};
+use crate::gpu::common::{Arithmetic, Pointers, tile_blocks};
+use crate::storage::{Array, Core};
+
+/// The places that a thread of `widen_flags` writes.
+const FLAGS_PER_THREAD: usize = 16;
+
+parameters! {
+    struct Job<'a> {
+        product: ProductParam<'a>,
+        nnz: usize,
+        tiles: usize,
+        cuts: PtrMut<'a, u32>,
+        carries: DenseSums<'a>,
+    }
+
+    struct CutTiles<'a> for cut_tiles { job: Job<'a> }
+
+    struct MultiplyTiles<'a> for multiply_tiles { job: Job<'a> }
+
+    struct AddCarries<'a> for add_carries { job: Job<'a> }
+
+    struct WidenFlags<'a> for widen_flags {
+        has_term: Ptr<'a, bool>,
+        width: usize,
+        places: usize,
+        present: PtrMut<'a, bool>,
+    }
+}
+
+template!(static MERGE_PATH = "spmm/merge_path.cu", kernels: [CutTiles, MultiplyTiles, AddCarries, WidenFlags]);
+
+/// Whether the dense operand lacks entries.
+#[derive(PartialEq)]
+pub(super) enum Holes {
+    None,
+    Some,
+}
+
+pub(super) fn source(offset: Type, arithmetic: &Arithmetic, lanes: Lanes, holes: Holes) -> Source {
+    let prelude = lanes.declare(arithmetic.prelude(offset));
+    MERGE_PATH.with(prelude.unsigned("QUADS", quads(arithmetic)).flag("BHasHoles", holes == Holes::Some))
+}
+
+/// A thread reads this many times four entries, which must fit in shared memory.
+fn quads(arithmetic: &Arithmetic) -> usize {
+    if arithmetic.semiring.ty().size() <= 8 { 2 } else { 1 }
+}
+
+impl Run<'_> {
+    pub(super) fn merge_path(&self) -> Result<Core> {
+        let Self { device, arithmetic, .. } = self;
+        let right = &self.job.right;
+        let nnz = self.job.left.nnz();
+        let vectors = self.job.left.vectors();
+        let lanes = Lanes::choose(self.mean_length(), self.computed_width, right.values.each().map(Array::ty));
+        let holes = if right.nnz < right.places() { Holes::Some } else { Holes::None };
+        let module = device.module(source(self.offset(), arithmetic, lanes, holes))?;
+
+        // This is the template's `TILE_STEPS`.
+        let tile_steps = BLOCK * 4 * quads(arithmetic) - 4;
+        let tiles = (nnz + vectors).div_ceil(tile_steps);
+        let filled_vectors = device.scratch(1)?;
+        let cuts = device.scratch(tiles + 1)?;
+        let carries = arithmetic.allocate(device, tiles * right.width)?;
+        let carry_has_term = Array::allocate(device, Type::Bool, tiles)?;
+        let job = Job {
+            product: self.param(&filled_vectors)?,
+            nnz,
+            tiles,
+            cuts: cuts.ptr_mut(),
+            carries: DenseSums {
+                values: device.output(carries.each())?,
+                has_term: device.output(&carry_has_term)?,
+                width: self.computed_width,
+            },
+        };
+        let slices = self.computed_width.div_ceil(lanes.columns * lanes.pack);
+        let carry_blocks = ((tiles - 1) * lanes.count()).div_ceil(BLOCK) * slices;
+        device.run(module.launch(CutTiles { job }).blocks(tile_blocks(vectors)).label("cut", vectors, "vectors"))?;
+        device.run(module.launch(MultiplyTiles { job }).blocks(tiles * slices).label("spmm", nnz, "entries"))?;
+        device.run(module.launch(AddCarries { job }).blocks(carry_blocks).label("carries", tiles, "tiles"))?;
+
+        let filled_vectors = filled_vectors.read_first(device)? as usize;
+        let needs_bitmap = filled_vectors < vectors && right.width > 1;
+        let present = if needs_bitmap { self.bitmap(&module)? } else { self.has_term.clone() };
+        Ok(self.result(present, filled_vectors))
+    }
+
+    /// A flag for each place of the result, from the flags of its vectors.
+    fn bitmap(&self, module: &Module) -> Result<Array> {
+        let device = self.device;
+        let width = self.job.right.width;
+        let places = self.has_term.len() * width;
+        let present = Array::allocate(device, Type::Bool, places)?;
+        let launch = module.launch(WidenFlags {
+            has_term: device.input(&self.has_term)?,
+            width,
+            places,
+            present: device.output(&present)?,
+        });
+        device.run(launch.threads(places.div_ceil(FLAGS_PER_THREAD)).label("bitmap", places, "places"))?;
+        Ok(present)
+    }
+}

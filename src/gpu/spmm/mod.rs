@@ -1,0 +1,127 @@
+//! Products of a compressed core with a dense one: SpMV, SpMM and pull.
+
+mod lanes;
+mod merge_path;
+mod pull;
+
+use lanes::Lanes;
+use merge_path::Holes;
+
+use super::common::{Arithmetic, Pointers, ValuesParam};
+use crate::Result;
+use crate::algebra::{Terminal, Type};
+use crate::device::{Device, Offset, Ptr, PtrMut, Scratch, Source, Untyped, parameters};
+use crate::kernel::{PullMask, Spmm};
+use crate::storage::{Array, Core, Values};
+
+parameters! {
+    /// `DenseSums` in `spmm/vectors.cuh`.
+    struct DenseSums<'a> { values: PtrMut<'a, Untyped>, has_term: PtrMut<'a, bool>, width: usize }
+
+    /// `Product` in `spmm/vectors.cuh`. Its `a` is the job's left operand, and its `b` the right one.
+    struct ProductParam<'a> {
+        a_offsets: Ptr<'a, Offset>,
+        a_indices: Ptr<'a, u32>,
+        vectors: usize,
+        a_values: ValuesParam<'a>,
+        b_values: ValuesParam<'a>,
+        b_present: Ptr<'a, bool>,
+        c: DenseSums<'a>,
+        filled_vectors: PtrMut<'a, u64>,
+    }
+}
+
+/// A job with the arrays of its result.
+struct Run<'a> {
+    device: &'a Device,
+    job: &'a Spmm,
+    arithmetic: Arithmetic,
+    /// The columns that the kernels compute. If the result is iso, one column says all there is to say.
+    computed_width: usize,
+    sums: Values,
+    /// A flag for each vector of the result.
+    has_term: Array,
+}
+
+/// The product, with only those vectors that a mask allows if there is one. A mask needs a dense operand of one column.
+pub(super) fn spmm(device: &Device, job: &Spmm, mask: Option<&PullMask>) -> Result<Core> {
+    let arithmetic = Arithmetic::of(job);
+    let vectors = job.left.vectors();
+    let width = job.right.width;
+    let pulls = width == 1 && (mask.is_some() || ends_early(&arithmetic));
+    let run = Run {
+        device,
+        job,
+        computed_width: if arithmetic.iso.is_some() { 1 } else { width },
+        sums: arithmetic.allocate(device, vectors * width)?,
+        has_term: Array::allocate(device, Type::Bool, vectors)?,
+        arithmetic,
+    };
+    if pulls { run.pull(mask) } else { run.merge_path() }
+}
+
+/// True if a sum is likely to be terminal after a few terms, so that most entries need not be read.
+fn ends_early(arithmetic: &Arithmetic) -> bool {
+    match arithmetic.semiring.add.terminal {
+        Terminal::Always => true,
+        Terminal::At(_) => arithmetic.semiring.ty() == Type::Bool,
+        Terminal::Never => false,
+    }
+}
+
+/// Mean lengths of vectors, in steps fine enough that the launchers make every choice for one of them.
+fn sample_lengths() -> impl Iterator<Item = usize> {
+    (0..u32::BITS).map(|bits| 1 << bits)
+}
+
+/// The sources for SpMV and pull with any operands. Some repeat.
+pub(super) fn spmv_sources(offset: Type, arithmetic: &Arithmetic) -> Vec<Source> {
+    let mut sources = reduction_sources(offset, arithmetic);
+    for mean_length in sample_lengths() {
+        sources.push(merge_path::source(offset, arithmetic, Lanes::for_spmv(mean_length), Holes::Some));
+        sources.push(pull::source(offset, arithmetic, pull::lanes(arithmetic, mean_length)));
+    }
+    sources
+}
+
+/// The sources for SpMV with a full vector, which is how each vector of a matrix is reduced. Some repeat.
+pub(super) fn reduction_sources(offset: Type, arithmetic: &Arithmetic) -> Vec<Source> {
+    let source = |mean_length| merge_path::source(offset, arithmetic, Lanes::for_spmv(mean_length), Holes::None);
+    sample_lengths().map(source).collect()
+}
+
+impl Run<'_> {
+    fn offset(&self) -> Type {
+        self.job.left.pattern.offsets.ty()
+    }
+
+    fn mean_length(&self) -> usize {
+        self.job.left.nnz() / self.job.left.vectors()
+    }
+
+    fn param<'p>(&'p self, filled_vectors: &'p Scratch<u64>) -> Result<ProductParam<'p>> {
+        let Self { device, job: Spmm { left, right, .. }, arithmetic, .. } = self;
+        let rows_differ = right.present.is_some() || right.values.each().is_some();
+        Ok(ProductParam {
+            a_offsets: device.input(&left.pattern.offsets)?,
+            a_indices: if rows_differ { device.input(&left.pattern.indices)? } else { Ptr::NULL },
+            vectors: left.vectors(),
+            a_values: arithmetic.operand(device, &left.values)?,
+            b_values: arithmetic.operand(device, &right.values)?,
+            b_present: device.input(&right.present)?,
+            c: DenseSums {
+                values: device.output(self.sums.each())?,
+                has_term: device.output(&self.has_term)?,
+                width: self.computed_width,
+            },
+            filled_vectors: filled_vectors.ptr_mut(),
+        })
+    }
+
+    /// The result, in which `filled_vectors` vectors have every entry and the rest have none. `present` is not read if
+    /// that is all of them.
+    fn result(&self, present: Array, filled_vectors: usize) -> Core {
+        let width = self.job.right.width;
+        Core::dense(self.job.left.vectors(), width, present, filled_vectors * width, self.sums.clone())
+    }
+}
