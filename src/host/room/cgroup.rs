@@ -95,8 +95,11 @@ impl Free {
     }
 
     fn tighten_v2(&mut self, group: &Path) {
-        let cache = file_cache(&read(&group.join("memory.stat")), ["active_file", "inactive_file"]);
-        self.memory = self.memory.min(unused(number(group, "memory.max"), number(group, "memory.current"), cache));
+        // Most groups have no limit, and the kernel is slow to gather the statistics of a large one.
+        if let limit @ Some(_) = number(group, "memory.max") {
+            let cache = file_cache(&read(&group.join("memory.stat")), ["active_file", "inactive_file"]);
+            self.memory = self.memory.min(unused(limit, number(group, "memory.current"), cache));
+        }
         self.swap = self.swap.min(unused(number(group, "memory.swap.max"), number(group, "memory.swap.current"), 0));
     }
 }

@@ -13,7 +13,7 @@ use linux::limits;
 
 use crate::{Error, Result};
 
-/// Smaller sizes are not checked. Asking the system takes about a hundredth of the time that filling this does.
+/// Smaller sizes are not checked. Asking the system means reading a dozen files, which is little beside filling this.
 const MIN_CHECKED_BYTES: u128 = 256 << 20;
 
 /// The bytes that are free under one limit.
