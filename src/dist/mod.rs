@@ -18,8 +18,8 @@
 //! # Ok::<(), maskmul::Error>(())
 //! ```
 
-// `world` is the only file that calls MPI. On top of it, `partition` chooses a region for each rank and `exchange` moves
-// tiles to those regions, as `parcel`s. The public types are built from these two steps.
+// `world` is the only file that calls MPI. On top of it, `partition` chooses a region for each rank and `exchange`
+// moves tiles to those regions, as `parcel`s. The public types are built from these two steps.
 
 mod build;
 mod cores;
