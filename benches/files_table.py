@@ -3,8 +3,10 @@
 
 import argparse
 import math
+import resource
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -13,26 +15,80 @@ import scipy.io
 import scipy.sparse
 from jobs import Report, print_row, run_json
 
-
-def best_seconds(work: Callable[[], object]) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    return min(once() for _ in range(3))
+ENTRIES_PER_ROW = 16
 
 
-def make_files(folder: Path, entries: int) -> dict[str, Path]:
-    chance, size = np.random.default_rng(1), entries // 16
-    listed = scipy.sparse.coo_array((chance.random(entries), chance.integers(size, size=(2, entries))), (size, size))
-    files = {name: folder / name for name in ["scattered.mtx", "sorted.mtx", "pattern.mtx", "edges.txt", "matrix.npz"]}
-    scipy.io.mmwrite(files["scattered.mtx"], listed)
-    scipy.io.mmwrite(files["sorted.mtx"], listed.tocsr())
-    scipy.io.mmwrite(files["pattern.mtx"], listed, field="pattern")
-    scipy.sparse.save_npz(files["matrix.npz"], listed.tocsr(), compressed=False)
-    files["edges.txt"].write_bytes(files["scattered.mtx"].read_bytes().split(b"\n", 3)[3])
-    return files
+@dataclass
+class Timing:
+    """The least wall time, and the least CPU time in user mode over all threads, in seconds."""
+
+    wall: float
+    user: float
+
+
+def user_seconds() -> float:
+    return sum(resource.getrusage(who).ru_utime for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+
+
+def time_in_turn(jobs: list[Callable[[], object]], runs: int) -> list[Timing]:
+    timings = [Timing(math.inf, math.inf) for _ in jobs]
+    for _ in range(runs):
+        for job, timing in zip(jobs, timings, strict=True):
+            user_before = user_seconds()
+            began = time.perf_counter()
+            job()
+            timing.wall = min(timing.wall, time.perf_counter() - began)
+            timing.user = min(timing.user, user_seconds() - user_before)
+    return timings
+
+
+def write_lines(path: Path, head: str, form: bytes, market: Path) -> None:
+    """Writes the entry lines of a Matrix Market file under another head, with `form` in place of each line end."""
+    body = market.read_bytes().split(b"\n", 3)[3]
+    after, before = form.split(b"\n")
+    path.write_bytes(head.encode() + before + body[:-1].replace(b"\n", form) + after + b"\n")
+
+
+def write_rows(path: Path, head: str, matrix: scipy.sparse.csr_array, numbered: bool) -> None:
+    """Writes the columns of each row on a line, counted from 1, after the row's own number if it is `numbered`."""
+    with path.open("w") as file:
+        file.write(head)
+        for row, columns in enumerate(np.split(matrix.indices + 1, matrix.indptr[1:-1]), start=1):
+            print(*[row] * numbered, *columns.tolist(), file=file)
+
+
+def make_files(folder: Path, entries: int) -> dict[str, str]:
+    """Returns the name of each file to read, with that of the Matrix Market file that has the same entries."""
+    chance = np.random.default_rng(1)
+    size = entries // ENTRIES_PER_ROW
+    positions = chance.integers(size, size=(2, entries))
+    listed = scipy.sparse.coo_array((chance.random(entries), positions), (size, size))
+    scipy.io.mmwrite(folder / "scattered.mtx", listed)
+    scipy.io.mmwrite(folder / "sorted.mtx", listed.tocsr())
+    scipy.io.mmwrite(folder / "pattern.mtx", listed, field="pattern")
+    scipy.sparse.save_npz(folder / "matrix.npz", listed.tocsr(), compressed=False)
+    write_lines(folder / "edges.txt", "", b"\n", folder / "scattered.mtx")
+    write_lines(folder / "arcs.gr", f"p sp {size} {listed.tocsr().nnz}\n", b"\na ", folder / "sorted.mtx")
+
+    half = scipy.sparse.coo_array((np.ones(entries // 2), positions[:, : entries // 2]), (size, size))
+    upper = scipy.sparse.triu(half + half.T, k=1)
+    graph = (upper + upper.T).tocsr()
+    scipy.io.mmwrite(folder / "graph.mtx", graph, field="pattern", symmetry="general")
+    write_rows(folder / "metis.graph", f"{size} {graph.nnz // 2}\n", graph, numbered=False)
+    write_rows(folder / "graph.adjlist", "", graph, numbered=True)
+
+    own_peers = {name: name for name in ["scattered.mtx", "sorted.mtx", "pattern.mtx", "graph.mtx"]}
+    others = {"edges.txt": "scattered.mtx", "arcs.gr": "sorted.mtx", "metis.graph": "graph.mtx"}
+    return {**own_peers, **others, "graph.adjlist": "graph.mtx"}
+
+
+def read_with_scipy(path: Path) -> scipy.sparse.csr_array:
+    return scipy.io.mmread(path).tocsr()
+
+
+def comparison(ours: Timing, theirs: Timing) -> list[str]:
+    wall = [f"{ours.wall * 1e3:.0f}", f"{theirs.wall * 1e3:.0f}", f"{theirs.wall / ours.wall:.1f}x"]
+    return [*wall, f"{ours.user * 1e3:.0f}", f"{theirs.user * 1e3:.0f}"]
 
 
 def main() -> None:
@@ -40,34 +96,42 @@ def main() -> None:
     parser.add_argument("maskmul", help="the binary")
     parser.add_argument("folder", type=Path, help="where the files are written")
     parser.add_argument("--entries", type=int, default=6_000_000)
+    parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    files = make_files(args.folder, args.entries)
+    folder = args.folder
+    peers = make_files(folder, args.entries)
 
-    def own(*words: object) -> Report:
+    def maskmul(*words: object) -> Report:
         """A child's peak memory starts from its parent's, so a small process goes between."""
-        command = ["time", "-f%M", f"-o{args.folder}/peak", args.maskmul, *map(str, words), "--json"]
-        return {**run_json(command), "peak_bytes": 1024 * int((args.folder / "peak").read_text())}
+        report = run_json(["time", "-f%M", f"-o{folder}/peak", args.maskmul, *map(str, words), "--json"])
+        return {**report, "peak_bytes": 1024 * int((folder / "peak").read_text())}
 
-    def read(path: Path) -> scipy.sparse.csr_array:
-        return scipy.io.mmread(path).tocsr()
-
-    print_row(["Job", "MB", "Time", "SciPy", "Speed", "Peak memory over the matrix"], header=True)
-    for name in ["scattered.mtx", "sorted.mtx", "pattern.mtx", "edges.txt"]:
-        peer_file, report = files["scattered.mtx" if name == "edges.txt" else name], own("info", files[name])
-        want = read(peer_file)
+    columns = ["Job", "MB", "Time", "SciPy", "Speed", "User time", "SciPy's user time", "Peak memory over the matrix"]
+    print_row(columns, header=True)
+    for name, peer in peers.items():
+        report = maskmul("info", folder / name)
+        want = read_with_scipy(folder / peer)
         if report["entries"] != want.nnz or not math.isclose(report["sum"], want.sum()):
             raise SystemExit(f"{name} differs: {report}")
-        ours, theirs = best_seconds(partial(own, "info", files[name])), best_seconds(partial(read, peer_file))
-        held = 4 * report["rows"] + report["entries"] * (4 if report["iso"] else 12)
-        times = f"{ours * 1e3:.0f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.1f}x"
-        print_row([f"read {name}", files[name].stat().st_size // 10**6, *times, f"{report['peak_bytes'] / held:.1f}x"])
-    out = args.folder / "out.mtx"
-    theirs = best_seconds(lambda: scipy.io.mmwrite(out, scipy.sparse.load_npz(files["matrix.npz"])))
-    ours = best_seconds(partial(own, "convert", files["matrix.npz"], out))
-    if (read(out) != scipy.sparse.load_npz(files["matrix.npz"])).nnz:
+        jobs: list[Callable[[], object]] = [
+            partial(maskmul, "info", folder / name),
+            partial(read_with_scipy, folder / peer),
+        ]
+        matrix_bytes = 4 * report["rows"] + report["entries"] * (4 if report["iso"] else 12)
+        memory = f"{report['peak_bytes'] / matrix_bytes:.1f}x"
+        megabytes = (folder / name).stat().st_size // 10**6
+        print_row([f"read {name}", megabytes, *comparison(*time_in_turn(jobs, args.runs)), memory])
+
+    archive = folder / "matrix.npz"
+    written = folder / "out.mtx"
+    jobs = [
+        lambda: scipy.io.mmwrite(written, scipy.sparse.load_npz(archive)),
+        partial(maskmul, "convert", archive, written),
+    ]
+    theirs, ours = time_in_turn(jobs, args.runs)
+    if (read_with_scipy(written) != scipy.sparse.load_npz(archive)).nnz:
         raise SystemExit("the written file differs")
-    times = f"{ours * 1e3:.0f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.1f}x"
-    print_row([".npz to .mtx", out.stat().st_size // 10**6, *times, ""])
+    print_row([".npz to .mtx", written.stat().st_size // 10**6, *comparison(ours, theirs), ""])
 
 
 if __name__ == "__main__":

@@ -30,11 +30,12 @@ impl Graph {
         PerVertex { ids: self.ids.clone(), values }
     }
 
-    /// `values` is above the diagonal.
+    /// Names the entries of a matrix that has each undirected edge once, above the diagonal.
     pub(super) fn per_edge<T>(&self, values: Matrix<T>) -> PerEdge<T> {
         PerEdge { ids: self.ids.clone(), values, undirected: true }
     }
 
+    /// Names the entries of a matrix in which a pair and its reverse have values of their own.
     pub(super) fn per_pair<T>(&self, values: Matrix<T>) -> PerEdge<T> {
         PerEdge { undirected: false, ..self.per_edge(values) }
     }
@@ -60,7 +61,8 @@ impl<T: Element> PerVertex<T> {
 impl<T: Element> PerEdge<T> {
     /// A pair's value, if it has one. It is an error if a vertex is not in the graph.
     pub fn get<'a>(&self, from: impl Into<Vertex<'a>>, to: impl Into<Vertex<'a>>) -> Result<Option<T>> {
-        let (from, to) = (self.ids.row(from.into())?, self.ids.row(to.into())?);
+        let from = self.ids.row(from.into())?;
+        let to = self.ids.row(to.into())?;
         if self.undirected { self.values.get(from.min(to), from.max(to)) } else { self.values.get(from, to) }
     }
 

@@ -20,7 +20,9 @@ impl Tree {
 
     /// A vertex one level nearer that leads to this one. The source is its own.
     pub fn parent<'a>(&self, vertex: impl Into<Vertex<'a>>) -> Result<Option<Vertex<'_>>> {
-        Ok(self.parents.get(self.levels.ids.row(vertex.into())?)?.map(|row| self.levels.ids.vertex(row.into())))
+        let ids = &self.levels.ids;
+        let parent = self.parents.get(ids.row(vertex.into())?)?;
+        Ok(parent.map(|row| ids.vertex(row.into())))
     }
 
     /// Each vertex that was reached, with its level and its parent.
@@ -30,13 +32,32 @@ impl Tree {
     }
 }
 
-/// A vector with one entry, as a bitmap, so that adding to it costs only what is added.
-fn seeded<T: Element>(size: u64, source: u64, value: T) -> Result<[Vector<T>; 2]> {
-    let start = Vector::from_pairs(size, [(source, value)])?;
-    Ok([start.to_format(Format::Bitmap)?, start])
+/// The state of a search, with a value of type `T` for each vertex that it has reached.
+struct Search<T> {
+    /// A bitmap, so that adding to it costs only what is added.
+    reached: Vector<T>,
+    /// The vertices that the last step reached.
+    frontier: Vector<T>,
 }
 
-/// `mark(level)` at each vertex that `source` leads to, unless `goes_on(level, reached)` ends the search early.
+impl<T: Element> Search<T> {
+    fn from(source: u64, value: T, size: u64) -> Result<Self> {
+        let frontier = Vector::from_pairs(size, [(source, value)])?;
+        Ok(Self { reached: frontier.to_format(Format::Bitmap)?, frontier })
+    }
+
+    /// Takes the vertices that the next step reaches. Returns whether there are any.
+    fn advance(&mut self, frontier: Vector<T>, engine: &Engine) -> Result<bool> {
+        self.frontier = frontier;
+        if self.frontier.entries() == 0 {
+            return Ok(false);
+        }
+        self.reached.update(&self.frontier).accum(First).run(engine)?;
+        Ok(true)
+    }
+}
+
+/// `mark(level)` at each vertex that `source` leads to. It is `None` if `goes_on(level, reached)` ends the search early.
 pub(super) fn reach<T: Numeric>(
     graph: &Matrix<bool>,
     source: u64,
@@ -44,19 +65,18 @@ pub(super) fn reach<T: Numeric>(
     goes_on: impl Fn(u32, u64) -> bool,
     engine: &Engine,
 ) -> Result<Option<Vector<T>>> {
-    let [mut seen, start] = seeded(graph.shape().0, source, mark(0))?;
-    let mut frontier = start.filled(true);
+    let mut search = Search::from(source, mark(0), graph.shape().0)?;
     for level in 1.. {
-        let step = frontier.vxm(graph, (Any, Pair)).mask(!seen.structure());
-        frontier = { step }.eval(engine)?;
-        if frontier.entries() == 0 {
+        let neighbours = search.frontier.filled(true).vxm(graph, (Any, Pair));
+        let unreached = neighbours.mask(!search.reached.structure()).eval(engine)?;
+        if !search.advance(unreached.filled(mark(level)), engine)? {
             break;
-        } else if !goes_on(level, seen.entries()) {
+        }
+        if !goes_on(level, search.reached.entries()) {
             return Ok(None);
         }
-        seen.update(frontier.filled(mark(level))).accum(First).run(engine)?;
     }
-    Ok(Some(seen))
+    Ok(Some(search.reached))
 }
 
 impl Graph {
@@ -72,19 +92,22 @@ impl Graph {
 
     /// As [`bfs_levels`](Self::bfs_levels), with each vertex's parent, which takes up to twice as long.
     pub fn bfs<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<Tree> {
-        let (source, graph): (u64, Matrix<bool>) = (self.row(source)?, self.adjacency.filled(true));
         // A vertex's level is in the high half of one word and its parent in the low, so that a step has one update.
-        let [mut seen, mut frontier] = seeded(self.size(), source, source as i64)?;
+        const PARENT_BITS: i64 = 32;
+        let source = self.row(source)?;
+        let graph = self.adjacency.filled(true);
+        let mut search = Search::from(source, source as i64, self.size())?;
         for level in 1_i64.. {
-            let step = frontier.vxm(&graph, (Any, FirstJ)).mask(!seen.structure());
-            frontier = { step }.apply(Plus.right(level << 32)).eval(engine)?;
-            if frontier.entries() == 0 {
+            let parents = search.frontier.vxm(&graph, (Any, FirstJ));
+            let unreached =
+                parents.mask(!search.reached.structure()).apply(Plus.right(level << PARENT_BITS)).eval(engine)?;
+            if !search.advance(unreached, engine)? {
                 break;
             }
-            seen.update(&frontier).accum(First).run(engine)?;
-            (self.progress)(seen.entries(), self.size());
+            (self.progress)(search.reached.entries(), self.size());
         }
-        let levels = self.per_vertex(seen.apply(Bshift.right(-32)).cast().eval(engine)?);
-        Ok(Tree { levels, parents: seen.apply(Band.right(0xffff_ffff)).cast().eval(engine)? })
+        let levels = search.reached.apply(Bshift.right(-PARENT_BITS)).cast().eval(engine)?;
+        let parents = search.reached.apply(Band.right((1 << PARENT_BITS) - 1)).cast().eval(engine)?;
+        Ok(Tree { levels: self.per_vertex(levels), parents })
     }
 }

@@ -14,6 +14,7 @@ pub enum Similarity {
     Cosine,
 }
 
+/// The common neighbours over those that either has, given the sum of the two degrees.
 #[derive(Default)]
 struct OverUnion;
 
@@ -23,6 +24,7 @@ impl BinaryOp<f64> for OverUnion {
     }
 }
 
+/// The common neighbours over the square root of the product of the two degrees.
 #[derive(Default)]
 struct OverRoot;
 
@@ -33,6 +35,7 @@ impl BinaryOp<f64> for OverRoot {
 }
 
 impl Similarity {
+    /// The similarity of each pair that has a count of `common` neighbours.
     fn of(self, common: &Expr<f64, 2>, graph: &Matrix<bool>, engine: &Engine) -> Result<Expr<f64, 2>> {
         let degrees = degrees(graph).eval(engine)?;
         Ok(match self {
@@ -56,6 +59,7 @@ impl Graph {
     pub fn most_similar(&self, measure: Similarity, count: u64, engine: &Engine) -> Result<PerEdge<f64>> {
         let graph = self.simple(engine)?;
         let common = graph.mxm(&graph, Semiring::<f64>::new(Plus, Pair)).select(OffDiag(0));
-        Ok(self.per_pair(measure.of(&common, &graph, engine)?.largest(count).stored(Layout::ByRow).eval(engine)?))
+        let best = measure.of(&common, &graph, engine)?.largest(count);
+        Ok(self.per_pair(best.stored(Layout::ByRow).eval(engine)?))
     }
 }

@@ -19,9 +19,12 @@ pub(super) fn degrees<A>(graph: &Matrix<A>) -> Expr<f64, 1> {
 fn twice_the_triangles<T: Numeric>(graph: &Matrix<bool>, engine: &Engine) -> Result<Expr<T, 1>> {
     let lower = graph.oriented_by_degree(engine)?;
     let counts = lower.mxm(graph.t(), Semiring::<T>::new(Plus, Pair)).mask(lower.structure()).eval(engine)?;
-    Ok(counts.reduce_rows(Plus).union(counts.reduce_columns(Plus).apply(Times.right(2.cast())), Plus))
+    let as_first = counts.reduce_rows(Plus);
+    let as_other = counts.reduce_columns(Plus).apply(Times.right(2.cast()));
+    Ok(as_first.union(as_other, Plus))
 }
 
+/// A full vector, with a zero wherever `values` has no entry.
 pub(super) fn with_zeros<T: Numeric>(values: Expr<T, 1>, size: u64, engine: &Engine) -> Result<Vector<T>> {
     values.union(Vector::full(size, T::ZERO)?, Plus).eval(engine)
 }

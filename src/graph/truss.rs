@@ -5,7 +5,7 @@
 
 use super::triangles::common_neighbours;
 use super::{Graph, PerEdge};
-use crate::algebra::{BinaryOp, Div, First, Ge, IntoOperator, Lt, Max, Min, Minus, Plus, Second, Triu, Value};
+use crate::algebra::{BinaryOp, Div, Element, First, Ge, IntoOperator, Lt, Max, Min, Minus, Plus, Second, Triu, Value};
 use crate::{Engine, Error, Layout, Matrix, Result};
 
 /// If more than one edge in this many is peeled, counting afresh costs less.
@@ -24,7 +24,8 @@ impl BinaryOp<i32> for Standing {
     }
 }
 
-fn count<T: crate::algebra::Element>(graph: &Matrix<T>, engine: &Engine) -> Result<Support> {
+/// The support of every edge of a symmetric matrix.
+fn count<T: Element>(graph: &Matrix<T>, engine: &Engine) -> Result<Support> {
     common_neighbours(graph, graph).eval(engine)
 }
 
@@ -66,19 +67,27 @@ impl Graph {
 
     /// The largest `k` whose truss has an edge, and that truss. It is 0 if the graph has no edge.
     pub fn max_truss(&self, engine: &Engine) -> Result<(u64, PerEdge<u32>)> {
-        let mut best = count(&self.simple(engine)?, engine)?;
+        let graph = self.simple(engine)?;
+        let mut best = count(&graph, engine)?;
         if best.entries() == 0 {
-            return Ok((if self.simple(engine)?.entries() == 0 { 0 } else { 2 }, self.truss(2, engine)?));
+            let k = if graph.entries() == 0 { 0 } else { 2 };
+            return Ok((k, self.truss(2, engine)?));
         }
-        // Each try starts from the last truss that had edges. A try that is far too high is over in a few rounds.
-        let (mut low, mut high) = (1, best.reduce(Max, engine)?.min(best.entries().isqrt() as i32));
+        // The support that the largest truss needs is found by bisection. Each try starts from the last truss that had
+        // edges, and one that is far too high is over in a few rounds. A support of s takes more than s^2 entries.
+        let mut low = 1;
+        let mut high = best.reduce(Max, engine)?.min(best.entries().isqrt() as i32);
         let steps = high.ilog2() + 1;
         while low < high {
-            (self.progress)((steps - (high - low).ilog2() - 1).into(), steps.into());
+            let steps_left = (high - low).ilog2() + 1;
+            (self.progress)((steps - steps_left).into(), steps.into());
             let tried = low.midpoint(high + 1);
-            match peel(best.clone(), tried, engine)? {
-                left if left.entries() == 0 => high = tried - 1,
-                left => (low, best) = (left.reduce(Min, engine)?, left),
+            let remaining = peel(best.clone(), tried, engine)?;
+            if remaining.entries() == 0 {
+                high = tried - 1;
+            } else {
+                low = remaining.reduce(Min, engine)?;
+                best = remaining;
             }
         }
         Ok((low as u64 + 2, self.per_edge(best.select(Triu(1)).cast().eval(engine)?)))
@@ -87,25 +96,47 @@ impl Graph {
     /// For each edge, the largest `k` whose truss has it.
     pub fn truss_numbers(&self, engine: &Engine) -> Result<PerEdge<u32>> {
         let graph = self.simple(engine)?;
-        let upper = |matrix: &Support| matrix.filled(true).select(Triu(1)).eval(engine);
-        let (mut support, mut edges, mut k) = (count(&graph, engine)?, upper(&graph.filled(0))?, 2);
-        // Layers of about equal size are joined, so that an edge is copied only a few times.
-        let mut layers: Vec<Matrix<u32>> = Vec::new();
+        let upper = |matrix: Matrix<bool>| matrix.select(Triu(1)).eval(engine);
+        let edge_count = graph.entries() / 2;
+        // Each round begins with the edges of the k-truss, and the support of those that are in the next truss too.
+        let mut k = 2;
+        let mut edges = upper(graph.clone())?;
+        let mut support = count(&graph, engine)?;
+        let mut layers = Layers::default();
         loop {
-            let left = upper(&support)?;
-            let mut layer = edges.filled(k).mask(!left.structure()).eval(engine)?;
-            while let Some(earlier) =
-                layers.pop_if(|earlier| left.entries() == 0 || earlier.entries() <= 2 * layer.entries())
-            {
-                layer = earlier.union(layer, First).eval(engine)?;
+            let remaining = upper(support.filled(true))?;
+            let layer = edges.filled(k).mask(!remaining.structure()).eval(engine)?;
+            if remaining.entries() == 0 {
+                return Ok(self.per_edge(layers.join_all(layer, engine)?));
             }
-            if left.entries() == 0 {
-                return Ok(self.per_edge(layer));
-            }
-            (self.progress)(graph.entries() / 2 - left.entries(), graph.entries() / 2);
-            let least = support.reduce(Min, engine)?;
-            layers.push(layer);
-            (support, edges, k) = (peel(support, least + 1, engine)?, left, least as u32 + 2);
+            layers.push(layer, engine)?;
+            (self.progress)(edge_count - remaining.entries(), edge_count);
+            let min_support = support.reduce(Min, engine)?;
+            k = min_support as u32 + 2;
+            edges = remaining;
+            support = peel(support, min_support + 1, engine)?;
         }
+    }
+}
+
+/// Sets of edges with their truss numbers. Those of about equal size are joined, so that an edge is copied only a few
+/// times.
+#[derive(Default)]
+struct Layers(Vec<Matrix<u32>>);
+
+impl Layers {
+    fn push(&mut self, mut layer: Matrix<u32>, engine: &Engine) -> Result<()> {
+        while let Some(earlier) = self.0.pop_if(|earlier| earlier.entries() <= 2 * layer.entries()) {
+            layer = earlier.union(layer, First).eval(engine)?;
+        }
+        self.0.push(layer);
+        Ok(())
+    }
+
+    fn join_all(self, mut last: Matrix<u32>, engine: &Engine) -> Result<Matrix<u32>> {
+        for earlier in self.0.into_iter().rev() {
+            last = earlier.union(last, First).eval(engine)?;
+        }
+        Ok(last)
     }
 }

@@ -8,7 +8,7 @@ import math
 import random
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +21,22 @@ class Case:
     """One graph, written to a file with its edges shuffled."""
 
     def __init__(self, command: list[str], folder: Path, graph: nx.Graph, chance: random.Random) -> None:
-        self.command, self.path, self.output = command, folder / "graph.txt", folder / "out.csv"
-        self.graph, self.chance = graph, chance
+        self.command = command
+        self.path = folder / "graph.txt"
+        self.output = folder / "out.csv"
+        self.graph = graph
+        self.chance = chance
         self.simple = nx.Graph(graph)
         self.simple.remove_edges_from(list(nx.selfloop_edges(self.simple)))
-        self.walked = graph if graph.is_directed() else self.simple
         self.way = "--directed" if graph.is_directed() else "--undirected"
-        lines = [f"{u} {v} {weight}\n" for u, v, weight in graph.edges(data="weight")]
-        self.path.write_text("".join(chance.sample(lines, len(lines))))
+
+        # Some edges are listed again with more weight, which shortest paths must pass over and PageRank must add.
+        edges = list(graph.edges(data="weight"))
+        edges += [(u, v, weight + 2) for u, v, weight in chance.sample(edges, chance.choice([0, len(edges) // 4]))]
+        self.repeated = nx.MultiDiGraph() if graph.is_directed() else nx.MultiGraph()
+        self.repeated.add_weighted_edges_from(edges)
+        chance.shuffle(edges)
+        self.path.write_text("".join(f"{u} {v} {weight}\n" for u, v, weight in edges))
 
     def run(self, name: str, *options: object, keys: int = 1) -> tuple[Table, Table]:
         """The summary, and the rows of the CSV by their first `keys` fields."""
@@ -87,13 +95,13 @@ class Case:
     def check_searches(self) -> None:
         source = self.chance.choice(sorted(self.graph))
         tree = self.run("bfs", self.way, "--source", source)[1]
-        levels = nx.single_source_shortest_path_length(self.walked, source)
+        levels = nx.single_source_shortest_path_length(self.graph, source)
         same({vertex: int(row[0]) for vertex, row in tree.items()}, levels)
         for vertex, (_, parent) in tree.items():
-            leads = self.walked.has_edge(parent, vertex) and levels[parent] + 1 == levels[vertex]
+            leads = self.graph.has_edge(parent, vertex) and levels[parent] + 1 == levels[vertex]
             assert leads or vertex == parent == source
         try:
-            distances = nx.single_source_bellman_ford_path_length(self.walked, source)
+            distances = nx.single_source_bellman_ford_path_length(self.graph, source)
         except nx.NetworkXUnbounded:
             distances = None
         try:
@@ -102,16 +110,29 @@ class Case:
             assert distances is None and "cycle of negative weight" in str(error), error
 
     def check_centrality(self) -> None:
-        has_negative = any(weight < 0 for *_, weight in self.graph.edges(data="weight"))
-        for weight, options in [(None, [])] + [("weight", ["--weighted"])] * (not has_negative):
-            ranks = nx.pagerank(self.walked, weight=weight, tol=1e-15, max_iter=1000)
-            same(self.values("pagerank", self.way, *options), ranks)
+        same(self.values("pagerank", self.way), nx.pagerank(self.graph, weight=None, tol=1e-15, max_iter=1000))
+        if all(weight >= 0 for *_, weight in self.graph.edges(data="weight")):
+            ranks = nx.pagerank(self.repeated, tol=1e-15, max_iter=1000)
+            same(self.values("pagerank", self.way, "--weighted"), ranks)
         if len(self.graph) <= 300:
-            same(self.values("betweenness", self.way), nx.betweenness_centrality(self.walked, normalized=False))
+            same(self.values("betweenness", self.way), nx.betweenness_centrality(self.graph, normalized=False))
         else:
             sources = self.chance.sample(sorted(self.graph), 5)
-            want = nx.betweenness_centrality_subset(self.walked, sources, self.walked, normalized=False)
+            want = nx.betweenness_centrality_subset(self.graph, sources, self.graph, normalized=False)
             same(self.values("betweenness", self.way, "--sources", ",".join(sources)), want)
+
+    def check_files_that_networkx_writes(self) -> None:
+        writers: list[tuple[str, Callable[[nx.Graph, Path], object], list[str]]] = [
+            ("graph.adjlist", nx.write_adjlist, []),
+            ("graph.edgelist", nx.write_edgelist, ["--no-header"]),
+        ]
+        want = [len(self.simple), self.simple.number_of_edges(), sum(nx.triangles(self.simple).values()) // 3]
+        for name, write, options in writers:
+            path = self.path.with_name(name)
+            write(self.graph, path)
+            words = [*self.command, "triangles", str(path), "--json", *options]
+            report = json.loads(subprocess.run(words, capture_output=True, check=True).stdout)
+            assert [report["vertices"], report["edges"], report["triangles"]] == want, name
 
 
 def same(found: Table, want: Table) -> None:

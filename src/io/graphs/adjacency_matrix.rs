@@ -3,7 +3,7 @@
 //! empty cell.
 
 use super::edge_list::parse_weight;
-use super::sample::{LineKind, MAX_ROWS, Row, Sample, is_missing, is_number};
+use super::sample::{LineKind, MAX_ROWS, Sample, counts_rows, is_missing, is_number};
 use super::{Edges, StatedVertices};
 use crate::Result;
 use crate::io::collect::{Collected, Entries};
@@ -25,26 +25,35 @@ struct Table {
 impl Table {
     /// The layout that a sample has if it is a matrix. It is `None` if there are no rows.
     fn of(sample: &Sample<'_>, header: Option<bool>) -> Option<Self> {
-        let (first, last) = (sample.rows.first()?, sample.rows.last()?);
-        let is_word = |field: &str| !is_missing(field) && cell_value(field).is_none();
-        let has_corner = sample.rows.len() > 1 && (first.field(0).is_empty() || first.count + 1 == last.count);
-        let has_extra_row = sample.rows.len() == first.count + 1 && first.counts_up();
-        let names_rows = sample.rows.len() > 1 && first.fields[1..].iter().eq(first_column(&sample.rows[1..]));
-        let has_names = first.filled().skip(1).any(is_word) || (is_word(first.field(0)) && !is_word(last.field(0)));
-        let has_header = header.unwrap_or(has_corner || has_extra_row || names_rows || has_names);
-        let has_row_names = is_word(last.field(0))
-            || (has_header && (has_corner || names_rows || !has_extra_row && { sample.rows.len() == last.count }));
-        Some(Self {
-            separator: sample.separator,
-            has_header,
-            has_row_names,
-            order: last.count - usize::from(has_row_names),
-        })
-    }
-}
+        let first = sample.rows.first()?;
+        let last = sample.rows.last()?;
+        let has_body = sample.rows.len() > 1;
+        let is_word = |field: &str| cell_value(field).is_none();
 
-fn first_column<'a>(rows: &'a [Row<'_>]) -> impl Iterator<Item = &'a String> {
-    rows.iter().filter_map(|row| row.fields.first())
+        // pandas and R leave the cell above the row names empty, or leave it out.
+        let has_corner =
+            has_body && (first.count + 1 == last.count || (first.field(0).is_empty() && !last.field(0).is_empty()));
+        // Of a long table, the sample has only the first rows.
+        let could_have_rows = |rows: usize| sample.rows.len() == rows.min(MAX_ROWS);
+        let is_numbered = first.counts_up() && could_have_rows(first.count + 1);
+        let has_words_above =
+            first.filled().skip(1).any(is_word) || (is_word(first.field(0)) && !is_word(last.field(0)));
+        let has_header = header.unwrap_or(has_corner || is_numbered || has_words_above);
+
+        let names_first_row = has_body && first.field(1) == sample.rows[1].field(0) && could_have_rows(last.count);
+        let has_index = last.count > 3 && counts_rows(&sample.rows, 0) && could_have_rows(last.count - 1);
+        let has_row_names = is_word(last.field(0))
+            || if has_header { has_corner || (names_first_row && !is_numbered) } else { has_index };
+        let order = last.count - usize::from(has_row_names);
+        Some(Self { separator: sample.separator, has_header, has_row_names, order })
+    }
+
+    /// Whether the last `order` fields of the first row are the first fields of the other rows.
+    fn repeats_names(sample: &Sample<'_>, order: usize) -> bool {
+        let header = &sample.rows[0].fields;
+        let row_names = sample.rows[1..].iter().map(|row| row.field(0));
+        header[header.len().saturating_sub(order)..].iter().eq(row_names)
+    }
 }
 
 /// The weight in a cell, as far as it matters for telling a matrix from an edge list.
@@ -70,20 +79,20 @@ pub(super) fn resembles(sample: &Sample<'_>) -> bool {
         return false;
     }
     let cell = |row: usize, col: usize| cell_value(rows[row].field(col + usize::from(table.has_row_names)));
-    let all_cells =
-        |test: &dyn Fn(usize, usize) -> bool| (0..rows.len()).all(|row| (0..rows.len()).all(|col| test(row, col)));
-    let has_zero_diagonal = || (0..rows.len()).all(|row| cell(row, row) == Some(0.0));
-    let is_binary = || all_cells(&|row, col| matches!(cell(row, col), Some(0.0 | 1.0)));
-    let is_symmetric = || all_cells(&|row, col| cell(row, col) == cell(col, row));
+    let positions = || (0..rows.len()).flat_map(|row| (0..rows.len()).map(move |col| (row, col)));
+    if positions().any(|(row, col)| cell(row, col).is_none()) {
+        return false;
+    }
     let is_bare = !table.has_header && !table.has_row_names;
-    let repeats_names =
-        || table.has_header && sample.rows[0].fields.iter().rev().take(table.order).rev().eq(first_column(rows));
-    all_cells(&|row, col| cell(row, col).is_some())
-        && (has_zero_diagonal()
-            || is_binary()
-            || (table.has_row_names && repeats_names())
-            || ((table.order > 3 || !is_bare) && is_symmetric())
-            || (table.order > 4 && (is_bare || table.has_row_names || is_cut_short)))
+    let has_zero_diagonal = (0..rows.len()).all(|row| cell(row, row) == Some(0.0));
+    let is_binary = positions().all(|(row, col)| matches!(cell(row, col), Some(0.0 | 1.0)));
+    let is_symmetric = positions().all(|(row, col)| cell(row, col) == cell(col, row));
+    let is_too_wide_for_edges = table.order > 4 && (is_bare || table.has_row_names || is_cut_short);
+    has_zero_diagonal
+        || is_binary
+        || is_too_wide_for_edges
+        || (is_symmetric && (table.order > 3 || !is_bare))
+        || (table.has_header && table.has_row_names && Table::repeats_names(sample, table.order))
 }
 
 #[derive(Default)]
@@ -178,12 +187,14 @@ fn vertex_names(beside: Vec<String>, above: Vec<String>, order: usize) -> Result
         .zip(&beside)
         .zip(1..)
         .all(|((above, beside), col)| *above == format!("V{col}") || above.strip_prefix('X') == Some(beside));
-    let names = match (above.is_empty() || (is_made_up && !beside.is_empty()), is_only_index) {
-        (true, _) if beside.is_empty() => return Ok(None),
-        (true, _) => beside,
-        (false, true) => above,
-        (false, false) if above == beside => above,
-        (false, false) => return Err(bad_content("the rows and the columns must have the same names in one order")),
+    let names = if above.is_empty() && beside.is_empty() {
+        return Ok(None);
+    } else if above.is_empty() || above == beside || (is_made_up && !beside.is_empty()) {
+        beside
+    } else if is_only_index {
+        above
+    } else {
+        return Err(bad_content("the rows and the columns must have the same names, in the same order"));
     };
     let labels: Labels = names.into_iter().collect();
     if labels.len() != order as u64 {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::EdgeLayout;
-use crate::algebra::{Dynamic, OffDiag, Operator, Type};
+use crate::algebra::{Dynamic, Lor, OffDiag, Operator, Type};
 use crate::io::collect::Collected;
 use crate::io::{GraphFormat, ensure_content};
 use crate::named::{Labels, NamedMatrix, Names, renumber};
@@ -135,8 +135,8 @@ impl Edges {
 
         let square = self.build((names.len(), names.len()))?;
         let engine = Engine::host()?;
-        let used_rows = used_rows(&square, &engine)?;
-        let used_cols = self::used_rows(&square.t(), &engine)?;
+        let used_rows = rows_with_entries(&square, &engine)?;
+        let used_cols = rows_with_entries(&square.t(), &engine)?;
         let matrix = square.extract(&used_rows[..], &used_cols[..]).eval(&engine)?;
         NamedMatrix::new(matrix, names.select(&used_rows), names.select(&used_cols))
     }
@@ -174,7 +174,7 @@ impl Edges {
     }
 }
 
-fn used_rows(matrix: &AnyMatrix, engine: &Engine) -> Result<Vec<u64>> {
-    let used = matrix.filled(true).reduce_rows(crate::algebra::Lor).eval(engine)?;
+fn rows_with_entries(matrix: &AnyMatrix, engine: &Engine) -> Result<Vec<u64>> {
+    let used = matrix.filled(true).reduce_rows(Lor).eval(engine)?;
     Ok(used.iter()?.map(|(row, _)| row).collect())
 }

@@ -97,6 +97,13 @@ impl<'a> Row<'a> {
     }
 }
 
+/// Whether a column counts the rows from 0 or 1.
+pub(super) fn counts_rows(rows: &[Row<'_>], column: usize) -> bool {
+    let counts_from =
+        |first: usize| rows.iter().zip(first..).all(|(row, count)| row.field(column) == count.to_string());
+    counts_from(0) || counts_from(1)
+}
+
 pub(super) struct Sample<'a> {
     pub(super) separator: Separator,
     pub(super) rows: Vec<Row<'a>>,

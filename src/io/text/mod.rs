@@ -155,6 +155,11 @@ impl<'a> Text<'a> {
     }
 }
 
+/// A line without a byte-order mark, with which each of several files that have been joined may begin.
+pub(super) fn without_bom(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+}
+
 fn without_line_end(line: &[u8]) -> &[u8] {
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     line.strip_suffix(b"\r").unwrap_or(line)

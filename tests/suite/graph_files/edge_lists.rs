@@ -28,6 +28,7 @@ fn headers_and_titles_are_told_from_edges() {
         ("Report,,\n,,\nann,bo,2\nbo,cy,3\n", "ann>bo:2 bo>cy:3"),
         ("sep=;\nsource;target;weight\n-;-;km\n1;2;3\n", "1>2:3"),
         ("left right\n1 2\n", "1>2"),
+        ("a,b,km\n-,-,-\n1,2,3\n", "1>2:3"),
         ("from node\tto node\n1\t2\n", "1>2"),
         ("# FromNodeId\tToNodeId\n18446744073709551615\t0\n", "18446744073709551615>0"),
         ("# target,source\n1,2\n", "2>1"),
@@ -143,6 +144,11 @@ fn what_could_be_read_in_two_ways_is_an_error_that_names_the_option() {
         (&("1 2\n".repeat(200) + "+3 7\n"), 201, "--labels"),
         ("1,2\n3,NA\n", 2, "--labels"),
         ("source target\n7 2 5\n", 1, "--columns"),
+        ("start,end,a,b\n100,160,ann,bo\n", 2, "--columns"),
+        ("0,ann,bo\n1,bo,cy\n2,cy,ann\n3,cy,di\n", 1, "--columns"),
+        ("Ann Lee E1\nBo Chen E2\n", 1, "--columns"),
+        ("0,1,2\n5,6,1.0\n6,7,2.5\n7,5,1.0\n", 1, "--header"),
+        ("0,0,5,0\n1,5,0,2\n2,0,2,0\n", 1, "--format matrix"),
         (&indexed, 1, "--columns"),
         ("New York Los Angeles {}\nLos Angeles San Diego {}\n", 1, "--columns"),
         ("ann knows bo\nbo likes cy\n", 1, "--columns"),
@@ -188,7 +194,8 @@ fn a_damaged_row_is_an_error_on_its_line() {
         ("1 2 5\n2 3 nan\n", ":2: the weight \"nan\" is NaN"),
         ("source,target\n1,2\n,3\n", ":3: the line \",3\" has no vertex in column 1"),
         ("source,target\n\"ann\nlee\",bo\n", ":2: a quote"),
-        ("Source,Target,Type\n1,2,Directed\n2,3,Sideways\n", ":3: the type \"Sideways\""),
+        ("Source,Target,Type\n1,2,Sideways\n2,3,Directed\n", ":2: the type \"Sideways\""),
+        ("0 2\n1 {}\n2 {}\n", ":2: the line \"1 {}\" has an edge's attributes"),
         (&("1 2 {}\n".repeat(200) + "2 3 {'weight': 2}\n"), ":201: the edge"),
     ];
     for (text, cause) in cases {
@@ -220,7 +227,7 @@ fn no_jumble_of_parts_makes_a_reader_panic() {
         rules.format = format.map(|name| name.parse().unwrap());
         rules.header = header;
         match super::read("jumble", parts.concat(), rules) {
-            Ok(graph) => assert!(graph.edges() <= parts.len() as u64),
+            Ok(graph) => assert!(graph.edges() <= parts.concat().len() as u64),
             Err(error) => assert!(error.to_string().contains("jumble"), "{error}"),
         }
         Ok(())

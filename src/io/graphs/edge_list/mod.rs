@@ -30,7 +30,9 @@ pub(super) fn read(mut text: Text<'_>, request: Request<'_>) -> Result<Edges> {
     let mut edges = match detect::layout(&text, request)? {
         Some((layout, doubt)) => {
             let (edges, first_labels_recur) = rows::read(&mut text, layout, request, statements.vertices.as_ref())?;
-            detect::settle(doubt, &edges, first_labels_recur)?;
+            if let Some(doubt) = doubt {
+                doubt.settle(edges.entries.listed(), first_labels_recur)?;
+            }
             edges
         }
         None => Edges::new(GraphFormat::EdgeList, Collected::new(text.share, 0, 0)?, false),

@@ -5,16 +5,26 @@ use crate::Result;
 use crate::io::graphs::edge_list::weight::dictionary_weight;
 use crate::io::graphs::sample::{Row, is_missing, is_number};
 use crate::io::text::{Fault, Text};
-use crate::io::{Column, Columns};
+use crate::io::{Column, Columns, Separator};
 
-/// A first column that counts this many rows is more likely an index than the vertices of a ring or a tree.
+/// A first column that counts the rows is more likely an index than the vertices of a ring or a tree if it counts this
+/// many. Where a fourth column leaves room for a weight beside an index, fewer are enough.
 const MIN_COUNTED_ROWS: usize = 12;
+const MIN_COUNTED_WIDE_ROWS: usize = 4;
 
 /// The names of a table's columns, which may be none, and its first rows, of which there is at least one.
 pub(super) struct Table<'a> {
     pub(super) text: &'a Text<'a>,
+    pub(super) separator: Separator,
     pub(super) names: &'a [String],
     pub(super) body: &'a [Row<'a>],
+}
+
+/// The places of the columns that are read.
+pub(super) struct Chosen {
+    pub(super) source: usize,
+    pub(super) target: usize,
+    pub(super) weight: Option<usize>,
 }
 
 /// The column with exactly this name, or else with it in another letter case.
@@ -36,8 +46,8 @@ impl Table<'_> {
         self.body[0].count.max(self.names.len())
     }
 
-    /// The source, the target and the weight that the caller asked for.
-    pub(super) fn asked(&self, columns: &Columns) -> Result<(usize, usize, Option<usize>)> {
+    /// The columns that the caller asked for.
+    pub(super) fn asked(&self, columns: &Columns) -> Result<Chosen> {
         let place = |column: &Column| {
             let cause = match column {
                 Column::Index(index) if *index < self.width() => return Ok(*index),
@@ -50,82 +60,108 @@ impl Table<'_> {
             };
             Err(self.text.fault_at(self.body[0].line.number, cause))
         };
-        Ok((place(&columns.source)?, place(&columns.target)?, columns.weight.as_ref().map(place).transpose()?))
+        let weight = columns.weight.as_ref().map(place).transpose()?;
+        Ok(Chosen { source: place(&columns.source)?, target: place(&columns.target)?, weight })
+    }
+
+    pub(super) fn choose(&self, wants_weight: bool) -> Result<Chosen> {
+        let (source, target) = self.ends()?;
+        let weight = if wants_weight { self.weight(source, target)? } else { None };
+        Ok(Chosen { source, target, weight })
     }
 
     /// The columns named for the source and the target, or else the first two that are not named for something else.
-    pub(super) fn ends(&self) -> Result<(usize, usize)> {
-        if let Some(ends) = names::ends(self.names) {
-            return Ok(ends);
-        }
-        let is_other = |name: &String| {
-            names::is_index(name) || names::is_time(name) || names::is_weight(name) || names::is_weight_synonym(name)
+    fn ends(&self) -> Result<(usize, usize)> {
+        let used: Vec<usize> =
+            (0..self.width()).filter(|&column| self.any_row(column, |field| !field.is_empty())).collect();
+        let is_free = |column: &usize| !self.names.get(*column).is_some_and(|name| names::is_not_a_vertex(name));
+        let free: Vec<usize> = used.iter().copied().filter(is_free).collect();
+        let candidates = if free.len() < 2 { &used } else { &free };
+        let doubt = match (names::ends(self.names), &candidates[..]) {
+            (Some((source, _)), _) if names::is_time(self.name(source)) && free.len() >= 2 => {
+                "has a start and an end, which could be vertices or times"
+            }
+            (Some(named), _) => return Ok(named),
+            (None, &[first, second, third, ..]) if self.could_be_index(first, second, third) => {
+                "begins a column that counts the rows, which could be an index or the sources"
+            }
+            (None, &[first, second, third, ..]) if self.could_be_target(first, second, third) => {
+                "could have its target in the third column, or labels that need quotes around them"
+            }
+            (None, &[source, target, ..]) => return Ok((source, target)),
+            (None, _) => return Ok((0, 1)),
         };
-        let is_used = |column: &usize| self.any_row(*column, |field| !field.is_empty());
-        let used: Vec<usize> = (0..self.width()).filter(is_used).collect();
-        let free: Vec<usize> =
-            used.iter().copied().filter(|&column| !self.names.get(column).is_some_and(is_other)).collect();
-        let (source, target, third) = match (&free[..], &used[..]) {
-            ([source, target, rest @ ..], _) | (_, [source, target, rest @ ..]) => (*source, *target, rest.first()),
-            _ => return Ok((0, 1)),
-        };
-        let Some(&third) = third else { return Ok((source, target)) };
+        Err(ambiguous(self.text, &self.body[0], doubt, USE_COLUMNS))
+    }
 
-        let share_ids =
-            |first: usize, second: usize| self.any_row(first, |id| self.any_row(second, |other| other == id));
-        let is_whole = |field: &str| field.parse::<u64>().is_ok();
-        let has_enough_rows = self.body.len() >= MIN_COUNTED_ROWS || self.name(source).eq_ignore_ascii_case("id");
-        let follows_source = |row: &Row<'_>| {
-            row.field(target).parse::<u64>().ok() == row.field(source).parse::<u64>().ok().map(|id| id + 1)
-        };
-        let cause = if has_enough_rows
-            && counts_rows(self.body, source)
-            && !self.body.iter().take(2).all(follows_source)
-            && (share_ids(target, third) || self.name(source).eq_ignore_ascii_case("id"))
-            && self.body.iter().all(|row| is_whole(row.field(target)) == is_whole(row.field(third)))
-        {
-            "begins a column that counts the rows, which could be an index or the sources"
-        } else if !self.any_row(third, is_number) && share_ids(source, third) && !share_ids(source, target) {
-            "could have its target in the third column, or labels that need quotes around them"
-        } else {
-            return Ok((source, target));
-        };
-        Err(ambiguous(self.text, &self.body[0], cause, USE_COLUMNS))
+    fn share_ids(&self, first: usize, second: usize) -> bool {
+        self.any_row(first, |id| self.any_row(second, |other| other == id))
+    }
+
+    /// Whether the first column counts the rows, and the next two could be the vertices.
+    fn could_be_index(&self, first: usize, second: usize, third: usize) -> bool {
+        let whole = |row: &Row<'_>, column| row.field(column).parse::<u64>().ok();
+        let is_path =
+            self.body.iter().take(2).all(|row| whole(row, second) == whole(row, first).map(|id| id.wrapping_add(1)));
+        let are_alike = self.body.iter().all(|row| whole(row, second).is_some() == whole(row, third).is_some());
+        let is_named_id = self.name(first).eq_ignore_ascii_case("id");
+        let rows = self.body.len();
+        let is_likely = is_named_id
+            || (rows >= MIN_COUNTED_ROWS && self.share_ids(second, third))
+            || (rows >= MIN_COUNTED_WIDE_ROWS
+                && self.names.is_empty()
+                && (self.width() > 3 || !self.any_row(second, is_number)));
+        counts_rows(self.body, first) && !is_path && are_alike && is_likely
+    }
+
+    /// Whether the third column has words and the second has no source. Then the third could be the target, as in
+    /// "ann knows bo", or blanks could have split the labels, as in "Ann Lee Bo Chen".
+    fn could_be_target(&self, first: usize, second: usize, third: usize) -> bool {
+        let has_words = !self.any_row(third, |field| is_number(field) || field.starts_with('{'));
+        let could_be_split =
+            self.separator == Separator::Blanks && self.names.is_empty() && !self.any_row(second, is_number);
+        has_words && !self.share_ids(first, second) && (could_be_split || self.share_ids(first, third))
     }
 
     /// The column named `weight`, or else the only one with a like name, or else the only other one with numbers that is
     /// not named for a time or a key. Without a header, it is the one after the target.
-    pub(super) fn weight(&self, source: usize, target: usize) -> Result<Option<usize>> {
-        let has_weights = |column: &usize| {
-            let has_digit = |field: &str| !field.starts_with('{') && field.contains(|c: char| c.is_ascii_digit());
-            self.any_row(*column, |field| has_digit(field) || dictionary_weight(field.as_bytes()).is_some())
-        };
+    fn weight(&self, source: usize, target: usize) -> Result<Option<usize>> {
         let others = || (0..self.width()).filter(|column| ![source, target].contains(column));
+        let has_weights = |column: &usize| self.any_row(*column, could_be_weight);
         if self.names.is_empty() {
             let next = others().find(|&column| column > target && self.any_row(column, |field| !field.is_empty()));
             return Ok(next.filter(has_weights));
         }
         let named = |test: fn(&str) -> bool| others().filter(move |&column| test(self.name(column)));
-        let is_numeric = |column: &usize| {
-            let numbers = self.body.iter().filter(|row| is_number(row.field(*column))).count();
-            let words = self.body.iter().filter(|row| !is_missing(row.field(*column))).count() - numbers;
-            numbers > words
-        };
-        let is_after_index = |column: &usize| *column > source.min(target) || !names::is_index(self.name(*column));
-        let unexplained = named(|name| !names::is_time(name) && !names::is_key(name)).filter(is_after_index);
-        let ranks: [Vec<usize>; 3] = [
-            named(names::is_weight).collect(),
-            named(names::is_weight_synonym).filter(has_weights).collect(),
-            unexplained.filter(is_numeric).collect(),
-        ];
-        match ranks.iter().find(|columns| !columns.is_empty()).map(Vec::as_slice) {
-            None => Ok(None),
-            Some(&[only]) => Ok(Some(only)),
-            Some(several) => {
-                let names: Vec<&str> = several.iter().map(|&column| self.name(column)).collect();
-                let cause = format!("any of the columns {names:?} could be the weight");
-                Err(self.text.fault_at(self.body[0].line.number, Fault::Ambiguous { cause, advice: USE_COLUMNS }))
-            }
+        let mut columns: Vec<usize> = named(names::is_weight).collect();
+        if columns.is_empty() {
+            columns = named(names::is_weight_synonym).filter(has_weights).collect();
         }
+        if columns.is_empty() {
+            let is_index = |column: usize| column < source.min(target) && names::is_index(self.name(column));
+            let unexplained = named(|name| !names::is_time(name) && !names::is_key(name));
+            columns = unexplained.filter(|&column| !is_index(column) && self.is_mostly_numbers(column)).collect();
+        }
+        if columns.len() > 1 {
+            let names: Vec<&str> = columns.iter().map(|&column| self.name(column)).collect();
+            let cause = format!("any of the columns {names:?} could be the weight");
+            return Err(self.text.fault_at(self.body[0].line.number, Fault::Ambiguous { cause, advice: USE_COLUMNS }));
+        }
+        Ok(columns.pop())
+    }
+
+    fn is_mostly_numbers(&self, column: usize) -> bool {
+        let present = || self.body.iter().map(|row| row.field(column)).filter(|field| !is_missing(field));
+        let numbers = present().filter(|field| is_number(field) || dictionary_weight(field.as_bytes()).is_some());
+        2 * numbers.count() > present().count()
+    }
+}
+
+/// A field with a digit is taken for a weight even if it is damaged, so that the damage is reported.
+fn could_be_weight(field: &str) -> bool {
+    if field.starts_with('{') {
+        dictionary_weight(field.as_bytes()).is_some()
+    } else {
+        field.contains(|letter: char| letter.is_ascii_digit())
     }
 }

@@ -15,14 +15,16 @@ const ENDS: [(&str, &str); 14] = [
     ("u", "v"),
     ("sender", "recipient"),
     ("sender", "receiver"),
-    ("start", "end"),
+    ("caller", "callee"),
 ];
 const SURE_ENDS: usize = 8;
+/// These name times as often as vertices, so they count last.
+const START_AND_END: (&str, &str) = ("start", "end");
 
 const WEIGHTS: &str = "w value length distance dist cost rating score count amount duration traveltime";
-const TIMES: &str = "t ts day month week hour epoch when start end created createdat";
+const TIMES: &str = "t ts unixts day month week hour epoch when start end created createdat";
 /// Columns of numbers that say which edge it is, or of what kind.
-const KEYS: &str = "key index type label";
+const KEYS: &str = "id key index type label";
 const USERS: &str = "user customer reviewer";
 const ITEMS: &str = "item movie product book isbn song track artist business";
 const OTHER_VERTICES: &str = "node vertex name person friend actor author paper gene protein city left right parent \
@@ -47,24 +49,34 @@ fn is_among(words: &str, name: &str) -> bool {
     words.split(' ').any(|word| word == name)
 }
 
-/// The columns of the source and the target. Besides the pairs of [`ENDS`], a source's name may go with another pair's
-/// target, and both may have the same word after them, as `from_station` and `to_station` do.
+/// The columns of the source and the target, if they are named as such.
 pub(super) fn ends(header: &[String]) -> Option<(usize, usize)> {
     let stems: Vec<String> = header.iter().map(|name| stem(name)).collect();
     let find = |wanted: &str| stems.iter().position(|stem| stem == wanted);
-    let paired = || ENDS.iter().find_map(|(source, target)| find(source).zip(find(target)));
+    let find_pair = |&(source, target): &(&str, &str)| find(source).zip(find(target));
+    // A source's name may go with another pair's target.
     let mixed = || ENDS.iter().find_map(|ends| find(ends.0)).zip(ENDS.iter().find_map(|ends| find(ends.1)));
+    // Both may have the same word after them, as `from_station` and `to_station` do.
+    let prefixes = || ENDS[..SURE_ENDS].iter().chain([&START_AND_END]);
     let qualified = |source: usize| {
-        let longer_ends = || ENDS.iter().filter(|ends| ends.0.len() > 2 && !ends.0.ends_with('1'));
-        let rest = longer_ends().find_map(|ends| stems[source].strip_prefix(ends.0)).filter(|rest| !is_time(rest))?;
-        Some((source, longer_ends().find_map(|ends| find(&format!("{}{rest}", ends.1)))?))
+        let word = prefixes().find_map(|ends| stems[source].strip_prefix(ends.0))?;
+        let target = prefixes().find_map(|ends| find(&format!("{}{word}", ends.1)))?;
+        (!word.is_empty() && !is_time(word)).then_some((source, target))
     };
-    let sure = || mixed().filter(|&(source, _)| stems[source] != "start");
-    let paired = paired();
-    paired
-        .filter(|&(source, _)| stems[source] != "start")
-        .or_else(sure)
-        .or_else(|| (0..stems.len()).find_map(qualified))
+    let named = ENDS.iter().find_map(find_pair).or_else(mixed);
+    named.or_else(|| (0..stems.len()).find_map(qualified)).or_else(|| find_pair(&START_AND_END))
+}
+
+/// Whether the words of a comment are the names of the columns, and not prose such as "edges from to".
+pub(super) fn is_commented_header(words: &[String]) -> bool {
+    let Some((source, target)) = ends(words) else { return false };
+    let mut others = (0..source.max(target)).filter(|&column| column != source.min(target));
+    others.all(|column| is_not_a_vertex(&words[column]) || is_key(&words[column]))
+}
+
+/// Whether a column is named for something other than vertices.
+pub(super) fn is_not_a_vertex(name: &str) -> bool {
+    is_index(name) || is_time(name) || is_weight_synonym(name)
 }
 
 /// Whether a row has a name for the source that no vertex is likely to have, and one for the target.
@@ -101,8 +113,11 @@ pub(super) fn is_time(name: &str) -> bool {
         && !name.contains("travel")
 }
 
+/// Whether a column is named for numbers that identify something: an edge, its kind or a vertex.
 pub(super) fn is_key(name: &str) -> bool {
-    is_among(KEYS, &plain(name)) || plain(name) == "id" || plain(name) != stem(name)
+    let stem = stem(name);
+    let has_id_ending = plain(name) != stem;
+    has_id_ending || is_among(KEYS, &stem) || ENDS.iter().any(|ends| ends.0 == stem || ends.1 == stem)
 }
 
 /// Whether a name is that of a column which numbers the rows, as pandas, R and databases write it.

@@ -6,7 +6,7 @@ use crate::io::graphs::edge_list::weight::{dictionary_weight, parse_weight};
 use crate::io::graphs::sample::{LineKind, row_fields};
 use crate::io::graphs::vertex_ids::{BlockLabels, IdKind};
 use crate::io::spreadsheet;
-use crate::io::text::{Fault, shown, unquoted};
+use crate::io::text::{Fault, shown, unquoted, without_bom};
 
 /// The fields of a row that are read, with their quotes, and how many it has.
 #[derive(Default)]
@@ -26,8 +26,7 @@ impl Rows<'_> {
     /// The edge on a line, unless that is blank, a comment or the header again.
     pub(super) fn parse_carefully(&self, line: &[u8], labels: &mut BlockLabels) -> Result<Option<Edge>, Fault> {
         let layout = self.layout;
-        // Each of several files that have been joined may begin with a byte-order mark.
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        let line = without_bom(line);
         let kind = LineKind::of(line);
         if matches!(kind, LineKind::Blank | LineKind::Comment) {
             return Ok(None);
@@ -134,6 +133,9 @@ impl Rows<'_> {
         for (field, column) in [(row.source, layout.source), (row.target, layout.target)] {
             if unquoted(field).is_empty() {
                 return Err(format!("the line {} has no vertex in column {}", shown(line), column + 1).into());
+            }
+            if let [b'{', b'\'' | b'"' | b'}', ..] = field {
+                return Err(format!("the line {} has an edge's attributes in place of a vertex", shown(line)).into());
             }
         }
         Ok(())
