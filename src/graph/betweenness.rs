@@ -62,7 +62,7 @@ fn evenly_spaced(count: u64, size: u64) -> Vec<u64> {
 /// For each level after the sources', the vertices on it with their numbers of shortest paths.
 fn count_paths(graph: &Matrix<bool>, sources: &[u64], engine: &Engine) -> Result<Vec<Matrix<f64>>> {
     let start = (0..).zip(sources).map(|(row, &source)| (row, source, 1.0));
-    let mut frontier = Matrix::from_triples((sources.len() as u64, graph.shape().0), start)?;
+    let mut frontier = Matrix::<f64>::from_triples((sources.len() as u64, graph.shape().0), start)?;
     let mut reached = frontier.filled(true).to_format(Format::Bitmap)?;
     let mut levels = Vec::new();
     loop {
@@ -71,7 +71,7 @@ fn count_paths(graph: &Matrix<bool>, sources: &[u64], engine: &Engine) -> Result
             return Ok(levels);
         }
         ensure!(
-            frontier.reduce(Max, engine)? < f64::INFINITY,
+            frontier.reduce(Max, engine)?.is_finite(),
             TooLarge,
             "two vertices have more shortest paths between them than an f64 can count"
         );

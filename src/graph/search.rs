@@ -2,7 +2,7 @@
 //! (Beamer, Asanović and Patterson, 2012).
 
 use super::{Graph, PerVertex, Vertex};
-use crate::algebra::{Any, Band, Bshift, Element, First, FirstJ, IntoOperator, Numeric, Pair, Plus};
+use crate::algebra::{Any, Band, Bshift, First, FirstJ, IntoOperator, Numeric, Pair, Plus};
 use crate::{Engine, Format, Matrix, Result, Vector};
 
 /// What a breadth-first search finds. A vertex that cannot be reached has neither a level nor a parent.
@@ -40,7 +40,7 @@ struct Search<T> {
     frontier: Vector<T>,
 }
 
-impl<T: Element> Search<T> {
+impl<T: Numeric> Search<T> {
     fn from(source: u64, value: T, size: u64) -> Result<Self> {
         let frontier = Vector::from_pairs(size, [(source, value)])?;
         Ok(Self { reached: frontier.to_format(Format::Bitmap)?, frontier })

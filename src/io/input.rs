@@ -28,9 +28,10 @@ pub(super) struct MatrixFile {
 }
 
 /// What a file holds.
+#[allow(clippy::large_enum_variant, reason = "there is one for each file")]
 pub(super) enum Parsed {
     Matrix(MatrixFile),
-    Edges(Box<Edges>),
+    Edges(Edges),
 }
 
 /// The outermost format of a file.

@@ -36,7 +36,7 @@ pub(super) fn read(mut text: Text<'_>, request: Request<'_>) -> Result<Parsed> {
         GraphFormat::AdjacencyMatrix => adjacency_matrix::read(text, request)?,
     };
     edges.bipartite |= request.rules.bipartite;
-    Ok(Parsed::Edges(Box::new(edges)))
+    Ok(Parsed::Edges(edges))
 }
 
 fn format_of(text: &Text<'_>) -> GraphFormat {
