@@ -14,7 +14,7 @@ fn main() -> maskmul::Result<()> {
     let common = a.mxm(a.t(), (Plus, Pair)).mask(a.structure()).select(Triu(1)).eval(&engine)?;
 
     let mut ties = common.to_triples()?;
-    ties.sort_by(|x, y| y.2.cmp(&x.2));
+    ties.sort_by_key(|&(_, _, count)| std::cmp::Reverse(count));
     for &(i, j, count) in ties.iter().take(3) {
         println!("{} and {} share {count} neighbours", graph.vertex(i)?, graph.vertex(j)?);
     }
