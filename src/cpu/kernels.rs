@@ -1,4 +1,4 @@
-//! The CPU as a back end: each method hands its job to the module of that name.
+//! The CPU as a back end: each method hands its job to the function of the same name, in the job's module.
 
 use std::ops::Range;
 
@@ -39,7 +39,7 @@ impl Kernels for Cpu {
     }
 
     fn concatenate(&self, parts: &[Part]) -> Result<Array> {
-        convert::join(parts)
+        convert::concatenate(parts)
     }
 
     fn are_equal(&self, first: &Array, second: &Array) -> Result<bool> {
@@ -87,7 +87,7 @@ impl Kernels for Cpu {
     }
 
     fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {
-        kronecker::pair_up([outer, inner], inner_width)
+        kronecker::kronecker(outer, inner, inner_width)
     }
 
     fn terms_before(&self, left: &Pattern, right: &Pattern) -> Result<Vec<usize>> {
@@ -111,12 +111,11 @@ impl Kernels for Cpu {
     }
 
     fn dot3(&self, job: &Dot3, wanted: Wanted, cache: Option<&Dot3Cache>) -> Result<Compressed> {
-        let (pattern, values) = dot3::dot3(*self, job, wanted, cache.map(Dot3Cache::get))?;
-        Ok(Compressed { width: job.dots.mask_width, pattern, values })
+        dot3::dot3(*self, job, wanted, cache)
     }
 
     fn dot3_reduce(&self, job: &Dot3, monoid: &DynMonoid) -> Result<Scalar> {
-        dot3::dot3_total(*self, job, monoid)
+        dot3::dot3_reduce(*self, job, monoid)
     }
 
     fn reduce(&self, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {

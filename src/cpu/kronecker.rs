@@ -1,4 +1,7 @@
-//! The pattern of a Kronecker product.
+//! The pattern of a Kronecker product, which has an entry for each pair of an outer entry and an inner one.
+//!
+//! The outer entry `(v, i)` and the inner entry `(w, j)` give `(v * inner_vectors + w, i * inner_width + j)`. Local
+//! indices and the operands' positions fit in 32 bits. The cost is linear in the result's entries and vectors.
 
 use crate::Result;
 use crate::algebra::Type;
@@ -6,35 +9,45 @@ use crate::host::{self, GRAIN, Items, typed_mut};
 use crate::kernel::KroneckerPattern;
 use crate::storage::{Array, Pattern};
 
-/// The pattern with an entry for each pair of one of `left` and one of `right`, which is `width` wide; and for each,
-/// the positions of the two. Slots and positions fit in 32 bits.
-pub(crate) fn pair_up([left, right]: [&Pattern; 2], width: usize) -> Result<KroneckerPattern> {
-    let (a, b) = (left.host()?, right.host()?);
-    let (vectors, entries) = (a.vectors() * b.vectors(), left.nnz() * right.nnz());
-    let offset = |vector: usize| match (vector / b.vectors(), vector % b.vectors()) {
-        (outer, 0) => a.offset(outer) * right.nnz(),
-        (outer, inner) => a.offset(outer) * right.nnz() + a.range(outer).len() * b.offset(inner),
+pub(super) fn kronecker(outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {
+    let nnz = outer.nnz() * inner.nnz();
+    let inner_nnz = inner.nnz();
+    let outer = outer.host()?;
+    let inner = inner.host()?;
+    let vectors = outer.vectors() * inner.vectors();
+
+    // The result's offsets have a closed form, so no pass is needed to count its entries.
+    let offset = |vector: usize| {
+        let outer_vector = vector / inner.vectors();
+        let inner_vector = vector % inner.vectors();
+        let in_earlier_blocks = outer.offset(outer_vector) * inner_nnz;
+        // At the end of the result, `outer_vector` is past the last one and has no range.
+        if inner_vector == 0 {
+            return in_earlier_blocks;
+        }
+        in_earlier_blocks + outer.range(outer_vector).len() * inner.offset(inner_vector)
     };
     let cuts = host::balanced_cuts(vectors, GRAIN, |vector| offset(vector) + vector);
     let bounds: Vec<usize> = cuts.iter().map(|&vector| offset(vector)).collect();
-    let (arrays, _) = Items::assemble(
-        [4; 3],
-        &bounds,
-        || (),
-        |(), piece, parts| {
-            let ([indices, lefts, rights], mut k) = (parts.map(typed_mut::<u32>), 0);
-            for vector in cuts[piece]..cuts[piece + 1] {
-                let inner = b.range(vector % b.vectors());
-                for x in a.range(vector / b.vectors()) {
-                    for y in inner.clone() {
-                        indices[k] = (a.indices[x] as usize * width + b.indices[y] as usize) as u32;
-                        (lefts[k], rights[k], k) = (x as u32, y as u32, k + 1);
-                    }
+    debug_assert_eq!(bounds.last(), Some(&nnz));
+
+    let write_piece = |(): &mut (), piece: usize, parts: [&mut [u8]; 3]| {
+        let [indices, outer_positions, inner_positions] = parts.map(typed_mut::<u32>);
+        let mut filled = 0;
+        for vector in cuts[piece]..cuts[piece + 1] {
+            let inner_range = inner.range(vector % inner.vectors());
+            for outer_position in outer.range(vector / inner.vectors()) {
+                let first_index = outer.indices[outer_position] as usize * inner_width;
+                for inner_position in inner_range.clone() {
+                    indices[filled] = (first_index + inner.indices[inner_position] as usize) as u32;
+                    outer_positions[filled] = outer_position as u32;
+                    inner_positions[filled] = inner_position as u32;
+                    filled += 1;
                 }
             }
-        },
-    )?;
-    debug_assert_eq!(bounds.last(), Some(&entries));
+        }
+    };
+    let (arrays, _) = Items::assemble([size_of::<u32>(); 3], &bounds, || (), write_piece)?;
     let [indices, outer_positions, inner_positions] = arrays.map(|items| Array::new(Type::U32, items));
     Ok(KroneckerPattern { pattern: Pattern::tabulate(vectors, offset, indices)?, outer_positions, inner_positions })
 }

@@ -1,48 +1,66 @@
-//! Folds all the values of a core by a monoid.
+//! `s = reduce(values)`: all the values of a core, reduced by a monoid of their type.
+//!
+//! At least one value is present. The cost is one pass over the values, which ends early at a terminal value. Pieces are
+//! reduced by themselves and then in order, so a float sum has the same bits at any thread count.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::algebra::{DynMonoid, Scalar};
+use crate::algebra::{DynMonoid, Scalar, Terminal};
 use crate::host::{self, Flag, GRAIN, Scratch, typed, typed_mut, with_same_size_type};
 use crate::storage::Array;
 use crate::{Result, burble};
 
-/// Folds the values that are `present`, of which there is at least one.
-pub(crate) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
-    let (bytes, present, size) = (values.bytes()?, present.map(Array::flags).transpose()?, values.ty().size());
-    let ended = AtomicBool::new(false);
-    let fold_piece = |kept: &mut Scratch, range: std::ops::Range<usize>| {
-        let mut terms = &bytes[range.start * size..range.end * size];
-        if ended.load(Relaxed) {
-            return None;
-        } else if let Some(present) = present {
-            terms = keep_where(size, terms, &present[range], kept.take(terms.len()));
-        }
-        let sum = (!terms.is_empty()).then(|| monoid.reduce(terms))?;
-        if monoid.is_terminal(sum) {
-            ended.store(true, Relaxed);
-        }
-        Some(sum)
+/// With `present`, only the values whose flag is set count.
+pub(super) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
+    let bytes = values.bytes()?;
+    let present = present.map(Array::flags).transpose()?;
+    let size = values.ty().size();
+
+    let pieces = if monoid.terminal == Terminal::Always {
+        // Any value is an answer, but a race between pieces would make it depend on the threads. So it is the first.
+        let first = match present {
+            Some(present) => present.iter().position(|flag| flag.is_set()).unwrap_or(0),
+            None => 0,
+        };
+        vec![Range { start: first, end: first + 1 }]
+    } else {
+        host::chunk_ranges(values.len(), GRAIN)
     };
-    let mut pieces = host::chunk_ranges(values.len(), GRAIN);
-    if monoid.terminal == crate::algebra::Terminal::Always {
-        // A race between pieces would make the answer depend on the threads.
-        let first = present.and_then(|present| present.iter().position(|flag| flag.is_set())).unwrap_or(0);
-        pieces = vec![first..first + 1; 1];
-    }
-    let sums =
-        burble::timed("reduce", values.len(), "values", || host::map_each_with(pieces, Scratch::default, fold_piece));
-    Ok(monoid.reduce_scalars(sums.into_iter().flatten()))
+
+    let reached_terminal = AtomicBool::new(false);
+    let reduce_piece = |scratch: &mut Scratch, piece: Range<usize>| {
+        if reached_terminal.load(Relaxed) {
+            return None;
+        }
+        let mut terms = &bytes[piece.start * size..piece.end * size];
+        if let Some(present) = present {
+            terms = present_values(terms, size, &present[piece], scratch.take(terms.len()));
+        }
+        if terms.is_empty() {
+            return None;
+        }
+        let partial = monoid.reduce(terms);
+        if monoid.is_terminal(partial) {
+            reached_terminal.store(true, Relaxed);
+        }
+        Some(partial)
+    };
+    let partials =
+        burble::timed("reduce", values.len(), "values", || host::map_each_with(pieces, Scratch::default, reduce_piece));
+    Ok(monoid.reduce_scalars(partials.into_iter().flatten()))
 }
 
-/// The values whose flag is set, copied to `room` without a branch.
-fn keep_where<'a>(size: usize, values: &[u8], flags: &[Flag], room: &'a mut [u8]) -> &'a [u8] {
-    let count = with_same_size_type!(size, C => {
-        let places = typed_mut::<C>(room);
-        typed::<C>(values).iter().zip(flags).fold(0, |count, (&value, &flag)| {
-            places[count] = value;
-            count + usize::from(flag.is_set())
-        })
+/// Copies the values whose flag is set to `out`. Every value is written, and the count advances only for those, so there
+/// is no branch.
+fn present_values<'a>(values: &[u8], size: usize, present: &[Flag], out: &'a mut [u8]) -> &'a [u8] {
+    let mut count = 0;
+    with_same_size_type!(size, Item => {
+        let kept = typed_mut::<Item>(out);
+        for (&value, flag) in typed::<Item>(values).iter().zip(present) {
+            kept[count] = value;
+            count += usize::from(flag.is_set());
+        }
     });
-    &room[..count * size]
+    &out[..count * size]
 }

@@ -115,7 +115,7 @@ fn short_vectors_are_merged_by_one_thread() {
 #[test]
 fn middling_vectors_are_hashed_by_a_warp() {
     Shape::new(&[(5, 300, 5000), (5, 90, 5000)], &[(20, 40, 5000), (9, 1, 5000)], 0)
-        .reaches(&["resident bitmap", "far vectors held"], &["warp hash"]);
+        .reaches(&["resident bitmap", "dots, b resident"], &["warp hash"]);
 }
 
 #[test]

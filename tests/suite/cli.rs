@@ -133,7 +133,7 @@ fn the_burble_and_the_timeline_show_the_steps() {
         "{said}"
     );
     let timeline: Vec<Value> = serde_json::from_slice(&std::fs::read(folder.path().join("t.json")).unwrap()).unwrap();
-    assert!(timeline.iter().any(|event| event["ph"] == "B" && event["name"] == "near vectors held"), "{timeline:?}");
+    assert!(timeline.iter().any(|event| event["ph"] == "B" && event["name"] == "dots, a resident"), "{timeline:?}");
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Lays parts of arrays end to end.
+//! Concatenation of arrays, in one parallel pass. The CPU's other conversions, such as transposes and changes of format,
+//! are in `storage`, which needs them itself.
 
 use crate::Result;
 use crate::algebra::Type;
@@ -6,25 +7,43 @@ use crate::host::{self, typed_mut};
 use crate::kernel::Part;
 use crate::storage::Array;
 
-/// There is at least one part, and all have one type.
-pub(crate) fn join(parts: &[Part]) -> Result<Array> {
-    let (ty, starts) = (parts[0].array.ty(), host::prefix_sums(parts.iter().map(|part| part.range.len())));
-    let sources = parts.iter().map(|part| part.array.bytes()).collect::<Result<Vec<_>>>()?;
-    Array::in_pieces(ty, starts[parts.len()], &|mut position, mut out| {
-        while !out.is_empty() {
-            let k = starts.partition_point(|&start| start <= position) - 1;
-            let items =
-                &sources[k][(parts[k].range.start + position - starts[k]) * ty.size()..parts[k].range.end * ty.size()];
-            let own = out.split_off_mut(..items.len().min(out.len())).expect("it is within the piece");
-            own.copy_from_slice(&items[..own.len()]);
-            position += own.len() / ty.size();
-            match (parts[k].added, ty) {
-                (0, _) => {}
-                (added, Type::U32) => {
-                    typed_mut::<u32>(own).iter_mut().for_each(|item| *item = item.wrapping_add(added as u32))
-                }
-                (added, _) => typed_mut::<u64>(own).iter_mut().for_each(|item| *item = item.wrapping_add(added)),
-            }
+/// The parts, end to end. There is at least one, and all have one type.
+pub(super) fn concatenate(parts: &[Part]) -> Result<Array> {
+    let ty = parts[0].array.ty();
+    let size = ty.size();
+    let starts = host::prefix_sums(parts.iter().map(|part| part.range.len()));
+    let mut sources = Vec::new();
+    for part in parts {
+        sources.push(&part.array.bytes()?[part.range.start * size..part.range.end * size]);
+    }
+    // A piece of the result may cover several parts, or only some of one.
+    Array::in_pieces(ty, starts[parts.len()], &|first, out| {
+        let mut filled = 0;
+        while filled < out.len() {
+            let position = first + filled / size;
+            let part = starts.partition_point(|&start| start <= position) - 1;
+            let source = &sources[part][(position - starts[part]) * size..];
+            let len = source.len().min(out.len() - filled);
+            let copied = &mut out[filled..filled + len];
+            copied.copy_from_slice(&source[..len]);
+            add_to_each(copied, ty, parts[part].added);
+            filled += len;
         }
     })
+}
+
+/// Adds a number, with wrapping, to offsets or indices. Values of other types come with zero.
+fn add_to_each(items: &mut [u8], ty: Type, added: u64) {
+    if added == 0 {
+        return;
+    }
+    if ty == Type::U32 {
+        for item in typed_mut::<u32>(items) {
+            *item = item.wrapping_add(added as u32);
+        }
+    } else {
+        for item in typed_mut::<u64>(items) {
+            *item = item.wrapping_add(added);
+        }
+    }
 }

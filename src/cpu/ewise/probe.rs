@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::op::LocalIndices;
 use crate::Result;
-use crate::cpu::dot3::{Matches, list_matches};
+use crate::cpu::dot3::{Matches, Sides, list_matches};
 use crate::host::Flag;
 use crate::host::simd::{Cpu, Kernel, Lanes, STREAM_AHEAD, prefetch};
 use crate::kernel::Lookup;
@@ -192,13 +192,14 @@ impl Kernel for Search<'_> {
                     probed_range.start +=
                         probed.indices[probed_range.clone()].partition_point(|&index| index < keys[0]);
                 }
-                let resident = &probed.indices[probed_range.clone()];
-                list_matches(lanes, resident, keys, [probed_range.start - origin, next - batch.start], matches);
+                let indices = Sides { resident: &probed.indices[probed_range.clone()], streamed: keys };
+                let starts = Sides { resident: probed_range.start - origin, streamed: next - batch.start };
+                list_matches(lanes, indices, starts, matches);
                 vector += 1;
                 next += keys.len();
             }
-            partners.in_batch.extend(&matches.streamed[..matches.len]);
-            partners.in_probed.extend(matches.held[..matches.len].iter().map(|&position| origin + position as usize));
+            partners.in_batch.extend(matches.streamed_positions().map(|position| position as u32));
+            partners.in_probed.extend(matches.resident_positions().map(|position| origin + position));
         }
     }
 }

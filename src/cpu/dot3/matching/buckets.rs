@@ -1,0 +1,48 @@
+//! The ways to match a pair of vectors, and the burble's count of how often each was used.
+
+use crate::burble;
+
+#[derive(Clone, Copy)]
+pub(super) enum Bucket {
+    /// The resident vector fits in SIMD registers.
+    Registers,
+    /// The two vectors are merged, a SIMD block at a time.
+    BlockMerge,
+    /// Each streamed index is looked up in a bitmap of the resident vector.
+    ResidentBitmap,
+    /// As `ResidentBitmap`, for a word of streamed indices at a time.
+    PackedWords,
+    /// Each streamed index is searched for in a much longer resident vector.
+    Gallop,
+    SparseDense,
+    DenseDense,
+}
+
+/// What the burble calls each [`Bucket`], in the same order.
+const NAMES: [&str; 7] =
+    ["registers", "block merge", "resident bitmap", "packed words", "gallop", "sparse-dense", "dense-dense"];
+
+/// How many pairs each bucket took.
+#[derive(Default)]
+pub(in crate::cpu::dot3) struct BucketCounts([usize; NAMES.len()]);
+
+impl BucketCounts {
+    #[inline(always)]
+    pub(super) fn add(&mut self, bucket: Bucket, pairs: usize) {
+        self.0[bucket as usize] += pairs;
+    }
+
+    pub(in crate::cpu::dot3) fn add_all(&mut self, other: &Self) {
+        for (total, pairs) in self.0.iter_mut().zip(other.0) {
+            *total += pairs;
+        }
+    }
+
+    pub(in crate::cpu::dot3) fn report(&self) {
+        for (name, pairs) in NAMES.iter().zip(self.0) {
+            if pairs > 0 {
+                burble::say!("  bucket {name}: {pairs} entries");
+            }
+        }
+    }
+}

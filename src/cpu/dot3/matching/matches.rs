@@ -1,0 +1,85 @@
+//! The list that matching fills. A *round* takes pairs until the list is about as long as stays in L1.
+
+use crate::cpu::dot3::vectors::{Sides, Span};
+use crate::host::simd::MAX_LANES;
+
+/// A round ends after the pair that brings it to this many matches.
+const ROUND_MATCHES: usize = 1024;
+
+/// The matches of one round, pair after pair.
+#[derive(Default)]
+pub(in crate::cpu) struct Matches {
+    /// The position of each match in the resident operand and in the streamed one, less `origins`. Only the first `len`
+    /// are matches: SIMD steps write whole blocks, so the lists are longer.
+    pub(super) resident: Vec<u32>,
+    pub(super) streamed: Vec<u32>,
+    pub(super) len: usize,
+    /// True if an operand's positions need more than 32 bits. A round then ends at its first pair that has a match, and
+    /// `origins` are the starts of that pair's vectors. Otherwise they are zero.
+    is_wide: bool,
+    origins: Sides<usize>,
+    /// The numbers of the pairs that have any match, and how many each has.
+    pub(in crate::cpu::dot3) pairs: Vec<u32>,
+    pub(in crate::cpu::dot3) counts: Vec<u32>,
+}
+
+impl Matches {
+    pub(super) fn new(is_wide: bool) -> Self {
+        Self { is_wide, ..Self::default() }
+    }
+
+    pub(in crate::cpu) fn clear(&mut self) {
+        self.len = 0;
+        self.pairs.clear();
+        self.counts.clear();
+    }
+
+    /// Makes room for a round in which this many pairs have a match.
+    pub(in crate::cpu::dot3) fn reserve_pairs(&mut self, pairs: usize) {
+        self.clear();
+        self.pairs.reserve(pairs);
+        self.counts.reserve(pairs);
+    }
+
+    /// The position of each match in the resident operand.
+    #[inline(always)]
+    pub(in crate::cpu) fn resident_positions(&self) -> impl ExactSizeIterator<Item = usize> {
+        let origin = self.origins.resident;
+        self.resident[..self.len].iter().map(move |&position| origin + position as usize)
+    }
+
+    /// The position of each match in the streamed operand.
+    #[inline(always)]
+    pub(in crate::cpu) fn streamed_positions(&self) -> impl ExactSizeIterator<Item = usize> {
+        let origin = self.origins.streamed;
+        self.streamed[..self.len].iter().map(move |&position| origin + position as usize)
+    }
+
+    /// Makes room for a pair's matches and one block more. Returns what to add to a position within each of its vectors.
+    #[inline(always)]
+    pub(super) fn begin_pair(&mut self, resident: Span, streamed: Span) -> Sides<u32> {
+        let needed = self.len + resident.len.min(streamed.len) as usize + MAX_LANES;
+        if self.resident.len() < needed {
+            let room = (2 * needed).max(ROUND_MATCHES / 4);
+            self.resident.resize(room, 0);
+            self.streamed.resize(room, 0);
+        }
+        if self.is_wide {
+            self.origins = Sides { resident: resident.start, streamed: streamed.start };
+            return Sides { resident: 0, streamed: 0 };
+        }
+        Sides { resident: resident.start as u32, streamed: streamed.start as u32 }
+    }
+
+    /// Keeps the `count` matches that were written for a pair. Returns true if the round is now over.
+    #[inline(always)]
+    pub(super) fn end_pair(&mut self, pair: usize, count: usize) -> bool {
+        if count == 0 {
+            return false;
+        }
+        self.pairs.push(pair as u32);
+        self.counts.push(count as u32);
+        self.len += count;
+        self.is_wide || self.len >= ROUND_MATCHES
+    }
+}

@@ -1,0 +1,59 @@
+//! The entries that wait for the second pass, because their vector of `b` is much longer than their vector of `a`.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Result;
+use crate::host::{self, GRAIN};
+
+/// By how many indices the vector of `b` must exceed twice that of `a`. This much work pays for sorting the entry.
+pub(super) const DEFER_MARGIN: u32 = 256;
+/// Deferred entries are split into at most this many classes, which are sorted in parallel.
+const MAX_CLASSES: usize = 256;
+
+/// The mask's entry `(vector, index)`, which is at `position`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Deferred {
+    pub(super) index: u32,
+    pub(super) vector: u32,
+    pub(super) position: u64,
+}
+
+/// True if an entry whose vectors have these lengths is better off with `b` resident.
+#[inline]
+pub(super) fn is_much_longer(b_len: u32, a_len: u32) -> bool {
+    b_len.saturating_sub(DEFER_MARGIN) / 2 > a_len
+}
+
+/// Joins the lists of the first pass's pieces, so that entries with the same vector of `b` are neighbours.
+///
+/// Entries are split into classes by the low bits of their index, and each class is sorted by itself. Both steps run on
+/// every thread, as the first steps of one comparison sort would not.
+pub(super) fn group_by_index(mut pieces: Vec<Vec<Deferred>>) -> Result<Vec<Deferred>> {
+    let len: usize = pieces.iter().map(Vec::len).sum();
+    let classes = (len / GRAIN).next_power_of_two().min(MAX_CLASSES);
+    let pieces_per_part = pieces.len().div_ceil(classes).max(1);
+
+    let parts = host::map_each(pieces.chunks_mut(pieces_per_part), |pieces| {
+        let mut by_class = vec![Vec::new(); classes];
+        for piece in pieces {
+            // Taking the list frees it as soon as it has been read.
+            for entry in std::mem::take(piece) {
+                by_class[entry.index as usize & (classes - 1)].push(entry);
+            }
+        }
+        by_class
+    });
+
+    let class_len = |class: usize| parts.iter().map(|by_class| by_class[class].len()).sum();
+    let bounds = host::prefix_sums((0..classes).map(class_len));
+    host::assemble(&bounds, &|class, out: &mut [Deferred]| {
+        let mut filled = 0;
+        for by_class in &parts {
+            let entries = &by_class[class];
+            out[filled..filled + entries.len()].copy_from_slice(entries);
+            filled += entries.len();
+        }
+        out.sort_unstable_by_key(|entry| u64::from(entry.index) << 32 | u64::from(entry.vector));
+    })
+}
