@@ -1,8 +1,8 @@
 //! The CPU back end. `kernels.rs` implements [`Kernels`](crate::kernel::Kernels), and each job has a module of its own.
 //! `values.rs` reads and multiplies values in batches, and `compact/` removes zombies; several jobs use both.
 //!
-//! A job is cut into *pieces*, which threads take, and a piece into *batches*, which stay in L1. The bounds of both depend
-//! only on the operands, so results have the same bits at any thread count.
+//! A job is cut into *pieces*, which threads take, and a piece into *batches*, which stay in L1. The bounds of both
+//! depend only on the operands, so results have the same bits at any thread count.
 
 mod compact;
 mod convert;

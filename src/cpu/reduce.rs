@@ -1,7 +1,7 @@
 //! `s = reduce(values)`: all the values of a core, reduced by a monoid of their type.
 //!
-//! At least one value is present. The cost is one pass over the values, which ends early at a terminal value. Pieces are
-//! reduced by themselves and then in order, so a float sum has the same bits at any thread count.
+//! At least one value is present. The cost is one pass over the values, which ends early at a terminal value. Pieces
+//! are reduced by themselves and then in order, so a float sum has the same bits at any thread count.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -51,8 +51,8 @@ pub(super) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid
     Ok(monoid.reduce_scalars(partials.into_iter().flatten()))
 }
 
-/// Copies the values whose flag is set to `out`. Every value is written, and the count advances only for those, so there
-/// is no branch.
+/// Copies the values whose flag is set to `out`. Every value is written, and the count advances only for those, so
+/// there is no branch.
 fn present_values<'a>(values: &[u8], size: usize, present: &[Flag], out: &'a mut [u8]) -> &'a [u8] {
     let mut count = 0;
     with_same_size_type!(size, Item => {

@@ -1,7 +1,7 @@
 //! Values in batches that stay in L1.
 //!
-//! Kernels handle values as bytes. They gather a batch, and hand it to a loop that was compiled for the operator, so the
-//! call through a function pointer is paid once for the whole batch.
+//! Kernels handle values as bytes. They gather a batch, and hand it to a loop that was compiled for the operator, so
+//! the call through a function pointer is paid once for the whole batch.
 
 use crate::algebra::{DynMonoid, DynSemiring, Operands, Scalar, Type, cast_each};
 use crate::host::{self, Scratch};
@@ -66,8 +66,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Multiplies a batch of pairs of values, of which `first` is the multiplier's `y` if `flipxy`. The terms are written to
-/// `scratch`, unless the multiplier only picks one of its operands.
+/// Multiplies a batch of pairs of values, of which `first` is the multiplier's `y` if `flipxy`. The terms are written
+/// to `scratch`, unless the multiplier only picks one of its operands.
 pub(super) fn terms<'a>(
     semiring: &DynSemiring,
     first: &'a [u8],

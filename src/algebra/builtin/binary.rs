@@ -1,19 +1,20 @@
 //! Binary operators on values.
 
-use super::{not, of_class, positional, truth};
+use super::{list_if_in_class, not, positional, truth};
 use crate::algebra::{
     BinaryOp, Complex, Float, Function, Integer, IntoOperator, Math2, Multiplier, Numeric, Operator, Real, Type, Value,
 };
 
+/// Defines a [`BinaryOp`] for each line, on the types of the class that the line is listed under.
 macro_rules! operators {
-    ($($class:ident { $($(#[$doc:meta])* $name:ident $commutes:literal |$x:pat_param, $y:pat_param| $body:expr;)* })*) => {
+    ($($class:ident { $($(#[$doc:meta])* $name:ident $($commutative:ident)? |$x:pat_param, $y:pat_param| $body:expr;)* })*) => {
         $($(
             $(#[$doc])*
             #[derive(Clone, Copy, Debug, Default)]
             pub struct $name;
 
             impl<T: $class> BinaryOp<T> for $name {
-                const COMMUTES: bool = $commutes;
+                $(operators!(@$commutative);)?
 
                 #[inline]
                 fn apply<V: Value<Elem = T>>($x: V, $y: V) -> V {
@@ -22,96 +23,100 @@ macro_rules! operators {
             }
         )*)*
 
-        fn same_type(ty: Type) -> Vec<Function> {
-            [$(of_class!($class, ty, T => [$(Function::binary::<T, $name>()),*])),*].concat()
+        fn type_preserving(ty: Type) -> Vec<Function> {
+            [$(list_if_in_class!($class, ty, T => [$(Function::binary::<T, $name>()),*])),*].concat()
         }
+    };
+    (@commutative) => {
+        const COMMUTES: bool = true;
     };
 }
 
 /// The word with only bit `k` set, counting from 1; zero if there is no such bit.
 fn bit<T: Integer, V: Value<Elem = T>>(k: V) -> V {
-    let (one, past_last) = (V::lit(T::ONE), V::lit((8 * size_of::<T>() as u64 + 1).cast()));
-    V::lit(T::ZERO).below(k).times(k.below(past_last)).shift(k.minus(one))
+    let past_last = V::lit((8 * size_of::<T>() as u64 + 1).cast());
+    let one_if_in_range = V::lit(T::ZERO).below(k).times(k.below(past_last));
+    one_if_in_range.shift(k.minus(V::lit(T::ONE)))
 }
 
 operators! {
     Numeric {
         /// `x * y`
-        Times true |x, y| x.times(y);
+        Times commutative |x, y| x.times(y);
         /// `x + y`
-        Plus true |x, y| x.plus(y);
+        Plus commutative |x, y| x.plus(y);
         /// `y`
-        Second false |_, y| y;
+        Second |_, y| y;
         /// As a multiplier `y`; as a monoid any one of the terms.
-        Any false |_, y| y;
+        Any |_, y| y;
         /// `x - y`
-        Minus false |x, y| x.minus(y);
+        Minus |x, y| x.minus(y);
         /// `y - x`
-        Rminus false |x, y| y.minus(x);
+        Rminus |x, y| y.minus(x);
         /// `x / y`
-        Div false |x, y| x.over(y);
+        Div |x, y| x.over(y);
         /// `y / x`
-        Rdiv false |x, y| y.over(x);
+        Rdiv |x, y| y.over(x);
         /// `x` to the power `y`.
-        Pow false |x, y| x.power(y);
+        Pow |x, y| x.power(y);
         /// `x == y`, as one or zero.
-        IsEq true |x, y| x.equals(y);
+        IsEq commutative |x, y| x.equals(y);
         /// `x != y`, as one or zero.
-        IsNe true |x, y| not(x.equals(y));
+        IsNe commutative |x, y| not(x.equals(y));
         /// Logical or, as one or zero.
-        Lor true |x, y| x.select(V::lit(T::ONE), truth(y));
+        Lor commutative |x, y| x.select(V::lit(T::ONE), truth(y));
         /// Logical and, as one or zero.
-        Land true |x, y| x.select(truth(y), V::lit(T::ZERO));
+        Land commutative |x, y| x.select(truth(y), V::lit(T::ZERO));
         /// Logical exclusive or, as one or zero.
-        Lxor true |x, y| not(truth(x).equals(truth(y)));
+        Lxor commutative |x, y| not(truth(x).equals(truth(y)));
         /// Logical equivalence, as one or zero.
-        Lxnor true |x, y| truth(x).equals(truth(y));
+        Lxnor commutative |x, y| truth(x).equals(truth(y));
     }
     Real {
         /// The smaller operand.
-        Min true |x, y| x.smaller(y);
+        Min commutative |x, y| x.smaller(y);
         /// The larger operand.
-        Max true |x, y| x.larger(y);
+        Max commutative |x, y| x.larger(y);
         /// `x > y`, as one or zero.
-        IsGt false |x, y| y.below(x);
+        IsGt |x, y| y.below(x);
         /// `x < y`, as one or zero.
-        IsLt false |x, y| x.below(y);
+        IsLt |x, y| x.below(y);
         /// `x >= y`, as one or zero.
-        IsGe false |x, y| y.below(x).plus(x.equals(y));
+        IsGe |x, y| y.below(x).plus(x.equals(y));
         /// `x <= y`, as one or zero.
-        IsLe false |x, y| x.below(y).plus(x.equals(y));
+        IsLe |x, y| x.below(y).plus(x.equals(y));
     }
     Integer {
         /// `x | y`
-        Bor true |x, y| x.bit_xor(y).bit_xor(x.bit_and(y));
+        Bor commutative |x, y| x.bit_xor(y).bit_xor(x.bit_and(y));
         /// `x & y`
-        Band true |x, y| x.bit_and(y);
+        Band commutative |x, y| x.bit_and(y);
         /// `x ^ y`
-        Bxor true |x, y| x.bit_xor(y);
+        Bxor commutative |x, y| x.bit_xor(y);
         /// `!(x ^ y)`
-        Bxnor true |x, y| x.bit_xor(y).bit_xor(V::lit(T::ALL_BITS));
+        Bxnor commutative |x, y| x.bit_xor(y).bit_xor(V::lit(T::ALL_BITS));
         /// Bit `y` of `x`, counting from 1.
-        Bget false |x, y| truth(x.bit_and(bit(y)));
+        Bget |x, y| truth(x.bit_and(bit(y)));
         /// `x` with bit `y` set, counting from 1.
-        Bset false |x, y| <Bor as BinaryOp<T>>::apply(x, bit(y));
+        Bset |x, y| <Bor as BinaryOp<T>>::apply(x, bit(y));
         /// `x` with bit `y` cleared, counting from 1.
-        Bclr false |x, y| x.bit_xor(x.bit_and(bit(y)));
+        Bclr |x, y| x.bit_xor(x.bit_and(bit(y)));
         /// `x` shifted left by `y` as an `i8`, or right if that is negative.
-        Bshift false |x, y| x.shift(y);
+        Bshift |x, y| x.shift(y);
     }
     Float {
         /// The angle of the point `(y, x)`.
-        Atan2 false |x, y| x.math2(Math2::Atan2, y);
+        Atan2 |x, y| x.math2(Math2::Atan2, y);
         /// `sqrt(x * x + y * y)`
-        Hypot true |x, y| x.math2(Math2::Hypot, y);
+        Hypot commutative |x, y| x.math2(Math2::Hypot, y);
         /// The remainder of `x / y` rounded towards zero.
-        Fmod false |x, y| x.math2(Math2::Fmod, y);
+        Fmod |x, y| x.math2(Math2::Fmod, y);
         /// The remainder of `x / y` rounded to the nearest.
-        Remainder false |x, y| x.math2(Math2::Remainder, y);
+        Remainder |x, y| x.math2(Math2::Remainder, y);
         /// `x` times 2 to the whole part of `y`.
-        Ldexp false |x, y| x.math2(Math2::Ldexp, y);
+        Ldexp |x, y| x.math2(Math2::Ldexp, y);
         /// `x` with the sign of `y`.
-        Copysign false |x, y| x.math2(Math2::Copysign, y);
+        Copysign |x, y| x.math2(Math2::Copysign, y);
     }
 }
 
@@ -156,8 +161,10 @@ impl<T: Numeric> IntoOperator<T> for Pair {
     }
 }
 
+/// Defines comparisons that give `bool`. Each line has the name, the operator that computes it as one or zero, the
+/// class of its operands, and its documentation.
 macro_rules! comparisons {
-    ($($name:ident $form:ident $class:ident $doc:literal,)*) => {
+    ($($name:ident $body:ident $class:ident $doc:literal,)*) => {
         $(
             #[doc = concat!("`", $doc, "`, as a `bool`.")]
             #[derive(Clone, Copy, Debug)]
@@ -169,7 +176,7 @@ macro_rules! comparisons {
                 const IMPLIED_TYPE: Option<Type> = Some(T::TYPE);
 
                 fn into_operator(self) -> Operator<bool> {
-                    Operator::new(Function::binary::<T, $form>().renamed::<Self>(Type::Bool))
+                    Operator::new(Function::binary::<T, $body>().renamed::<Self>(Type::Bool))
                 }
             }
 
@@ -177,7 +184,7 @@ macro_rules! comparisons {
         )*
 
         fn comparisons(ty: Type) -> Vec<Function> {
-            [$(of_class!($class, ty, T => [IntoOperator::<T>::into_operator($name).function])),*].concat()
+            [$(list_if_in_class!($class, ty, T => [IntoOperator::<T>::into_operator($name).function])),*].concat()
         }
     };
 }
@@ -195,6 +202,7 @@ comparisons! {
 #[derive(Clone, Copy, Debug)]
 pub struct Cmplx;
 
+/// The body of [`Cmplx`]. It computes in the complex type, to which its real operands are cast first.
 #[derive(Default)]
 struct FromParts;
 
@@ -217,9 +225,9 @@ impl<F: Float> IntoOperator<F> for Cmplx {
 
 impl Multiplier for Cmplx {}
 
+/// Every built-in binary operator on operands of type `ty`.
 pub(in crate::algebra) fn binaries(ty: Type) -> Vec<Function> {
-    let complex = of_class!(Float, ty, T => [IntoOperator::<T>::into_operator(Cmplx).function]);
-    let reading_less =
-        of_class!(Numeric, ty, T => [Function::binary::<T, First>(), IntoOperator::<T>::into_operator(Pair).function]);
-    [same_type(ty), reading_less, comparisons(ty), complex, positional::multipliers(ty)].concat()
+    let complex = list_if_in_class!(Float, ty, T => [IntoOperator::<T>::into_operator(Cmplx).function]);
+    let first_and_pair = list_if_in_class!(Numeric, ty, T => [Function::binary::<T, First>(), IntoOperator::<T>::into_operator(Pair).function]);
+    [type_preserving(ty), first_and_pair, comparisons(ty), complex, positional::multipliers(ty)].concat()
 }

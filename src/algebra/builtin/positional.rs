@@ -5,15 +5,14 @@ use crate::algebra::{
 };
 
 /// The function named `$name` that computes `$body` in `i64` and gives `$output`.
-macro_rules! function {
+macro_rules! positional_function {
     ($name:ident, $output:expr, |$row:pat_param, $col:pat_param, $k:pat_param| $body:expr) => {{
         #[derive(Default)]
         struct Body;
 
         impl IndexOp<i64> for Body {
             #[inline]
-            fn apply<V: Value<Elem = i64>>(_: V, row: V::Index, col: V::Index, k: V) -> V {
-                let ($row, $col, $k) = (row, col, k);
+            fn apply<V: Value<Elem = i64>>(_: V, $row: V::Index, $col: V::Index, $k: V) -> V {
                 $body
             }
         }
@@ -26,7 +25,9 @@ fn at_most<V: Value<Elem = i64>>(x: V, y: V) -> V {
     V::lit(1).minus(y.below(x))
 }
 
-macro_rules! on_entries {
+/// Defines GraphBLAS's index-unary operators. Each line has the name, the output type and the body, in which `k` is the
+/// operator's parameter.
+macro_rules! index_operators {
     ($($(#[$doc:meta])* $name:ident $output:ident |$row:pat_param, $col:pat_param, $k:pat_param| $body:expr;)*) => {
         $(
             $(#[$doc])*
@@ -35,7 +36,7 @@ macro_rules! on_entries {
 
             impl $name {
                 fn function() -> Function {
-                    function!($name, <$output as crate::algebra::Element>::TYPE, |$row, $col, $k| $body)
+                    positional_function!($name, <$output as crate::algebra::Element>::TYPE, |$row, $col, $k| $body)
                 }
             }
 
@@ -48,14 +49,14 @@ macro_rules! on_entries {
             }
         )*
 
-        /// With `i32`, those that give an index give it in that type.
-        pub(super) fn on_entries(ty: Type) -> Vec<Function> {
+        /// Every one of them, for entries of type `ty`.
+        pub(super) fn index_operators(ty: Type) -> Vec<Function> {
             [$($name::function()),*].map(|function| narrowed(function, ty)).to_vec()
         }
     };
 }
 
-on_entries! {
+index_operators! {
     /// `row + k`. In a vector, the row is the index.
     RowIndex i64 |row, _, k| V::of_index(row).plus(k);
     /// `col + k`
@@ -80,6 +81,8 @@ on_entries! {
     ColGt bool |_, col, k| k.below(V::of_index(col));
 }
 
+/// Defines the positional multipliers. Each line has the name, the operand whose position it reads, its documentation,
+/// and its value in terms of that operand's row and column.
 macro_rules! multipliers {
     ($($name:ident $side:ident $doc:literal |$row:pat_param, $col:pat_param| $index:ident + $offset:literal;)*) => {
         $(
@@ -92,7 +95,7 @@ macro_rules! multipliers {
 
                 fn into_operator(self) -> Operator<i64> {
                     let mut function =
-                        function!($name, Type::I64, |$row, $col, _| V::of_index($index).plus(V::lit($offset)));
+                        positional_function!($name, Type::I64, |$row, $col, _| V::of_index($index).plus(V::lit($offset)));
                     function.side = Some(Side::$side);
                     Operator::new(function)
                 }
@@ -101,9 +104,13 @@ macro_rules! multipliers {
             impl Multiplier for $name {}
         )*
 
+        /// Every one of them, if `ty` is a type that GraphBLAS gives indices in.
         pub(super) fn multipliers(ty: Type) -> Vec<Function> {
+            if !matches!(ty, Type::I32 | Type::I64) {
+                return Vec::new();
+            }
             let all = [$(IntoOperator::<i64>::into_operator($name).function),*];
-            all.into_iter().filter(|_| matches!(ty, Type::I32 | Type::I64)).map(|function| narrowed(function, ty)).collect()
+            all.map(|function| narrowed(function, ty)).to_vec()
         }
     };
 }
@@ -119,6 +126,7 @@ multipliers! {
     SecondJ1 Right "j + 1" |_, col| col + 1;
 }
 
+/// An operator that is looked up for `i32` gives its index in that type.
 fn narrowed(function: Function, ty: Type) -> Function {
-    if (function.output, ty) == (Type::I64, Type::I32) { function.with_output(ty) } else { function }
+    if function.output == Type::I64 && ty == Type::I32 { function.with_output(ty) } else { function }
 }

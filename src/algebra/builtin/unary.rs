@@ -1,10 +1,12 @@
 //! Unary operators on values.
 
-use super::{not, of_class, positional};
+use super::{list_if_in_class, not, positional};
 use crate::algebra::{
     BoundOperator, Float, Floating, Function, Integer, IntoUnary, Math, Numeric, Type, Unary, UnaryOp, Value,
 };
 
+/// Defines a [`UnaryOp`] for each line, on the types of the class that the line is listed under. After the semicolon
+/// come the operators that only call the [`Math`] function of their name.
 macro_rules! operators {
     ($($class:ident { $($(#[$doc:meta])* $name:ident |$x:pat_param| $body:expr;)* })*) => {
         $($(
@@ -20,8 +22,8 @@ macro_rules! operators {
             }
         )*)*
 
-        fn same_type(ty: Type) -> Vec<Function> {
-            [$(of_class!($class, ty, T => [$(Function::unary::<T, $name>()),*])),*].concat()
+        fn type_preserving(ty: Type) -> Vec<Function> {
+            [$(list_if_in_class!($class, ty, T => [$(Function::unary::<T, $name>()),*])),*].concat()
         }
     };
     ($($class:ident $body:tt)* ; $($math_class:ident: $($math:ident)*;)*) => {
@@ -59,6 +61,7 @@ operators! {
     Float: Cbrt Lgamma Tgamma Erf Erfc Frexpx Frexpe;
 }
 
+/// Defines operators that compute the [`Math`] function of their name, and cast its result to another type.
 macro_rules! type_changing {
     ($($name:ident $output:ty,)*) => {
         $(
@@ -71,21 +74,21 @@ macro_rules! type_changing {
 
                 fn into_unary(self) -> Unary<$output> {
                     #[derive(Default)]
-                    struct InOwnType;
+                    struct Body;
 
-                    impl<T: Floating> UnaryOp<T> for InOwnType {
+                    impl<T: Floating> UnaryOp<T> for Body {
                         fn apply<V: Value<Elem = T>>(x: V) -> V {
                             x.math(Math::$name)
                         }
                     }
                     let output = <$output as crate::algebra::Element>::TYPE;
-                    Unary::new(BoundOperator::unary(Function::unary::<T, InOwnType>().renamed::<Self>(output)))
+                    Unary::new(BoundOperator::unary(Function::unary::<T, Body>().renamed::<Self>(output)))
                 }
             }
         )*
 
         fn type_changing(ty: Type) -> Vec<Function> {
-            of_class!(Floating, ty, T => [$(IntoUnary::<T>::into_unary($name).bound.function),*])
+            list_if_in_class!(Floating, ty, T => [$(IntoUnary::<T>::into_unary($name).bound.function),*])
         }
     };
 }
@@ -99,6 +102,7 @@ type_changing! {
     Carg T::Part,
 }
 
+/// Every built-in operator on one entry of type `ty`.
 pub(in crate::algebra) fn unaries(ty: Type) -> Vec<Function> {
-    [same_type(ty), type_changing(ty), positional::on_entries(ty)].concat()
+    [type_preserving(ty), type_changing(ty), positional::index_operators(ty)].concat()
 }

@@ -84,7 +84,7 @@ pub trait IntoOperator<A>: Sized {
     /// The type that the operator takes from its left operand, if it names none of its own.
     #[doc(hidden)]
     const IMPLIED_TYPE: Option<Type> = None;
-    /// The same, if the operator reads its right operand, which is then cast to that type.
+    /// The type that the right operand is cast to, if the operator reads it and has an implied type.
     #[doc(hidden)]
     const RIGHT_OPERAND_TYPE: Option<Type> = Self::IMPLIED_TYPE;
 
@@ -107,6 +107,7 @@ pub trait IntoOperator<A>: Sized {
         Fixed::new(BoundOperator::bind2nd(self.into_operator().function, Scalar::of(value)))
     }
 
+    /// The semiring of `add` and this multiplier. A [`BinaryOp`] overrides it, to compile fused loops for the pair.
     #[doc(hidden)]
     fn added_by<Add: Monoid<Self::Output>>(self, add: Add) -> Semiring<Self::Output>
     where
@@ -145,7 +146,8 @@ impl<T: Numeric> FromStr for Operator<T> {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Operator::named(name, T::TYPE).map(|named| Self::new(named.function.with_output(T::TYPE)))
+        let function = Operator::named(name, T::TYPE)?.function;
+        Ok(Self::new(function.with_output(T::TYPE)))
     }
 }
 

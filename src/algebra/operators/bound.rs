@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 
 use crate::algebra::{Diag, Function, Scalar, Tril, Triu, Type};
 
-/// GraphBLAS's bind1st and bind2nd. An index operator's parameter is bound as `y`, and a unary operator ignores its `y`.
+/// GraphBLAS's bind1st and bind2nd. An index operator's parameter is bound as `y`, and a unary operator ignores its
+/// `y`.
 #[derive(Clone, Copy)]
 pub(crate) struct BoundOperator {
     pub(crate) function: Function,

@@ -1,11 +1,11 @@
 //! Operators, monoids and semirings. Each has three forms:
 //!
-//! | Users write a type | A run-time value that knows its output type | Kernels take it with no type parameter |
-//! |--------------------|---------------------------------------------|----------------------------------------|
-//! | `BinaryOp`         | `Operator<T>`                               | `Function`                             |
-//! | `UnaryOp`, `IndexOp` | `Unary<T>`                                | `BoundOperator`                        |
-//! | `Monoid`           | `Reducer<T>`                                | `DynMonoid`                            |
-//! | `(monoid, multiplier)` | `Semiring<T>`                           | `DynSemiring`                          |
+//! | The type that a user writes | As a run-time value | As kernels take it |
+//! |-----------------------------|---------------------|--------------------|
+//! | `BinaryOp`                  | `Operator<T>`       | `Function`         |
+//! | `UnaryOp`, `IndexOp`        | `Unary<T>`          | `BoundOperator`    |
+//! | `Monoid`                    | `Reducer<T>`        | `DynMonoid`        |
+//! | `(monoid, multiplier)`      | `Semiring<T>`       | `DynSemiring`      |
 
 pub(super) mod binary;
 pub(super) mod bound;

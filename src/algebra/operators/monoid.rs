@@ -7,7 +7,7 @@ use super::impl_wrapper_traits;
 use crate::algebra::{BinaryOp, DynMonoid, Dynamic, Element, Numeric, RecordOp, Type, builtin};
 use crate::{Error, Result};
 
-/// When a fold may stop before it has seen every term.
+/// When a reduction may stop before it has seen every term.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Terminal<T> {
     /// Every term counts.
@@ -20,12 +20,12 @@ pub enum Terminal<T> {
 
 /// An associative, commutative [`BinaryOp`] with an identity.
 pub trait Monoid<T: Numeric>: BinaryOp<T> {
-    /// The result of folding nothing.
+    /// The result of reducing no terms.
     const IDENTITY: T;
-    /// When a fold may stop early.
+    /// When a reduction may stop early.
     const TERMINAL: Terminal<T> = Terminal::Never;
     /// Set this if the order of the terms cannot change a single bit of the result, as with integer
-    /// addition. The GPU may then fold in whatever order its threads finish.
+    /// addition. The GPU may then add them in whatever order its threads finish.
     const EXACT: bool = false;
 }
 
@@ -67,7 +67,7 @@ impl<T: Numeric> FromStr for Reducer<T> {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Reducer::named(name, T::TYPE).map(|named| Self::new(named.monoid))
+        Ok(Self::new(Reducer::named(name, T::TYPE)?.monoid))
     }
 }
 

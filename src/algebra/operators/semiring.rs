@@ -1,4 +1,4 @@
-//! A monoid paired with a multiplier.
+//! Semirings, as pairs of types and as run-time values.
 
 use std::marker::PhantomData;
 use std::str::FromStr;
@@ -43,11 +43,13 @@ impl Semiring<Dynamic> {
     /// The semiring named `monoid_multiplier`, whose multiplier takes operands of type `ty`.
     pub fn named(name: &str, ty: Type) -> Result<Self> {
         let unknown = |choices| Error::UnknownName { kind: "semiring", name: name.into(), choices };
-        let (add, multiply) =
-            name.split_once(['_', '.']).ok_or_else(|| unknown("write monoid_multiplier, as in plus_times".into()))?;
-        let explain = |part: Error| unknown(part.to_string());
-        let multiply = Operator::named(multiply, ty).map_err(explain)?.function;
-        Ok(Self::of(DynSemiring::new(Reducer::named(add, multiply.output).map_err(explain)?.monoid, multiply)))
+        let Some((monoid_name, multiplier_name)) = name.split_once(['_', '.']) else {
+            return Err(unknown("write monoid_multiplier, as in plus_times".into()));
+        };
+        let unknown_part = |error: Error| unknown(error.to_string());
+        let multiply = Operator::named(multiplier_name, ty).map_err(unknown_part)?.function;
+        let add = Reducer::named(monoid_name, multiply.output).map_err(unknown_part)?.monoid;
+        Ok(Self::of(DynSemiring::new(add, multiply)))
     }
 }
 
@@ -56,7 +58,8 @@ impl<T: Numeric> FromStr for Semiring<T> {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Semiring::named(name, T::TYPE).map(|named| Self::of(DynSemiring { output: T::TYPE, ..named.semiring }))
+        let semiring = Semiring::named(name, T::TYPE)?.semiring;
+        Ok(Self::of(DynSemiring { output: T::TYPE, ..semiring }))
     }
 }
 
@@ -99,7 +102,8 @@ where
     const RIGHT_OPERAND_TYPE: Option<Type> = Multiply::RIGHT_OPERAND_TYPE;
 
     fn into_semiring(self) -> Semiring<Self::Output> {
-        self.1.added_by(self.0)
+        let (add, multiply) = self;
+        multiply.added_by(add)
     }
 }
 

@@ -23,8 +23,8 @@ pub trait UnaryOp<T: Numeric>: Default + 'static {
 /// struct HeavyAndOffDiagonal;
 ///
 /// impl IndexOp<f64> for HeavyAndOffDiagonal {
-///     fn apply<V: Value<Elem = f64>>(x: V, row: V::Index, col: V::Index, least: V) -> V {
-///         V::of_index(row.minus(col)).select(least.below(x), V::lit(0.0))
+///     fn apply<V: Value<Elem = f64>>(x: V, row: V::Index, col: V::Index, threshold: V) -> V {
+///         V::of_index(row.minus(col)).select(threshold.below(x), V::lit(0.0))
 ///     }
 /// }
 ///
@@ -78,8 +78,8 @@ impl<T: Numeric> FromStr for Unary<T> {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Unary::named(name, T::TYPE)
-            .map(|named| Self::new(BoundOperator::unary(named.bound.function.with_output(T::TYPE))))
+        let function = Unary::named(name, T::TYPE)?.bound.function;
+        Ok(Self::new(BoundOperator::unary(function.with_output(T::TYPE))))
     }
 }
 

@@ -48,6 +48,8 @@ pub struct RecordType {
 #[derive(Clone, Copy, Debug)]
 pub enum Dynamic {}
 
+/// Defines [`Type`] from a table. Each line has the variant, the Rust type, the name that users write, and the CUDA
+/// type.
 macro_rules! types {
     ($($variant:ident $rust:ident $name:literal $cuda:literal,)*) => {
         /// An element type as a run-time value. It parses from and prints as its name, such as `f32` or `c64`.
@@ -73,6 +75,7 @@ macro_rules! types {
                 match self { $(Self::$variant => size_of::<$rust>(),)* Self::Record(record) => record.size }
             }
 
+            /// The type in CUDA C++.
             pub(crate) const fn cuda(self) -> &'static str {
                 match self { $(Self::$variant => $cuda,)* Self::Record(_) => "Record" }
             }
@@ -134,32 +137,32 @@ macro_rules! with_type {
 }
 
 impl Type {
-    /// Whether this is `f32` or `f64`.
+    /// True if this is `f32` or `f64`.
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
-    /// Whether this is `c32` or `c64`.
+    /// True if this is `c32` or `c64`.
     pub const fn is_complex(self) -> bool {
         matches!(self, Self::C32 | Self::C64)
     }
 
-    /// Whether this is a signed integer type.
+    /// True if this is a signed integer type.
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    /// Whether values of this type have an order: it is neither complex nor a record.
+    /// True if values of this type have an order: it is neither complex nor a record.
     pub const fn is_real(self) -> bool {
         !matches!(self, Self::C32 | Self::C64 | Self::Record(_))
     }
 
-    /// Whether arithmetic in this type rounds.
+    /// True if arithmetic in this type rounds.
     pub(crate) const fn rounds(self) -> bool {
         self.is_float() || self.is_complex()
     }
 
-    /// The type of a complex type's parts; any other type itself.
+    /// The type of a complex type's parts. Any other type gives itself.
     pub const fn part(self) -> Self {
         match self {
             Self::C32 => Self::F32,

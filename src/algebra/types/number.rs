@@ -37,6 +37,7 @@ pub trait Numeric: Element + Value<Elem = Self, Index = i64> + PartialEq {
         U::from_number(self.to_number())
     }
 
+    /// An operator's CUDA text for this type. A complex type overrides it.
     #[doc(hidden)]
     fn formula<Op: IndexOp<Self>>() -> Formula {
         Formula::of_real::<Self, Op>()
@@ -66,6 +67,8 @@ pub trait Floating: Numeric + bytemuck::Pod {
 /// `f32` and `f64`.
 pub trait Float: Real + Floating<Part = Self> {}
 
+/// Implements the traits above for integers and floats. Each line has the Rust type, its variants of [`Type`] and of
+/// [`Number`], its constants for the lowest and the highest value, and its class.
 macro_rules! reals {
     ($($rust:ident $variant:ident $wide:ident $lowest:ident $highest:ident $class:tt)*) => {$(
         impl Sealed for $rust {
@@ -177,7 +180,11 @@ impl<F: Float> Numeric for Complex<F> {
 
     #[inline]
     fn from_number(number: Number) -> Self {
-        Self::new(F::from_number(number), if let Number::Complex(_, im) = number { im.cast() } else { F::ZERO })
+        let im = match number {
+            Number::Complex(_, im) => im.cast(),
+            _ => F::ZERO,
+        };
+        Self::new(F::from_number(number), im)
     }
 
     fn formula<Op: IndexOp<Self>>() -> Formula {

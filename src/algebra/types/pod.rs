@@ -1,7 +1,8 @@
 //! How elements are read from bytes and written to them, with no unsafe code.
 //!
 //! Kernels hold values as bytes, and a byte that is neither 0 nor 1 is no `bool`. So loops see their slices as
-//! [`Sealed::Pod`], and convert each value. For every other type the conversions are the identity, and compile to nothing.
+//! [`Sealed::Pod`], and convert each value. For every other type the conversions are the identity, and compile to
+//! nothing.
 
 /// Keeps other crates from implementing [`Element`](crate::algebra::Element), and says how values are kept in bytes.
 pub trait Sealed: Copy {

@@ -55,15 +55,20 @@ pub(crate) const fn implied_cast<Operand: ElementOrDynamic>(implied: Option<Type
 }
 
 impl Type {
+    const fn is_record(self) -> bool {
+        matches!(self, Self::Record(_))
+    }
+
     /// True if `wide` holds every value of this type exactly.
     const fn is_held_by(self, wide: Self) -> bool {
-        if matches!(self, Self::Record(_)) || matches!(wide, Self::Record(_)) {
+        if self.is_record() || wide.is_record() {
             return false;
         }
         if self.is_complex() && !wide.is_complex() {
             return false;
         }
-        let (narrow, wide) = (self.part(), wide.part());
+        let narrow = self.part();
+        let wide = wide.part();
         match (narrow, wide) {
             (Self::Bool, _) => true,
             (_, Self::Bool) => false,
@@ -77,7 +82,7 @@ impl Type {
     /// True if an operand of this type may be cast to `wide` without the user's asking. Every integer may go to `f64`,
     /// as in NumPy, since no type holds more of both. Whether a record fits is left to [`Self::check_cast`].
     const fn widens_to(self, wide: Self) -> bool {
-        let has_record = matches!(self, Self::Record(_)) || matches!(wide, Self::Record(_));
+        let has_record = self.is_record() || wide.is_record();
         has_record || self.is_held_by(wide) || (self.is_real() && matches!(wide.part(), Self::F64))
     }
 
@@ -85,14 +90,17 @@ impl Type {
     pub fn promote(self, other: Self) -> Self {
         let holding = Self::ALL.into_iter().filter(|&wide| self.is_held_by(wide) && other.is_held_by(wide));
         let narrowest = holding.min_by_key(|wide| (wide.is_complex(), wide.is_float(), wide.size(), wide.is_signed()));
-        narrowest.unwrap_or(if self.is_complex() || other.is_complex() { Self::C64 } else { Self::F64 })
+        match narrowest {
+            Some(ty) => ty,
+            None if self.is_complex() || other.is_complex() => Self::C64,
+            None => Self::F64,
+        }
     }
 
     /// Fails unless values of this type can be cast to `to` at all.
     pub(crate) fn check_cast(self, to: Self) -> Result<()> {
-        let is_built_in = |ty| !matches!(ty, Self::Record(_));
         ensure!(
-            self == to || (is_built_in(self) && is_built_in(to)),
+            self == to || !(self.is_record() || to.is_record()),
             Domain,
             "{self} cannot be cast to {to}: a record casts to no other type; convert the values with `map`"
         );
@@ -113,7 +121,7 @@ impl Type {
 
 #[cfg(test)]
 mod tests {
-    use crate::algebra::Type::*;
+    use crate::algebra::Type::{self, *};
 
     #[test]
     fn promotion_keeps_every_value_where_a_type_can() {
@@ -137,9 +145,7 @@ mod tests {
 
     #[test]
     fn a_type_widens_to_another_just_where_that_is_their_promotion() {
-        for (narrow, wide) in
-            crate::algebra::Type::ALL.into_iter().flat_map(|x| crate::algebra::Type::ALL.map(|y| (x, y)))
-        {
+        for (narrow, wide) in Type::ALL.into_iter().flat_map(|x| Type::ALL.map(|y| (x, y))) {
             assert_eq!(narrow.widens_to(wide), narrow.promote(wide) == wide, "{narrow} to {wide}");
         }
     }

@@ -1,6 +1,6 @@
 //! Values whose type is known at run time. Kernels handle them as bytes, so each is compiled once for all types.
 
-use crate::algebra::{Element, Numeric, Type};
+use crate::algebra::{Complex64, Element, Numeric, Type};
 use crate::host::{typed, typed_mut};
 use crate::with_type;
 
@@ -25,9 +25,10 @@ impl Scalar {
 
     /// The first value in `bytes`.
     pub(crate) fn from_bytes(ty: Type, bytes: &[u8]) -> Self {
-        Self::written(ty, |place| place.copy_from_slice(&bytes[..ty.size()]))
+        Self::written(ty, |out| out.copy_from_slice(&bytes[..ty.size()]))
     }
 
+    /// The value whose bytes `write` fills in.
     pub(crate) fn written(ty: Type, write: impl FnOnce(&mut [u8])) -> Self {
         let mut scalar = Self::zero(ty);
         write(&mut bytemuck::bytes_of_mut(&mut scalar.words)[..ty.size()]);
@@ -43,18 +44,21 @@ impl Scalar {
         T::from_pod(typed(self.bytes())[0])
     }
 
-    /// [`Type::check_cast`] must allow it.
+    /// The value in another type. [`Type::check_cast`] must allow the cast.
     pub(crate) fn cast(&self, ty: Type) -> Self {
-        Self::written(ty, |place| cast_each(self.bytes(), self.ty, place, ty))
+        Self::written(ty, |out| cast_each(self.bytes(), self.ty, out, ty))
     }
 
-    /// True if a cast to `ty` keeps this value, or if `ty` rounds, keeps it but for rounding.
+    /// True if a cast to `ty` keeps this value. If `ty` is a float or complex type, the value may be rounded.
     pub(crate) fn fits_in(&self, ty: Type) -> bool {
-        if self.ty == ty || (ty.rounds() && (self.ty.is_real() || ty.is_complex())) {
+        let only_rounds = ty.rounds() && (self.ty.is_real() || ty.is_complex());
+        if self.ty == ty || only_rounds {
             return true;
         }
-        let as_complex = |value: Self| value.cast(Type::C64).get::<crate::algebra::Complex64>();
         let cast = self.cast(ty);
+        let as_complex = |value: Self| value.cast(Type::C64).get::<Complex64>();
+        // The comparison of complex values catches a lost sign, fraction or imaginary part. The round trip catches the
+        // low bits of a large integer, which `f64` does not hold.
         as_complex(cast) == as_complex(*self) && (self.ty.rounds() || cast.cast(self.ty) == *self)
     }
 
@@ -63,14 +67,16 @@ impl Scalar {
     }
 }
 
-/// Fills `out` with the cast of as many `items`. [`Type::check_cast`] must allow it.
+/// Fills `out`, of type `to`, with as many `items` of type `from`. [`Type::check_cast`] must allow the cast.
 pub(crate) fn cast_each(items: &[u8], from: Type, out: &mut [u8], to: Type) {
-    fn each<From: Numeric, To: Numeric>(items: &[u8], out: &mut [u8]) {
-        let pairs = typed_mut::<To::Pod>(out).iter_mut().zip(typed::<From::Pod>(items));
-        pairs.for_each(|(place, &item)| *place = From::from_pod(item).cast::<To>().to_pod());
-    }
     if from == to {
         return out.copy_from_slice(&items[..out.len()]);
     }
-    with_type!(from, From => with_type!(to, To => each::<From, To>(items, out)))
+    with_type!(from, From => with_type!(to, To => cast_loop::<From, To>(items, out)))
+}
+
+fn cast_loop<From: Numeric, To: Numeric>(items: &[u8], out: &mut [u8]) {
+    for (result, &item) in typed_mut::<To::Pod>(out).iter_mut().zip(typed::<From::Pod>(items)) {
+        *result = From::from_pod(item).cast::<To>().to_pod();
+    }
 }

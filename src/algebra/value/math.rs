@@ -4,53 +4,63 @@ use libm::Libm;
 
 use crate::algebra::Numeric;
 
-pub(in crate::algebra) trait Functions {
-    fn one(self, function: Math) -> Self;
-    fn two(self, function: Math2, other: Self) -> Self;
+/// The functions of `f32` and `f64`, one value at a time.
+pub(in crate::algebra) trait FloatFunctions {
+    fn unary(self, function: Math) -> Self;
+    fn binary(self, function: Math2, other: Self) -> Self;
 }
 
+/// Defines [`Math`] and [`Math2`] from one table, so that no function can lack a back end. Each line is
+/// `Variant "its documentation" "the CUDA function" the_rust_expression;`. An empty CUDA name leaves the value as it
+/// is.
 macro_rules! functions {
-    (|$x:ident, $y:ident| one { $($one:ident $one_doc:literal $one_cuda:literal $one_body:expr;)* }
-        two { $($two:ident $two_doc:literal $two_cuda:literal $two_body:expr;)* }) => {
-        /// A function of one value, for [`Value::math`](crate::algebra::Value::math). Those from `Cbrt` on take a complex
+    (
+        |$x:ident, $y:ident|
+        unary { $($unary:ident $unary_doc:literal $unary_cuda:literal $unary_body:expr;)* }
+        binary { $($binary:ident $binary_doc:literal $binary_cuda:literal $binary_body:expr;)* }
+    ) => {
+        /// A function of one value, for [`Value::math`](super::Value::math). Those from `Cbrt` on take a complex
         /// value's real part. The back ends may differ in the last bits of a transcendental function.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Math { $(#[doc = $one_doc] $one,)* }
+        #[non_exhaustive]
+        pub enum Math { $(#[doc = $unary_doc] $unary,)* }
 
-        /// A function of two values, for [`Value::math2`](crate::algebra::Value::math2). It takes complex values' real parts.
+        /// A function of two values, for [`Value::math2`](super::Value::math2). It takes complex values' real parts.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Math2 { $(#[doc = $two_doc] $two,)* }
+        #[non_exhaustive]
+        pub enum Math2 { $(#[doc = $binary_doc] $binary,)* }
 
         impl Math {
             pub(in crate::algebra) fn cuda(self) -> &'static str {
-                match self { $(Self::$one => $one_cuda,)* }
+                match self { $(Self::$unary => $unary_cuda,)* }
             }
         }
 
         impl Math2 {
             pub(in crate::algebra) fn cuda(self) -> &'static str {
-                match self { $(Self::$two => $two_cuda,)* }
+                match self { $(Self::$binary => $binary_cuda,)* }
             }
         }
 
-        functions!(@each [f32 f64] {
+        functions!(@implement_for [f32 f64] {
             #[inline(always)]
-            fn one(self, function: Math) -> Self {
+            fn unary(self, function: Math) -> Self {
                 let $x = self;
-                match function { $(Math::$one => $one_body,)* }
+                match function { $(Math::$unary => $unary_body,)* }
             }
+
             #[inline(always)]
-            fn two(self, function: Math2, $y: Self) -> Self {
+            fn binary(self, function: Math2, $y: Self) -> Self {
                 let $x = self;
-                match function { $(Math2::$two => $two_body,)* }
+                match function { $(Math2::$binary => $binary_body,)* }
             }
         });
     };
-    (@each [$($rust:ident)*] $methods:tt) => { $(impl Functions for $rust $methods)* };
+    (@implement_for [$($rust:ident)*] $methods:tt) => { $(impl FloatFunctions for $rust $methods)* };
 }
 
 functions! { |x, y|
-    one {
+    unary {
         Sqrt "The square root." "sqrt" x.sqrt();
         Exp "e to this power." "exp" x.exp();
         Exp2 "2 to this power." "exp2" x.exp2();
@@ -91,7 +101,7 @@ functions! { |x, y|
         Frexpx "The fraction that C's `frexp` gives." "value::fraction" Libm::<Self>::frexp(x).0;
         Frexpe "The exponent that C's `frexp` gives." "value::exponent" Libm::<Self>::frexp(x).1.cast();
     }
-    two {
+    binary {
         Atan2 "The angle of the point `(y, x)`." "atan2" x.atan2(y);
         Hypot "`sqrt(x * x + y * y)`" "hypot" x.hypot(y);
         Fmod "The remainder of a quotient rounded towards zero." "fmod" x % y;

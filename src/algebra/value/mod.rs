@@ -1,11 +1,16 @@
-//! The primitives that operators are written in. `jit_templates/value.cuh` gives them to the GPU.
+//! The primitives that an operator's body is written in.
+//!
+//! The body is generic over [`Value`], and is run on three kinds of value:
+//!
+//! - on numbers (`real.rs` and `complex/`), as the CPU's code;
+//! - on batches of floats (`loops/batch.rs`), so that the functions in it are vectorised; and
+//! - on symbols (`cuda/symbol.rs`), which prints calls of the same primitives in the GPU's `value.cuh`.
 
 mod complex;
 mod math;
+mod real;
 
-use std::cmp::Ordering;
-
-pub(in crate::algebra) use math::Functions;
+pub(super) use math::FloatFunctions;
 pub use math::{Math, Math2};
 
 use crate::algebra::{Floating, Integer, Numeric, Real};
@@ -79,131 +84,12 @@ pub trait Value: Copy {
         Self::Elem: Floating;
 }
 
-/// Defines methods that a type's bounds let nobody call.
-macro_rules! barred {
-    ($($method:ident($($parameter:ty),*))*) => {$(
+/// Defines the methods of [`Value`] whose bound excludes the implementing type, so that nobody can call them.
+macro_rules! unreachable_methods {
+    ($($method:ident($($parameter:ty),*)),*) => {$(
         fn $method(self, $(_: $parameter),*) -> Self {
             unreachable!("the method's bound excludes this type")
         }
     )*};
 }
-pub(in crate::algebra) use barred;
-
-macro_rules! values {
-    ($($rust:ident)*: |$x:ident, $y:ident| { $($method:ident => $body:expr,)* } $($more:tt)*) => {
-        values!(@each [$($rust)*] {
-            $(
-                #[inline]
-                fn $method(self, $y: Self) -> Self {
-                    let $x = self;
-                    $body
-                }
-            )*
-            $($more)*
-        });
-    };
-    (@each [$($rust:ident)*] $methods:tt) => { $(values!(@one $rust $methods);)* };
-    (@one $rust:ident { $($methods:tt)* }) => {
-        impl Value for $rust {
-            type Elem = Self;
-            type Index = i64;
-
-            #[inline]
-            fn lit(value: Self) -> Self {
-                value
-            }
-            #[inline]
-            fn of_index(index: i64) -> Self {
-                index.cast()
-            }
-            #[inline]
-            fn to_index(self) -> i64 {
-                self.cast()
-            }
-            #[inline]
-            fn equals(self, other: Self) -> Self {
-                self.eq(&other).cast()
-            }
-            #[inline]
-            fn below(self, other: Self) -> Self {
-                self.lt(&other).cast()
-            }
-            #[inline]
-            fn select(self, then: Self, otherwise: Self) -> Self {
-                if self.cast() { then } else { otherwise }
-            }
-            $($methods)*
-        }
-    };
-}
-
-values!(i8 i16 i32 i64 u8 u16 u32 u64: |x, y| {
-    plus => x.wrapping_add(y),
-    minus => x.wrapping_sub(y),
-    times => x.wrapping_mul(y),
-    over => match (x.cmp(&0), y) {
-        (Ordering::Less, 0) => Self::MIN,
-        (Ordering::Equal, _) => 0,
-        (Ordering::Greater, 0) => Self::MAX,
-        _ => x.wrapping_div(y),
-    },
-    // Past 64 an exponent matters only by its parity.
-    power => match (y.cmp(&0), y & 1) {
-        (Ordering::Less, odd) => Self::ONE.over(x.saturating_pow(2 - odd.cast::<u32>())),
-        (_, odd) => x.saturating_pow(y.min(64 + odd).cast()),
-    },
-    smaller => x.min(y),
-    larger => x.max(y),
-    bit_and => x & y,
-    bit_xor => x ^ y,
-    shift => match u32::from((y as i8).unsigned_abs()) {
-        places if y as i8 >= 0 => x.unbounded_shl(places),
-        places => x.unbounded_shr(places),
-    },
-}
-    #[inline]
-    fn magnitude(self) -> Self {
-        if self.cmp(&0).is_lt() { self.wrapping_neg() } else { self }
-    }
-    barred!(math(Math) math2(Math2, Self));
-);
-
-values!(f32 f64: |x, y| {
-    plus => x + y,
-    minus => x - y,
-    times => x * y,
-    over => x / y,
-    power => if x.is_nan() || y.is_nan() { Self::NAN } else { x.powf(y) },
-    smaller => if x < y || y.is_nan() { x } else { y },
-    larger => if x > y || y.is_nan() { x } else { y },
-}
-    #[inline]
-    fn magnitude(self) -> Self {
-        self.abs()
-    }
-    #[inline(always)]
-    fn math(self, function: Math) -> Self {
-        crate::algebra::value::Functions::one(self, function)
-    }
-    #[inline(always)]
-    fn math2(self, function: Math2, other: Self) -> Self {
-        crate::algebra::value::Functions::two(self, function, other)
-    }
-    barred!(bit_and(Self) bit_xor(Self) shift(Self));
-);
-
-values!(bool: |x, _y| {
-    plus => x | _y,
-    minus => x ^ _y,
-    times => x & _y,
-    over => x,
-    power => x | !_y,
-    smaller => x & _y,
-    larger => x | _y,
-}
-    #[inline]
-    fn magnitude(self) -> Self {
-        self
-    }
-    barred!(bit_and(Self) bit_xor(Self) shift(Self) math(Math) math2(Math2, Self));
-);
+use unreachable_methods;

@@ -115,8 +115,8 @@ impl LiveEntries {
         values.map(|array| self.compact_array(cpu, array))
     }
 
-    /// The values of type `ty` that `to_values` makes from the counts of the live entries. The counts are packed a batch
-    /// at a time, so they are never stored whole a second time.
+    /// The values of type `ty` that `to_values` makes from the counts of the live entries. The counts are packed a
+    /// batch at a time, so they are never stored whole a second time.
     pub(super) fn compact_counts(
         &self,
         cpu: Cpu,
@@ -143,8 +143,8 @@ impl LiveEntries {
         self.assemble(array.ty(), |words, start, out| copy_live(cpu, words, size, &items[start * size..], out))
     }
 
-    /// Builds an array with an item for each live entry. `write(words, start, out)` gets a piece's bits, the position of
-    /// its first entry and its part of the array.
+    /// Builds an array with an item for each live entry. `write(words, start, out)` gets a piece's bits, the position
+    /// of its first entry and its part of the array.
     fn assemble(&self, ty: Type, write: impl Fn(&[u64], usize, &mut [u8]) + Sync) -> Result<Array> {
         Array::assemble(ty, &self.piece_bounds(), &|piece, out| {
             let words = &self.words[piece * WORDS_PER_PIECE..];

@@ -1,5 +1,5 @@
-//! Concatenation of arrays, in one parallel pass. The CPU's other conversions, such as transposes and changes of format,
-//! are in `storage`, which needs them itself.
+//! Concatenation of arrays, in one parallel pass. The CPU's other conversions, such as transposes and changes of
+//! format, are in `storage`, which needs them itself.
 
 use crate::Result;
 use crate::algebra::Type;

@@ -1,6 +1,7 @@
 //! A masked product of two full operands (SDDMM), by the semiring's fused loop.
 //!
-//! Every index matches, so there is no matching and there are no zombies. The cost is the mask's entries times the width.
+//! Every index matches, so there is no matching and there are no zombies. The cost is the mask's entries times the
+//! width.
 
 use crate::algebra::FullDots;
 use crate::host::GRAIN;

@@ -46,8 +46,8 @@ pub(super) struct Vectors<'a> {
     pub(super) is_wide: bool,
     pub(super) pattern: Option<PatternView<'a>>,
     vector_map: Option<&'a [u32]>,
-    /// The offsets in the usual case, where they have 32 bits and there is no vector map. Otherwise this is empty, so one
-    /// bounds check in [`Self::span`] also tests for that case.
+    /// The offsets in the usual case, where they have 32 bits and there is no vector map. Otherwise this is empty, so
+    /// one bounds check in [`Self::span`] also tests for that case.
     direct_offsets: &'a [u32],
 }
 

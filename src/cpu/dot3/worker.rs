@@ -141,7 +141,8 @@ impl<'a> Worker<'a> {
         cut_short
     }
 
-    /// Computes the sum of `live_pairs[live]` again from all of its matches, unless its trial reached the terminal value.
+    /// Computes the sum of `live_pairs[live]` again from all of its matches, unless its trial reached the terminal
+    /// value.
     fn finish_trial(&mut self, pairs: Pairs<'_>, live: usize) {
         let ty = self.semiring.ty();
         let sums = self.sums.take((live + 1) * ty.size());
@@ -153,8 +154,8 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Gathers the values at the last round's matches, multiplies them in one loop, and reduces each pair's run of terms
-    /// into the sums from `first_live` on.
+    /// Gathers the values at the last round's matches, multiplies them in one loop, and reduces each pair's run of
+    /// terms into the sums from `first_live` on.
     fn sum_round(&mut self, first_live: usize) {
         let matches = &self.matcher.matches;
         let resident = self.values.resident.gather(matches.resident_positions());

@@ -1,4 +1,5 @@
-//! Applies an element-wise job's operator to a batch: casts the operands, calls the operator's loop and casts the results.
+//! Applies an element-wise job's operator to a batch: casts the operands, calls the operator's loop and casts the
+//! results.
 
 use std::hint::select_unpredictable;
 

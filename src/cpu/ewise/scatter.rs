@@ -1,7 +1,7 @@
 //! `target = target ∪ source`, in place, where the target is dense and the source is compressed.
 //!
-//! The target is the operator's scanned operand and has its output type. With no operator, it is iso and stays so. It is
-//! changed only once nothing can fail. The cost follows the source's entries, not the target's places.
+//! The target is the operator's scanned operand and has its output type. With no operator, it is iso and stays so. It
+//! is changed only once nothing can fail. The cost follows the source's entries, not the target's places.
 
 use std::ops::Range;
 
@@ -55,8 +55,8 @@ pub(in crate::cpu) fn scatter(cpu: Cpu, target: &mut Core, source: &Compressed, 
     Ok(())
 }
 
-/// Where each piece's part of the target begins, and then the number of places. The source's entries ascend by place, so
-/// no two pieces write to the same part.
+/// Where each piece's part of the target begins, and then the number of places. The source's entries ascend by place,
+/// so no two pieces write to the same part.
 fn place_bounds(source: PatternView<'_>, entry_bounds: &[usize], target: &Core) -> Vec<usize> {
     let mut bounds = vec![0];
     for &position in &entry_bounds[1..entry_bounds.len() - 1] {

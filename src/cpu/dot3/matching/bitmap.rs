@@ -16,7 +16,8 @@ pub(super) struct ResidentBitmap {
     /// For each word of `bits` that is not zero, the position in the vector of its lowest set bit.
     first_positions: Vec<u32>,
     loaded: Span,
-    /// The start of the vector that was last resident without being loaded, and what loading it would have saved so far.
+    /// The start of the vector that was last resident without being loaded, and what loading it would have saved so
+    /// far.
     candidate_start: usize,
     candidate_saving: usize,
 }

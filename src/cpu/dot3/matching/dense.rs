@@ -1,7 +1,7 @@
 //! Matching for pairs in which one vector or both are bitmap or full.
 //!
 //! The sparser vector of a pair is scanned, and the other is probed at each of its indices. The cost is the scanned
-//! vector's entries if it is sparse, and else its width. Counting against a full vector costs nothing for a sparse one.
+//! vector's entries if it is sparse, and else its width. A sparse vector is counted against a full one at once.
 
 use super::matches::Matches;
 use crate::cpu::dot3::vectors::{Format, Pairs, Sides, Span, Vectors};

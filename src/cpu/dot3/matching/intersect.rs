@@ -17,8 +17,8 @@ use crate::host::simd::{Lanes, Sink, Sinks, block};
 pub(super) const GALLOP_RATIO: u32 = 32;
 
 /// Appends to `matches` the positions at which two vectors have the same index. `starts` are the positions of their
-/// first indices, and all positions must fit in 32 bits. This is for vectors that are each used once, so it never builds
-/// a bitmap.
+/// first indices, and all positions must fit in 32 bits. This is for vectors that are each used once, so it never
+/// builds a bitmap.
 #[inline(always)]
 pub(in crate::cpu) fn list_matches<L: Lanes>(
     lanes: L,

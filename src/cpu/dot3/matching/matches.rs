@@ -55,7 +55,8 @@ impl Matches {
         self.streamed[..self.len].iter().map(move |&position| origin + position as usize)
     }
 
-    /// Makes room for a pair's matches and one block more. Returns what to add to a position within each of its vectors.
+    /// Makes room for a pair's matches and one block more. Returns what to add to a position within each of its
+    /// vectors.
     #[inline(always)]
     pub(super) fn begin_pair(&mut self, resident: Span, streamed: Span) -> Sides<u32> {
         let needed = self.len + resident.len.min(streamed.len) as usize + MAX_LANES;

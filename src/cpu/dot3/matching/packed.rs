@@ -28,7 +28,8 @@ const PREFETCHED_LINES: usize = 4;
 /// Words below the resident vector are skipped by a binary search if there are more of them than this.
 const MIN_SKIPPED_WORDS: usize = 16;
 
-/// The indices of a vector from `64 * word` to `64 * word + 63`, as bits. In a vector's first cell, `word` is the count.
+/// The indices of a vector from `64 * word` to `64 * word + 63`, as bits. In a vector's first cell, `word` is the
+/// count.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct Cell {
     word: u64,

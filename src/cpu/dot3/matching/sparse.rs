@@ -162,7 +162,8 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
     /// Calls `intersect` for each pair from `first` on that shares its resident vector, and records the result.
     ///
     /// Streamed vectors are seldom much longer than the resident one, so `resident_lines`, the cache lines that it may
-    /// fill, says how much of them to prefetch. It is a constant in each caller, and the tests on it compile to nothing.
+    /// fill, says how much of them to prefetch. It is a constant in each caller, and the tests on it compile to
+    /// nothing.
     #[inline(always)]
     fn for_each_in_run<L: Lanes>(
         &mut self,
@@ -212,8 +213,8 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
     }
 }
 
-/// Prefetches the streamed vectors of the `coming` pairs, which are expected to fill up to `lines` cache lines. They lie
-/// anywhere in the operand, so the processor cannot predict them.
+/// Prefetches the streamed vectors of the `coming` pairs, which are expected to fill up to `lines` cache lines. They
+/// lie anywhere in the operand, so the processor cannot predict them.
 #[inline(always)]
 fn prefetch_streamed(indices: &[u32], coming: &[Span], lines: usize) {
     if let Some(&Span { start, len }) = coming.get(ENDS_AHEAD) {

@@ -10,8 +10,8 @@ use crate::kernel::Dots;
 use crate::storage::{Pattern, PatternView};
 use crate::{Result, host};
 
-/// The length of two vectors together from which their dot product costs more than finding an image: if matches are only
-/// counted, and if values are summed.
+/// The length of two vectors together from which their dot product costs more than finding an image: if matches are
+/// only counted, and if values are summed.
 const MIN_COUNTED_LENGTH: usize = 64;
 const MIN_SUMMED_LENGTH: usize = 16;
 const MAX_SAMPLES: usize = 1024;
@@ -30,8 +30,8 @@ impl Mirror<'_> {
         !matches!(self, Self::Off)
     }
 
-    /// Writes the image of the mask's entry at each of `positions`, or that position again if it has none. `vectors` are
-    /// those entries' vectors.
+    /// Writes the image of the mask's entry at each of `positions`, or that position again if it has none. `vectors`
+    /// are those entries' vectors.
     pub(super) fn list_images(
         self,
         cpu: Cpu,
@@ -60,7 +60,8 @@ pub(super) fn is_leader(vector: u32, index: u32, a_len: u32, b_len: u32) -> bool
     entry >= image
 }
 
-/// For a symmetric product: true if every entry in a sample of the mask has an image, and their vectors are long enough.
+/// For a symmetric product: true if every entry in a sample of the mask has an image, and their vectors are long
+/// enough.
 pub(in crate::cpu::dot3) fn mirror_pays(dots: &Dots, counts_only: bool) -> Result<bool> {
     let Some(operand) = dots.a.core.pattern() else { return Ok(false) };
     let operand = operand.host()?;

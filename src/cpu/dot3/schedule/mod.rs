@@ -33,8 +33,8 @@ const PACKING_SAMPLES: usize = 256;
 
 /// Takes the results of a batch and their positions in the mask, and may return a partial reduction of them.
 ///
-/// An entry that is left to the second pass also comes in the first, as having no match. Under a mirror, each batch comes
-/// twice, once for its own positions and once for their images, and nothing that is returned is kept.
+/// An entry that is left to the second pass also comes in the first, as having no match. Under a mirror, each batch
+/// comes twice, once for its own positions and once for their images, and nothing that is returned is kept.
 pub(super) type Consumer<'a, Partial> = dyn Fn(Places<'_>, BatchResult<'_>) -> Option<Partial> + Sync + 'a;
 
 /// What running a [`Schedule`] gave.

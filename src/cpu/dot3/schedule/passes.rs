@@ -183,8 +183,8 @@ impl PairLists {
         }
     }
 
-    /// Lists the entries that lead their mirror images. Every entry is written, and the count advances only for a leader,
-    /// because a branch on that would be mispredicted half of the time.
+    /// Lists the entries that lead their mirror images. Every entry is written, and the count advances only for a
+    /// leader, because a branch on that would be mispredicted half of the time.
     fn list_leaders(&mut self, schedule: &Schedule<'_>, batch: MaskBatch<'_>) {
         let operand = schedule.a;
         let len = batch.vectors.len();

@@ -3,7 +3,8 @@
 //! Both cores have entries. With no operator, `first` is iso and gives its value to the result.
 //!
 //! A first pass finds the shared entries, which gives every piece its position in the result. A second pass merges each
-//! piece's indices (`indices.rs`) and computes its values (`values.rs`). Both are linear in the entries of the two cores.
+//! piece's indices (`indices.rs`) and computes its values (`values.rs`). Both are linear in the entries of the two
+//! cores.
 
 mod indices;
 mod values;
@@ -50,8 +51,8 @@ pub(in crate::cpu) fn merge(
         Some(op) => Some(OpInputs { op, scanned: first.values.host()?, probed: second.values.host()? }),
         None => None,
     };
-    // If the second core adds no entry, the result shares the first one's pattern. A positional operator still takes the
-    // full merge, which lists the vector of each entry.
+    // If the second core adds no entry, the result shares the first one's pattern. A positional operator still takes
+    // the full merge, which lists the vector of each entry.
     if shared.count() == second.nnz() {
         match op {
             None => return Ok(first.clone()),
