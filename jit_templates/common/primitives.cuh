@@ -1,4 +1,4 @@
-// The primitives that operators are written in. Each means what its namesake in src/algebra/value.rs means, so integers
+// The primitives that operators are written in. Each means what its namesake in src/algebra/value/ means, so integers
 // wrap and dividing one by zero saturates. The prelude's functions are sequences of calls to these.
 #pragma once
 #include "common/value.cuh"
@@ -72,7 +72,7 @@ template <class V> __device__ inline V select(V x, V then, V otherwise) { return
 template <class V> __device__ inline V bit_and(V x, V y) { return V(x & y); }
 template <class V> __device__ inline V bit_xor(V x, V y) { return V(x ^ y); }
 
-// The functions of src/algebra/math.rs that CUDA has no name for.
+// The functions of src/algebra/value/math.rs that CUDA has no name for.
 template <class V> __device__ inline V signum(V x) { return x != x ? x : V((x > 0) - (x < 0)); }
 template <class V> __device__ inline V is_nan(V x) { return V(x != x); }
 template <class V> __device__ inline V is_finite(V x) { return V(x - x == 0); }

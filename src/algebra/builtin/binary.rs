@@ -225,9 +225,18 @@ impl<F: Float> IntoOperator<F> for Cmplx {
 
 impl Multiplier for Cmplx {}
 
-/// Every built-in binary operator on operands of type `ty`.
+/// Every built-in binary operator on operands of type `ty`. The commonest come first, because the error for an unknown
+/// name lists them in this order.
 pub(in crate::algebra) fn binaries(ty: Type) -> Vec<Function> {
-    let complex = list_if_in_class!(Float, ty, T => [IntoOperator::<T>::into_operator(Cmplx).function]);
-    let first_and_pair = list_if_in_class!(Numeric, ty, T => [Function::binary::<T, First>(), IntoOperator::<T>::into_operator(Pair).function]);
-    [type_preserving(ty), first_and_pair, comparisons(ty), complex, positional::multipliers(ty)].concat()
+    let mut all = list_if_in_class!(Numeric, ty, T => [
+        Function::binary::<T, Times>(),
+        Function::binary::<T, Plus>(),
+        IntoOperator::<T>::into_operator(Pair).function,
+        Function::binary::<T, First>(),
+    ]);
+    all.extend(type_preserving(ty).into_iter().filter(|function| !function.is::<Times>() && !function.is::<Plus>()));
+    all.extend(comparisons(ty));
+    all.extend(list_if_in_class!(Float, ty, T => [IntoOperator::<T>::into_operator(Cmplx).function]));
+    all.extend(positional::multipliers(ty));
+    all
 }
