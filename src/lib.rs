@@ -39,5 +39,6 @@ pub use storage::{Format, Layout, MAX_DIMENSION};
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/semirings.md")]
 #[doc = include_str!("../docs/graphs.md")]
+#[cfg_attr(feature = "io", doc = include_str!("../docs/formats.md"))]
 #[doc = include_str!("../docs/dense.md")]
 struct Manual;

@@ -6,7 +6,7 @@ use maskmul::algebra::{Dynamic, Element, Reducer, Type};
 use maskmul::dist::{DistGraph, DistMatrix, World};
 use maskmul::{Engine, Error, Result, io, with_type};
 
-use crate::args::{Command, GraphCommand, GraphFiles, Options, Product};
+use crate::args::{Command, GraphCommand, Options, Product};
 use crate::product::{Operand, Operands, expression, reduced};
 use crate::report::Report;
 use crate::summary::{self, Sum};
@@ -33,8 +33,8 @@ pub fn run(command: &Command, options: &Options, world: &World) -> Result<Report
     let job = Job { world, engine: options.engine_builder().gpu_in_turn(world.local_rank()).build()?, options };
     match command {
         Command::Mxm(args) => job.mxm(args),
-        Command::Graph(GraphCommand::Triangles { files: GraphFiles { graph, output: None, .. } }) => {
-            let graph = DistGraph::read(world, graph, options.edge_rules())?;
+        Command::Graph(GraphCommand::Triangles { files }) if files.output.is_none() => {
+            let graph = DistGraph::read(world, &files.graph, options.edge_rules())?;
             let (triangles, timing) = job.time(|| graph.triangles(&job.engine))?;
             let report = Report::default().with("vertices", graph.vertices()).with("edges", graph.edges());
             Ok(report.with("triangles", triangles).and(timing))

@@ -110,13 +110,21 @@ pub(super) struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    /// The first buffered rows. A line that could be a comment is one of them only if `labels` are certain or likely.
+    /// The first buffered rows. A line that could be a comment is one of them only if it is as wide as a row, and
+    /// `labels` are certain or likely.
     pub(super) fn of(text: &'a Text<'_>, separator: Option<Separator>, labels: bool) -> Self {
         let sample = Self::of_sure_rows(text, separator);
         if !labels && sample.is_numeric() {
             return sample;
         }
-        let may_be_row = |line: &Line| matches!(LineKind::of(line.text), LineKind::Row | LineKind::CommentOrRow);
+        let width = sample.rows.last().map(|row| row.count);
+        let has_width =
+            |line: &Line<'_>| width.is_none_or(|width| row_fields(line.text, sample.separator).count() == width);
+        let may_be_row = |line: &Line<'_>| match LineKind::of(line.text) {
+            LineKind::Row => true,
+            LineKind::CommentOrRow => has_width(line),
+            LineKind::Blank | LineKind::Comment => false,
+        };
         Self::split(&text.buffered().filter(may_be_row).take(MAX_ROWS).collect::<Vec<_>>(), separator)
     }
 

@@ -109,6 +109,7 @@ fn no_row_is_dropped_and_no_two_ids_are_merged() {
         ("18446744073709551616 18446744073709551617\n", "18446744073709551616>18446744073709551617"),
         ("1.000000000000000000e+00 2.0\n", "1>2"),
         ("source,target\n#rust,bo\n# a note\n//cdn.example/a,#rust\n", "#rust>bo //cdn.example/a>#rust"),
+        ("#who knows whom\nann bo\n", "ann>bo"),
         ("1 2\n#2 3\n3 4\n", "1>2 3>4"),
         ("source,target\n'@ann,''q\n'tis,@ann\n", "@ann>'q 'tis>@ann"),
         ("from,to\n'@ann,@ann\n", "'@ann>@ann"),

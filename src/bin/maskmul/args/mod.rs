@@ -10,7 +10,7 @@ use maskmul::Method;
 use maskmul::algebra::Type;
 use maskmul::graph::Workload;
 
-pub use graph::{GraphCommand, GraphFiles};
+pub use graph::GraphCommand;
 pub use options::Options;
 
 /// Sparse masked matrix products over any semiring, on NVIDIA GPUs and on the CPU.

@@ -2,6 +2,7 @@
 
 use super::{USE_COLUMNS, ambiguous, counts_rows, names};
 use crate::Result;
+use crate::io::graphs::edge_list::rows::parse_direction;
 use crate::io::graphs::edge_list::weight::dictionary_weight;
 use crate::io::graphs::sample::{Row, is_missing, is_number};
 use crate::io::text::{Fault, Text};
@@ -148,6 +149,12 @@ impl Table<'_> {
             return Err(self.text.fault_at(self.body[0].line.number, Fault::Ambiguous { cause, advice: USE_COLUMNS }));
         }
         Ok(columns.pop())
+    }
+
+    /// Gephi's column `Type`, if it is that and not a kind of edge.
+    pub(super) fn direction(&self) -> Option<usize> {
+        find(self.names, "type")
+            .filter(|&column| self.any_row(column, |field| parse_direction(field.as_bytes()).is_some()))
     }
 
     fn is_mostly_numbers(&self, column: usize) -> bool {

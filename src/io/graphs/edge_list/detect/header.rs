@@ -130,15 +130,16 @@ fn column_names(
     names.resize(header.count, String::new());
     let Some(first) = body.first().filter(|first| first.count != header.count) else { return Ok(Some(names)) };
 
-    if header.count + 1 == first.fields.len() {
-        if leaves_index_unnamed(header, first) || (names::ends(&names).is_some() && counts_rows(body, 0)) {
+    if header.count < first.fields.len() {
+        let has_index = leaves_index_unnamed(header, first) || (names::ends(&names).is_some() && counts_rows(body, 0));
+        if has_index && header.count + 1 == first.fields.len() {
             names.insert(0, String::new());
             return Ok(Some(names));
         }
         let first_column: Option<Vec<u64>> = body.iter().map(|row| row.field(0).parse().ok()).collect();
         let ascends = first_column.is_some_and(|ids| ids.is_sorted_by(|id, next| id < next));
         if ascends && header.leading_numbers() == 0 && rules.columns.is_none() {
-            let cause = "names one column fewer than there are, so the first could be an index";
+            let cause = "names fewer columns than there are, so the first could be an index";
             return Err(ambiguous(text, header, cause, USE_COLUMNS));
         }
     }

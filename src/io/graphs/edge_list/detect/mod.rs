@@ -6,7 +6,6 @@ mod header;
 mod names;
 
 use super::EdgeLayout;
-use super::rows::parse_direction;
 use crate::io::GraphFormat;
 use crate::io::graphs::adjacency_matrix;
 use crate::io::graphs::sample::{Row, Sample, counts_rows};
@@ -50,13 +49,7 @@ pub(super) fn layout(text: &Text<'_>, request: Request<'_>) -> Result<Option<(Ed
         Some(columns) => table.asked(columns)?,
         None => table.choose(request.wants_weights)?,
     };
-    let states_direction =
-        |&column: &usize| body.iter().any(|row| parse_direction(row.field(column).as_bytes()).is_some());
-    let repeats_header = |row: &Row<'_>| {
-        above.last().is_some_and(|header| header.line.text.trim_ascii() == without_bom(row.line.text).trim_ascii())
-    };
-    let vertices =
-        body.iter().filter(|row| !repeats_header(row)).flat_map(|row| [row.field(source), row.field(target)]);
+    let ends = |row| [Row::field(row, source), Row::field(row, target)];
     let named_width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let width = first_edge.fields.len().max(named_width);
     let layout = EdgeLayout {
@@ -65,8 +58,8 @@ pub(super) fn layout(text: &Text<'_>, request: Request<'_>) -> Result<Option<(Ed
         source,
         target,
         weight: weight.filter(|_| request.wants_weights),
-        direction: columns::find(names, "type").filter(states_direction),
-        ids: IdKind::of(vertices, rules),
+        direction: table.direction(),
+        ids: IdKind::of(without_repeats(above.last(), body).flat_map(ends), rules),
         widths: if rules.columns.is_some() { 0..=usize::MAX } else { width..=width.max(names.len()) },
         usual_width: first_edge.count,
         header: top.names,
@@ -74,4 +67,10 @@ pub(super) fn layout(text: &Text<'_>, request: Request<'_>) -> Result<Option<(Ed
     let is_open = rules.header.is_none() && layout.header.is_none();
     let doubt = if is_open { Doubt::about_first(text, body, &layout) } else { None };
     Ok(Some((layout, doubt)))
+}
+
+/// The rows that are not the header again, as where files have been joined.
+fn without_repeats<'a>(header: Option<&'a Row<'a>>, rows: &'a [Row<'a>]) -> impl Iterator<Item = &'a Row<'a>> {
+    let text = |row: &Row<'a>| without_bom(row.line.text).trim_ascii();
+    rows.iter().filter(move |row| header.map(text) != Some(text(row)))
 }
