@@ -6,8 +6,7 @@
 namespace value {
 
 /// The compiler never fuses these intrinsics with a multiplication. So an operator rounds after each of its steps, as
-/// it does on the CPU, and one that commutes there commutes here. Only the PLUS monoid of a real semiring is a plain
-/// `+`.
+/// it does on the CPU, and one that commutes there commutes here. Only the real operator PLUS is a plain `+`.
 template <class V> __device__ inline V plus(V x, V y) {
     if constexpr (is_same<V, float>) return __fadd_rn(x, y);
     else if constexpr (is_same<V, double>) return __dadd_rn(x, y);

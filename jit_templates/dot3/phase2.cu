@@ -114,8 +114,8 @@ KERNEL(place_items, PLAN_BLOCK)(Job job, u64 groups, Item* items) {
     const u32 vector = group.number - 1 - (a_is_resident ? 0 : job.mask.vectors);
     const u32 share = group.plan.tasks_per_item;
     for (u32 k = 0; k < group.items; ++k) {
-        const u32 tasks = min_of(share, group.tasks - k * share);
-        items[bases[group.plan.bucket] + first_item + k] = {first_task + k * share, vector, tasks, a_is_resident};
+        const Item item = {first_task + k * share, vector, min_of(share, group.tasks - k * share), a_is_resident};
+        items[bases[group.plan.bucket] + first_item + k] = item;
     }
 }
 
@@ -150,7 +150,7 @@ KERNEL(gather_tasks, BLOCK)(Job job, Task* tasks) {
     Offset places[TILE_WORDS] = {};
 #pragma unroll
     for (u32 k = 0; k < TILE_WORDS; ++k) {
-        const Route route = route_of(job, dots[k]);
+        Route route = route_of(job, dots[k]);
         // A split task holds the position of its entry, from which it finds both vectors again.
         streamed[k] = route.group == SPLIT_GROUP ? Span{dots[k].position} : route.streamed;
         peers[k] = peer_lanes(dots[k], route);

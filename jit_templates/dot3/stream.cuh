@@ -69,8 +69,7 @@ struct Line {
         return Quad(indices, dealt, (first_unit * UNIT_LANES + lane()) * 4 - warp_shuffle(origin, owner));
     }
 
-    /// Each lane brings what it `found` in a step. Adds to `sum` the part of all that which belongs to this lane's
-    /// vector.
+    /// Each lane brings what it `found` in a step. Adds to `sum` the part that belongs to this lane's vector.
     __device__ void collect(Sum& sum, Sum found, u32 first_unit) const {
         if constexpr (Counting) {
             const u32 lanes =

@@ -105,8 +105,7 @@ KERNEL(emult, BLOCK, BLOCKS)(Job job, Operator op, Out* results, void* marks, u6
         else kept[k] = in_a[k] && (in_both && (!HasOperator || cast<bool>(result))) != bool(job.complemented);
 
         if constexpr (HasOperator && KEEP != Keep::Passing) {
-            // A 32-byte sector that is written in part has to be read first, so a sector is written whole or not at
-            // all.
+            // A 32-byte sector that is written in part has to be read first, so each is written whole or not at all.
             constexpr u32 SECTOR = 32 / sizeof(Out);
             const bool writes =
                 ADense || AlwaysFound || warp_ballot(kept[k]) >> lane() / SECTOR * SECTOR & low_bits(SECTOR);

@@ -20,6 +20,9 @@ constexpr bool IS_SPMV = ColumnLanes * PACK == 1;
 
 struct Job {
     Product product;
+    u64 vectors;
+    /// Counts the vectors of C that have a term.
+    u64* filled_vectors;
     u64 nnz;
     u64 tiles;
     /// For each tile and then the end, the number of vectors that end before it.
@@ -30,7 +33,7 @@ struct Job {
     __device__ u32 slices() const {
         return ColumnLanes < WARP ? 1 : divide_up<u64>(product.c.width, ColumnLanes * PACK);
     }
-    __device__ u64 first_step_of_tile(u64 tile) const { return min_of(tile * TILE_STEPS, nnz + product.vectors); }
+    __device__ u64 first_step_of_tile(u64 tile) const { return min_of(tile * TILE_STEPS, nnz + vectors); }
     __device__ u64 first_step_of_vector(u32 vector) const { return u64(__ldg(product.a_offsets + vector)) + vector; }
 
     /// This lane's first column in a slice. It may lie past the width, and such a lane stores nothing.
@@ -42,10 +45,10 @@ struct Job {
 /// Fills `cuts`, and clears the count of filled vectors.
 KERNEL(cut_tiles, BLOCK)(Job job) {
     if (thread_in_grid() == 0) {
-        *job.product.filled_vectors = 0;
-        job.cuts[job.tiles] = job.product.vectors;
+        *job.filled_vectors = 0;
+        job.cuts[job.tiles] = job.vectors;
     }
-    list_owners(job.product.vectors, job.cuts, [&](u32 vector) {
+    list_owners(job.vectors, job.cuts, [&](u32 vector) {
         const u64 step = job.first_step_of_vector(vector);
         // A division in 32 bits is much quicker.
         return step >> 31 ? divide_up<u64>(step, TILE_STEPS) : divide_up<u32>(step, TILE_STEPS);
@@ -85,10 +88,10 @@ struct Tile {
 #pragma unroll
         for (u32 q = 0; q < QUADS; ++q) {
             const u32 first = 4 * (q * BLOCK + threadIdx.x);
-            const T* a_values = product.a_values.each;
             if (first < size && product.a_indices) indices[q] = load_pack_once<4>(product.a_indices + origin + first);
-            if (first < size && a_values) values[q] = load_pack_once<4>(a_values + origin + first);
-            if (!a_values) values[q] = product.a_values.template repeated<4>(0);
+            if (first < size && product.a_values.each)
+                values[q] = load_pack_once<4>(product.a_values.each + origin + first);
+            if (!product.a_values.each) values[q] = product.a_values.template repeated<4>(0);
         }
         for (u32 v = threadIdx.x; v < vectors; v += BLOCK)
             staged.bounds[v + 1] = __ldg(product.a_offsets + first_vector + v + 1) - origin;
@@ -166,7 +169,7 @@ KERNEL(multiply_tiles, BLOCK, resident_blocks(sizeof(T) > 8 ? 3 : IS_SPMV ? 6 : 
     const u32 vectors = __ldg(job.cuts + number + 1) - first_vector;
     const Tile tile = {job, staged, column, number, first_vector, vectors};
     tile.read();
-    block_add_to(job.product.filled_vectors, sum_vectors(tile, vectors + 1));
+    block_add_to(job.filled_vectors, sum_vectors(tile, vectors + 1));
 }
 
 /// The carries of some tiles, for `sum_vectors`. All the carries of one vector of C count as the entries of the first
@@ -211,7 +214,7 @@ struct Carries {
 KERNEL(add_carries, BLOCK)(Job job) {
     const Carries carries = {job, job.column(blockIdx.x % job.slices()), blockIdx.x / job.slices() * (BLOCK / GROUP)};
     const u32 count = min_of<u32>(job.tiles - 1 - carries.first_tile, BLOCK / GROUP);
-    block_add_to(job.product.filled_vectors, sum_vectors(carries, count));
+    block_add_to(job.filled_vectors, sum_vectors(carries, count));
 }
 
 /// present[vector * width + column] = has_term[vector], with 16 places to a thread.

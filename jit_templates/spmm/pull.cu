@@ -52,9 +52,9 @@ struct MaskedVectors {
     }
 };
 
-/// `mask` is null unless the mask is a bitmap. The count of filled vectors must begin as zero.
-KERNEL(pull, BLOCK)(Product product, const bool* mask, Flag complemented) {
+/// `mask` is null unless the mask is a bitmap. `filled_vectors` counts the rows with a term, from zero.
+KERNEL(pull, BLOCK)(Product product, u64 rows, u64* filled_vectors, const bool* mask, Flag complemented) {
     const MaskedVectors vectors = {product, mask, bool(complemented), blockIdx.x * (BLOCK / GROUP)};
-    const u32 count = min_of<u32>(product.vectors - vectors.first_vector, BLOCK / GROUP);
-    block_add_to(product.filled_vectors, sum_vectors(vectors, count));
+    const u32 count = min_of<u32>(rows - vectors.first_vector, BLOCK / GROUP);
+    block_add_to(filled_vectors, sum_vectors(vectors, count));
 }

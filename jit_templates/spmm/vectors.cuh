@@ -86,18 +86,16 @@ struct DenseSums {
     }
 };
 
+/// The operands and the result. NVRTC compiles a kernel differently if a parameter has more than these 128 bytes.
 struct Product {
     const Offset* a_offsets;
     /// Null if B is full and iso, so that it does not matter which of its rows an entry meets.
     const u32* a_indices;
-    u64 vectors;
     Values<T> a_values;
     Values<T> b_values;
     /// Null unless B is a bitmap. A bitmap of several columns must have every entry.
     const bool* b_present;
     DenseSums c;
-    /// Counts the vectors of C that have a term.
-    u64* filled_vectors;
 };
 
 /// The block sums and stores `count` vectors. Each thread returns how many of its calls to `store` returned true.

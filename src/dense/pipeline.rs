@@ -46,13 +46,15 @@ impl Placement {
 
 /// Records the copies in, the steps and the copies out as one CUDA graph.
 fn record_graph(recording: &Recording, arrays: &[Array], device: &Device) -> Result<Replay> {
-    let transfers = |ports: &[Port]| -> Result<Vec<Transfer>> {
+    let transfers = |ports: &[Port]| -> Result<Vec<Transfer<'_>>> {
         let ports = ports.iter().filter(|port| !port.bytes.is_empty());
-        ports.map(|port| Ok((arrays[port.slot].on_device(device)?.address(), port.bytes.clone()))).collect()
+        ports
+            .map(|port| Ok(Transfer { array: arrays[port.slot].on_device(device)?, staged: port.bytes.clone() }))
+            .collect()
     };
     let inputs = transfers(&recording.inputs)?;
     let outputs = transfers(&recording.outputs)?;
-    device.record(recording.staging_bytes, [&inputs, &outputs], &|queue| recording.program.queue(queue, arrays))
+    device.record(recording.staging_bytes, &inputs, &outputs, &|queue| recording.program.queue(queue, arrays))
 }
 
 impl<'a> Pipeline<'a> {

@@ -195,3 +195,33 @@ impl Context {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Allocator, AtomicU64, Mutex, Relaxed};
+
+    #[test]
+    fn threads_cannot_pass_the_limit_together() {
+        let allocator = Allocator {
+            pool: None,
+            limit: 100,
+            free_at_start: 1000,
+            used: AtomicU64::new(0),
+            peak: AtomicU64::new(0),
+            spares: Mutex::default(),
+        };
+        let contend = || {
+            for _ in 0..100_000 {
+                if allocator.reserve(60).is_some() {
+                    assert_eq!(allocator.used.fetch_sub(60, Relaxed), 60);
+                }
+            }
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(contend);
+            }
+        });
+        assert_eq!([allocator.reserve(100), allocator.reserve(1)], [Some(100), None]);
+    }
+}

@@ -37,7 +37,7 @@ pub(super) struct Label {
 }
 
 impl Module {
-    /// Prepares a run of one of the module's kernels, by one block of [`BLOCK`] threads until the launch says otherwise.
+    /// Prepares a run of one of the module's kernels. Its grid begins as one block of [`BLOCK`] threads.
     ///
     /// The types of the parameters were checked when the module was compiled. That each array is as long as the kernel
     /// expects is not checked: the launchers in `gpu` answer for it.

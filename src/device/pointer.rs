@@ -47,7 +47,7 @@ impl<'a, T> Ptr<'a, T> {
         Self { address, owner: PhantomData }
     }
 
-    pub(crate) fn address(self) -> u64 {
+    pub(super) fn address(self) -> u64 {
         self.address
     }
 

@@ -8,13 +8,16 @@ use std::sync::Arc;
 use super::context::{Context, Handle, Stream};
 use super::libraries::driver::{cuda, fetch};
 use super::libraries::types;
-use super::{Device, Queue};
+use super::{Device, Ptr, Queue, Untyped};
 use crate::Result;
 
 const RECORD: &str = "record a pipeline";
 
-/// A device address, and the bytes of the stage that go to it or come from it.
-pub(crate) type Transfer = (u64, Range<usize>);
+/// A copy between an array on the device and a range of the stage.
+pub(crate) struct Transfer<'a> {
+    pub(crate) array: Ptr<'a, Untyped>,
+    pub(crate) staged: Range<usize>,
+}
 
 pub(crate) struct Replay {
     graph: Handle<types::CUgraphExec>,
@@ -29,12 +32,13 @@ struct Stage {
 }
 
 impl Device {
-    /// Records the copies in from a stage of `bytes`, what `work` queues, and the copies out. Every address must stay
-    /// valid while the result lives. `work` is run once beforehand, since nothing may be loaded during a recording.
+    /// Records the copies in from a stage of `bytes`, what `work` queues, and the copies out. Every array must stay
+    /// allocated while the result lives. `work` is run once beforehand, since nothing may be loaded during a recording.
     pub(crate) fn record(
         &self,
         bytes: usize,
-        [inputs, outputs]: [&[Transfer]; 2],
+        inputs: &[Transfer<'_>],
+        outputs: &[Transfer<'_>],
         work: &dyn Fn(Queue<'_>) -> Result<()>,
     ) -> Result<Replay> {
         let rehearsed = work(self.queue());
@@ -42,16 +46,18 @@ impl Device {
         rehearsed.and(finished)?;
         let stage = Stage::new(&self.context, bytes)?;
         let graph = self.capture(&|stream| {
-            for (address, range) in inputs {
-                let source = stage.at(range);
-                // SAFETY: the range lies within the stage, and the caller answers for the address.
-                unsafe { cuda().cuMemcpyHtoDAsync_v2(*address, source, range.len(), stream.0) }.check(RECORD)?;
+            for Transfer { array, staged } in inputs {
+                let source = stage.at(staged);
+                // SAFETY: the range lies within the stage, and the caller answers for the array.
+                unsafe { cuda().cuMemcpyHtoDAsync_v2(array.address(), source, staged.len(), stream.0) }
+                    .check(RECORD)?;
             }
             work(Queue { device: self, recording: Some(stream) })?;
-            for (address, range) in outputs {
-                let target = stage.at(range);
-                // SAFETY: the range lies within the stage, and the caller answers for the address.
-                unsafe { cuda().cuMemcpyDtoHAsync_v2(target, *address, range.len(), stream.0) }.check(RECORD)?;
+            for Transfer { array, staged } in outputs {
+                let target = stage.at(staged);
+                // SAFETY: the range lies within the stage, and the caller answers for the array.
+                unsafe { cuda().cuMemcpyDtoHAsync_v2(target, array.address(), staged.len(), stream.0) }
+                    .check(RECORD)?;
             }
             Ok(())
         })?;
@@ -62,7 +68,7 @@ impl Device {
     fn capture(&self, work: &dyn Fn(Stream) -> Result<()>) -> Result<Handle<types::CUgraphExec>> {
         let stream = self.context.new_stream()?;
         let mode = types::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
-        // SAFETY: the stream and the graph are made and destroyed here, and each `fetch` is of a handle that is written.
+        // SAFETY: the stream and the graph are made and destroyed here, and each fetched handle is written.
         unsafe {
             let recorded = cuda().cuStreamBeginCapture_v2(stream.0, mode).check(RECORD).and_then(|()| work(stream));
             let graph = fetch(RECORD, |graph| cuda().cuStreamEndCapture(stream.0, graph));
@@ -94,7 +100,7 @@ impl Replay {
     pub(crate) fn run(&mut self) -> Result<()> {
         let context = &self.stage.context;
         context.enter()?;
-        // SAFETY: the graph is ours, and the caller of `Device::record` answers for its addresses.
+        // SAFETY: the graph is ours, and the caller of `Device::record` answers for its arrays.
         let launched = unsafe { cuda().cuGraphLaunch(self.graph.0, context.stream.0) }.check("replay a pipeline");
         let finished = context.finish(context.stream);
         launched.and(finished)

@@ -1,8 +1,8 @@
 // A stand-in for libcuda. Device memory is host memory, and every call has finished when it returns,
 // unless its stream is being recorded.
 //
-// There are two GPUs. A call fails if it is given a stream, a kernel or memory of another GPU than the calling thread's.
-// Fresh memory holds junk, and a write past an allocation or past a block's shared memory is caught.
+// There are two GPUs. A call fails if it is given a stream, a kernel or memory of another GPU than the calling
+// thread's. Fresh memory holds junk, and a write past an allocation or past a block's shared memory is caught.
 // docs/testing.md lists the variables that make it another kind of machine.
 // MASKMUL_EMULATOR_FAIL=allocation:N or launch:N makes the N-th such call of the process fail; a thread with such a
 // name has its own N-th call fail.
@@ -27,19 +27,19 @@
 
 namespace {
 
-#define STATUSES(X)          \
-    X(INVALID_VALUE, 1)      \
-    X(OUT_OF_MEMORY, 2)      \
-    X(STUB_LIBRARY, 34)      \
-    X(INVALID_DEVICE, 101)   \
-    X(INVALID_IMAGE, 200)    \
-    X(INVALID_CONTEXT, 201)  \
+#define STATUSES(X)           \
+    X(INVALID_VALUE, 1)       \
+    X(OUT_OF_MEMORY, 2)       \
+    X(STUB_LIBRARY, 34)       \
+    X(INVALID_DEVICE, 101)    \
+    X(INVALID_IMAGE, 200)     \
+    X(INVALID_CONTEXT, 201)   \
     X(NO_BINARY_FOR_GPU, 209) \
-    X(INVALID_HANDLE, 400)   \
-    X(NOT_FOUND, 500)        \
-    X(ILLEGAL_ADDRESS, 700)  \
-    X(LAUNCH_FAILED, 719)    \
-    X(NOT_SUPPORTED, 801)    \
+    X(INVALID_HANDLE, 400)    \
+    X(NOT_FOUND, 500)         \
+    X(ILLEGAL_ADDRESS, 700)   \
+    X(LAUNCH_FAILED, 719)     \
+    X(NOT_SUPPORTED, 801)     \
     X(STREAM_CAPTURE_UNSUPPORTED, 900)
 #define DECLARE(name, value) name = value,
 enum Status { SUCCESS = 0, STATUSES(DECLARE) };

@@ -1,4 +1,4 @@
-//! Machines with several GPUs, other drivers and cards, and NVIDIA's libraries in other places. The emulator plays them.
+//! Machines with several GPUs, other drivers and cards, and libraries in other places. The emulator plays them.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -71,3 +71,45 @@ pub(super) fn options(source: &Source, capability: u32) -> Vec<String> {
     }
     options
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::Compiler;
+    use crate::Error;
+    use crate::device::{Kernel, KernelSignature, Parameter, Prelude, Ptr, PtrMut, Template, parameters};
+
+    parameters! {
+        struct Range<'a> { items: Ptr<'a, u32>, count: usize }
+
+        struct Probe<'a> for probe { range: Range<'a>, out: PtrMut<'a, u64> }
+    }
+
+    const MATCHING: &str = "#include \"common/warp.cuh\"\n\
+        struct Range { const u32* items; u64 count; };\n\
+        KERNEL(probe, BLOCK)(Range range, u64* out) {}\n";
+
+    #[test]
+    fn a_kernel_that_disagrees_with_its_parameter_struct_does_not_compile() {
+        let Ok(compiler) = Compiler::for_architecture("sm_90") else {
+            return std::io::stderr().write_all(b"SKIPPED: the checks of parameters: they need NVRTC\n").unwrap();
+        };
+        let compile = |text: String| {
+            const KERNELS: &[KernelSignature] = &[KernelSignature { entry: Probe::ENTRY, check: Probe::check }];
+            let template = Template { path: "probe.cu", text: text.leak(), kernels: KERNELS, constants: &[] };
+            compiler.compile(&Box::leak(Box::new(template)).with(Prelude::new()))
+        };
+        compile(MATCHING.into()).unwrap();
+        let mistakes = [
+            ("const u32* items; u64 count;", "u64 count; const u32* items;", "probe.range.items has another offset"),
+            ("const u32* items", "const u64* items", "probe.range.items.item has another type"),
+            ("u64* out", "const u64* out", "probe.out has another type"),
+            ("u64* out", "u64* out, u64 more", "probe has another size"),
+        ];
+        for (right, wrong, complaint) in mistakes {
+            let error = compile(MATCHING.replace(right, wrong)).unwrap_err();
+            assert!(matches!(&error, Error::Compile { log, .. } if log.contains(complaint)), "{error}");
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! Declares an element-wise operator to `common/operator.cuh`, and gives it its operands.
 
+use super::prelude::cuda_body;
 use super::{Pointers, ValuesParam};
 use crate::Result;
 use crate::algebra::{Function, Side, Type};
@@ -74,7 +75,7 @@ impl OperatorVariant {
             .element("T", function.ty)
             .element("Result", function.output)
             .element("Out", output)
-            .function("apply(T x, T y, long long row, long long col)", function.cuda())
+            .function("apply(T x, T y, long long row, long long col)", cuda_body(&function))
             .flag("FlipXY", flipxy)
             .flag("Positional", function.is_positional())
             .flag("ByRow", self.by_row)

@@ -44,11 +44,11 @@ pub(in crate::gpu) fn partial_bytes(ty: Type) -> usize {
     ty.size().next_multiple_of(8) + 8
 }
 
-/// The CUDA body of an operator of a semiring.
+/// The CUDA body of an operator.
 ///
 /// `value::plus` is never fused with a multiplication, which keeps operators of several steps exactly commutative. The
 /// sum of two real numbers has no other step. So it is a plain `+`, and a product's terms are fused multiply-adds.
-fn semiring_operator(function: &Function) -> String {
+pub(super) fn cuda_body(function: &Function) -> String {
     let is_real_sum = function.is::<Plus>() && matches!(function.ty, Type::F32 | Type::F64);
     if is_real_sum { "return x + y;".into() } else { function.cuda() }
 }
@@ -62,7 +62,7 @@ pub(in crate::gpu) fn with_monoid(prelude: Prelude, monoid: &DynMonoid) -> Prelu
     };
     prelude
         .element("T", monoid.ty())
-        .function("add(T x, T y)", semiring_operator(&monoid.function))
+        .function("add(T x, T y)", cuda_body(&monoid.function))
         .function("neutral()", returning(monoid.neutral))
         .function("terminal()", returning(terminal))
         .flag("HasTerminal", matches!(monoid.terminal, Terminal::At(_)))
@@ -73,7 +73,7 @@ pub(in crate::gpu) fn with_monoid(prelude: Prelude, monoid: &DynMonoid) -> Prelu
 pub(in crate::gpu) fn with_semiring(prelude: Prelude, semiring: &DynSemiring, flipxy: bool) -> Prelude {
     // A multiplier that commutes is never flipped, so that both orders share their kernels.
     let signature = if flipxy && !semiring.multiply.commutes { "multiply(T y, T x)" } else { "multiply(T x, T y)" };
-    with_monoid(prelude, &semiring.add).function(signature, semiring_operator(&semiring.multiply))
+    with_monoid(prelude, &semiring.add).function(signature, cuda_body(&semiring.multiply))
 }
 
 /// What the kernels of a saxpy or an SpMM compute with.

@@ -19,7 +19,7 @@ pub(super) struct Variant {
     capability: u32,
     /// True if the kernels may guess that the pattern is triangular. It changes no source.
     pub(super) may_be_triangular: bool,
-    /// True if A and B are one matrix, so that a vector is the same whichever of them it comes from. It changes no source.
+    /// True if A and B are one matrix, so that a vector of either is a vector of both. It changes no source.
     pub(super) is_symmetric: bool,
 }
 

@@ -13,6 +13,8 @@ const FLAGS_PER_THREAD: usize = 16;
 parameters! {
     struct Job<'a> {
         product: ProductParam<'a>,
+        vectors: usize,
+        filled_vectors: PtrMut<'a, u64>,
         nnz: usize,
         tiles: usize,
         cuts: PtrMut<'a, u32>,
@@ -70,7 +72,9 @@ impl Run<'_> {
         let carries = arithmetic.allocate(device, tiles * right.width)?;
         let carry_has_term = Array::allocate(device, Type::Bool, tiles)?;
         let job = Job {
-            product: self.param(&filled_vectors)?,
+            product: self.param()?,
+            vectors,
+            filled_vectors: filled_vectors.ptr_mut(),
             nnz,
             tiles,
             cuts: cuts.ptr_mut(),

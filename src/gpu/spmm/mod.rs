@@ -10,7 +10,7 @@ use merge_path::Holes;
 use super::common::{Arithmetic, Pointers, ValuesParam};
 use crate::Result;
 use crate::algebra::{Terminal, Type};
-use crate::device::{Device, Offset, Ptr, PtrMut, Scratch, Source, Untyped, parameters};
+use crate::device::{Device, Offset, Ptr, PtrMut, Source, Untyped, parameters};
 use crate::kernel::{PullMask, Spmm};
 use crate::storage::{Array, Core, Values};
 
@@ -22,12 +22,10 @@ parameters! {
     struct ProductParam<'a> {
         a_offsets: Ptr<'a, Offset>,
         a_indices: Ptr<'a, u32>,
-        vectors: usize,
         a_values: ValuesParam<'a>,
         b_values: ValuesParam<'a>,
         b_present: Ptr<'a, bool>,
         c: DenseSums<'a>,
-        filled_vectors: PtrMut<'a, u64>,
     }
 }
 
@@ -99,13 +97,12 @@ impl Run<'_> {
         self.job.left.nnz() / self.job.left.vectors()
     }
 
-    fn param<'p>(&'p self, filled_vectors: &'p Scratch<u64>) -> Result<ProductParam<'p>> {
+    fn param(&self) -> Result<ProductParam<'_>> {
         let Self { device, job: Spmm { left, right, .. }, arithmetic, .. } = self;
         let rows_differ = right.present.is_some() || right.values.each().is_some();
         Ok(ProductParam {
             a_offsets: device.input(&left.pattern.offsets)?,
             a_indices: if rows_differ { device.input(&left.pattern.indices)? } else { Ptr::NULL },
-            vectors: left.vectors(),
             a_values: arithmetic.operand(device, &left.values)?,
             b_values: arithmetic.operand(device, &right.values)?,
             b_present: device.input(&right.present)?,
@@ -114,7 +111,6 @@ impl Run<'_> {
                 has_term: device.output(&self.has_term)?,
                 width: self.computed_width,
             },
-            filled_vectors: filled_vectors.ptr_mut(),
         })
     }
 

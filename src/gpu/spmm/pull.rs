@@ -3,13 +3,19 @@
 use super::{Lanes, ProductParam, Run};
 use crate::Result;
 use crate::algebra::{Terminal, Type};
-use crate::device::{Flag, Ptr, Source, parameters, template};
+use crate::device::{Flag, Ptr, PtrMut, Source, parameters, template};
 use crate::gpu::common::{Arithmetic, Pointers};
 use crate::kernel::PullMask;
 use crate::storage::Core;
 
 parameters! {
-    struct Pull<'a> for pull { product: ProductParam<'a>, mask: Ptr<'a, bool>, complemented: Flag }
+    struct Pull<'a> for pull {
+        product: ProductParam<'a>,
+        rows: usize,
+        filled_vectors: PtrMut<'a, u64>,
+        mask: Ptr<'a, bool>,
+        complemented: Flag,
+    }
 }
 
 template!(static PULL = "spmm/pull.cu", kernels: [Pull]);
@@ -32,7 +38,9 @@ impl Run<'_> {
         let module = device.module(source(self.offset(), &self.arithmetic, lanes))?;
         let filled_vectors = device.zeroed_scratch(1)?;
         let launch = module.launch(Pull {
-            product: self.param(&filled_vectors)?,
+            product: self.param()?,
+            rows: left.vectors(),
+            filled_vectors: filled_vectors.ptr_mut(),
             mask: device.input(mask.and_then(|mask| mask.present.as_ref()))?,
             complemented: mask.is_some_and(|mask| mask.complemented).into(),
         });
