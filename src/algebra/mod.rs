@@ -49,7 +49,11 @@ pub use types::promotion::ElementOrDynamic;
 pub use value::{Math, Math2, Value};
 
 pub(crate) use cuda::cuda_literal;
-pub(crate) use loops::fused::{DenseRows, FullDots, Tile};
+pub(crate) use loops::dense_rows::DenseRows;
+pub(crate) use loops::full_dots::FullDots;
+pub(crate) use loops::sparse_row::{Slots, SparseRow};
+pub(crate) use loops::spmv::Spmv;
+pub(crate) use loops::tile::Tile;
 pub(crate) use operators::bound::{BoundOperator, Diagonals};
 pub(crate) use operators::dyn_monoid::DynMonoid;
 pub(crate) use operators::dyn_semiring::DynSemiring;

@@ -15,7 +15,7 @@ use crate::{Result, burble};
 
 impl Kernels for Cpu {
     fn traits(&self) -> KernelTraits {
-        KernelTraits { uses_host_memory: true, scatters_in_order: true, filters_rows: false, spmm_takes_bitmaps: false }
+        KernelTraits { uses_host_memory: true, scatters_in_order: true, filters_rows: true, spmm_takes_bitmaps: true }
     }
 
     fn finish(&self) -> Result<()> {
@@ -91,23 +91,23 @@ impl Kernels for Cpu {
     }
 
     fn terms_before(&self, left: &Pattern, right: &Pattern) -> Result<Vec<usize>> {
-        saxpy::terms_before([left, right])
+        saxpy::terms_before(left, right)
     }
 
     fn count_terms(&self, left: &Pattern, right: &Pattern) -> Result<usize> {
-        Ok(self.terms_before(left, right)?[left.vectors()])
+        saxpy::count_terms(left, right)
     }
 
     fn saxpy(&self, job: &Saxpy) -> Result<Core> {
-        (self as &dyn Kernels).filter_rows(saxpy::rows(*self, job)?, &job.filter)
+        saxpy::saxpy(*self, job)
     }
 
     fn spmm(&self, job: &Spmm) -> Result<Core> {
-        spmm::times_dense(*self, job, None)
+        spmm::spmm(*self, job)
     }
 
     fn pull(&self, job: &Pull) -> Result<Core> {
-        spmm::times_dense(*self, &job.product, Some(&job.mask))
+        spmm::pull(job)
     }
 
     fn dot3(&self, job: &Dot3, wanted: Wanted, cache: Option<&Dot3Cache>) -> Result<Compressed> {

@@ -10,27 +10,26 @@ use crate::storage::{Compressed, HostValues, Pattern};
 use crate::{Result, burble, host};
 
 /// Up to this many comparisons, a vector is searched again for each entry that it keeps.
-const MOST_RESCANNED: usize = 256;
+const MAX_RESCAN_COMPARISONS: usize = 256;
 
-pub(super) fn top_k(cpu: Cpu, core: &Compressed, TopK { count, largest }: TopK) -> Result<Compressed> {
-    let count = count.try_into().unwrap_or(usize::MAX);
-    keep(cpu, core, || top(&core.pattern, core.values.host()?, count, largest))
+pub(super) fn top_k(cpu: Cpu, core: &Compressed, top: TopK) -> Result<Compressed> {
+    keep(cpu, core, || mark_best(&core.pattern, core.values.host()?, top))
 }
 
 pub(super) fn orient_by_degree(cpu: Cpu, core: &Compressed) -> Result<Compressed> {
-    keep(cpu, core, || towards_longer(&core.pattern))
+    keep(cpu, core, || mark_towards_longer(&core.pattern))
 }
 
 /// The entries that `mark` chooses.
 fn keep(cpu: Cpu, core: &Compressed, mark: impl FnOnce() -> Result<LiveEntries>) -> Result<Compressed> {
-    let alive = burble::timed("select", core.nnz(), "entries", mark)?;
-    burble::timed("compact", alive.count(), "entries", || {
-        let pattern = alive.compact_pattern(cpu, &core.pattern, Wanted::Everything)?;
-        Ok(Compressed { width: core.width, pattern, values: alive.compact_values(cpu, &core.values)? })
+    let live = burble::timed("select", core.nnz(), "entries", mark)?;
+    burble::timed("compact", live.count(), "entries", || {
+        let pattern = live.compact_pattern(cpu, &core.pattern, Wanted::Everything)?;
+        Ok(Compressed { width: core.width, pattern, values: live.compact_values(cpu, &core.values)? })
     })
 }
 
-fn towards_longer(pattern: &Pattern) -> Result<LiveEntries> {
+fn mark_towards_longer(pattern: &Pattern) -> Result<LiveEntries> {
     let view = pattern.host()?;
     let lengths = host::tabulate(view.vectors(), |vector| view.range(vector).len() as u32)?;
     let order = |vector: u32| u64::from(lengths[vector as usize]) << 32 | u64::from(vector);
@@ -43,100 +42,153 @@ fn towards_longer(pattern: &Pattern) -> Result<LiveEntries> {
     })
 }
 
-fn top(pattern: &Pattern, values: HostValues<'_>, count: usize, largest: bool) -> Result<LiveEntries> {
-    let (view, mut flags) = (pattern.host()?, host::zeroed::<bool>(pattern.nnz())?);
-    let (cuts, ty) = (view.cuts(GRAIN), values.ty);
-    let wide = if ty.is_float() {
-        Type::F64
-    } else if ty.is_signed() {
-        Type::I64
-    } else {
-        Type::U64
-    };
+fn mark_best(pattern: &Pattern, values: HostValues<'_>, top: TopK) -> Result<LiveEntries> {
+    let view = pattern.host()?;
+    let size = values.ty.size();
+    let cuts = view.cuts(GRAIN);
     let bounds: Vec<usize> = cuts.iter().map(|&vector| view.offset(vector)).collect();
+    let mut flags = host::zeroed::<bool>(pattern.nnz())?;
     let pieces = host::split_by(&mut flags, &bounds).into_iter().zip(cuts.windows(2));
-    let ranker = || Ranker { ty, wide, count, largest, room: Scratch::default(), keys: Vec::new(), best: Vec::new() };
-    host::map_each_with(pieces, ranker, |ranker, (flags, cut)| {
-        for range in (cut[0]..cut[1]).map(|vector| view.range(vector)) {
-            let flags = &mut flags[range.start - view.offset(cut[0])..][..range.len()];
-            let items = || &values.bytes[range.start * ty.size()..range.end * ty.size()];
-            if values.iso || range.len() <= count || count == 0 {
-                flags[..count.min(range.len())].fill(true);
-            } else if count * range.len() <= MOST_RESCANNED {
-                ranker.rescan(items(), flags);
-            } else {
-                ranker.sift(items(), flags);
-            }
+    let new_ranker = || Ranker::new(values.ty, top);
+    host::map_each_with(pieces, new_ranker, |ranker, (flags, cut)| {
+        let first = view.offset(cut[0]);
+        for vector in cut[0]..cut[1] {
+            let entries = view.range(vector);
+            let items = (!values.iso).then(|| &values.bytes[entries.start * size..entries.end * size]);
+            ranker.flag_best(items, &mut flags[entries.start - first..entries.end - first]);
         }
     });
     LiveEntries::from_flags(&flags)
 }
 
-/// Flags the `count` best of a vector that has more.
-struct Ranker {
+/// Finds the top k of one vector after another.
+pub(super) struct Ranker {
     ty: Type,
-    /// The type of 64 bits that holds its values.
-    wide: Type,
+    order: Order,
     count: usize,
-    largest: bool,
-    room: Scratch,
+    widened: Scratch,
     keys: Vec<u64>,
-    best: Vec<(u64, usize)>,
+    candidates: Vec<Candidate>,
+}
+
+/// The better of two is the lesser.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    key: u64,
+    position: usize,
 }
 
 impl Ranker {
+    pub(super) fn new(ty: Type, TopK { count, largest }: TopK) -> Self {
+        let wide = if ty.is_float() {
+            Type::F64
+        } else if ty.is_signed() {
+            Type::I64
+        } else {
+            Type::U64
+        };
+        Self {
+            ty,
+            order: Order { wide, largest },
+            count: count.try_into().unwrap_or(usize::MAX),
+            widened: Scratch::default(),
+            keys: Vec::new(),
+            candidates: Vec::new(),
+        }
+    }
+
+    /// Sets the flags of a vector's best entries. They must all be clear. An iso vector has no `values`.
     #[inline]
-    fn rescan(&mut self, items: &[u8], flags: &mut [bool]) {
-        let bits = typed::<u64>(cast_batch(items, self.ty, self.wide, &mut self.room));
-        self.keys.splice(.., bits.iter().map(|&bits| rank_key(bits, self.wide, self.largest)));
-        (0..self.count).for_each(|_| take_best(&mut self.keys, flags));
+    pub(super) fn flag_best(&mut self, values: Option<&[u8]>, flags: &mut [bool]) {
+        let len = flags.len();
+        match values {
+            Some(values) if (1..len).contains(&self.count) => {
+                if self.count * len <= MAX_RESCAN_COMPARISONS {
+                    self.rescan(values, flags);
+                } else {
+                    self.sift(values, flags);
+                }
+            }
+            _ => flags[..self.count.min(len)].fill(true),
+        }
+    }
+
+    /// Takes the best entry that is left, again and again. For a few of a short vector, this has the fewest branches.
+    #[inline]
+    fn rescan(&mut self, values: &[u8], flags: &mut [bool]) {
+        let order = self.order;
+        let widened = typed::<u64>(cast_batch(values, self.ty, order.wide, &mut self.widened));
+        self.keys.clear();
+        self.keys.extend(widened.iter().map(|&bits| order.key(bits)));
+        for _ in 0..self.count {
+            let mut best = Candidate { key: WORST, position: 0 };
+            for (position, &key) in self.keys.iter().enumerate() {
+                best = if key < best.key { Candidate { key, position } } else { best };
+            }
+            if best.key == WORST {
+                best.position = flags.iter().position(|flag| !flag).expect("fewer are taken than there are");
+            }
+            self.keys[best.position] = WORST;
+            flags[best.position] = true;
+        }
     }
 
     /// The entries pass through a list of candidates that is halved when it fills, so most cost one comparison with
     /// the worst that is still in.
     #[inline]
-    fn sift(&mut self, items: &[u8], flags: &mut [bool]) {
-        let (&mut Self { ty, wide, count, largest, ref mut room, ref mut best, .. }, mut bar) = (self, None);
-        let cut_back = |best: &mut Vec<(u64, usize)>| {
-            let worst = best.select_nth_unstable(count - 1).1.0;
-            best.truncate(count);
-            Some(worst)
-        };
-        for (items, first) in items.chunks(BATCH * ty.size()).zip((0..).step_by(BATCH)) {
-            for (&bits, at) in typed::<u64>(cast_batch(items, ty, wide, room)).iter().zip(first..) {
-                let key = rank_key(bits, wide, largest);
+    fn sift(&mut self, values: &[u8], flags: &mut [bool]) {
+        let Self { ty, order, count, .. } = *self;
+        let candidates = &mut self.candidates;
+        let mut bar = None;
+        for (batch, first) in values.chunks(BATCH * ty.size()).zip((0..).step_by(BATCH)) {
+            let widened = typed::<u64>(cast_batch(batch, ty, order.wide, &mut self.widened));
+            for (&bits, position) in widened.iter().zip(first..) {
+                let key = order.key(bits);
                 if bar.is_none_or(|bar| key < bar) {
-                    best.push((key, at));
-                    bar = if best.len() >= 2 * count + 8 { cut_back(best) } else { bar };
+                    candidates.push(Candidate { key, position });
+                    if candidates.len() >= 2 * count + 8 {
+                        bar = Some(keep_best(candidates, count).key);
+                    }
                 }
             }
         }
-        cut_back(best);
-        best.drain(..).for_each(|(_, at)| flags[at] = true);
+        keep_best(candidates, count);
+        for candidate in candidates.drain(..) {
+            flags[candidate.position] = true;
+        }
     }
 }
 
-/// Flags the first of the lowest keys that has no flag yet. For a few of a short vector, this has the fewest branches.
-#[inline]
-fn take_best(keys: &mut [u64], flags: &mut [bool]) {
-    let pick = |best: (u64, usize), (at, &key): (usize, &u64)| if key < best.0 { (key, at) } else { best };
-    let at = match keys.iter().enumerate().fold((u64::MAX, 0), pick) {
-        (u64::MAX, _) => flags.iter().position(|flag| !flag).expect("fewer are taken than there are"),
-        (_, at) => at,
-    };
-    (keys[at], flags[at]) = (u64::MAX, true);
+/// Drops all but the `count` best candidates, and returns the worst of those.
+fn keep_best(candidates: &mut Vec<Candidate>, count: usize) -> Candidate {
+    let (_, &mut worst, _) = candidates.select_nth_unstable(count - 1);
+    candidates.truncate(count);
+    worst
 }
 
-/// A number that is lower for a better value, as `Job::key` in `top.cu` gives.
-#[inline]
-fn rank_key(bits: u64, wide: Type, largest: bool) -> u64 {
-    const SIGN: u64 = 1 << 63;
-    let ascending = match wide {
-        Type::F64 if f64::from_bits(bits).is_nan() => return u64::MAX,
-        Type::F64 if bits > SIGN => !bits,
-        Type::F64 => bits | SIGN,
-        Type::I64 => bits ^ SIGN,
-        _ => bits,
-    };
-    if largest { !ascending } else { ascending }
+/// The key of NaN.
+const WORST: u64 = u64::MAX;
+
+/// Which values are better.
+#[derive(Clone, Copy)]
+struct Order {
+    /// The type of 64 bits that values are cast to.
+    wide: Type,
+    largest: bool,
+}
+
+impl Order {
+    /// A number that is lower for a better value. The GPU's top-k has the same.
+    #[inline]
+    fn key(self, bits: u64) -> u64 {
+        const SIGN: u64 = 1 << 63;
+        let ascending = match self.wide {
+            Type::F64 if f64::from_bits(bits).is_nan() => return WORST,
+            Type::F64 if bits > SIGN => !bits,
+            Type::F64 => bits | SIGN,
+            Type::I64 => bits ^ SIGN,
+            _ => bits,
+        };
+        if self.largest { !ascending } else { ascending }
+    }
 }

@@ -8,6 +8,8 @@ use bytemuck::Zeroable;
 use super::{ensure_room, map_each, map_each_with, split_by};
 use crate::{Error, Result};
 
+pub(super) const HUGE_PAGE: usize = 2 << 20;
+
 fn bytes_of<T>(len: usize) -> u128 {
     len as u128 * size_of::<T>() as u128
 }
@@ -27,6 +29,11 @@ pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
 /// An empty vector with room for `len` items, or an error that states the size.
 pub(crate) fn reserved<T>(len: usize) -> Result<Vec<T>> {
     ensure_room(bytes_of::<T>(len))?;
+    reserved_unchecked(len)
+}
+
+/// As [`reserved`], for a caller that has checked how much memory is free.
+pub(super) fn reserved_unchecked<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     items.try_reserve_exact(len).map_err(|_| out_of_memory::<T>(len))?;
     prefer_huge_pages(items.spare_capacity_mut());
@@ -110,7 +117,6 @@ fn clear<T: Zeroable>(part: &mut [MaybeUninit<T>]) -> &mut [T] {
 fn prefer_huge_pages<T>(slice: &mut [T]) {
     use rustix::mm::{Advice, madvise};
 
-    const HUGE_PAGE: usize = 2 << 20;
     let start = slice.as_mut_ptr().cast::<u8>();
     let skip = start.align_offset(HUGE_PAGE);
     let len = size_of_val(slice).saturating_sub(skip) / HUGE_PAGE * HUGE_PAGE;
@@ -122,3 +128,13 @@ fn prefer_huge_pages<T>(slice: &mut [T]) {
 
 #[cfg(not(target_os = "linux"))]
 fn prefer_huge_pages<T>(_: &mut [T]) {}
+
+/// Asks the system to back some pages with memory now. Other threads may be writing to them.
+#[cfg(target_os = "linux")]
+pub(super) fn populate(start: *mut u8, len: usize) {
+    // SAFETY: this advice changes no byte, and merely fails for pages that are not mapped or a kernel that lacks it.
+    let _ = unsafe { rustix::mm::madvise(start.cast(), len, rustix::mm::Advice::LinuxPopulateWrite) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn populate(_: *mut u8, _: usize) {}

@@ -1,7 +1,9 @@
 //! Host memory, vector instructions, and the parallel building blocks that matrices and CPU kernels share.
 
 mod allocate;
+mod append;
 mod ascending;
+mod bits;
 mod cast;
 mod group;
 mod items;
@@ -11,7 +13,9 @@ mod shared_slice;
 pub(crate) mod simd;
 
 pub(crate) use allocate::{assemble, reserve, reserved, zeroed};
+pub(crate) use append::{Append, Appended, PieceBuffer};
 pub(crate) use ascending::{balanced_cuts, gallop, prefix_sums};
+pub(crate) use bits::{pack_flags, unpack_flags};
 pub(crate) use cast::{Flag, typed, typed_mut};
 pub(crate) use group::{Payload, group};
 pub(crate) use items::{Items, Scratch, copy_runs, copy_strided, count_set, fill, gather, with_same_size_type};

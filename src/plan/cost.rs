@@ -7,12 +7,17 @@ pub(crate) const DOT_ENTRY: f64 = 8.0;
 pub(crate) const DOT_COUNTED_INDEX: f64 = 0.3;
 pub(crate) const DOT_VALUED_INDEX: f64 = 0.7;
 
-/// In a row-wise product: a vector of the left operand, one of its entries, and a term.
+/// In a row-wise product: a vector of the left operand, one of its entries, a term, and an entry of the result.
 pub(crate) const SAXPY_VECTOR: f64 = 2.0;
-pub(crate) const SAXPY_ENTRY: f64 = 8.0;
-pub(crate) const SAXPY_TERM: f64 = 7.0;
-/// How much dearer a row-wise product is on the GPU, beside the other algorithms there.
-pub(crate) const GPU_SAXPY_FACTOR: f64 = 3.0;
+pub(crate) const SAXPY_ENTRY: f64 = 5.0;
+pub(crate) const SAXPY_TERM: f64 = 1.8;
+pub(crate) const SAXPY_RESULT_ENTRY: f64 = 3.0;
+/// An entry and a term of a push, whose sums are spread over a vector that is seldom in the cache.
+pub(crate) const PUSH_ENTRY: f64 = 8.0;
+pub(crate) const PUSH_TERM: f64 = 7.0;
+/// An entry and a term of a row-wise product on the GPU, beside the other algorithms there.
+pub(crate) const GPU_SAXPY_ENTRY: f64 = 24.0;
+pub(crate) const GPU_SAXPY_TERM: f64 = 21.0;
 
 /// In SpMV: a vector of the matrix, and one of its entries.
 pub(crate) const SPMV_VECTOR: f64 = 2.0;

@@ -188,8 +188,13 @@ impl PlannerInput {
     }
 
     fn saxpy_cost(&self, left: &Profile, right: &Profile) -> f64 {
-        let factor = if self.on_gpu { cost::GPU_SAXPY_FACTOR } else { 1.0 };
-        let work = factor * (left.nnz * cost::SAXPY_ENTRY + self.terms * cost::SAXPY_TERM);
+        let work = if self.on_gpu {
+            left.nnz * cost::GPU_SAXPY_ENTRY + self.terms * cost::GPU_SAXPY_TERM
+        } else if left.is_vector {
+            left.nnz * cost::PUSH_ENTRY + self.terms * cost::PUSH_TERM
+        } else {
+            left.nnz * cost::SAXPY_ENTRY + self.terms * cost::SAXPY_TERM + self.result_nnz() * cost::SAXPY_RESULT_ENTRY
+        };
         transpose_cost(right, right.is_stored_by_inner) + compress_cost(right) + left.outer * cost::SAXPY_VECTOR + work
     }
 

@@ -35,6 +35,8 @@ mod product;
 mod records;
 mod reference;
 mod rounding;
+mod saxpy;
+mod spmm;
 mod stored;
 mod support;
 mod tiles;

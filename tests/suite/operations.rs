@@ -154,11 +154,11 @@ fn a_product_that_is_thinned_or_folded_is_computed_in_bands() {
                 .memory_limit(if backend == Backend::Cpu { 400_000 } else { 2_500_000 })
                 .build()
                 .unwrap();
-            let (best, burble) =
-                with_burble(|| square.mask(!x.structure()).select(OffDiag(0)).largest(10).eval(engine).unwrap());
-            assert!(burble.contains("bands of rows"), "{burble}");
+            let best = square.mask(!x.structure()).select(OffDiag(0)).largest(10).eval(engine).unwrap();
             assert!(map_of(&best) == top(&kept(&whole, |at, _| at.0 != at.1 && !a.contains_key(&at)), 10));
-            assert!(map_of(&square.intersection(&scales, Times).largest(3).eval(engine).unwrap()) == top(&scaled, 3));
+            let (best, burble) = with_burble(|| square.intersection(&scales, Times).largest(3).eval(engine).unwrap());
+            assert!(burble.contains("bands of rows"), "{burble}");
+            assert!(map_of(&best) == top(&scaled, 3));
             assert_eq!(square.reduce(Plus, engine).unwrap(), whole.values().sum::<i64>());
             assert!(map_of(&square.reduce_rows(Plus).eval(engine).unwrap().as_column()) == folded(&whole, |at| at.0));
             assert!(

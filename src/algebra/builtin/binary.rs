@@ -139,7 +139,7 @@ pub struct Pair;
 
 /// The body of [`Pair`], which is not a [`BinaryOp`] itself so that `(Plus, Pair)` can have a type of its own.
 #[derive(Default)]
-struct PairBody;
+pub(in crate::algebra) struct PairBody;
 
 impl<T: Numeric> BinaryOp<T> for PairBody {
     const COMMUTES: bool = true;

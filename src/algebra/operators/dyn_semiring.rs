@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use crate::algebra::loops::fused::Fused;
+use crate::algebra::loops::sparse_row::SparseRowLoops;
 use crate::algebra::{
     BinaryOp, DynMonoid, Function, Monoid, Numeric, Operands, Plus, Scalar, Side, Times, Type, builtin,
 };
@@ -17,6 +18,7 @@ pub(crate) struct DynSemiring {
     pub(crate) output: Type,
     /// The CPU's loops that multiply and add in one, if they were compiled for this semiring.
     pub(crate) fused: Option<Fused>,
+    pub(crate) sparse_row: Option<SparseRowLoops>,
 }
 
 impl DynSemiring {
@@ -26,7 +28,9 @@ impl DynSemiring {
         let output = add.ty();
         let is_comparison = output != multiply.ty && multiply.side.is_none();
         let add = if is_comparison { builtin::on_truth_values(&add, multiply.ty) } else { add };
-        Self { add, multiply, output, fused: Fused::of_builtins(&add.function, &multiply) }
+        let fused = Fused::of_builtins(&add.function, &multiply);
+        let sparse_row = SparseRowLoops::of_builtins(&add.function, &multiply);
+        Self { add, multiply, output, fused, sparse_row }
     }
 
     /// The semiring of two Rust types, which always has fused loops.
@@ -36,6 +40,7 @@ impl DynSemiring {
             multiply: Function::binary::<T, Multiply>(),
             output: T::TYPE,
             fused: Some(Fused::of::<T, Add, Multiply>()),
+            sparse_row: Some(SparseRowLoops::of::<T, Add, Multiply>()),
         }
     }
 

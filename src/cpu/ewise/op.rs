@@ -13,8 +13,8 @@ use crate::storage::Axis;
 /// The vector and the index of each entry in a batch.
 #[derive(Clone, Copy)]
 pub(in crate::cpu) struct LocalIndices<'a> {
-    pub(super) vectors: &'a [u32],
-    pub(super) indices: &'a [u32],
+    pub(in crate::cpu) vectors: &'a [u32],
+    pub(in crate::cpu) indices: &'a [u32],
 }
 
 impl LocalIndices<'_> {

@@ -196,4 +196,37 @@ impl Lanes for Avx2 {
         self.emit(chosen as u8, self.load(items, 0).0, Sink { base: 0, out });
         (chosen as u8).count_ones() as usize
     }
+
+    #[inline(always)]
+    fn nonzero_words(self, words: &[u64; 64]) -> u64 {
+        let mut zeros = 0;
+        for (k, &four) in words.as_chunks::<4>().0.iter().enumerate() {
+            // SAFETY: `self` proves the features.
+            let is_zero = unsafe {
+                let equal = _mm256_cmpeq_epi64(bytemuck::must_cast(four), _mm256_setzero_si256());
+                _mm256_movemask_pd(_mm256_castsi256_pd(equal))
+            };
+            zeros |= (is_zero as u64) << (4 * k);
+        }
+        !zeros
+    }
+
+    #[inline(always)]
+    fn rank_among<const N: usize>(self, keys: &[u32; N], len: usize, first: u32, out: &mut [u32; N]) {
+        let mut registers = [LANE_NUMBERS; 4];
+        for (k, register) in registers[..N / 8].iter_mut().enumerate() {
+            *register = self.signed(self.load_padded(&keys[..len], 8 * k));
+        }
+        let others: [i32; 32] = bytemuck::must_cast(registers);
+        for (&register, out) in registers.iter().zip(out.as_chunks_mut::<8>().0) {
+            // SAFETY: `self` proves the features.
+            unsafe {
+                let mut ranks = _mm256_set1_epi32(first as i32);
+                for &other in &others[..N] {
+                    ranks = _mm256_sub_epi32(ranks, _mm256_cmpgt_epi32(register, _mm256_set1_epi32(other)));
+                }
+                *out = bytemuck::must_cast(ranks);
+            }
+        }
+    }
 }

@@ -197,4 +197,36 @@ impl Lanes for Avx512 {
         self.emit(chosen, unsafe { _mm512_maskz_loadu_epi32(chosen, items.as_ptr().cast()) }, Sink { base: 0, out });
         chosen.count_ones() as usize
     }
+
+    #[inline(always)]
+    fn nonzero_words(self, words: &[u64; 64]) -> u64 {
+        let mut bits = 0;
+        for (k, &eight) in words.as_chunks::<8>().0.iter().enumerate() {
+            let eight = bytemuck::must_cast(eight);
+            // SAFETY: `self` proves the features.
+            bits |= u64::from(unsafe { _mm512_test_epi64_mask(eight, eight) }) << (8 * k);
+        }
+        bits
+    }
+
+    #[inline(always)]
+    fn rank_among<const N: usize>(self, keys: &[u32; N], len: usize, first: u32, out: &mut [u32; N]) {
+        let lanes = self.lanes_of(&keys[..len]);
+        for (&own, out) in keys.as_chunks::<16>().0.iter().zip(out.as_chunks_mut::<16>().0) {
+            // SAFETY: `self` proves the features.
+            unsafe {
+                let mut ranks = _mm512_set1_epi32(first as i32);
+                for (k, &others) in keys.as_chunks::<16>().0.iter().enumerate() {
+                    let is_key = (lanes >> (16 * k)) as u16;
+                    let others = _mm512_mask_mov_epi32(_mm512_set1_epi32(-1), is_key, bytemuck::must_cast(others));
+                    for lane in 0..16 {
+                        let other = _mm512_permutexvar_epi32(_mm512_set1_epi32(lane), others);
+                        let is_lower = _mm512_cmplt_epu32_mask(other, bytemuck::must_cast(own));
+                        ranks = _mm512_mask_add_epi32(ranks, is_lower, ranks, _mm512_set1_epi32(1));
+                    }
+                }
+                *out = bytemuck::must_cast(ranks);
+            }
+        }
+    }
 }

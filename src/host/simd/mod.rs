@@ -133,6 +133,13 @@ pub(crate) trait Lanes: Copy {
 
     /// Copies those of the first `WIDTH` items whose bit is set, and returns their number. Absent items have no bit.
     fn pack(self, items: &[u32], chosen: u64, out: Block<'_>) -> usize;
+
+    /// A bit for each word that is not zero.
+    fn nonzero_words(self, words: &[u64; 64]) -> u64;
+
+    /// For each of the first `len` keys, which may be in any order, `first` plus how many of them are lower. The later
+    /// places of `out` get anything. `N` is 16 or 32.
+    fn rank_among<const N: usize>(self, keys: &[u32; N], len: usize, first: u32, out: &mut [u32; N]);
 }
 
 /// Work that is compiled once for each level. `run` must be `#[inline(always)]`, as must what it calls.
@@ -194,6 +201,18 @@ pub(crate) const STREAM_AHEAD: usize = 1024;
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T], position: usize) {
     prefetch_address::<T, true>(items.as_ptr().wrapping_add(position));
+}
+
+/// Starts loading the first few cache lines of a range of items. The processor finds the rest of a longer one itself.
+#[inline(always)]
+pub(crate) fn prefetch_range<T>(items: &[T], range: &std::ops::Range<usize>) {
+    let line = 64 / size_of::<T>();
+    prefetch(items, range.start);
+    if range.end - range.start > 8 {
+        for lines in 1..if size_of::<T>() > 4 { 5 } else { 3 } {
+            prefetch(items, range.start + lines * line);
+        }
+    }
 }
 
 /// Starts loading a line into L1 if it is needed `SOON`, and else into L2.

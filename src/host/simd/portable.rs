@@ -75,4 +75,25 @@ impl Lanes for Portable {
         }
         count
     }
+
+    #[inline(always)]
+    fn nonzero_words(self, words: &[u64; 64]) -> u64 {
+        let mut bits = 0;
+        for (k, eight) in words.as_chunks::<8>().0.iter().enumerate() {
+            if eight.iter().fold(0, |any, word| any | word) != 0 {
+                for (lane, &word) in eight.iter().enumerate() {
+                    bits |= u64::from(word != 0) << (8 * k + lane);
+                }
+            }
+        }
+        bits
+    }
+
+    #[inline(always)]
+    fn rank_among<const N: usize>(self, keys: &[u32; N], len: usize, first: u32, out: &mut [u32; N]) {
+        let keys = &keys[..len];
+        for (rank, &key) in out.iter_mut().zip(keys) {
+            *rank = first + keys.iter().map(|&other| u32::from(other < key)).sum::<u32>();
+        }
+    }
 }

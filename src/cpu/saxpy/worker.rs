@@ -1,0 +1,293 @@
+//! Computes the pieces that one thread takes, and chooses an accumulator for each vector.
+
+use std::ops::Range;
+
+use super::best::{self, Leaders};
+use super::dense::{DenseRow, Marks};
+use super::filter::{Filter, FreshRows};
+use super::hash::HashTable;
+use super::mask::{self, RowMask};
+use super::output::Output;
+use super::pieces::Piece;
+use super::short::{MAX_COMPARED_TERMS, ShortRows};
+use super::sums::Sums;
+use super::terms::Adder;
+use super::{Operands, Row};
+use crate::Result;
+use crate::host::PieceBuffer;
+
+/// A run of short vectors ends once it has this many terms and entries, so that its lists stay in L1.
+const RUN_TERMS: usize = 1024;
+/// A dense accumulator may have this many slots for each term. Its bitmap is read 256 or more slots at a time.
+const SLOTS_PER_TERM: usize = 1024;
+/// Up to this size it stays in L2, or nearly so. A larger one must have a term for every `SLOTS_PER_UNCACHED_TERM`.
+const CACHED_BYTES: usize = 4 << 20;
+const SLOTS_PER_UNCACHED_TERM: usize = 16;
+/// A wide vector is computed in windows of this many bytes of sums, if each span has `TERMS_PER_CUT` in each window.
+const WINDOW_BYTES: usize = 256 << 10;
+const TERMS_PER_CUT: usize = 48;
+/// After this many more failures than successes, `best` is not tried again.
+const MAX_BEST_FAILURES: isize = 8;
+
+/// How many vectors each accumulator took.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    pub(super) short: usize,
+    pub(super) dense: usize,
+    pub(super) windowed: usize,
+    pub(super) best: usize,
+    pub(super) hash: usize,
+    pub(super) key_set: usize,
+}
+
+/// What is known of a piece besides its entries.
+pub(super) struct Computed {
+    pub(super) lengths: Vec<u32>,
+    pub(super) tally: Tally,
+}
+
+pub(super) struct Worker<'a> {
+    operands: &'a Operands<'a>,
+    /// The terms before each vector.
+    before: &'a [usize],
+    /// The most slots of a dense accumulator, which must not cost more to set up than the whole job does.
+    max_slots: usize,
+    adder: Adder<'a>,
+    filter: Filter<'a>,
+    sums: Sums<'a>,
+    marks: Marks,
+    table: HashTable,
+    short: ShortRows,
+    leaders: Option<Box<dyn Leaders + 'a>>,
+    best_failures: isize,
+    spans: Vec<Range<usize>>,
+    window_spans: Vec<Range<usize>>,
+    tally: Tally,
+}
+
+impl<'a> Worker<'a> {
+    pub(super) fn new(operands: &'a Operands<'a>, before: &'a [usize]) -> Self {
+        Self {
+            operands,
+            before,
+            max_slots: before[before.len() - 1].saturating_mul(4).max(1024),
+            adder: Adder::new(operands),
+            filter: Filter::new(operands),
+            sums: Sums::new(operands),
+            marks: Marks::default(),
+            table: HashTable::default(),
+            short: ShortRows::default(),
+            leaders: best::leaders(operands),
+            best_failures: 0,
+            spans: Vec::new(),
+            window_spans: Vec::new(),
+            tally: Tally::default(),
+        }
+    }
+
+    /// Makes `out` the entries of a piece.
+    pub(super) fn compute(&mut self, piece: &Piece, out: &mut Output) -> Result<Computed> {
+        out.clear(self.operands.size);
+        let mut lengths = vec![0; piece.vectors.len()];
+        let mut spans = std::mem::take(&mut self.spans);
+        let entries = self.operands.entries_of(&piece.vectors);
+        self.operands.list_spans(entries.clone(), &mut spans);
+
+        if let Some(window) = &piece.window {
+            let terms = clip(self.operands.right.indices, &mut spans, window);
+            let row = Row::new(piece.vectors.start, entries.start, &spans, spans.len(), terms);
+            self.compute_row(row, window.clone(), &mut lengths, out)?;
+        } else {
+            let mut vector = piece.vectors.start;
+            while vector < piece.vectors.end {
+                let short = self.count_short(vector..piece.vectors.end);
+                let vectors = vector..vector + short.max(1);
+                let own = self.operands.entries_of(&vectors);
+                let terms = self.before[vectors.end] - self.before[vector];
+                let row = Row::new(vector, own.start, &spans[own.start - entries.start..], own.len(), terms);
+                let lengths = &mut lengths[vector - piece.vectors.start..][..vectors.len()];
+                if short > 0 {
+                    self.compute_short_rows(row, lengths, out)?;
+                } else {
+                    self.compute_row(row, 0..self.operands.width, lengths, out)?;
+                }
+                vector = vectors.end;
+            }
+        }
+        self.spans = spans;
+        Ok(Computed { lengths, tally: std::mem::take(&mut self.tally) })
+    }
+
+    /// Appends the entries of a run of short vectors, which have one of `lengths` each.
+    fn compute_short_rows(&mut self, run: Row<'_>, lengths: &mut [u32], out: &mut Output) -> Result<()> {
+        let start = out.len();
+        let before = &self.before[run.vector..=run.vector + lengths.len()];
+        self.tally.short += lengths.len();
+        self.short.accumulate(self.operands, &mut self.adder.multiplier, run, before, lengths, out)?;
+        let mut rows = FreshRows { first_vector: run.vector, start, lengths };
+        self.filter.apply_mask(out, &mut rows);
+        self.filter.apply_steps(out, &mut rows);
+        Ok(())
+    }
+
+    /// Appends the entries of one vector, whose terms lie within `bounds`.
+    #[inline]
+    fn compute_row(&mut self, row: Row<'_>, bounds: Range<usize>, lengths: &mut [u32], out: &mut Output) -> Result<()> {
+        let start = out.len();
+        let has_applied_mask = self.accumulate(row, bounds, out)?;
+        lengths[0] = (out.len() - start) as u32;
+        let mut rows = FreshRows { first_vector: row.vector, start, lengths };
+        if !has_applied_mask {
+            self.filter.apply_mask(out, &mut rows);
+        }
+        self.filter.apply_steps(out, &mut rows);
+        Ok(())
+    }
+
+    /// How many of the first of some vectors make a run of short ones.
+    fn count_short(&self, vectors: Range<usize>) -> usize {
+        let left = self.operands.left;
+        let mut work = 0;
+        for vector in vectors.clone() {
+            let terms = self.before[vector + 1] - self.before[vector];
+            let entries = left.range(vector).len();
+            if terms > MAX_COMPARED_TERMS.max(entries) || work >= RUN_TERMS {
+                return vector - vectors.start;
+            }
+            work += terms + entries + 1;
+        }
+        vectors.len()
+    }
+
+    #[inline]
+    fn row_mask(&self, vector: usize) -> RowMask<'a> {
+        match &self.operands.mask {
+            Some(mask) => mask.row(vector),
+            None => RowMask::AllowsAll,
+        }
+    }
+
+    /// Appends the entries of a row whose terms lie within `bounds`. Returns true if it has applied the mask.
+    fn accumulate(&mut self, row: Row<'_>, bounds: Range<usize>, out: &mut Output) -> Result<bool> {
+        if row.terms == 0 {
+            return Ok(true);
+        }
+        // A mask that is longer than the row is searched afterwards, for those indices that the row has.
+        let forbidden = match self.row_mask(row.vector).within(&bounds) {
+            RowMask::Allows([]) => return Ok(true),
+            RowMask::Allows(allowed) if allowed.len() <= row.terms => {
+                self.tally.key_set += 1;
+                self.table.accumulate_allowed(self.operands, &mut self.adder.multiplier, row, allowed, out)?;
+                return Ok(true);
+            }
+            RowMask::AllowsAll => Some(&[][..]),
+            RowMask::Forbids(forbidden) if forbidden.len() <= 4 * row.terms => Some(forbidden),
+            _ => None,
+        };
+
+        let extent = if row.terms * SLOTS_PER_UNCACHED_TERM >= bounds.len() { bounds } else { self.extent(row) };
+        let Some(window_len) = self.window_len(row, extent.len()) else {
+            self.tally.hash += 1;
+            self.table.accumulate(self.operands, &mut self.adder, &mut self.sums, row, out)?;
+            return Ok(forbidden.is_some_and(<[u32]>::is_empty));
+        };
+        let whole = DenseRow { row, forbidden: mask::within(forbidden.unwrap_or_default(), &extent), window: extent };
+        if forbidden.is_some() && self.best_failures < MAX_BEST_FAILURES && self.find_best(&whole, window_len, out)? {
+            return Ok(true);
+        }
+        self.tally.dense += 1;
+        self.tally.windowed += usize::from(window_len < whole.window.len());
+        for_each_window(self.operands, &whole, window_len, &mut self.window_spans, |dense| {
+            self.marks.accumulate(self.operands, &mut self.adder, &mut self.sums, dense, out)
+        })?;
+        Ok(forbidden.is_some())
+    }
+
+    /// Appends the top k of a row, if the job wants those and [`best`] finds them.
+    fn find_best(&mut self, whole: &DenseRow<'_>, window_len: usize, out: &mut Output) -> Result<bool> {
+        let Some(leaders) = &mut self.leaders else { return Ok(false) };
+        for_each_window(self.operands, whole, window_len, &mut self.window_spans, |dense| {
+            self.adder.add(dense.row, dense.slots(self.operands), self.sums.first(dense.window.len())?, None);
+            self.sums.reset(dense.forbidden, dense.window.start as u32);
+            leaders.collect(dense, self.sums.first(dense.window.len())?);
+            Ok(())
+        })?;
+        let is_found = leaders.finish(out)?;
+        self.best_failures += if is_found { -1 } else { 1 };
+        self.tally.best += usize::from(is_found);
+        Ok(is_found)
+    }
+
+    /// The indices from a row's first to its last.
+    fn extent(&self, row: Row<'_>) -> Range<usize> {
+        let mut min = u32::MAX;
+        let mut max = 0;
+        for span in row.spans {
+            let indices = &self.operands.right.indices[span.clone()];
+            if let (Some(&first), Some(&last)) = (indices.first(), indices.last()) {
+                min = min.min(first);
+                max = max.max(last);
+            }
+        }
+        min as usize..max as usize + 1
+    }
+
+    /// The slots of a dense accumulator for a row, or `None` if its terms are too far apart for one.
+    fn window_len(&self, row: Row<'_>, extent: usize) -> Option<usize> {
+        let size = self.operands.size.max(1);
+        if extent > row.terms * SLOTS_PER_TERM {
+            return None;
+        }
+        if extent * size > WINDOW_BYTES {
+            let windows = (extent * size).div_ceil(WINDOW_BYTES);
+            if row.terms >= windows * row.spans.len() * TERMS_PER_CUT {
+                return Some(extent.div_ceil(windows)).filter(|&len| len <= self.max_slots);
+            }
+        }
+        let is_worth_it = extent * size <= CACHED_BYTES || extent <= row.terms * SLOTS_PER_UNCACHED_TERM;
+        (is_worth_it && extent <= self.max_slots).then_some(extent)
+    }
+}
+
+/// Calls `visit` for each window of `window_len` indices of a row.
+#[inline]
+fn for_each_window(
+    operands: &Operands<'_>,
+    whole: &DenseRow<'_>,
+    window_len: usize,
+    spans: &mut Vec<Range<usize>>,
+    mut visit: impl FnMut(&DenseRow<'_>) -> Result<()>,
+) -> Result<()> {
+    if window_len >= whole.window.len() {
+        return visit(whole);
+    }
+    spans.clear();
+    spans.extend(whole.row.spans.iter().map(|span| span.start..span.start));
+    for window in crate::host::ranges(whole.window.clone(), window_len) {
+        let mut terms = 0;
+        for (span, uncut) in spans.iter_mut().zip(whole.row.spans) {
+            let rest = &operands.right.indices[span.end..uncut.end];
+            let len = mask::positions_within(rest, &(0..window.end)).end;
+            *span = span.end..span.end + len;
+            terms += len;
+        }
+        let forbidden = mask::within(whole.forbidden, &window);
+        visit(&DenseRow {
+            row: Row::new(whole.row.vector, whole.row.first_entry, spans, spans.len(), terms),
+            window,
+            forbidden,
+        })?;
+    }
+    Ok(())
+}
+
+/// Cuts spans down to the entries whose indices lie in a window, and returns the number of those.
+fn clip(indices: &[u32], spans: &mut [Range<usize>], window: &Range<usize>) -> usize {
+    let mut terms = 0;
+    for span in spans {
+        let kept = mask::positions_within(&indices[span.clone()], window);
+        *span = span.start + kept.start..span.start + kept.end;
+        terms += kept.len();
+    }
+    terms
+}
