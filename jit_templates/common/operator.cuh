@@ -12,20 +12,8 @@
 //   HasHyperlist            true if an axis may have a hyperlist
 //   HasOperator             false if only the pattern is wanted, and all of the above are placeholders
 #pragma once
+#include "common/axis.cuh"
 #include "common/pattern.cuh"
-
-/// Turns the local indices of one axis into the matrix's own.
-struct Axis {
-    /// Null unless the axis is hypersparse.
-    const u64* hyperlist;
-    /// Added to every index, if the operand is a band of a larger matrix.
-    u64 first;
-
-    __device__ long long index(u32 local) const {
-        if (!Positional) return 0;
-        return first + (HasHyperlist && hyperlist ? hyperlist[local] : local);
-    }
-};
 
 struct Operator {
     Values<AValue> a;

@@ -86,6 +86,17 @@ __device__ inline u32 warp_sum(u32 mine) {
 #endif
 }
 
+__device__ inline u32 warp_max(u32 mine) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(ALL_LANES, mine);
+#else
+    for (u32 gap = 1; gap < WARP; gap *= 2) mine = max_of(mine, warp_shuffle_xor(mine, gap));
+    return mine;
+#endif
+}
+
+__device__ inline u32 warp_min(u32 mine) { return ~warp_max(~mine); }
+
 /// The sum over this lane and those before it, within each aligned group of `Lanes`.
 template <u32 Lanes = WARP, class N> __device__ inline N warp_inclusive_sum(N mine) {
 #pragma unroll

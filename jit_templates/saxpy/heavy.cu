@@ -1,6 +1,6 @@
-// Vectors of a row-wise product with too many terms for shared memory. A batch of them is expanded into a list of
-// terms, which transpose/sort.cu sorts and common/compact.cu thins to the first of each run (Bell, Dalton and Olson,
-// 2012).
+// Vectors of a row-wise product with so many entries in the left operand that one warp would take too long over them. A
+// batch of them is expanded into a list of terms, which transpose/sort.cu sorts and common/compact.cu thins to the first
+// of each run (Bell, Dalton and Olson, 2012).
 //
 // Prelude: those of saxpy/job.cuh and common/monoid.cuh; multiply(left, right); StoresValues, unless the result is iso.
 #include "common/monoid.cuh"

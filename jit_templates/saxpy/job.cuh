@@ -1,8 +1,8 @@
-// What the kernels of the row-wise product share: vector v of C folds left(v, k) * (vector k of right) over k.
+// What the kernels of the row-wise product share: vector v of C is the sum over k of left(v, k) * (vector k of right).
 //
-// The terms are numbered in the order of the left operand's entries, so any thread can find any term by a search.
-// A vector's terms are sorted by index, equal ones staying in that order, and each run is folded from left to right.
-// So float results repeat; saxpy/push.cu uses atomics only where their order cannot matter. Prelude: Offset.
+// The terms are numbered in the order of the left operand's entries, so any thread can find any term by a search. Every
+// kernel adds the terms of an entry in that order, so float results repeat; saxpy/push.cu uses atomics only where their
+// order cannot matter. Prelude: Offset.
 #pragma once
 #include "common/pattern.cuh"
 #include "common/scan.cuh"
@@ -29,6 +29,13 @@ struct Job {
     Running terms;
 
     __device__ u64 first_term(u64 vector) const { return terms.before(left_offsets[vector]); }
+
+    /// The vector of the right operand that an entry of the left one meets.
+    __device__ Span right_vector(Offset entry) const {
+        const Offset* offsets = right_offsets + __ldg(left_indices + entry);
+        const Offset start = __ldg(offsets);
+        return {start, u32(__ldg(offsets + 1) - start)};
+    }
 
     /// The term of this number, which belongs to this entry of the left operand.
     __device__ Term term_of(Offset left, u64 number) const {

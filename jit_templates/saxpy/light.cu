@@ -1,228 +1,173 @@
 // Vectors of a row-wise product whose terms fit in shared memory. A team of threads takes each: once to count its
-// distinct indices in a hash table, and once to sort its terms in registers (Batcher's bitonic network) and fold them.
+// entries, and once to sort its terms in registers and add up each run of one index.
 //
-// Prelude: those of saxpy/job.cuh and common/monoid.cuh; multiply(left, right); StoresValues, unless the result is iso;
-// TeamThreads, a power of two; Key, which has room for an index and a term's number.
+// Prelude: those of team.cuh, filter.cuh and common/monoid.cuh; multiply(left, right); StoresValues, unless the result
+// is iso.
 #include "common/monoid.cuh"
-#include "saxpy/job.cuh"
+#include "saxpy/filter.cuh"
+#include "saxpy/team.cuh"
 
 extern __shared__ uint4 dynamic_shared[];
 
-/// The terms that a thread has.
-constexpr u32 OWN = 8, CAPACITY = OWN * TeamThreads;
-constexpr u32 THREADS = TeamThreads > WARP ? TeamThreads : 128;
-constexpr u32 WORDS = (CAPACITY + WARP - 1) / WARP;
+/// A key is a term's index times `CAPACITY`, plus the term's number. This one sorts last.
 constexpr Key ABSENT = ~Key(0);
 
-__device__ inline u32 member() { return threadIdx.x % TeamThreads; }
-/// The number of this thread's `k`-th term, before they are sorted.
-__device__ inline u32 own_term(u32 k) { return k * TeamThreads + member(); }
-
-__device__ inline void meet() {
-    if constexpr (TeamThreads > WARP) __syncthreads();
-    else __syncwarp();
-}
-
-/// The sum over the members before this one; `total` is the sum over all.
-__device__ inline u32 team_sum_before(u32 mine, u32& total) {
-    if constexpr (TeamThreads > WARP) return block_exclusive_sum<THREADS>(mine, total);
-    else {
-        u32 running = warp_inclusive_sum<TeamThreads>(mine);
-        total = warp_shuffle(running, lane() | (TeamThreads - 1));
-        return running - mine;
-    }
-}
-
-/// A team's shared memory; `shared_bytes` in src/gpu/saxpy/light.rs.
-template <class Rest> struct Room {
-    /// A bit for each term that is the first of an entry of the left operand; and for each word, the last before it.
-    u32 firsts[WORDS], earlier[WORDS];
-    Rest rest;
-
-    /// An odd stride spreads the teams of a warp over the banks.
-    __device__ static Room& own() {
-        return *reinterpret_cast<Room*>(dynamic_shared + threadIdx.x / TeamThreads * (sizeof(Room) / 16 | 1));
-    }
-};
-
-/// The vector of this thread's team. A team past the end of the list has one with no terms.
-struct Vector {
-    u32 number = 0, terms = 0;
-    u64 first_term = 0;
-    Offset start = 0, end = 0;
-
-    __device__ Vector(const Job& job, const u32* list, u64 count) {
-        if (thread_in_grid() / TeamThreads >= count) return;
-        number = list[thread_in_grid() / TeamThreads];
-        start = job.left_offsets[number], end = job.left_offsets[number + 1];
-        first_term = job.terms.before(start), terms = job.terms.before(end) - first_term;
-    }
-
-    /// For each of this thread's terms, the first that shares its entry of the left operand. `shifts` gets, at each
-    /// such first term, what to add to a number for the position in the right operand; and `note(first, entry)` is
-    /// called.
-    template <class Rest, class Note>
-    __device__ void spread(const Job& job, Room<Rest>& room, Offset* shifts, u32 (&heads)[OWN], Note note) const {
-        if (member() < WORDS) room.firsts[member()] = 0;
-        meet();
-        for (Offset entry = start + member(); entry < end; entry += TeamThreads) {
-            u32 first = job.terms.before(entry) - first_term, index = __ldg(job.left_indices + entry);
-            Offset right = __ldg(job.right_offsets + index);
-            u32 length = __ldg(job.right_offsets + index + 1) - right;
-            if (length == 0) continue;
-            shifts[first] = right - first;
-            note(first, entry);
-            atomicOr(room.firsts + first / WARP, 1u << first % WARP);
-            for (u32 word = first / WARP + 1; word * WARP < first + length; ++word) room.earlier[word] = first;
-        }
-        meet();
-#pragma unroll
-        for (u32 k = 0; k < OWN; ++k) {
-            u32 word = own_term(k) / WARP, bits = room.firsts[word] & low_bits(own_term(k) % WARP + 1);
-            heads[k] = own_term(k) >= terms ? NONE : bits ? word * WARP + 31 - __clz(bits) : room.earlier[word];
-        }
-    }
-
-    /// The index of each of this thread's terms, or `NONE` if it has no such term or the mask forbids it.
-    __device__ void load_indices(const Job& job, const Offset* shifts, const u32 (&heads)[OWN],
-                                 u32 (&indices)[OWN]) const {
-#pragma unroll
-        for (u32 k = 0; k < OWN; ++k)
-            indices[k] = heads[k] == NONE ? NONE : __ldg(job.right_indices + Offset(shifts[heads[k]] + own_term(k)));
-        if (!job.is_masked()) return;
-#pragma unroll
-        for (u32& index : indices)
-            if (index != NONE && !job.allows(number, index)) index = NONE;
-    }
-};
-
+/// Counts the distinct indices of each vector in a hash table.
 KERNEL(count_indices, THREADS)(Job job, const u32* list, u64 count, u32* lengths) {
+    constexpr u32 SLOTS = 2 * CAPACITY;
     union Rest {
         Offset shifts[CAPACITY];
-        uint4 quads[CAPACITY / 2];
-        u32 table[2 * CAPACITY];
+        uint4 quads[SLOTS / 4];
+        u32 table[SLOTS];
     };
-    auto& room = Room<Rest>::own();
+    auto& room = Room<Rest>::own(dynamic_shared);
     const Vector vector(job, list, count);
-    u32 heads[OWN], indices[OWN], fresh = 0, total;
-    vector.spread(job, room, room.rest.shifts, heads, [](u32, Offset) {});
+    u32 heads[OWN], indices[OWN];
+    vector.find_heads(job, room, room.rest.shifts, heads, [](u32, Offset) {});
     vector.load_indices(job, room.rest.shifts, heads, indices);
     meet();
 #pragma unroll
     for (u32 k = 0; k < OWN / 2; ++k) room.rest.quads[own_term(k)] = {NONE, NONE, NONE, NONE};
     meet();
+    u32 inserted = 0;
 #pragma unroll
     for (u32 index : indices)
-        for (u32 cell = index * 0x9e3779b1u / (0x80000000u / CAPACITY), step = 1; index != NONE; cell += step++) {
-            u32 held = atomicCAS(room.rest.table + cell % (2 * CAPACITY), NONE, index);
-            fresh += held == NONE;
-            if (held == NONE || held == index) break;
+        for (u32 slot = index * 0x9e3779b1u / (0x80000000u / CAPACITY), step = 1; index != NONE; slot += step++) {
+            const u32 found = atomicCAS(room.rest.table + slot % SLOTS, NONE, index);
+            inserted += found == NONE;
+            if (found == NONE || found == index) break;
         }
-    team_sum_before(fresh, total);
-    if (member() == 0 && vector.terms) lengths[vector.number] = total;
+    u32 length;
+    team_sum_before(inserted, length);
+    if (member() == 0 && vector.terms) lengths[vector.number] = length;
 }
 
-/// Compares each of this thread's keys with the one whose number differs by `Bits`.
-template <u32 Bits> __device__ inline void order_within(Key (&keys)[OWN]) {
-#pragma unroll
-    for (u32 k = 0; k < OWN; ++k)
-        if (Key x = keys[k], y = keys[k ^ Bits]; k < (k ^ Bits)) keys[k] = min_of(x, y), keys[k ^ Bits] = max_of(x, y);
-}
+/// A vector's terms in shared memory. An entry's rank is its place among the entries that the mask allows.
+struct Terms {
+    /// A value of `starts` for an entry that a select has dropped.
+    static constexpr u16 DROPPED = 0xffff;
 
-/// The same with the keys of the member whose number differs by `bits`, taken backwards if `Reversed`.
-template <bool Reversed> __device__ inline void order_between(Key (&keys)[OWN], u32 bits, Key* exchange) {
-    Key others[OWN];
-    if (TeamThreads > WARP && bits >= WARP) {
-        meet();
-#pragma unroll
-        for (u32 k = 0; k < OWN; ++k) exchange[own_term(k)] = keys[k];
-        meet();
-#pragma unroll
-        for (u32 k = 0; k < OWN; ++k) others[k] = exchange[own_term(k) ^ bits];
-    } else {
-#pragma unroll
-        for (u32 k = 0; k < OWN; ++k) others[k] = warp_shuffle_xor(keys[k], bits);
-    }
-    bool is_lower = member() < (member() ^ bits);
-#pragma unroll
-    for (u32 k = 0; k < OWN; ++k) {
-        Key other = others[Reversed ? OWN - 1 - k : k];
-        keys[k] = is_lower ? min_of(keys[k], other) : max_of(keys[k], other);
-    }
-}
-
-/// Afterwards the members have consecutive runs of the team's keys.
-__device__ inline void sort(Key (&keys)[OWN], Key* exchange) {
-    order_within<1>(keys);
-    order_within<3>(keys), order_within<1>(keys);
-    order_within<7>(keys), order_within<2>(keys), order_within<1>(keys);
-#pragma unroll(TeamThreads > WARP ? 1 : 5)
-    for (u32 run = 2; run <= TeamThreads; run *= 2) {
-        order_between<true>(keys, run - 1, exchange);
-        for (u32 gap = run / 4; gap > 0; gap /= 2) order_between<false>(keys, gap, exchange);
-        order_within<4>(keys), order_within<2>(keys), order_within<1>(keys);
-    }
-}
-
-/// `places` is the scan of the vectors' lengths.
-KERNEL(sum_terms, THREADS, 1024 / THREADS)(Job job, const u32* list, u64 count, Values<T> left, Values<T> right,
-                                           Running places, u32* indices, T* sums) {
-    struct Rest {
-        union {
-            Offset shifts[CAPACITY];
-            Key keys[CAPACITY];
-            Pack<Key, OWN> runs[TeamThreads];
-        };
-        /// The left operand's values at the first terms, and then every term.
-        T values[CAPACITY];
-        /// Where each index begins among the sorted keys.
-        u16 starts[CAPACITY];
+    union {
+        Offset shifts[CAPACITY];
+        Key keys[CAPACITY];
+        Pack<Key, OWN> keys_of_member[TeamThreads];
     };
-    auto& room = Room<Rest>::own();
-    Rest& rest = room.rest;
-    const Vector vector(job, list, count);
-    u32 heads[OWN], own_indices[OWN];
-    vector.spread(job, room, rest.shifts, heads, [&](u32 first, Offset entry) {
-        if (StoresValues) rest.values[first] = left.at(entry);
+    /// The left operand's values at the heads, and then every term, by its number.
+    T values[CAPACITY];
+    /// Where the terms of each rank begin among the sorted keys.
+    u16 starts[CAPACITY];
+
+    __device__ u32 index(u32 rank) const { return keys[starts[rank]] / CAPACITY; }
+    __device__ T& first_term(u32 rank) { return values[keys[starts[rank]] % CAPACITY]; }
+
+    __device__ T sum(u32 rank) const {
+        u32 k = starts[rank];
+        const Key first = keys[k];
+        Sum sum(values[first % CAPACITY], true);
+        for (Key key; ++k < CAPACITY && ((key = keys[k]) ^ first) < CAPACITY;) sum.accumulate(values[key % CAPACITY]);
+        return sum.value;
+    }
+};
+
+/// Computes and sorts the terms of a vector, and returns the number of its entries.
+__device__ inline u32 sort_terms(const Job& job, const Vector& vector, Values<T> left, Values<T> right, Room<Terms>& room) {
+    Terms& terms = room.rest;
+    u32 heads[OWN], indices[OWN];
+    vector.find_heads(job, room, terms.shifts, heads, [&](u32 head, Offset entry) {
+        if (StoresValues) terms.values[head] = left.at(entry);
     });
-    T terms[OWN] = {};
+    T values[OWN] = {};
 #pragma unroll
     for (u32 k = 0; k < OWN; ++k)
-        if (StoresValues && heads[k] != NONE) terms[k] = right.at(Offset(rest.shifts[heads[k]] + own_term(k)));
-    vector.load_indices(job, rest.shifts, heads, own_indices);
-    Pack<Key, OWN> own;
+        if (StoresValues && heads[k] != NONE) values[k] = right.at(Offset(terms.shifts[heads[k]] + own_term(k)));
+    vector.load_indices(job, terms.shifts, heads, indices);
+    Pack<Key, OWN> keys;
 #pragma unroll
     for (u32 k = 0; k < OWN; ++k) {
-        own.values[k] = own_indices[k] == NONE ? ABSENT : Key(own_indices[k]) * CAPACITY + own_term(k);
-        if (StoresValues && heads[k] != NONE) terms[k] = multiply(rest.values[heads[k]], terms[k]);
+        keys.values[k] = indices[k] == NONE ? ABSENT : Key(indices[k]) * CAPACITY + own_term(k);
+        if (StoresValues && heads[k] != NONE) values[k] = multiply(terms.values[heads[k]], values[k]);
     }
     meet();
 #pragma unroll
-    for (u32 k = 0; StoresValues && k < OWN; ++k) rest.values[own_term(k)] = terms[k];
-    const u64 place = places.before(vector.number);
-    sort(own.values, rest.keys);
+    for (u32 k = 0; StoresValues && k < OWN; ++k) terms.values[own_term(k)] = values[k];
+    sort(keys.values, terms.keys);
     meet();
-    rest.runs[member()] = own;
+    terms.keys_of_member[member()] = keys;
     meet();
 
-    u32 begins = 0, length;
-    Key previous = member() ? rest.keys[member() * OWN - 1] : ABSENT;
+    // A bit for each of this thread's keys that is the first of its index.
+    u32 firsts = 0;
+    Key previous = member() ? terms.keys[member() * OWN - 1] : ABSENT;
 #pragma unroll
-    for (u32 k = 0; k < OWN; previous = own.values[k++])
-        begins |= u32(own.values[k] != ABSENT && (own.values[k] ^ previous) >= CAPACITY) << k;
-    u32 rank = team_sum_before(__popc(begins), length);
+    for (u32 k = 0; k < OWN; ++k) {
+        firsts |= u32(keys.values[k] != ABSENT && (keys.values[k] ^ previous) >= CAPACITY) << k;
+        previous = keys.values[k];
+    }
+    u32 length;
+    u32 rank = team_sum_before(__popc(firsts), length);
 #pragma unroll
     for (u32 k = 0; k < OWN; ++k)
-        if (begins >> k & 1) rest.starts[rank++] = member() * OWN + k;
+        if (firsts >> k & 1) terms.starts[rank++] = member() * OWN + k;
     meet();
-    for (rank = member(); rank < length; rank += TeamThreads) {
-        u32 k = rest.starts[rank];
-        const Key first = rest.keys[k];
-        indices[place + rank] = first / CAPACITY;
-        if (!StoresValues) continue;
-        Sum sum(rest.values[first % CAPACITY], true);
-        for (Key key; ++k < CAPACITY && ((key = rest.keys[k]) ^ first) < CAPACITY;)
-            sum.accumulate(rest.values[key % CAPACITY]);
-        sums[place + rank] = sum.value;
+    return length;
+}
+
+/// True if the top-k keeps an entry. It is compared with every other, so only small teams take a top-k.
+template <class V = T> __device__ inline bool is_among_best(const Filter& filter, Terms& terms, u32 rank, u32 length) {
+    if (length <= filter.best_count) return true;
+    const auto own_key = filter.key<V>(terms.first_term(rank));
+    u32 better = 0;
+    for (u32 other = 0; other < length; ++other) {
+        if (terms.starts[other] == Terms::DROPPED) continue;
+        const auto key = filter.key<V>(terms.first_term(other));
+        better += key < own_key || (key == own_key && other < rank);
+    }
+    return better < filter.best_count;
+}
+
+/// Calls `keep(position, index, sum)` for each entry that passes the filter, and returns their number.
+template <class Keep>
+__device__ inline u32 filter_entries(const Filter& filter, u32 vector, Terms& terms, u32 length, Keep keep) {
+    for (u32 rank = member(); rank < length; rank += TeamThreads) {
+        const T sum = terms.sum(rank);
+        terms.first_term(rank) = sum;
+        if (!filter.selects(sum, vector, terms.index(rank))) terms.starts[rank] = Terms::DROPPED;
+    }
+    u32 kept = 0;
+    // The teams of a warp go round together.
+    for (u32 first = 0; warp_ballot(first < length); first += TeamThreads) {
+        meet();
+        const u32 rank = first + member();
+        bool stays = rank < length && terms.starts[rank] != Terms::DROPPED;
+        if constexpr (KeepsBest) stays = stays && is_among_best(filter, terms, rank, length);
+        u32 staying;
+        const u32 position = kept + team_sum_before(stays, staying);
+        if (stays) keep(position, terms.index(rank), terms.first_term(rank));
+        kept += staying;
+    }
+    return kept;
+}
+
+/// `places` is the scan of the vectors' lengths. With a filter, a first run writes those to `lengths` and nothing else.
+KERNEL(sum_terms, THREADS, 1024 / THREADS)(Job job, const u32* list, u64 count, Values<T> left, Values<T> right,
+                                           Filter filter, u32* lengths, Running places, u32* indices, T* sums) {
+    constexpr bool FILTERS = Selects || KeepsBest;
+    const bool only_counts = FILTERS && lengths;
+    auto& room = Room<Terms>::own(dynamic_shared);
+    const Vector vector(job, list, count);
+    const u64 place = only_counts ? 0 : places.before(vector.number);
+    const u32 length = sort_terms(job, vector, left, right, room);
+    if constexpr (FILTERS) {
+        const u32 kept = filter_entries(filter, vector.number, room.rest, length, [&](u32 position, u32 index, T sum) {
+            if (only_counts) return;
+            indices[place + position] = index;
+            sums[place + position] = sum;
+        });
+        if (only_counts && member() == 0 && vector.terms) lengths[vector.number] = kept;
+    } else {
+        for (u32 rank = member(); rank < length; rank += TeamThreads) {
+            indices[place + rank] = room.rest.index(rank);
+            if (StoresValues) sums[place + rank] = room.rest.sum(rank);
+        }
     }
 }

@@ -1,5 +1,5 @@
 // The steps of the row-wise product that see no values. Prelude: that of saxpy/job.cuh.
-#include "saxpy/job.cuh"
+#include "saxpy/task.cuh"
 
 /// The terms of each entry of the left operand.
 KERNEL(count_terms, BLOCK)(const u32* left_indices, u64 entries, const Offset* right_offsets, u32* counts) {
@@ -13,32 +13,109 @@ KERNEL(list_sums, BLOCK)(Running sums, const Offset* positions, u64 count, u64* 
     if (k < count) out[k] = sums.before(positions ? positions[k] : k);
 }
 
-/// Bin `k` is for up to `FEWEST << k` terms. The last of `bins` takes all that the others do not.
-constexpr u32 FEWEST = 8, MAX_BINS = 16, BIN_BLOCK = 1024;
+/// The first `MAX_TEAMS` bins are for the teams of saxpy/light.cu: bin `k` takes up to `TEAM_TERMS << k` terms.
+constexpr u32 TEAM_TERMS = 8, MAX_TEAMS = 11;
+/// The vectors for saxpy/heavy.cu, and the tasks of saxpy/task.cuh.
+constexpr u32 HEAVY_BIN = MAX_TEAMS, TASK_BIN = HEAVY_BIN + 1;
+/// These two counters are not zero if a vector has several entries in the left operand, and if one has several tasks.
+constexpr u32 HAS_SUMS = TASK_BIN + 1, HAS_PARTS = HAS_SUMS + 1, COUNTERS = HAS_PARTS + 1;
+constexpr u32 BIN_BLOCK = 1024;
 
-/// Counts the vectors that have terms into their bins' `sizes`. With a `list`, it is the second run: `sizes` are then
-/// known, and the bins are listed one after another, the last with its vectors' terms. The counts after them begin
-/// clear. The size after the last bin's is not zero if such a vector has several entries in the left operand.
-KERNEL(fill_bins, BIN_BLOCK)(Job job, u64 vectors, u64 bins, u32* sizes, u32* list, u64* heavy_terms) {
-    __shared__ u32 counts[MAX_BINS], starts[MAX_BINS];
-    if (threadIdx.x < MAX_BINS) counts[threadIdx.x] = 0;
-    __syncthreads();
-    u64 vector = thread_in_grid(), terms = vector < vectors ? job.first_term(vector + 1) - job.first_term(vector) : 0;
+/// The limits of `suits_team`. Past `MAX_COLLIDING_TERMS`, a vector's entries seldom fit in a hash table.
+constexpr u64 FEW_TERMS = 256, MAX_TEAM_WINDOW_TERMS = 200, MAX_COLLIDING_TERMS = 2048;
+constexpr u32 COLLISION_SAMPLES = 4;
+
+/// A vector is shared among tasks of about so many terms: fewer in a small product, so that it still fills the GPU.
+constexpr u64 MIN_TASK_TERMS = 2048, MAX_TASK_TERMS = 16384, WANTED_TASKS = 16384;
+constexpr u64 MIN_TASK_WIDTH = 64, MAX_PARTS = 65535;
+/// Every walk of a task reads all of the vector's entries in the left operand, one warp alone. A vector is sorted
+/// instead if it has more of those than this, or if its walks would read more than so many for each term.
+constexpr u64 MAX_TASK_ENTRIES = 8192, MAX_READS_PER_TERM = 6;
+
+/// Where a vector goes, and how many places it takes there.
+struct Route {
+    u32 bin, count;
+};
+
+/// Guesses whether many terms share an index, as in a mesh. It takes the middle term of a few entries, and looks for
+/// its index among the terms of the next entry.
+__device__ inline bool terms_collide(const Job& job, u32 vector, u32 entries) {
+    const Offset first_entry = job.left_offsets[vector];
+    for (u32 sample = 0; sample < COLLISION_SAMPLES && entries > 1; ++sample) {
+        const Offset entry = first_entry + u64(entries - 1) * sample / COLLISION_SAMPLES;
+        const Span one = job.right_vector(entry);
+        const Span next = job.right_vector(entry + 1);
+        if (one.length == 0) continue;
+        const u32 index = __ldg(job.right_indices + one.start + one.length / 2);
+        // Every neighbour in an undirected graph leads back to the vertex itself, so that index says nothing.
+        if (index == vector) continue;
+        if (u32 position; search(job.right_indices + next.start, next.length, index, position)) return true;
+    }
+    return false;
+}
+
+/// A team sorts every term. That is best if there are few, or if they are far apart and most are entries of their own.
+__device__ inline bool suits_team(const Job& job, u32 vector, u32 entries, u64 terms) {
+    if (terms <= FEW_TERMS) return true;
+    const bool is_sparse = terms < MAX_TEAM_WINDOW_TERMS * divide_up<u64>(job.width, WINDOW);
+    return is_sparse && (terms > MAX_COLLIDING_TERMS || !terms_collide(job, vector, entries));
+}
+
+__device__ inline Route route(const Job& job, u32 vector, u64 entries, u64 terms, u64 all_terms, u32 teams) {
     // A team also reads the left operand's entries that have no terms.
-    u64 entries = terms ? job.left_offsets[vector + 1] - job.left_offsets[vector] : 0;
-    u64 work = terms ? max_of<u64>(terms, entries / 8) : 1;
-    if (warp_ballot(entries > 1) && lane() == 0) atomicOr(counts + bins, 1u);
-    u32 bin = min_of<u32>(32 - __clz(min_of<u64>((work - 1) / FEWEST, 1 << MAX_BINS)), bins - 1);
-    u32 place = terms ? atomicAdd(counts + bin, 1u) : 0;
+    const u64 team_work = max_of(terms, entries / 8);
+    const bool fits_team = teams > 0 && team_work <= TEAM_TERMS << (teams - 1);
+    const Route to_team = {32u - __clz(u32(team_work - 1) / TEAM_TERMS), 1};
+    if (fits_team && suits_team(job, vector, entries, terms)) return to_team;
+
+    const u64 task_terms = min_of(max_of(all_terms / WANTED_TASKS, MIN_TASK_TERMS), MAX_TASK_TERMS);
+    const u64 parts = min_of(divide_up(terms, task_terms), min_of(divide_up(job.width, MIN_TASK_WIDTH), MAX_PARTS));
+    const u64 piece_walks = suits_windows(terms, job.width) ? job.width / WINDOW + min_of(terms, job.width) / 512
+                                                            : 2 * (terms / PIECE_TERMS);
+    const bool rereads_too_much = entries > WARP && (piece_walks + parts - 1) * entries > MAX_READS_PER_TERM * terms;
+    if (entries > MAX_TASK_ENTRIES || rereads_too_much) return fits_team ? to_team : Route{HEAVY_BIN, 1};
+    return {TASK_BIN, u32(parts)};
+}
+
+/// What the second run of `fill_bins` writes.
+struct Lists {
+    /// The vectors of the teams' bins one after another, and then the heavy ones.
+    u32* vectors;
+    u64* heavy_terms;
+    Task* tasks;
+};
+
+/// Counts the vectors that have terms into `sizes`, which has room for twice the counters and begins clear. `teams` is
+/// the number of the teams' bins in use. With `lists`, it is the second run, which knows the sizes and lists the bins.
+KERNEL(fill_bins, BIN_BLOCK)(Job job, u64 vectors, u64 teams, u32* sizes, Lists lists) {
+    __shared__ u32 counts[COUNTERS];
+    if (threadIdx.x < COUNTERS) counts[threadIdx.x] = 0;
     __syncthreads();
-    if (u32 own = threadIdx.x; own <= bins && counts[own]) {
-        counts[own] = atomicAdd(sizes + (list ? MAX_BINS : 0) + own, counts[own]), starts[own] = 0;
-        for (u32 earlier = 0; list && earlier < own; ++earlier) starts[own] += sizes[earlier];
+    const u64 vector = thread_in_grid();
+    const u64 terms = vector < vectors ? job.first_term(vector + 1) - job.first_term(vector) : 0;
+    const u64 entries = terms ? job.left_offsets[vector + 1] - job.left_offsets[vector] : 0;
+    const Route to = terms ? route(job, vector, entries, terms, job.first_term(vectors), teams) : Route{};
+    if (warp_ballot(entries > 1) && lane() == 0) atomicOr(counts + HAS_SUMS, 1u);
+    if (to.count > 1) atomicOr(counts + HAS_PARTS, 1u);
+    const u32 place_in_block = terms ? atomicAdd(counts + to.bin, to.count) : 0;
+    __syncthreads();
+
+    // Each count becomes the place at which the block's share of that bin begins.
+    __shared__ u32 bin_starts[COUNTERS];
+    if (const u32 bin = threadIdx.x; bin < COUNTERS && counts[bin]) {
+        counts[bin] = atomicAdd(sizes + (lists.vectors ? COUNTERS : 0) + bin, counts[bin]);
+        bin_starts[bin] = 0;
+        for (u32 earlier = 0; lists.vectors && earlier < bin; ++earlier) bin_starts[bin] += sizes[earlier];
     }
     __syncthreads();
-    if (!list || !terms) return;
-    list[starts[bin] + counts[bin] + place] = vector;
-    if (bin == bins - 1) heavy_terms[counts[bin] + place] = terms;
+    if (!lists.vectors || !terms) return;
+    const u32 place = counts[to.bin] + place_in_block;
+    if (to.bin == TASK_BIN) {
+        for (u32 part = 0; part < to.count; ++part) lists.tasks[place + part] = {u32(vector), u16(part), u16(to.count)};
+        return;
+    }
+    lists.vectors[bin_starts[to.bin] + place] = vector;
+    if (to.bin == HEAVY_BIN) lists.heavy_terms[place] = terms;
 }
 
 /// Gives the listed vectors the lengths that they have in a pattern of their own.

@@ -5,11 +5,11 @@
 // reads a tile's entries into shared memory, and sums its vectors from there. The piece of a vector that ends in a
 // later tile is a carry. The kernels run in the order `cut_tiles`, `multiply_tiles`, `add_carries`.
 //
-// Preconditions: B is by row. If it lacks entries, it has one column.
+// Preconditions: B is by row.
 // Cost: one pass over A for each slice of up to 32 x PACK columns, and one row of B for each entry of A.
 // Prelude: that of spmm/vectors.cuh, and:
 //   QUADS        a thread reads this many times four entries
-//   BHasHoles    true if B lacks some entries
+//   BHasHoles    true if B is one column that lacks some entries
 #include "spmm/vectors.cuh"
 
 /// The entries that a block reads. It starts at an aligned place, up to three before its tile's first entry.
@@ -22,7 +22,7 @@ struct Job {
     Product product;
     u64 vectors;
     /// Counts the vectors of C that have a term.
-    u64* filled_vectors;
+    u64* set_flags;
     u64 nnz;
     u64 tiles;
     /// For each tile and then the end, the number of vectors that end before it.
@@ -45,7 +45,7 @@ struct Job {
 /// Fills `cuts`, and clears the count of filled vectors.
 KERNEL(cut_tiles, BLOCK)(Job job) {
     if (thread_in_grid() == 0) {
-        *job.filled_vectors = 0;
+        *job.set_flags = 0;
         job.cuts[job.tiles] = job.vectors;
     }
     list_owners(job.vectors, job.cuts, [&](u32 vector) {
@@ -120,11 +120,11 @@ struct Tile {
 
     __device__ Span span(u32 v) const { return {staged.bounds[v], u32(staged.bounds[v + 1] - staged.bounds[v])}; }
 
-    __device__ bool store(u32 v, const Sums& sums) const {
-        if (!IS_SPMV && column >= job.product.c.width) return false;
+    __device__ u32 store(u32 v, const Sums& sums) const {
+        if (!IS_SPMV && column >= job.product.c.width) return 0;
         if (v < vectors) return job.product.c.set(first_vector + v, column, sums);
         job.carries.set(number, column, sums);
-        return false;
+        return 0;
     }
 
     __device__ Sums sum(Span span, u32 first, u32 stride) const {
@@ -132,6 +132,7 @@ struct Tile {
         const Values<T>& b_values = job.product.b_values;
         const T* values = reinterpret_cast<const T*>(staged.values);
         const T* b_column = b_values.each + job.column_to_read(column);
+        const bool* b_flags = job.product.b_present + job.column_to_read(column);
         const u32* indices = reinterpret_cast<const u32*>(staged.indices);
         const bool* present = reinterpret_cast<const bool*>(staged.present);
         const u32 end = span.start + span.length;
@@ -140,12 +141,15 @@ struct Tile {
 #pragma unroll 1
         for (first += span.start; first < end; first += AT_ONCE * stride) {
             Columns loaded[AT_ONCE];
+            StoredFlags flags[AT_ONCE];
             bool exists[AT_ONCE];
 #pragma unroll
             for (u32 k = 0, at = first; k < AT_ONCE; ++k, at += stride) {
                 exists[k] = at < end && (!BHasHoles || present[at]);
                 if (!exists[k]) continue;
+                if (FlagsByPlace) flags[k] = __ldg(reinterpret_cast<const StoredFlags*>(b_flags + u64(indices[at]) * width));
                 if constexpr (IS_SPMV) loaded[k] = {values[at]};
+                else if (!StoresValues) loaded[k] = {};
                 else if (PACK == 1 && !b_values.each) loaded[k] = {b_values.iso.get()};
                 else loaded[k] = load_pack<PACK>(b_column + u64(indices[at]) * width);
             }
@@ -153,6 +157,7 @@ struct Tile {
             for (u32 k = 0; k < AT_ONCE; ++k) {
                 if (!exists[k]) continue;
                 if constexpr (IS_SPMV) sums.accumulate(Sums(loaded[k], true));
+                else if (FlagsByPlace) sums.accumulate(values[first + k * stride], loaded[k], flags[k]);
                 else sums.accumulate(values[first + k * stride], loaded[k]);
             }
         }
@@ -169,7 +174,7 @@ KERNEL(multiply_tiles, BLOCK, resident_blocks(sizeof(T) > 8 ? 3 : IS_SPMV ? 6 : 
     const u32 vectors = __ldg(job.cuts + number + 1) - first_vector;
     const Tile tile = {job, staged, column, number, first_vector, vectors};
     tile.read();
-    block_add_to(job.filled_vectors, sum_vectors(tile, vectors + 1));
+    block_add_to(job.set_flags, sum_vectors(tile, vectors + 1));
 }
 
 /// The carries of some tiles, for `sum_vectors`. All the carries of one vector of C count as the entries of the first
@@ -198,15 +203,15 @@ struct Carries {
         return sums;
     }
 
-    /// Adds the carries to their vector of C, and returns true only if that had no term before.
-    __device__ bool store(u32 tile, const Sums& carried) const {
+    /// Adds the carries to their vector of C, and returns the flags that were not set before.
+    __device__ u32 store(u32 tile, const Sums& carried) const {
         const DenseSums& c = job.product.c;
-        if (!carried.has_term || column >= c.width) return false;
+        if (!carried.has_term || column >= c.width) return 0;
         const u32 vector = job.cuts[first_tile + tile + 1];
-        const bool had_term = column == 0 && c.has_term[vector];
+        const Flags had_term = FlagsByPlace ? c.flags(vector, column) : column == 0 && c.has_term[vector];
         Sums sums(StoresValues ? c.columns(vector, column) : Columns{}, had_term);
         sums.accumulate(carried);
-        return c.set(vector, column, sums) && !had_term;
+        return c.set(vector, column, sums) - __popc(had_term);
     }
 };
 
@@ -214,7 +219,7 @@ struct Carries {
 KERNEL(add_carries, BLOCK)(Job job) {
     const Carries carries = {job, job.column(blockIdx.x % job.slices()), blockIdx.x / job.slices() * (BLOCK / GROUP)};
     const u32 count = min_of<u32>(job.tiles - 1 - carries.first_tile, BLOCK / GROUP);
-    block_add_to(job.filled_vectors, sum_vectors(carries, count));
+    block_add_to(job.set_flags, sum_vectors(carries, count));
 }
 
 /// present[vector * width + column] = has_term[vector], with 16 places to a thread.

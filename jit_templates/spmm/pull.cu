@@ -52,9 +52,9 @@ struct MaskedVectors {
     }
 };
 
-/// `mask` is null unless the mask is a bitmap. `filled_vectors` counts the rows with a term, from zero.
-KERNEL(pull, BLOCK)(Product product, u64 rows, u64* filled_vectors, const bool* mask, Flag complemented) {
+/// `mask` is null unless the mask is a bitmap. `set_flags` counts the flags of C that are set, from zero.
+KERNEL(pull, BLOCK)(Product product, u64 rows, u64* set_flags, const bool* mask, Flag complemented) {
     const MaskedVectors vectors = {product, mask, bool(complemented), blockIdx.x * (BLOCK / GROUP)};
     const u32 count = min_of<u32>(rows - vectors.first_vector, BLOCK / GROUP);
-    block_add_to(filled_vectors, sum_vectors(vectors, count));
+    block_add_to(set_flags, sum_vectors(vectors, count));
 }

@@ -10,6 +10,7 @@
 //   StoresValues   false if C is iso
 //   ColumnLanes, EntryLanes
 //   PACK           which divides the width of B
+//   FlagsByPlace   true if B is a bitmap of several columns, so that each place of C has its own flag
 #pragma once
 #include "common/monoid.cuh"
 #include "common/pattern.cuh"
@@ -19,23 +20,30 @@ constexpr u32 GROUP = ColumnLanes * EntryLanes;
 /// The values of one lane's columns.
 using Columns = Pack<T, PACK>;
 
-/// A `Sum` for each of a lane's columns. They all have a term, or none has.
+/// Which of a lane's columns have a term: a byte for each, as in a bitmap, or one flag for all of them.
+using Flags = Conditional<FlagsByPlace, u32, bool>;
+/// The flags of a lane's columns in a bitmap.
+using StoredFlags = Conditional<PACK == 4, u32, Conditional<PACK == 2, u16, unsigned char>>;
+
+__device__ inline bool is_flagged(Flags flags, u32 column) { return FlagsByPlace ? flags >> 8 * column & 1 : flags; }
+
+/// A `Sum` for each of a lane's columns.
 struct Sums {
     Columns columns;
-    bool has_term = false;
+    Flags has_term = 0;
 
     __device__ Sums() {
 #pragma unroll
         for (T& value : columns.values) value = neutral();
     }
 
-    __device__ Sums(Columns columns, bool has_term) : columns(columns), has_term(has_term) {}
+    __device__ Sums(Columns columns, Flags has_term) : columns(columns), has_term(has_term) {}
 
     __device__ void accumulate(const Sums& other) {
 #pragma unroll
         for (u32 v = 0; v < PACK; ++v) {
-            Sum sum(columns.values[v], has_term);
-            sum.accumulate(Sum(other.columns.values[v], other.has_term));
+            Sum sum(columns.values[v], is_flagged(has_term, v));
+            sum.accumulate(Sum(other.columns.values[v], is_flagged(other.has_term, v)));
             columns.values[v] = sum.value;
         }
         has_term |= other.has_term;
@@ -48,16 +56,27 @@ struct Sums {
         accumulate(Sums(b, true));
     }
 
+    /// The same where B has only the columns that are `present`.
+    __device__ void accumulate(T a, Columns b, Flags present) {
+#pragma unroll
+        for (u32 v = 0; v < PACK; ++v) {
+            const T term = multiply(a, b.values[v]);
+            if (is_flagged(present, v)) columns.values[v] = IsAnyMonoid ? term : add(columns.values[v], term);
+        }
+        has_term |= present;
+    }
+
     /// Only for one column.
     __device__ bool is_terminal() const { return Sum(columns.values[0], has_term).is_terminal(); }
 
     /// Adds the sums of the lanes that have the same columns, within aligned runs of `Lanes`.
     template <u32 Lanes> __device__ void reduce_across() {
-        const u32 lanes_with_terms = Lanes > ColumnLanes ? warp_ballot(has_term) : 0;
+        const u32 lanes_with_terms = Lanes > ColumnLanes && !FlagsByPlace ? warp_ballot(has_term) : 0;
 #pragma unroll
         for (u32 gap = ColumnLanes; gap < Lanes; gap *= 2) {
             const Columns other = warp_shuffle_xor(columns, gap);
-            accumulate(Sums(other, lanes_with_terms & low_bits(gap) << ((lane() ^ gap) & ~(gap - 1))));
+            if constexpr (FlagsByPlace) accumulate(Sums(other, warp_shuffle_xor(has_term, gap)));
+            else accumulate(Sums(other, lanes_with_terms & low_bits(gap) << ((lane() ^ gap) & ~(gap - 1))));
         }
     }
 };
@@ -66,7 +85,7 @@ struct Sums {
 struct DenseSums {
     /// Null if C is iso.
     T* values;
-    /// One flag for each row.
+    /// One flag for each row, or for each place.
     bool* has_term;
     u64 width;
 
@@ -74,13 +93,21 @@ struct DenseSums {
         return *reinterpret_cast<Columns*>(values + row * width + column);
     }
 
-    __device__ Sums get(u64 row, u32 column) const {
-        return {StoresValues ? columns(row, column) : Columns{}, has_term[row]};
+    __device__ StoredFlags& flags(u64 row, u32 column) const {
+        return *reinterpret_cast<StoredFlags*>(has_term + row * width + column);
     }
 
-    /// Returns true, in one of a row's threads, if the row has a term.
-    __device__ bool set(u64 row, u32 column, const Sums& sums) const {
+    __device__ Sums get(u64 row, u32 column) const {
+        return {StoresValues ? columns(row, column) : Columns{}, Flags(FlagsByPlace ? flags(row, column) : has_term[row])};
+    }
+
+    /// Returns the flags that this thread sets. The one flag of a row is set by the thread with its first column.
+    __device__ u32 set(u64 row, u32 column, const Sums& sums) const {
         if (StoresValues) columns(row, column) = sums.columns;
+        if constexpr (FlagsByPlace) {
+            flags(row, column) = sums.has_term;
+            return __popc(sums.has_term);
+        }
         if (column == 0) has_term[row] = sums.has_term;
         return column == 0 && sums.has_term;
     }
@@ -93,12 +120,12 @@ struct Product {
     const u32* a_indices;
     Values<T> a_values;
     Values<T> b_values;
-    /// Null unless B is a bitmap. A bitmap of several columns must have every entry.
+    /// Null unless B is a bitmap.
     const bool* b_present;
     DenseSums c;
 };
 
-/// The block sums and stores `count` vectors. Each thread returns how many of its calls to `store` returned true.
+/// The block sums and stores `count` vectors. Each thread returns the sum of what its calls to `store` returned.
 ///
 /// The type `Vectors` says what the vectors are:
 ///   span(v)                    the entries of a vector
@@ -141,7 +168,8 @@ template <class Vectors> __device__ inline u32 sum_vectors(const Vectors& vector
     // The block takes the longest vectors in turn.
     if constexpr (Vectors::MAX_LONGER > 0) {
         __shared__ Columns warp_columns[BLOCK / WARP][ColumnLanes];
-        __shared__ bool warp_has_term[BLOCK / WARP];
+        constexpr u32 FLAG_LANES = FlagsByPlace ? ColumnLanes : 1;
+        __shared__ Flags warp_has_term[BLOCK / WARP][FLAG_LANES];
         __syncthreads();
 #pragma unroll 1
         for (u32 k = 0; k < longer_count; ++k) {
@@ -150,11 +178,11 @@ template <class Vectors> __device__ inline u32 sum_vectors(const Vectors& vector
             sums.reduce_across<WARP>();
             if (k > 0) __syncthreads();
             if (lane() < ColumnLanes) warp_columns[warp_in_block()][lane()] = sums.columns;
-            if (lane() == 0) warp_has_term[warp_in_block()] = sums.has_term;
+            if (lane() < FLAG_LANES) warp_has_term[warp_in_block()][lane()] = sums.has_term;
             __syncthreads();
             if (threadIdx.x >= ColumnLanes) continue;
             for (u32 warp = 0; warp < BLOCK / WARP; ++warp)
-                total.accumulate(Sums(warp_columns[warp][lane()], warp_has_term[warp]));
+                total.accumulate(Sums(warp_columns[warp][lane()], warp_has_term[warp][lane() % FLAG_LANES]));
             filled += vectors.store(longer[k], total);
         }
     }

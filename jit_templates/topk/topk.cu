@@ -6,6 +6,7 @@
 // goes to a warp, which finds the last key to keep by radix selection, in up to ten passes over the vector.
 // Prelude: Offset; T, a real type.
 #include "common/pattern.cuh"
+#include "common/rank_key.cuh"
 
 constexpr u32 DIGITS = 256;
 
@@ -20,12 +21,7 @@ struct Job {
 
     /// A number that is lower for a better value. The CPU ranks by the same numbers.
     __device__ u64 key(T value) const {
-        constexpr u64 SIGN = 1ull << 63;
-        if (value != value) return ~0ull;
-        u64 ascending = is_float<T> ? to_bits(double(value)) : u64(value);
-        if (is_float<T>) ascending = ascending > SIGN ? ~ascending : ascending | SIGN;
-        else if (is_signed<T>) ascending ^= SIGN;
-        return largest ? ~ascending : ascending;
+        return rank_key(value, largest);
     }
 
     /// True if fewer than `k` entries of the span come before the one at `position`.

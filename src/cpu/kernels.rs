@@ -15,7 +15,7 @@ use crate::{Result, burble};
 
 impl Kernels for Cpu {
     fn traits(&self) -> KernelTraits {
-        KernelTraits { uses_host_memory: true, scatters_in_order: true, filters_rows: true, spmm_takes_bitmaps: true }
+        KernelTraits { uses_host_memory: true, scatters_in_order: true }
     }
 
     fn finish(&self) -> Result<()> {

@@ -93,7 +93,8 @@ impl Launch<'_> {
         Self { label: Label { name, count, unit }, ..self }
     }
 
-    fn blocks_at_once(&self) -> Result<usize> {
+    /// The blocks of this shape that the GPU runs at once.
+    pub(crate) fn blocks_at_once(&self) -> Result<usize> {
         self.module.blocks_at_once(self.entry, self.block_threads, self.shared_bytes)
     }
 

@@ -14,12 +14,7 @@ use crate::{Error, Result};
 
 impl Kernels for Device {
     fn traits(&self) -> KernelTraits {
-        KernelTraits {
-            uses_host_memory: false,
-            scatters_in_order: false,
-            filters_rows: false,
-            spmm_takes_bitmaps: false,
-        }
+        KernelTraits { uses_host_memory: false, scatters_in_order: false }
     }
 
     fn finish(&self) -> Result<()> {
@@ -99,7 +94,7 @@ impl Kernels for Device {
     }
 
     fn saxpy(&self, job: &Saxpy) -> Result<Core> {
-        (self as &dyn Kernels).filter_rows(saxpy::saxpy(self, job)?, &job.filter)
+        saxpy::saxpy(self, job)
     }
 
     fn spmm(&self, job: &Spmm) -> Result<Core> {

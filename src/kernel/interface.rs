@@ -117,10 +117,6 @@ pub(crate) struct KernelTraits {
     pub(crate) uses_host_memory: bool,
     /// True if many vectors can be added into one dense vector in a fixed order without sorting their entries.
     pub(crate) scatters_in_order: bool,
-    /// True if a row-wise product applies its `RowFilter` before it stores anything.
-    pub(crate) filters_rows: bool,
-    /// True if the right operand of SpMM may be a bitmap of any width.
-    pub(crate) spmm_takes_bitmaps: bool,
 }
 
 /// Some items of an array, to be laid end to end with others.

@@ -16,8 +16,8 @@ pub(crate) const SAXPY_RESULT_ENTRY: f64 = 3.0;
 pub(crate) const PUSH_ENTRY: f64 = 8.0;
 pub(crate) const PUSH_TERM: f64 = 7.0;
 /// An entry and a term of a row-wise product on the GPU, beside the other algorithms there.
-pub(crate) const GPU_SAXPY_ENTRY: f64 = 24.0;
-pub(crate) const GPU_SAXPY_TERM: f64 = 21.0;
+pub(crate) const GPU_SAXPY_ENTRY: f64 = 7.0;
+pub(crate) const GPU_SAXPY_TERM: f64 = 7.0;
 
 /// In SpMV: a vector of the matrix, and one of its entries.
 pub(crate) const SPMV_VECTOR: f64 = 2.0;

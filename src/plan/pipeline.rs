@@ -17,6 +17,7 @@ pub(crate) struct Pipeline {
 }
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "most pipelines start from a stored matrix, which a box would allocate")]
 pub(crate) enum Start {
     Stored(Stored),
     /// The result of this task of the [`Schedule`](super::Schedule).

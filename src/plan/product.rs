@@ -47,7 +47,6 @@ pub(crate) struct PlannerInput {
     /// True if an entry's first term settles its value.
     first_term_suffices: bool,
     pub(crate) on_gpu: bool,
-    pub(crate) spmm_takes_bitmaps: bool,
     pub(crate) method: Option<Method>,
     /// True if the result must come by row, unless the mask lists its positions.
     pub(crate) by_row: bool,
@@ -116,7 +115,6 @@ impl PlannerInput {
             counts: false,
             first_term_suffices: semiring.add.terminal == Terminal::Always,
             on_gpu: false,
-            spmm_takes_bitmaps: false,
             method: None,
             by_row: false,
         }
@@ -174,7 +172,7 @@ impl PlannerInput {
     }
 
     fn suits_spmm(&self, right: &Profile) -> bool {
-        right.is_full() || (self.spmm_takes_bitmaps && right.places() <= SPMM_PLACES_PER_ENTRY * right.nnz)
+        right.is_full() || right.places() <= SPMM_PLACES_PER_ENTRY * right.nnz
     }
 
     /// Every place of the right operand costs a term, whether or not it has an entry.

@@ -35,6 +35,12 @@ inline unsigned __reduce_add_sync(unsigned, unsigned mine) {
     return sum;
 }
 
+inline unsigned __reduce_max_sync(unsigned, unsigned mine) {
+    unsigned max = 0;
+    for (unsigned value : runtime->meet_warp(mine, __LINE__).values) max = value > max ? value : max;
+    return max;
+}
+
 template <class V> V __shfl_sync(unsigned, V mine, unsigned source) {
     return runtime->meet_warp(mine, __LINE__).values[source % 32];
 }
@@ -73,6 +79,7 @@ template <class V> void __stcs(V* place, V value) { *place = value; }
 template <class V> V __ldcs(const V* place) { return __ldg(place); }
 
 inline unsigned __popc(unsigned bits) { return __builtin_popcount(bits); }
+inline unsigned __umulhi(unsigned x, unsigned y) { return static_cast<unsigned long long>(x) * y >> 32; }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 inline int __clz(unsigned bits) { return bits ? __builtin_clz(bits) : 32; }
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {

@@ -45,7 +45,10 @@ fn a_row_wise_product_is_right_for_every_size_of_team() {
         if let Some(engine) = gpu() {
             let burble = with_burble(|| square.eval(engine)).1;
             let teams = burble.split_once("threads: [").unwrap().1.split_once(']').unwrap().0;
-            assert!(teams.split(", ").all(|size| size != "0") && burble.contains("global sort: 2"), "{burble}");
+            // Where terms lie close together, long rows go to accumulators instead.
+            assert_eq!(teams.split(", ").all(|size| size != "0"), width > 3000, "{burble}");
+            assert_eq!(burble.contains("add in windows"), width == 3000, "{burble}");
+            assert!(burble.contains("global sort: ") && !burble.contains("global sort: 0"), "{burble}");
         }
     }
 }

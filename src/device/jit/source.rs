@@ -58,7 +58,12 @@ impl Prelude {
 
     /// A function that returns `T`.
     pub(crate) fn function(self, signature: &str, body: impl Display) -> Self {
-        self.line(format_args!("__device__ inline T {signature} {{ {body}\n}}"))
+        self.function_giving("T", signature, body)
+    }
+
+    /// A function that returns another type.
+    pub(crate) fn function_giving(self, cuda_type: &str, signature: &str, body: impl Display) -> Self {
+        self.line(format_args!("__device__ inline {cuda_type} {signature} {{ {body}\n}}"))
     }
 
     /// Asserts the size of one of the template's structs, where that depends on the prelude.

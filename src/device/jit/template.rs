@@ -16,9 +16,9 @@ macro_rules! headers {
 
 /// Everything that a template may include.
 pub(super) const HEADERS: &[File<'static>] = headers! {
-    "common": "layout" "monoid" "operator" "pattern" "primitives" "reduce" "scan" "search" "value" "warp";
+    "common": "axis" "layout" "monoid" "operator" "pattern" "primitives" "rank_key" "reduce" "scan" "search" "sort" "value" "warp";
     "dot3": "bucket" "job" "merge" "route" "stream" "table" "terms";
-    "saxpy": "job";
+    "saxpy": "filter" "job" "output" "task" "team" "walk";
     "spmm": "vectors";
 };
 

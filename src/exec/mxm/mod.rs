@@ -63,7 +63,6 @@ impl PlannedProduct {
 
         let mut input = PlannerInput::new(&a, &b, &semiring, mask);
         input.on_gpu = !matches!(context.placement, Placement::Cpu);
-        input.spmm_takes_bitmaps = context.kernels.traits().spmm_takes_bitmaps;
         input.method = context.method;
         input.by_row = order == RowOrder::ByRow;
         if context.kernels.traits().uses_host_memory {
@@ -98,7 +97,7 @@ impl PlannedProduct {
         let is_tiled = matches!(context.placement, Placement::Tiled(_));
         let is_cast = self.semiring.output != self.semiring.ty();
         let Algorithm::Saxpy(layout) = self.algorithm else { return steps };
-        if is_tiled || is_cast || !context.kernels.traits().filters_rows {
+        if is_tiled || is_cast {
             return steps;
         }
         let mut rest = steps;

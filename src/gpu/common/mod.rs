@@ -8,7 +8,9 @@ mod prelude;
 mod scan;
 
 pub(super) use compact::{Compaction, keep_marked};
-pub(super) use operator::{DeviceOperator, LoneValues, OperatorParam, OperatorVariant, Signature};
+pub(super) use operator::{
+    AxisParam, DeviceAxis, DeviceOperator, LoneValues, OperatorParam, OperatorVariant, Signature,
+};
 pub(super) use pattern::{
     PatternKernels, PatternParam, TiledPattern, bit_words, read_offset, tile_blocks, with_offsets,
 };

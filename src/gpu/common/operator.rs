@@ -95,7 +95,7 @@ pub(in crate::gpu) struct DeviceOperator<'a> {
 
 /// What a positional operator needs to know of an axis.
 #[derive(Default)]
-struct DeviceAxis {
+pub(in crate::gpu) struct DeviceAxis {
     hyperlist: Option<Array>,
     first: u64,
 }
@@ -108,9 +108,9 @@ impl<'a> DeviceOperator<'a> {
         let mut minor = DeviceAxis::default();
         if let Some(op) = op.filter(|op| op.function.is_positional()) {
             variant.by_row = op.layout == Layout::ByRow;
-            major = DeviceAxis::new(&op.major, if variant.by_row { op.first_row } else { 0 });
-            minor = DeviceAxis::new(&op.minor, if variant.by_row { 0 } else { op.first_row });
-            variant.has_hyperlist = major.hyperlist.is_some() || minor.hyperlist.is_some();
+            major = DeviceAxis::major(op);
+            minor = DeviceAxis::minor(op);
+            variant.has_hyperlist = major.has_hyperlist() || minor.has_hyperlist();
         }
         Self { variant, a, b, major, minor }
     }
@@ -131,11 +131,23 @@ impl<'a> DeviceOperator<'a> {
 }
 
 impl DeviceAxis {
+    pub(in crate::gpu) fn major(op: &EwiseOp) -> Self {
+        Self::new(&op.major, if op.layout == Layout::ByRow { op.first_row } else { 0 })
+    }
+
+    pub(in crate::gpu) fn minor(op: &EwiseOp) -> Self {
+        Self::new(&op.minor, if op.layout == Layout::ByRow { 0 } else { op.first_row })
+    }
+
+    pub(in crate::gpu) fn has_hyperlist(&self) -> bool {
+        self.hyperlist.is_some()
+    }
+
     fn new(axis: &Axis, first: u64) -> Self {
         Self { hyperlist: axis.hyperlist.as_ref().map(|indices| Array::from(indices.to_vec())), first }
     }
 
-    fn param<'a>(&'a self, device: &'a Device) -> Result<AxisParam<'a>> {
+    pub(in crate::gpu) fn param<'a>(&'a self, device: &'a Device) -> Result<AxisParam<'a>> {
         Ok(AxisParam { hyperlist: device.input(&self.hyperlist)?, first: self.first })
     }
 }

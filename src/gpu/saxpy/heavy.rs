@@ -1,4 +1,4 @@
-//! Vectors of a row-wise product with too many terms for shared memory: expand, sort and compress.
+//! Vectors of a row-wise product with too many entries in the left operand for one warp: expand, sort and compress.
 
 use super::{Job, Output, Run};
 use crate::algebra::Type;
@@ -7,7 +7,8 @@ use crate::gpu::common::{
     Arithmetic, PatternKernels, PatternParam, Pointers, ScanParam, ValuesParam, bit_words, keep_marked, tile_blocks,
 };
 use crate::gpu::transpose::Entries;
-use crate::storage::{Array, Compressed, Pattern};
+use crate::kernel::{Kernels, RowFilter};
+use crate::storage::{Array, Axis, Compressed, Pattern};
 use crate::{Result, host};
 
 /// A batch ends once it has this many terms. It takes up to 40 bytes for each in `f64`.
@@ -57,6 +58,17 @@ pub(super) struct Batch {
     pub(super) core: Compressed,
 }
 
+/// The filter for a batch, whose vectors are those of `list`.
+fn filter_of_batch(filter: &RowFilter, list: &[u32]) -> Result<RowFilter> {
+    let mut filter = filter.clone();
+    for predicate in filter.predicates.iter_mut().filter(|predicate| predicate.op.function.is_positional()) {
+        let major = &mut predicate.op.major;
+        let indices = list.iter().map(|&vector| major.global_index(vector as usize)).collect();
+        *major = Axis::with_hyperlist(major.len, indices)?;
+    }
+    Ok(filter)
+}
+
 impl Run<'_> {
     /// Computes the vectors that are listed, each with its count of terms.
     pub(super) fn heavy_batches(&self, mut vectors: Vec<(u32, u64)>) -> Result<Vec<Batch>> {
@@ -67,7 +79,11 @@ impl Run<'_> {
             let (first, end) = (cut[0], cut[1]);
             let offsets: Vec<u64> = before[first..=end].iter().map(|terms| (terms - before[first]) as u64).collect();
             let list: Vec<u32> = vectors[first..end].iter().map(|&(vector, _)| vector).collect();
-            batches.push(self.heavy_batch(list.into(), offsets.into(), before[end] - before[first])?);
+            let filter = filter_of_batch(self.filter.on_host(), &list)?;
+            let Batch { list, core } = self.heavy_batch(list.into(), offsets.into(), before[end] - before[first])?;
+            let kernels: &dyn Kernels = self.device;
+            let core = kernels.compressed(&kernels.filter_rows(core.into(), &filter)?)?;
+            batches.push(Batch { list, core });
         }
         Ok(batches)
     }

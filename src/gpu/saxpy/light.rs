@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::filter::{DeviceFilter, Filter};
 use super::{Job, Output, Run};
 use crate::Result;
 use crate::algebra::Type;
@@ -12,6 +13,8 @@ use crate::gpu::common::{Arithmetic, ScanParam, ValuesParam, WARP, max_shared_me
 /// The terms that a thread holds.
 const OWN: usize = 8;
 const MAX_THREADS: usize = 1024;
+/// For a top-k, a team compares every pair of its entries.
+const MAX_TOP_THREADS: usize = 8;
 /// A bin joins a later one if its vectors would there take no more threads than this on each multiprocessor. That saves
 /// compiling and launching a kernel for next to nothing.
 const SPARE_THREADS: usize = 256;
@@ -30,6 +33,8 @@ parameters! {
         count: usize,
         left: ValuesParam<'a>,
         right: ValuesParam<'a>,
+        filter: Filter<'a>,
+        lengths: PtrMut<'a, u32>,
         places: ScanParam<'a>,
         indices: PtrMut<'a, u32>,
         sums: PtrMut<'a, Untyped>,
@@ -48,7 +53,13 @@ pub(super) struct Team {
 
 impl Team {
     /// One for each bin, of 1, 2, 4 ... threads, for as long as their terms fit in shared memory.
-    pub(super) fn all(offset: Type, arithmetic: &Arithmetic, width: usize, capability: u32) -> Vec<Self> {
+    pub(super) fn all(
+        offset: Type,
+        arithmetic: &Arithmetic,
+        filter: &DeviceFilter,
+        width: usize,
+        capability: u32,
+    ) -> Vec<Self> {
         let team = |threads: usize| {
             let key = if width < u32::MAX as usize / (OWN * threads) { Type::U32 } else { Type::U64 };
             Self { threads, offset, key }
@@ -56,11 +67,13 @@ impl Team {
         let fits = |team: &Self| {
             team.shared_bytes(Some(arithmetic)).max(team.shared_bytes(None)) < max_shared_memory(capability) - 1024
         };
-        (0..=MAX_THREADS.ilog2()).map(|bits| team(1 << bits)).take_while(fits).collect()
+        let max_threads = if filter.top().is_some() { MAX_TOP_THREADS } else { MAX_THREADS };
+        (0..=max_threads.ilog2()).map(|bits| team(1 << bits)).take_while(fits).collect()
     }
 
-    pub(super) fn source(self, arithmetic: &Arithmetic) -> Source {
-        LIGHT.with(arithmetic.prelude(self.offset).element("Key", self.key).unsigned("TeamThreads", self.threads))
+    pub(super) fn source(self, arithmetic: &Arithmetic, filter: &DeviceFilter) -> Source {
+        let prelude = arithmetic.prelude(self.offset).element("Key", self.key).unsigned("TeamThreads", self.threads);
+        LIGHT.with(filter.declare(prelude))
     }
 
     fn block(self) -> usize {
@@ -97,12 +110,16 @@ impl Run<'_> {
             }
             end -= size;
         }
-        let modules = self.device.modules(bins.iter().map(|(team, _)| team.source(&self.arithmetic)).collect())?;
+        let modules =
+            self.device.modules(bins.iter().map(|(team, _)| team.source(&self.arithmetic, self.filter)).collect())?;
         Ok(bins.into_iter().zip(modules).map(|((team, listed), module)| Bin { team, module, listed }).collect())
     }
 
     /// Writes the length of each vector of the bins.
     pub(super) fn count_light(&self, bins: &[Bin], list: Ptr<'_, u32>, lengths: PtrMut<'_, u32>) -> Result<()> {
+        if !self.filter.keeps_all() {
+            return self.sum_terms(bins, list, lengths, Output::NONE, "saxpy: count");
+        }
         let mut launches = Vec::new();
         for Bin { team, module, listed } in bins {
             let count = listed.len();
@@ -115,15 +132,29 @@ impl Run<'_> {
 
     /// Writes the entries of each vector of the bins.
     pub(super) fn sum_light(&self, bins: &[Bin], list: Ptr<'_, u32>, output: Output<'_>) -> Result<()> {
+        self.sum_terms(bins, list, PtrMut::NULL, output, "saxpy: sum")
+    }
+
+    /// Adds up and filters each vector, and writes either its length or its entries.
+    fn sum_terms(
+        &self,
+        bins: &[Bin],
+        list: Ptr<'_, u32>,
+        lengths: PtrMut<'_, u32>,
+        output: Output<'_>,
+        label: &'static str,
+    ) -> Result<()> {
+        let filter = self.filter.param(self.device, self.job.width)?;
         let Self { job, left, right, .. } = *self;
         let Output { places, indices, sums } = output;
         let mut launches = Vec::new();
         for Bin { team, module, listed } in bins {
             let count = listed.len();
             let list = list.add(listed.start);
-            let launch = module.launch(SumTerms { job, list, count, left, right, places, indices, sums });
+            let launch =
+                module.launch(SumTerms { job, list, count, left, right, filter, lengths, places, indices, sums });
             let launch = launch.block_shape(team.block(), team.shared_bytes(Some(&self.arithmetic)));
-            launches.push(launch.threads(count * team.threads).label("saxpy: sum", count, "vectors"));
+            launches.push(launch.threads(count * team.threads).label(label, count, "vectors"));
         }
         self.device.run_together(launches)
     }

@@ -1,11 +1,20 @@
-//! The row-wise product (saxpy) on the GPU. `saxpy/job.cuh` and the templates beside it describe each step.
+//! The row-wise product (saxpy) on the GPU.
+//!
+//! `plan` counts each vector's terms and sends it to one of three methods. A team of threads sorts a vector whose terms
+//! are few or far apart (`light`). A warp accumulates most others, in a hash table or in windows of a bitmap (`tasks`).
+//! Those with very many entries in the left operand are sorted together (`heavy`). Each method first gives the lengths of
+//! its vectors, and then writes their entries in place. A product that adds nothing is a `copy`, and one vector may be a
+//! `push`.
 
 mod copy;
+mod filter;
 mod heavy;
 mod light;
 mod plan;
 mod push;
+mod tasks;
 
+use filter::DeviceFilter;
 use light::Team;
 use plan::Terms;
 pub(super) use plan::{count_terms, terms_before};
@@ -16,7 +25,7 @@ use super::convert::{cast, cast_source};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Flag, Offset, Ptr, PtrMut, Source, Untyped, parameters};
-use crate::kernel::Saxpy;
+use crate::kernel::{Kernels, Product, RowFilter, Saxpy, TopK};
 use crate::storage::{Array, Core, Pattern, Values, offset_type};
 
 parameters! {
@@ -41,6 +50,7 @@ struct Run<'a> {
     terms: &'a Terms<'a>,
     offset: Type,
     arithmetic: Arithmetic,
+    filter: &'a DeviceFilter,
     job: Job<'a>,
     left: ValuesParam<'a>,
     right: ValuesParam<'a>,
@@ -54,7 +64,16 @@ struct Output<'a> {
     sums: PtrMut<'a, Untyped>,
 }
 
-/// The sources for products of any operands. Some repeat.
+impl Output<'_> {
+    /// For a run that only counts.
+    const NONE: Self = Self {
+        places: ScanParam { within_tile: Ptr::NULL, before_tile: Ptr::NULL },
+        indices: PtrMut::NULL,
+        sums: PtrMut::NULL,
+    };
+}
+
+/// The sources for products of any operands, with no filter or with only a top-k. Some repeat.
 pub(super) fn sources(offset: Type, arithmetic: &Arithmetic, capability: u32) -> Vec<Source> {
     let mut sources = vec![
         plan::source(offset),
@@ -64,9 +83,16 @@ pub(super) fn sources(offset: Type, arithmetic: &Arithmetic, capability: u32) ->
         heavy::source(offset, arithmetic),
     ];
     sources.extend(push::source(offset, arithmetic));
-    for width in [1, u32::MAX as usize] {
-        let teams = Team::all(offset, arithmetic, width, capability);
-        sources.extend(teams.iter().map(|team| team.source(arithmetic)));
+    let mut filters = vec![RowFilter::default()];
+    if arithmetic.iso.is_none() && arithmetic.semiring.ty().is_real() {
+        filters.push(RowFilter { predicates: Vec::new(), top: Some(TopK { count: 1, largest: true }) });
+    }
+    for filter in filters.iter().map(DeviceFilter::new) {
+        sources.extend(tasks::sources(offset, arithmetic, &filter));
+        for width in [1, u32::MAX as usize] {
+            let teams = Team::all(offset, arithmetic, &filter, width, capability);
+            sources.extend(teams.iter().map(|team| team.source(arithmetic, &filter)));
+        }
     }
     sources
 }
@@ -85,7 +111,12 @@ pub(super) fn saxpy(device: &Device, job: &Saxpy) -> Result<Core> {
     ]);
     let terms = Terms::new(device, left, right, offset)?;
     let mask_pattern = mask_pattern.map(|pattern| with_offsets(device, pattern, offset)).transpose()?;
-    let arithmetic = Arithmetic::of(job);
+    let filter = DeviceFilter::new(&job.filter);
+    // A filter looks at values, so they are computed even if they are all the same.
+    let arithmetic = match filter.keeps_all() {
+        true => Arithmetic::of(job),
+        false => Arithmetic { semiring: job.semiring, flipxy: job.flipxy, iso: None },
+    };
     let run = Run {
         device,
         terms: &terms,
@@ -105,33 +136,40 @@ pub(super) fn saxpy(device: &Device, job: &Saxpy) -> Result<Core> {
         left: arithmetic.operand(device, &job.left.values)?,
         right: arithmetic.operand(device, &job.right.values)?,
         arithmetic,
+        filter: &filter,
     };
-    if left.vectors() == 1
-        && let Some(pushed) = run.push(left.nnz())?
-    {
-        return Ok(pushed);
-    }
-    run.by_bins(left, job.mask.is_some())
+    let kernels: &dyn Kernels = device;
+    let pushed = if left.vectors() == 1 { run.push(left.nnz())? } else { None };
+    let product = match pushed {
+        Some(pushed) => kernels.filter_rows(pushed, &job.filter)?,
+        None => run.by_bins(left, job.mask.is_some())?,
+    };
+    Ok(match job.iso_result() {
+        Some(iso) => product.with_values(iso),
+        None => product,
+    })
 }
 
 impl Run<'_> {
     fn by_bins(&self, left: &Pattern, is_masked: bool) -> Result<Core> {
         let device = self.device;
         let vectors = left.vectors();
-        let teams = Team::all(self.offset, &self.arithmetic, self.job.width, device.info().capability_number());
+        let capability = device.info().capability_number();
+        let teams = Team::all(self.offset, &self.arithmetic, self.filter, self.job.width, capability);
         let sizes = self.bin_sizes(vectors, teams.len())?;
-        if !sizes.any_vector_has_two_entries && !is_masked {
+        if !sizes.has_sums && !is_masked && self.filter.keeps_all() {
             return self.copied(left);
         }
-        let (list, heavy_vectors) = self.list_bins(vectors, &sizes)?;
-        let mut batches = self.heavy_batches(heavy_vectors)?;
+        let bins = self.list_bins(vectors, &sizes)?;
+        let mut batches = self.heavy_batches(bins.heavy)?;
         if batches.len() == 1 && vectors == 1 {
             return Ok(batches.remove(0).core.into());
         }
 
         let lengths = device.zeroed_scratch(vectors)?;
-        let bins = self.light_bins(&teams, &sizes.light)?;
-        self.count_light(&bins, list.ptr(), lengths.ptr_mut())?;
+        let light_bins = self.light_bins(&teams, &sizes.light)?;
+        self.count_light(&light_bins, bins.light.ptr(), lengths.ptr_mut())?;
+        let tasks = self.count_tasks(&bins.tasks, lengths.ptr_mut())?;
         for batch in &batches {
             self.terms.copy_lengths(&batch.list, &batch.core.pattern, lengths.ptr_mut())?;
         }
@@ -142,11 +180,19 @@ impl Run<'_> {
         let values = self.arithmetic.allocate(device, nnz)?;
         let output =
             Output { places: places.param(), indices: device.output(&indices)?, sums: device.output(values.each())? };
-        self.sum_light(&bins, list.ptr(), output)?;
+        self.sum_light(&light_bins, bins.light.ptr(), output)?;
+        if let Some(tasks) = &tasks {
+            self.sum_tasks(tasks, output, nnz)?;
+        }
         for batch in &batches {
             self.copy_batch(batch, output)?;
         }
-        self.result(&self.terms.list_sums(&places, None, vectors + 1)?, indices, values)
+        let product = self.result(&self.terms.list_sums(&places, None, vectors + 1)?, indices, values)?;
+        match self.filter.top() {
+            // Each task of a vector has kept the best of its own share.
+            Some(top) if sizes.has_parts => Ok((device as &dyn Kernels).best_entries(&product, top)?.into()),
+            _ => Ok(product),
+        }
     }
 
     /// `offsets` are `u64`.

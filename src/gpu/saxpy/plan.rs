@@ -2,15 +2,21 @@
 
 use std::sync::Arc;
 
+use super::tasks::{TASK_BYTES, Tasks};
 use super::{Job, Run};
 use crate::algebra::Type;
-use crate::device::{Device, Module, Offset, Ptr, PtrMut, Scratch, Source, parameters, template};
+use crate::device::{Device, Module, Offset, Ptr, PtrMut, Scratch, Source, Untyped, parameters, template};
 use crate::gpu::common::{PatternKernels, Pointers, Scan, ScanParam, offset_prelude, widest_offset};
 use crate::gpu::convert::cast;
 use crate::storage::{Array, Pattern};
 use crate::{Result, burble};
 
-const MAX_BINS: usize = 16;
+/// The counters of `fill_bins`, which `saxpy/plan.cu` describes.
+const HEAVY_BIN: usize = 11;
+const TASK_BIN: usize = 12;
+const HAS_SUMS: usize = 13;
+const HAS_PARTS: usize = 14;
+const COUNTERS: usize = 15;
 const BIN_BLOCK: usize = 1024;
 
 parameters! {
@@ -28,13 +34,14 @@ parameters! {
         out: PtrMut<'a, u64>,
     }
 
+    struct Lists<'a> { vectors: PtrMut<'a, u32>, heavy_terms: PtrMut<'a, u64>, tasks: PtrMut<'a, Untyped> }
+
     struct FillBins<'a> for fill_bins {
         job: Job<'a>,
         vectors: usize,
-        bins: usize,
+        teams: usize,
         sizes: PtrMut<'a, u32>,
-        list: PtrMut<'a, u32>,
-        heavy_terms: PtrMut<'a, u64>,
+        lists: Lists<'a>,
     }
 
     struct CopyLengths<'a> for copy_lengths {
@@ -48,7 +55,7 @@ parameters! {
 template! {
     static PLAN = "saxpy/plan.cu",
     kernels: [CountTerms, ListSums, FillBins, CopyLengths],
-    constants: [MAX_BINS, BIN_BLOCK],
+    constants: [HEAVY_BIN, TASK_BIN, HAS_SUMS, HAS_PARTS, COUNTERS, BIN_BLOCK],
 }
 
 pub(super) fn source(offset: Type) -> Source {
@@ -130,49 +137,55 @@ pub(super) struct BinSizes {
     /// For teams of 1, 2, 4 ... threads.
     pub(super) light: Vec<usize>,
     heavy: usize,
-    pub(super) any_vector_has_two_entries: bool,
+    tasks: usize,
+    /// True if a vector has several entries in the left operand, so that it has terms to add.
+    pub(super) has_sums: bool,
+    /// True if a vector is shared among several tasks.
+    pub(super) has_parts: bool,
     on_device: Scratch<u32>,
 }
 
+/// The vectors that have terms, by the kernels that take them.
+pub(super) struct Bins {
+    /// The vectors for the teams, bin after bin.
+    pub(super) light: Scratch<u32>,
+    /// The vectors for a global sort, each with its count of terms.
+    pub(super) heavy: Vec<(u32, u64)>,
+    pub(super) tasks: Tasks,
+}
+
 impl Run<'_> {
-    pub(super) fn bin_sizes(&self, vectors: usize, light_bins: usize) -> Result<BinSizes> {
-        let on_device = self.device.zeroed_scratch::<u32>(2 * MAX_BINS)?;
-        self.fill_bins(FillBins {
-            job: self.job,
-            vectors,
-            bins: light_bins + 1,
-            sizes: on_device.ptr_mut(),
-            list: PtrMut::NULL,
-            heavy_terms: PtrMut::NULL,
-        })?;
-        let sizes = on_device.read(self.device, 0..light_bins + 2)?;
+    pub(super) fn bin_sizes(&self, vectors: usize, teams: usize) -> Result<BinSizes> {
+        let on_device = self.device.zeroed_scratch::<u32>(2 * COUNTERS)?;
+        let lists = Lists { vectors: PtrMut::NULL, heavy_terms: PtrMut::NULL, tasks: PtrMut::NULL };
+        self.fill_bins(FillBins { job: self.job, vectors, teams, sizes: on_device.ptr_mut(), lists })?;
+        let sizes = on_device.read(self.device, 0..COUNTERS)?;
         Ok(BinSizes {
-            light: sizes[..light_bins].iter().map(|&size| size as usize).collect(),
-            heavy: sizes[light_bins] as usize,
-            any_vector_has_two_entries: sizes[light_bins + 1] != 0,
+            light: sizes[..teams].iter().map(|&size| size as usize).collect(),
+            heavy: sizes[HEAVY_BIN] as usize,
+            tasks: sizes[TASK_BIN] as usize,
+            has_sums: sizes[HAS_SUMS] != 0,
+            has_parts: sizes[HAS_PARTS] != 0,
             on_device,
         })
     }
 
-    /// The vectors that have terms, bin after bin; and on the host, the heavy ones with their counts of terms.
-    pub(super) fn list_bins(&self, vectors: usize, sizes: &BinSizes) -> Result<(Scratch<u32>, Vec<(u32, u64)>)> {
+    pub(super) fn list_bins(&self, vectors: usize, sizes: &BinSizes) -> Result<Bins> {
         let device = self.device;
-        let BinSizes { light, heavy, .. } = sizes;
-        burble::say!("  vectors for teams of 1, 2, 4 ... threads: {light:?}; for a global sort: {heavy}");
+        let BinSizes { light, heavy, tasks, .. } = sizes;
+        burble::say!(
+            "  vectors for teams of 1, 2, 4 ... threads: {light:?}; for a global sort: {heavy}; tasks for accumulators: {tasks}"
+        );
         let light_total: usize = light.iter().sum();
         let list = device.scratch(light_total + heavy)?;
         let heavy_terms = device.scratch(*heavy)?;
-        self.fill_bins(FillBins {
-            job: self.job,
-            vectors,
-            bins: light.len() + 1,
-            sizes: sizes.on_device.ptr_mut(),
-            list: list.ptr_mut(),
-            heavy_terms: heavy_terms.ptr_mut(),
-        })?;
+        let task_list = device.allocate(*tasks, TASK_BYTES)?;
+        let lists = Lists { vectors: list.ptr_mut(), heavy_terms: heavy_terms.ptr_mut(), tasks: task_list.ptr_mut() };
+        let counters = sizes.on_device.ptr_mut();
+        self.fill_bins(FillBins { job: self.job, vectors, teams: light.len(), sizes: counters, lists })?;
         let heavy_vectors = list.read(device, light_total..light_total + heavy)?;
-        let heavy_terms = heavy_terms.read(device, 0..*heavy)?;
-        Ok((list, heavy_vectors.into_iter().zip(heavy_terms).collect()))
+        let heavy = heavy_vectors.into_iter().zip(heavy_terms.read(device, 0..*heavy)?).collect();
+        Ok(Bins { light: list, heavy, tasks: Tasks { list: task_list, count: *tasks } })
     }
 
     fn fill_bins(&self, parameters: FillBins<'_>) -> Result<()> {

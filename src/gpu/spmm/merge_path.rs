@@ -5,7 +5,7 @@ use crate::Result;
 use crate::algebra::Type;
 use crate::device::{BLOCK, Module, Ptr, PtrMut, Source, parameters, template};
 use crate::gpu::common::{Arithmetic, Pointers, tile_blocks};
-use crate::storage::{Array, Core};
+use crate::storage::{Array, Core, DenseCore};
 
 /// The places that a thread of `widen_flags` writes.
 const FLAGS_PER_THREAD: usize = 16;
@@ -14,7 +14,7 @@ parameters! {
     struct Job<'a> {
         product: ProductParam<'a>,
         vectors: usize,
-        filled_vectors: PtrMut<'a, u64>,
+        set_flags: PtrMut<'a, u64>,
         nnz: usize,
         tiles: usize,
         cuts: PtrMut<'a, u32>,
@@ -38,15 +38,29 @@ parameters! {
 template!(static MERGE_PATH = "spmm/merge_path.cu", kernels: [CutTiles, MultiplyTiles, AddCarries, WidenFlags]);
 
 /// Whether the dense operand lacks entries.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Holes {
     None,
-    Some,
+    InOneColumn,
+    /// Each place of the result then has a flag of its own, where otherwise each vector has.
+    InManyColumns,
+}
+
+impl Holes {
+    pub(super) fn of(operand: &DenseCore) -> Self {
+        match operand.width {
+            _ if operand.nnz == operand.places() => Self::None,
+            1 => Self::InOneColumn,
+            _ => Self::InManyColumns,
+        }
+    }
 }
 
 pub(super) fn source(offset: Type, arithmetic: &Arithmetic, lanes: Lanes, holes: Holes) -> Source {
     let prelude = lanes.declare(arithmetic.prelude(offset));
-    MERGE_PATH.with(prelude.unsigned("QUADS", quads(arithmetic)).flag("BHasHoles", holes == Holes::Some))
+    let prelude =
+        prelude.flag("BHasHoles", holes == Holes::InOneColumn).flag("FlagsByPlace", holes == Holes::InManyColumns);
+    MERGE_PATH.with(prelude.unsigned("QUADS", quads(arithmetic)))
 }
 
 /// A thread reads this many times four entries, which must fit in shared memory.
@@ -60,21 +74,23 @@ impl Run<'_> {
         let right = &self.job.right;
         let nnz = self.job.left.nnz();
         let vectors = self.job.left.vectors();
-        let lanes = Lanes::choose(self.mean_length(), self.computed_width, right.values.each().map(Array::ty));
-        let holes = if right.nnz < right.places() { Holes::Some } else { Holes::None };
+        let holes = Holes::of(right);
+        // For an iso result, the only thing that is read of the dense operand is its flags.
+        let loaded_type = if arithmetic.iso.is_some() { Some(Type::Bool) } else { right.values.each().map(Array::ty) };
+        let lanes = Lanes::choose(self.mean_length(), self.computed_width, loaded_type);
         let module = device.module(source(self.offset(), arithmetic, lanes, holes))?;
 
         // This is the template's `TILE_STEPS`.
         let tile_steps = BLOCK * 4 * quads(arithmetic) - 4;
         let tiles = (nnz + vectors).div_ceil(tile_steps);
-        let filled_vectors = device.scratch(1)?;
+        let set_flags = device.scratch(1)?;
         let cuts = device.scratch(tiles + 1)?;
         let carries = arithmetic.allocate(device, tiles * right.width)?;
-        let carry_has_term = Array::allocate(device, Type::Bool, tiles)?;
+        let carry_has_term = Array::allocate(device, Type::Bool, tiles * (self.has_term.len() / vectors))?;
         let job = Job {
             product: self.param()?,
             vectors,
-            filled_vectors: filled_vectors.ptr_mut(),
+            set_flags: set_flags.ptr_mut(),
             nnz,
             tiles,
             cuts: cuts.ptr_mut(),
@@ -90,10 +106,13 @@ impl Run<'_> {
         device.run(module.launch(MultiplyTiles { job }).blocks(tiles * slices).label("spmm", nnz, "entries"))?;
         device.run(module.launch(AddCarries { job }).blocks(carry_blocks).label("carries", tiles, "tiles"))?;
 
-        let filled_vectors = filled_vectors.read_first(device)? as usize;
-        let needs_bitmap = filled_vectors < vectors && right.width > 1;
+        let set_flags = set_flags.read_first(device)? as usize;
+        if holes == Holes::InManyColumns {
+            return Ok(Core::dense(vectors, right.width, self.has_term.clone(), set_flags, self.sums.clone()));
+        }
+        let needs_bitmap = set_flags < vectors && right.width > 1;
         let present = if needs_bitmap { self.bitmap(&module)? } else { self.has_term.clone() };
-        Ok(self.result(present, filled_vectors))
+        Ok(self.result(present, set_flags))
     }
 
     /// A flag for each place of the result, from the flags of its vectors.

@@ -34,10 +34,10 @@ struct Run<'a> {
     device: &'a Device,
     job: &'a Spmm,
     arithmetic: Arithmetic,
-    /// The columns that the kernels compute. If the result is iso, one column says all there is to say.
+    /// The columns that the kernels compute. If the result is iso and the dense operand full, one column says all.
     computed_width: usize,
     sums: Values,
-    /// A flag for each vector of the result.
+    /// A flag for each vector of the result, or for each place if the dense operand has holes in several columns.
     has_term: Array,
 }
 
@@ -47,12 +47,13 @@ pub(super) fn spmm(device: &Device, job: &Spmm, mask: Option<&PullMask>) -> Resu
     let vectors = job.left.vectors();
     let width = job.right.width;
     let pulls = width == 1 && (mask.is_some() || ends_early(&arithmetic));
+    let flags_by_place = Holes::of(&job.right) == Holes::InManyColumns;
     let run = Run {
         device,
         job,
-        computed_width: if arithmetic.iso.is_some() { 1 } else { width },
+        computed_width: if arithmetic.iso.is_some() && !flags_by_place { 1 } else { width },
         sums: arithmetic.allocate(device, vectors * width)?,
-        has_term: Array::allocate(device, Type::Bool, vectors)?,
+        has_term: Array::allocate(device, Type::Bool, if flags_by_place { vectors * width } else { vectors })?,
         arithmetic,
     };
     if pulls { run.pull(mask) } else { run.merge_path() }
@@ -76,7 +77,7 @@ fn sample_lengths() -> impl Iterator<Item = usize> {
 pub(super) fn spmv_sources(offset: Type, arithmetic: &Arithmetic) -> Vec<Source> {
     let mut sources = reduction_sources(offset, arithmetic);
     for mean_length in sample_lengths() {
-        sources.push(merge_path::source(offset, arithmetic, Lanes::for_spmv(mean_length), Holes::Some));
+        sources.push(merge_path::source(offset, arithmetic, Lanes::for_spmv(mean_length), Holes::InOneColumn));
         sources.push(pull::source(offset, arithmetic, pull::lanes(arithmetic, mean_length)));
     }
     sources
@@ -114,10 +115,10 @@ impl Run<'_> {
         })
     }
 
-    /// The result, in which `filled_vectors` vectors have every entry and the rest have none. `present` is not read if
+    /// The result, in which `set_flags` vectors have every entry and the rest have none. `present` is not read if
     /// that is all of them.
-    fn result(&self, present: Array, filled_vectors: usize) -> Core {
+    fn result(&self, present: Array, set_flags: usize) -> Core {
         let width = self.job.right.width;
-        Core::dense(self.job.left.vectors(), width, present, filled_vectors * width, self.sums.clone())
+        Core::dense(self.job.left.vectors(), width, present, set_flags * width, self.sums.clone())
     }
 }

@@ -12,7 +12,7 @@ parameters! {
     struct Pull<'a> for pull {
         product: ProductParam<'a>,
         rows: usize,
-        filled_vectors: PtrMut<'a, u64>,
+        set_flags: PtrMut<'a, u64>,
         mask: Ptr<'a, bool>,
         complemented: Flag,
     }
@@ -21,7 +21,7 @@ parameters! {
 template!(static PULL = "spmm/pull.cu", kernels: [Pull]);
 
 pub(super) fn source(offset: Type, arithmetic: &Arithmetic, lanes: Lanes) -> Source {
-    PULL.with(lanes.declare(arithmetic.prelude(offset)))
+    PULL.with(lanes.declare(arithmetic.prelude(offset).flag("FlagsByPlace", false)))
 }
 
 /// If any one term ends a sum, a vector gets a single lane however long it is.
@@ -36,16 +36,16 @@ impl Run<'_> {
         let left = &self.job.left;
         let lanes = lanes(&self.arithmetic, self.mean_length());
         let module = device.module(source(self.offset(), &self.arithmetic, lanes))?;
-        let filled_vectors = device.zeroed_scratch(1)?;
+        let set_flags = device.zeroed_scratch(1)?;
         let launch = module.launch(Pull {
             product: self.param()?,
             rows: left.vectors(),
-            filled_vectors: filled_vectors.ptr_mut(),
+            set_flags: set_flags.ptr_mut(),
             mask: device.input(mask.and_then(|mask| mask.present.as_ref()))?,
             complemented: mask.is_some_and(|mask| mask.complemented).into(),
         });
         device.run(launch.threads(left.vectors() * lanes.count()).label("pull", left.nnz(), "entries"))?;
-        let filled_vectors = filled_vectors.read_first(device)? as usize;
-        Ok(self.result(self.has_term.clone(), filled_vectors))
+        let set_flags = set_flags.read_first(device)? as usize;
+        Ok(self.result(self.has_term.clone(), set_flags))
     }
 }
