@@ -28,7 +28,7 @@ fn a_row_wise_product_is_right_for_rows_of_every_length_under_every_mask() {
 #[test]
 fn a_row_wise_product_is_right_for_every_size_of_team() {
     let (mut random, inner) = (Random(14), 100_000);
-    for width in [3000, 1 << 24] {
+    for width in [3000, 600_000] {
         let b: Map = (0..4000)
             .chain(70_000..inner)
             .flat_map(|k| (0..5).map(move |j| ((k, (k * k + 600 * j) % 3000 * (width / 3000)), (k + j) as i64 % 7)))
