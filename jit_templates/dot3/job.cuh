@@ -75,7 +75,7 @@ struct Job {
     Pattern mask;
     Operand a;
     Operand b;
-    /// True if the mask and both operands have one pattern, and that pattern has not been shown not to be triangular.
+    /// True if the mask and both operands have one pattern, and that pattern may still be triangular.
     Flag may_be_triangular;
     /// A dot product that streams more indices than this is split over blocks.
     u64 split_length;

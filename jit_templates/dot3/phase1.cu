@@ -13,7 +13,7 @@
 /// A thread merges two vectors of up to this length together. Without sorting, a long merge holds up its warp. Under
 /// `Mirror`, a task is cheap because it is never scattered.
 constexpr u32 MERGE_LENGTH = !Sorted ? 48 : Mirror ? 120 : 320;
-/// It does not if one vector is longer than the other by more than this.
+/// Vectors whose lengths differ by more than this are not merged.
 constexpr u32 MERGE_GAP = 140;
 /// Merges are sorted into 31 classes of this width.
 constexpr u32 CLASS_LENGTH = Mirror ? 4 : 8;

@@ -1,8 +1,8 @@
 // The tables that hold a resident vector while other vectors are streamed past it. Each has:
 //
-//   load(operand, rest)   A whole team calls it. It takes as much of `rest` as fits, the window, and returns its
-//   length. find(key, position)   Says whether the key is in the window, and where. IN_SHARED             True if it is
-//   in shared memory. Such a table may be asked for any key at all.
+//   load(operand, rest)   takes as much of `rest` as fits, the window, and returns its length; a whole team calls it
+//   find(key, position)   says whether the key is in the window, and where
+//   IN_SHARED             true if the table is in shared memory, where it may be asked for any key at all
 //
 // Prelude: that of dot3/job.cuh.
 #pragma once

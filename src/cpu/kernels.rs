@@ -1,4 +1,4 @@
-//! The CPU as a back end: each method hands its job to the function of the same name, in the job's module.
+//! The CPU as a back end: each method hands its job to the module that computes it.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! Gives an operation a back end, and runs it there. This is the only code above the kernels that names one.
+//! Gives an operation a back end, and runs it there.
 
 use std::fmt::Display;
 use std::sync::atomic::Ordering::Relaxed;

@@ -48,13 +48,16 @@ impl Evaluator<'_> {
     fn evaluate_under(self, pipeline: &Pipeline, outer_mask: Option<&MaskMatrix>) -> Result<Storage> {
         let (own_mask, steps) = pipeline.split_mask();
         let is_product = matches!(pipeline.source(), Some(Source::Mxm(..)));
-        let has_top = steps.iter().any(|step| matches!(step, Step::Top(..)));
+        let reads_whole_vectors = steps.iter().any(|step| step.reads_whole_vectors().is_some());
 
         let result = if is_product && steps.iter().any(|step| step.thins()) {
+            // The steps drop entries as the product makes them, so that it is not stored whole.
             partition::evaluate_in_bands(self, pipeline)?
-        } else if own_mask.is_none() && !has_top {
+        } else if own_mask.is_none() && !reads_whole_vectors {
+            // Every step treats an entry by itself, so the outer mask can go to the source.
             return self.run_steps(self.start(pipeline, outer_mask)?, &steps);
         } else {
+            // The source takes the pipeline's own mask, if it has one, and the outer mask applies to the result.
             let own_mask = own_mask.map(MaskMatrix::of).transpose()?;
             self.run_steps(self.start(pipeline, own_mask.as_ref())?, &steps)?
         };

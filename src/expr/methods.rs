@@ -77,13 +77,13 @@ macro_rules! methods {
             }
 
             /// The entries for which an operator is not zero: `Tril(-1)`, `Gt.right(0.5)`, `IsFinite`.
-            /// After a product, the whole of that is never stored.
+            /// After a product with no sparse mask, the whole of that is never stored.
             pub fn select(&self, predicate: impl IntoUnary<T>) -> Expr<T, AXES> {
                 Expr::from(self).then(Step::Select(predicate.into_unary().bound))
             }
 
             /// The `count` largest entries of each row of a matrix, or of a whole vector. Of equal values the lowest
-            /// indices win, and NaN loses to everything. After a product, the whole of that is never stored.
+            /// indices win, and NaN loses to everything. Like `select`, it saves storing a whole product.
             pub fn largest(&self, count: u64) -> Expr<T, AXES> {
                 Expr::from(self).top(TopK { count, largest: true })
             }

@@ -34,7 +34,8 @@ pub(crate) enum Source<Operand> {
     OneHot(Operand, u64),
 }
 
-/// An operation that keeps the shape and adds no entry, so it can be done to a band of rows without seeing the others.
+/// An operation that keeps the shape and adds no entry. It can be done to a band of rows without seeing the others,
+/// unless it [reads whole columns](Self::reads_whole_vectors).
 #[derive(Clone)]
 pub(crate) enum Step<Operand> {
     Apply(BoundOperator),
@@ -98,7 +99,21 @@ impl<Operand> Source<Operand> {
 impl<Operand> Step<Operand> {
     /// The operand that the step has besides the matrix that it is done to.
     pub(crate) fn operand(&self) -> Option<&Operand> {
-        if let Self::Intersect(other, _) = self { Some(other) } else { None }
+        match self {
+            Self::Intersect(other, _) => Some(other),
+            Self::Apply(_) | Self::Select(_) | Self::Mask(_) | Self::Top(..) => None,
+            Self::Cast(_) | Self::Widen(_) | Self::Layout(_) => None,
+        }
+    }
+
+    /// The layout whose vectors the step reads as a whole, if what it does to an entry depends on the others there. A
+    /// later mask cannot be moved before such a step.
+    pub(crate) fn reads_whole_vectors(&self) -> Option<Layout> {
+        match self {
+            Self::Top(layout, _) => Some(*layout),
+            Self::Apply(_) | Self::Select(_) | Self::Mask(_) | Self::Intersect(..) => None,
+            Self::Cast(_) | Self::Widen(_) | Self::Layout(_) => None,
+        }
     }
 
     /// The same step with another operand.
@@ -117,6 +132,9 @@ impl<Operand> Step<Operand> {
 
     /// True if it may leave far fewer entries than it was given.
     pub(crate) fn thins(&self) -> bool {
-        matches!(self, Self::Select(_) | Self::Mask(_) | Self::Intersect(..) | Self::Top(..))
+        match self {
+            Self::Select(_) | Self::Mask(_) | Self::Intersect(..) | Self::Top(..) => true,
+            Self::Apply(_) | Self::Cast(_) | Self::Widen(_) | Self::Layout(_) => false,
+        }
     }
 }

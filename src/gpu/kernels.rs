@@ -1,4 +1,4 @@
-//! The GPU as a back end: each method hands its job to the launcher of that name.
+//! The GPU as a back end: each method hands its job to its launcher.
 
 use std::ops::Range;
 

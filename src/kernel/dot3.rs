@@ -1,4 +1,4 @@
-//! The masked product by dot products, `C<M> = A'*B`.
+//! The masked product by dot products: `C<M> = A B'`, where the vectors of both operands are taken as rows.
 
 use std::any::Any;
 use std::sync::OnceLock;

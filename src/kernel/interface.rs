@@ -1,4 +1,4 @@
-//! What a back end implements. `cpu::Cpu` and `device::Device` are the two that do.
+//! What a back end implements. `host::simd::Cpu` and `device::Device` are the two that do.
 
 use std::ops::Range;
 
@@ -34,7 +34,7 @@ pub(crate) trait Kernels: Sync {
     /// True if two arrays of one type and length have the same bits.
     fn are_equal(&self, first: &Array, second: &Array) -> Result<bool>;
 
-    /// The core whose vectors run the other way.
+    /// The same entries in the other layout.
     fn transpose(&self, core: &Core) -> Result<Core>;
 
     fn compress(&self, core: &DenseCore) -> Result<Compressed>;

@@ -19,7 +19,7 @@ impl dyn Kernels + '_ {
         }
     }
 
-    /// The core whose vectors run the other way.
+    /// The same entries in the other layout.
     pub(crate) fn transposed(&self, core: &Core) -> Result<Core> {
         if let Some(transposed) = core.transposed_for_free() {
             return Ok(transposed);

@@ -94,7 +94,7 @@ impl<T> NamedMatrix<T> {
 }
 
 impl<T: Element> NamedMatrix<T> {
-    /// A matrix from `(row, column, value)` triples, with entries at one position folded by `duplicates`. Each axis has
+    /// A matrix from `(row, column, value)` triples, with entries at one position combined by `duplicates`. Each axis has
     /// the names that appear on it: ids in ascending order, or labels in the order of their appearance.
     pub fn from_triples<'a>(
         triples: impl IntoIterator<Item = (impl Into<Name<'a>>, impl Into<Name<'a>>, T)>,

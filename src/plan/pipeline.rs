@@ -52,18 +52,17 @@ impl Pipeline {
         self.source().is_none() && self.steps.is_empty()
     }
 
-    /// The first mask, if it can be handed to the source, and the other steps. It can unless a top-k comes before it,
-    /// since that is the only step whose choice depends on which other entries there are.
+    /// The first mask, if it can be handed to the source, and the other steps. It can unless a step before it reads
+    /// whole vectors, as a top-k does.
     pub(crate) fn split_mask(&self) -> (Option<&Mask>, Vec<&Step<Self>>) {
         let mut steps: Vec<_> = self.steps.iter().collect();
         for (place, step) in self.steps.iter().enumerate() {
-            match step {
-                Step::Mask(mask) => {
-                    steps.remove(place);
-                    return (Some(mask), steps);
-                }
-                Step::Top(..) => break,
-                _ => {}
+            if step.reads_whole_vectors().is_some() {
+                break;
+            }
+            if let Step::Mask(mask) = step {
+                steps.remove(place);
+                return (Some(mask), steps);
             }
         }
         (None, steps)

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::algebra::Type;
 use crate::storage::Core;
 
-/// An operation is tiny if its operands have fewer bytes than this, and it makes fewer entries or terms than that.
+/// An operation is tiny if its operands are below `TINY_BYTES`, and its entries or terms below `TINY_WORK`.
 const TINY_BYTES: usize = 16 << 10;
 const TINY_WORK: u64 = 64 << 10;
 /// The least that a product needs on the GPU for each entry of its mask.

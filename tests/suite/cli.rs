@@ -168,7 +168,7 @@ fn a_failed_allocation_is_made_good_in_tiles_and_a_failed_launch_writes_nothing(
         });
         assert!(failures.count() >= 5);
     }
-    succeed(&mut maskmul(folder.path(), "generate kron14 -o g.npz"));
+    succeed(&mut maskmul(folder.path(), "generate kron16 -o g.npz"));
     let mut command = maskmul(folder.path(), "mxm g.npz g.npz --mask g.npz --threads 1 --repeat 2");
     let (result, said) = succeed(command.env("MASKMUL_EMULATOR_FAIL", "launch:1"));
     assert!(result["backend"] == "cpu" && said.matches("using the CPU from now on").count() == 1, "{said}");

@@ -265,7 +265,10 @@ fn full_matrices_take_the_dense_paths_by_themselves() -> Result<()> {
             );
             let (sums, also) = with_burble(|| a.reduce_columns(Plus).eval(engine));
             assert_eq!(sums?.to_dense(0.0)?, sparse.reduce_columns(Plus).eval(&cpus()[0])?.to_dense(0.0)?);
-            assert!(said.contains("method: gemm") && also.contains("fold:"), "{said}{also}");
+            assert!(
+                said.contains("method: gemm") && !also.contains("sparse times dense") && also.contains(" values, "),
+                "{said}{also}"
+            );
         }
     }
     Ok(())

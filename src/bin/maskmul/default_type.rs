@@ -41,7 +41,7 @@ pub fn semiring(name: &str, operand_type: impl FnOnce() -> Result<Type>) -> Resu
     Semiring::named(name, if is_difference { Type::I64 } else { widened(held) })
 }
 
-/// The type in which the monoid of `--reduce` folds a product of type `product`.
+/// The type in which the monoid of `--reduce` reduces a product of type `product`.
 pub fn reduction(monoid: &str, product: Type) -> Type {
     let monoid = monoid.to_lowercase();
     if LOGICAL_MONOIDS.contains(&monoid.as_str()) {

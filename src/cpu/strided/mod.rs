@@ -17,7 +17,7 @@ pub(crate) fn run_strided(cpu: Cpu, job: &Job, arrays: &[Array], target: &Stride
     match job {
         Job::Zip(job) => burble::timed("map", target.len(), "items", || zip::zip(cpu, job, arrays, target, out)),
         Job::Reduce(job) => {
-            burble::timed("fold", job.values.layout.len(), "values", || reduce::reduce(job, arrays, target, out))
+            burble::timed("reduce", job.values.layout.len(), "values", || reduce::reduce(job, arrays, target, out))
         }
         Job::Gemm(job) => {
             let name = if gemm::uses_faer(job) { "gemm, by faer" } else { "gemm" };

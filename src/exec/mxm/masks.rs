@@ -7,7 +7,7 @@ use crate::exec::ewise::{self, BinaryOperator};
 use crate::expr::Step;
 use crate::plan::{MaskMatrix, Pipeline};
 
-/// Merges into a product's `mask` the masks among `steps` that come before any top-k, and returns the other steps.
+/// Merges into a product's `mask` the masks among `steps` that can be moved before the others, and returns the rest.
 pub(in crate::exec) fn merge_masks<'s>(
     context: Context<'_>,
     mask: Option<MaskMatrix>,
@@ -15,10 +15,11 @@ pub(in crate::exec) fn merge_masks<'s>(
 ) -> Result<(Option<MaskMatrix>, Vec<&'s Step<Pipeline>>)> {
     let Some(mut merged) = mask else { return Ok((None, steps)) };
     let mut others = Vec::new();
-    let mut is_after_top = false;
+    let mut must_stay = false;
     for step in steps {
-        is_after_top |= matches!(step, Step::Top(..));
-        if let (Step::Mask(mask), false) = (step, is_after_top)
+        must_stay |= step.reads_whole_vectors().is_some();
+        if let Step::Mask(mask) = step
+            && !must_stay
             && let Some(both) = both(context, &merged, &MaskMatrix::of(mask)?)?
         {
             merged = both;

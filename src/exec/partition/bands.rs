@@ -57,7 +57,7 @@ pub(in crate::exec) fn for_each_band(
     };
     let (mask, steps) = pipeline.split_mask();
     let (rows, cols) = pipeline.shape;
-    let needs_whole_columns = steps.iter().any(|step| matches!(step, Step::Top(Layout::ByColumn, _)));
+    let needs_whole_columns = steps.iter().any(|step| step.reads_whole_vectors() == Some(Layout::ByColumn));
     let may_be_large =
         rows.min(cols) > 1 && rows.saturating_mul(cols) > (evaluator.context.band_bytes / BYTES_PER_POSITION) as u64;
     let order = if may_be_large && !needs_whole_columns { RowOrder::ByRow } else { RowOrder::Any };
@@ -216,7 +216,9 @@ fn with_row_operand(evaluator: Evaluator<'_>, step: &Step<Pipeline>, change: &Ch
             }
             _ => Step::Intersect(changed(other)?, *function),
         },
-        _ => step.clone(),
+        Step::Apply(_) | Step::Select(_) | Step::Top(..) | Step::Cast(_) | Step::Widen(_) | Step::Layout(_) => {
+            step.clone()
+        }
     })
 }
 

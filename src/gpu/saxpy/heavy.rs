@@ -123,7 +123,7 @@ impl Run<'_> {
             terms: device.output(terms.values.each())?,
             alive: alive.ptr_mut(),
         });
-        device.run(launch.blocks(tile_blocks(count)).label("saxpy: fold", count, "terms"))?;
+        device.run(launch.blocks(tile_blocks(count)).label("saxpy: add runs", count, "terms"))?;
         let listed = Compressed { width, pattern: Pattern { offsets, indices: terms.keys }, values: terms.values };
         Ok(Batch { list, core: keep_marked(&kernels, &listed, alive.ptr())? })
     }

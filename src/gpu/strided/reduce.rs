@@ -43,5 +43,5 @@ pub(super) fn reduce_stage(queue: Queue<'_>, job: &ReduceStage, arrays: &[Array]
         count,
         sums: target.first_item(device)?,
     });
-    queue.run(launch.threads(count * lanes).label("fold", job.values.layout.len(), "values"))
+    queue.run(launch.threads(count * lanes).label("reduce", job.values.layout.len(), "values"))
 }

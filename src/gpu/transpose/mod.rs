@@ -30,7 +30,7 @@ pub(super) fn sources(offset: Type, ty: Type) -> Vec<Source> {
     vec![dense_source(ty), sort::source(offset, Some(ty))]
 }
 
-/// The core whose vectors run the other way. It must have entries.
+/// The same entries in the other layout. It must have entries.
 pub(super) fn transpose(device: &Device, core: &Core) -> Result<Core> {
     match core.as_compressed() {
         Some(compressed) => Ok(transpose_compressed(device, &compressed)?.into()),

@@ -1,4 +1,4 @@
-//! The fast way through lines of plain numbers: one pass over the bytes, with no search for line ends or fields.
+//! The fast path through lines of plain numbers: one pass over the bytes, with no search for line ends or fields.
 
 use super::{MAX_EXACT_FLOAT, Separator};
 

@@ -107,7 +107,7 @@ pub struct Product {
     /// Keep the K largest entries of each row, without storing the others
     #[arg(long, value_name = "K")]
     pub top: Option<u64>,
-    /// Fold the product to one value with this monoid, without storing it
+    /// Reduce the product to one value with this monoid, without storing it
     #[arg(long, value_name = "MONOID", conflicts_with = "output")]
     pub reduce: Option<String>,
     /// Write the product: .mtx, .mtx.gz, .mtx.zst, .npz or .npy, or with names .csv or .jsonl; - is standard output

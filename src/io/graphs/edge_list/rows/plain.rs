@@ -1,5 +1,5 @@
-//! The fast way through a row whose ids are plain numbers, and that has no quotes, padding or comment. It takes a row
-//! only if the careful way would give the same edge.
+//! The fast path through a row whose ids are plain numbers, and that has no quotes, padding or comment. It takes a row
+//! only if the careful path would give the same edge.
 
 use super::{Edge, parse_direction};
 use crate::io::Separator;
