@@ -8,7 +8,8 @@ template <u32 PerLane, class Key> __device__ inline void order_pairs(Key (&keys)
     const u32 lane_bits = bits / PerLane;
     Key partners[PerLane];
 #pragma unroll
-    for (u32 k = 0; k < PerLane; ++k) partners[k] = lane_bits ? warp_shuffle_xor(keys[k ^ key_bits], lane_bits) : keys[k ^ key_bits];
+    for (u32 k = 0; k < PerLane; ++k)
+        partners[k] = lane_bits ? warp_shuffle_xor(keys[k ^ key_bits], lane_bits) : keys[k ^ key_bits];
 #pragma unroll
     for (u32 k = 0; k < PerLane; ++k) {
         const bool is_lower = lane_bits ? lane() < (lane() ^ lane_bits) : k < (k ^ key_bits);

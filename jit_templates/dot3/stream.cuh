@@ -3,9 +3,9 @@
 // The vectors are laid end to end in units of aligned quads, and each step deals the next 32 quads to the lanes.
 // So every load is 16 bytes wide and nearly every lane is busy, however uneven the lengths are.
 //
-// For example, with units of one quad, take three vectors at positions 6 to 8, 20 to 21 and 33 to 42. They touch 2, 1 and 3
-// aligned quads, so the line has 6 units. In its one step, lanes 0 and 1 load positions 4 to 11, lane 2 loads 20 to 23,
-// and lanes 3 to 5 load 32 to 43. Each lane ignores the indices that lie outside its vector.
+// For example, with units of one quad, take three vectors at positions 6 to 8, 20 to 21 and 33 to 42. They touch 2, 1
+// and 3 aligned quads, so the line has 6 units. In its one step, lanes 0 and 1 load positions 4 to 11, lane 2 loads 20
+// to 23, and lanes 3 to 5 load 32 to 43. Each lane ignores the indices that lie outside its vector.
 //
 // The functions take `sum_hits(hits, their positions in the table, the quad's position)`, which sums a quad's terms.
 //

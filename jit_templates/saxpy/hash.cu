@@ -167,8 +167,10 @@ template <bool Writes> __device__ inline void run_tasks(const Accumulate& p) {
             output.finish();
         } else {
             output.record(number, table_slots);
-            if (table_slots != Task::IN_WINDOWS) max_table_slots = max_of(max_table_slots, table_slots ? table_slots : MAX_SLOTS);
-            else if (lane() == 0) p.window_tasks[atomicAdd(&p.progress->window_tasks, 1u)] = number;
+            if (table_slots != Task::IN_WINDOWS)
+                max_table_slots = max_of(max_table_slots, table_slots ? table_slots : MAX_SLOTS);
+            else if (lane() == 0)
+                p.window_tasks[atomicAdd(&p.progress->window_tasks, 1u)] = number;
         }
     }
     if (max_table_slots > 0 && lane() == 0) atomicMax(&p.progress->max_table_slots, max_table_slots);

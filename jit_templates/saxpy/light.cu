@@ -70,7 +70,8 @@ struct Terms {
 };
 
 /// Computes and sorts the terms of a vector, and returns the number of its entries.
-__device__ inline u32 sort_terms(const Job& job, const Vector& vector, Values<T> left, Values<T> right, Room<Terms>& room) {
+__device__ inline u32 sort_terms(const Job& job, const Vector& vector, Values<T> left, Values<T> right,
+                                 Room<Terms>& room) {
     Terms& terms = room.rest;
     u32 heads[OWN], indices[OWN];
     vector.find_heads(job, room, terms.shifts, heads, [&](u32 head, Offset entry) {

@@ -49,7 +49,8 @@ struct Accumulate {
 __device__ inline u32 own_warp() { return warp_shuffle(warp_in_block(), 0); }
 __device__ inline u32 warp_in_grid() { return blockIdx.x * WARPS + own_warp(); }
 
-/// The entries of one task, which must come in ascending order of index if it `Writes`. The whole warp calls each method.
+/// The entries of one task, which must come in ascending order of index if it `Writes`. The whole warp calls
+/// each method.
 template <bool Writes> struct Output {
     const Accumulate& p;
     const Task task;
@@ -151,7 +152,8 @@ template <bool Writes> struct Output {
             const u32 index = exists ? indices[first + lane()] : 0;
             const V value = exists ? values[first + lane()] : V{};
             const u32 tied = warp_ballot(exists && key(value) == limit);
-            const bool stays = exists && (key(value) == limit ? __popc(tied & low_bits(lane())) < ties : key(value) < limit);
+            const bool wins_tie = __popc(tied & low_bits(lane())) < ties;
+            const bool stays = exists && (key(value) == limit ? wins_tie : key(value) < limit);
             const u32 votes = warp_ballot(stays);
             __syncwarp();
             if (stays) {

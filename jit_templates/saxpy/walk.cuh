@@ -8,7 +8,8 @@
 // Every loop with a warp operation in it has a condition that is plainly the same in all lanes. One that is not makes
 // the compiler check for divergence throughout the kernel, which costs a quarter of its time.
 //
-// Prelude: that of common/monoid.cuh; multiply(left, right); AddsAtomically, if the monoid is an exact sum of 32-bit words.
+// Prelude: that of common/monoid.cuh; multiply(left, right); AddsAtomically, if the monoid is an exact sum of
+// 32-bit words.
 #pragma once
 #include "common/monoid.cuh"
 #include "saxpy/task.cuh"

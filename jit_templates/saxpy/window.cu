@@ -87,8 +87,10 @@ template <class W> __device__ inline u32 mask_and_rank(const Job& job, u32 vecto
         } else if (job.is_masked()) {
 #pragma unroll 1
             for (u32 k = 0, word = row * ROW_WORDS + 4 * lane(); k < 4; ++k, ++word)
-                for (u32 rest = window.marks[word]; rest; rest &= rest - 1)
-                    if (!job.allows(vector, range.first + word * WARP + __ffs(rest) - 1)) window.marks[word] ^= rest & -rest;
+                for (u32 rest = window.marks[word]; rest; rest &= rest - 1) {
+                    const u32 bit = __ffs(rest) - 1;
+                    if (!job.allows(vector, range.first + word * WARP + bit)) window.marks[word] ^= 1u << bit;
+                }
             marks = own_quad(window.marks, row);
         }
         Pack<u16, 4> ranks;
@@ -115,15 +117,18 @@ __device__ inline void add_window(const Walker& walker, IndexRange range, u32 to
     for (u32 word = 0, done = 0; done < total && !output.is_finished();) {
         // The run ends before the first word whose entries would not all fit.
         const bool is_last = total - done <= SUMS;
-        const u32 end_word = is_last ? words : partition_point(words, [&](u32 k) { return window.ranks[k] <= done + SUMS; }) - 1;
+        const auto begins_in_run = [&](u32 k) { return window.ranks[k] <= done + SUMS; };
+        const u32 end_word = is_last ? words : partition_point(words, begins_in_run) - 1;
         const u32 count = (is_last ? total : window.ranks[end_word]) - done;
         for (u32 k = lane(); StoresValues && k < count; k += WARP) window.sums.values[k] = neutral();
 
-        walker.walk<StoresValues>(range.from(range.first + word * WARP, (end_word - word) * WARP), [&](const Round& round) {
+        const IndexRange run = range.from(range.first + word * WARP, (end_word - word) * WARP);
+        walker.walk<StoresValues>(run, [&](const Round& round) {
             const u32 offset = round.index - range.first;
             const u32 marks = window.marks[offset / WARP];
             const u32 slot = window.ranks[offset / WARP] - done + __popc(marks & low_bits(offset % WARP));
             const bool adds = round.exists && (marks >> offset % WARP & 1);
+            // Lanes that meet at one slot write the same offset.
             if (adds) window.sums.offsets[slot] = offset;
             if constexpr (StoresValues) add_in_order(window.sums.values, slot, round, adds);
             return true;

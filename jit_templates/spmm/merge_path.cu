@@ -147,7 +147,8 @@ struct Tile {
             for (u32 k = 0, at = first; k < AT_ONCE; ++k, at += stride) {
                 exists[k] = at < end && (!BHasHoles || present[at]);
                 if (!exists[k]) continue;
-                if (FlagsByPlace) flags[k] = __ldg(reinterpret_cast<const StoredFlags*>(b_flags + u64(indices[at]) * width));
+                if (FlagsByPlace)
+                    flags[k] = __ldg(reinterpret_cast<const StoredFlags*>(b_flags + u64(indices[at]) * width));
                 if constexpr (IS_SPMV) loaded[k] = {values[at]};
                 else if (!StoresValues) loaded[k] = {};
                 else if (PACK == 1 && !b_values.each) loaded[k] = {b_values.iso.get()};

@@ -98,7 +98,8 @@ struct DenseSums {
     }
 
     __device__ Sums get(u64 row, u32 column) const {
-        return {StoresValues ? columns(row, column) : Columns{}, Flags(FlagsByPlace ? flags(row, column) : has_term[row])};
+        const Flags has_terms = FlagsByPlace ? flags(row, column) : has_term[row];
+        return {StoresValues ? columns(row, column) : Columns{}, has_terms};
     }
 
     /// Returns the flags that this thread sets. The one flag of a row is set by the thread with its first column.

@@ -55,7 +55,7 @@ impl DeviceFilter {
         !self.selects() && self.top().is_none()
     }
 
-    /// The entries that the top-k keeps of vectors of this width. A count past the width is as good as any other that is.
+    /// The entries that the top-k keeps of vectors of this width. All counts past the width mean the same.
     pub(super) fn best_count(&self, width: usize) -> usize {
         self.top().map_or(0, |top| top.count.min(width as u64 + 1) as usize)
     }
