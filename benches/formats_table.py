@@ -8,31 +8,37 @@ import math
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse
 from jobs import print_row, run_json
+from scipy.sparse import csr_array
 
-Sparse = scipy.sparse.csr_array
-Operand = Sparse | np.ndarray
+Operand: TypeAlias = csr_array | np.ndarray
 
 
-def laplacian(side: int, axes: int) -> Sparse:
+def laplacian(side: int, axes: int) -> csr_array:
     line = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(side, side))
     grid = line
     for _ in range(axes - 1):
         grid = scipy.sparse.kronsum(grid, line)
-    return Sparse(grid)
+    return csr_array(grid)
 
 
-def prolongation(a: Sparse, side: int, axes: int, aggregate: int) -> Sparse:
+def prolongation(a: csr_array, side: int, axes: int, aggregate: int) -> csr_array:
     """Aggregates of `aggregate` points along each axis, smoothed by one step of Jacobi's method."""
-    line = Sparse((np.ones(side), np.arange(side) // aggregate, np.arange(side + 1)))
+    line = csr_array((np.ones(side), np.arange(side) // aggregate, np.arange(side + 1)))
     tentative = line
     for _ in range(axes - 1):
-        tentative = Sparse(scipy.sparse.kron(tentative, line))
-    return Sparse(tentative - a @ tentative / (3 * axes))
+        tentative = csr_array(scipy.sparse.kron(tentative, line))
+    return csr_array(tentative - a @ tentative / (3 * axes))
+
+
+def galerkin(r: csr_array, a: csr_array, p: csr_array) -> csr_array:
+    return r @ (a @ p)
 
 
 def scipy_seconds(work: Callable[[], object], repeat: int) -> float:
@@ -76,21 +82,21 @@ def multigrid(runner: Runner, side: int, axes: int) -> None:
     print_times(f"SpMV, {side}^{axes}", runner.seconds(a, x[:, None]), scipy_seconds(lambda: a @ x, runner.repeat))
     for aggregate in (2, 3):
         p = prolongation(a, side, axes, aggregate)
-        r = Sparse(p.T)
+        r = csr_array(p.T)
         own = runner.seconds(a, p) + runner.seconds(r, a @ p)
-        peer = scipy_seconds(lambda r=r, p=p: r @ (a @ p), runner.repeat)  # type: ignore[misc]
+        peer = scipy_seconds(partial(galerkin, r, a, p), runner.repeat)
         print_times(f"R (A P), {side}^{axes}, aggregates of {aggregate}^{axes}", own, peer)
 
 
 def near_misses(runner: Runner, vertices: int) -> None:
     random = np.random.default_rng(0)
-    a = Sparse(scipy.sparse.random_array((vertices, vertices), density=16 / vertices, rng=random, dtype=np.float32))
+    a = csr_array(scipy.sparse.random_array((vertices, vertices), density=16 / vertices, rng=random, dtype=np.float32))
     full = 1 + random.random((vertices, 64), dtype=np.float32)
     full_seconds = runner.seconds(a, full)
     row_missing = full * (np.arange(vertices) != 5)[:, None]
-    print_times("64 columns with a row missing", runner.seconds(a, Sparse(row_missing)), full_seconds)
+    print_times("64 columns with a row missing", runner.seconds(a, csr_array(row_missing)), full_seconds)
     with_holes = full * (random.random(full.shape) < 0.7)
-    print_times("64 columns with 30% holes", runner.seconds(a, Sparse(with_holes)), full_seconds)
+    print_times("64 columns with 30% holes", runner.seconds(a, csr_array(with_holes)), full_seconds)
 
 
 def main() -> None:

@@ -16,6 +16,9 @@ struct Input {
     triples: Vec<(u64, u64, f64)>,
     /// One entry in a hundred, and then every entry, over the columns.
     vectors: [Vector<f64>; 2],
+    /// The sum of each row, and the diagonal matrices of that and of the second vector.
+    row_sums: Vector<f64>,
+    diagonals: [Matrix<f64>; 2],
     /// Every other row in use, in a scattered order.
     rows: Vec<u64>,
     gap: u64,
@@ -30,7 +33,11 @@ impl Input {
         let other = Matrix::from_triples(shape, triples.iter().map(|&(i, j, x)| ((i + gap) % shape.0, j, x)))?;
         let vector = |step| Vector::from_pairs(shape.1, (0..cols).step_by(step).map(|k| (k * gap, 1.0 + k as f64)));
         let (a, rows) = (Matrix::from_triples(shape, triples.clone())?, (0..rows / 2).map(|k| k * 6 % rows * gap));
-        Ok(Self { a, other, triples, vectors: [vector(100)?, vector(1)?], rows: rows.collect(), gap })
+        let cpu = &Engine::builder().backend(Backend::Cpu).build()?;
+        let vectors = [vector(100)?, vector(1)?];
+        let row_sums = a.reduce_rows(Plus).eval(cpu)?;
+        let diagonals = [row_sums.as_diagonal(0).eval(cpu)?, vectors[1].as_diagonal(0).eval(cpu)?];
+        Ok(Self { a, other, triples, vectors, row_sums, diagonals, rows: rows.collect(), gap })
     }
 }
 
@@ -86,6 +93,11 @@ const OPERATIONS: &[(&str, Operation)] = &[
     ("mxv, sparse", |x, e| count(x.a.mxv(&x.vectors[0], (Min, Plus)), e)),
     ("mxv, dense", |x, e| count(x.a.mxv(&x.vectors[1], (Plus, Times)), e)),
     ("vxm, sparse", |x, e| count(x.vectors[0].vxm(x.a.t(), (Max, First)), e)),
+    ("scale rows by an outer product", |x, e| {
+        count(x.a.intersection(x.row_sums.outer(&x.vectors[1], First), Times), e)
+    }),
+    ("scale rows by a diagonal", |x, e| count(x.diagonals[0].mxm(&x.a, (Plus, Times)), e)),
+    ("scale columns by a diagonal", |x, e| count(x.a.mxm(&x.diagonals[1], (Plus, Times)), e)),
     ("mxm, masked", |x, e| {
         let square = x.a.extract(.., 0..x.a.shape().0).eval(e)?;
         count(x.a.mxm(x.other.t(), (Plus, Pair)).mask(square.structure()), e)

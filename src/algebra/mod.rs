@@ -53,6 +53,7 @@ pub(crate) use loops::dense_rows::DenseRows;
 pub(crate) use loops::full_dots::FullDots;
 pub(crate) use loops::sparse_row::{Slots, SparseRow};
 pub(crate) use loops::spmv::Spmv;
+pub(crate) use loops::stencil_rows::{NarrowMatrix, StencilRows};
 pub(crate) use loops::tile::Tile;
 pub(crate) use operators::bound::{BoundOperator, Diagonals};
 pub(crate) use operators::dyn_monoid::DynMonoid;

@@ -1,17 +1,27 @@
-//! The cost model. A cost is in nanoseconds on one CPU core, and the constants are fitted to `benches/cpu_table.py`
-//! and `cargo bench --bench shapes`. The choice of an algorithm depends only on their ratios.
+//! The cost model. A cost is in nanoseconds on one CPU core, and the constants are fitted to `benches/planner_table.py`,
+//! `benches/cpu_table.py` and `cargo bench --bench shapes`. The choice of an algorithm depends only on their ratios.
 
 /// Finding the two vectors of a dot product, and storing its result.
 pub(crate) const DOT_ENTRY: f64 = 8.0;
+/// The same on the CPU, when matches are only counted.
+pub(crate) const DOT_COUNTED_ENTRY: f64 = 6.0;
 /// An index of a dot product's shorter vector, when matches are only counted and when they have values.
-pub(crate) const DOT_COUNTED_INDEX: f64 = 0.3;
-pub(crate) const DOT_VALUED_INDEX: f64 = 0.7;
+pub(crate) const DOT_COUNTED_INDEX: f64 = 0.13;
+pub(crate) const DOT_VALUED_INDEX: f64 = 0.4;
+/// In a skewed product the longer vector seldom fits in registers, and more indices match. An index then costs up to
+/// this many times as much.
+pub(crate) const MAX_DOT_SKEW: f64 = 6.0;
+/// The same two costs of an index on the GPU, where skew makes no difference.
+pub(crate) const GPU_DOT_COUNTED_INDEX: f64 = 0.3;
+pub(crate) const GPU_DOT_VALUED_INDEX: f64 = 0.7;
 
 /// In a row-wise product: a vector of the left operand, one of its entries, a term, and an entry of the result.
 pub(crate) const SAXPY_VECTOR: f64 = 2.0;
 pub(crate) const SAXPY_ENTRY: f64 = 5.0;
-pub(crate) const SAXPY_TERM: f64 = 1.8;
-pub(crate) const SAXPY_RESULT_ENTRY: f64 = 3.0;
+pub(crate) const SAXPY_TERM: f64 = 2.0;
+pub(crate) const SAXPY_RESULT_ENTRY: f64 = 5.0;
+/// What a mask adds to each vector.
+pub(crate) const SAXPY_MASKED_VECTOR: f64 = 30.0;
 /// An entry and a term of a push, whose sums are spread over a vector that is seldom in the cache.
 pub(crate) const PUSH_ENTRY: f64 = 8.0;
 pub(crate) const PUSH_TERM: f64 = 7.0;

@@ -107,7 +107,7 @@ impl PlannerInput {
         Self {
             a,
             b,
-            terms: a.nnz * b.nnz / a.inner.max(b.inner),
+            terms: even_terms(&a, &b),
             has_mask: mask.is_some(),
             allowed,
             mask_lists_positions: mask.is_some_and(|mask| !mask.complemented && mask.storage.core.pattern().is_some()),
@@ -152,13 +152,20 @@ impl PlannerInput {
         let Self { a, b, .. } = self;
         let per_index = if a.is_dense && b.is_dense {
             cost::DENSE_TERM
-        } else if self.counts {
-            cost::DOT_COUNTED_INDEX
+        } else if self.on_gpu {
+            if self.counts { cost::GPU_DOT_COUNTED_INDEX } else { cost::GPU_DOT_VALUED_INDEX }
         } else {
-            cost::DOT_VALUED_INDEX
+            let even = if self.counts { cost::DOT_COUNTED_INDEX } else { cost::DOT_VALUED_INDEX };
+            even * self.skew().min(cost::MAX_DOT_SKEW)
         };
         let transposes = transpose_cost(a, a.is_stored_by_outer) + transpose_cost(b, b.is_stored_by_outer);
-        transposes + self.allowed * (cost::DOT_ENTRY + self.dot_length * per_index)
+        let per_entry = if self.counts && !self.on_gpu { cost::DOT_COUNTED_ENTRY } else { cost::DOT_ENTRY };
+        transposes + self.allowed * (per_entry + self.dot_length * per_index)
+    }
+
+    /// The terms, over what they would be if the entries were spread evenly.
+    fn skew(&self) -> f64 {
+        (self.terms / even_terms(&self.a, &self.b).max(1.0)).max(1.0)
     }
 
     fn pull_cost(&self, matrix: &Profile, vector: &Profile) -> f64 {
@@ -191,7 +198,9 @@ impl PlannerInput {
         } else if left.is_vector {
             left.nnz * cost::PUSH_ENTRY + self.terms * cost::PUSH_TERM
         } else {
-            left.nnz * cost::SAXPY_ENTRY + self.terms * cost::SAXPY_TERM + self.result_nnz() * cost::SAXPY_RESULT_ENTRY
+            let masking = if self.has_mask { left.outer * cost::SAXPY_MASKED_VECTOR } else { 0.0 };
+            let result = self.result_nnz() * cost::SAXPY_RESULT_ENTRY;
+            left.nnz * cost::SAXPY_ENTRY + self.terms * cost::SAXPY_TERM + masking + result
         };
         transpose_cost(right, right.is_stored_by_inner) + compress_cost(right) + left.outer * cost::SAXPY_VECTOR + work
     }
@@ -205,6 +214,10 @@ impl PlannerInput {
         let applies = a.is_full() && b.is_full() && !expands_too_much;
         applies.then_some(self.terms * cost::GEMM_TERM + places * cost::DENSE_TERM)
     }
+}
+
+fn even_terms(a: &Profile, b: &Profile) -> f64 {
+    a.nnz * b.nnz / a.inner.max(b.inner)
 }
 
 fn transpose_cost(operand: &Profile, is_at_hand: bool) -> f64 {

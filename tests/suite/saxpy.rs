@@ -47,6 +47,7 @@ fn mixed(seed: u64) -> Operands {
     let mut b = Rows::default();
     let tiny = b.add(random, 30, 5, 500..520);
     let single = b.add(random, 200, 1, 0..300);
+    let far_singles = b.add(random, 150, 1, 0..WIDTH);
     let clustered = b.add(random, 20, 30, 69_800..WIDTH);
     let scattered = b.add(random, 6, 14, 0..WIDTH);
     let medium = b.add(random, 40, 40, 0..WIDTH);
@@ -58,6 +59,7 @@ fn mixed(seed: u64) -> Operands {
     a.add(random, 1, 0, tiny.clone());
     a.add(random, 3, 7, tiny);
     a.add(random, 2, 150, single);
+    a.add(random, 1, 150, far_singles);
     a.add(random, 3, 9, scattered);
     a.add(random, 2, 20, medium);
     a.add(random, 1, 9, long.clone());
@@ -265,6 +267,22 @@ fn every_kind_of_semiring_takes_every_accumulator() {
 }
 
 #[test]
+fn a_stencil_is_right_up_to_a_row_that_breaks_it() {
+    let random = &mut Random(9);
+    let mut b = Rows::default();
+    for row in 0..120 {
+        b.add(random, 1, if row == 100 { 70 } else { 4 }, row..row + if row == 100 { 200 } else { 6 });
+    }
+    let a = (0..105).flat_map(|row| [0, 1, 2, 12].map(|shift| (row, row + shift, (row + shift) as i64 % 4))).collect();
+    let operands = Operands { shape: (105, 120, 300), a, b: b.triples };
+    let (_, said) = with_burble(|| operands.product(Semiring::<f64>::new(Plus, Times)).eval(&cpus()[0]).unwrap());
+    assert!(said.contains("stencil accumulator: 88 vectors"), "{said}");
+    operands.check(oracle::PLUS_TIMES, &[vec![], vec![Step::Upper(2), Step::Largest(3)]]);
+    operands.check(oracle::PLUS_PAIR, &[vec![]]);
+    operands.check(oracle::MIN_PLUS, &[vec![]]);
+}
+
+#[test]
 fn an_iso_operand_on_either_side_is_read_as_its_value() {
     let operands = mixed(4);
     let iso = |triples: &Triples<i64>| triples.iter().map(|&(row, col, _)| (row, col, 3)).collect::<Vec<_>>();
@@ -295,8 +313,16 @@ fn a_diagonal_or_a_selection_on_either_side_scales_the_other_operand() {
     let Operands { shape: (rows, inner, _), a: matrix, .. } = mixed(6);
     let diagonal = |len: u64, step: usize| (0..len).step_by(step).map(|k| (k, k, k as i64 % 5)).collect::<Vec<_>>();
     let reversal = |len: u64| (0..len).map(|k| (k, len - 1 - k, k as i64 % 5)).collect::<Vec<_>>();
-    let lefts = [diagonal(rows, 1), diagonal(rows, 2), reversal(rows)];
-    let rights = [diagonal(inner, 1), diagonal(inner, 2), reversal(inner)];
+    // These lack only the entries that would give no term.
+    let where_needed = |len: u64, is_needed: fn(&(u64, u64, i64), u64) -> bool| {
+        let mut entries = diagonal(len, 1);
+        entries.retain(|&(k, ..)| matrix.iter().any(|entry| is_needed(entry, k)));
+        assert!(entries.len() < len as usize);
+        entries
+    };
+    let lefts = [where_needed(rows, |entry, k| entry.0 == k), diagonal(rows, 1), diagonal(rows, 2), reversal(rows)];
+    let rights =
+        [where_needed(inner, |entry, k| entry.1 == k), diagonal(inner, 1), diagonal(inner, 2), reversal(inner)];
     let on_left = lefts.map(|a| Operands { shape: (rows, rows, inner), a, b: matrix.clone() });
     let on_right = rights.map(|b| Operands { shape: (rows, inner, inner), a: matrix.clone(), b });
     for operands in on_left.iter().chain(&on_right) {

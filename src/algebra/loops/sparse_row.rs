@@ -1,17 +1,11 @@
 //! The inner loop of a row-wise product on the CPU, compiled for a whole semiring.
-//!
-//! It is scalar code, so it is compiled once for all instruction sets. That makes it cheap enough to have for more of
-//! the named semirings than the loops in `fused.rs`.
 
 use std::ops::Range;
 
 use bytemuck::Pod;
 
-use crate::algebra::types::pod::on_pods;
-use crate::algebra::{BinaryOp, First, Function, Land, Lor, Max, Min, Numeric, Pair, PairBody, Plus, Second, Times};
 use crate::host::simd::prefetch_range;
 use crate::host::{typed, typed_mut};
-use crate::with_type;
 
 /// Adds the terms of one vector of a product to an accumulator, in the order of the left operand's entries.
 pub(crate) struct SparseRow<'a> {
@@ -38,56 +32,9 @@ pub(crate) enum Slots<'a> {
     Listed(&'a [u32]),
 }
 
-/// Runs a [`SparseRow`] for one semiring, with the factors as the multiplier's `x` or as its `y`.
-#[derive(Clone, Copy)]
-pub(crate) struct SparseRowLoops {
-    direct: fn(SparseRow<'_>),
-    flipped: fn(SparseRow<'_>),
-}
-
-impl SparseRowLoops {
-    pub(in crate::algebra) fn of<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>() -> Self {
-        let direct: fn(SparseRow<'_>) = |row| row.run(on_pods::<T>(Add::apply), on_pods::<T>(Multiply::apply));
-        if const { Multiply::COMMUTES } {
-            return Self { direct, flipped: direct };
-        }
-        Self { direct, flipped: |row| row.run(on_pods::<T>(Add::apply), on_pods::<T>(|y, x| Multiply::apply(x, y))) }
-    }
-
-    pub(in crate::algebra) fn of_builtins(add: &Function, multiply: &Function) -> Option<Self> {
-        macro_rules! common {
-            ($($add:ident $multiply:ident $types:tt)*) => {$(
-                if add.is::<$add>() && multiply.is::<$multiply>() {
-                    return with_type!(add.ty, T in $types => Some(Self::of::<T, $add, $multiply>()), else None);
-                }
-            )*};
-        }
-        if add.is::<Plus>() && multiply.is::<Pair>() {
-            return with_type!(add.ty, T in [I32 I64 U32 U64 F32 F64] => Some(Self::of::<T, Plus, PairBody>()), else None);
-        }
-        common! {
-            Plus Times [I32 I64 U32 U64 F32 F64 C32 C64]
-            Plus First [I64 F32 F64]
-            Plus Second [I64 F32 F64]
-            Min Plus [I32 I64 F32 F64]
-            Min First [I64]
-            Min Second [I64]
-            Max Plus [F32 F64]
-            Max Times [F32 F64]
-            Max Min [F32 F64]
-            Lor Land [Bool]
-        }
-        None
-    }
-
-    pub(crate) fn for_order(self, flipxy: bool) -> fn(SparseRow<'_>) {
-        if flipxy { self.flipped } else { self.direct }
-    }
-}
-
 impl SparseRow<'_> {
     #[inline(always)]
-    fn run<T: Pod>(mut self, add: impl Fn(T, T) -> T, multiply: impl Fn(T, T) -> T) {
+    pub(super) fn run<T: Pod>(mut self, add: impl Fn(T, T) -> T, multiply: impl Fn(T, T) -> T) {
         let is_iso = self.values.len() == size_of::<T>();
         let mark = |marks: &mut [u64], slot: usize| marks[slot / 64] |= 1 << (slot % 64);
         match (self.marks.take(), is_iso) {

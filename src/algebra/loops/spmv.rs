@@ -2,8 +2,6 @@
 //!
 //! Its loops add a row's terms in the same order as `fold_fours` does, so which of them takes a row changes no bit.
 
-use std::hint::select_unpredictable;
-
 use super::folding::add_four;
 use crate::algebra::types::pod::on_pods;
 use crate::algebra::{BinaryOp, Numeric, Scalar};
@@ -123,9 +121,10 @@ impl<T: Copy, Add: Fn(T, T) -> T + Copy, Multiply: Fn(T, T) -> T + Copy> Rows<'_
             // The last four terms are computed whether or not the row has them, which saves a mispredicted branch.
             let last = match (factors[whole..].first_chunk::<4>(), indices[whole..].first_chunk::<4>()) {
                 (Some(xs), Some(at)) => {
-                    // A choice between floats would be compiled to a branch, so it is between their places.
-                    let terms: [T; 5] = std::array::from_fn(|k| if k < 4 { term(xs[k], at[k]) } else { neutral });
-                    add_four(|k| terms[select_unpredictable(whole + k < len, k, 4)], add)
+                    let terms: [T; 4] = std::array::from_fn(|k| term(xs[k], at[k]));
+                    let two = add(terms[0], terms[1]);
+                    // A choice between floats would be compiled to branches, so the sum is looked up.
+                    [neutral, terms[0], two, add(two, terms[2]), add(two, add(terms[2], terms[3]))][len - whole]
                 }
                 _ => {
                     let term_or_neutral = |k: usize| if k < len { term(factors[k], indices[k]) } else { neutral };

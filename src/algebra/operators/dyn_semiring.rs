@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use crate::algebra::loops::fused::Fused;
-use crate::algebra::loops::sparse_row::SparseRowLoops;
+use crate::algebra::loops::row_loops::{RowLoops, RowLoopsByOrder};
 use crate::algebra::{
     BinaryOp, DynMonoid, Function, Monoid, Numeric, Operands, Plus, Scalar, Side, Times, Type, builtin,
 };
@@ -18,7 +18,7 @@ pub(crate) struct DynSemiring {
     pub(crate) output: Type,
     /// The CPU's loops that multiply and add in one, if they were compiled for this semiring.
     pub(crate) fused: Option<Fused>,
-    pub(crate) sparse_row: Option<SparseRowLoops>,
+    pub(crate) row_loops: Option<RowLoopsByOrder>,
 }
 
 impl DynSemiring {
@@ -29,8 +29,8 @@ impl DynSemiring {
         let is_comparison = output != multiply.ty && multiply.side.is_none();
         let add = if is_comparison { builtin::on_truth_values(&add, multiply.ty) } else { add };
         let fused = Fused::of_builtins(&add.function, &multiply);
-        let sparse_row = SparseRowLoops::of_builtins(&add.function, &multiply);
-        Self { add, multiply, output, fused, sparse_row }
+        let row_loops = RowLoopsByOrder::of_builtins(&add.function, &multiply);
+        Self { add, multiply, output, fused, row_loops }
     }
 
     /// The semiring of two Rust types, which always has fused loops.
@@ -40,7 +40,7 @@ impl DynSemiring {
             multiply: Function::binary::<T, Multiply>(),
             output: T::TYPE,
             fused: Some(Fused::of::<T, Add, Multiply>()),
-            sparse_row: Some(SparseRowLoops::of::<T, Add, Multiply>()),
+            row_loops: Some(RowLoopsByOrder::of::<T, Add, Multiply>()),
         }
     }
 
@@ -71,6 +71,11 @@ impl DynSemiring {
     pub(crate) fn constant_term(&self, first: Option<Scalar>, second: Option<Scalar>, flipxy: bool) -> Option<Scalar> {
         let Operands { x, y } = Operands::ordered(first?, second?, flipxy);
         Some(self.multiply.apply(x, y))
+    }
+
+    /// The loops of a row-wise product, if there are any.
+    pub(crate) fn row_loops(&self, flipxy: bool) -> Option<RowLoops> {
+        self.row_loops.map(|loops| if flipxy { loops.flipped } else { loops.direct })
     }
 
     /// The fused loops, if there are any and they serve operands in this order.

@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use super::Operands;
 use super::dense::DenseRow;
 use super::output::Output;
+use crate::algebra::Real;
 use crate::host::simd::Cpu;
 use crate::host::typed_mut;
 use crate::kernel::TopK;
@@ -16,8 +17,8 @@ use crate::{Result, with_type};
 
 /// For a larger k, keeping the leaders in order costs more than sifting the listed entries.
 const MAX_COUNT: u64 = 128;
-/// If a window has a term for this many of its slots, reading them all is quicker than going over the terms again.
-const SLOTS_PER_SCANNED_TERM: usize = 16;
+/// If a window has a term for this many bytes of sums, reading them all is quicker than going over the terms again.
+const BYTES_PER_SCANNED_TERM: usize = 64;
 /// Slots that are compared at once in such a scan.
 const BLOCK: usize = 32;
 
@@ -44,9 +45,9 @@ pub(super) fn leaders<'a>(operands: &Operands<'a>) -> Option<Box<dyn Leaders + '
         let floor = if neutral.partial_cmp(&neutral).is_some() {
             neutral
         } else if largest {
-            <T as crate::algebra::Real>::LOWEST
+            T::LOWEST
         } else {
-            <T as crate::algebra::Real>::HIGHEST
+            T::HIGHEST
         };
         Some(match largest {
             true => Box::new(Ranking::<T, true>::new(operands, count as usize, neutral, floor)),
@@ -164,7 +165,7 @@ impl<'a, T: Pod + PartialOrd, const LARGEST: bool> Ranking<'a, T, LARGEST> {
 impl<T: Pod + PartialOrd, const LARGEST: bool> Leaders for Ranking<'_, T, LARGEST> {
     fn collect(&mut self, dense: &DenseRow<'_>, sums: &mut [u8]) {
         let sums = typed_mut::<T>(sums);
-        if dense.row.terms * SLOTS_PER_SCANNED_TERM * 4 < size_of_val(sums) {
+        if dense.row.terms * BYTES_PER_SCANNED_TERM < size_of_val(sums) {
             return self.revisit(dense, sums);
         }
         self.cpu.vectorised(

@@ -4,7 +4,8 @@
 //!
 //! | Accumulator | For a vector |
 //! |---|---|
-//! | `short` | With few terms. Its neighbours' terms are handled with them, as one list |
+//! | `stencil` | With few entries, that resembles its neighbours, as in multigrid |
+//! | `short` | With few terms, or short spans. Its terms, and often its neighbours', are handled as one list |
 //! | `dense` | Whose terms are close enough together for a sum at every index |
 //! | `hash` | Whose terms are far apart, or that has a plain mask, whose indices are then the table's keys |
 //! | `best` | That is dense, and of which only the top k are wanted |
@@ -25,11 +26,14 @@ mod hash;
 mod mask;
 mod output;
 mod pieces;
+mod rank;
 mod short;
 mod sort;
 mod spread;
+mod stencil;
 mod sums;
 mod terms;
+mod windows;
 mod worker;
 
 use std::ops::Range;
@@ -51,7 +55,7 @@ const LOOK_AHEAD: usize = 8;
 pub(super) fn saxpy(cpu: Cpu, job: &Saxpy) -> Result<Core> {
     let operands = Operands::new(cpu, job)?;
     let keeps_all = job.mask.is_none() && !operands.has_filter();
-    if keeps_all && let Some(side) = diagonal::find(&operands) {
+    if keeps_all && let Some(side) = diagonal::find(&operands)? {
         return burble::timed("scale", job.left.nnz().max(job.right.nnz()), "entries", || {
             diagonal::scale(&operands, side)
         });

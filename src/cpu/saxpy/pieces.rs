@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Operands;
 use super::mask::RowMask;
 use super::output::Output;
+use super::windows::TERMS_PER_CUT;
 use super::worker::{Computed, Tally, Worker};
 use crate::algebra::Type;
 use crate::cpu::topk;
@@ -17,8 +18,6 @@ const PIECES: usize = 4096;
 const MAX_PIECE_TERMS: usize = 4 * GRAIN;
 /// A vector is shared among threads if it has more than a thread's terms divided by this.
 const PIECES_PER_THREAD: usize = 4;
-/// Each part of such a vector has at least this many terms for each span, since it must search for the span's ends.
-const TERMS_PER_CUT: usize = 32;
 /// The size of a result that may not fit in memory is estimated from one in this many pieces.
 const SAMPLE_STEP: usize = 61;
 
@@ -168,6 +167,7 @@ fn report(computed: &[Computed]) {
     }
     let total = |count: fn(&Tally) -> usize| computed.iter().map(|piece| count(&piece.tally)).sum::<usize>();
     let counts = [
+        ("stencil", total(|tally| tally.stencil)),
         ("short", total(|tally| tally.short)),
         ("dense", total(|tally| tally.dense - tally.windowed)),
         ("dense windows", total(|tally| tally.windowed)),

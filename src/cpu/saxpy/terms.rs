@@ -122,7 +122,7 @@ pub(super) struct Adder<'a> {
 impl<'a> Adder<'a> {
     pub(super) fn new(operands: &'a Operands<'a>) -> Self {
         let job = operands.job;
-        let fused = job.semiring.sparse_row.map(|loops| loops.for_order(job.flipxy));
+        let fused = job.semiring.row_loops(job.flipxy).map(|loops| loops.sparse_row);
         Self { operands, fused, multiplier: Multiplier::new(operands), slots: Vec::new() }
     }
 

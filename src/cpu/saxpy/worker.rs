@@ -9,29 +9,26 @@ use super::hash::HashTable;
 use super::mask::{self, RowMask};
 use super::output::Output;
 use super::pieces::Piece;
-use super::short::{MAX_COMPARED_TERMS, ShortRows};
+use super::rank::{BITS_PER_TERM, MAX_COMPARED_TERMS};
+use super::short::ShortRows;
 use super::sums::Sums;
 use super::terms::Adder;
-use super::{Operands, Row};
+use super::windows::{self, for_each_window};
+use super::{Operands, Row, stencil};
 use crate::Result;
 use crate::host::PieceBuffer;
 
 /// A run of short vectors ends once it has this many terms and entries, so that its lists stay in L1.
 const RUN_TERMS: usize = 1024;
-/// A dense accumulator may have this many slots for each term. Its bitmap is read 256 or more slots at a time.
-const SLOTS_PER_TERM: usize = 1024;
-/// Up to this size it stays in L2, or nearly so. A larger one must have a term for every `SLOTS_PER_UNCACHED_TERM`.
-const CACHED_BYTES: usize = 4 << 20;
-const SLOTS_PER_UNCACHED_TERM: usize = 16;
-/// A wide vector is computed in windows of this many bytes of sums, if each span has `TERMS_PER_CUT` in each window.
-const WINDOW_BYTES: usize = 256 << 10;
-const TERMS_PER_CUT: usize = 48;
+/// A row whose spans are no longer than this on average is not hashed, since that has a loop for each.
+const SHORT_SPAN: usize = 4;
 /// After this many more failures than successes, `best` is not tried again.
 const MAX_BEST_FAILURES: isize = 8;
 
 /// How many vectors each accumulator took.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
+    pub(super) stencil: usize,
     pub(super) short: usize,
     pub(super) dense: usize,
     pub(super) windowed: usize,
@@ -90,32 +87,55 @@ impl<'a> Worker<'a> {
         out.clear(self.operands.size);
         let mut lengths = vec![0; piece.vectors.len()];
         let mut spans = std::mem::take(&mut self.spans);
-        let entries = self.operands.entries_of(&piece.vectors);
-        self.operands.list_spans(entries.clone(), &mut spans);
-
+        let Range { start, end } = piece.vectors;
         if let Some(window) = &piece.window {
-            let terms = clip(self.operands.right.indices, &mut spans, window);
-            let row = Row::new(piece.vectors.start, entries.start, &spans, spans.len(), terms);
+            let entries = self.operands.entries_of(&piece.vectors);
+            self.operands.list_spans(entries.clone(), &mut spans);
+            let terms = windows::clip(self.operands.right.indices, &mut spans, window);
+            let row = Row::new(start, entries.start, &spans, spans.len(), terms);
             self.compute_row(row, window.clone(), &mut lengths, out)?;
         } else {
-            let mut vector = piece.vectors.start;
-            while vector < piece.vectors.end {
-                let short = self.count_short(vector..piece.vectors.end);
-                let vectors = vector..vector + short.max(1);
-                let own = self.operands.entries_of(&vectors);
-                let terms = self.before[vectors.end] - self.before[vector];
-                let row = Row::new(vector, own.start, &spans[own.start - entries.start..], own.len(), terms);
-                let lengths = &mut lengths[vector - piece.vectors.start..][..vectors.len()];
-                if short > 0 {
-                    self.compute_short_rows(row, lengths, out)?;
-                } else {
-                    self.compute_row(row, 0..self.operands.width, lengths, out)?;
-                }
-                vector = vectors.end;
-            }
+            let terms = self.before[end] - self.before[start];
+            let done = stencil::accumulate(self.operands, start..end, terms, &mut lengths, out)?;
+            self.tally.stencil += done;
+            self.filter
+                .apply_steps(out, &mut FreshRows { first_vector: start, start: 0, lengths: &mut lengths[..done] });
+            self.compute_rows(start + done..end, &mut spans, &mut lengths[done..], out)?;
         }
         self.spans = spans;
         Ok(Computed { lengths, tally: std::mem::take(&mut self.tally) })
+    }
+
+    /// Appends the entries of some vectors, which have one of `lengths` each.
+    fn compute_rows(
+        &mut self,
+        vectors: Range<usize>,
+        spans: &mut Vec<Range<usize>>,
+        lengths: &mut [u32],
+        out: &mut Output,
+    ) -> Result<()> {
+        let entries = self.operands.entries_of(&vectors);
+        self.operands.list_spans(entries.clone(), spans);
+        let mut vector = vectors.start;
+        while vector < vectors.end {
+            if matches!(self.row_mask(vector), RowMask::Allows([])) {
+                vector += 1;
+                continue;
+            }
+            let short = self.count_short(vector..vectors.end);
+            let run = vector..vector + short.max(1);
+            let own = self.operands.entries_of(&run);
+            let terms = self.before[run.end] - self.before[vector];
+            let row = Row::new(vector, own.start, &spans[own.start - entries.start..], own.len(), terms);
+            let lengths = &mut lengths[vector - vectors.start..][..run.len()];
+            if short > 0 {
+                self.compute_short_rows(row, lengths, out)?;
+            } else {
+                self.compute_row(row, 0..self.operands.width, lengths, out)?;
+            }
+            vector = run.end;
+        }
+        Ok(())
     }
 
     /// Appends the entries of a run of short vectors, which have one of `lengths` each.
@@ -185,10 +205,12 @@ impl<'a> Worker<'a> {
             _ => None,
         };
 
-        let extent = if row.terms * SLOTS_PER_UNCACHED_TERM >= bounds.len() { bounds } else { self.extent(row) };
-        let Some(window_len) = self.window_len(row, extent.len()) else {
-            self.tally.hash += 1;
-            self.table.accumulate(self.operands, &mut self.adder, &mut self.sums, row, out)?;
+        // Finding the extent costs as much as a short span does, and in a small job it seldom allows dense sums.
+        let skips_extent = has_short_spans(row) && bounds.len() > self.max_slots;
+        let extent = if skips_extent { bounds } else { windows::extent(self.operands, row, bounds) };
+        let window_len = windows::window_len(self.operands, row, extent.len());
+        let Some(window_len) = window_len.filter(|&len| len <= self.max_slots) else {
+            self.accumulate_sparse(row, extent.len(), out)?;
             return Ok(forbidden.is_some_and(<[u32]>::is_empty));
         };
         let whole = DenseRow { row, forbidden: mask::within(forbidden.unwrap_or_default(), &extent), window: extent };
@@ -201,6 +223,17 @@ impl<'a> Worker<'a> {
             self.marks.accumulate(self.operands, &mut self.adder, &mut self.sums, dense, out)
         })?;
         Ok(forbidden.is_some())
+    }
+
+    /// Appends the entries of a row that does not suit a dense accumulator.
+    fn accumulate_sparse(&mut self, row: Row<'_>, extent: usize, out: &mut Output) -> Result<()> {
+        if extent <= row.terms * BITS_PER_TERM || has_short_spans(row) {
+            self.tally.short += 1;
+            self.short.accumulate(self.operands, &mut self.adder.multiplier, row, &[0, row.terms], &mut [0], out)
+        } else {
+            self.tally.hash += 1;
+            self.table.accumulate(self.operands, &mut self.adder, &mut self.sums, row, out)
+        }
     }
 
     /// Appends the top k of a row, if the job wants those and [`best`] finds them.
@@ -217,77 +250,8 @@ impl<'a> Worker<'a> {
         self.tally.best += usize::from(is_found);
         Ok(is_found)
     }
-
-    /// The indices from a row's first to its last.
-    fn extent(&self, row: Row<'_>) -> Range<usize> {
-        let mut min = u32::MAX;
-        let mut max = 0;
-        for span in row.spans {
-            let indices = &self.operands.right.indices[span.clone()];
-            if let (Some(&first), Some(&last)) = (indices.first(), indices.last()) {
-                min = min.min(first);
-                max = max.max(last);
-            }
-        }
-        min as usize..max as usize + 1
-    }
-
-    /// The slots of a dense accumulator for a row, or `None` if its terms are too far apart for one.
-    fn window_len(&self, row: Row<'_>, extent: usize) -> Option<usize> {
-        let size = self.operands.size.max(1);
-        if extent > row.terms * SLOTS_PER_TERM {
-            return None;
-        }
-        if extent * size > WINDOW_BYTES {
-            let windows = (extent * size).div_ceil(WINDOW_BYTES);
-            if row.terms >= windows * row.spans.len() * TERMS_PER_CUT {
-                return Some(extent.div_ceil(windows)).filter(|&len| len <= self.max_slots);
-            }
-        }
-        let is_worth_it = extent * size <= CACHED_BYTES || extent <= row.terms * SLOTS_PER_UNCACHED_TERM;
-        (is_worth_it && extent <= self.max_slots).then_some(extent)
-    }
 }
 
-/// Calls `visit` for each window of `window_len` indices of a row.
-#[inline]
-fn for_each_window(
-    operands: &Operands<'_>,
-    whole: &DenseRow<'_>,
-    window_len: usize,
-    spans: &mut Vec<Range<usize>>,
-    mut visit: impl FnMut(&DenseRow<'_>) -> Result<()>,
-) -> Result<()> {
-    if window_len >= whole.window.len() {
-        return visit(whole);
-    }
-    spans.clear();
-    spans.extend(whole.row.spans.iter().map(|span| span.start..span.start));
-    for window in crate::host::ranges(whole.window.clone(), window_len) {
-        let mut terms = 0;
-        for (span, uncut) in spans.iter_mut().zip(whole.row.spans) {
-            let rest = &operands.right.indices[span.end..uncut.end];
-            let len = mask::positions_within(rest, &(0..window.end)).end;
-            *span = span.end..span.end + len;
-            terms += len;
-        }
-        let forbidden = mask::within(whole.forbidden, &window);
-        visit(&DenseRow {
-            row: Row::new(whole.row.vector, whole.row.first_entry, spans, spans.len(), terms),
-            window,
-            forbidden,
-        })?;
-    }
-    Ok(())
-}
-
-/// Cuts spans down to the entries whose indices lie in a window, and returns the number of those.
-fn clip(indices: &[u32], spans: &mut [Range<usize>], window: &Range<usize>) -> usize {
-    let mut terms = 0;
-    for span in spans {
-        let kept = mask::positions_within(&indices[span.clone()], window);
-        *span = span.start + kept.start..span.start + kept.end;
-        terms += kept.len();
-    }
-    terms
+fn has_short_spans(row: Row<'_>) -> bool {
+    row.terms <= row.spans.len() * SHORT_SPAN
 }

@@ -5,52 +5,67 @@ use crate::Result;
 use crate::host::{self, GRAIN, Items, typed, typed_mut};
 use crate::storage::DenseCore;
 
-/// A bit for each place, in whole words for each vector.
-pub(super) struct PlaceBits {
-    words: Items,
-    words_per_vector: usize,
+/// How much of a vector has entries. Each is a bit, so that those of a batch can be combined.
+pub(super) mod fill {
+    pub(in super::super) const EMPTY: u8 = 1;
+    pub(in super::super) const PARTIAL: u8 = 2;
+    pub(in super::super) const FULL: u8 = 4;
 }
 
-impl PlaceBits {
+pub(super) struct PackedBitmap {
+    /// A bit for each place, in whole words for each vector.
+    words: Items,
+    /// One of [`fill`] for each vector.
+    fills: Items,
+}
+
+impl PackedBitmap {
     /// It is `None` for a full core.
     pub(super) fn of(core: &DenseCore) -> Result<Option<Self>> {
         let Some(present) = core.present.as_ref().filter(|_| core.nnz < core.places()) else { return Ok(None) };
         let flags = present.bytes()?;
-        let words_per_vector = core.width.div_ceil(64);
+        let full = full_vector(core.width);
         let cuts = even_cuts(core.vectors, core.width);
-        let pack = |(): &mut (), piece: usize, [words]: [&mut [u8]; 1]| {
+        let pack = |(): &mut (), piece: usize, [words, fills]: [&mut [u8]; 2]| {
             let vectors = flags[cuts[piece] * core.width..].chunks_exact(core.width);
-            for (words, flags) in typed_mut::<u64>(words).chunks_exact_mut(words_per_vector).zip(vectors) {
+            for ((words, fill), flags) in typed_mut::<u64>(words).chunks_exact_mut(full.len()).zip(fills).zip(vectors) {
+                let mut nnz = 0;
                 for (word, flags) in words.iter_mut().zip(flags.chunks(64)) {
                     *word = host::pack_flags(flags);
+                    nnz += word.count_ones() as usize;
                 }
+                *fill = match nnz {
+                    0 => fill::EMPTY,
+                    _ if nnz == core.width => fill::FULL,
+                    _ => fill::PARTIAL,
+                };
             }
         };
-        let ([words], _) = Items::assemble([8 * words_per_vector], &cuts, || (), pack)?;
-        Ok(Some(Self { words, words_per_vector }))
-    }
-
-    pub(super) fn new(words: Items, width: usize) -> Self {
-        Self { words, words_per_vector: width.div_ceil(64) }
+        let ([words, fills], _) = Items::assemble([8 * full.len(), 1], &cuts, || (), pack)?;
+        Ok(Some(Self { words, fills }))
     }
 
     pub(super) fn words(&self) -> &[u64] {
         typed(self.words.bytes())
     }
 
-    /// A flag for each place of vectors of this width.
-    pub(super) fn to_flags(&self, width: usize) -> Result<Items> {
-        let words = self.words();
-        let cuts = even_cuts(words.len() / self.words_per_vector, width);
-        let unpack = |(): &mut (), piece: usize, [flags]: [&mut [u8]; 1]| {
-            let vectors = words[cuts[piece] * self.words_per_vector..].chunks_exact(self.words_per_vector);
-            for (flags, words) in flags.chunks_exact_mut(width).zip(vectors) {
-                host::unpack_flags(words, flags);
-            }
-        };
-        let ([flags], _) = Items::assemble([width], &cuts, || (), unpack)?;
-        Ok(flags)
+    pub(super) fn fills(&self) -> &[u8] {
+        self.fills.bytes()
     }
+}
+
+/// A flag for each place of vectors of this width, which have whole words of bits.
+pub(super) fn unpack(words: &[u64], width: usize) -> Result<Items> {
+    let words_per_vector = width.div_ceil(64);
+    let cuts = even_cuts(words.len() / words_per_vector, width);
+    let unpack_piece = |(): &mut (), piece: usize, [flags]: [&mut [u8]; 1]| {
+        let vectors = words[cuts[piece] * words_per_vector..].chunks_exact(words_per_vector);
+        for (flags, words) in flags.chunks_exact_mut(width).zip(vectors) {
+            host::unpack_flags(words, flags);
+        }
+    };
+    let ([flags], _) = Items::assemble([width], &cuts, || (), unpack_piece)?;
+    Ok(flags)
 }
 
 /// The words of a vector that has every entry.

@@ -5,13 +5,14 @@
 
 use std::ops::Range;
 
-use super::bitmap::{PlaceBits, full_vector};
+use super::bitmap::{self, PackedBitmap, fill, full_vector};
+use super::unfused::{Buffers, add_vectors};
 use super::{batches, cuts, sum_size, values_of};
 use crate::Result;
 use crate::algebra::{DenseRows, Type};
-use crate::cpu::values::{Places, Reader, terms};
+use crate::cpu::values::{Places, Reader};
 use crate::host::simd::Cpu;
-use crate::host::{self, Items, Scratch, typed, typed_mut, with_same_size_type};
+use crate::host::{Items, typed, typed_mut};
 use crate::kernel::Spmm;
 use crate::storage::{Array, Core, HostValues, PatternView};
 
@@ -25,8 +26,8 @@ struct Operands<'a> {
     /// The right operand's values. If it is iso, they are those of one vector, and the stride is zero.
     dense: &'a [u8],
     stride: usize,
-    /// Its bits, if it is a bitmap, and those of a vector that has every entry.
-    present: Option<&'a [u64]>,
+    bitmap: Option<&'a PackedBitmap>,
+    /// The bits of a vector that has every entry.
     full_vector: &'a [u64],
 }
 
@@ -34,7 +35,7 @@ pub(super) fn spmm(cpu: Cpu, job: &Spmm) -> Result<Core> {
     let width = job.right.width;
     let vectors = job.left.vectors();
     let size = sum_size(job);
-    let present = PlaceBits::of(&job.right)?;
+    let packed = PackedBitmap::of(&job.right)?;
     let (dense, stride) = match job.right.values.iso() {
         Some(value) => (&Array::filled(value, width)?, 0),
         None => (job.right.values.each().expect("it is not iso"), width),
@@ -46,7 +47,7 @@ pub(super) fn spmm(cpu: Cpu, job: &Spmm) -> Result<Core> {
         left_values: job.left.values.host()?,
         dense: dense.bytes()?,
         stride,
-        present: present.as_ref().map(PlaceBits::words),
+        bitmap: packed.as_ref(),
         full_vector: &full_vector(width),
     };
 
@@ -69,7 +70,7 @@ pub(super) fn spmm(cpu: Cpu, job: &Spmm) -> Result<Core> {
     if nnz == vectors * width {
         return Ok(Core::full(vectors, width, values));
     }
-    let flags = PlaceBits::new(bits, width).to_flags(width)?;
+    let flags = bitmap::unpack(typed(bits.bytes()), width)?;
     Ok(Core::dense(vectors, width, Array::new(Type::Bool, flags), nnz, values))
 }
 
@@ -78,19 +79,13 @@ struct Worker<'a> {
     factors: Reader<'a>,
     /// The entries of each vector in the batch that give terms.
     lengths: Vec<u32>,
-    /// With a bitmap, the position of each such entry, its index, and the bits of the right operand's vector there.
+    /// With a bitmap, how full the right operand's vector is for each entry of the batch.
+    fills: Vec<u8>,
+    /// The position of each entry that gives terms, its index, and the bits of the right operand's vector there.
     positions: Vec<usize>,
     indices: Vec<u32>,
     present: Vec<u64>,
     buffers: Buffers,
-}
-
-/// A vector each, for a semiring with no loop of its own.
-#[derive(Default)]
-struct Buffers {
-    factors: Scratch,
-    terms: Scratch,
-    sums: Scratch,
 }
 
 impl<'a> Worker<'a> {
@@ -99,6 +94,7 @@ impl<'a> Worker<'a> {
             operands,
             factors: Reader::new(operands.left_values),
             lengths: Vec::new(),
+            fills: Vec::new(),
             positions: Vec::new(),
             indices: Vec::new(),
             present: Vec::new(),
@@ -108,20 +104,32 @@ impl<'a> Worker<'a> {
 
     /// Sets the `bits` of some vectors' entries, which are clear, and fills `sums` unless that is empty.
     fn compute(&mut self, vectors: Range<usize>, bits: &mut [u64], sums: &mut [u8]) {
-        let Operands { cpu, job, left, dense, stride, full_vector, .. } = self.operands;
+        let Operands { cpu, job, left, dense, stride, bitmap, full_vector, .. } = self.operands;
         let entries = left.offset(vectors.start)..left.offset(vectors.end);
         left.list_lengths(vectors, &mut self.lengths);
-        let (factors, indices, present) = if let Some(all_present) = self.operands.present {
-            let has_holes = self.drop_empty(entries, all_present, bits);
-            let factors = self.factors.read(Places::Listed(&self.positions), self.positions.len());
-            (factors, &self.indices[..], has_holes.then_some(&self.present[..]))
+        let mut indices = &left.indices[entries.clone()];
+        let fills = match bitmap {
+            Some(bitmap) => self.list_fills(bitmap, indices),
+            None => fill::FULL,
+        };
+        let factors = if fills & fill::EMPTY != 0 {
+            self.drop_empty(entries);
+            indices = &self.indices;
+            self.factors.read(Places::Listed(&self.positions), self.positions.len())
+        } else {
+            self.factors.read(Places::From(entries.start), entries.len())
+        };
+        let present = if let Some(bitmap) = bitmap.filter(|_| fills & fill::PARTIAL != 0) {
+            gather_vectors(bitmap.words(), full_vector.len(), indices, &mut self.present);
+            unite(&self.present, &self.lengths, bits);
+            Some(&self.present[..])
         } else {
             for (bits, &length) in bits.chunks_exact_mut(full_vector.len()).zip(&self.lengths) {
                 for (word, &full) in bits.iter_mut().zip(full_vector) {
                     *word = if length > 0 { full } else { 0 };
                 }
             }
-            (self.factors.read(Places::From(entries.start), entries.len()), &left.indices[entries.start..], None)
+            None
         };
         if sums.is_empty() {
             return;
@@ -136,97 +144,53 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Lists those of a batch's entries whose vector of the bitmap is not empty, and shortens `lengths` to match. It
-    /// sets the result's `bits`, and returns true if any of those vectors has a hole.
-    fn drop_empty(&mut self, entries: Range<usize>, all_present: &[u64], bits: &mut [u64]) -> bool {
-        // The common width of one word is compiled apart, without the loops over words.
-        match self.operands.full_vector {
-            &[word] => self.drop_empty_of_width(entries, all_present, &[word], bits),
-            words => self.drop_empty_of_width(entries, all_present, words, bits),
-        }
+    /// Lists how full the vector at each of `indices` is, and returns the union of those.
+    fn list_fills(&mut self, bitmap: &PackedBitmap, indices: &[u32]) -> u8 {
+        let all_fills = bitmap.fills();
+        self.fills.clear();
+        self.fills.extend(indices.iter().map(|&index| all_fills[index as usize]));
+        self.fills.iter().fold(0, |union, fill| union | fill)
     }
 
-    #[inline(always)]
-    fn drop_empty_of_width(
-        &mut self,
-        entries: Range<usize>,
-        all_present: &[u64],
-        full: &[u64],
-        bits: &mut [u64],
-    ) -> bool {
-        let words = full.len();
+    /// Lists those of a batch's entries whose vector of the bitmap is not empty, and shortens `lengths` to match.
+    fn drop_empty(&mut self, entries: Range<usize>) {
         self.positions.resize(entries.len() + 1, 0);
-        self.indices.resize(entries.len() + 1, 0);
-        self.present.resize((entries.len() + 1) * words, 0);
-        let (positions, indices, present) = (&mut self.positions[..], &mut self.indices[..], &mut self.present[..]);
-        let mut rest = entries.clone().zip(&self.operands.left.indices[entries]);
+        let positions = &mut self.positions[..];
         let mut kept = 0;
-        let mut has_holes = false;
-        for (length, bits) in self.lengths.iter_mut().zip(bits.chunks_exact_mut(words)) {
-            let kept_before = kept;
-            for (position, &index) in rest.by_ref().take(*length as usize) {
-                let own = &all_present[index as usize * words..][..words];
-                let mut has_entry = false;
-                let mut lacks_entry = false;
-                for word in 0..words {
-                    present[kept * words + word] = own[word];
-                    bits[word] |= own[word];
-                    has_entry |= own[word] != 0;
-                    lacks_entry |= own[word] != full[word];
-                }
-                positions[kept] = position;
-                indices[kept] = index;
-                kept += usize::from(has_entry);
-                has_holes |= has_entry & lacks_entry;
-            }
-            *length = (kept - kept_before) as u32;
+        for (position, &own) in entries.zip(&self.fills) {
+            positions[kept] = position;
+            kept += usize::from(own != fill::EMPTY);
         }
         self.positions.truncate(kept);
-        self.indices.truncate(kept);
-        has_holes
-    }
-}
+        self.indices.clear();
+        self.indices.extend(self.positions.iter().map(|&position| self.operands.left.indices[position]));
 
-/// What a semiring's own loop does, for one that has none: a whole vector of terms is made, and then added.
-fn add_vectors(Spmm { semiring, flipxy, .. }: &Spmm, rows: DenseRows<'_>, buffers: &mut Buffers) {
-    let DenseRows { dense, width, stride, .. } = rows;
-    let size = semiring.ty().size();
-    let words = width.div_ceil(64);
-    let factors = buffers.factors.take(width * size);
-    let new_sums = buffers.sums.take(width * size);
-    let mut entries = rows.factors.chunks_exact(size).zip(rows.indices).enumerate();
-    host::fill(rows.neutral.bytes(), rows.sums);
-    for (sums, &length) in rows.sums.chunks_exact_mut(width * size).zip(rows.lengths) {
-        for (k, (factor, &index)) in entries.by_ref().take(length as usize) {
-            host::fill(factor, factors);
-            let values = &dense[index as usize * stride * size..][..width * size];
-            semiring.add.function.apply_each(
-                new_sums,
-                sums,
-                terms(semiring, factors, values, *flipxy, &mut buffers.terms),
-            );
-            match rows.present {
-                Some(present) => {
-                    with_same_size_type!(size, C => copy_where::<C>(&present[k * words..], typed(new_sums), typed_mut(sums)))
-                }
-                None => sums.copy_from_slice(new_sums),
-            }
+        let mut fills = &self.fills[..];
+        for length in &mut self.lengths {
+            let own = fills.split_off(..*length as usize).expect("each entry has a fill");
+            *length = own.iter().map(|&own| u32::from(own != fill::EMPTY)).sum();
         }
     }
 }
 
-/// Copies the items whose bit is set.
-fn copy_where<C: Copy>(bits: &[u64], items: &[C], out: &mut [C]) {
-    for ((&word, items), out) in bits.iter().zip(items.chunks(64)).zip(out.chunks_mut(64)) {
-        if word.count_ones() as usize == items.len() {
-            out.copy_from_slice(items);
-            continue;
-        }
-        let mut rest = word;
-        while rest != 0 {
-            let place = rest.trailing_zeros() as usize;
-            out[place] = items[place];
-            rest &= rest - 1;
+/// Makes `out` the words of the vectors at some indices.
+fn gather_vectors(words: &[u64], words_per_vector: usize, indices: &[u32], out: &mut Vec<u64>) {
+    out.clear();
+    if words_per_vector == 1 {
+        return out.extend(indices.iter().map(|&index| words[index as usize]));
+    }
+    for &index in indices {
+        out.extend(&words[index as usize * words_per_vector..][..words_per_vector]);
+    }
+}
+
+/// Sets the `bits` of each run of vectors to the union of theirs.
+fn unite(mut words: &[u64], lengths: &[u32], bits: &mut [u64]) {
+    let words_per_vector = bits.len() / lengths.len();
+    for (bits, &length) in bits.chunks_exact_mut(words_per_vector).zip(lengths) {
+        let run = words.split_off(..length as usize * words_per_vector).expect("each vector has its words");
+        for (k, union) in bits.iter_mut().enumerate() {
+            *union = run.iter().skip(k).step_by(words_per_vector).fold(0, |union, word| union | word);
         }
     }
 }

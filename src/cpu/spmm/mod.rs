@@ -5,6 +5,7 @@
 
 mod bitmap;
 mod matrix;
+mod unfused;
 mod vector;
 
 use std::ops::Range;

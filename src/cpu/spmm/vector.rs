@@ -7,7 +7,7 @@ use crate::Result;
 use crate::algebra::{Scalar, Spmv, Terminal, Type};
 use crate::cpu::values::{Places, Reader, sums_of_counts, terms};
 use crate::host::simd::prefetch;
-use crate::host::{self, Flag, Items, Scratch};
+use crate::host::{self, Flag, Items, Scratch, typed};
 use crate::kernel::{Product, PullMask, Spmm};
 use crate::storage::{Array, Core, HostValues, PatternView};
 
@@ -87,6 +87,7 @@ struct Worker<'a> {
     /// The batch's vectors that have entries and that the mask allows.
     allowed: Vec<u32>,
     products: Scratch,
+    zeros: Scratch,
 }
 
 impl<'a> Worker<'a> {
@@ -99,6 +100,7 @@ impl<'a> Worker<'a> {
             matches: Vec::new(),
             allowed: Vec::new(),
             products: Scratch::default(),
+            zeros: Scratch::default(),
         }
     }
 
@@ -125,7 +127,9 @@ impl<'a> Worker<'a> {
             let factors = self.factors.read(Places::From(entries.start), entries.len());
             let indices = &left.indices[entries.start..];
             let dense = self.operands.dense;
-            if let Some(loops) = semiring.loops(*flipxy).filter(|_| !dense.iso) {
+            if let Some(loops) = semiring.loops(*flipxy) {
+                // An iso vector has its one value at index zero.
+                let indices = if dense.iso { typed(self.zeros.take(4 * entries.len())) } else { indices };
                 let neutral = semiring.add.neutral;
                 return (loops.spmv)(Spmv { lengths, factors, indices, dense: dense.bytes, neutral, sums });
             }

@@ -1,0 +1,69 @@
+//! The inner loops of a row-wise product on the CPU that are compiled for a whole semiring.
+//!
+//! They are scalar code, and so are compiled once for all instruction sets. That makes them cheap enough to have for
+//! more of the named semirings than the loops in `fused.rs`.
+
+use super::sparse_row::SparseRow;
+use super::stencil_rows::StencilRows;
+use crate::algebra::types::pod::on_pods;
+use crate::algebra::{BinaryOp, First, Function, Land, Lor, Max, Min, Numeric, Pair, PairBody, Plus, Second, Times};
+use crate::with_type;
+
+#[derive(Clone, Copy)]
+pub(crate) struct RowLoops {
+    pub(crate) sparse_row: fn(SparseRow<'_>),
+    pub(crate) stencil_rows: fn(StencilRows<'_>) -> usize,
+}
+
+/// The loops for a job whose left operand is the multiplier's `x`, and for one in which it is `y`.
+#[derive(Clone, Copy)]
+pub(crate) struct RowLoopsByOrder {
+    pub(crate) direct: RowLoops,
+    pub(crate) flipped: RowLoops,
+}
+
+impl RowLoops {
+    fn of<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>, const FLIPXY: bool>() -> Self {
+        fn multiply<T: Numeric, Multiply: BinaryOp<T>, const FLIPXY: bool>(left: T, right: T) -> T {
+            if FLIPXY { Multiply::apply(right, left) } else { Multiply::apply(left, right) }
+        }
+        Self {
+            sparse_row: |row| row.run(on_pods::<T>(Add::apply), on_pods(multiply::<T, Multiply, FLIPXY>)),
+            stencil_rows: |rows| rows.run(on_pods::<T>(Add::apply), on_pods(multiply::<T, Multiply, FLIPXY>)),
+        }
+    }
+}
+
+impl RowLoopsByOrder {
+    pub(in crate::algebra) fn of<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>>() -> Self {
+        let direct = RowLoops::of::<T, Add, Multiply, false>();
+        let flipped = if const { Multiply::COMMUTES } { direct } else { RowLoops::of::<T, Add, Multiply, true>() };
+        Self { direct, flipped }
+    }
+
+    pub(in crate::algebra) fn of_builtins(add: &Function, multiply: &Function) -> Option<Self> {
+        macro_rules! common {
+            ($($add:ident $multiply:ident $types:tt)*) => {$(
+                if add.is::<$add>() && multiply.is::<$multiply>() {
+                    return with_type!(add.ty, T in $types => Some(Self::of::<T, $add, $multiply>()), else None);
+                }
+            )*};
+        }
+        if add.is::<Plus>() && multiply.is::<Pair>() {
+            return with_type!(add.ty, T in [I32 I64 U32 U64 F32 F64] => Some(Self::of::<T, Plus, PairBody>()), else None);
+        }
+        common! {
+            Plus Times [I32 I64 U32 U64 F32 F64 C32 C64]
+            Plus First [I64 F32 F64]
+            Plus Second [I64 F32 F64]
+            Min Plus [I32 I64 F32 F64]
+            Min First [I64]
+            Min Second [I64]
+            Max Plus [F32 F64]
+            Max Times [F32 F64]
+            Max Min [F32 F64]
+            Lor Land [Bool]
+        }
+        None
+    }
+}
