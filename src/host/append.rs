@@ -135,7 +135,7 @@ impl<Out> Ledger<'_, Out> {
                 self.rooms.push(None);
                 // Asking the system is slow, so it is done only as often as the length doubles.
                 if end.leading_zeros() < start.leading_zeros() {
-                    ensure_room(end as u128 * (sizes[0] + sizes[1]) as u128)?;
+                    ensure_room((end - capacity) as u128 * (sizes[0] + sizes[1]) as u128)?;
                 }
             }
         }
@@ -184,4 +184,44 @@ fn spare_bytes(words: &mut Vec<u64>) -> &mut [MaybeUninit<u8>] {
     let spare = words.spare_capacity_mut();
     // SAFETY: these are the same bytes, and neither type needs them to be initialised.
     unsafe { std::slice::from_raw_parts_mut(spare.as_mut_ptr().cast(), size_of_val(spare)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An item is a number in one array, and three bytes in the other.
+    #[derive(Default)]
+    struct Numbers(Vec<u32>, Vec<u8>);
+
+    impl PieceBuffer for Numbers {
+        fn len(&self) -> usize {
+            self.0.len()
+        }
+
+        fn parts(&self) -> [&[u8]; 2] {
+            [bytemuck::cast_slice(&self.0), &self.1]
+        }
+    }
+
+    #[test]
+    fn pieces_are_joined_in_order_if_they_fit_and_are_counted_if_not() {
+        let len_of = |piece: usize| piece * 7919 % 13 * 1001;
+        let want: Vec<u32> = (0..300).flat_map(|piece| vec![piece as u32; len_of(piece)]).collect();
+        let write = |(): &mut (), piece: usize, out: &mut Numbers| {
+            *out = Numbers(vec![piece as u32; len_of(piece)], vec![piece as u8; 3 * len_of(piece)]);
+            Ok(piece)
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
+        for capacity in [0, want.len() - 1, want.len(), 3 * want.len()] {
+            let appended = pool.install(|| Append { pieces: 300, sizes: [4, 3], capacity }.run(|| (), write)).unwrap();
+            assert_eq!(appended.bounds, crate::host::prefix_sums((0..300).map(len_of)));
+            assert!(appended.outs.into_iter().eq(0..300));
+            assert_eq!(appended.arrays.is_some(), capacity >= want.len());
+            if let Some([numbers, bytes]) = appended.arrays {
+                assert!(bytemuck::cast_slice::<_, u32>(numbers.bytes()) == want);
+                assert!(bytes.bytes().iter().copied().eq(want.iter().flat_map(|&number| [number as u8; 3])));
+            }
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! The CPU's loops that add up terms. Their order of additions depends only on how many there are.
+//! The CPU's loops that add up terms. Their order of additions depends only on how many terms there are.
 
 use std::any::TypeId;
 use std::hint::select_unpredictable;
@@ -6,7 +6,14 @@ use std::hint::select_unpredictable;
 use crate::algebra::{Max, Min, Numeric};
 use crate::host::simd::{STREAM_AHEAD, prefetch};
 
-/// Folds consecutive runs of `terms` into `sums`.
+/// A run with this many terms is added up in vector lanes.
+const LONG_RUN: u32 = 128;
+/// The partial sums of such a run.
+const LANES: usize = 16;
+/// A run with more terms than this is added up in halves, so that no lane adds more than 32 in a row.
+const MAX_UNSPLIT_TERMS: usize = 32 * LANES;
+
+/// Makes each of `sums` the sum of the next run of `terms`.
 #[inline(always)]
 pub(super) fn fold_runs<T: Copy>(
     mut terms: &[T],
@@ -15,23 +22,19 @@ pub(super) fn fold_runs<T: Copy>(
     sums: &mut [T],
     add: impl Fn(T, T) -> T,
 ) {
-    const LONG_RUN: u32 = 128;
     for (sum, &length) in sums.iter_mut().zip(lengths) {
-        *sum = match (length, &terms[..length as usize]) {
-            (LONG_RUN.., run) => fold_halves(run, &add),
-            _ => fold_fours(terms, length as usize, neutral, &add),
-        };
-        terms = &terms[length as usize..];
+        let (run, rest) = terms.split_at(length as usize);
+        *sum = if length >= LONG_RUN { fold_halves(run, &add) } else { fold_fours(terms, run.len(), neutral, &add) };
+        terms = rest;
     }
 }
 
-/// Folds each half by itself, down to runs in which a lane has 32 terms, so a float sum is as accurate as a pairwise
-/// one.
+/// Adds up each half by itself, so that a float sum is as accurate as a pairwise one.
 fn fold_halves<T: Copy>(terms: &[T], add: &impl Fn(T, T) -> T) -> T {
-    if terms.len() <= 512 {
+    if terms.len() <= MAX_UNSPLIT_TERMS {
         return fold_lanes::<T, true>(terms, terms, |term, _| term, add);
     }
-    let (first, second) = terms.split_at((terms.len() / 2).next_multiple_of(16));
+    let (first, second) = terms.split_at((terms.len() / 2).next_multiple_of(LANES));
     add(fold_halves(first, add), fold_halves(second, add))
 }
 
@@ -40,22 +43,29 @@ pub(super) fn add_four<T: Copy>(term: impl Fn(usize) -> T, add: impl Fn(T, T) ->
     add(add(term(0), term(1)), add(term(2), term(3)))
 }
 
-/// Folds the first `len` of `terms`, four at a time. The last four are padded with `neutral`, not taken one by one,
-/// which saves a mispredicted branch.
+/// Adds up the first `len` of `terms`, four at a time. The last four are padded with `neutral`, and not taken one by
+/// one, which saves a mispredicted branch.
 #[inline(always)]
 fn fold_fours<T: Copy>(terms: &[T], len: usize, neutral: &T, add: impl Fn(T, T) -> T) -> T {
     let (fours, _) = terms[..len.saturating_sub(1)].as_chunks::<4>();
-    let (sum, done) = (fours.iter().fold(*neutral, |sum, four| add(sum, add_four(|k| four[k], &add))), 4 * fours.len());
-    (0..3).for_each(|line| prefetch(terms, done + (STREAM_AHEAD - 64 * line) / size_of::<T>()));
+    let done = 4 * fours.len();
+    let mut sum = *neutral;
+    for four in fours {
+        sum = add(sum, add_four(|k| four[k], &add));
+    }
+    for line in 0..3 {
+        prefetch(terms, done + (STREAM_AHEAD - 64 * line) / size_of::<T>());
+    }
     match terms[done..].first_chunk::<4>() {
         Some(last) => add(sum, add_four(|k| *select_unpredictable(done + k < len, &last[k], neutral), &add)),
         None => terms[done..len].iter().copied().fold(sum, add),
     }
 }
 
-/// Folds `multiply(xs[k], ys[k])` over equally long slices that are not empty. It keeps 16 partial sums,
-/// so that the compiler can use vector registers without changing the order of a float sum. If `xs` is part of
-/// a long stream, the processor's own prefetching is a quarter too slow for it.
+/// The sum of `multiply(xs[k], ys[k])` over equally long slices that are not empty.
+///
+/// It keeps [`LANES`] partial sums, so that the compiler can use vector registers without changing the order of a float
+/// sum. Set `STREAMS` if `xs` is part of a long stream, for which the processor's own prefetching is a quarter too slow.
 #[inline(always)]
 pub(super) fn fold_lanes<T: Copy, const STREAMS: bool>(
     xs: &[T],
@@ -63,41 +73,41 @@ pub(super) fn fold_lanes<T: Copy, const STREAMS: bool>(
     multiply: impl Fn(T, T) -> T,
     add: impl Fn(T, T) -> T,
 ) -> T {
-    const LANES: usize = 16;
-    let ((x_blocks, x_rest), (y_blocks, y_rest)) = (xs.as_chunks::<LANES>(), ys.as_chunks::<LANES>());
+    let (x_blocks, x_rest) = xs.as_chunks::<LANES>();
+    let (y_blocks, y_rest) = ys.as_chunks::<LANES>();
     let mut blocks = x_blocks.iter().zip(y_blocks);
     let mut rest = x_rest.iter().zip(y_rest).map(|(&x, &y)| multiply(x, y));
     let first = if let Some((x, y)) = blocks.next() {
         let mut sums: [T; LANES] = std::array::from_fn(|k| multiply(x[k], y[k]));
         for (x, y) in blocks {
             if STREAMS {
-                (0..size_of_val(x))
-                    .step_by(64)
-                    .for_each(|byte| prefetch(x, (8 * STREAM_AHEAD + byte) / size_of::<T>()));
+                for byte in (0..size_of_val(x)).step_by(64) {
+                    prefetch(x, (8 * STREAM_AHEAD + byte) / size_of::<T>());
+                }
             }
             sums = std::array::from_fn(|k| add(sums[k], multiply(x[k], y[k])));
         }
-        // Seeing the tree below, the compiler would narrow the loop above to its last two lanes.
+        // If it could see the tree below, the compiler would narrow the loop above to two lanes.
         let sums = std::hint::black_box(sums);
         let sums: [T; 8] = std::array::from_fn(|k| add(sums[k], sums[k + 8]));
         let sums: [T; 4] = std::array::from_fn(|k| add(sums[k], sums[k + 4]));
         add(add(sums[0], sums[2]), add(sums[1], sums[3]))
     } else {
-        rest.next().expect("a fold has at least one term")
+        rest.next().expect("a sum has at least one term")
     };
     rest.fold(first, add)
 }
 
-/// Whether `Add` is the minimum or the maximum of floats, and none of these is NaN.
+/// True if `Add` is the minimum or the maximum of floats, and none of these values is NaN. [`plain`] then serves for it.
 #[inline(always)]
 pub(super) fn is_plain<T: Numeric, Add: 'static>(values: &[T::Pod]) -> bool {
-    let picks = TypeId::of::<Add>() == TypeId::of::<Min>() || TypeId::of::<Add>() == TypeId::of::<Max>();
-    T::TYPE.is_float()
-        && picks
-        && !values.iter().fold(false, |any, &value| any | T::from_pod(value).cast::<f64>().is_nan())
+    let is_min_or_max = TypeId::of::<Add>() == TypeId::of::<Min>() || TypeId::of::<Add>() == TypeId::of::<Max>();
+    // With no early exit, the search is vectorised.
+    let has_nan = || values.iter().fold(false, |any, &value| any | T::from_pod(value).cast::<f64>().is_nan());
+    T::TYPE.is_float() && is_min_or_max && !has_nan()
 }
 
-/// Such a monoid in one instruction, where it takes four to pass over a NaN in `y`.
+/// The minimum or the maximum in one instruction. Passing over a NaN in `y` would take four.
 #[inline(always)]
 pub(super) fn plain<T: Numeric, Add: 'static>(x: T, y: T) -> T {
     let (low, high) = if TypeId::of::<Add>() == TypeId::of::<Min>() { (x, y) } else { (y, x) };

@@ -52,7 +52,7 @@ impl<'a> FullProduct<'a> {
         let indices = &self.mask.indices[start..];
         (self.full_dots)(
             cpu,
-            FullDots { operands: [self.a, self.b], picks: [&vectors, indices], width: self.width, sums },
+            FullDots { a: self.a, b: self.b, a_vectors: &vectors, b_vectors: indices, width: self.width, sums },
         );
     }
 }
