@@ -24,6 +24,30 @@ fn a_row_wise_product_is_right_for_rows_of_every_length_under_every_mask() {
     check(&x.mxm(&y, (Any, Pair)), &whole.keys().map(|&at| (at, 1)).collect());
 }
 
+#[test]
+fn the_gpu_never_stores_what_a_top_k_or_a_select_drops() -> maskmul::Result<()> {
+    if gpu().is_none() {
+        return Ok(());
+    }
+    let mut random = Random(15);
+    let mut rows = |count: u64, length: u64, width: u64| -> Map {
+        let positions = (0..count).flat_map(|i| random.spread(length, 0..width).into_iter().map(move |j| (i, j)));
+        positions.map(|(i, j)| ((i, j), (i + j) as i64 % 9)).collect()
+    };
+    let a = rows(100, 10, 1000);
+    let b = rows(1000, 200, 50_000);
+    let whole = product(&a, &b);
+    let lazy = matrix((100, 1000), &a).mxm(matrix((1000, 50_000), &b), (Plus, Minus));
+    let operand_bytes = 12 * (a.len() + b.len()) as u64;
+    let whole_bytes = 12 * whole.len() as u64;
+
+    let engine = Engine::builder().backend(Backend::Gpu).build()?;
+    assert_eq!(map_of(&lazy.largest(3).eval(&engine)?), top(&whole, 3));
+    assert_eq!(map_of(&lazy.select(Gt.right(8_i64)).eval(&engine)?), kept(&whole, |_, value| value > 8));
+    assert!(engine.peak_gpu_memory() < operand_bytes + whole_bytes / 4, "{}", engine.peak_gpu_memory());
+    Ok(())
+}
+
 /// Rows of 5, 10, 20 ... terms; one with too many for a team; and one that meets mostly empty rows of B.
 #[test]
 fn a_row_wise_product_is_right_for_every_size_of_team() {
