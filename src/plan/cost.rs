@@ -10,7 +10,7 @@ pub(crate) const DOT_COUNTED_INDEX: f64 = 0.13;
 pub(crate) const DOT_VALUED_INDEX: f64 = 0.4;
 /// In a skewed product the longer vector seldom fits in registers, and more indices match. An index then costs up to
 /// this many times as much.
-pub(crate) const MAX_DOT_SKEW: f64 = 6.0;
+pub(crate) const MAX_DOT_SKEW: f64 = 4.0;
 /// The same two costs of an index on the GPU, where skew makes no difference.
 pub(crate) const GPU_DOT_COUNTED_INDEX: f64 = 0.3;
 pub(crate) const GPU_DOT_VALUED_INDEX: f64 = 0.7;
@@ -37,6 +37,8 @@ pub(crate) const DENSE_TERM: f64 = 0.1;
 pub(crate) const GEMM_TERM: f64 = 0.02;
 /// A term of SpMM with a bitmap, or a place where it lacks one.
 pub(crate) const BITMAP_TERM: f64 = 0.2;
+/// On the CPU, finding the holes that go with an entry of the left operand, if the bitmap is nearly all holes.
+pub(crate) const BITMAP_ENTRY: f64 = 16.0;
 
 /// An entry of a compressed matrix that is transposed.
 pub(crate) const TRANSPOSE_ENTRY: f64 = 8.0;

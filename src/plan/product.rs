@@ -185,7 +185,8 @@ impl PlannerInput {
     /// Every place of the right operand costs a term, whether or not it has an entry.
     fn spmm_cost(&self, left: &Profile, right: &Profile) -> f64 {
         let per_term = if right.is_full() { cost::DENSE_TERM } else { cost::BITMAP_TERM };
-        let terms = left.nnz * (cost::SPMV_ENTRY + right.outer * per_term);
+        let holes = if self.on_gpu { 0.0 } else { (1.0 - right.nnz / right.places()) * cost::BITMAP_ENTRY };
+        let terms = left.nnz * (cost::SPMV_ENTRY + holes + right.outer * per_term);
         let make_dense = if right.is_dense { 0.0 } else { right.places() * cost::DENSE_PLACE };
         let result_passes = if self.has_mask { 2.0 } else { 1.0 };
         let result = result_passes * left.outer * right.outer * cost::DENSE_PLACE;

@@ -14,14 +14,16 @@ pub(in crate::cpu) fn count_terms(left: &Pattern, right: &Pattern) -> Result<usi
 pub(in crate::cpu) fn terms_before(left: &Pattern, right: &Pattern) -> Result<Vec<usize>> {
     let (left, right) = (left.host()?, right.host()?);
     let mut cuts = left.cuts(2 * GRAIN);
-    // The end is treated as one more vector, which has no entries.
+    // The last piece also takes the end. A piece of its own would wake a thread for the smallest job.
+    cuts.truncate((cuts.len() - 1).max(1));
     cuts.push(left.vectors() + 1);
 
     // Each piece first counts from its own start.
     let count_piece = |running: &mut Vec<usize>, piece: usize, before: &mut [usize]| {
-        let vectors = cuts[piece]..cuts[piece + 1].min(left.vectors());
+        let vectors = cuts[piece]..cuts[piece + 1];
         let first = left.offset(vectors.start);
-        running_lengths(right, &left.indices[first..left.offset(vectors.end)], running);
+        let end = left.offset(vectors.end.min(left.vectors()));
+        running_lengths(right, &left.indices[first..end], running);
         for (before, vector) in before.iter_mut().zip(vectors) {
             *before = running[left.offset(vector) - first];
         }

@@ -42,13 +42,16 @@ pub(super) fn multiply(operands: &Operands<'_>, before: &[usize]) -> Result<Core
     };
     report(&computed);
 
-    // A vector's offset is that of its first part, so the later parts count as having no vectors. The empty piece at
-    // the end gives the last offset.
+    // A vector's offset is that of its first part, so the later parts count as having no vectors.
     let is_later_part = |piece: &Piece| piece.window.as_ref().is_some_and(|window| window.start > 0);
     let mut cuts: Vec<_> =
         pieces.iter().map(|piece| if is_later_part(piece) { piece.vectors.end } else { piece.vectors.start }).collect();
-    cuts.extend([operands.left.vectors(); 2]);
-    bounds.push(bounds[pieces.len()]);
+    cuts.push(operands.left.vectors());
+    if pieces.last().is_some_and(is_later_part) {
+        // The last offset then comes from an empty piece.
+        cuts.push(operands.left.vectors());
+        bounds.push(bounds[pieces.len()]);
+    }
     let copy_lengths = |piece: usize, lengths: &mut [u32]| {
         if !lengths.is_empty() {
             lengths.copy_from_slice(&computed[piece].lengths);
