@@ -10,6 +10,8 @@ use crate::host::{typed, typed_mut};
 
 /// A batch is regular if its rows keep their length for this many rows on average.
 const REGULAR_RUN: usize = 8;
+/// Such rows go by so quickly that their values are asked for this many bytes ahead.
+const REGULAR_AHEAD: usize = 4 * STREAM_AHEAD;
 
 /// Each of `sums` is the sum of `factor * dense[index]` over a run of factors and indices.
 pub(crate) struct Spmv<'a> {
@@ -87,8 +89,8 @@ impl<T: Copy, Add: Fn(T, T) -> T + Copy, Multiply: Fn(T, T) -> T + Copy> Rows<'_
             if length as usize != LENGTH {
                 break;
             }
-            prefetch(factors, STREAM_AHEAD / size_of::<T>());
-            prefetch(indices, STREAM_AHEAD / size_of::<u32>());
+            prefetch(factors, REGULAR_AHEAD / size_of::<T>());
+            prefetch(indices, REGULAR_AHEAD / 2 / size_of::<u32>());
             let term = |k: usize| multiply(factors[k], dense[indices[k] as usize]);
             let four_from = |k: usize| match LENGTH - k {
                 1 => term(k),
