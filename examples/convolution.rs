@@ -14,14 +14,14 @@ fn main() -> Result<()> {
     let engine = Engine::new()?;
     let image = Dense::from_vec(&[6, 6, 1], (0..36).map(|k| (k % 6 * (k / 6)) as f32).collect())?;
     let across = [-1.0, 0.0, 1.0, -1.0, 0.0, 1.0, -1.0, 0.0, 1.0];
-    let filters = Dense::from_vec(&[2, 9], [across, [1.0; 9]].concat())?;
+    let filters = Dense::<f32>::from_vec(&[2, 9], [across, [1.0; 9]].concat())?;
 
     let columns = windows(&image, 3, 1, &engine)?.reshape(&[16, 9])?;
     let features = columns.matmul(&filters.t(), (Plus, Times)).eval(&engine)?.reshape(&[4, 4, 2])?;
 
     let pools = windows(&features, 2, 2, &engine)?.reshape(&[8, 4])?;
-    let largest = pools.matmul(&Dense::full(&[4, 1], 1.0)?, (Max, Times)).eval(&engine)?.to_vec()?;
-    let average = pools.matmul(&Dense::full(&[4, 1], 0.25)?, (Plus, Times)).eval(&engine)?.to_vec()?;
+    let largest = pools.matmul(&Dense::full(&[4, 1], 1.0_f32)?, (Max, Times)).eval(&engine)?.to_vec()?;
+    let average = pools.matmul(&Dense::full(&[4, 1], 0.25_f32)?, (Plus, Times)).eval(&engine)?.to_vec()?;
     println!("max pooling {largest:?}\naverage pooling {average:?}");
     assert_eq!(largest, [12.0, 36.0, 12.0, 72.0, 24.0, 72.0, 24.0, 144.0]);
     assert_eq!(average, [9.0, 20.25, 9.0, 47.25, 21.0, 47.25, 21.0, 110.25]);

@@ -23,7 +23,7 @@ constexpr u32 BIN_BLOCK = 1024;
 
 /// The limits of `suits_team`. Past `MAX_COLLIDING_TERMS`, a vector's entries seldom fit in a hash table.
 constexpr u64 FEW_TERMS = 256, MAX_TEAM_WINDOW_TERMS = 200, MAX_COLLIDING_TERMS = 2048;
-constexpr u32 COLLISION_SAMPLES = 4;
+constexpr u32 COLLISION_SAMPLES = 2, COLLISION_STEPS = 16;
 
 /// A vector is shared among tasks of about so many terms: fewer in a small product, so that it still fills the GPU.
 constexpr u64 MIN_TASK_TERMS = 2048, MAX_TASK_TERMS = 16384, WANTED_TASKS = 16384;
@@ -37,19 +37,21 @@ struct Route {
     u32 bin, count;
 };
 
-/// Guesses whether many terms share an index, as in a mesh. It takes the middle term of a few entries, and looks for
-/// its index among the terms of the next entry.
+/// Guesses whether many terms share an index, as in a mesh. It merges the first terms of two neighbouring entries, at a
+/// few places. One match says nothing, since every neighbour in an undirected graph leads back to the vertex itself.
 __device__ inline bool terms_collide(const Job& job, u32 vector, u32 entries) {
-    const Offset first_entry = job.left_offsets[vector];
     for (u32 sample = 0; sample < COLLISION_SAMPLES && entries > 1; ++sample) {
-        const Offset entry = first_entry + u64(entries - 1) * sample / COLLISION_SAMPLES;
+        const Offset entry = job.left_offsets[vector] + u64(entries - 1) * sample / COLLISION_SAMPLES;
         const Span one = job.right_vector(entry);
         const Span next = job.right_vector(entry + 1);
-        if (one.length == 0) continue;
-        const u32 index = __ldg(job.right_indices + one.start + one.length / 2);
-        // Every neighbour in an undirected graph leads back to the vertex itself, so that index says nothing.
-        if (index == vector) continue;
-        if (u32 position; search(job.right_indices + next.start, next.length, index, position)) return true;
+        u32 matches = 0;
+        for (u32 i = 0, j = 0; i < one.length && j < next.length && i + j < COLLISION_STEPS;) {
+            const u32 x = __ldg(job.right_indices + one.start + i);
+            const u32 y = __ldg(job.right_indices + next.start + j);
+            if (x == y && ++matches == 2) return true;
+            i += x <= y;
+            j += y <= x;
+        }
     }
     return false;
 }

@@ -48,6 +48,24 @@ fn the_gpu_never_stores_what_a_top_k_or_a_select_drops() -> maskmul::Result<()> 
     Ok(())
 }
 
+/// One kernel serves both, with hash tables of two sizes in its shared memory.
+#[test]
+fn a_product_with_few_entries_in_a_row_can_be_followed_by_one_with_more() -> maskmul::Result<()> {
+    if gpu().is_none() {
+        return Ok(());
+    }
+    let engine = Engine::builder().backend(Backend::Gpu).build()?;
+    let a: Map = (0..300).map(|k| ((k / 2, k), k as i64)).collect();
+    for length in [33, 200] {
+        let b: Map = (0..300).flat_map(|k| (0..length).map(move |j| ((k, k / 2 * length + j), j as i64))).collect();
+        let lazy = matrix((150, 300), &a).mxm(matrix((300, 150 * length), &b), (Plus, Minus)).largest(3);
+        let (result, burble) = with_burble(|| lazy.eval(&engine));
+        assert_eq!(map_of(&result?), top(&product(&a, &b), 3));
+        assert!(burble.contains("add in hash tables"), "{burble}");
+    }
+    Ok(())
+}
+
 /// Rows of 5, 10, 20 ... terms; one with too many for a team; and one that meets mostly empty rows of B.
 #[test]
 fn a_row_wise_product_is_right_for_every_size_of_team() {

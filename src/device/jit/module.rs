@@ -20,8 +20,15 @@ pub(crate) struct Module {
     news: Mutex<Option<(Origin, Duration)>>,
     context: Arc<Context>,
     raw: Handle<types::CUmodule>,
-    /// The kernels that have been looked up, by name.
-    functions: Mutex<Vec<(&'static CStr, Handle<types::CUfunction>)>>,
+    /// The kernels that have been looked up.
+    functions: Mutex<Vec<Function>>,
+}
+
+struct Function {
+    entry: &'static CStr,
+    raw: Handle<types::CUfunction>,
+    /// The most dynamic shared memory that the driver has been told to allow. It only grows.
+    max_shared_bytes: usize,
 }
 
 impl Module {
@@ -63,12 +70,13 @@ impl Module {
         true
     }
 
-    /// The kernel named `entry`, which always runs with `shared_bytes` of dynamic shared memory.
+    /// The kernel named `entry`, allowed to run with `shared_bytes` of dynamic shared memory.
     pub(in crate::device) fn function(&self, entry: &'static CStr, shared_bytes: usize) -> Result<types::CUfunction> {
         const ACTION: &str = "prepare a kernel";
         let mut functions = lock(&self.functions);
-        if let Some((_, function)) = functions.iter().find(|(name, _)| *name == entry) {
-            return Ok(function.0);
+        let is_ready = |function: &&Function| function.entry == entry && function.max_shared_bytes >= shared_bytes;
+        if let Some(function) = functions.iter().find(is_ready) {
+            return Ok(function.raw.0);
         }
         self.context.enter()?;
         let attribute = types::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -76,7 +84,8 @@ impl Module {
         unsafe {
             let function = fetch(ACTION, |function| cuda().cuModuleGetFunction(function, self.raw.0, entry.as_ptr()))?;
             cuda().cuFuncSetAttribute(function, attribute, shared_bytes as i32).check(ACTION)?;
-            functions.push((entry, Handle(function)));
+            functions.retain(|function| function.entry != entry);
+            functions.push(Function { entry, raw: Handle(function), max_shared_bytes: shared_bytes });
             Ok(function)
         }
     }

@@ -3,7 +3,7 @@
 //! `plan` counts each vector's terms and sends it to one of three methods. A team of threads sorts a vector whose terms
 //! are few or far apart (`light`). A warp accumulates most others, in a hash table or in windows of a bitmap (`tasks`).
 //! Those with very many entries in the left operand are sorted together (`heavy`). Each method first gives the
-//! lengths of its vectors, and then writes their entries in place. A product that adds nothing is a `copy`, and one
+//! lengths of its vectors, and then writes their entries in place. A product that adds nothing is a `copy` or a `scale`, and one
 //! vector may be a `push`.
 
 mod copy;
@@ -12,6 +12,7 @@ mod heavy;
 mod light;
 mod plan;
 mod push;
+mod scale;
 mod tasks;
 
 use filter::DeviceFilter;
@@ -80,6 +81,7 @@ pub(super) fn sources(offset: Type, arithmetic: &Arithmetic, capability: u32) ->
         PatternKernels::source(Type::U64),
         cast_source(Type::U64, offset),
         copy::source(offset, arithmetic),
+        scale::source(offset, arithmetic),
         heavy::source(offset, arithmetic),
     ];
     sources.extend(push::source(offset, arithmetic));
@@ -142,7 +144,7 @@ pub(super) fn saxpy(device: &Device, job: &Saxpy) -> Result<Core> {
     let pushed = if left.vectors() == 1 { run.push(left.nnz())? } else { None };
     let product = match pushed {
         Some(pushed) => kernels.filter_rows(pushed, &job.filter)?,
-        None => run.by_bins(left, job.mask.is_some())?,
+        None => run.by_bins(left, right, job.mask.is_some())?,
     };
     Ok(match job.iso_result() {
         Some(iso) => product.with_values(iso),
@@ -151,13 +153,17 @@ pub(super) fn saxpy(device: &Device, job: &Saxpy) -> Result<Core> {
 }
 
 impl Run<'_> {
-    fn by_bins(&self, left: &Pattern, is_masked: bool) -> Result<Core> {
+    fn by_bins(&self, left: &Pattern, right: &Pattern, is_masked: bool) -> Result<Core> {
         let device = self.device;
+        let keeps_all = !is_masked && self.filter.keeps_all();
+        if keeps_all && let Some(scaled) = self.scaled(left, right)? {
+            return Ok(scaled);
+        }
         let vectors = left.vectors();
         let capability = device.info().capability_number();
         let teams = Team::all(self.offset, &self.arithmetic, self.filter, self.job.width, capability);
         let sizes = self.bin_sizes(vectors, teams.len())?;
-        if !sizes.has_sums && !is_masked && self.filter.keeps_all() {
+        if keeps_all && !sizes.has_sums {
             return self.copied(left);
         }
         let bins = self.list_bins(vectors, &sizes)?;
