@@ -30,7 +30,7 @@ constexpr u64 MIN_TASK_TERMS = 2048, MAX_TASK_TERMS = 16384, WANTED_TASKS = 1638
 constexpr u64 MIN_TASK_WIDTH = 64, MAX_PARTS = 65535;
 /// Every walk of a task reads all of the vector's entries in the left operand, one warp alone. A vector is sorted
 /// instead if it has more of those than this, or if its walks would read more than so many for each term.
-constexpr u64 MAX_TASK_ENTRIES = 8192, MAX_READS_PER_TERM = 6;
+constexpr u64 MAX_TASK_ENTRIES = 8192, MAX_READS_PER_TERM = 3;
 
 /// Where a vector goes, and how many places it takes there.
 struct Route {
