@@ -44,14 +44,8 @@ impl Fused {
     }
 
     pub(in crate::algebra) fn of_builtins(add: &Function, multiply: &Function) -> Option<Self> {
-        macro_rules! common {
-            ($($add:ident $multiply:ident $types:tt)*) => {$(
-                if add.is::<$add>() && multiply.is::<$multiply>() {
-                    return with_type!(add.ty, T in $types => Some(Self::of::<T, $add, $multiply>()), else None);
-                }
-            )*};
-        }
-        common! {
+        return_loops_if_listed! {
+            add, multiply;
             Plus Times [I32 I64 U32 U64 F32 F64 C32 C64]
             Plus Second [F32 F64]
             Min Plus [I32 I64 F32 F64]
