@@ -11,6 +11,8 @@ use crate::Result;
 
 /// The threads of a block, unless a launch says otherwise.
 pub(crate) const BLOCK: usize = 256;
+/// The threads of a resident kernel's block.
+pub(crate) const RESIDENT_BLOCK: usize = 1024;
 
 /// One run of a kernel. It keeps the buffers that its parameters point to borrowed until it has been queued.
 #[must_use]
@@ -21,12 +23,21 @@ pub(crate) struct Launch<'a> {
     blocks: usize,
     block_threads: usize,
     shared_bytes: usize,
+    /// True if all blocks must run at once.
+    is_resident: bool,
     pub(super) label: Label,
 }
 
-/// A kernel's parameter struct, of which a launch needs only the bytes.
-trait AnyParameters {}
-impl<Parameters: Kernel> AnyParameters for Parameters {}
+/// A kernel's parameter struct, of which a launch needs only the bytes and where each field begins.
+trait AnyParameters {
+    fn field_offsets(&self) -> &'static [usize];
+}
+
+impl<Parameters: Kernel> AnyParameters for Parameters {
+    fn field_offsets(&self) -> &'static [usize] {
+        Self::FIELD_OFFSETS
+    }
+}
 
 /// What the burble calls a piece of work, and how much of what it handles.
 #[derive(Clone, Copy)]
@@ -52,6 +63,7 @@ impl Module {
             blocks: 1,
             block_threads: BLOCK,
             shared_bytes: 0,
+            is_resident: false,
             label: Label { name: "kernel", count: 0, unit: "items" },
         }
     }
@@ -88,6 +100,12 @@ impl Launch<'_> {
         Ok(self.blocks(blocks))
     }
 
+    /// For a kernel that calls `grid_sync` of `common/grid.cuh`: a block of [`RESIDENT_BLOCK`] threads on each
+    /// multiprocessor. The launch is cooperative, so the driver starts it only when all the blocks can run at once.
+    pub(crate) fn resident(self) -> Self {
+        Self { blocks: self.module.multiprocessors(), block_threads: RESIDENT_BLOCK, is_resident: true, ..self }
+    }
+
     /// The burble's name for this launch, and the `count` of `unit`s by which it gives a rate.
     pub(crate) fn label(self, name: &'static str, count: usize, unit: &'static str) -> Self {
         Self { label: Label { name, count, unit }, ..self }
@@ -104,16 +122,24 @@ impl Launch<'_> {
         }
         let function = self.module.function(self.entry, self.shared_bytes)?;
         let parameters = from_ref(&*self.parameters).cast::<c_void>().cast_mut();
-        let mut size = size_of_val(&*self.parameters);
-        // The driver takes a list of keys and values: key 1 is a block of parameters, key 2 its size, and 0 the end.
-        let mut extra =
-            [without_provenance_mut(1), parameters, without_provenance_mut(2), (&raw mut size).cast(), null_mut()];
         let blocks = u32::try_from(self.blocks).unwrap_or(u32::MAX);
         let threads = self.block_threads as u32;
         let shared = self.shared_bytes as u32;
-        let extra = extra.as_mut_ptr();
-        // SAFETY: the driver copies the parameters before it returns; see `Module::launch` for their content.
-        unsafe { cuda().cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared, stream.0, null_mut(), extra) }
-            .check("launch a kernel")
+        let status = if self.is_resident {
+            let offsets = self.parameters.field_offsets().iter();
+            let mut fields: Vec<_> = offsets.map(|&offset| parameters.wrapping_byte_add(offset)).collect();
+            let fields = fields.as_mut_ptr();
+            // SAFETY: the driver copies the parameters before it returns; see `Module::launch` for their content.
+            unsafe { cuda().cuLaunchCooperativeKernel(function, blocks, 1, 1, threads, 1, 1, shared, stream.0, fields) }
+        } else {
+            let mut size = size_of_val(&*self.parameters);
+            // The driver takes a list of keys and values: key 1 is a block of parameters, key 2 its size, and 0 the end.
+            let mut extra =
+                [without_provenance_mut(1), parameters, without_provenance_mut(2), (&raw mut size).cast(), null_mut()];
+            let extra = extra.as_mut_ptr();
+            // SAFETY: as above.
+            unsafe { cuda().cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, shared, stream.0, null_mut(), extra) }
+        };
+        status.check("launch a kernel")
     }
 }

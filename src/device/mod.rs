@@ -26,7 +26,7 @@ pub(crate) use info::GpuChoice;
 pub use info::GpuInfo;
 pub use jit::{CachedKernel, KernelCache};
 pub(crate) use jit::{Compiler, KernelSignature, Module, Prelude, Source, Template, template};
-pub(crate) use launch::{BLOCK, Launch};
+pub(crate) use launch::{BLOCK, Launch, RESIDENT_BLOCK};
 pub use libraries::add_library_folder;
 pub(crate) use parameters::{Checks, Flag, Kernel, Parameter, parameters};
 pub(crate) use pointer::{Offset, Ptr, PtrMut, Scratch, Untyped};

@@ -11,6 +11,9 @@ use super::pointer::{Offset, Ptr, PtrMut, Untyped};
 
 /// A type that has a counterpart in CUDA.
 pub(crate) trait Parameter {
+    /// Where each field begins, if the type is a struct.
+    const FIELD_OFFSETS: &'static [usize] = &[];
+
     /// Asserts that the CUDA type named `cuda` is the counterpart.
     fn check(cuda: &str, checks: &mut Checks);
 }
@@ -145,6 +148,8 @@ macro_rules! parameters {
         }
 
         impl $(<$life>)? $crate::device::Parameter for $name $(<$life>)? {
+            const FIELD_OFFSETS: &'static [usize] = &[$(std::mem::offset_of!(Self, $field)),*];
+
             fn check(cuda: &str, checks: &mut $crate::device::Checks) {
                 const { assert!(size_of::<Self>() == 0 $(+ size_of::<$ty>())*, "a parameter struct has padding") };
                 checks.size::<Self>(cuda);

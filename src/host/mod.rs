@@ -11,6 +11,7 @@ mod parallel;
 mod room;
 mod shared_slice;
 pub(crate) mod simd;
+mod team;
 
 pub(crate) use allocate::{assemble, reserve, reserved, zeroed};
 pub(crate) use append::{Append, Appended, PieceBuffer};
@@ -24,3 +25,4 @@ pub(crate) use parallel::{
 };
 pub(crate) use room::{ensure_room, ensure_room_for_job};
 pub(crate) use shared_slice::SharedSlice;
+pub(crate) use team::{Padded, Team};

@@ -1,4 +1,4 @@
-//! A slice that many threads write at scattered positions.
+//! A slice that many threads read and write at scattered positions.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
@@ -10,7 +10,7 @@ use bytemuck::{NoUninit, Pod};
 use super::simd::prefetch_address;
 use super::{typed, with_same_size_type};
 
-/// A mutable slice that threads share. Writes are relaxed atomics, which compile to plain moves.
+/// A mutable slice that threads share. Reads and writes are relaxed atomics, which compile to plain moves.
 #[derive(Clone, Copy)]
 pub(crate) struct SharedSlice<'a, T> {
     start: *mut T,
@@ -22,6 +22,22 @@ pub(crate) struct SharedSlice<'a, T> {
 unsafe impl<T: NoUninit> Send for SharedSlice<'_, T> {}
 // SAFETY: as for `Send`.
 unsafe impl<T: NoUninit> Sync for SharedSlice<'_, T> {}
+
+/// Evaluates `$body` with `$atomic` as the atomic of `T`'s size at `$item`.
+macro_rules! with_atomic {
+    ($item:expr, $atomic:ident => $body:expr) => {
+        with_atomic!($item, $atomic => $body, 1 AtomicU8 2 AtomicU16 4 AtomicU32 8 AtomicU64)
+    };
+    ($item:expr, $atomic:ident => $body:expr, $($size:literal $Atomic:ident)*) => {
+        match size_of::<T>() {
+            $($size => {
+                let $atomic = $Atomic::from_ptr($item.cast());
+                $body
+            })*
+            _ => unreachable!("no atomic is this wide"),
+        }
+    };
+}
 
 impl<'a, T: NoUninit> SharedSlice<'a, T> {
     pub(crate) fn new(slice: &'a mut [T]) -> Self {
@@ -56,6 +72,27 @@ impl<'a, T: NoUninit> SharedSlice<'a, T> {
                     }
                 }
             }
+        }
+    }
+
+    /// An item of at most 8 bytes.
+    #[inline]
+    pub(crate) fn get(&self, position: usize) -> T {
+        assert!(position < self.len);
+        // SAFETY: the item is in bounds, the atomic covers it and has its alignment, and only whole items are stored.
+        unsafe { with_atomic!(self.start.add(position), atomic => transmute_copy(&atomic.load(Relaxed))) }
+    }
+
+    /// Sets an item of at most 8 bytes to `new` if it has the bits of `expected`. If not, the error is what it holds.
+    #[inline]
+    pub(crate) fn compare_exchange(&self, position: usize, expected: T, new: T) -> Result<(), T> {
+        assert!(position < self.len);
+        // SAFETY: as in `get`.
+        unsafe {
+            with_atomic!(self.start.add(position), atomic => {
+                let outcome = atomic.compare_exchange(transmute_copy(&expected), transmute_copy(&new), Relaxed, Relaxed);
+                outcome.map(drop).map_err(|held| transmute_copy(&held))
+            })
         }
     }
 

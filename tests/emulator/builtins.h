@@ -66,6 +66,7 @@ template <class V> V atomicExch(V* place, V value) {
 template <class V> V atomicAdd(V* place, V value) { return atomicExch<V>(place, *place + value); }
 template <class V> V atomicOr(V* place, V value) { return atomicExch<V>(place, *place | value); }
 template <class V> V atomicMax(V* place, V value) { return atomicExch<V>(place, *place < value ? value : *place); }
+template <class V> V atomicMin(V* place, V value) { return atomicExch<V>(place, value < *place ? value : *place); }
 template <class V> V atomicCAS(V* place, V expected, V value) {
     return atomicExch<V>(place, *place == expected ? value : *place);
 }

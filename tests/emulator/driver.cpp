@@ -308,4 +308,13 @@ int cuLaunchKernel(Function* function, unsigned blocks, unsigned, unsigned, unsi
         return SUCCESS;
     });
 }
+
+/// Blocks run one after another here, so only a grid of one can run at once. The parameters must lie end to end.
+int cuLaunchCooperativeKernel(Function* function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned,
+                              unsigned, unsigned shared_bytes, Stream* stream, void** parameters) {
+    if (blocks != 1) return INVALID_VALUE;
+    size_t size = function->entry(nullptr);
+    void* extra[] = {nullptr, parameters[0], nullptr, &size};
+    return cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, shared_bytes, stream, nullptr, extra);
+}
 }

@@ -105,7 +105,11 @@ impl Module {
                 cuda().cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads as i32, shared_bytes)
             })?
         };
-        Ok(per_multiprocessor.max(1) as usize * self.context.info.multiprocessors as usize)
+        Ok(per_multiprocessor.max(1) as usize * self.multiprocessors())
+    }
+
+    pub(in crate::device) fn multiprocessors(&self) -> usize {
+        self.context.info.multiprocessors as usize
     }
 }
 

@@ -16,7 +16,7 @@ macro_rules! headers {
 
 /// Everything that a template may include.
 pub(super) const HEADERS: &[File<'static>] = headers! {
-    "common": "axis" "layout" "monoid" "operator" "pattern" "primitives" "rank_key" "reduce" "scan" "search" "sort" "value" "warp";
+    "common": "axis" "grid" "layout" "monoid" "operator" "pattern" "primitives" "rank_key" "reduce" "scan" "search" "sort" "value" "warp";
     "dot3": "bucket" "job" "merge" "route" "stream" "table" "terms";
     "saxpy": "filter" "job" "output" "task" "team" "walk";
     "spmm": "vectors";
