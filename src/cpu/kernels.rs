@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::{convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk};
+use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::host::Items;
 use crate::host::simd::Cpu;
 use crate::kernel::{
-    Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part, Pull, Saxpy, Spmm,
-    StridedLayout, TopK, Wanted,
+    Components, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part, Pull,
+    Roots, Saxpy, Spmm, StridedLayout, TopK, Wanted,
 };
 use crate::storage::{self, Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Result, burble};
@@ -84,6 +84,10 @@ impl Kernels for Cpu {
 
     fn orient_by_degree(&self, core: &Compressed) -> Result<Compressed> {
         topk::orient_by_degree(*self, core)
+    }
+
+    fn components(&self, job: &Components<'_>) -> Result<Roots> {
+        components::components(job)
     }
 
     fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {

@@ -5,6 +5,7 @@
 //! depend only on the operands, so results have the same bits at any thread count.
 
 mod compact;
+mod components;
 mod convert;
 mod dot3;
 mod ewise;

@@ -5,6 +5,7 @@
 //! [`Kernels`](crate::kernel::Kernels), and `partition` cuts a product that should not be made whole.
 
 mod assign;
+mod components;
 mod context;
 mod dispatch;
 mod eager;
@@ -20,6 +21,7 @@ mod strided;
 #[cfg(test)]
 mod wide_offsets;
 
+pub use components::ComponentLabels;
 use context::{Context, Placement};
 pub use mxm::Prepared;
 pub(crate) use strided::{Elementwise, Formula, Product, Program, Scales};

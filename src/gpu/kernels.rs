@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::{convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, transpose};
+use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, transpose};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::Device;
 use crate::kernel::{
-    DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part, Pull, Saxpy,
-    Spmm, StridedLayout, TopK, Wanted,
+    Components, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part,
+    Pull, Roots, Saxpy, Spmm, StridedLayout, TopK, Wanted,
 };
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -79,6 +79,10 @@ impl Kernels for Device {
 
     fn orient_by_degree(&self, core: &Compressed) -> Result<Compressed> {
         topk::orient_by_degree(self, core)
+    }
+
+    fn components(&self, job: &Components<'_>) -> Result<Roots> {
+        components::components(self, job)
     }
 
     fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {

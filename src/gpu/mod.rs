@@ -4,6 +4,7 @@
 //! arrays that it returns are resident on the device.
 
 mod common;
+mod components;
 mod convert;
 mod dot3;
 mod ewise;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::{Components, Roots};
 use super::{Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, Pull, Saxpy, Spmm, StridedLayout, TopK, Wanted};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
@@ -66,6 +67,8 @@ pub(crate) trait Kernels: Sync {
 
     /// The entries of a square core that lead to a vector which is later in the order of (length, number).
     fn orient_by_degree(&self, core: &Compressed) -> Result<Compressed>;
+
+    fn components(&self, job: &Components<'_>) -> Result<Roots>;
 
     /// The pattern of a Kronecker product, in which `inner` is `inner_width` wide. Local indices and positions fit in
     /// 32 bits.

@@ -3,6 +3,7 @@
 //! A job holds [`Core`](crate::storage::Core)s whose local indices already agree, so a kernel knows nothing of
 //! layouts, hyperlists or expressions. Its type says which formats it takes.
 
+mod components;
 mod dot3;
 mod ewise;
 mod interface;
@@ -13,6 +14,7 @@ mod spmm;
 mod strided;
 
 pub(crate) use crate::algebra::Diagonals;
+pub(crate) use components::{Components, GIANT_SAMPLES, GIANT_VOTES, Roots, SAMPLE_STRIDE};
 pub(crate) use dot3::{Dot3, Dot3Cache, Dots, Operand, Wanted};
 pub(crate) use ewise::{Ewise, EwiseKind, EwiseOp, Lookup};
 pub(crate) use interface::{DeviceMemory, KernelTraits, Kernels, KroneckerPattern, Part};

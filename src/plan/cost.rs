@@ -53,6 +53,11 @@ pub(crate) const MERGE_ENTRY: f64 = 4.0;
 /// An old or a new entry of the target of an update.
 pub(crate) const WRITE_BACK_ENTRY: f64 = 8.0;
 
+/// In finding components: a vertex, an entry, and an entry of a symmetric pattern, of which few are read.
+pub(crate) const COMPONENTS_VERTEX: f64 = 8.0;
+pub(crate) const COMPONENTS_ENTRY: f64 = 1.5;
+pub(crate) const COMPONENTS_SYMMETRIC_ENTRY: f64 = 0.1;
+
 /// How much slower a thread is on a server whose threads are all busy, which is the kind found beside a GPU.
 const BUSY_THREAD_FACTOR: f64 = 3.0;
 /// How many such threads a GPU is worth, by the tables in docs/performance.md.

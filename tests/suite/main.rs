@@ -6,6 +6,7 @@ mod buckets;
 mod cache;
 #[cfg(feature = "cli")]
 mod cli;
+mod components;
 #[cfg(feature = "cli")]
 mod default_types;
 mod dense;

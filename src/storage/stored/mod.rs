@@ -58,6 +58,12 @@ impl Stored {
         self.pending.is_some()
     }
 
+    /// True if the matrix serves as its own cached transpose, as it does once it has been assumed to be symmetric.
+    pub(crate) fn is_known_symmetric(&self) -> bool {
+        let shares_axis = self.base.major.hyperlist == self.base.minor.hyperlist;
+        shares_axis && self.cached_transpose.as_ref().is_some_and(|transpose| transpose.is(&self.base.core))
+    }
+
     pub(crate) fn nnz(&self) -> usize {
         match &self.pending {
             Some(pending) => pending.nnz(),
