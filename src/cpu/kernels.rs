@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk};
+use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, walk};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::host::Items;
 use crate::host::simd::Cpu;
 use crate::kernel::{
-    Components, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part, Pull,
-    Roots, Saxpy, Spmm, StridedLayout, TopK, Wanted,
+    Census, Components, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part,
+    Pull, Roots, Saxpy, Spmm, Start, StridedLayout, TopK, Walk, Walker, Wanted,
 };
 use crate::storage::{self, Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Result, burble};
@@ -88,6 +88,14 @@ impl Kernels for Cpu {
 
     fn components(&self, job: &Components<'_>) -> Result<Roots> {
         components::components(job)
+    }
+
+    fn census(&self, job: &Walk) -> Result<Census> {
+        walk::census(*self, job)
+    }
+
+    fn walker<'a>(&'a self, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
+        walk::walker(*self, job, start)
     }
 
     fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {

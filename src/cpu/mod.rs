@@ -17,3 +17,4 @@ mod spmm;
 mod strided;
 mod topk;
 mod values;
+mod walk;

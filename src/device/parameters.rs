@@ -95,6 +95,7 @@ counterparts! {
     u32 => "u32",
     u64 => "u64",
     usize => "u64",
+    f64 => "double",
     Flag => "Flag",
     Offset => "Offset",
 }

@@ -18,6 +18,7 @@ mod mxm;
 mod partition;
 mod reduce;
 mod strided;
+mod walk;
 #[cfg(test)]
 mod wide_offsets;
 
@@ -25,3 +26,4 @@ pub use components::ComponentLabels;
 use context::{Context, Placement};
 pub use mxm::Prepared;
 pub(crate) use strided::{Elementwise, Formula, Product, Program, Scales};
+pub use walk::RandomWalk;

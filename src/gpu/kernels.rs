@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, transpose};
+use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, transpose, walk};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::Device;
 use crate::kernel::{
-    Components, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part,
-    Pull, Roots, Saxpy, Spmm, StridedLayout, TopK, Wanted,
+    Census, Components, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern,
+    Part, Pull, Roots, Saxpy, Spmm, Start, StridedLayout, TopK, Walk, Walker, Wanted,
 };
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -83,6 +83,14 @@ impl Kernels for Device {
 
     fn components(&self, job: &Components<'_>) -> Result<Roots> {
         components::components(self, job)
+    }
+
+    fn census(&self, job: &Walk) -> Result<Census> {
+        walk::census(self, job)
+    }
+
+    fn walker<'a>(&'a self, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
+        walk::walker(self, job, start)
     }
 
     fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {

@@ -16,6 +16,7 @@ mod spmm;
 mod strided;
 mod topk;
 mod transpose;
+mod walk;
 mod warm;
 
 pub(crate) use strided::run_strided;

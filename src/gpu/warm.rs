@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::common::{Arithmetic, Compaction, PatternKernels};
-use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, transpose};
+use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, transpose, walk};
 use crate::Result;
 use crate::algebra::{DynSemiring, Function, Scalar, Semiring, Side, Type};
 use crate::device::{Compiler, KernelCache, Source, report_source};
@@ -30,6 +30,7 @@ impl KernelCache {
         sources.extend(ewise::sources(OFFSET, &semiring.add));
         sources.extend(rearrangements(semiring.ty()));
         sources.insert(components::source(OFFSET));
+        sources.insert(walk::source(OFFSET, Type::F64));
         self.fill(&Vec::from_iter(sources), &compiler)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::{Census, Start, Walk, Walker};
 use super::{Components, Roots};
 use super::{Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, Pull, Saxpy, Spmm, StridedLayout, TopK, Wanted};
 use crate::algebra::{DynMonoid, Scalar, Type};
@@ -69,6 +70,11 @@ pub(crate) trait Kernels: Sync {
     fn orient_by_degree(&self, core: &Compressed) -> Result<Compressed>;
 
     fn components(&self, job: &Components<'_>) -> Result<Roots>;
+
+    fn census(&self, job: &Walk) -> Result<Census>;
+
+    /// Begins a random walk, whose steps the caller then takes.
+    fn walker<'a>(&'a self, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>>;
 
     /// The pattern of a Kronecker product, in which `inner` is `inner_width` wide. Local indices and positions fit in
     /// 32 bits.

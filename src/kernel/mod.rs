@@ -12,6 +12,7 @@ mod saxpy;
 mod shortcuts;
 mod spmm;
 mod strided;
+mod walk;
 
 pub(crate) use crate::algebra::Diagonals;
 pub(crate) use components::{Components, GIANT_SAMPLES, GIANT_VOTES, Roots, SAMPLE_STRIDE};
@@ -22,3 +23,4 @@ pub(crate) use iso::Product;
 pub(crate) use saxpy::{Predicate, RowFilter, Saxpy, SaxpyMask, TopK};
 pub(crate) use spmm::{Pull, PullMask, Spmm};
 pub(crate) use strided::{BlasLayout, Data, Gemm, Job, ReduceStage, Slot, StridedLayout, View, Zip};
+pub(crate) use walk::{Census, Start, Step, StepSums, Walk, Walker};

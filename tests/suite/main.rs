@@ -43,3 +43,4 @@ mod support;
 mod tiles;
 mod types;
 mod updates;
+mod walk;

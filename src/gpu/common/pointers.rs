@@ -24,6 +24,7 @@ items! {
     bool => Type::Bool,
     u32 => Type::U32,
     u64 => Type::U64,
+    f64 => Type::F64,
     Offset => Type::U32 | Type::U64,
     Untyped => _,
 }

@@ -5,11 +5,11 @@ use std::arch::x86_64::*;
 use super::{Block, Kernel, Lanes, Sink, Sinks};
 
 #[derive(Clone, Copy)]
-struct Avx2;
+pub(super) struct Avx2(());
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 pub(super) fn run<K: Kernel>(kernel: K) -> K::Output {
-    kernel.run(Avx2)
+    kernel.run(Avx2(()))
 }
 
 const LANE_NUMBERS: __m256i = bytemuck::must_cast([0_u32, 1, 2, 3, 4, 5, 6, 7]);

@@ -5,11 +5,11 @@ use std::arch::x86_64::*;
 use super::{Block, Kernel, Lanes, Sink, Sinks};
 
 #[derive(Clone, Copy)]
-struct Avx512;
+pub(super) struct Avx512(());
 
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx2,bmi1,bmi2,popcnt")]
 pub(super) fn run<K: Kernel>(kernel: K) -> K::Output {
-    kernel.run(Avx512)
+    kernel.run(Avx512(()))
 }
 
 impl Avx512 {

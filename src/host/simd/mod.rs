@@ -5,10 +5,13 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod floats;
 mod portable;
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
+
+pub(crate) use floats::{Floats, GATHERED};
 
 use crate::Error;
 
@@ -86,7 +89,7 @@ pub(crate) fn block(items: &mut [u32], at: usize) -> Block<'_> {
 ///
 /// Two sparse vectors are intersected by keeping the indices of one *resident*, in a window of registers or in a bitmap,
 /// and streaming those of the other past it as *keys*. All indices ascend. A step takes the first `WIDTH` of its `keys`, and ignores any more.
-pub(crate) trait Lanes: Copy {
+pub(crate) trait Lanes: Floats {
     /// The keys that one step takes.
     const WIDTH: usize;
     /// The longest vector that is better off in a window than in a bitmap; at most `4 * WIDTH`.
@@ -201,6 +204,12 @@ pub(crate) const STREAM_AHEAD: usize = 1024;
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T], position: usize) {
     prefetch_address::<T, true>(items.as_ptr().wrapping_add(position));
+}
+
+/// As [`prefetch`], but only into L2, which can wait for more lines at once.
+#[inline(always)]
+pub(crate) fn prefetch_for_later<T>(items: &[T], position: usize) {
+    prefetch_address::<T, false>(items.as_ptr().wrapping_add(position));
 }
 
 /// Starts loading the first few cache lines of a range of items. The processor finds the rest of a longer one itself.

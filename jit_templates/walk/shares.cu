@@ -1,0 +1,99 @@
+// The passes over the vertices of a random walk, whose words src/kernel/walk.rs explains. The sums over the edges come
+// from spmm/merge_path.cu.
+//
+// Preconditions: the grid's size depends only on the number of vertices, so that totals repeat.
+// Cost: one pass over the vertices for each kernel.
+// Prelude: Offset, and Share, the type in which shares are stored.
+#include "common/warp.cuh"
+
+struct Vertices {
+    u64 count;
+    const Offset* outgoing_offsets;
+    /// Null if every weight is 1.
+    const double* out_weights;
+
+    __device__ double out_weight(u64 vertex) const {
+        const Offset degree = __ldg(outgoing_offsets + vertex + 1) - __ldg(outgoing_offsets + vertex);
+        return degree && out_weights ? __ldg(out_weights + vertex) : double(degree);
+    }
+
+    /// Calls `visit(vertex, out-weight)` for this thread's vertices.
+    template <class Visit> __device__ void for_each(Visit visit) const {
+        for (u64 vertex = thread_in_grid(); vertex < count; vertex += u64(gridDim.x) * BLOCK)
+            visit(vertex, out_weight(vertex));
+    }
+};
+
+/// What a vertex's rank is divided by to give its share.
+__device__ inline double divisor(double out_weight) { return out_weight > 0 ? out_weight : 1; }
+
+/// Adds up each of the threads' `Count` sums over the block, and stores them in the block's row of `totals`.
+template <u32 Count> __device__ inline void store_totals(const double (&mine)[Count], double* totals) {
+    __shared__ double of_warps[Count][BLOCK / WARP];
+#pragma unroll
+    for (u32 k = 0; k < Count; ++k) {
+        double sum = mine[k];
+        for (u32 gap = 1; gap < WARP; gap *= 2) sum += warp_shuffle_xor(sum, gap);
+        if (lane() == 0) of_warps[k][warp_in_block()] = sum;
+    }
+    __syncthreads();
+    if (threadIdx.x >= Count) return;
+    double total = 0;
+    for (double sum : of_warps[threadIdx.x]) total += sum;
+    totals[blockIdx.x * Count + threadIdx.x] = total;
+}
+
+/// The totals are the vertices that are not dangling, and their out-weight.
+KERNEL(take_census, BLOCK)(Vertices vertices, double* totals) {
+    double leaving = 0;
+    double total_weight = 0;
+    vertices.for_each([&](u64, double out_weight) {
+        leaving += out_weight > 0;
+        total_weight += out_weight;
+    });
+    const double mine[] = {leaving, total_weight};
+    store_totals(mine, totals);
+}
+
+KERNEL(start_shares, BLOCK)(Vertices vertices, double constant, double per_weight, Share* shares) {
+    vertices.for_each([&](u64 vertex, double out_weight) {
+        shares[vertex] = (constant + per_weight * out_weight) / divisor(out_weight);
+    });
+}
+
+struct Step {
+    double damping;
+    double jump;
+    double momentum;
+    /// The sum over the edges that lead to each vertex. `has_inflow` is null if every vertex has such an edge.
+    const Share* inflows;
+    const bool* has_inflow;
+    const Share* shares;
+    /// The shares before the latest step, which are replaced with the next ones. A plain step does not read them.
+    Share* earlier;
+};
+
+/// The totals are those of `StepSums`.
+KERNEL(update_shares, BLOCK)(Vertices vertices, Step step, double* totals) {
+    double change = 0;
+    double leaving = 0;
+    double dangling = 0;
+    vertices.for_each([&](u64 vertex, double out_weight) {
+        const double inflow = !step.has_inflow || step.has_inflow[vertex] ? __ldg(step.inflows + vertex) : 0;
+        const double plain = step.jump + step.damping * inflow;
+        change += fabs(plain - __ldg(step.shares + vertex) * divisor(out_weight));
+        double share = plain / divisor(out_weight);
+        if (step.momentum != 1) share = step.momentum * share + (1 - step.momentum) * step.earlier[vertex];
+        const Share stored = share > 0 ? share : 0;
+        step.earlier[vertex] = stored;
+        if (out_weight > 0) leaving += stored * out_weight;
+        else dangling += stored;
+    });
+    const double mine[] = {change, leaving, dangling};
+    store_totals(mine, totals);
+}
+
+KERNEL(write_ranks, BLOCK)(Vertices vertices, const Share* shares, double scale, double* ranks) {
+    vertices.for_each(
+        [&](u64 vertex, double out_weight) { ranks[vertex] = __ldg(shares + vertex) * divisor(out_weight) * scale; });
+}

@@ -1,0 +1,153 @@
+//! A random walk. A step is one pass over the graph, which allocates nothing that grows with it.
+
+mod gather;
+mod out_weights;
+mod update;
+
+use bytemuck::Pod;
+use gather::{HubSum, Inflow};
+use out_weights::{OutWeights, divisor};
+use update::{SumEdges, UpdatePiece, Worker};
+
+use crate::algebra::Type;
+use crate::host::simd::Cpu;
+use crate::host::{self, GRAIN};
+use crate::kernel::{Census, Start, Step, StepSums, Walk, Walker};
+use crate::storage::{Array, PatternView};
+use crate::{Result, burble};
+
+/// Vertices are taken in runs of this many, whose numbers stay in L1.
+const RUN: usize = 256;
+/// A vertex costs about as much as this many edges.
+const VERTEX_WORK: usize = 4;
+/// Finding the bounds of more pieces would cost more than their balance gains.
+const MAX_PIECES: usize = 512;
+
+/// A type in which shares are stored. They are added up as `f64`.
+trait Share: Pod + Into<f64> + Send + Sync {
+    fn rounded(value: f64) -> Self;
+}
+
+impl Share for f32 {
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Share for f64 {
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value
+    }
+}
+
+pub(super) fn census(cpu: Cpu, job: &Walk) -> Result<Census> {
+    let vertices = job.incoming.vectors();
+    let out_weights = OutWeights::new(job)?;
+    let pieces = burble::timed("census", vertices, "vertices", || {
+        host::map_each(host::chunk_ranges(vertices, 4 * GRAIN), |piece| {
+            cpu.vectorised(
+                #[inline(always)]
+                || out_weights.census(piece),
+            )
+        })
+    });
+    let mut total = Census::default();
+    for piece in pieces {
+        total.vertices += piece.vertices;
+        total.out_weight += piece.out_weight;
+    }
+    Ok(total)
+}
+
+pub(super) fn walker(cpu: Cpu, job: &Walk, start: Start) -> Result<Box<dyn Walker + '_>> {
+    burble::timed("start", job.incoming.vectors(), "vertices", || match job.share_type {
+        Type::F32 => HostWalker::<f32>::begin(cpu, job, start),
+        _ => HostWalker::<f64>::begin(cpu, job, start),
+    })
+}
+
+struct HostWalker<'a, S> {
+    cpu: Cpu,
+    incoming: PatternView<'a>,
+    weights: Option<&'a [f64]>,
+    out_weights: OutWeights<'a>,
+    /// The first vertex of each piece of a step, and then the number of vertices.
+    cuts: Vec<usize>,
+    /// The vertices that are more work than a piece should be.
+    hubs: Vec<usize>,
+    shares: Vec<S>,
+    /// The shares before the latest step, which the next step overwrites.
+    earlier: Vec<S>,
+}
+
+impl<'a, S: Share> HostWalker<'a, S> {
+    fn begin(cpu: Cpu, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
+        let incoming = job.incoming.pattern.host()?;
+        let vertices = incoming.vectors();
+        let work_before = |vertex: usize| incoming.offset(vertex) + VERTEX_WORK * vertex;
+        let piece_work = (work_before(vertices) / MAX_PIECES).max(4 * GRAIN);
+        let cuts = host::balanced_cuts(vertices, piece_work, work_before);
+        // A hub is the last vertex of its piece.
+        let hubs =
+            cuts[1..].iter().map(|end| end - 1).filter(|&last| incoming.range(last).len() > piece_work).collect();
+        let out_weights = OutWeights::new(job)?;
+        let first_share = |weight: f64| S::rounded((start.constant + start.per_weight * weight) / divisor(weight));
+        Ok(Box::new(Self {
+            cpu,
+            incoming,
+            weights: job.incoming.values.each().map(Array::host).transpose()?,
+            out_weights,
+            cuts,
+            hubs,
+            shares: out_weights.tabulate(cpu, |_, weight| first_share(weight))?,
+            earlier: host::cleared(vertices)?,
+        }))
+    }
+
+    /// Shares the edges of the hubs among the threads.
+    fn sum_hubs(&self) -> Vec<HubSum> {
+        let inflow = Inflow { incoming: self.incoming, weights: self.weights, shares: &self.shares, hubs: &[] };
+        let mut parts = Vec::new();
+        for &vertex in &self.hubs {
+            parts.extend(host::ranges(self.incoming.range(vertex), GRAIN).map(|edges| (vertex, edges)));
+        }
+        let sums =
+            host::map_each(parts, |(vertex, edges)| HubSum { vertex, sum: self.cpu.run(SumEdges { inflow, edges }) });
+        let by_hub = sums.chunk_by(|part, next| part.vertex == next.vertex);
+        by_hub.map(|parts| HubSum { vertex: parts[0].vertex, sum: parts.iter().map(|part| part.sum).sum() }).collect()
+    }
+}
+
+impl<S: Share> Walker for HostWalker<'_, S> {
+    fn step(&mut self, step: Step) -> Result<StepSums> {
+        let pieces = burble::timed("step", self.incoming.indices.len(), "entries", || {
+            let hubs = &self.sum_hubs();
+            let inflow = Inflow { incoming: self.incoming, weights: self.weights, shares: &self.shares, hubs };
+            let pieces = self.cuts.iter().zip(host::split_by(&mut self.earlier, &self.cuts));
+            let new_worker = || Worker::new(inflow, self.out_weights, step);
+            host::map_each_with(pieces, new_worker, |worker, (&first, earlier)| {
+                self.cpu.run(UpdatePiece { worker, first, earlier })
+            })
+        });
+        std::mem::swap(&mut self.shares, &mut self.earlier);
+        let mut total = StepSums::default();
+        for piece in pieces {
+            total.change += piece.change;
+            total.leaving += piece.leaving;
+            total.dangling += piece.dangling;
+        }
+        Ok(total)
+    }
+
+    fn finish(self: Box<Self>, scale: f64) -> Result<Array> {
+        let Self { cpu, out_weights, shares, earlier, .. } = *self;
+        burble::timed("finish", shares.len(), "vertices", move || {
+            drop(earlier);
+            let shares = &shares[..];
+            let ranks = out_weights.tabulate(cpu, |vertex, weight| shares[vertex].into() * divisor(weight) * scale)?;
+            Ok(ranks.into())
+        })
+    }
+}

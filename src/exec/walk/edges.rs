@@ -1,0 +1,109 @@
+//! Turns a matrix into the job of a walk, and the walk's result into a vector.
+//!
+//! The job has only the vertices that have a local index. The others have no edge, so they all have one rank.
+
+use std::sync::Arc;
+
+use super::iterate::{Settings, iterate};
+use crate::algebra::{Plus, Scalar, Semiring, Times, Type};
+use crate::exec::Context;
+use crate::host::{self, GRAIN};
+use crate::kernel::{Census, Spmm, Walk};
+use crate::storage::{Array, Axis, Compressed, Core, DenseCore, Layout, PatternView, Storage, Stored, Values};
+use crate::{Result, burble};
+
+/// A vertex costs a step about as much as this many edges.
+const VERTEX_WORK: f64 = 4.0;
+
+/// The ranks of a walk.
+pub(super) struct Ranks {
+    /// A column with an entry for at least the vertices that have an edge.
+    pub(super) listed: Storage,
+    /// The rank of each other vertex.
+    pub(super) isolated: f64,
+}
+
+/// A graph's edges by their source and by their target, over one axis.
+struct Edges {
+    outgoing: Storage<Compressed>,
+    incoming: Storage<Compressed>,
+    is_symmetric: bool,
+}
+
+impl Context<'_> {
+    pub(super) fn walk(self, weights: &Stored, settings: Settings<'_>) -> Result<Ranks> {
+        burble::say!("  A: {weights}");
+        let mut edges = Edges::new(self, weights)?;
+        let mut job = edges.job(self, settings)?;
+        let census = self.kernels.census(&job)?;
+        // The vertices are renumbered on the host. On a GPU that would take longer than the steps that it spares.
+        if self.kernels.traits().uses_host_memory && edges.are_mostly_dangling(census) {
+            edges = edges.on_axis(self, &edges.vertices_with_edges()?)?;
+            burble::say!("  only the {} vertices that have an edge take part", edges.incoming.core.vectors());
+            job = edges.job(self, settings)?;
+        }
+        let outcome = iterate(self.kernels, &job, census, edges.is_symmetric, settings)?;
+        let core = Core::full(1, outcome.ranks.len(), Values::Each(outcome.ranks));
+        let listed = self.matrix_of(Layout::ByColumn, Axis::plain(1), edges.incoming.major, core)?;
+        Ok(Ranks { listed, isolated: outcome.isolated_rank })
+    }
+}
+
+impl Edges {
+    fn new(context: Context<'_>, weights: &Stored) -> Result<Self> {
+        let is_symmetric = weights.is_known_symmetric();
+        let stored = context.compressed(weights.storage()?)?;
+        let transposed_core = match &weights.cached_transpose {
+            _ if is_symmetric => stored.core.to_core(),
+            Some(core) => core.clone(),
+            None => context.kernels.transposed(&stored.core.to_core())?,
+        };
+        let transposed = context.compressed(&weights.storage()?.with_transposed_core(transposed_core))?;
+        let axis = stored.major.union(&stored.minor)?;
+        let (outgoing, incoming) = stored.layout.order(stored, transposed);
+        Self { outgoing, incoming, is_symmetric }.on_axis(context, &axis)
+    }
+
+    fn on_axis(&self, context: Context<'_>, axis: &Axis) -> Result<Self> {
+        let incoming = context.renumber_compressed(&self.incoming, axis, axis)?;
+        // Of the outgoing edges, only the offsets and the values are read, so their indices can stay as they are.
+        let outgoing = context.renumber_compressed(&self.outgoing, axis, &self.outgoing.minor)?;
+        Ok(Self { outgoing, incoming, is_symmetric: self.is_symmetric })
+    }
+
+    fn job(&self, context: Context<'_>, settings: Settings<'_>) -> Result<Walk> {
+        let has_weights = self.incoming.core.values.each().is_some();
+        Ok(Walk {
+            incoming: self.incoming.core.clone(),
+            outgoing_offsets: self.outgoing.core.pattern.offsets.clone(),
+            out_weights: if has_weights { self.out_weights(context)? } else { None },
+            share_type: if !has_weights && settings.allows_single_precision() { Type::F32 } else { Type::F64 },
+        })
+    }
+
+    fn out_weights(&self, context: Context<'_>) -> Result<Option<Array>> {
+        let left = self.outgoing.core.clone();
+        let values = Values::Iso(Scalar::of(1.0_f64));
+        let right = DenseCore { vectors: left.width, width: 1, present: None, nnz: left.width, values };
+        let semiring = Semiring::<f64>::new(Plus, Times).semiring;
+        let sums = context.kernels.spmm(&Spmm { left, right, semiring, flipxy: false })?;
+        Ok(sums.values.each().cloned())
+    }
+
+    /// True if the vertices that no edge leaves would be over half of the work of a step.
+    fn are_mostly_dangling(&self, census: Census) -> bool {
+        let dangling = self.incoming.core.vectors() as f64 - census.vertices;
+        dangling > census.vertices + self.incoming.core.nnz() as f64 / VERTEX_WORK
+    }
+
+    fn vertices_with_edges(&self) -> Result<Axis> {
+        let axis = &self.incoming.major;
+        let outgoing = PatternView::of_offsets(&self.outgoing.core.pattern.offsets)?;
+        let incoming = PatternView::of_offsets(&self.incoming.core.pattern.offsets)?;
+        let has_edge = |&vertex: &usize| !outgoing.range(vertex).is_empty() || !incoming.range(vertex).is_empty();
+        let pieces = host::map_each(host::chunk_ranges(axis.local_len(), GRAIN), |piece| {
+            piece.filter(has_edge).map(|vertex| axis.global_index(vertex)).collect::<Vec<u64>>()
+        });
+        Ok(Axis { len: axis.len, hyperlist: Some(Arc::new(pieces.concat())) })
+    }
+}

@@ -1,0 +1,170 @@
+//! A random walk. A step is an SpMV and one pass over the vertices.
+
+use std::sync::Arc;
+
+use super::common::{Pointers, offset_prelude};
+use super::spmm::spmm;
+use crate::Result;
+use crate::algebra::{DynSemiring, Plus, Scalar, Semiring, Times, Type};
+use crate::device::{
+    BLOCK, Device, Kernel, Module, Offset, Ptr, PtrMut, Scratch, Source, Untyped, parameters, template,
+};
+use crate::kernel::{self, Census, Spmm, Start, StepSums, Walk, Walker};
+use crate::storage::{Array, DenseCore, Values};
+
+/// This does not depend on the GPU, so the totals do not.
+const MAX_BLOCKS: usize = 1024;
+/// The most totals that a kernel has.
+const MAX_TOTALS: usize = 3;
+
+parameters! {
+    struct Vertices<'a> { count: usize, outgoing_offsets: Ptr<'a, Offset>, out_weights: Ptr<'a, f64> }
+
+    struct Step<'a> {
+        damping: f64,
+        jump: f64,
+        momentum: f64,
+        inflows: Ptr<'a, Untyped>,
+        has_inflow: Ptr<'a, bool>,
+        shares: Ptr<'a, Untyped>,
+        earlier: PtrMut<'a, Untyped>,
+    }
+
+    struct TakeCensus<'a> for take_census { vertices: Vertices<'a>, totals: PtrMut<'a, f64> }
+
+    struct StartShares<'a> for start_shares {
+        vertices: Vertices<'a>,
+        constant: f64,
+        per_weight: f64,
+        shares: PtrMut<'a, Untyped>,
+    }
+
+    struct UpdateShares<'a> for update_shares { vertices: Vertices<'a>, step: Step<'a>, totals: PtrMut<'a, f64> }
+
+    struct WriteRanks<'a> for write_ranks {
+        vertices: Vertices<'a>,
+        shares: Ptr<'a, Untyped>,
+        scale: f64,
+        ranks: PtrMut<'a, f64>,
+    }
+}
+
+template!(static SHARES = "walk/shares.cu", kernels: [TakeCensus, StartShares, UpdateShares, WriteRanks]);
+
+pub(super) fn source(offset: Type, share_type: Type) -> Source {
+    SHARES.with(offset_prelude(offset).element("Share", share_type))
+}
+
+pub(super) fn census(device: &Device, job: &Walk) -> Result<Census> {
+    let passes = Passes::new(device, job)?;
+    passes.run("census", TakeCensus { vertices: passes.vertices()?, totals: passes.totals.ptr_mut() })?;
+    let [vertices, out_weight] = passes.read_totals()?;
+    Ok(Census { vertices, out_weight })
+}
+
+pub(super) fn walker<'a>(device: &'a Device, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
+    let passes = Passes::new(device, job)?;
+    let shares = Array::allocate(device, job.share_type, job.incoming.vectors())?;
+    let earlier = Array::allocate(device, job.share_type, job.incoming.vectors())?;
+    let Start { constant, per_weight } = start;
+    let parameters =
+        StartShares { vertices: passes.vertices()?, constant, per_weight, shares: device.output(&shares)? };
+    passes.run("start", parameters)?;
+    Ok(Box::new(DeviceWalker { passes, shares, earlier }))
+}
+
+/// Launches the passes over a walk's vertices.
+struct Passes<'a> {
+    device: &'a Device,
+    job: &'a Walk,
+    module: Arc<Module>,
+    blocks: usize,
+    /// A row for each block.
+    totals: Scratch<f64>,
+}
+
+impl<'a> Passes<'a> {
+    fn new(device: &'a Device, job: &'a Walk) -> Result<Self> {
+        let module = device.module(source(job.outgoing_offsets.ty(), job.share_type))?;
+        let blocks = job.incoming.vectors().div_ceil(BLOCK).min(MAX_BLOCKS);
+        Ok(Self { device, job, module, blocks, totals: device.scratch(blocks * MAX_TOTALS)? })
+    }
+
+    fn vertices(&self) -> Result<Vertices<'a>> {
+        Ok(Vertices {
+            count: self.job.incoming.vectors(),
+            outgoing_offsets: self.device.input(&self.job.outgoing_offsets)?,
+            out_weights: self.device.input(&self.job.out_weights)?,
+        })
+    }
+
+    fn run(&self, name: &'static str, parameters: impl Kernel) -> Result<()> {
+        let launch = self.module.launch(parameters).blocks(self.blocks);
+        self.device.run(launch.label(name, self.job.incoming.vectors(), "vertices"))
+    }
+
+    /// Waits for the latest kernel, and adds up the totals of its blocks.
+    fn read_totals<const COUNT: usize>(&self) -> Result<[f64; COUNT]> {
+        let rows = self.totals.read(self.device, 0..self.blocks * COUNT)?;
+        Ok(std::array::from_fn(|column| rows[column..].iter().step_by(COUNT).sum()))
+    }
+}
+
+struct DeviceWalker<'a> {
+    passes: Passes<'a>,
+    shares: Array,
+    /// The shares before the latest step, which the next step overwrites.
+    earlier: Array,
+}
+
+impl DeviceWalker<'_> {
+    /// The product of the incoming edges and the shares.
+    fn inflows(&self) -> Spmm {
+        let mut left = self.passes.job.incoming.clone();
+        if left.values.iso().is_some() {
+            left.values = Values::Iso(Scalar::of(1.0_f64).cast(self.passes.job.share_type));
+        }
+        let vertices = self.shares.len();
+        let values = Values::Each(self.shares.clone());
+        let right = DenseCore { vectors: vertices, width: 1, present: None, nnz: vertices, values };
+        Spmm { left, right, semiring: plus_times(self.passes.job.share_type), flipxy: false }
+    }
+}
+
+fn plus_times(ty: Type) -> DynSemiring {
+    match ty {
+        Type::F32 => Semiring::<f32>::new(Plus, Times).semiring,
+        _ => Semiring::<f64>::new(Plus, Times).semiring,
+    }
+}
+
+impl Walker for DeviceWalker<'_> {
+    fn step(&mut self, kernel::Step { damping, jump, momentum }: kernel::Step) -> Result<StepSums> {
+        let passes = &self.passes;
+        let device = passes.device;
+        let inflows = spmm(device, &self.inflows(), None)?;
+        let step = Step {
+            damping,
+            jump,
+            momentum,
+            inflows: device.input(inflows.values.each())?,
+            has_inflow: device.input(inflows.present())?,
+            shares: device.input(&self.shares)?,
+            earlier: device.output(&self.earlier)?,
+        };
+        passes.run("update", UpdateShares { vertices: passes.vertices()?, step, totals: passes.totals.ptr_mut() })?;
+        std::mem::swap(&mut self.shares, &mut self.earlier);
+        let [change, leaving, dangling] = passes.read_totals()?;
+        Ok(StepSums { change, leaving, dangling })
+    }
+
+    fn finish(self: Box<Self>, scale: f64) -> Result<Array> {
+        let passes = &self.passes;
+        let device = passes.device;
+        let ranks = Array::allocate(device, Type::F64, self.shares.len())?;
+        let shares = device.input(&self.shares)?;
+        passes
+            .run("finish", WriteRanks { vertices: passes.vertices()?, shares, scale, ranks: device.output(&ranks)? })?;
+        Ok(ranks)
+    }
+}

@@ -1,0 +1,66 @@
+//! The steps of a random walk with jumps, which is the iteration of PageRank.
+//!
+//! A vertex's *rank* is the chance that the walk is there, and its *out-weight* is the total weight of the edges that
+//! leave it. A vertex with no out-weight is *dangling*. A back end stores each rank as a *share*: the rank over the
+//! out-weight, or of a dangling vertex the rank itself. So a step gathers one number for each edge, and no vector of
+//! ranks exists until the end.
+
+use crate::Result;
+use crate::algebra::Type;
+use crate::storage::{Array, Compressed};
+
+/// The graph of a walk. It has edges.
+pub(crate) struct Walk {
+    /// Vector `v` has the edges that lead to vertex `v`. Their values are `f64`, and are taken as 1 if they are iso.
+    pub(crate) incoming: Compressed,
+    /// The offsets of the transpose of `incoming`, which give each vertex's out-degree.
+    pub(crate) outgoing_offsets: Array,
+    /// Unless the values are iso, the out-weight of each vertex whose out-degree is not zero, as `f64`.
+    pub(crate) out_weights: Option<Array>,
+    /// The type in which shares are stored: `f64`, or if the values are iso, perhaps `f32`.
+    pub(crate) share_type: Type,
+}
+
+/// A walk in progress on one back end. Each of its sums adds its terms in an order that depends only on the graph.
+pub(crate) trait Walker {
+    fn step(&mut self, step: Step) -> Result<StepSums>;
+
+    /// The ranks times `scale`, as `f64`.
+    fn finish(self: Box<Self>, scale: f64) -> Result<Array>;
+}
+
+/// Totals over the vertices that are not dangling.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Census {
+    pub(crate) vertices: f64,
+    pub(crate) out_weight: f64,
+}
+
+/// The first ranks, which are `constant + per_weight * out-weight`.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    pub(crate) constant: f64,
+    pub(crate) per_weight: f64,
+}
+
+/// A plain step gives a vertex the rank `jump + damping * sum(weight * share)`, over the edges that lead to it.
+///
+/// The rank that is stored is `momentum * plain + (1 - momentum) * earlier`, or zero if that is negative, where
+/// `earlier` is the rank before the previous step. The first step must have a momentum of 1.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub(crate) damping: f64,
+    pub(crate) jump: f64,
+    pub(crate) momentum: f64,
+}
+
+/// Totals over all the vertices.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct StepSums {
+    /// How much a plain step would have changed the ranks.
+    pub(crate) change: f64,
+    /// The new ranks of the vertices that are not dangling.
+    pub(crate) leaving: f64,
+    /// The new ranks of the vertices that are.
+    pub(crate) dangling: f64,
+}

@@ -1,0 +1,197 @@
+//! `Matrix::random_walk` against plain power iteration on a list of edges.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use maskmul::{Backend, Engine, Error, Format, Layout, Matrix, Result, Simd};
+
+use crate::support::{Random, cpus, engines, gpu, is_emulated, with_burble};
+
+#[derive(Clone)]
+struct Case {
+    size: u64,
+    weights: BTreeMap<(u64, u64), f64>,
+    is_symmetric: bool,
+}
+
+impl Case {
+    fn directed(size: u64, edges: impl IntoIterator<Item = (u64, u64)>) -> Self {
+        Self { size, weights: edges.into_iter().map(|edge| (edge, 1.0)).collect(), is_symmetric: false }
+    }
+
+    fn undirected(size: u64, edges: impl IntoIterator<Item = (u64, u64)>) -> Self {
+        let both_ways = edges.into_iter().flat_map(|(from, to)| [(from, to), (to, from)]);
+        Self { is_symmetric: true, ..Self::directed(size, both_ways) }
+    }
+
+    /// One weight in five is zero.
+    fn weighted(mut self) -> Self {
+        for (&(from, to), weight) in &mut self.weights {
+            *weight = ((from + to) % 5) as f64 * 0.3;
+        }
+        self
+    }
+
+    fn matrix(&self) -> Result<Matrix<f64>> {
+        let triples = self.weights.iter().map(|(&(from, to), &weight)| (from, to, weight));
+        let matrix = Matrix::from_triples((self.size, self.size), triples)?;
+        if self.is_symmetric { matrix.assume_symmetric() } else { Ok(matrix) }
+    }
+
+    /// One step of the walk, by its definition.
+    fn step(&self, ranks: &[f64], damping: f64) -> Vec<f64> {
+        let mut out_weights = vec![0.0; ranks.len()];
+        for (&(from, _), weight) in &self.weights {
+            out_weights[from as usize] += weight;
+        }
+        let jumping =
+            ranks.iter().zip(&out_weights).map(|(rank, &out)| if out > 0.0 { rank * (1.0 - damping) } else { *rank });
+        let mut next = vec![jumping.sum::<f64>() / ranks.len() as f64; ranks.len()];
+        for (&(from, to), &weight) in self.weights.iter().filter(|&(_, &weight)| weight > 0.0) {
+            next[to as usize] += damping * ranks[from as usize] * weight / out_weights[from as usize];
+        }
+        next
+    }
+
+    /// Ranks that a step leaves nearly as they are, and that add up to 1, are near the only ones that it does not change.
+    fn check(&self, matrix: &Matrix<f64>, damping: f64, tolerance: f64, engine: &Engine) -> Result<Vec<f64>> {
+        let ranks = matrix.random_walk().damping(damping).tolerance(tolerance).ranks(engine)?.to_dense(f64::NAN)?;
+        let change: f64 = self.step(&ranks, damping).iter().zip(&ranks).map(|(next, rank)| (next - rank).abs()).sum();
+        let total: f64 = ranks.iter().sum();
+        let about = format!("{matrix:?} at {damping} and {tolerance} on {engine:?}");
+        assert!(change < tolerance, "a step changes {change}: {about}");
+        assert!((total - 1.0).abs() < 1e-10, "the total is {total}: {about}");
+        assert!(ranks.iter().all(|&rank| rank > 0.0), "{about}");
+        Ok(ranks)
+    }
+}
+
+fn random_edges(size: u64, count: u64) -> Vec<(u64, u64)> {
+    let mut random = Random(size + count);
+    (0..count).map(|_| (random.below(size), random.below(size))).collect()
+}
+
+fn path(size: u64) -> impl Iterator<Item = (u64, u64)> {
+    (1..size).map(|vertex| (vertex - 1, vertex))
+}
+
+fn star(size: u64) -> impl Iterator<Item = (u64, u64)> {
+    (0..size - 9).map(move |vertex| (vertex, size / 2))
+}
+
+fn steps_taken(matrix: &Matrix<f64>, damping: f64, tolerance: f64) -> Result<u64> {
+    let steps = AtomicU64::new(0);
+    let count = |done, total| {
+        assert!(done <= total);
+        steps.fetch_add(1, Relaxed);
+    };
+    matrix.random_walk().damping(damping).tolerance(tolerance).on_progress(&count).ranks(&cpus()[0])?;
+    Ok(steps.into_inner())
+}
+
+#[test]
+fn the_ranks_are_within_the_tolerance() -> Result<()> {
+    // The emulator is slow, so it gets small graphs and few steps.
+    let real_gpu = gpu().filter(|_| !is_emulated());
+    let settings = [(0.85, 1e-11), (0.85, 1e-5), (0.85, 0.3), (0.0, 1e-9), (0.99, 1e-3)];
+    let mut runs: Vec<_> =
+        cpus().last().into_iter().chain(real_gpu).map(|engine| (engine, 3000, &settings[..])).collect();
+    runs.extend(gpu().filter(|_| is_emulated()).map(|engine| (engine, 300, &[(0.6, 1e-3)][..])));
+    for (engine, size, settings) in runs {
+        let few_vertices = random_edges(size / 10, size / 4).into_iter().map(|(from, to)| (9 * from, 9 * to));
+        let shapes =
+            [random_edges(size, size), random_edges(size, 12 * size), star(size).collect(), few_vertices.collect()];
+        for edges in shapes {
+            for case in [Case::directed(size, edges.clone()), Case::undirected(size, edges)] {
+                for case in [case.clone().weighted(), case] {
+                    let matrix = case.matrix()?;
+                    for &(damping, tolerance) in settings {
+                        case.check(&matrix, damping, tolerance, engine)?;
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn every_format_and_layout_has_the_same_ranks() -> Result<()> {
+    let complete = (0..9).map(|place| (place / 3, place % 3));
+    let cases = [
+        Case::directed(30, random_edges(20, 20)).weighted(),
+        Case::undirected(30, random_edges(20, 12)),
+        Case::directed(3, complete).weighted(),
+        Case::directed(6, [(0, 5)]).weighted(),
+        Case::directed(4, []),
+    ];
+    for engine in engines() {
+        for case in &cases {
+            for format in [Format::Hypersparse, Format::Sparse, Format::Bitmap] {
+                let matrix = case.matrix()?.to_format(format)?;
+                let by_column = matrix.to_layout(Layout::ByColumn)?;
+                case.check(&matrix, 0.3, 1e-3, engine)?;
+                case.check(&by_column.with_both_layouts(engine)?, 0.3, 1e-3, engine)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_bits_depend_on_neither_threads_nor_instructions() -> Result<()> {
+    let size = 200_000;
+    let case = Case::undirected(size, star(size).chain(random_edges(size, size / 2)));
+    let matrix = case.matrix()?;
+    for tolerance in [1e-4, 1e-7] {
+        let mut results = Vec::new();
+        for (threads, simd) in [1, 3, 8].into_iter().zip(Simd::ALL) {
+            let engine = Engine::builder().backend(Backend::Cpu).threads(threads).simd(simd).build()?;
+            results.push(case.check(&matrix, 0.85, tolerance, &engine)?);
+        }
+        assert!(results.iter().all(|ranks| *ranks == results[0]));
+    }
+    Ok(())
+}
+
+#[test]
+fn vertices_with_no_edge_are_left_out_of_the_steps() -> Result<()> {
+    let engine = &cpus()[0];
+    let small = Case::directed(50, random_edges(50, 200));
+    let large = Case { size: 1500, ..small.clone() };
+    let (want, burble) = with_burble(|| large.check(&large.matrix()?, 0.85, 1e-12, engine));
+    assert!(burble.contains("only the 50 vertices"), "{burble}");
+    let ranks = small.matrix()?.random_walk().tolerance(1e-12).isolated_vertices(1450).ranks(engine)?.to_dense(0.0)?;
+    assert_eq!(ranks, want?[..50]);
+    Ok(())
+}
+
+#[test]
+fn momentum_spares_steps_and_a_tolerance_below_rounding_ends() -> Result<()> {
+    let edges = || path(400).chain(random_edges(400, 20));
+    let symmetric = Case::undirected(400, edges());
+    let not_known = Case { is_symmetric: false, ..symmetric.clone() };
+    for damping in [0.85, 0.999] {
+        let with_momentum = steps_taken(&symmetric.matrix()?, damping, 1e-9)?;
+        let plain = steps_taken(&not_known.matrix()?, damping, 1e-9)?;
+        assert!(2 * with_momentum < plain, "{with_momentum} steps against {plain}");
+    }
+    assert!(steps_taken(&symmetric.matrix()?, 0.85, 1e-30)? < 1000);
+    Ok(())
+}
+
+#[test]
+fn bad_weights_and_settings_are_refused() -> Result<()> {
+    let engine = &cpus()[0];
+    for weight in [-1.0, f64::INFINITY, f64::NAN] {
+        let matrix = Matrix::from_triples((2, 2), [(0, 1, 1.0), (1, 0, weight)])?;
+        assert!(matches!(matrix.random_walk().ranks(engine), Err(Error::Domain(_))), "{weight}");
+    }
+    let walk = Matrix::full((2, 2), 1.0)?.random_walk();
+    for bad in [walk.clone().damping(1.0), walk.clone().damping(f64::NAN), walk.tolerance(0.0)] {
+        assert!(matches!(bad.ranks(engine), Err(Error::Invalid(_))), "{bad:?}");
+    }
+    assert!(matches!(Matrix::new((2, 3))?.random_walk().ranks(engine), Err(Error::Dimension(_))));
+    assert!(matches!(Matrix::new((1 << 40, 1 << 40))?.random_walk().ranks(engine), Err(Error::TooLarge(_))));
+    Ok(())
+}
