@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, walk};
+use super::{
+    components, convert, dependencies, dot3, ewise, kronecker, peel, reduce, saxpy, spmm, strided, topk, walk,
+};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::host::Items;
 use crate::host::simd::Cpu;
 use crate::kernel::{
-    Census, Components, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern, Part,
-    Pull, Roots, Saxpy, Spmm, Start, StridedLayout, TopK, Walk, Walker, Wanted,
+    Census, Components, Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
+    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Roots, Saxpy, Spmm, Start, StridedLayout, TopK, Walk, Walker,
+    Wanted,
 };
 use crate::storage::{self, Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Result, burble};
@@ -96,6 +99,18 @@ impl Kernels for Cpu {
 
     fn walker<'a>(&'a self, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
         walk::walker(*self, job, start)
+    }
+
+    fn peel_edges(&self, job: &PeelEdges) -> Result<PeeledEdges> {
+        peel::peel_edges(*self, job)
+    }
+
+    fn core_numbers(&self, graph: &Pattern) -> Result<Array> {
+        peel::core_numbers(graph)
+    }
+
+    fn dependencies(&self, job: &Dependencies<'_>) -> Result<Array> {
+        dependencies::dependencies(*self, job)
     }
 
     fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {

@@ -7,10 +7,12 @@
 mod compact;
 mod components;
 mod convert;
+mod dependencies;
 mod dot3;
 mod ewise;
 mod kernels;
 mod kronecker;
+mod peel;
 mod reduce;
 mod saxpy;
 mod spmm;

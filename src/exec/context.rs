@@ -4,7 +4,7 @@ use crate::Result;
 use crate::algebra::Type;
 use crate::expr::Method;
 use crate::kernel::{DeviceMemory, Kernels};
-use crate::storage::{Axis, Compressed, Core, DenseCore, Layout, Origin, Region, Storage};
+use crate::storage::{Axis, Compressed, Core, DenseCore, Layout, Origin, Region, Storage, Values};
 
 /// Where an operation runs.
 #[derive(Clone, Copy)]
@@ -66,6 +66,14 @@ impl Context<'_> {
     pub(super) fn matrix_of(self, layout: Layout, major: Axis, minor: Axis, core: Core) -> Result<Storage> {
         let matrix = Storage { layout, major, minor, core };
         if matrix.has_hyperlist() { Ok(self.compressed(&matrix)?.into()) } else { Ok(matrix) }
+    }
+
+    /// A matrix of one column, with an entry for each local index of `rows`.
+    pub(super) fn column_over(self, rows: &Axis, values: Values) -> Result<Storage> {
+        if rows.local_len() == 0 {
+            return Storage::empty((rows.len, 1), Layout::ByColumn, values.ty());
+        }
+        self.matrix_of(Layout::ByColumn, Axis::plain(1), rows.clone(), Core::full(1, rows.local_len(), values))
     }
 
     /// The entries within a region, numbered from its corner. A dense matrix's may come compressed.

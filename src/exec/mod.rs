@@ -7,6 +7,7 @@
 mod assign;
 mod components;
 mod context;
+mod dependencies;
 mod dispatch;
 mod eager;
 mod eval;
@@ -16,6 +17,7 @@ mod extract;
 mod kronecker;
 mod mxm;
 mod partition;
+mod peel;
 mod reduce;
 mod strided;
 mod walk;
@@ -24,6 +26,8 @@ mod wide_offsets;
 
 pub use components::ComponentLabels;
 use context::{Context, Placement};
+pub use dependencies::PathDependencies;
 pub use mxm::Prepared;
+pub use peel::{Peeled, Peeling};
 pub(crate) use strided::{Elementwise, Formula, Product, Program, Scales};
 pub use walk::RandomWalk;

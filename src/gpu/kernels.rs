@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
-use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, transpose, walk};
+use super::{
+    components, convert, dependencies, dot3, ewise, kronecker, peel, reduce, saxpy, spmm, strided, topk, transpose,
+    walk,
+};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::Device;
 use crate::kernel::{
-    Census, Components, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels, KroneckerPattern,
-    Part, Pull, Roots, Saxpy, Spmm, Start, StridedLayout, TopK, Walk, Walker, Wanted,
+    Census, Components, Dependencies, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
+    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Roots, Saxpy, Spmm, Start, StridedLayout, TopK, Walk, Walker,
+    Wanted,
 };
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -91,6 +95,18 @@ impl Kernels for Device {
 
     fn walker<'a>(&'a self, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
         walk::walker(self, job, start)
+    }
+
+    fn peel_edges(&self, job: &PeelEdges) -> Result<PeeledEdges> {
+        peel::peel_edges(self, job)
+    }
+
+    fn core_numbers(&self, graph: &Pattern) -> Result<Array> {
+        peel::core_numbers(self, graph)
+    }
+
+    fn dependencies(&self, job: &Dependencies<'_>) -> Result<Array> {
+        dependencies::dependencies(self, job)
     }
 
     fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern> {

@@ -6,10 +6,12 @@
 mod common;
 mod components;
 mod convert;
+mod dependencies;
 mod dot3;
 mod ewise;
 mod kernels;
 mod kronecker;
+mod peel;
 mod reduce;
 mod saxpy;
 mod spmm;

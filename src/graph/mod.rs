@@ -16,6 +16,7 @@ mod betweenness;
 pub(crate) mod build;
 mod cleaning;
 mod components;
+mod cores;
 mod edge;
 mod ids;
 mod negative;

@@ -1,68 +1,78 @@
 //! The k-truss: the largest subgraph in which every edge is in at least `k - 2` triangles (Cohen, 2008).
 //!
-//! Edges in too few are peeled off in rounds. The others then lose only the triangles that had a peeled edge, which are
-//! found from those, so nothing is counted twice.
+//! An edge's *support* is the number of triangles that it is in. Edges with too little are removed by
+//! [`Matrix::peel_edges`], which updates only the triangles that they were in. Where a large share of the edges goes at
+//! once, a masked product counts the support of the others afresh instead.
 
 use super::triangles::common_neighbours;
 use super::{Graph, PerEdge};
-use crate::algebra::{BinaryOp, Div, Element, First, Ge, IntoOperator, Lt, Max, Min, Minus, Plus, Second, Triu, Value};
-use crate::{Engine, Error, Layout, Matrix, Result};
+use crate::algebra::{Element, First, Gt, IntoOperator, Le, Max, Min, Plus, Triu};
+use crate::{Engine, Error, Matrix, Result};
 
-/// If more than one edge in this many is peeled, counting afresh costs less.
-const RECOUNT_SHARE: u64 = 8;
+/// If a round removes more than one edge in this many, counting afresh costs less.
+const RECOUNT_SHARE: u64 = 16;
+/// A round of up to this many edges costs less than the operations of a recount, however small the graph is.
+const MIN_RECOUNTED_ROUND: u64 = 64;
 
-/// The triangles on each edge of a symmetric matrix. An edge in none may have a zero, or no entry.
-type Support = Matrix<i32>;
+/// The support of each edge of a symmetric matrix. An edge in no triangle may have a zero, or no entry.
+type Support = Matrix<u32>;
 
-/// 2 for an edge that stays, and 1 for one that is peeled.
-#[derive(Default)]
-struct Standing;
-
-impl BinaryOp<i32> for Standing {
-    fn apply<V: Value<Elem = i32>>(support: V, needed: V) -> V {
-        V::lit(2).minus(support.below(needed))
-    }
-}
-
-/// The support of every edge of a symmetric matrix.
 fn count<T: Element>(graph: &Matrix<T>, engine: &Engine) -> Result<Support> {
     common_neighbours(graph, graph).eval(engine)
 }
 
-/// What is left once every edge is in `needed` triangles, which is at least one.
-fn peel(mut support: Support, needed: i32, engine: &Engine) -> Result<Support> {
+/// The support among the edges that have more than `level`.
+fn recount_above(support: &Support, level: u32, engine: &Engine) -> Result<Support> {
+    count(&support.select(Gt.right(level)).eval(engine)?, engine)
+}
+
+/// The most edges that a round may remove for peeling to be quicker than counting afresh.
+fn max_round(support: &Support) -> u64 {
+    let share = std::env::var("MM_SHARE").ok().and_then(|s| s.parse().ok()).unwrap_or(RECOUNT_SHARE);
+    (support.entries() / 2 / share).max(MIN_RECOUNTED_ROUND)
+}
+
+fn edges_up_to(support: &Support, level: u32, engine: &Engine) -> Result<u64> {
+    Ok(support.select(Le.right(level)).eval(engine)?.entries() / 2)
+}
+
+/// What is left once every edge has more support than `level`.
+fn peel_level(mut support: Support, level: u32, engine: &Engine) -> Result<Support> {
     loop {
-        let peeled = support.select(Lt.right(needed)).eval(engine)?;
-        if peeled.entries() == 0 {
+        let leaving = edges_up_to(&support, level, engine)?;
+        if leaving == 0 {
             return Ok(support);
         }
-        let kept = support.select(Ge.right(needed)).eval(engine)?;
-        support = if peeled.entries() * RECOUNT_SHARE > kept.entries() {
-            count(&kept, engine)?
-        } else {
-            // Seen from one end of a kept edge, a triangle whose other two edges are both peeled counts half, because
-            // it is seen from the other end too.
-            let standing = support.apply(Standing.right(needed)).eval(engine)?.assume_symmetric()?;
-            let halves = peeled.assume_symmetric()?.mxm(standing, (Plus, Second));
-            let halves = halves.mask(kept.structure()).stored(Layout::ByRow).eval(engine)?;
-            kept.union(halves.union(halves.t(), Plus).apply(Div.right(2)), Minus).eval(engine)?
-        };
+        if leaving <= max_round(&support) {
+            let peeled = support.peel_edges(level..level + 1).max_round(max_round(&support)).eval(engine)?;
+            if peeled.next_level > level {
+                return Ok(peeled.remaining);
+            }
+            support = peeled.remaining;
+        }
+        support = recount_above(&support, level, engine)?;
     }
+}
+
+/// Each edge once.
+fn upper<T: Element>(symmetric: &Matrix<T>, engine: &Engine) -> Result<Matrix<T>> {
+    symmetric.select(Triu(1)).eval(engine)
 }
 
 impl Graph {
     /// The edges of the `k`-truss, each with the triangles that it is in there. `k` is at least 2, which keeps every
     /// edge.
     pub fn truss(&self, k: u64, engine: &Engine) -> Result<PerEdge<u32>> {
-        let Some(needed) = k.checked_sub(2) else {
+        if k < 2 {
             return Err(Error::Invalid(format!("there is no {k}-truss: k is at least 2, which keeps every edge")));
-        };
+        }
         let graph = self.simple(engine)?;
-        let support = match needed.try_into().unwrap_or(i32::MAX) {
-            0 => count(&graph, engine)?.union(graph.filled(0), Plus).eval(engine)?,
-            needed => peel(count(&graph, engine)?, needed, engine)?,
+        let support = count(&graph, engine)?;
+        let support = match k {
+            2 => support.union(graph.filled(0_u32), Plus).eval(engine)?,
+            _ => peel_level(support, (k - 3).min(u64::from(u32::MAX - 1)) as u32, engine)?,
         };
-        Ok(self.per_edge(support.select(Triu(1)).cast().eval(engine)?))
+        Ok(self.per_edge(upper(&support, engine)?))
     }
 
     /// The largest `k` whose truss has an edge, and that truss. It is 0 if the graph has no edge.
@@ -71,56 +81,59 @@ impl Graph {
         let mut best = count(&graph, engine)?;
         if best.entries() == 0 {
             let k = if graph.entries() == 0 { 0 } else { 2 };
-            return Ok((k, self.truss(2, engine)?));
+            return Ok((k, self.per_edge(upper(&graph.filled(0), engine)?)));
         }
         // The support that the largest truss needs is found by bisection. Each try starts from the last truss that had
         // edges, and one that is far too high is over in a few rounds. A support of s takes more than s^2 entries.
         let mut low = 1;
-        let mut high = best.reduce(Max, engine)?.min(best.entries().isqrt() as i32);
+        let mut high = best.reduce(Max, engine)?.min(best.entries().isqrt() as u32);
         let steps = high.ilog2() + 1;
         while low < high {
             let steps_left = (high - low).ilog2() + 1;
             (self.progress)((steps - steps_left).into(), steps.into());
-            let tried = low.midpoint(high + 1);
-            let remaining = peel(best.clone(), tried, engine)?;
+            let level = low.midpoint(high);
+            let remaining = peel_level(best.clone(), level, engine)?;
             if remaining.entries() == 0 {
-                high = tried - 1;
+                high = level;
             } else {
                 low = remaining.reduce(Min, engine)?;
                 best = remaining;
             }
         }
-        Ok((low as u64 + 2, self.per_edge(best.select(Triu(1)).cast().eval(engine)?)))
+        Ok((u64::from(low) + 2, self.per_edge(upper(&best, engine)?)))
     }
 
     /// For each edge, the largest `k` whose truss has it.
     pub fn truss_numbers(&self, engine: &Engine) -> Result<PerEdge<u32>> {
         let graph = self.simple(engine)?;
-        let upper = |matrix: Matrix<bool>| matrix.select(Triu(1)).eval(engine);
         let edge_count = graph.entries() / 2;
-        // Each round begins with the edges of the k-truss, and the support of those that are in the next truss too.
-        let mut k = 2;
-        let mut edges = upper(graph.clone())?;
         let mut support = count(&graph, engine)?;
         let mut layers = Layers::default();
-        loop {
-            let remaining = upper(support.filled(true))?;
-            let layer = edges.filled(k).mask(!remaining.structure()).eval(engine)?;
-            if remaining.entries() == 0 {
-                return Ok(self.per_edge(layers.join_all(layer, engine)?));
+        layers.push_dropped(&graph, &support, 0, engine)?;
+        let mut level = 1;
+        while support.entries() > 0 {
+            let edges_left = support.entries() / 2;
+            (self.progress)(edge_count - edges_left, edge_count);
+            level = level.max(support.reduce(Min, engine)?);
+            if edges_up_to(&support, level, engine)? > max_round(&support) {
+                let recounted = recount_above(&support, level, engine)?;
+                layers.push_dropped(&support, &recounted, level, engine)?;
+                support = recounted;
+            } else {
+                // Stopping half way drops the removed edges, which the later rounds would have to read.
+                let peeling = support.peel_edges(level..u32::MAX).max_round(max_round(&support));
+                let peeled = peeling.max_removed((edges_left / 2).max(self.size())).eval(engine)?;
+                layers.push(upper(&peeled.removed, engine)?, engine)?;
+                support = peeled.remaining;
+                level = peeled.next_level;
             }
-            layers.push(layer, engine)?;
-            (self.progress)(edge_count - remaining.entries(), edge_count);
-            let min_support = support.reduce(Min, engine)?;
-            k = min_support as u32 + 2;
-            edges = remaining;
-            support = peel(support, min_support + 1, engine)?;
         }
+        Ok(self.per_edge(layers.join(graph.shape(), engine)?.apply(Plus.right(2_u32)).eval(engine)?))
     }
 }
 
-/// Sets of edges with their truss numbers. Those of about equal size are joined, so that an edge is copied only a few
-/// times.
+/// Sets of edges above the diagonal, each edge with the level that removed it. Sets of about equal size are joined, so
+/// that an edge is copied only a few times.
 #[derive(Default)]
 struct Layers(Vec<Matrix<u32>>);
 
@@ -133,10 +146,17 @@ impl Layers {
         Ok(())
     }
 
-    fn join_all(self, mut last: Matrix<u32>, engine: &Engine) -> Result<Matrix<u32>> {
+    /// Adds the edges that were there `before` a count, and that it left out.
+    fn push_dropped<T>(&mut self, before: &Matrix<T>, after: &Support, level: u32, engine: &Engine) -> Result<()> {
+        let dropped = upper(&before.filled(level), engine)?.mask(!after.structure()).eval(engine)?;
+        self.push(dropped, engine)
+    }
+
+    fn join(mut self, shape: (u64, u64), engine: &Engine) -> Result<Matrix<u32>> {
+        let Some(mut joined) = self.0.pop() else { return Matrix::new(shape) };
         for earlier in self.0.into_iter().rev() {
-            last = earlier.union(last, First).eval(engine)?;
+            joined = earlier.union(joined, First).eval(engine)?;
         }
-        Ok(last)
+        Ok(joined)
     }
 }

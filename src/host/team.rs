@@ -63,7 +63,11 @@ impl Team<'_> {
     ///
     /// The members occupy the pool, so other parallel loops belong before or after this call.
     pub(crate) fn run<Out>(lead: impl FnOnce(&mut Team<'_>) -> Out) -> Out {
-        let members = rayon::current_num_threads();
+        Self::run_with(rayon::current_num_threads(), lead)
+    }
+
+    /// As [`Self::run`], with this many members. Several such teams can share the pool.
+    pub(crate) fn run_with<Out>(members: usize, lead: impl FnOnce(&mut Team<'_>) -> Out) -> Out {
         let seats = (0..members).map(|_| Padded::default()).collect();
         let shared = &Shared { step: Padded::default(), seats, panic: Mutex::default() };
         rayon::in_place_scope(|scope| {

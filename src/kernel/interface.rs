@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use super::{Census, Start, Walk, Walker};
 use super::{Components, Roots};
-use super::{Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, Pull, Saxpy, Spmm, StridedLayout, TopK, Wanted};
+use super::{
+    Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, PeelEdges, PeeledEdges, Pull, Saxpy, Spmm,
+    StridedLayout, TopK, Wanted,
+};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -75,6 +78,14 @@ pub(crate) trait Kernels: Sync {
 
     /// Begins a random walk, whose steps the caller then takes.
     fn walker<'a>(&'a self, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>>;
+
+    fn peel_edges(&self, job: &PeelEdges) -> Result<PeeledEdges>;
+
+    /// The core number of each vertex of a symmetric pattern, as `u32`.
+    fn core_numbers(&self, graph: &Pattern) -> Result<Array>;
+
+    /// An `f64` for each vertex.
+    fn dependencies(&self, job: &Dependencies<'_>) -> Result<Array>;
 
     /// The pattern of a Kronecker product, in which `inner` is `inner_width` wide. Local indices and positions fit in
     /// 32 bits.

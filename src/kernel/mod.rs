@@ -4,10 +4,12 @@
 //! layouts, hyperlists or expressions. Its type says which formats it takes.
 
 mod components;
+mod dependencies;
 mod dot3;
 mod ewise;
 mod interface;
 mod iso;
+mod peel;
 mod saxpy;
 mod shortcuts;
 mod spmm;
@@ -16,10 +18,12 @@ mod walk;
 
 pub(crate) use crate::algebra::Diagonals;
 pub(crate) use components::{Components, GIANT_SAMPLES, GIANT_VOTES, Roots, SAMPLE_STRIDE};
+pub(crate) use dependencies::{Dependencies, SCALE_BITS};
 pub(crate) use dot3::{Dot3, Dot3Cache, Dots, Operand, Wanted};
 pub(crate) use ewise::{Ewise, EwiseKind, EwiseOp, Lookup};
 pub(crate) use interface::{DeviceMemory, KernelTraits, Kernels, KroneckerPattern, Part};
 pub(crate) use iso::Product;
+pub(crate) use peel::{PeelEdges, PeelLimits, PeeledEdges};
 pub(crate) use saxpy::{Predicate, RowFilter, Saxpy, SaxpyMask, TopK};
 pub(crate) use spmm::{Pull, PullMask, Spmm};
 pub(crate) use strided::{BlasLayout, Data, Gemm, Job, ReduceStage, Slot, StridedLayout, View, Zip};

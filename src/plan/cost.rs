@@ -58,6 +58,10 @@ pub(crate) const COMPONENTS_VERTEX: f64 = 8.0;
 pub(crate) const COMPONENTS_ENTRY: f64 = 1.5;
 pub(crate) const COMPONENTS_SYMMETRIC_ENTRY: f64 = 0.1;
 
+/// An entry of a graph that is peeled, and one that a source of path dependencies reaches.
+pub(crate) const PEEL_ENTRY: f64 = 6.0;
+pub(crate) const DEPENDENCY_ENTRY: f64 = 3.0;
+
 /// How much slower a thread is on a server whose threads are all busy, which is the kind found beside a GPU.
 const BUSY_THREAD_FACTOR: f64 = 3.0;
 /// How many such threads a GPU is worth, by the tables in docs/performance.md.

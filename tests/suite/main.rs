@@ -10,6 +10,7 @@ mod components;
 #[cfg(feature = "cli")]
 mod default_types;
 mod dense;
+mod dependencies;
 #[cfg(all(feature = "cli", feature = "mpi"))]
 mod distributed;
 mod expressions;
@@ -31,6 +32,7 @@ mod oracle;
 mod other_tools;
 #[cfg(feature = "cli")]
 mod outputs;
+mod peel;
 mod prepared;
 mod product;
 mod records;

@@ -5,6 +5,7 @@ mod operator;
 mod pattern;
 mod pointers;
 mod prelude;
+mod rows;
 mod scan;
 
 pub(super) use compact::{Compaction, keep_marked};
@@ -19,6 +20,7 @@ pub(super) use prelude::{
     Arithmetic, max_shared_memory, offset_prelude, offset_type_of, partial_bytes, same_size_type, widest_offset,
     with_monoid, with_semiring,
 };
+pub(super) use rows::{MAX_WARP_ROW, ROW_READS, RowsParam, STEP_WORDS_BYTES, hub_list, step_words};
 pub(super) use scan::{Scan, ScanParam};
 
 /// The lanes of a warp, which are also the bits in a word of marks.

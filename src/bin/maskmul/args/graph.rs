@@ -55,6 +55,11 @@ pub enum GraphCommand {
         #[arg(long)]
         max: bool,
     },
+    /// Find each vertex's core number: the largest k for which it is among vertices that each have k such neighbours
+    Cores {
+        #[command(flatten)]
+        files: GraphFiles,
+    },
     /// Measure how alike the two ends of each edge are
     Jaccard {
         #[command(flatten)]
@@ -120,6 +125,7 @@ impl GraphCommand {
             Self::Triangles { files }
             | Self::Clustering { files }
             | Self::Truss { files, .. }
+            | Self::Cores { files }
             | Self::Jaccard { files, .. }
             | Self::Components { files }
             | Self::Bfs { files, .. }

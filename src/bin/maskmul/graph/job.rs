@@ -39,6 +39,7 @@ impl Needs {
             GraphCommand::Triangles { .. }
             | GraphCommand::Clustering { .. }
             | GraphCommand::Truss { .. }
+            | GraphCommand::Cores { .. }
             | GraphCommand::Jaccard { .. }
             | GraphCommand::Components { .. } => Self { directions: false, loops: false, weights: unweighted },
             GraphCommand::Bfs { .. } | GraphCommand::Betweenness { .. } => {

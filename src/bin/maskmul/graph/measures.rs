@@ -1,6 +1,6 @@
 //! Each measure's table and report.
 
-use maskmul::algebra::{Max, Plus};
+use maskmul::algebra::{Ge, IntoOperator, Max, Plus};
 use maskmul::graph::{Graph, PerVertex, Similarity, Vertex};
 use maskmul::{Engine, Result};
 
@@ -51,6 +51,17 @@ impl Job<'_> {
 
     fn truss_report(&self, k: u64, edges: u64) -> Report {
         self.report().with("k", k).with("truss_edges", edges)
+    }
+
+    pub fn cores(&self) -> Result<Report> {
+        let (numbers, timing) = self.time(Graph::core_numbers)?;
+        self.write_vertices("core", &numbers)?;
+        let k = numbers.vector().reduce(Max, &self.engine)?;
+        let in_core = match k {
+            0 => self.graph.vertices(),
+            _ => numbers.vector().select(Ge.right(k)).eval(&self.engine)?.entries(),
+        };
+        Ok(self.report().with("k", u64::from(k)).with("core_vertices", in_core).and(timing))
     }
 
     pub fn similarity(&self, measure: Similarity, top: Option<u64>) -> Result<Report> {

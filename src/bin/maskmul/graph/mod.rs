@@ -17,6 +17,7 @@ pub fn run(command: &GraphCommand, options: &Options) -> Result<Report> {
         GraphCommand::Clustering { .. } => job.clustering(),
         GraphCommand::Truss { k: Some(k), .. } => job.truss(*k),
         GraphCommand::Truss { k: None, .. } => job.max_truss(),
+        GraphCommand::Cores { .. } => job.cores(),
         GraphCommand::Components { .. } => job.components(),
         GraphCommand::Jaccard { cosine, top, .. } => {
             job.similarity(if *cosine { Similarity::Cosine } else { Similarity::Jaccard }, *top)

@@ -1,0 +1,163 @@
+//! The levels and rounds of a peeling, whatever is peeled.
+//!
+//! A level begins with a pass over the items that are still there. After that an item is looked at only when a
+//! neighbour goes, so a round costs what it removes, however large the graph is.
+
+use std::sync::Mutex;
+
+use crate::burble;
+use crate::host::{Team, lock};
+use crate::kernel::PeelLimits;
+
+/// A round that reads fewer entries than this is not worth sharing among threads.
+const MIN_SHARED_WORK: usize = 2048;
+/// A shared round has about this many pieces for each thread, unless they would have more items than the limit.
+const PIECES_PER_MEMBER: usize = 8;
+const MAX_PIECE_ITEMS: usize = 256;
+
+/// Items with counts, which threads remove side by side.
+pub(super) trait Peelable: Sync {
+    type Item: Copy + Send + Sync;
+    type Workspace: Default + Send;
+
+    /// An item's count, or its level once it has been removed.
+    fn count(&self, item: Self::Item) -> u32;
+
+    /// Notes that the round of this number will remove an item.
+    fn schedule(&self, item: Self::Item, round: u32);
+
+    /// About how many entries are read to remove an item.
+    fn work(&self, item: Self::Item) -> usize;
+
+    /// Removes some of a round's items. Those whose counts fall to the level are scheduled for the next round, and
+    /// added to `next`.
+    fn remove(&self, items: &[Self::Item], round: Round, workspace: &mut Self::Workspace, next: &mut Vec<Self::Item>);
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Round {
+    /// It counts from 1, through all levels.
+    pub(super) number: u32,
+    pub(super) level: u32,
+}
+
+/// What one thread keeps to itself. The alignment keeps it off the others' cache lines.
+#[repr(align(128))]
+struct Member<P: Peelable> {
+    workspace: P::Workspace,
+    next: Vec<P::Item>,
+}
+
+struct Peeler<'a, 'team, P: Peelable> {
+    items: &'a P,
+    team: &'a mut Team<'team>,
+    members: Vec<Mutex<Member<P>>>,
+    /// In pieces, the items that the last pass left. Rounds may have removed some since.
+    waiting: Vec<Mutex<Waiting<P::Item>>>,
+    /// The items of the next round.
+    frontier: Vec<P::Item>,
+}
+
+struct Waiting<Item> {
+    items: Vec<Item>,
+    /// What the last pass found: the items that it scheduled, and the lowest count among the others.
+    scheduled: Vec<Item>,
+    min_count: u32,
+}
+
+/// Peels the items that `pieces` list, and returns the first round that was not run.
+pub(super) fn peel<P: Peelable>(items: &P, pieces: Vec<Vec<P::Item>>, limits: &PeelLimits) -> Round {
+    let waiting = pieces.into_iter().map(|items| Mutex::new(Waiting { items, scheduled: Vec::new(), min_count: 0 }));
+    let waiting = waiting.collect();
+    Team::run(|team| {
+        let new_member = |_| Mutex::new(Member { workspace: P::Workspace::default(), next: Vec::new() });
+        let members = (0..team.members()).map(new_member).collect();
+        Peeler { items, team, members, waiting, frontier: Vec::new() }.run(limits)
+    })
+}
+
+impl<P: Peelable> Peeler<'_, '_, P> {
+    fn run(mut self, limits: &PeelLimits) -> Round {
+        let mut round = Round { number: 1, level: limits.levels.start };
+        let mut gone_below = 0;
+        let mut removed = 0;
+        'levels: while round.level < limits.levels.end {
+            let min_count = self.begin_level(round, gone_below);
+            if self.frontier.is_empty() {
+                round.level = min_count.min(limits.levels.end);
+                continue;
+            }
+            while !self.frontier.is_empty() {
+                if self.frontier.len() as u64 > limits.max_round || removed >= limits.max_removed {
+                    break 'levels;
+                }
+                removed += self.frontier.len() as u64;
+                self.remove_frontier(round);
+                round.number += 1;
+            }
+            round.level += 1;
+            gone_below = round.level;
+        }
+        burble::say!("  {removed} removed in {} rounds", round.number - 1);
+        round
+    }
+
+    /// Makes the frontier of the items whose counts are at most the level, and returns the lowest count of any other.
+    /// An item whose count is less than `gone_below` was removed by an earlier level.
+    fn begin_level(&mut self, round: Round, gone_below: u32) -> u32 {
+        let Self { items, waiting, .. } = self;
+        self.team.for_each(waiting.len(), |_, piece| {
+            let Waiting { items: listed, scheduled, min_count } = &mut *lock(&waiting[piece]);
+            let mut lowest = u32::MAX;
+            listed.retain(|&item| {
+                let count = items.count(item);
+                if count > round.level {
+                    lowest = lowest.min(count);
+                } else if count >= gone_below {
+                    items.schedule(item, round.number);
+                    scheduled.push(item);
+                }
+                count > round.level
+            });
+            *min_count = lowest;
+        });
+
+        let mut min_count = u32::MAX;
+        self.waiting.retain(|piece| {
+            let mut piece = lock(piece);
+            self.frontier.append(&mut piece.scheduled);
+            min_count = min_count.min(piece.min_count);
+            !piece.items.is_empty()
+        });
+        min_count
+    }
+
+    /// Runs a round, and replaces the frontier with that of the next.
+    fn remove_frontier(&mut self, round: Round) {
+        let Self { items, members, frontier, .. } = self;
+        let remove = |member: usize, piece: &[P::Item]| {
+            let Member { workspace, next } = &mut *lock(&members[member]);
+            items.remove(piece, round, workspace, next);
+        };
+        let mut work = 0;
+        let is_shared = frontier.iter().any(|&item| {
+            work += items.work(item);
+            work >= MIN_SHARED_WORK
+        });
+        let working = if is_shared {
+            let piece_len = (frontier.len() / (PIECES_PER_MEMBER * members.len())).clamp(1, MAX_PIECE_ITEMS);
+            self.team.for_each(frontier.len().div_ceil(piece_len), |member, piece| {
+                let rest = &frontier[piece * piece_len..];
+                remove(member, &rest[..piece_len.min(rest.len())]);
+            });
+            members.len()
+        } else {
+            remove(0, frontier);
+            1
+        };
+        frontier.clear();
+        for member in &members[..working] {
+            frontier.append(&mut lock(member).next);
+        }
+    }
+}

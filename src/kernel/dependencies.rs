@@ -1,0 +1,35 @@
+//! The dependencies of sources on the vertices of their shortest paths (Brandes, 2001).
+//!
+//! A search goes out from a source level by level, and counts the shortest paths to each vertex as the sum of those to
+//! its predecessors. It then goes back: `dependency(u) = paths(u) * sum of (1 + dependency(v)) / paths(v)` over the
+//! successors `v` of `u`. Every sum is pulled by the vertex that owns it, in a fixed order, so results repeat.
+//!
+//! On a grid the counts pass the range of an `f64`, and so do the ratios of the counts within one level. So each count
+//! has a scale of its own: it is `value * 2^(SCALE_BITS * scale)`, with `value` from 1 to below `2^SCALE_BITS`.
+
+use crate::storage::Pattern;
+
+pub(crate) const SCALE_BITS: usize = 256;
+
+/// For each vertex, the sum of the dependencies of some sources on it. A source has none on itself.
+pub(crate) struct Dependencies<'a> {
+    /// The edges by the vertex that they leave, and by the one that they enter. The two may be one pattern.
+    pub(crate) outgoing: &'a Pattern,
+    pub(crate) incoming: &'a Pattern,
+    /// There is at least one, and an edge leaves each.
+    pub(crate) sources: &'a [u32],
+    /// Is told now and then how many sources are done.
+    pub(crate) progress: &'a (dyn Fn(usize) + Sync),
+}
+
+impl Dependencies<'_> {
+    /// A guess at how many entries a level reads, for use until a search has shown it. A graph with very few edges for
+    /// each vertex is taken for a map, and any other for a small world.
+    pub(crate) fn guess_level_entries(&self) -> usize {
+        const MAX_MAP_DEGREE: usize = 6;
+        const SMALL_WORLD_LEVELS: usize = 16;
+        let vertices = self.outgoing.vectors();
+        let nnz = self.outgoing.nnz();
+        if nnz <= MAX_MAP_DEGREE * vertices { nnz / vertices.isqrt() } else { nnz / SMALL_WORLD_LEVELS }
+    }
+}
