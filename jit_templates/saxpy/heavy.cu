@@ -22,7 +22,7 @@ KERNEL(expand_terms, BLOCK)(Job job, const u32* list, Pattern batch, Values<T> l
 }
 
 /// Marks the first term of each run, and leaves the run's sum in its place.
-KERNEL(fold_runs, BLOCK)(const u32* indices, const u32* owners, u64 count, u64 width, T* terms, u32* alive) {
+KERNEL(add_runs, BLOCK)(const u32* indices, const u32* owners, u64 count, u64 width, T* terms, u32* alive) {
 #pragma unroll 1
     for (u32 k = 0; k < TILE_WORDS; ++k) {
         u64 first = lane_position(k);

@@ -31,6 +31,8 @@ constexpr u64 MIN_TASK_WIDTH = 64, MAX_PARTS = 65535;
 /// Every walk of a task reads all of the vector's entries in the left operand, one warp alone. A vector is sorted
 /// instead if it has more of those than this, or if its walks would read more than so many for each term.
 constexpr u64 MAX_TASK_ENTRIES = 8192, MAX_READS_PER_TERM = 3;
+/// About how many entries window.cu adds up in one walk.
+constexpr u64 SUMS_PER_WALK = 512;
 
 /// Where a vector goes, and how many places it takes there.
 struct Route {
@@ -63,6 +65,16 @@ __device__ inline bool suits_team(const Job& job, u32 vector, u32 entries, u64 t
     return is_sparse && (terms > MAX_COLLIDING_TERMS || !terms_collide(job, vector, entries));
 }
 
+/// About how many times a vector's entries in the left operand are walked, if it is one task.
+__device__ inline u64 count_walks(u64 terms, u64 width) {
+    // hash.cu walks each piece once to count its entries and once to write them.
+    if (!suits_windows(terms, width)) return 2 * (terms / PIECE_TERMS);
+    // window.cu walks once to mark each window, and once more whenever its room for sums is full.
+    const u64 windows = width / WINDOW;
+    const u64 max_entries = min_of(terms, width);
+    return windows + max_entries / SUMS_PER_WALK;
+}
+
 __device__ inline Route route(const Job& job, u32 vector, u64 entries, u64 terms, u64 all_terms, u32 teams) {
     // A team also reads the left operand's entries that have no terms.
     const u64 team_work = max_of(terms, entries / 8);
@@ -72,9 +84,8 @@ __device__ inline Route route(const Job& job, u32 vector, u64 entries, u64 terms
 
     const u64 task_terms = min_of(max_of(all_terms / WANTED_TASKS, MIN_TASK_TERMS), MAX_TASK_TERMS);
     const u64 parts = min_of(divide_up(terms, task_terms), min_of(divide_up(job.width, MIN_TASK_WIDTH), MAX_PARTS));
-    const u64 piece_walks = suits_windows(terms, job.width) ? job.width / WINDOW + min_of(terms, job.width) / 512
-                                                            : 2 * (terms / PIECE_TERMS);
-    const bool rereads_too_much = entries > WARP && (piece_walks + parts - 1) * entries > MAX_READS_PER_TERM * terms;
+    const u64 reads = (count_walks(terms, job.width) + parts - 1) * entries;
+    const bool rereads_too_much = entries > WARP && reads > MAX_READS_PER_TERM * terms;
     if (entries > MAX_TASK_ENTRIES || rereads_too_much) return fits_team ? to_team : Route{HEAVY_BIN, 1};
     return {TASK_BIN, u32(parts)};
 }

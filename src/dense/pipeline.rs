@@ -6,69 +6,69 @@ use std::ops::Range;
 use super::recording::Port;
 use super::{Dense, Output, Recording, dot};
 use crate::algebra::Element;
-use crate::device::{Device, Replay, Transfer};
 use crate::error::ensure;
 use crate::host::{self, Items};
-use crate::kernel::View;
+use crate::kernel::{Recorded, Sequence, StagedCopy, View};
 use crate::storage::Array;
 use crate::{Backend, Engine, Error, Result};
 
 /// A recorded sequence of steps. On the GPU, a run is one launch of a CUDA graph, its copies included.
 pub struct Pipeline<'a> {
-    placement: Placement,
+    runner: Runner,
     recording: Recording,
     /// An array for each of the program's slots.
     arrays: Vec<Array>,
     engine: &'a Engine,
 }
 
-/// Where a pipeline runs, with the staging buffer that holds its inputs and outputs between runs.
-enum Placement {
-    Cpu { staging: Items },
-    Gpu(Replay),
+/// How a pipeline runs, with the staging buffer that holds its inputs and outputs between runs.
+enum Runner {
+    /// The CPU takes the steps one by one.
+    Stepwise {
+        staging: Items,
+    },
+    Recorded(Box<dyn Recorded>),
 }
 
-impl Placement {
+impl Runner {
     fn staging(&self) -> &[u8] {
         match self {
-            Self::Cpu { staging } => staging.bytes(),
-            Self::Gpu(replay) => replay.stage(),
+            Self::Stepwise { staging } => staging.bytes(),
+            Self::Recorded(recorded) => recorded.staging(),
         }
     }
 
     fn staging_mut(&mut self) -> &mut [u8] {
         match self {
-            Self::Cpu { staging } => staging.bytes_mut(),
-            Self::Gpu(replay) => replay.stage_mut(),
+            Self::Stepwise { staging } => staging.bytes_mut(),
+            Self::Recorded(recorded) => recorded.staging_mut(),
         }
     }
 }
 
-/// Records the copies in, the steps and the copies out as one CUDA graph.
-fn record_graph(recording: &Recording, arrays: &[Array], device: &Device) -> Result<Replay> {
-    let transfers = |ports: &[Port]| -> Result<Vec<Transfer<'_>>> {
-        let ports = ports.iter().filter(|port| !port.bytes.is_empty());
-        ports
-            .map(|port| Ok(Transfer { array: arrays[port.slot].on_device(device)?, staged: port.bytes.clone() }))
-            .collect()
-    };
-    let inputs = transfers(&recording.inputs)?;
-    let outputs = transfers(&recording.outputs)?;
-    device.record(recording.staging_bytes, &inputs, &outputs, &|queue| recording.program.queue(queue, arrays))
+fn copies(ports: &[Port]) -> Vec<StagedCopy> {
+    ports.iter().map(|port| StagedCopy { slot: port.slot, bytes: port.bytes.clone() }).collect()
 }
 
 impl<'a> Pipeline<'a> {
     pub(super) fn new(recording: Recording, engine: &'a Engine) -> Result<Self> {
-        let (arrays, placement) = engine.with_program(&recording.program, &mut |kernels, backend| {
+        let (arrays, runner) = engine.with_program(&recording.program, &mut |kernels| {
             let mut arrays = Vec::new();
             recording.program.allocate(kernels, &mut arrays)?;
-            let placement = match backend {
-                Backend::Gpu => Placement::Gpu(record_graph(&recording, &arrays, engine.device()?)?),
-                _ => Placement::Cpu { staging: Items::zeroed(1, recording.staging_bytes)? },
+            let sequence = Sequence {
+                inputs: copies(&recording.inputs),
+                steps: &recording.program.steps,
+                outputs: copies(&recording.outputs),
+                arrays: &arrays,
+                staging_bytes: recording.staging_bytes,
             };
-            Ok((arrays, placement))
+            let runner = match kernels.record(&sequence)? {
+                Some(recorded) => Runner::Recorded(recorded),
+                None => Runner::Stepwise { staging: Items::zeroed(1, recording.staging_bytes)? },
+            };
+            Ok((arrays, runner))
         })?;
-        Ok(Self { placement, recording, arrays, engine })
+        Ok(Self { runner, recording, arrays, engine })
     }
 
     /// Gives an input the values that later runs copy in, with the last axis fastest.
@@ -82,16 +82,16 @@ impl<'a> Pipeline<'a> {
             input.shape(),
             values.len()
         );
-        self.placement.staging_mut()[bytes].copy_from_slice(bytemuck::cast_slice(values));
+        self.runner.staging_mut()[bytes].copy_from_slice(bytemuck::cast_slice(values));
         Ok(())
     }
 
     /// Copies the inputs in, runs every step, and copies the outputs out.
     pub fn run(&mut self) -> Result<()> {
-        let Self { placement, recording, arrays, engine } = self;
-        let staging = match placement {
-            Placement::Cpu { staging } => staging.bytes_mut(),
-            Placement::Gpu(replay) => return replay.run(),
+        let Self { runner, recording, arrays, engine } = self;
+        let staging = match runner {
+            Runner::Stepwise { staging } => staging.bytes_mut(),
+            Runner::Recorded(recorded) => return recorded.run(),
         };
         for port in &recording.inputs {
             arrays[port.slot].bytes_mut()?.copy_from_slice(&staging[port.bytes.clone()]);
@@ -106,14 +106,14 @@ impl<'a> Pipeline<'a> {
     /// An output of the latest run, with the last axis fastest.
     pub fn get<T: Element>(&self, output: &Output<T>) -> Result<&[T]> {
         let bytes = self.staged_bytes(&self.recording.outputs, &output.view)?;
-        Ok(T::slice_from_pod(host::typed(&self.placement.staging()[bytes])))
+        Ok(T::slice_from_pod(host::typed(&self.runner.staging()[bytes])))
     }
 
     /// Where it runs.
     pub fn backend(&self) -> Backend {
-        match self.placement {
-            Placement::Cpu { .. } => Backend::Cpu,
-            Placement::Gpu(_) => Backend::Gpu,
+        match self.runner {
+            Runner::Stepwise { .. } => Backend::Cpu,
+            Runner::Recorded(_) => Backend::Gpu,
         }
     }
 

@@ -77,6 +77,8 @@ fn reduce_each(context: Context<'_>, matrix: &Storage, layout: Layout, monoid: &
         reduce_vectors(context, core, monoid)?
     } else if monoid.exact || context.kernels.traits().scatters_in_order {
         add_vectors(context, core, monoid)?
+    } else if let Some(sums) = context.kernels.sum_vectors(&context.kernels.compressed(core)?, monoid)? {
+        sums
     } else {
         // The terms need a fixed order, and so a sort, of which a transposition is the cheapest.
         return reduce_each(context, &context.in_layout(matrix, layout)?, layout, monoid);

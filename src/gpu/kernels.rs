@@ -10,8 +10,8 @@ use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::Device;
 use crate::kernel::{
     Census, Components, Dependencies, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
-    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Roots, Saxpy, Spmm, Start, StridedLayout, TopK, Walk, Walker,
-    Wanted,
+    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Recorded, Roots, Saxpy, Sequence, Spmm, Start, StridedLayout,
+    TopK, Walk, Walker, Wanted,
 };
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -66,11 +66,11 @@ impl Kernels for Device {
     }
 
     fn ewise(&self, job: &Ewise<'_>) -> Result<Core> {
-        ewise::emult(self, job)
+        ewise::ewise(self, job)
     }
 
     fn merge(&self, first: &Compressed, second: &Compressed, op: Option<&EwiseOp>) -> Result<Compressed> {
-        ewise::merge(self, first, second, op)
+        ewise::union(self, first, second, op)
     }
 
     fn scatter(&self, target: &mut Core, source: &Compressed, op: Option<&EwiseOp>) -> Result<()> {
@@ -149,11 +149,19 @@ impl Kernels for Device {
         reduce::reduce(self, values, present, monoid)
     }
 
+    fn sum_vectors(&self, core: &Compressed, monoid: &DynMonoid) -> Result<Option<Core>> {
+        reduce::sum_vectors(self, core, monoid)
+    }
+
     fn strided(&self, job: &Job, arrays: &mut [Array], target: usize, layout: &StridedLayout) -> Result<()> {
         let written = convert::writable(self, &arrays[target])?;
         strided::run_strided(self.queue(), job, arrays, &written, layout)?;
         arrays[target] = written;
         Ok(())
+    }
+
+    fn record(&self, sequence: &Sequence<'_>) -> Result<Option<Box<dyn Recorded>>> {
+        Ok(Some(Box::new(strided::record(self, sequence)?)))
     }
 }
 

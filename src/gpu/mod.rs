@@ -20,5 +20,3 @@ mod topk;
 mod transpose;
 mod walk;
 mod warm;
-
-pub(crate) use strided::run_strided;

@@ -57,6 +57,7 @@ fn reductions(semiring: &DynSemiring) -> Vec<Source> {
         Arithmetic { semiring, flipxy: false, iso: None }
     };
     let mut sources = vec![reduce::source(&semiring.add)];
+    sources.extend(reduce::across_source(&semiring.add));
     sources.extend(spmm::reduction_sources(OFFSET, &picking(Side::Left)));
     sources.extend(saxpy::push_source(OFFSET, &picking(Side::Right)));
     sources

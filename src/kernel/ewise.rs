@@ -57,6 +57,14 @@ impl Lookup {
     /// For a probed core that is one dense vector, with a place for each scanned vector, or for each scanned index.
     pub(crate) const BY_VECTOR: Self = Self::Strided { per_vector: 1, per_index: 0 };
     pub(crate) const BY_INDEX: Self = Self::Strided { per_vector: 0, per_index: 1 };
+
+    /// How far the probed position moves with the vector and with the index. Both are zero unless this is `Strided`.
+    pub(crate) fn strides(self) -> (usize, usize) {
+        match self {
+            Self::Strided { per_vector, per_index } => (per_vector, per_index),
+            Self::Same | Self::Search => (0, 0),
+        }
+    }
 }
 
 /// Which positions an [`Ewise`] keeps, and with which values.

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::{Census, Start, Walk, Walker};
 use super::{Components, Roots};
 use super::{
-    Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, PeelEdges, PeeledEdges, Pull, Saxpy, Spmm,
-    StridedLayout, TopK, Wanted,
+    Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, PeelEdges, PeeledEdges, Pull, Recorded, Saxpy,
+    Sequence, Spmm, StridedLayout, TopK, Wanted,
 };
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
@@ -113,9 +113,20 @@ pub(crate) trait Kernels: Sync {
     /// The reduction of the values that are `present`, by a monoid of their type.
     fn reduce(&self, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar>;
 
+    /// One vector that is the sum of all the core's, if the back end has a way to it that repeats and needs no sort,
+    /// for this monoid and these values. It is asked only where the order of the terms would matter.
+    fn sum_vectors(&self, _core: &Compressed, _monoid: &DynMonoid) -> Result<Option<Core>> {
+        Ok(None)
+    }
+
     /// Runs a job on N-dimensional arrays, and writes its result to `arrays[target]` where `layout` says. That array
     /// is copied first if it is shared.
     fn strided(&self, job: &Job, arrays: &mut [Array], target: usize, layout: &StridedLayout) -> Result<()>;
+
+    /// Records a sequence, if the back end runs a recording faster than it runs the jobs one by one.
+    fn record(&self, _sequence: &Sequence<'_>) -> Result<Option<Box<dyn Recorded>>> {
+        Ok(None)
+    }
 }
 
 /// A back end with a memory of its own, to which a product that does not fit is sent in tiles.

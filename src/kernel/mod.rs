@@ -26,5 +26,8 @@ pub(crate) use iso::Product;
 pub(crate) use peel::{PeelEdges, PeelLimits, PeeledEdges};
 pub(crate) use saxpy::{Predicate, RowFilter, Saxpy, SaxpyMask, TopK};
 pub(crate) use spmm::{Pull, PullMask, Spmm};
-pub(crate) use strided::{BlasLayout, Data, Gemm, Job, ReduceStage, Slot, StridedLayout, View, Zip};
+pub(crate) use strided::{
+    BlasLayout, Data, Gemm, Job, Recorded, ReduceStage, Sequence, Slot, StagedCopy, StridedLayout, StridedStep, View,
+    Zip,
+};
 pub(crate) use walk::{Census, Start, Step, StepSums, Walk, Walker};

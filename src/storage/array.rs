@@ -70,6 +70,14 @@ impl Array {
         Ok(Self::from_device(device.allocate_zeroed(len, ty.size())?, ty, len))
     }
 
+    /// The first `len` items of an array that a kernel has just filled, and that has no clone. Its memory stays whole.
+    pub(crate) fn truncated(mut self, len: usize) -> Self {
+        let places = Arc::get_mut(&mut self.0).expect("it has no clone");
+        assert!(len <= places.len && places.host.get().is_none());
+        places.len = len;
+        self
+    }
+
     pub(crate) fn ty(&self) -> Type {
         self.0.ty
     }

@@ -39,6 +39,7 @@ mod records;
 mod reference;
 mod rounding;
 mod saxpy;
+mod single_pass;
 mod spmm;
 mod stored;
 mod support;

@@ -1,7 +1,7 @@
 //! Dot products of two full operands, compiled for a whole semiring.
 
-use super::folding::fold_lanes;
 use super::fused::{LOOK_AHEAD, prefetch_vector};
+use super::sums::add_in_lanes;
 use crate::algebra::types::pod::on_pods;
 use crate::algebra::{BinaryOp, Numeric};
 use crate::host::{typed, typed_mut};
@@ -32,7 +32,7 @@ impl FullDots<'_> {
             }
             let xs = &a[a_vector as usize * width..][..width];
             let ys = &b[b_vector as usize * width..][..width];
-            *sum = fold_lanes::<T::Pod, false>(xs, ys, multiply, add);
+            *sum = add_in_lanes::<T::Pod, false>(xs, ys, multiply, add);
         }
     }
 }

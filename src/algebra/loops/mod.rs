@@ -14,7 +14,6 @@ macro_rules! return_loops_if_listed {
 pub(super) mod batch;
 pub(super) mod dense_rows;
 pub(super) mod each;
-pub(super) mod folding;
 pub(super) mod full_dots;
 pub(super) mod fused;
 pub(super) mod monoid;
@@ -23,4 +22,5 @@ mod series;
 pub(super) mod sparse_row;
 pub(super) mod spmv;
 pub(super) mod stencil_rows;
+pub(super) mod sums;
 pub(super) mod tile;

@@ -1,6 +1,6 @@
 //! The two loops that every monoid has. One reduces consecutive runs of terms, and the other adds terms into a table.
 
-use super::folding::{fold_runs, is_plain, plain};
+use super::sums::{add_runs, is_plain, plain};
 use crate::algebra::types::pod::on_pods;
 use crate::algebra::{Element, Monoid, Numeric, Scalar};
 use crate::host::{self, typed, typed_mut, with_same_size_type};
@@ -25,7 +25,7 @@ pub(in crate::algebra) fn reduce_runs<T: Element>(
     // The loop pads a run by choosing between the address of a term and that of the neutral value. With a copy of the
     // value instead of this reference, the compiler would turn the choice into a branch.
     let neutral = &typed::<T::Pod>(neutral.bytes())[0];
-    fold_runs(typed(terms), lengths, neutral, typed_mut(sums), on_pods(add))
+    add_runs(typed(terms), lengths, neutral, typed_mut(sums), on_pods(add))
 }
 
 /// As [`reduce_runs`], with a quicker path for the minimum or maximum of floats among which there is no NaN.
@@ -37,7 +37,7 @@ pub(in crate::algebra) fn reduce_runs_by_monoid<T: Numeric, Add: Monoid<T>>(
 ) {
     let values = typed::<T::Pod>(terms);
     if values.len() <= MAX_CHECKED_TERMS && is_plain::<T, Add>(values) {
-        fold_runs(values, lengths, &Add::IDENTITY.to_pod(), typed_mut(sums), on_pods(plain::<T, Add>))
+        add_runs(values, lengths, &Add::IDENTITY.to_pod(), typed_mut(sums), on_pods(plain::<T, Add>))
     } else {
         reduce_runs::<T>(terms, lengths, neutral, sums, Add::apply)
     }

@@ -1,8 +1,8 @@
 //! The inner loop of SpMV, compiled for a whole semiring.
 //!
-//! Its loops add a row's terms in the same order as `fold_fours` does, so which of them takes a row changes no bit.
+//! Its loops add a row's terms in the same order as `add_by_fours` does, so which of them takes a row changes no bit.
 
-use super::folding::add_four;
+use super::sums::add_four;
 use crate::algebra::types::pod::on_pods;
 use crate::algebra::{BinaryOp, Numeric, Scalar};
 use crate::host::simd::{STREAM_AHEAD, prefetch};

@@ -1,6 +1,6 @@
 //! The innermost block of a GEMM, compiled for a whole semiring.
 
-use super::folding::{is_plain, plain};
+use super::sums::{is_plain, plain};
 use crate::algebra::types::pod::on_pods;
 use crate::algebra::{BinaryOp, Numeric};
 use crate::host::{typed, typed_mut};

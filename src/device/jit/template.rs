@@ -17,8 +17,9 @@ macro_rules! headers {
 /// Everything that a template may include.
 pub(super) const HEADERS: &[File<'static>] = headers! {
     "common": "axis" "grid" "layout" "monoid" "operator" "pattern" "primitives" "rank_key" "reduce" "scan" "search" "sort" "value" "warp";
-    "common": "rows" "worklist";
+    "common": "look_back" "rows" "worklist";
     "dot3": "bucket" "job" "merge" "route" "stream" "table" "terms";
+    "ewise": "cut" "tile";
     "peel": "rounds";
     "saxpy": "filter" "job" "output" "task" "team" "walk";
     "spmm": "vectors";

@@ -12,20 +12,17 @@ use crate::algebra::{DynMonoid, DynSemiring, Scalar, Type};
 use crate::kernel::{Data, Kernels, View};
 use crate::plan::Workload;
 use crate::storage::{Array, Core, Layout, Storage, Values};
-use crate::{Backend, Engine, Result};
+use crate::{Engine, Result};
 
 impl Engine {
     /// Calls `work` with the back end that suits a program.
     pub(crate) fn with_program<Out: Send>(
         &self,
         program: &Program,
-        work: &mut (dyn FnMut(&dyn Kernels, Backend) -> Result<Out> + Send),
+        work: &mut (dyn FnMut(&dyn Kernels) -> Result<Out> + Send),
     ) -> Result<Out> {
         let cost = || Ok(program.cost());
-        self.execute("dense", workload(program, &[], &cost), &mut |context| {
-            let backend = if matches!(context.placement, super::Placement::Gpu) { Backend::Gpu } else { Backend::Cpu };
-            work(context.kernels, backend)
-        })
+        self.execute("dense", workload(program, &[], &cost), &mut |context| work(context.kernels))
     }
 
     /// Runs a program on `arrays`, to which any that it lacks are added.

@@ -5,19 +5,11 @@
 use std::sync::Arc;
 
 use crate::algebra::Type;
-use crate::device::Queue;
 use crate::error::ensure;
-use crate::kernel::{Data, Job, Kernels, Slot, StridedLayout, View};
+use crate::kernel::{Data, Job, Kernels, Slot, StridedLayout, StridedStep, View};
 use crate::plan::cost;
 use crate::storage::Array;
-use crate::{Result, burble, gpu};
-
-/// A job, and where its result goes.
-pub(crate) struct Step {
-    pub(crate) job: Job,
-    pub(crate) target_slot: usize,
-    pub(crate) target_layout: StridedLayout,
-}
+use crate::{Result, burble};
 
 /// The array that a slot stands for.
 #[derive(Clone, Copy)]
@@ -31,7 +23,7 @@ pub(crate) struct Program {
     /// Its slots share this, which tells them from those of other programs.
     identity: Arc<()>,
     pub(crate) slots: Vec<SlotArray>,
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<StridedStep>,
 }
 
 impl Program {
@@ -56,12 +48,12 @@ impl Program {
     /// Adds a step. `target` is a view of one of this program's slots.
     pub(super) fn push(&mut self, job: Job, target: View) {
         let Data::Slot(slot) = target.data else { unreachable!("`write` accepts only a slot as its target") };
-        self.steps.push(Step { job, target_slot: slot.index, target_layout: target.layout });
+        self.steps.push(StridedStep { job, target_slot: slot.index, target_layout: target.layout });
     }
 
     /// The cost, in the unit of [`cost`].
     pub(crate) fn cost(&self) -> f64 {
-        let of_step = |step: &Step| match &step.job {
+        let of_step = |step: &StridedStep| match &step.job {
             Job::Gemm(job) => job.sizes().iter().map(|&size| size as f64).product::<f64>() * cost::GEMM_TERM,
             Job::Zip(_) => step.target_layout.len() as f64 * cost::STREAM_ENTRY,
             Job::Reduce(job) => job.values.layout.len() as f64 * cost::STREAM_ENTRY,
@@ -82,14 +74,6 @@ impl Program {
         for step in &self.steps {
             burble::say!("  {} in {}", step.job.name(), self.slots[step.target_slot].ty);
             kernels.strided(&step.job, arrays, step.target_slot, &step.target_layout)?;
-        }
-        Ok(())
-    }
-
-    /// Queues every step, for a CUDA graph to record. The arrays are on the device alone.
-    pub(crate) fn queue(&self, queue: Queue<'_>, arrays: &[Array]) -> Result<()> {
-        for step in &self.steps {
-            gpu::run_strided(queue, &step.job, arrays, &arrays[step.target_slot], &step.target_layout)?;
         }
         Ok(())
     }

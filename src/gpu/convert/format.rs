@@ -46,7 +46,7 @@ pub(in crate::gpu) fn compress(device: &Device, core: &DenseCore) -> Result<Comp
         kind: EwiseKind::Filter { complemented: false },
         op: None,
     };
-    ewise::emult(device, &keep_present)?.to_compressed()
+    ewise::ewise(device, &keep_present)?.to_compressed()
 }
 
 /// The pattern with an entry at every place of a dense core.

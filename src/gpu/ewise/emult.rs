@@ -50,11 +50,13 @@ impl Variant {
     }
 
     /// False if no job is like this. A search may fail, a dense core meets only another of its shape, and a union here
-    /// is of dense cores.
+    /// is of dense cores. `filter` takes the filters of compressed cores that need no search.
     fn occurs(&self) -> bool {
         let is_sure_search = self.lookup == Lookup::Search && self.always_finds;
         let suits_format = if self.a_is_dense { self.lookup == Lookup::Same } else { self.kind != EwiseKind::Union };
-        suits_format && !is_sure_search
+        let is_single_pass =
+            !self.a_is_dense && self.lookup != Lookup::Search && matches!(self.kind, EwiseKind::Filter { .. });
+        suits_format && !is_sure_search && !is_single_pass
     }
 
     fn source(&self, offset: Type, operator: &OperatorVariant) -> Source {
@@ -118,7 +120,7 @@ impl<'a> Marks<'a> {
     }
 }
 
-pub(in crate::gpu) fn emult(device: &Device, job: &Ewise<'_>) -> Result<Core> {
+pub(super) fn emult(device: &Device, job: &Ewise<'_>) -> Result<Core> {
     let Ewise { scanned: a, probed: b, lookup, kind, op } = *job;
     let places = a.places();
     let searched = b.pattern().filter(|_| lookup == Lookup::Search);
@@ -134,10 +136,7 @@ pub(in crate::gpu) fn emult(device: &Device, job: &Ewise<'_>) -> Result<Core> {
         _ => None,
     };
     let searched = searched.map(|pattern| with_offsets(device, pattern, kernels.offset)).transpose()?;
-    let (b_vector_stride, b_index_stride) = match lookup {
-        Lookup::Strided { per_vector, per_index } => (per_vector, per_index),
-        Lookup::Same | Lookup::Search => (0, 0),
-    };
+    let (b_vector_stride, b_index_stride) = lookup.strides();
     let job_param = Job {
         a: match &tiled {
             Some(tiled) => tiled.param(device)?,

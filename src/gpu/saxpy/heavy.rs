@@ -26,7 +26,7 @@ parameters! {
         terms: PtrMut<'a, Untyped>,
     }
 
-    struct FoldRuns<'a> for fold_runs {
+    struct AddRuns<'a> for add_runs {
         indices: Ptr<'a, u32>,
         owners: Ptr<'a, u32>,
         count: usize,
@@ -45,7 +45,7 @@ parameters! {
     }
 }
 
-template!(static HEAVY = "saxpy/heavy.cu", kernels: [ExpandTerms, FoldRuns, CopyEntries]);
+template!(static HEAVY = "saxpy/heavy.cu", kernels: [ExpandTerms, AddRuns, CopyEntries]);
 
 pub(super) fn source(offset: Type, arithmetic: &Arithmetic) -> Source {
     HEAVY.with(arithmetic.prelude(offset))
@@ -115,7 +115,7 @@ impl Run<'_> {
 
         let terms = terms.sorted(&kernels, width + 1)?.swapped().sorted(&kernels, list.len())?.swapped();
         let alive = device.scratch(bit_words(count))?;
-        let launch = module.launch(FoldRuns {
+        let launch = module.launch(AddRuns {
             indices: device.input(&terms.keys)?,
             owners: device.input(&terms.vectors)?,
             count,

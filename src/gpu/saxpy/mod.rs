@@ -2,9 +2,9 @@
 //!
 //! `plan` counts each vector's terms and sends it to one of three methods. A team of threads sorts a vector whose terms
 //! are few or far apart (`light`). A warp accumulates most others, in a hash table or in windows of a bitmap (`tasks`).
-//! Those with very many entries in the left operand are sorted together (`heavy`). Each method first gives the
-//! lengths of its vectors, and then writes their entries in place. A product that adds nothing is a `copy` or a `scale`, and one
-//! vector may be a `push`.
+//! Those with very many entries in the left operand are sorted together (`heavy`). Each method first gives the lengths
+//! of its vectors, and then writes their entries in place. A product that adds nothing is a `copy` or a `scale`, and
+//! one vector may be a `push`.
 
 mod copy;
 mod filter;

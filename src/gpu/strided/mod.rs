@@ -1,10 +1,12 @@
 //! Jobs on N-dimensional arrays. Nothing here allocates or waits, so a CUDA graph can record it.
 
 mod gemm;
+mod record;
 mod reduce;
 mod zip;
 
 pub(super) use gemm::sources as gemm_sources;
+pub(super) use record::record;
 
 use super::common::{Pointers, ValuesParam};
 use crate::Result;
@@ -20,7 +22,7 @@ struct Target<'a> {
 }
 
 /// Queues a job that fills `array` where `layout` says. `arrays` are those of the job's program.
-pub(crate) fn run_strided(
+pub(super) fn run_strided(
     queue: Queue<'_>,
     job: &Job,
     arrays: &[Array],

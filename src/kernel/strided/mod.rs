@@ -1,9 +1,11 @@
 //! Jobs on N-dimensional arrays, as both back ends are given them.
 
 mod layout;
+mod sequence;
 mod view;
 
 pub(crate) use layout::{BlasLayout, StridedLayout};
+pub(crate) use sequence::{Recorded, Sequence, StagedCopy, StridedStep};
 pub(crate) use view::{Data, Slot, View};
 
 use crate::algebra::{DynMonoid, DynSemiring};

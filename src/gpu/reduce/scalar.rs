@@ -1,9 +1,9 @@
 //! The reduction of an array to one value.
 
-use super::common::{Pointers, partial_bytes, with_monoid};
 use crate::Result;
 use crate::algebra::{DynMonoid, Scalar};
 use crate::device::{Device, Prelude, Ptr, PtrMut, Source, Untyped, parameters, template};
+use crate::gpu::common::{Pointers, partial_bytes, with_monoid};
 use crate::storage::Array;
 
 /// A block takes this many values, until there are `MAX_BLOCKS`. Neither depends on the GPU, so a float sum does not.
@@ -23,12 +23,17 @@ parameters! {
 
 template!(static REDUCE = "reduce/scalar.cu", kernels: [ReduceValues, ReducePartials]);
 
-pub(super) fn source(monoid: &DynMonoid) -> Source {
+pub(in crate::gpu) fn source(monoid: &DynMonoid) -> Source {
     REDUCE.with(with_monoid(Prelude::new(), monoid).assert_size("Partial", partial_bytes(monoid.ty())))
 }
 
 /// The sum of the values that are `present`, of which there is at least one.
-pub(super) fn reduce(device: &Device, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
+pub(in crate::gpu) fn reduce(
+    device: &Device,
+    values: &Array,
+    present: Option<&Array>,
+    monoid: &DynMonoid,
+) -> Result<Scalar> {
     let count = values.len();
     let blocks = count.div_ceil(VALUES_PER_BLOCK).min(MAX_BLOCKS);
     let module = device.module(source(monoid))?;

@@ -15,7 +15,7 @@ const MAX_UNSPLIT_TERMS: usize = 32 * LANES;
 
 /// Makes each of `sums` the sum of the next run of `terms`.
 #[inline(always)]
-pub(super) fn fold_runs<T: Copy>(
+pub(super) fn add_runs<T: Copy>(
     mut terms: &[T],
     lengths: &[u32],
     neutral: &T,
@@ -24,18 +24,18 @@ pub(super) fn fold_runs<T: Copy>(
 ) {
     for (sum, &length) in sums.iter_mut().zip(lengths) {
         let (run, rest) = terms.split_at(length as usize);
-        *sum = if length >= LONG_RUN { fold_halves(run, &add) } else { fold_fours(terms, run.len(), neutral, &add) };
+        *sum = if length >= LONG_RUN { add_halves(run, &add) } else { add_by_fours(terms, run.len(), neutral, &add) };
         terms = rest;
     }
 }
 
 /// Adds up each half by itself, so that a float sum is as accurate as a pairwise one.
-fn fold_halves<T: Copy>(terms: &[T], add: &impl Fn(T, T) -> T) -> T {
+fn add_halves<T: Copy>(terms: &[T], add: &impl Fn(T, T) -> T) -> T {
     if terms.len() <= MAX_UNSPLIT_TERMS {
-        return fold_lanes::<T, true>(terms, terms, |term, _| term, add);
+        return add_in_lanes::<T, true>(terms, terms, |term, _| term, add);
     }
     let (first, second) = terms.split_at((terms.len() / 2).next_multiple_of(LANES));
-    add(fold_halves(first, add), fold_halves(second, add))
+    add(add_halves(first, add), add_halves(second, add))
 }
 
 #[inline(always)]
@@ -46,7 +46,7 @@ pub(super) fn add_four<T: Copy>(term: impl Fn(usize) -> T, add: impl Fn(T, T) ->
 /// Adds up the first `len` of `terms`, four at a time. The last four are padded with `neutral`, and not taken one by
 /// one, which saves a mispredicted branch.
 #[inline(always)]
-fn fold_fours<T: Copy>(terms: &[T], len: usize, neutral: &T, add: impl Fn(T, T) -> T) -> T {
+fn add_by_fours<T: Copy>(terms: &[T], len: usize, neutral: &T, add: impl Fn(T, T) -> T) -> T {
     let (fours, _) = terms[..len.saturating_sub(1)].as_chunks::<4>();
     let done = 4 * fours.len();
     let mut sum = *neutral;
@@ -67,7 +67,7 @@ fn fold_fours<T: Copy>(terms: &[T], len: usize, neutral: &T, add: impl Fn(T, T) 
 /// It keeps [`LANES`] partial sums, so that the compiler can use vector registers without changing the order of a float
 /// sum. Set `STREAMS` if `xs` is part of a long stream, for which the processor's own prefetching is a quarter too slow.
 #[inline(always)]
-pub(super) fn fold_lanes<T: Copy, const STREAMS: bool>(
+pub(super) fn add_in_lanes<T: Copy, const STREAMS: bool>(
     xs: &[T],
     ys: &[T],
     multiply: impl Fn(T, T) -> T,

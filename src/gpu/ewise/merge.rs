@@ -1,0 +1,70 @@
+//! The union or the intersection of two compressed cores, in a single pass over both.
+
+use super::tiles::{Pass, SLACK, STATE_FLAG_BITS, SinglePass, TileShape, tuned};
+use crate::Result;
+use crate::algebra::Type;
+use crate::device::{Device, PtrMut, Source, Untyped, parameters, template};
+use crate::gpu::common::{DeviceOperator, LoneValues, OperatorParam, OperatorVariant, widest_offset};
+use crate::kernel::EwiseOp;
+use crate::storage::{Compressed, Values, offset_type};
+
+parameters! {
+    struct Merge<'a> for merge { pass: Pass<'a>, op: OperatorParam<'a>, results: PtrMut<'a, Untyped> }
+}
+
+template!(static MERGE = "ewise/merge.cu", kernels: [Merge], constants: [SLACK, STATE_FLAG_BITS]);
+
+/// Which entries a merge keeps.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum SetOperation {
+    Union,
+    Intersection,
+}
+
+impl SetOperation {
+    pub(super) fn lone_values(self) -> LoneValues {
+        if self == Self::Intersection { LoneValues::Dropped } else { LoneValues::Kept }
+    }
+
+    fn shape(self) -> TileShape {
+        TileShape { threads: tuned("t", 256), slots: tuned("s", 4096), vector_steps: tuned("v", 4) }
+    }
+
+    pub(super) fn source(self, offset: Type, operator: &OperatorVariant) -> Source {
+        let prelude = operator
+            .declare(self.shape().prelude(offset))
+            .flag("HasB", true)
+            .flag("KeepsB", self == Self::Union)
+            .unsigned("TuneBlocks", tuned("b", 5))
+            .flag("TunePrefetch", tuned("p", 1) > 0);
+        MERGE.with(prelude)
+    }
+}
+
+/// With no operator, `a` is iso and gives its value to the result.
+pub(super) fn merge(
+    device: &Device,
+    a: &Compressed,
+    b: &Compressed,
+    operation: SetOperation,
+    op: Option<&EwiseOp>,
+) -> Result<Compressed> {
+    let max_nnz = match operation {
+        SetOperation::Union => a.nnz() + b.nnz(),
+        SetOperation::Intersection => a.nnz().min(b.nnz()),
+    };
+    let offset = widest_offset(&[a.pattern.offsets.ty(), b.pattern.offsets.ty(), offset_type(max_nnz)]);
+    let operator = DeviceOperator::new(op, &a.values, &b.values, operation.lone_values());
+    let module = device.module(operation.source(offset, &operator.variant))?;
+
+    let ty = op.map(|op| op.output);
+    let op = operator.param(device)?;
+    let pass = SinglePass { device, offset, shape: operation.shape(), a: &a.pattern, b: Some(&b.pattern), max_nnz, ty };
+    let merged = pass.run(&|pass, results, queue| {
+        queue(module.launch(Merge { pass, op, results }).label("merge", a.nnz() + b.nnz(), "entries"))
+    })?;
+    // A result with as many entries as `a` has its pattern, and later operations can tell that it does if it is shared.
+    let pattern = if merged.pattern.nnz() == a.nnz() { a.pattern.clone() } else { merged.pattern };
+    let values = merged.values.map_or_else(|| a.values.clone(), Values::Each);
+    Ok(Compressed { width: a.width, pattern, values })
+}
