@@ -46,6 +46,23 @@ __device__ inline uint4 load_with_line(const u32* first) {
 #endif
 }
 
+/// Starts a copy of 16 aligned bytes from global to shared memory, which takes no register.
+__device__ inline void start_copy(void* shared, const void* global) {
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+    const u32 address = __cvta_generic_to_shared(shared);
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+#else
+    *static_cast<uint4*>(shared) = __ldg(static_cast<const uint4*>(global));
+#endif
+}
+
+/// Waits for the copies that this thread has started. Other threads see them after a barrier.
+__device__ inline void finish_copies() {
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 /// A bit for each lane, set if its `mine` is true.
 __device__ inline u32 warp_ballot(bool mine) { return __ballot_sync(ALL_LANES, mine); }
 

@@ -13,18 +13,21 @@
 /// A warp searches for this many words of slots in step, and a thread writes this many entries at a time.
 constexpr u32 AT_ONCE = 4;
 
-/// Where an entry is in the other operand, or would be: a slot, and whether the entry is there.
-struct Partner {
-    u32 slot;
-    bool found;
+/// The searches count in bytes, which saves an instruction in each step.
+constexpr u32 INDEX_BYTES = sizeof(u32);
 
-    __device__ u16 packed() const { return slot << 1 | found; }
-    __device__ static Partner unpack(u32 bits) { return {bits >> 1, bool(bits & 1)}; }
+/// Where an entry is in the other operand, or would be.
+struct Partner {
+    /// The byte at which the slot before that place begins, plus 1 if the entry is there.
+    u16 bits;
+
+    __device__ u32 slot() const { return bits / INDEX_BYTES + 1; }
+    __device__ bool found() const { return bits & 1; }
 };
 
 struct MergeMemory {
     alignas(16) u32 indices[Slots];
-    /// The heads of the vectors until a slot has been searched for, and then its packed `Partner`.
+    /// The heads of the vectors until a slot has been searched for, and then the bits of its `Partner`.
     alignas(16) u16 notes[Slots];
     /// The slot of each kept entry, in the result's order.
     u16 listed[KeepsB ? Slots : Slots / 2];
@@ -34,33 +37,22 @@ struct MergeMemory {
 /// The end of the slots whose entries may be kept.
 __device__ inline u32 end_of_candidates(const Tile& tile) { return KeepsB ? tile.b.end : tile.a.end; }
 
-/// Copies both operands' indices to their slots, 16 bytes at a time, and finds where the vectors begin.
-__device__ inline void stage(const Pass& pass, const Tile& tile, MergeMemory& memory) {
-    constexpr u32 QUADS = (Slots / 4 + Threads - 1) / Threads;
-    auto slot_of = [](u32 k) { return 4 * (k * Threads + threadIdx.x); };
-    tile.prefetch_offsets(pass);
-    uint4 quads[QUADS] = {};
-#pragma unroll
-    for (u32 k = 0; k < QUADS; ++k) {
-        const u32 slot = slot_of(k);
-        const bool is_a = slot < tile.a.end;
-        const Part& part = is_a ? tile.a : tile.b;
-        const u32* first = (is_a ? pass.a.indices : pass.b.indices) + part.position(slot);
-        if (slot + 4 > part.begin && slot < part.end) quads[k] = __ldcs(reinterpret_cast<const uint4*>(first));
-    }
-#pragma unroll
-    for (u32 k = 0; k < QUADS; ++k)
-        if (slot_of(k) < Slots) *reinterpret_cast<uint4*>(memory.indices + slot_of(k)) = quads[k];
-    tile.load_starts(pass, memory.tile, memory.notes);
+/// Starts to copy an operand's indices to their slots, 16 bytes at a time.
+__device__ inline void stage(const u32* indices, Part part, MergeMemory& memory) {
+    constexpr u32 QUAD = sizeof(uint4) / INDEX_BYTES;
+#pragma unroll 1
+    for (u32 slot = (part.begin / QUAD + threadIdx.x) * QUAD; slot < part.end; slot += Threads * QUAD)
+        start_copy(memory.indices + slot, indices + part.position(slot));
 }
 
 /// The warp finds the partners of `AT_ONCE` words of slots, and marks the entries that are kept.
 __device__ inline void match_words(const Tile& tile, MergeMemory& memory, u32 first_word) {
-    // The searches count in bytes, which saves an instruction in each step.
-    constexpr u32 SIZE = sizeof(u32);
     const char* bytes = reinterpret_cast<const char*>(memory.indices);
     auto index_at = [&](u32 byte) { return *reinterpret_cast<const u32*>(bytes + byte); };
 
+    const u32 first_slot = first_word * WARP + lane();
+    u16* const notes = memory.notes + first_slot;
+    const u32* const own_indices = memory.indices + first_slot;
     u32 keys[AT_ONCE];
     // The last entry that is known to be below the key, and the last of the vector. Both may be the slot before it.
     u32 below[AT_ONCE];
@@ -68,35 +60,40 @@ __device__ inline void match_words(const Tile& tile, MergeMemory& memory, u32 fi
     u32 lengths = 0;
 #pragma unroll
     for (u32 k = 0; k < AT_ONCE; ++k) {
-        const u32 slot = (first_word + k) * WARP + lane();
-        const Starts* starts = memory.tile.starts + vector_of(memory.notes, slot);
-        const bool searches_a = KeepsB && slot >= tile.a.end;
-        keys[k] = memory.indices[slot];
-        below[k] = SIZE * (searches_a ? starts[0].a : starts[0].b) - SIZE;
-        last[k] = SIZE * (searches_a ? starts[1].a : starts[1].b) - SIZE;
+        const Starts* starts = memory.tile.starts + vector_of(notes[k * WARP]);
+        const bool searches_a = KeepsB && first_slot + k * WARP >= tile.a.end;
+        keys[k] = own_indices[k * WARP];
+        below[k] = INDEX_BYTES * (searches_a ? starts[0].a : starts[0].b) - INDEX_BYTES;
+        last[k] = INDEX_BYTES * (searches_a ? starts[1].a : starts[1].b) - INDEX_BYTES;
         lengths |= last[k] - below[k];
     }
 #pragma unroll 1
-    for (u32 step = 1u << (31 - __clz(warp_or(lengths) | SIZE)); step >= SIZE; step /= 2) {
+    for (u32 step = 1u << (31 - __clz(warp_or(lengths) | INDEX_BYTES)); step >= INDEX_BYTES; step /= 2) {
 #pragma unroll
         for (u32 k = 0; k < AT_ONCE; ++k) {
             const u32 probe = min_of(below[k] + step, last[k]);
             if (index_at(probe) < keys[k]) below[k] = probe;
         }
     }
-    u32 lane_bits = 0;
+    bool found[AT_ONCE];
+    bool any_found = false;
 #pragma unroll
     for (u32 k = 0; k < AT_ONCE; ++k) {
-        const u32 slot = (first_word + k) * WARP + lane();
-        const bool is_equal = index_at(below[k] + SIZE) == keys[k];
-        const Partner partner = {below[k] / SIZE + 1, is_equal && below[k] < last[k]};
-        const bool keeps_a = tile.a.has(slot) && (partner.found || KeepsB);
-        const bool keeps_b = KeepsB && tile.b.has(slot) && !partner.found;
-        if (keeps_a || keeps_b) memory.notes[slot] = partner.packed();
-        const u32 bits = warp_ballot(keeps_a || keeps_b);
-        if (lane() == k) lane_bits = bits;
+        found[k] = index_at(below[k] + INDEX_BYTES) == keys[k] && below[k] < last[k];
+        any_found |= found[k];
     }
-    if (lane() < AT_ONCE) memory.tile.kept[first_word + lane()] = lane_bits;
+    if (!KeepsB && !warp_ballot(any_found)) return;
+
+    Pack<u32, AT_ONCE> kept;
+#pragma unroll
+    for (u32 k = 0; k < AT_ONCE; ++k) {
+        const u32 slot = first_slot + k * WARP;
+        const bool keeps_a = tile.a.has(slot) && (found[k] || KeepsB);
+        const bool keeps_b = KeepsB && tile.b.has(slot) && !found[k];
+        notes[k * WARP] = below[k] + found[k];
+        kept.values[k] = warp_ballot(keeps_a || keeps_b);
+    }
+    if (lane() == 0) *reinterpret_cast<Pack<u32, AT_ONCE>*>(memory.tile.kept + first_word) = kept;
 }
 
 /// The slots of a kept entry in the operands that have it.
@@ -107,21 +104,21 @@ struct Sources {
     u32 b_slot;
 
     __device__ Sources(const Tile& tile, const MergeMemory& memory, u32 slot) {
-        const Partner partner = Partner::unpack(memory.notes[slot]);
+        const Partner partner = {memory.notes[slot]};
         in_a = !KeepsB || slot < tile.a.end;
-        in_b = !KeepsB || !in_a || partner.found;
-        a_slot = in_a ? slot : partner.slot;
-        b_slot = in_a ? partner.slot : slot;
+        in_b = !KeepsB || !in_a || partner.found();
+        a_slot = in_a ? slot : partner.slot();
+        b_slot = in_a ? partner.slot() : slot;
     }
 };
 
 /// All warps but the first, which is looking back, fill `memory.listed` and ask for the values that will be read.
 __device__ inline void list_kept(const Tile& tile, MergeMemory& memory, const Operator& op) {
-    const u32 lane_word = lane() * (WARPS - 1) + warp_in_block() - 1;
     static_assert(WORDS <= WARP * (WARPS - 1));
-    const u32 lane_bits = lane_word < WORDS ? memory.tile.kept[lane_word] : 0;
+    auto word_of = [](u32 owner) { return owner * (WARPS - 1) + warp_in_block() - 1; };
+    const u32 lane_bits = word_of(lane()) < WORDS ? memory.tile.kept[word_of(lane())] : 0;
     for (u32 waiting = warp_ballot(lane_bits); waiting; waiting &= waiting - 1) {
-        const u32 word = (__ffs(waiting) - 1) * (WARPS - 1) + warp_in_block() - 1;
+        const u32 word = word_of(__ffs(waiting) - 1);
         if (memory.tile.kept[word] >> lane() & 1) {
             const u32 slot = word * WARP + lane();
             const Sources sources(tile, memory, slot);
@@ -174,10 +171,14 @@ __device__ inline void store_entries(const Pass& pass, const Tile& tile, const M
 KERNEL(merge, Threads, TuneBlocks)(Pass pass, Operator op, Out* results) {
     __shared__ MergeMemory memory;
     const Tile tile(pass);
-    clear_heads(memory.notes);
-    for (u32 word = threadIdx.x; word <= WORDS; word += Threads) memory.tile.kept[word] = 0;
+    stage(pass.a.indices, tile.a, memory);
+    stage(pass.b.indices, tile.b, memory);
+    tile.prefetch_offsets(pass);
+    clear(memory.notes);
+    clear(memory.tile.kept);
     __syncthreads();
-    stage(pass, tile, memory);
+    tile.load_starts<true>(pass, memory.tile, memory.notes);
+    finish_copies();
     __syncthreads();
 
     // The shuffle shows the compiler that the loop is uniform.

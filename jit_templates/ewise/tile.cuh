@@ -63,7 +63,7 @@ struct alignas(4) Starts {
 struct TileMemory {
     Starts starts[Slots / VectorSteps + 4];
     /// A bit for each slot whose entry is kept, and the number of such bits before each word.
-    u32 kept[WORDS + 1];
+    alignas(16) u32 kept[WORDS];
     u32 kept_before[WORDS + 1];
     /// The position in the result of the tile's first entry.
     Offset base;
@@ -100,14 +100,14 @@ struct Tile {
 
     /// Where one of the tile's vectors begins, or the one after its last.
     __device__ Starts starts_of(const Pass& pass, u32 vector) const {
-        const u64 number = min_of(u64(first_vector) + (vector - 1), pass.a.vectors);
+        const u32 number = min_of(first_vector + (vector - 1), u32(pass.a.vectors));
         const u16 in_a = a.nearest_slot(__ldg(pass.a.offsets + number));
         const u16 in_b = HasB ? b.nearest_slot(__ldg(pass.b.offsets + number)) : 0;
         return {in_a, in_b};
     }
 
-    /// Fills `memory.starts`. Unless `heads` is null, it also prepares that for `vector_of`. It must have been cleared.
-    __device__ void load_starts(const Pass& pass, TileMemory& memory, u16* heads) const {
+    /// Fills `memory.starts`. If `SetsHeads`, it also sets each slot's head for `vector_of`, which must be clear.
+    template <bool SetsHeads> __device__ void load_starts(const Pass& pass, TileMemory& memory, u16* heads) const {
         auto mark = [&](u32 vector, u32 begin, u32 end) {
 #pragma unroll 1
             for (u32 slot = begin; slot < end; slot = (slot | (WARP - 1)) + 1) heads[slot] = vector;
@@ -117,7 +117,7 @@ struct Tile {
         for (u32 vector = threadIdx.x + 1; vector <= vectors + 1; vector += Threads) {
             const Starts starts = starts_of(pass, vector);
             memory.starts[vector] = starts;
-            if (!heads) continue;
+            if (!SetsHeads) continue;
             const Starts ends = starts_of(pass, vector + 1);
             mark(vector, starts.a, ends.a);
             if (KeepsB) mark(vector, starts.b, ends.b);
@@ -140,16 +140,18 @@ struct Tile {
     }
 };
 
-/// The block zeroes the `heads` of a tile, which are aligned to 16 bytes.
-__device__ inline void clear_heads(u16* heads) {
-    for (u32 k = threadIdx.x; k < Slots * sizeof(u16) / sizeof(uint4); k += Threads)
-        reinterpret_cast<uint4*>(heads)[k] = {};
+/// The block zeroes an array in shared memory that is aligned to 16 bytes, and is a multiple of that long.
+template <class Item, u32 Count> __device__ inline void clear(Item (&items)[Count]) {
+    constexpr u32 QUADS = sizeof(items) / sizeof(uint4);
+#pragma unroll
+    for (u32 first = 0; first < QUADS; first += Threads)
+        if (first + Threads <= QUADS || first + threadIdx.x < QUADS)
+            reinterpret_cast<uint4*>(items)[first + threadIdx.x] = {};
 }
 
-/// The tile's number for the vector of each lane's slot, where the warp has one word of slots. `heads` has that number
-/// at each vector's first slot in each word, and zero elsewhere. A slot with no entry gets zero or any vector's.
-__device__ inline u32 vector_of(const u16* heads, u32 slot) {
-    const u32 head = heads[slot];
+/// The tile's number for the vector of this lane's slot, where the warp has one word of slots. A slot's *head* is that
+/// number if the slot is its vector's first in the word, and else zero. A slot with no entry gets zero or any vector's.
+__device__ inline u32 vector_of(u32 head) {
     const u32 heads_so_far = warp_ballot(head) & low_bits(lane() + 1);
     return warp_shuffle(head, WARP - 1 - __clz(heads_so_far));
 }

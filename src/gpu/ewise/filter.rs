@@ -31,6 +31,7 @@ template!(static FILTER = "ewise/filter.cu", kernels: [Filter], constants: [SLAC
 struct Variant {
     /// The type of the values that are kept, or `None` if they are iso.
     ty: Option<Type>,
+    b_is_iso: bool,
     is_strided: bool,
     always_finds: bool,
 }
@@ -44,14 +45,20 @@ impl Variant {
     }
 
     fn source(&self, offset: Type, operator: &OperatorVariant) -> Source {
+        let tests_values = self.ty.is_some() && operator.reads_a();
+        let stored = if tests_values { "AValue" } else { same_size_type(self.ty.unwrap_or(Type::U32)) };
         let prelude = operator
             .declare(self.shape().prelude(offset))
             .flag("HasB", false)
             .flag("KeepsB", false)
-            .alias("Stored", same_size_type(self.ty.unwrap_or(Type::U32)))
+            .alias("Stored", stored)
+            .flag("HasValues", self.ty.is_some())
+            .flag("TestsValues", tests_values)
+            .flag("BIsIso", self.b_is_iso || !operator.reads_b())
             .flag("IsStrided", self.is_strided)
             .flag("AlwaysFound", self.always_finds)
-            .unsigned("TuneBlocks", tuned("b", 4));
+            .flag("TuneEager", tuned("e", 0) > 0)
+            .unsigned("TuneBlocks", tuned("b", 5));
         FILTER.with(prelude)
     }
 }
@@ -62,7 +69,7 @@ pub(super) fn sources(offset: Type, operator: &OperatorVariant, ty: Type) -> Vec
     for ty in [Some(ty), None] {
         for is_strided in [false, true] {
             for always_finds in [false, true] {
-                sources.push(Variant { ty, is_strided, always_finds }.source(offset, operator));
+                sources.push(Variant { ty, b_is_iso: false, is_strided, always_finds }.source(offset, operator));
             }
         }
     }
@@ -73,7 +80,12 @@ pub(super) fn sources(offset: Type, operator: &OperatorVariant, ty: Type) -> Vec
 pub(super) fn filter(device: &Device, job: &Ewise<'_>, a: &Compressed) -> Result<Compressed> {
     let offset = a.pattern.offsets.ty();
     let ty = a.values.each().map(Array::ty);
-    let variant = Variant { ty, is_strided: job.lookup != Lookup::Same, always_finds: job.always_finds() };
+    let variant = Variant {
+        ty,
+        b_is_iso: job.probed.values.iso().is_some(),
+        is_strided: job.lookup != Lookup::Same,
+        always_finds: job.always_finds(),
+    };
     let operator = DeviceOperator::new(job.op, &a.values, &job.probed.values, LoneValues::Dropped);
     let module = device.module(variant.source(offset, &operator.variant))?;
 
