@@ -12,6 +12,7 @@ mod dot3;
 mod ewise;
 mod kernels;
 mod kronecker;
+mod orient;
 mod peel;
 mod reduce;
 mod saxpy;

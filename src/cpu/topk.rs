@@ -17,7 +17,7 @@ pub(super) fn top_k(cpu: Cpu, core: &Compressed, top: TopK) -> Result<Compressed
 }
 
 pub(super) fn orient_by_degree(cpu: Cpu, core: &Compressed) -> Result<Compressed> {
-    keep(cpu, core, || mark_towards_longer(&core.pattern))
+    keep(cpu, core, || super::orient::mark_towards_longer(cpu, &core.pattern))
 }
 
 /// The entries that `mark` chooses.
@@ -26,19 +26,6 @@ fn keep(cpu: Cpu, core: &Compressed, mark: impl FnOnce() -> Result<LiveEntries>)
     burble::timed("compact", live.count(), "entries", || {
         let pattern = live.compact_pattern(cpu, &core.pattern, Wanted::Everything)?;
         Ok(Compressed { width: core.width, pattern, values: live.compact_values(cpu, &core.values)? })
-    })
-}
-
-fn mark_towards_longer(pattern: &Pattern) -> Result<LiveEntries> {
-    let view = pattern.host()?;
-    let lengths = host::tabulate(view.vectors(), |vector| view.range(vector).len() as u32)?;
-    let order = |vector: u32| u64::from(lengths[vector as usize]) << 32 | u64::from(vector);
-    LiveEntries::mark(pattern.nnz(), &|start, flags| {
-        let mut vectors = Vec::new();
-        view.list_vectors(start..start + flags.len(), &mut vectors);
-        for (flag, (&from, &to)) in flags.iter_mut().zip(vectors.iter().zip(&view.indices[start..])) {
-            *flag = order(from) < order(to);
-        }
     })
 }
 

@@ -51,9 +51,10 @@ impl LiveEntries {
             let mut flags = vec![false; GRAIN.min(nnz - start)];
             let out = mark(workspace, start, &mut flags);
             flags_to_words(&flags, words);
-            out
+            (words.iter().map(|word| word.count_ones() as usize).sum::<usize>(), out)
         });
-        let ranks = host::prefix_sums(words.iter().map(|word| word.count_ones() as usize));
+        let (counts, outs): (Vec<usize>, Vec<Out>) = outs.into_iter().unzip();
+        let ranks = ranks_of_words(&words, &host::prefix_sums(counts))?;
         let live = Self { words, ranks, nnz };
         burble::say!("  {} of {nnz} entries are kept", live.count());
         Ok((live, outs))
@@ -151,4 +152,17 @@ impl LiveEntries {
             write(&words[..words.len().min(WORDS_PER_PIECE)], piece * GRAIN, out);
         })
     }
+}
+
+/// The number of set bits before each word, and then their total, given that number for each piece.
+fn ranks_of_words(words: &[u64], before_pieces: &[usize]) -> Result<Vec<usize>> {
+    let bounds: Vec<usize> = (0..words.len()).step_by(WORDS_PER_PIECE).chain([words.len() + 1]).collect();
+    host::assemble(&bounds, &|piece, ranks: &mut [usize]| {
+        let mut rank = before_pieces[piece];
+        // The last piece has one more rank than it has words.
+        for (place, word) in ranks.iter_mut().zip(words[bounds[piece]..].iter().chain([&0])) {
+            *place = rank;
+            rank += word.count_ones() as usize;
+        }
+    })
 }

@@ -21,6 +21,12 @@ impl<'a> Forest<'a> {
         self.parents.get(vertex as usize)
     }
 
+    /// Starts loading a vertex's parent.
+    #[inline(always)]
+    pub(super) fn prefetch(self, vertex: u32) {
+        self.parents.prefetch(vertex as usize);
+    }
+
     /// The root of a vertex's tree. Each vertex on the way is given its grandparent as its parent.
     #[inline(always)]
     pub(super) fn root(self, vertex: u32) -> u32 {

@@ -1,10 +1,12 @@
 //! Connected components, in the steps that `kernel/components.rs` describes.
 
 mod forest;
+mod join;
 
 use std::ops::Range;
 
 use forest::Forest;
+use join::{Edges, Joiner};
 
 use crate::host::simd::prefetch;
 use crate::host::{self, GRAIN};
@@ -92,96 +94,4 @@ fn find_giant(graph: PatternView<'_>, forest: Forest<'_>) -> Option<u32> {
     votes.sort_unstable();
     let most = votes.chunk_by(u32::eq).max_by_key(|same| same.len())?;
     (most.len() >= GIANT_VOTES).then_some(most[0])
-}
-
-/// The entries that must be read.
-#[derive(Clone, Copy)]
-enum Edges {
-    All,
-    /// Those that lead to an earlier vertex.
-    ToEarlier,
-    /// Those of each vertex until it is in the tree that has, or once had, this root.
-    OutsideGiant(u32),
-}
-
-impl Edges {
-    fn description(self) -> &'static str {
-        match self {
-            Self::All => "join by every entry",
-            Self::ToEarlier => "join by the lower triangle",
-            Self::OutsideGiant(_) => "join outside the giant",
-        }
-    }
-}
-
-/// Some of the entries of a vertex that has too many for one thread.
-struct HubPart {
-    vertex: u32,
-    places: Range<usize>,
-}
-
-/// One thread's state while it joins trees along edges.
-struct Joiner<'a> {
-    graph: PatternView<'a>,
-    forest: Forest<'a>,
-    edges: Edges,
-}
-
-impl Joiner<'_> {
-    /// Joins some vertices to their neighbours, except for hubs, whose entries it returns.
-    fn join_vertices(&mut self, vertices: Range<usize>) -> Vec<HubPart> {
-        let mut hubs = Vec::new();
-        for vertex in vertices {
-            let mut places = self.graph.range(vertex);
-            let vertex = vertex as u32;
-            match self.edges {
-                Edges::All => {}
-                // Both tests are made, and one branch is taken on them, because empty rows cannot be predicted.
-                Edges::OutsideGiant(giant) => {
-                    let grandparent = self.forest.parent(self.forest.parent(vertex));
-                    if (grandparent == giant) | places.is_empty() {
-                        continue;
-                    }
-                }
-                // The first neighbour was either hooked to, or comes later.
-                Edges::ToEarlier => places.start = places.end.min(places.start + 1),
-            }
-            if places.len() <= GRAIN {
-                self.join_neighbours(vertex, &self.graph.indices[places]);
-            } else {
-                hubs.extend(host::ranges(places, GRAIN).map(|places| HubPart { vertex, places }));
-            }
-        }
-        hubs
-    }
-
-    #[inline(always)]
-    fn join_neighbours(&mut self, vertex: u32, neighbours: &[u32]) {
-        let forest = self.forest;
-        match &mut self.edges {
-            Edges::All => {
-                let mut root = forest.root(vertex);
-                for &neighbour in neighbours {
-                    if forest.parent(neighbour) != root {
-                        root = forest.join(root, neighbour);
-                    }
-                }
-            }
-            Edges::ToEarlier => {
-                for &neighbour in neighbours.iter().take_while(|&&neighbour| neighbour < vertex) {
-                    forest.join(vertex, neighbour);
-                }
-            }
-            Edges::OutsideGiant(giant) => {
-                let mut root = forest.root(vertex);
-                for &neighbour in neighbours {
-                    *giant = forest.root(*giant);
-                    if root == *giant {
-                        break;
-                    }
-                    root = forest.join(root, neighbour);
-                }
-            }
-        }
-    }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::Share;
 use crate::host;
-use crate::host::simd::{Floats, GATHERED, prefetch_for_later};
+use crate::host::simd::{GATHERED, Loads, prefetch_for_later};
 use crate::storage::PatternView;
 
 /// The edges whose terms are in the buffer at once.
@@ -47,7 +47,7 @@ impl<S: Share> Inflow<'_, S> {
     #[inline(always)]
     pub(super) fn sum_vertices(
         self,
-        lanes: impl Floats,
+        lanes: impl Loads,
         mut vertex: usize,
         mut lengths: &[u32],
         terms: &mut Terms,
@@ -79,7 +79,7 @@ impl<S: Share> Inflow<'_, S> {
 
     /// The sum over any number of edges.
     #[inline(always)]
-    pub(super) fn sum_edges(self, lanes: impl Floats, edges: Range<usize>, terms: &mut Terms) -> f64 {
+    pub(super) fn sum_edges(self, lanes: impl Loads, edges: Range<usize>, terms: &mut Terms) -> f64 {
         let mut sum = 0.0;
         for batch in host::ranges(edges, BATCH) {
             self.gather(lanes, batch.clone(), terms);
@@ -89,7 +89,7 @@ impl<S: Share> Inflow<'_, S> {
     }
 
     #[inline(always)]
-    fn gather(self, lanes: impl Floats, edges: Range<usize>, terms: &mut Terms) {
+    fn gather(self, lanes: impl Loads, edges: Range<usize>, terms: &mut Terms) {
         let terms = &mut terms.0[..edges.len()];
         let (source_blocks, last_sources) = self.incoming.indices[edges.clone()].as_chunks::<GATHERED>();
         let (term_blocks, last_terms) = terms.as_chunks_mut::<GATHERED>();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::gather::{Inflow, Terms};
 use super::out_weights::{OutWeightReader, OutWeights, divisor};
 use super::{RUN, Share};
-use crate::host::simd::{Floats, Kernel, Lanes};
+use crate::host::simd::{Kernel, Lanes, Loads};
 use crate::kernel::{Step, StepSums};
 
 pub(super) struct Worker<'a, S> {
@@ -23,7 +23,7 @@ impl<'a, S: Share> Worker<'a, S> {
 
     /// Replaces the earlier shares of the vertices from `first` on with their next ones.
     #[inline(always)]
-    fn update(&mut self, lanes: impl Floats, first: usize, earlier: &mut [S]) -> StepSums {
+    fn update(&mut self, lanes: impl Loads, first: usize, earlier: &mut [S]) -> StepSums {
         let Step { damping, jump, momentum } = self.step;
         // Each place of a run has totals of its own, so that the loop over a run can use vector instructions.
         let mut change = [0.0; RUN];

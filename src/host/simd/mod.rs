@@ -5,13 +5,13 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
-mod floats;
+mod loads;
 mod portable;
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-pub(crate) use floats::{Floats, GATHERED};
+pub(crate) use loads::{GATHERED, Loads};
 
 use crate::Error;
 
@@ -89,7 +89,7 @@ pub(crate) fn block(items: &mut [u32], at: usize) -> Block<'_> {
 ///
 /// Two sparse vectors are intersected by keeping the indices of one *resident*, in a window of registers or in a bitmap,
 /// and streaming those of the other past it as *keys*. All indices ascend. A step takes the first `WIDTH` of its `keys`, and ignores any more.
-pub(crate) trait Lanes: Floats {
+pub(crate) trait Lanes: Loads {
     /// The keys that one step takes.
     const WIDTH: usize;
     /// The longest vector that is better off in a window than in a bitmap; at most `4 * WIDTH`.

@@ -1,4 +1,4 @@
-//! Steps on floats that the compiler does not find the best instructions for.
+//! Loads of scattered items and of short runs, for which the compiler does not find the best instructions.
 
 use bytemuck::Pod;
 
@@ -7,7 +7,7 @@ pub(crate) const GATHERED: usize = 16;
 const SUM_LANES: usize = 8;
 
 /// Every level gives the same bits. The methods here are those of a level that has nothing better.
-pub(crate) trait Floats: Copy {
+pub(crate) trait Loads: Copy {
     /// `table[place]` for each of `places`. An item has 4 or 8 bytes.
     #[inline(always)]
     fn gather<T: Pod>(self, table: &[T], places: &[u32; GATHERED]) -> [T; GATHERED] {
@@ -54,7 +54,7 @@ fn gather_one_by_one<T: Pod>(table: &[T], places: &[u32; GATHERED]) -> [T; GATHE
     items
 }
 
-impl Floats for super::portable::Portable {}
+impl Loads for super::portable::Portable {}
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
@@ -64,11 +64,11 @@ mod x86 {
 
     use super::super::avx2::Avx2;
     use super::super::avx512::Avx512;
-    use super::{Floats, GATHERED, SUM_LANES, gather_one_by_one};
+    use super::{GATHERED, Loads, SUM_LANES, gather_one_by_one};
 
-    impl Floats for Avx2 {}
+    impl Loads for Avx2 {}
 
-    impl Floats for Avx512 {
+    impl Loads for Avx512 {
         /// A place past the end of the table gives its last item.
         #[inline(always)]
         fn gather<T: Pod>(self, table: &[T], places: &[u32; GATHERED]) -> [T; GATHERED] {
