@@ -9,7 +9,7 @@ use crate::algebra::{Plus, Scalar, Semiring, Times, Type};
 use crate::exec::Context;
 use crate::host::{self, GRAIN};
 use crate::kernel::{Census, Spmm, Walk};
-use crate::storage::{Array, Axis, Compressed, Core, DenseCore, Layout, PatternView, Storage, Stored, Values};
+use crate::storage::{Array, Axis, Compressed, DenseCore, PatternView, Storage, Stored, Values};
 use crate::{Result, burble};
 
 /// A vertex costs a step about as much as this many edges.
@@ -43,8 +43,7 @@ impl Context<'_> {
             job = edges.job(self, settings)?;
         }
         let outcome = iterate(self.kernels, &job, census, edges.is_symmetric, settings)?;
-        let core = Core::full(1, outcome.ranks.len(), Values::Each(outcome.ranks));
-        let listed = self.matrix_of(Layout::ByColumn, Axis::plain(1), edges.incoming.major, core)?;
+        let listed = self.column_over(&edges.incoming.major, Values::Each(outcome.ranks))?;
         Ok(Ranks { listed, isolated: outcome.isolated_rank })
     }
 }
