@@ -6,7 +6,7 @@
 
 use super::triangles::common_neighbours;
 use super::{Graph, PerEdge};
-use crate::algebra::{Element, First, Gt, IntoOperator, Le, Max, Min, Plus, Triu};
+use crate::algebra::{Element, First, Gt, IntoOperator, Max, Min, Plus, Triu};
 use crate::{Engine, Error, Matrix, Result};
 
 /// If a round removes more than one edge in this many, counting afresh costs less.
@@ -21,36 +21,39 @@ fn count<T: Element>(graph: &Matrix<T>, engine: &Engine) -> Result<Support> {
     common_neighbours(graph, graph).eval(engine)
 }
 
-/// The support among the edges that have more than `level`.
-fn recount_above(support: &Support, level: u32, engine: &Engine) -> Result<Support> {
-    count(&support.select(Gt.right(level)).eval(engine)?, engine)
+/// The edges that have more support than `level`.
+fn above(support: &Support, level: u32, engine: &Engine) -> Result<Support> {
+    support.select(Gt.right(level)).eval(engine)
+}
+
+fn edge_count<T>(symmetric: &Matrix<T>) -> u64 {
+    symmetric.entries() / 2
 }
 
 /// The most edges that a round may remove for peeling to be quicker than counting afresh.
 fn max_round(support: &Support) -> u64 {
     let share = std::env::var("MM_SHARE").ok().and_then(|s| s.parse().ok()).unwrap_or(RECOUNT_SHARE);
-    (support.entries() / 2 / share).max(MIN_RECOUNTED_ROUND)
-}
-
-fn edges_up_to(support: &Support, level: u32, engine: &Engine) -> Result<u64> {
-    Ok(support.select(Le.right(level)).eval(engine)?.entries() / 2)
+    (edge_count(support) / share).max(MIN_RECOUNTED_ROUND)
 }
 
 /// What is left once every edge has more support than `level`.
 fn peel_level(mut support: Support, level: u32, engine: &Engine) -> Result<Support> {
     loop {
-        let leaving = edges_up_to(&support, level, engine)?;
-        if leaving == 0 {
-            return Ok(support);
+        let kept = above(&support, level, engine)?;
+        let leaving = edge_count(&support) - edge_count(&kept);
+        if leaving == 0 || kept.entries() == 0 {
+            return Ok(kept);
         }
-        if leaving <= max_round(&support) {
-            let peeled = support.peel_edges(level..level + 1).max_round(max_round(&support)).eval(engine)?;
-            if peeled.next_level > level {
-                return Ok(peeled.remaining);
-            }
-            support = peeled.remaining;
+        if leaving > max_round(&support) {
+            support = count(&kept, engine)?;
+            continue;
         }
-        support = recount_above(&support, level, engine)?;
+        drop(kept);
+        let peeled = support.peel_edges(level..level + 1).max_round(max_round(&support)).eval(engine)?;
+        if peeled.next_level > level {
+            return Ok(peeled.remaining);
+        }
+        support = count(&above(&peeled.remaining, level, engine)?, engine)?;
     }
 }
 
@@ -85,7 +88,7 @@ impl Graph {
         }
         // The support that the largest truss needs is found by bisection. Each try starts from the last truss that had
         // edges, and one that is far too high is over in a few rounds. A support of s takes more than s^2 entries.
-        let mut low = 1;
+        let mut low = best.reduce(Min, engine)?;
         let mut high = best.reduce(Max, engine)?.min(best.entries().isqrt() as u32);
         let steps = high.ilog2() + 1;
         while low < high {
@@ -106,20 +109,21 @@ impl Graph {
     /// For each edge, the largest `k` whose truss has it.
     pub fn truss_numbers(&self, engine: &Engine) -> Result<PerEdge<u32>> {
         let graph = self.simple(engine)?;
-        let edge_count = graph.entries() / 2;
         let mut support = count(&graph, engine)?;
         let mut layers = Layers::default();
         layers.push_dropped(&graph, &support, 0, engine)?;
         let mut level = 1;
         while support.entries() > 0 {
-            let edges_left = support.entries() / 2;
-            (self.progress)(edge_count - edges_left, edge_count);
+            let edges_left = edge_count(&support);
+            (self.progress)(edge_count(&graph) - edges_left, edge_count(&graph));
             level = level.max(support.reduce(Min, engine)?);
-            if edges_up_to(&support, level, engine)? > max_round(&support) {
-                let recounted = recount_above(&support, level, engine)?;
+            let kept = above(&support, level, engine)?;
+            if edges_left - edge_count(&kept) > max_round(&support) {
+                let recounted = count(&kept, engine)?;
                 layers.push_dropped(&support, &recounted, level, engine)?;
                 support = recounted;
             } else {
+                drop(kept);
                 // Stopping half way drops the removed edges, which the later rounds would have to read.
                 let peeling = support.peel_edges(level..u32::MAX).max_round(max_round(&support));
                 let peeled = peeling.max_removed((edges_left / 2).max(self.size())).eval(engine)?;

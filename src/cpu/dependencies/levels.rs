@@ -98,9 +98,19 @@ impl Levels {
         Some(level)
     }
 
+    pub(super) fn for_each(&self, level: Level, mut visit: impl FnMut(u32)) {
+        self.read(level, 0..level.len, |listed| listed.iter().for_each(|vertex| visit(vertex.load(Relaxed))));
+    }
+
+    /// Replaces the contents of `vertices` with a range of a level's.
+    pub(super) fn copy(&self, level: Level, wanted: Range<usize>, vertices: &mut Vec<u32>) {
+        vertices.clear();
+        self.read(level, wanted, |listed| vertices.extend(listed.iter().map(|vertex| vertex.load(Relaxed))));
+    }
+
     /// Calls `visit` with each stretch of the list that has some of a range of a level's vertices.
     #[inline]
-    pub(super) fn read(&self, level: Level, wanted: Range<usize>, mut visit: impl FnMut(&[AtomicU32])) {
+    fn read(&self, level: Level, wanted: Range<usize>, mut visit: impl FnMut(&[AtomicU32])) {
         let segments = &self.segments[level.first_segment..level.end_segment];
         let first = segments.partition_point(|segment| segment.within_level.end <= wanted.start);
         for Segment { start, within_level } in &segments[first..] {

@@ -1,7 +1,7 @@
 //! Brandes' dependencies. This file shares the sources among threads, and adds up what they give.
 //!
 //! `search.rs` takes one source through its levels and back, `steps.rs` has what a thread does with a piece of a level,
-//! and `batch.rs` reads that piece's neighbours. `levels.rs` and `node.rs` are the memory of a search.
+//! and `batch.rs` reads that piece's neighbours. `levels.rs`, `lookup.rs` and `node.rs` are the memory of a search.
 //!
 //! The sources are cut into *groups* by a rule that ignores the threads. A group's dependencies are summed in the order
 //! of its sources, and the groups' sums are added in their order. A *wave* runs several groups side by side, each on a
@@ -9,6 +9,7 @@
 
 mod batch;
 mod levels;
+mod lookup;
 mod node;
 mod search;
 mod steps;
@@ -108,4 +109,8 @@ fn side_by_side(job: &Dependencies<'_>, level_entries: usize, threads: usize) ->
     let affordable = MIN_WAVE_BYTES.max(WAVE_BYTES_PER_GRAPH_BYTE * graph_bytes) / runner_bytes;
     let members = members.max(threads.div_ceil(affordable.max(1))).clamp(1, threads);
     threads / members
+}
+
+fn tune(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }

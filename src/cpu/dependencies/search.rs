@@ -8,18 +8,15 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::levels::{Level, Levels};
+use super::lookup::Lookup;
 use super::node::{Node, Scaled};
-use super::steps::{Among, Claim, Graph, Steps, Worker};
+use super::steps::{Claim, Graph, Steps, Worker};
 use super::sums::Sums;
 use crate::Result;
-use crate::host::{self, Padded, SharedSlice, Team, lock};
+use crate::host::{self, Padded, Team, lock};
 
 /// An entry that is followed to its node costs about as much as this many that are looked up in a bitmap.
 const NODE_COST: usize = 8;
-/// A level is pulled from through a bitmap if that serves an entry for this many vertices of the graph.
-const MAX_VERTICES_PER_PROBE: usize = 2;
-/// The bitmap of a level with more than one vertex in this many is made by a pass over the nodes.
-const SCANNED_LEVEL_SHARE: usize = 16;
 /// The work of a vertex, in entries.
 const VERTEX_WORK: usize = 4;
 /// The work of a piece, unless that makes more pieces for each member than the limit.
@@ -27,14 +24,15 @@ const MIN_PIECE_WORK: usize = 1024;
 const MAX_PIECES_PER_MEMBER: usize = 32;
 /// A thread takes this many vertices at a time, whose nodes stay in its cache from their first use to their last.
 const RUN: usize = 512;
-/// The vertices in a piece of a pass over all of them. It is a multiple of 32.
-const SWEEP_PIECE: usize = 2048;
+/// A piece of a sweep has about this many entries, and at most this many vertices.
+const SWEEP_PIECE_ENTRIES: usize = 1 << 15;
+const MAX_SWEEP_PIECE_VERTICES: usize = 2048;
 
 pub(super) struct Search<'a> {
     graph: Graph<'a>,
     nodes: Vec<Node>,
     levels: Levels,
-    bitmap: Vec<u32>,
+    lookup: Lookup,
     /// The low byte of the last level that the vertex was found to have an edge to. A stale one only costs time.
     marks: Vec<AtomicU8>,
     workers: Vec<Padded<Mutex<Worker>>>,
@@ -57,7 +55,7 @@ impl<'a> Search<'a> {
             graph,
             nodes: host::cleared(vertices)?,
             levels: Levels::new(vertices)?,
-            bitmap: host::zeroed(vertices.div_ceil(32))?,
+            lookup: Lookup::new(graph.outgoing)?,
             marks: host::zeroed(vertices)?,
             workers: Vec::new(),
             source_level: 1,
@@ -93,46 +91,74 @@ impl<'a> Search<'a> {
 
         let mut unread_entries = self.graph.outgoing.indices.len();
         let mut number = self.source_level;
-        // The level before the one in hand, unless the paths to that one have been counted.
-        let mut counted_from = None;
+        // The level before the one in hand, if the paths from it have yet to be counted.
+        let mut uncounted: Option<Level> = None;
         while let Some(level) = self.levels.end(number) {
             unread_entries -= level.entries;
             self.entries_seen += level.entries;
             number += 1;
-            let pieces = piece_count(level, team);
-            let is_contended = pieces > 1 && team.members() > 1;
-            let claim = Claim { level: number, source_level: self.source_level, is_contended };
-            let sweeps = level.entries * NODE_COST > unread_entries + self.nodes.len();
-            if sweeps {
-                if let Some(before) = counted_from.take() {
-                    let has_bitmap = self.make_bitmap_for(level.entries, before, team);
-                    let predecessors = self.among(before, has_bitmap);
-                    self.step(level, team, &|steps, worker| steps.count_paths(worker, predecessors, None));
+            let claim = Claim { level: number, source_level: self.source_level, is_contended: false };
+            if level.entries * NODE_COST > unread_entries + self.nodes.len() {
+                if let Some(before) = uncounted.take() {
+                    self.count_paths(level, before, team);
                 }
-                self.sweep(level, claim, team);
+                self.sweep(level, unread_entries, claim, team);
             } else {
-                self.levels.begin(pieces);
-                match counted_from.replace(level) {
-                    Some(before) => self.finding_step(level, pieces, team, &|steps, worker| {
-                        steps.count_paths(worker, Among::Level(before.number), Some(claim));
-                    }),
-                    None => {
-                        self.finding_step(level, pieces, team, &|steps, worker| steps.find_successors(worker, claim))
-                    }
-                }
+                self.push(level, uncounted.replace(level), claim, team);
             }
         }
     }
 
+    /// Finds the level after this one from its edges, and counts the paths to this one from the `uncounted` level.
+    fn push(&mut self, level: Level, uncounted: Option<Level>, claim: Claim, team: &mut Team<'_>) {
+        let pieces = piece_count(level, team);
+        let claim = Claim { is_contended: pieces > 1, ..claim };
+        self.levels.begin(pieces);
+        team.for_each(pieces, |member, piece| {
+            let worker = &mut lock(&self.workers[member].0);
+            self.run_piece(level, piece, pieces, worker, &|steps, worker| match uncounted {
+                Some(before) => steps.count_and_find(worker, before.number, claim),
+                None => steps.find_successors(worker, claim),
+            });
+            self.append_found(piece, worker);
+        });
+    }
+
+    fn count_paths(&mut self, level: Level, before: Level, team: &mut Team<'_>) {
+        if before.number == self.source_level {
+            return self.step(level, team, &|steps, worker| steps.count_one_path(worker));
+        }
+        self.lookup.set(before, level.entries, &self.levels, &self.nodes, team);
+        self.step(level, team, &|steps, worker| steps.count_paths(worker, self.lookup.among()));
+    }
+
+    /// Finds the level after `frontier`, and counts the paths to it.
+    fn sweep(&mut self, frontier: Level, unread_entries: usize, claim: Claim, team: &mut Team<'_>) {
+        self.lookup.set(frontier, unread_entries, &self.levels, &self.nodes, team);
+        let vertices = self.nodes.len();
+        let piece_len = (vertices * SWEEP_PIECE_ENTRIES).div_ceil(self.graph.incoming.indices.len());
+        let piece_len = piece_len.min(MAX_SWEEP_PIECE_VERTICES);
+        let pieces = vertices.div_ceil(piece_len);
+        self.levels.begin(pieces);
+        team.for_each(pieces, |member, piece| {
+            let worker = &mut lock(&self.workers[member].0);
+            let range = piece * piece_len..vertices.min((piece + 1) * piece_len);
+            self.steps().sweep(worker, range, self.lookup.among(), claim);
+            self.append_found(piece, worker);
+        });
+    }
+
     fn go_back(&mut self, sums: &Sums, team: &mut Team<'_>) {
         let last = self.levels.all().len() - 1;
-        self.step(self.levels.all()[last], team, &|steps, worker| steps.end_paths_at(&worker.vertices));
+        self.step(self.levels.all()[last], team, &|steps, worker| {
+            worker.vertices.iter().for_each(|&vertex| steps.end_paths_at(vertex));
+        });
         for depth in (1..last).rev() {
             let level = self.levels.all()[depth];
             let next = self.levels.all()[depth + 1];
-            let has_bitmap = self.make_bitmap_for(level.entries, next, team);
-            let successors = self.among(next, has_bitmap);
-            if !has_bitmap || next.entries * NODE_COST > level.entries {
+            self.lookup.set(next, level.entries, &self.levels, &self.nodes, team);
+            let successors = self.lookup.among();
+            if level.entries < MIN_PIECE_WORK.max(next.entries * NODE_COST) {
                 self.step(level, team, &|steps, worker| steps.accumulate(worker, successors, sums));
                 continue;
             }
@@ -143,7 +169,7 @@ impl<'a> Search<'a> {
                 worker.vertices.retain(|&vertex| {
                     let is_marked = self.marks[vertex as usize].load(Relaxed) == mark;
                     if !is_marked {
-                        steps.end_paths_at(&[vertex]);
+                        steps.end_paths_at(vertex);
                     }
                     is_marked
                 });
@@ -164,20 +190,9 @@ impl<'a> Search<'a> {
         });
     }
 
-    /// As [`Self::step`], for work that finds the next level.
-    fn finding_step(&self, level: Level, pieces: usize, team: &mut Team<'_>, work: Work<'_>) {
-        team.for_each(pieces, |member, piece| {
-            let worker = &mut lock(&self.workers[member].0);
-            self.run_piece(level, piece, pieces, worker, work);
-            self.append_found(piece, worker);
-        });
-    }
-
     fn run_piece(&self, level: Level, piece: usize, pieces: usize, worker: &mut Worker, work: Work<'_>) {
         for run in host::ranges(piece * level.len / pieces..(piece + 1) * level.len / pieces, RUN) {
-            worker.vertices.clear();
-            self.levels
-                .read(level, run, |listed| worker.vertices.extend(listed.iter().map(|vertex| vertex.load(Relaxed))));
+            self.levels.copy(level, run, &mut worker.vertices);
             work(self.steps(), worker);
         }
     }
@@ -186,55 +201,6 @@ impl<'a> Search<'a> {
         let entries = worker.found.iter().map(|&vertex| self.graph.outgoing.range(vertex as usize).len()).sum();
         self.levels.append(piece, &worker.found, entries);
         worker.found.clear();
-    }
-
-    /// Finds the level after `frontier`, and counts the paths to it.
-    fn sweep(&mut self, frontier: Level, claim: Claim, team: &mut Team<'_>) {
-        self.make_bitmap(frontier, team);
-        let vertices = self.nodes.len();
-        // In a dense graph a piece has fewer vertices, so that there are enough pieces to share.
-        let piece_len = (vertices * MIN_PIECE_WORK * 32).div_ceil(self.graph.incoming.indices.len()).min(SWEEP_PIECE);
-        let pieces = vertices.div_ceil(piece_len);
-        self.levels.begin(pieces);
-        team.for_each(pieces, |member, piece| {
-            let worker = &mut lock(&self.workers[member].0);
-            let range = piece * piece_len..vertices.min((piece + 1) * piece_len);
-            self.steps().sweep(worker, range, Among::Bitmap(&self.bitmap), claim);
-            self.append_found(piece, worker);
-        });
-    }
-
-    fn among(&self, level: Level, has_bitmap: bool) -> Among<'_> {
-        if has_bitmap { Among::Bitmap(&self.bitmap) } else { Among::Level(level.number) }
-    }
-
-    /// Makes the bitmap of a level and returns true, if that pays when this many entries are tested.
-    fn make_bitmap_for(&mut self, entries: usize, level: Level, team: &mut Team<'_>) -> bool {
-        let pays = entries * MAX_VERTICES_PER_PROBE >= self.nodes.len();
-        if pays {
-            self.make_bitmap(level, team);
-        }
-        pays
-    }
-
-    fn make_bitmap(&mut self, level: Level, team: &mut Team<'_>) {
-        let Self { nodes, bitmap, levels, .. } = self;
-        if level.len * SCANNED_LEVEL_SHARE < nodes.len() || team.members() == 1 {
-            bitmap.fill(0);
-            return levels.read(level, 0..level.len, |listed| {
-                for vertex in listed.iter().map(|vertex| vertex.load(Relaxed)) {
-                    bitmap[vertex as usize / 32] |= 1 << (vertex % 32);
-                }
-            });
-        }
-        let words = SharedSlice::new(bitmap);
-        team.for_each(nodes.len().div_ceil(SWEEP_PIECE), |_, piece| {
-            let first = piece * SWEEP_PIECE;
-            for (number, nodes) in nodes[first..nodes.len().min(first + SWEEP_PIECE)].chunks(32).enumerate() {
-                let bits = nodes.iter().enumerate().map(|(bit, node)| u32::from(node.level() == level.number) << bit);
-                words.set(first / 32 + number, bits.sum());
-            }
-        });
     }
 }
 
