@@ -1,69 +1,108 @@
-//! Times the graph algorithms on the GPU beside the CPU: `cargo bench --bench graphs -- GRAPH [JOB ...]`.
+//! Times the graph algorithms on one loaded graph: `cargo bench --bench graphs -- GRAPH BACKEND,.. [JOB ..]`.
 //!
-//! The jobs are those of `graph_table.py`. A time counts only if the two back ends agree.
+//! GRAPH is a file, or a name such as `kron22`. A time is the median of the runs after the first, as with `--repeat`.
+//! Each line has a job, a back end, the milliseconds and a checksum. The back ends' checksums must agree.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use maskmul::algebra::{Numeric, Plus, Sqrt};
 use maskmul::graph::{Direction, Graph, PageRank, Similarity, Sources, Workload};
 use maskmul::{Backend, Engine, Expr, Result};
 
-/// A job is repeated up to five times, for as long as its runs take less than this in all.
-const SECONDS: f64 = 1.5;
+/// A job is repeated up to this many times, until its runs have taken this long.
+const REPEATS: usize = 9;
+const ENOUGH: Duration = Duration::from_secs(1);
+const BETWEENNESS_SOURCES: usize = 4;
 
-/// It is given 32 sources, and returns a sum of its result.
-type Job = fn(&Graph, &[u64], &Engine) -> Result<f64>;
+const JOBS: &str = "bfs levels sssp components pagerank betweenness triangles clustering truss4 truss16 jaccard";
+
+/// A graph, and the vertices that searches start from.
+struct Input {
+    graph: Graph,
+    /// The first vertex of the highest degree.
+    hub: u64,
+    /// Evenly spaced among the vertices of at least the mean degree.
+    sources: Vec<u64>,
+}
+
+impl Input {
+    fn new(name: &str) -> Result<Self> {
+        let graph = match name.parse::<Workload>() {
+            Ok(workload) => Graph::from_matrix(&workload.matrix()?, Direction::Undirected)?,
+            Err(_) => Graph::read(name)?,
+        };
+        let engine = Engine::builder().backend(Backend::Cpu).build()?;
+        let degrees = graph.adjacency().filled(1_u64).reduce_rows(Plus).eval(&engine)?;
+        let hub = degrees.largest(1).eval(&engine)?.iter()?.next().map_or(0, |(row, _)| row);
+        let is_high = |&(_, degree): &(u64, u64)| degree * graph.vertices() >= graph.adjacency().entries();
+        let high = Vec::from_iter(degrees.iter()?.filter(is_high).map(|(row, _)| row));
+        let sources = (0..BETWEENNESS_SOURCES).map(|k| high[(2 * k + 1) * high.len() / (2 * BETWEENNESS_SOURCES)]);
+        Ok(Self { hub, sources: sources.collect(), graph })
+    }
+
+    /// The milliseconds and the checksum.
+    fn time(&self, job: &str, engine: &Engine) -> Result<(f64, f64)> {
+        let graph = &self.graph;
+        let hub = graph.vertex(self.hub)?;
+        let sources = Sources::Listed(self.sources.iter().map(|&row| graph.vertex(row)).collect::<Result<_>>()?);
+        let settings = PageRank { tolerance: 1e-4, ..PageRank::default() };
+        match job {
+            "bfs" => time(|| graph.bfs(hub.clone(), engine), |tree| sum(tree.levels().vector(), engine)),
+            "levels" => time(|| graph.bfs_levels(hub.clone(), engine), |each| sum(each.vector(), engine)),
+            "sssp" => time(|| graph.shortest_paths(hub.clone(), engine), |each| sum(each.vector(), engine)),
+            "components" => time(|| graph.components(engine), |components| Ok(components.count() as f64)),
+            "pagerank" => time(|| graph.pagerank(settings, engine), |each| sum(each.vector().apply(Sqrt), engine)),
+            "betweenness" => time(|| graph.betweenness(sources.clone(), engine), |each| sum(each.vector(), engine)),
+            "triangles" => time(|| graph.triangles(engine), |count| Ok(count as f64)),
+            "clustering" => time(|| graph.clustering(engine), |each| sum(each.vector(), engine)),
+            "truss4" => time(|| graph.truss(4, engine), |edges| sum(edges.matrix(), engine)),
+            "truss16" => time(|| graph.truss(16, engine), |edges| sum(edges.matrix(), engine)),
+            "jaccard" => {
+                time(|| graph.edge_similarity(Similarity::Jaccard, engine), |edges| sum(edges.matrix(), engine))
+            }
+            _ => panic!("{job} is none of {JOBS}"),
+        }
+    }
+}
 
 fn sum<T: Numeric, const AXES: usize>(values: impl Into<Expr<T, AXES>>, engine: &Engine) -> Result<f64> {
     values.into().cast::<f64>().reduce(Plus, engine)
 }
 
-const JOBS: &[(&str, Job)] = &[
-    ("triangles", |graph, _, e| Ok(graph.triangles(e)? as f64)),
-    ("clustering", |graph, _, e| sum(graph.clustering(e)?.vector(), e)),
-    ("truss4", |graph, _, e| sum(graph.truss(4, e)?.matrix(), e)),
-    ("truss16", |graph, _, e| sum(graph.truss(16, e)?.matrix(), e)),
-    ("jaccard", |graph, _, e| sum(graph.edge_similarity(Similarity::Jaccard, e)?.matrix(), e)),
-    ("bfs", |graph, sources, e| sum(graph.bfs_levels(sources[0], e)?.vector(), e)),
-    ("sssp", |graph, sources, e| sum(graph.shortest_paths(sources[0], e)?.vector(), e)),
-    ("pagerank", |graph, _, e| sum(graph.pagerank(PageRank::default(), e)?.vector().apply(Sqrt), e)),
-    ("components", |graph, _, e| sum(graph.components(e)?.vector(), e)),
-    ("betweenness", |graph, sources, e| {
-        sum(graph.betweenness(Sources::Listed(sources.iter().map(|&source| source.into()).collect()), e)?.vector(), e)
-    }),
-];
-
-/// 32 vertices, evenly spaced among those of at least the mean degree.
-fn sources(graph: &Graph, engine: &Engine) -> Result<Vec<u64>> {
-    let (degrees, ends) = (graph.adjacency().filled(1_u64).reduce_rows(Plus).eval(engine)?, 2 * graph.edges());
-    let high = Vec::from_iter(degrees.iter()?.filter(|entry| entry.1 * graph.vertices() >= ends).map(|entry| entry.0));
-    Ok((0..32).map(|k| high[(2 * k + 1) * high.len() / 64]).collect())
-}
-
-/// The least milliseconds of at least `fewest` runs, and the result.
-fn best(fewest: usize, job: impl Fn() -> Result<f64>) -> Result<(f64, f64)> {
-    let (mut best, mut result, began) = (f64::INFINITY, 0.0, Instant::now());
-    for _ in (0..6).take_while(|&run| run < fewest || began.elapsed().as_secs_f64() < SECONDS) {
+fn time<Out>(job: impl Fn() -> Result<Out>, checksum: impl Fn(Out) -> Result<f64>) -> Result<(f64, f64)> {
+    let checksum = checksum(job()?)?;
+    let mut times = Vec::new();
+    while times.len() < REPEATS && times.iter().sum::<Duration>() < ENOUGH {
         let start = Instant::now();
-        result = job()?;
-        best = best.min(start.elapsed().as_secs_f64() * 1e3);
+        let result = job()?;
+        times.push(start.elapsed());
+        drop(result);
     }
-    Ok((best, result))
+    times.sort();
+    Ok((times[times.len() / 2].as_secs_f64() * 1e3, checksum))
 }
 
 fn main() -> Result<()> {
-    let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
-    let [gpu, cpu] = [Backend::Gpu, Backend::Cpu].map(|backend| Engine::builder().backend(backend).build());
-    let (Ok(gpu), cpu) = (gpu.inspect_err(|why| eprintln!("SKIPPED: {why}")), cpu?) else { return Ok(()) };
-    let name = words.first().map_or("kron22", String::as_str);
-    let graph = Graph::from_matrix(&name.parse::<Workload>()?.matrix()?, Direction::Undirected)?;
-    let sources = sources(&graph, &cpu)?;
-    println!("| {name} | GPU | CPU | Ratio |\n|---|---|---|---|");
-    for (job, run) in JOBS.iter().filter(|job| words.len() < 2 || words.iter().any(|word| word == job.0)) {
-        // The GPU's first run may compile kernels.
-        let (on_gpu, on_cpu) = (best(2, || run(&graph, &sources, &gpu))?, best(1, || run(&graph, &sources, &cpu))?);
-        assert!((on_gpu.1 - on_cpu.1).abs() <= 1e-9 * on_cpu.1, "{job} gives {on_gpu:?} and {on_cpu:?}");
-        println!("| {job} | {:.1} | {:.1} | {:.2}x |", on_gpu.0, on_cpu.0, on_cpu.0 / on_gpu.0);
+    let mut words = std::env::args().skip(1).filter(|word| word != "--bench");
+    let input = Input::new(&words.next().unwrap_or("kron18".into()))?;
+    let backends = words.next().unwrap_or("cpu".into());
+    let engines = backends.split(',').map(|name| Engine::builder().backend(name.parse()?).build());
+    let engines = engines.collect::<Result<Vec<_>>>()?;
+    let mut jobs = Vec::from_iter(words);
+    if jobs.is_empty() {
+        jobs.extend(JOBS.split(' ').map(String::from));
+    }
+    println!("sources {} {}", input.hub, Vec::from_iter(input.sources.iter().map(u64::to_string)).join(" "));
+    for job in jobs {
+        let mut first_checksum = None;
+        for engine in &engines {
+            let (milliseconds, checksum) = input.time(&job, engine)?;
+            println!("{job} {} {milliseconds:.3} {checksum}", engine.backend());
+            // The ranks may differ by the tolerance.
+            let error = if job == "pagerank" { 1e-3 } else { 1e-9 };
+            let first = *first_checksum.get_or_insert(checksum);
+            assert!((checksum - first).abs() <= error * first, "the back ends disagree on {job}");
+        }
     }
     Ok(())
 }

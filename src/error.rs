@@ -95,6 +95,12 @@ pub enum Error {
         /// A vertex on the cycle, or one that the cycle leads to.
         vertex: String,
     },
+    /// A propagation has no fixed point.
+    #[error("a cycle that leads to index {index} improves its values on every lap, so there is no best path")]
+    ImprovingCycle {
+        /// An index on the cycle, or one that the cycle leads to.
+        index: u64,
+    },
     /// Memory ran out, or the engine's memory limit was reached.
     #[error("{bytes} bytes are needed, which is more than {available}")]
     OutOfMemory {

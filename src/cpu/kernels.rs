@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use super::{
-    components, convert, dependencies, dot3, ewise, kronecker, peel, reduce, saxpy, spmm, strided, topk, walk,
+    components, convert, dependencies, dot3, ewise, kronecker, peel, propagate, reduce, saxpy, spmm, strided, topk,
+    walk,
 };
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::host::Items;
 use crate::host::simd::Cpu;
 use crate::kernel::{
     Census, Components, Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
-    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Roots, Saxpy, Spmm, Start, StridedLayout, TopK, Walk, Walker,
-    Wanted,
+    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Relax, Relaxed, Roots, Saxpy, Search, Searched, Spmm, Start,
+    StridedLayout, TopK, Walk, Walker, Wanted,
 };
 use crate::storage::{self, Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Result, burble};
@@ -143,6 +144,14 @@ impl Kernels for Cpu {
 
     fn dot3_reduce(&self, job: &Dot3, monoid: &DynMonoid) -> Result<Scalar> {
         dot3::dot3_reduce(*self, job, monoid)
+    }
+
+    fn search(&self, job: &Search<'_>) -> Result<Searched> {
+        propagate::search(job)
+    }
+
+    fn relax(&self, job: &Relax<'_>) -> Result<Relaxed> {
+        propagate::relax(job)
     }
 
     fn reduce(&self, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {

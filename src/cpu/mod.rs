@@ -14,6 +14,7 @@ mod kernels;
 mod kronecker;
 mod orient;
 mod peel;
+mod propagate;
 mod reduce;
 mod saxpy;
 mod spmm;

@@ -37,7 +37,7 @@ pub struct Expr<T, const AXES: usize> {
 }
 
 impl<T, const AXES: usize> Expr<T, AXES> {
-    fn new(node: Node, method: Option<Method>) -> Self {
+    pub(crate) fn new(node: Node, method: Option<Method>) -> Self {
         Self { node, method, element: PhantomData }
     }
 

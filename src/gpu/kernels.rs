@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use super::{
-    components, convert, dependencies, dot3, ewise, kronecker, peel, reduce, saxpy, spmm, strided, topk, transpose,
-    walk,
+    components, convert, dependencies, dot3, ewise, kronecker, peel, propagate, reduce, saxpy, spmm, strided, topk,
+    transpose, walk,
 };
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::Device;
 use crate::kernel::{
     Census, Components, Dependencies, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
-    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Recorded, Roots, Saxpy, Sequence, Spmm, Start, StridedLayout,
-    TopK, Walk, Walker, Wanted,
+    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Recorded, Relax, Relaxed, Roots, Saxpy, Search, Searched,
+    Sequence, Spmm, Start, StridedLayout, TopK, Walk, Walker, Wanted,
 };
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -143,6 +143,14 @@ impl Kernels for Device {
         }
         let entries = self.dot3(job, Wanted::ValuesByVector, None)?;
         (self as &dyn Kernels).reduce_core(&entries.into(), monoid)
+    }
+
+    fn search(&self, job: &Search<'_>) -> Result<Searched> {
+        propagate::search(self, job)
+    }
+
+    fn relax(&self, job: &Relax<'_>) -> Result<Relaxed> {
+        propagate::relax(self, job)
     }
 
     fn reduce(&self, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {

@@ -12,6 +12,7 @@ mod ewise;
 mod kernels;
 mod kronecker;
 mod peel;
+mod propagate;
 mod reduce;
 mod saxpy;
 mod spmm;

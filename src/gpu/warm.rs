@@ -6,9 +6,11 @@
 use std::collections::HashSet;
 
 use super::common::{Arithmetic, Compaction, PatternKernels};
-use super::{components, convert, dot3, ewise, kronecker, reduce, saxpy, spmm, strided, topk, transpose, walk};
+use super::{
+    components, convert, dot3, ewise, kronecker, propagate, reduce, saxpy, spmm, strided, topk, transpose, walk,
+};
 use crate::Result;
-use crate::algebra::{DynSemiring, Function, Scalar, Semiring, Side, Type};
+use crate::algebra::{DynSemiring, Function, Scalar, Semiring, Side, Terminal, Type};
 use crate::device::{Compiler, KernelCache, Source, report_source};
 use crate::storage::Values;
 
@@ -28,6 +30,10 @@ impl KernelCache {
         sources.extend(products(&semiring, compiler.capability));
         sources.extend(reductions(&semiring));
         sources.extend(ewise::sources(OFFSET, &semiring.add));
+        if semiring.add.picks && semiring.ty().is_real() {
+            sources.extend([false, true].map(|wants_parents| propagate::search_source(OFFSET, wants_parents)));
+            sources.insert(propagate::relax_source(OFFSET, &semiring, semiring.add.terminal != Terminal::Always));
+        }
         sources.extend(rearrangements(semiring.ty()));
         sources.insert(components::source(OFFSET));
         sources.insert(walk::source(OFFSET, Type::F64));

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::{Census, Start, Walk, Walker};
 use super::{Components, Roots};
 use super::{
-    Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, PeelEdges, PeeledEdges, Pull, Recorded, Saxpy,
-    Sequence, Spmm, StridedLayout, TopK, Wanted,
+    Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, PeelEdges, PeeledEdges, Pull, Recorded, Relax,
+    Relaxed, Saxpy, Search, Searched, Sequence, Spmm, StridedLayout, TopK, Wanted,
 };
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
@@ -109,6 +109,10 @@ pub(crate) trait Kernels: Sync {
 
     /// The reduction of a masked product's entries by a monoid of their type.
     fn dot3_reduce(&self, job: &Dot3, monoid: &DynMonoid) -> Result<Scalar>;
+
+    fn search(&self, job: &Search<'_>) -> Result<Searched>;
+
+    fn relax(&self, job: &Relax<'_>) -> Result<Relaxed>;
 
     /// The reduction of the values that are `present`, by a monoid of their type.
     fn reduce(&self, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar>;

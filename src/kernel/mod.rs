@@ -10,6 +10,7 @@ mod ewise;
 mod interface;
 mod iso;
 mod peel;
+mod propagate;
 mod saxpy;
 mod shortcuts;
 mod spmm;
@@ -24,6 +25,7 @@ pub(crate) use ewise::{Ewise, EwiseKind, EwiseOp, Lookup};
 pub(crate) use interface::{DeviceMemory, KernelTraits, Kernels, KroneckerPattern, Part};
 pub(crate) use iso::Product;
 pub(crate) use peel::{PeelEdges, PeelLimits, PeeledEdges};
+pub(crate) use propagate::{Best, PULL_RATIO, PULL_RATIO_WHILE_GROWING, Progress, Relax, Relaxed, Search, Searched};
 pub(crate) use saxpy::{Predicate, RowFilter, Saxpy, SaxpyMask, TopK};
 pub(crate) use spmm::{Pull, PullMask, Spmm};
 pub(crate) use strided::{

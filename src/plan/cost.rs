@@ -61,6 +61,12 @@ pub(crate) const COMPONENTS_SYMMETRIC_ENTRY: f64 = 0.1;
 /// An entry of a graph that is peeled, and one that a source of path dependencies reaches.
 pub(crate) const PEEL_ENTRY: f64 = 6.0;
 pub(crate) const DEPENDENCY_ENTRY: f64 = 3.0;
+/// An entry of a matrix that is searched breadth first, one whose edges are relaxed, and a vertex of either.
+pub(crate) const SEARCH_ENTRY: f64 = 0.7;
+pub(crate) const RELAX_ENTRY: f64 = 3.0;
+pub(crate) const PROPAGATE_VERTEX: f64 = 8.0;
+/// The least that a step of a resident kernel takes.
+pub(crate) const GPU_STEP_SECONDS: f64 = 5e-6;
 
 /// How much slower a thread is on a server whose threads are all busy, which is the kind found beside a GPU.
 const BUSY_THREAD_FACTOR: f64 = 3.0;

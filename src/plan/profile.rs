@@ -4,8 +4,9 @@ use std::fmt::{self, Display};
 
 use super::Point;
 use crate::Result;
+use crate::algebra::Scalar;
 use crate::matrix::Mask;
-use crate::storage::{Core, Layout, Position, Storage, Stored};
+use crate::storage::{Core, Layout, Position, Storage, Stored, Values};
 
 /// Entries that are looked at to estimate the terms of a product, and the length of its dot products.
 const TERM_SAMPLES: usize = 128;
@@ -50,6 +51,14 @@ impl From<Storage> for Factor {
 impl Factor {
     pub(crate) fn of(stored: &Stored) -> Result<Self> {
         Ok(Self { storage: stored.storage()?.clone(), cached_transpose: stored.cached_transpose.clone() })
+    }
+
+    /// Gives every entry this value.
+    pub(crate) fn fill(&mut self, value: Scalar) {
+        if let Some(transposed) = &mut self.cached_transpose {
+            transposed.values = Values::Iso(value);
+        }
+        self.storage.core.values = Values::Iso(value);
     }
 
     /// The matrix in a layout, if no data need move for that.

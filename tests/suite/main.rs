@@ -35,6 +35,7 @@ mod outputs;
 mod peel;
 mod prepared;
 mod product;
+mod propagate;
 mod records;
 mod reference;
 mod rounding;

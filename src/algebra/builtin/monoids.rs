@@ -14,35 +14,37 @@ const fn terminal_of_plus<T: Numeric>() -> Terminal<T> {
     if matches!(T::TYPE, Type::Bool) { Terminal::At(T::ONE) } else { Terminal::Never }
 }
 
-/// Implements [`Monoid`] from lines of the form `impl Operator for type: identity, terminal;`.
+/// Implements [`Monoid`] from lines of the form `impl Operator for type: identity, terminal, picks;`.
 macro_rules! monoids {
-    ($(impl$(<$param:ident: $bound:ident>)? $name:ident for $type:ty: $identity:expr, $terminal:expr;)*) => {$(
+    ($(impl$(<$param:ident: $bound:ident>)? $name:ident for $type:ty: $identity:expr, $terminal:expr, $picks:expr;)*) => {$(
         impl$(<$param: $bound>)? Monoid<$type> for $name {
             const IDENTITY: $type = $identity;
             const TERMINAL: Terminal<$type> = $terminal;
             const EXACT: bool = !<$type>::TYPE.rounds();
+            const PICKS: bool = $picks;
         }
     )*};
 }
 
 monoids! {
-    impl<T: Numeric> Plus for T: T::ZERO, terminal_of_plus();
-    impl<T: Numeric> Times for T: T::ONE, terminal_unless_float(T::ZERO);
-    impl<T: Real> Min for T: T::HIGHEST, terminal_unless_float(T::LOWEST);
-    impl<T: Real> Max for T: T::LOWEST, terminal_unless_float(T::HIGHEST);
-    impl Lor for bool: false, Terminal::At(true);
-    impl Land for bool: true, Terminal::At(false);
-    impl Lxor for bool: false, Terminal::Never;
-    impl Lxnor for bool: true, Terminal::Never;
-    impl<T: Integer> Bor for T: T::ZERO, Terminal::At(T::ALL_BITS);
-    impl<T: Integer> Band for T: T::ALL_BITS, Terminal::At(T::ZERO);
-    impl<T: Integer> Bxor for T: T::ZERO, Terminal::Never;
-    impl<T: Integer> Bxnor for T: T::ALL_BITS, Terminal::Never;
+    impl<T: Numeric> Plus for T: T::ZERO, terminal_of_plus(), matches!(T::TYPE, Type::Bool);
+    impl<T: Numeric> Times for T: T::ONE, terminal_unless_float(T::ZERO), matches!(T::TYPE, Type::Bool);
+    impl<T: Real> Min for T: T::HIGHEST, terminal_unless_float(T::LOWEST), true;
+    impl<T: Real> Max for T: T::LOWEST, terminal_unless_float(T::HIGHEST), true;
+    impl Lor for bool: false, Terminal::At(true), true;
+    impl Land for bool: true, Terminal::At(false), true;
+    impl Lxor for bool: false, Terminal::Never, false;
+    impl Lxnor for bool: true, Terminal::Never, false;
+    impl<T: Integer> Bor for T: T::ZERO, Terminal::At(T::ALL_BITS), false;
+    impl<T: Integer> Band for T: T::ALL_BITS, Terminal::At(T::ZERO), false;
+    impl<T: Integer> Bxor for T: T::ZERO, Terminal::Never, false;
+    impl<T: Integer> Bxnor for T: T::ALL_BITS, Terminal::Never, false;
 }
 
 impl<T: Numeric> Monoid<T> for Any {
     const IDENTITY: T = T::ZERO;
     const TERMINAL: Terminal<T> = Terminal::Always;
+    const PICKS: bool = true;
 }
 
 /// Every built-in monoid on `ty`.

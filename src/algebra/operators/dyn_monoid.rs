@@ -20,6 +20,8 @@ pub(crate) struct DynMonoid {
     pub(crate) terminal: Terminal<Scalar>,
     /// As [`Monoid::EXACT`].
     pub(crate) exact: bool,
+    /// As [`Monoid::PICKS`].
+    pub(crate) picks: bool,
     reduce_runs: ReduceRunsLoop,
     pub(crate) scatter: ScatterLoop,
 }
@@ -35,6 +37,7 @@ macro_rules! plain_monoid {
             neutral: Scalar::of($identity),
             terminal: Terminal::Never,
             exact: false,
+            picks: false,
             reduce_runs: |terms, lengths, neutral, sums| {
                 loops::reduce_runs::<$type>(terms, lengths, neutral, sums, $add)
             },
@@ -66,6 +69,7 @@ impl DynMonoid {
             neutral: Scalar::of(neutral),
             terminal,
             exact: Add::EXACT,
+            picks: Add::PICKS,
             reduce_runs: loops::reduce_runs_by_monoid::<T, Add>,
             ..plain
         }
@@ -88,6 +92,7 @@ impl DynMonoid {
             neutral: Scalar::zero(ty),
             terminal: Terminal::Always,
             exact: false,
+            picks: true,
             reduce_runs: loops::first_of_runs,
             scatter: loops::overwriting_scatter(ty.size()),
         }
@@ -129,6 +134,12 @@ impl DynMonoid {
     /// True if a reduction that has reached `value` may stop.
     pub(crate) fn is_terminal(&self, value: Scalar) -> bool {
         self.terminal == Terminal::Always || self.terminal == Terminal::At(value)
+    }
+
+    /// True if adding `term` changes `value`. Of two equal values, such as zeros of either sign, `min` and `max` give the
+    /// second.
+    pub(crate) fn improves(&self, term: Scalar, value: Scalar) -> bool {
+        Scalar::written(value.ty, |sum| self.function.apply_each(sum, term.bytes(), value.bytes())) != value
     }
 
     /// True if any number of copies of `term` add up to `term`.

@@ -20,7 +20,7 @@ pub struct Semiring<T> {
 impl_wrapper_traits!(Semiring, semiring);
 
 impl<T> Semiring<T> {
-    pub(in crate::algebra) fn of(semiring: DynSemiring) -> Self {
+    pub(crate) fn of(semiring: DynSemiring) -> Self {
         Self { semiring, output: PhantomData }
     }
 }

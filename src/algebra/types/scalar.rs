@@ -31,12 +31,16 @@ impl Scalar {
     /// The value whose bytes `write` fills in.
     pub(crate) fn written(ty: Type, write: impl FnOnce(&mut [u8])) -> Self {
         let mut scalar = Self::zero(ty);
-        write(&mut bytemuck::bytes_of_mut(&mut scalar.words)[..ty.size()]);
+        write(scalar.bytes_mut());
         scalar
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
         &bytemuck::bytes_of(&self.words)[..self.ty.size()]
+    }
+
+    pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut bytemuck::bytes_of_mut(&mut self.words)[..self.ty.size()]
     }
 
     /// The value, which must be of type `T`.

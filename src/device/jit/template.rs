@@ -21,6 +21,7 @@ pub(super) const HEADERS: &[File<'static>] = headers! {
     "dot3": "bucket" "job" "merge" "route" "stream" "table" "terms";
     "ewise": "cut" "tile";
     "peel": "rounds";
+    "propagate": "frontier";
     "saxpy": "filter" "job" "output" "task" "team" "walk";
     "spmm": "vectors";
 };

@@ -4,7 +4,7 @@ use crate::Result;
 use crate::algebra::{BoundOperator, DynSemiring, Scalar, Side, Type};
 use crate::exec::{Context, ewise};
 use crate::plan::{Algorithm, Factor};
-use crate::storage::{Layout, Storage, Values};
+use crate::storage::{Layout, Storage};
 
 /// If the multiplier is positional, gives one operand its positions as values, and returns the semiring that picks
 /// those. Both operands have the inner index, so that is given to the one with fewer entries.
@@ -35,11 +35,7 @@ pub(super) fn drop_unread_values(a: &mut Factor, b: &mut Factor, semiring: &DynS
     let reads = semiring.multiply.reads;
     for (factor, is_read) in [(a, reads.x), (b, reads.y)] {
         if !is_read {
-            let unread = Values::Iso(Scalar::zero(semiring.ty()));
-            if let Some(transposed) = &mut factor.cached_transpose {
-                transposed.values = unread.clone();
-            }
-            factor.storage.core.values = unread;
+            factor.fill(Scalar::zero(semiring.ty()));
         }
     }
 }

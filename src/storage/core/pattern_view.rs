@@ -52,6 +52,15 @@ impl<'a> PatternView<'a> {
         }
     }
 
+    /// Starts loading a vector's offset.
+    #[inline(always)]
+    pub(crate) fn prefetch_offset(&self, vector: usize) {
+        match self.offsets {
+            Offsets::Narrow(offsets) => host::simd::prefetch(offsets, vector),
+            Offsets::Wide(offsets) => host::simd::prefetch(offsets, vector),
+        }
+    }
+
     /// The places of a vector's entries.
     #[inline(always)]
     pub(crate) fn range(&self, vector: usize) -> Range<usize> {

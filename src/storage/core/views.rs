@@ -64,6 +64,12 @@ impl Compressed {
 }
 
 impl DenseCore {
+    /// One vector, in which `nnz` of the flags are set.
+    pub(crate) fn vector(present: Array, nnz: usize, values: Values) -> Self {
+        let width = present.len();
+        Self { vectors: 1, width, present: (nnz < width).then_some(present), nnz, values }
+    }
+
     pub(crate) fn places(&self) -> usize {
         self.vectors * self.width
     }

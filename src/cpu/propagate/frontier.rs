@@ -1,0 +1,98 @@
+//! The vertices whose edges a step follows, and how a team shares them.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use crate::host::{Padded, Team, lock};
+use crate::storage::PatternView;
+
+/// A step is shared if it has this many vertices or this many edges.
+const MIN_SHARED_VERTICES: usize = 192;
+const MIN_SHARED_TERMS: usize = 2048;
+/// A member's list is cut into about this many pieces, of a length within these bounds.
+const PIECES_PER_LIST: usize = 8;
+const PIECE_LENGTHS: Range<usize> = 16..256;
+
+/// What each member of a team keeps to itself.
+pub(super) struct PerMember<State>(Vec<Padded<Mutex<State>>>);
+
+impl<State> PerMember<State> {
+    pub(super) fn new(team: &Team<'_>, state: impl Fn() -> State) -> Self {
+        Self((0..team.members()).map(|_| Padded(Mutex::new(state()))).collect())
+    }
+
+    /// For a member, within a step.
+    pub(super) fn with<Out>(&self, member: usize, work: impl FnOnce(&mut State) -> Out) -> Out {
+        work(&mut lock(&self.0[member].0))
+    }
+
+    /// For the leader, between steps.
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut State> {
+        self.0.iter_mut().map(|Padded(state)| state.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()))
+    }
+}
+
+/// A list of items for each member. A member begins with those that it found itself, which are in its cache.
+pub(super) struct Frontier<Item> {
+    lists: Vec<Vec<Item>>,
+}
+
+/// Some items of a list. The items after them are at hand to be prefetched.
+pub(super) struct Piece<'a, Item> {
+    pub(super) items: &'a [Item],
+    pub(super) len: usize,
+}
+
+impl<Item: Sync> Frontier<Item> {
+    pub(super) fn new(team: &Team<'_>) -> Self {
+        Self { lists: (0..team.members()).map(|_| Vec::new()).collect() }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.lists.iter().map(Vec::len).sum()
+    }
+
+    /// Takes a list from each member, and leaves it an empty one.
+    pub(super) fn replace<'a>(&mut self, found: impl Iterator<Item = &'a mut Vec<Item>>)
+    where
+        Item: 'a,
+    {
+        for (list, found) in self.lists.iter_mut().zip(found) {
+            list.clear();
+            std::mem::swap(list, found);
+        }
+    }
+
+    /// True if the step is large enough for the whole team.
+    pub(super) fn is_worth_sharing(&self, edges: PatternView<'_>, vertex_of: impl Fn(&Item) -> u32) -> bool {
+        let degrees = self.lists.iter().flatten().map(|item| edges.range(vertex_of(item) as usize).len());
+        match self.len() {
+            _ if self.lists.len() == 1 => false,
+            0 | 1 => false,
+            MIN_SHARED_VERTICES.. => true,
+            _ => degrees.sum::<usize>() >= MIN_SHARED_TERMS,
+        }
+    }
+
+    /// All the items, for the leader to take alone.
+    pub(super) fn pieces(&self) -> impl Iterator<Item = Piece<'_, Item>> {
+        self.lists.iter().filter(|list| !list.is_empty()).map(|list| Piece { items: list, len: list.len() })
+    }
+
+    /// Calls `work(member, pieces)` once for each member, with the pieces that fall to it.
+    pub(super) fn share(
+        &self,
+        team: &mut Team<'_>,
+        work: impl Fn(usize, &mut dyn Iterator<Item = Piece<'_, Item>>) + Sync,
+    ) {
+        let even = self.len() / (self.lists.len() * PIECES_PER_LIST);
+        // A few vertices that are worth sharing have many edges each.
+        let len = if self.len() < MIN_SHARED_VERTICES { 1 } else { even.clamp(PIECE_LENGTHS.start, PIECE_LENGTHS.end) };
+        let piece = |(owner, number): (usize, usize)| {
+            let items = &self.lists[owner][number * len..];
+            Piece { items, len: len.min(items.len()) }
+        };
+        let run_of = |owner: usize| 0..self.lists[owner].len().div_ceil(len);
+        team.share_runs(run_of, |member, numbers| work(member, &mut numbers.map(piece)));
+    }
+}

@@ -1,0 +1,115 @@
+//! The vertices that wait to pass on their values, in a radix heap (Ahuja, Mehlhorn, Orlin and Tarjan, 1990).
+//!
+//! The heap has a *limit*. Entries up to the limit are *near*, and are listed in the order in which they came. Every
+//! other entry is in the bucket of the highest bit in which its key differs from the limit. Raising the limit looks only
+//! at entries that then move to a lower bucket, so one that waits long is touched a few times, whatever the values' scale.
+
+use crate::algebra::{Scalar, Type};
+use crate::kernel::Best;
+
+/// A vertex, and the bits of a value that it was given. It is *stale* once the vertex has a better one.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(super) struct Entry {
+    pub(super) value: u64,
+    pub(super) vertex: u32,
+}
+
+/// Turns the bits of a value into a key: an unsigned integer that is lower for a better value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Keys {
+    sign_bit: u64,
+    flipped: u64,
+    /// Negative floats run the other way, so these bits of theirs are flipped too.
+    flipped_if_negative: u64,
+    /// With no order, no bit is kept and every key is zero.
+    kept: u64,
+}
+
+impl Keys {
+    pub(super) fn new(ty: Type, order: Option<Best>) -> Self {
+        let Some(best) = order else { return Self::default() };
+        let kept = u64::MAX >> (64 - 8 * ty.size());
+        let is_signed = Scalar::of(-1_i8).fits_in(ty);
+        let sign_bit = if is_signed { kept / 2 + 1 } else { 0 };
+        Self {
+            sign_bit,
+            flipped: if best == Best::Least { sign_bit } else { !sign_bit },
+            flipped_if_negative: if ty.rounds() { !sign_bit } else { 0 },
+            kept,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn of(self, value: u64) -> u64 {
+        let also_flipped = if value & self.sign_bit == 0 { 0 } else { self.flipped_if_negative };
+        (value ^ self.flipped ^ also_flipped) & self.kept
+    }
+}
+
+pub(super) struct Heap {
+    keys: Keys,
+    limit: u64,
+    pub(super) near: Vec<Entry>,
+    buckets: [Bucket; 64],
+    /// A bit for each bucket that has entries.
+    in_use: u64,
+}
+
+struct Bucket {
+    entries: Vec<Entry>,
+    lowest_key: u64,
+}
+
+impl Heap {
+    pub(super) fn new(keys: Keys) -> Self {
+        let buckets = std::array::from_fn(|_| Bucket { entries: Vec::new(), lowest_key: u64::MAX });
+        Self { keys, limit: 0, near: Vec::new(), buckets, in_use: 0 }
+    }
+
+    pub(super) fn limit(&self) -> u64 {
+        self.limit
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, entry: Entry) {
+        let key = self.keys.of(entry.value);
+        if key <= self.limit {
+            return self.near.push(entry);
+        }
+        let number = (key ^ self.limit).ilog2();
+        let bucket = &mut self.buckets[number as usize];
+        bucket.entries.push(entry);
+        bucket.lowest_key = bucket.lowest_key.min(key);
+        self.in_use |= 1 << number;
+    }
+
+    /// The lowest key of any entry, stale or not.
+    pub(super) fn lowest_key(&self) -> Option<u64> {
+        let lowest_near = self.near.iter().map(|entry| self.keys.of(entry.value)).min();
+        lowest_near.or_else(|| Some(self.buckets.get(self.in_use.trailing_zeros() as usize)?.lowest_key))
+    }
+
+    pub(super) fn set_limit(&mut self, limit: u64) {
+        let Some(highest_changed_bit) = (limit ^ self.limit).checked_ilog2() else { return };
+        let is_lowered = limit < self.limit;
+        self.limit = limit;
+        // An entry in a higher bucket differs from both limits in the same bit, and stays. The others go to the near
+        // list, or to a bucket that is not still to be emptied.
+        let mut moving = self.in_use & u64::MAX >> (63 - highest_changed_bit);
+        while moving != 0 {
+            let number = moving.trailing_zeros() as usize;
+            moving &= moving - 1;
+            self.in_use &= !(1 << number);
+            self.buckets[number].lowest_key = u64::MAX;
+            let mut entries = std::mem::take(&mut self.buckets[number].entries);
+            entries.drain(..).for_each(|entry| self.push(entry));
+            self.buckets[number].entries = entries;
+        }
+        if is_lowered {
+            for entry in std::mem::take(&mut self.near) {
+                self.push(entry);
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The push step of a search: each vertex of the frontier follows its edges.
+
+use super::frontier::{Frontier, PerMember, Piece};
+use super::search::{Found, Tree};
+use crate::host::Team;
+use crate::host::simd::prefetch_range;
+
+/// A vertex with more edges than this is shared among the team, so many at a time.
+const HUB_EDGES: usize = 8192;
+const HUB_PIECE: usize = 1024;
+/// How many vertices ahead their edges are prefetched, and then the levels at the ends of so many of those edges.
+const EDGES_AHEAD: usize = 12;
+const LEVELS_AHEAD: usize = 4;
+const PREFETCHED_LEVELS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Push<'a> {
+    pub(super) tree: Tree<'a>,
+    /// The level of the vertices that are found.
+    pub(super) level: u32,
+}
+
+impl Push<'_> {
+    /// `terms` is the number of the frontier's edges.
+    pub(super) fn run(self, frontier: &Frontier<u32>, terms: usize, found: &mut PerMember<Found>, team: &mut Team<'_>) {
+        if frontier.is_worth_sharing(self.tree.edges, |&vertex| vertex) {
+            frontier.share(team, |member, pieces| found.with(member, |found| self.follow_all(pieces, found)));
+        } else if let Some(leader) = found.iter_mut().next() {
+            self.follow_all(&mut frontier.pieces(), leader);
+        }
+        if terms > HUB_EDGES {
+            let hubs: Vec<u32> = found.iter_mut().flat_map(|found| found.hubs.drain(..)).collect();
+            for hub in hubs {
+                self.share_hub(hub, found, team);
+            }
+        }
+    }
+
+    fn follow_all(self, pieces: &mut dyn Iterator<Item = Piece<'_, u32>>, found: &mut Found) {
+        let edges = self.tree.edges;
+        for Piece { items: vertices, len } in pieces {
+            for (k, &vertex) in vertices[..len].iter().enumerate() {
+                if let Some(&later) = vertices.get(k + EDGES_AHEAD) {
+                    prefetch_range(edges.indices, &edges.range(later as usize));
+                }
+                if let Some(&soon) = vertices.get(k + LEVELS_AHEAD) {
+                    self.prefetch_ends(edges.vector(soon as usize));
+                }
+                match edges.vector(vertex as usize) {
+                    ends if ends.len() > HUB_EDGES => found.hubs.push(vertex),
+                    ends => self.follow(vertex, ends, found),
+                }
+            }
+        }
+        self.count_terms(found);
+    }
+
+    fn share_hub(self, hub: u32, found: &PerMember<Found>, team: &mut Team<'_>) {
+        let pieces: Vec<&[u32]> = self.tree.edges.vector(hub as usize).chunks(HUB_PIECE).collect();
+        team.for_each(pieces.len(), |member, piece| {
+            found.with(member, |found| {
+                self.follow(hub, pieces[piece], found);
+                self.count_terms(found);
+            })
+        });
+    }
+
+    #[inline(always)]
+    fn prefetch_ends(self, ends: &[u32]) {
+        for &end in ends.iter().take(PREFETCHED_LEVELS) {
+            self.tree.levels.prefetch(end as usize);
+            if let Some(parents) = self.tree.parents {
+                parents.prefetch(end as usize);
+            }
+        }
+    }
+
+    /// Two threads may both find a vertex. That costs less than preventing it would, and changes no result.
+    #[inline(always)]
+    fn follow(self, vertex: u32, ends: &[u32], found: &mut Found) {
+        let Tree { levels, parents, .. } = self.tree;
+        for &end in ends {
+            let level = levels.get(end as usize);
+            if level < self.level {
+                continue;
+            }
+            if level > self.level {
+                levels.set(end as usize, self.level);
+                found.vertices.push(end);
+            }
+            if let Some(parents) = parents {
+                let mut parent = parents.get(end as usize);
+                while vertex < parent
+                    && let Err(other) = parents.compare_exchange(end as usize, parent, vertex)
+                {
+                    parent = other;
+                }
+            }
+        }
+    }
+
+    /// Counts the vertices that have been found since the last call, and their edges. That also brings their offsets
+    /// into the cache for the next step.
+    fn count_terms(self, found: &mut Found) {
+        let degrees = found.vertices[found.count..].iter().map(|&vertex| self.tree.edges.range(vertex as usize).len());
+        found.terms += degrees.sum::<usize>();
+        found.count = found.vertices.len();
+    }
+}

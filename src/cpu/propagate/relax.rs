@@ -1,0 +1,143 @@
+//! Relaxes edges in steps, the better values first. Each step takes the waiting vertices up to a limit from every
+//! member's heap, and the team passes their values on.
+
+use super::frontier::{Frontier, PerMember};
+use super::heap::{Entry, Keys};
+use super::width::{Outcome, Width};
+use super::worker::{Bits, Network, Worker};
+use crate::algebra::Terminal;
+use crate::host::{self, SharedSlice, Team};
+use crate::kernel::{Progress, Relax, Relaxed};
+use crate::storage::{Array, DenseCore, Values};
+use crate::{Result, burble};
+
+pub(in crate::cpu) fn relax(job: &Relax<'_>) -> Result<Relaxed> {
+    match job.semiring.ty().size() {
+        1 => relax_as::<u8>(job),
+        2 => relax_as::<u16>(job),
+        4 => relax_as::<u32>(job),
+        _ => relax_as::<u64>(job),
+    }
+}
+
+fn relax_as<B: Bits>(job: &Relax<'_>) -> Result<Relaxed> {
+    let size = job.matrix.vectors();
+    let identity = job.semiring.add.identity;
+    let mut values = Array::filled(identity, size)?;
+    let weights = job.matrix.values.host()?;
+    let network = Network::<B> {
+        edges: job.matrix.pattern.host()?,
+        weights: host::typed(weights.bytes),
+        place_mask: if weights.step() == 0 { 0 } else { usize::MAX },
+        values: SharedSlice::new(host::typed_mut(values.bytes_mut()?)),
+        semiring: job.semiring,
+        keys: Keys::new(identity.ty, job.order),
+        target: job.target,
+    };
+    let run = || Team::run(|team| Steps::new(job, &network, team)?.run(job, team));
+    let (progress, is_finished) = burble::timed("relax", job.matrix.nnz(), "entries", run)?;
+
+    let keys = network.keys;
+    let target_key = network.target_key();
+    let identity: B = host::typed(identity.bytes())[0];
+    let found: &[B] = host::typed(values.bytes()?);
+    let has_entry = |vertex: usize| (found[vertex] != identity) & (keys.of(found[vertex].into()) <= target_key);
+    let present = Array::from(host::tabulate(size, has_entry)?);
+    let nnz = host::map_each(present.bytes()?.chunks(8 * host::GRAIN), host::count_set).iter().sum();
+    let values = DenseCore::vector(present, nnz, Values::Each(values));
+    Ok(Relaxed { values, progress, is_finished })
+}
+
+struct Steps<'a, B> {
+    network: &'a Network<'a, B>,
+    workers: PerMember<Worker<B>>,
+    frontier: Frontier<Entry>,
+    width: Width,
+    /// True if the team shared the last step, so that it is awake and its heaps are likely to be large.
+    was_shared: bool,
+}
+
+impl<'a, B: Bits> Steps<'a, B> {
+    /// Gives the seeds their values, and puts them in the leader's heap.
+    fn new(job: &Relax<'_>, network: &'a Network<'a, B>, team: &Team<'_>) -> Result<Self> {
+        let workers = PerMember::new(team, || Worker::new(network.keys));
+        let seeds = job.seeds.pattern.host()?.indices;
+        let seed_values = job.seeds.values.host()?;
+        let is_any = job.semiring.add.terminal == Terminal::Always;
+        workers.with(0, |leader| {
+            for (place, &vertex) in seeds.iter().enumerate() {
+                let old = network.values.get(vertex as usize);
+                let new = network.sum(host::typed(seed_values.at(place))[0], old);
+                if new != old || is_any {
+                    network.values.set(vertex as usize, new);
+                    leader.heap.push(Entry { value: new.into(), vertex });
+                }
+            }
+            leader.lowest_key = leader.heap.lowest_key();
+        });
+        let width = Width::new(team.members(), job.matrix.nnz() / job.matrix.vectors());
+        Ok(Self { network, workers, frontier: Frontier::new(team), width, was_shared: false })
+    }
+
+    /// Returns the progress, and whether that is the end.
+    fn run(mut self, job: &Relax<'_>, team: &mut Team<'_>) -> Result<(Progress, bool)> {
+        let mut progress = Progress::default();
+        let mut may_go_on_for_ever = job.order.is_none();
+        let mut next_key = self.lowest_key();
+        while let Some(lowest_key) = next_key.filter(|&key| key <= self.network.target_key()) {
+            if may_go_on_for_ever && progress.terms >= job.max_terms {
+                return Ok((progress, false));
+            }
+            self.take_frontier(lowest_key, team);
+            let outcome = self.pass_on(team);
+            next_key = self.lowest_key();
+            self.width.learn(outcome, lowest_key, next_key.unwrap_or(lowest_key));
+            may_go_on_for_ever |= outcome.has_improving_edge;
+            progress.steps += 1;
+            progress.terms += outcome.terms;
+            (job.watch)(progress)?;
+        }
+        Ok((progress, true))
+    }
+
+    fn lowest_key(&mut self) -> Option<u64> {
+        self.workers.iter_mut().filter_map(|worker| worker.lowest_key).min()
+    }
+
+    /// Moves the entries within the width from the heaps to the frontier, and narrows the width if they are too many.
+    fn take_frontier(&mut self, lowest_key: u64, team: &mut Team<'_>) {
+        loop {
+            let limit = self.width.limit(lowest_key);
+            let set_limit = |worker: &mut Worker<B>| worker.heap.set_limit(limit);
+            if self.was_shared {
+                team.each_member(|member| self.workers.with(member, set_limit));
+            } else {
+                self.workers.iter_mut().for_each(set_limit);
+            }
+            if !self.width.takes_too_many(self.workers.iter_mut().map(|worker| worker.heap.near.len()).sum()) {
+                break;
+            }
+            // Some evenly spaced entries show how much of the width is in use.
+            let lists = self.workers.iter_mut().map(|worker| &worker.heap.near);
+            let sample = lists.flat_map(|near| near.iter().step_by(near.len() / 8 + 1));
+            let highest_key = sample.map(|entry| self.network.keys.of(entry.value)).max();
+            self.width.narrow(lowest_key, highest_key.unwrap_or(limit));
+        }
+        self.frontier.replace(self.workers.iter_mut().map(|worker| &mut worker.heap.near));
+    }
+
+    fn pass_on(&mut self, team: &mut Team<'_>) -> Outcome {
+        let Self { network, workers, frontier, .. } = self;
+        self.was_shared = frontier.is_worth_sharing(network.edges, |entry| entry.vertex);
+        if self.was_shared {
+            frontier.share(team, |member, pieces| workers.with(member, |worker| worker.step(network, pieces)));
+        } else {
+            let mut pieces = frontier.pieces();
+            // The first worker that had entries takes every piece. The others only note what is left in their heaps.
+            for worker in workers.iter_mut().filter(|worker| worker.lowest_key.is_some()) {
+                worker.step(network, &mut pieces);
+            }
+        }
+        workers.iter_mut().map(|worker| std::mem::take(&mut worker.outcome)).fold(Outcome::default(), Outcome::and)
+    }
+}

@@ -1,0 +1,103 @@
+//! Propagation by a breadth-first search. If the seeds have one value and the matrix another, every path of `k` edges
+//! has the same value, so the levels say all. A search needs no arithmetic, visits a vertex once, and can pull.
+
+use super::Answer;
+use super::problem::{Placed, Problem};
+use crate::algebra::{DynSemiring, Scalar, Terminal, Type};
+use crate::kernel::{Search, Searched};
+use crate::plan::cost;
+use crate::storage::{Array, DenseCore, Storage, Values};
+use crate::{Result, burble};
+
+/// The values along a path on which every edge is alike.
+#[derive(Clone, Copy)]
+struct Walk<'a> {
+    semiring: &'a DynSemiring,
+    seed: Scalar,
+    weight: Scalar,
+}
+
+impl Problem<'_> {
+    /// The answer, if a search can give it.
+    pub(super) fn by_levels(&self, parent_type: Option<Type>) -> Result<Option<Answer>> {
+        let (Some(seed), Some(weight)) = (self.seeds.core.values.iso(), self.matrix.storage.core.values.iso()) else {
+            return Ok(None);
+        };
+        let ty = self.semiring.ty();
+        let walk = Walk { semiring: &self.semiring, seed: seed.cast(ty), weight: weight.cast(ty) };
+        if walk.table(1).is_none() {
+            return Ok(None);
+        }
+        self.execute(cost::SEARCH_ENTRY, |placed| {
+            burble::say!("  algorithm: breadth-first search (all edges are alike, and so are the seeds)");
+            let Searched { levels, parents, max_level } = placed.search(parent_type.is_some())?;
+            let Some(values) = walk.values_of(placed, &levels.values, max_level)? else { return Ok(None) };
+            let parents = match (parents, parent_type) {
+                (Some(parents), Some(ty)) => Some(placed.parents(&levels, parents, ty)?),
+                _ => None,
+            };
+            Ok(Some(Answer { values: placed.vector(DenseCore { values, ..levels })?, parents }))
+        })
+    }
+
+    /// The parents, of type `ty`, that a search of the matrix's pattern gives.
+    pub(super) fn search_tree(&self, ty: Type) -> Result<Storage> {
+        self.execute(cost::SEARCH_ENTRY, |placed| {
+            let Searched { levels, parents, .. } = placed.search(true)?;
+            placed.parents(&levels, parents.expect("they were asked for"), ty)
+        })
+    }
+}
+
+impl Placed<'_> {
+    fn search(&self, wants_parents: bool) -> Result<Searched> {
+        self.context.kernels.search(&Search {
+            edges: &self.by_row(false)?.pattern,
+            transposed: self.by_column()?.as_ref(),
+            seeds: &self.seeds()?.pattern.indices,
+            target: self.target(),
+            wants_parents,
+            watch: &|progress| self.watch(progress),
+        })
+    }
+
+    fn parents(&self, levels: &DenseCore, parents: Array, ty: Type) -> Result<Storage> {
+        self.vector_of_indices(DenseCore { values: Values::Each(parents), ..levels.clone() }, ty)
+    }
+}
+
+impl Walk<'_> {
+    /// The bytes of the value after each number of edges up to `max_level`. It is `None` unless each reaches a vertex, and
+    /// a further edge improves none, as it does if an integer wraps.
+    fn table(self, max_level: u32) -> Option<Vec<u8>> {
+        let DynSemiring { add, multiply, .. } = self.semiring;
+        let is_any = add.terminal == Terminal::Always;
+        let mut bytes = Vec::new();
+        let mut value = self.seed;
+        let mut next = value;
+        for _ in 0..=max_level {
+            multiply.apply_each(next.bytes_mut(), value.bytes(), self.weight.bytes());
+            if !is_any && (!add.improves(value, add.identity) || add.improves(next, value)) {
+                return None;
+            }
+            bytes.extend(value.bytes());
+            value = next;
+        }
+        Some(bytes)
+    }
+
+    /// The value of each of some levels, unless [`Self::table`] has none.
+    fn values_of(self, placed: &Placed<'_>, levels: &Values, max_level: u32) -> Result<Option<Values>> {
+        let Some(bytes) = self.table(max_level) else { return Ok(None) };
+        let ty = self.seed.ty;
+        let is_the_level = |(value, level): (&[u8], u32)| value == level.to_ne_bytes();
+        if ty == Type::U32 && bytes.chunks(ty.size()).zip(0..).all(is_the_level) {
+            return Ok(Some(levels.clone()));
+        }
+        let copy = |start: usize, piece: &mut [u8]| piece.copy_from_slice(&bytes[start * ty.size()..][..piece.len()]);
+        match Values::of(Array::in_pieces(ty, bytes.len() / ty.size(), &copy)?)? {
+            Values::Each(table) => levels.map(|levels| placed.context.kernels.gather(&table, levels)).map(Some),
+            iso => Ok(Some(iso)),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The queues of a resident kernel, and the loop that launches it.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Result;
+use crate::algebra::Type;
+use crate::device::{Device, PtrMut, Scratch, parameters};
+use crate::kernel::Progress;
+use crate::storage::{Array, DenseCore, Pattern, Values};
+
+pub(super) const CHUNK_EDGES: usize = 256;
+/// Each of these takes a few milliseconds.
+const STEPS_PER_LAUNCH: u64 = 1 << 10;
+const TERMS_PER_LAUNCH: u64 = 1 << 28;
+
+parameters! {
+    /// These three are in `propagate/frontier.cuh`.
+    #[derive(Pod, Zeroable)]
+    pub(super) struct Tally { vertices: u64, chunks: u64, terms: u64 }
+
+    #[derive(Pod, Zeroable)]
+    pub(super) struct Status { steps: u64, terms: u64, is_finished: u64, has_improving_edge: u64, tallies: [Tally; 3] }
+
+    pub(super) struct FrontierParam<'a> {
+        queues: PtrMut<'a, u32>,
+        chunks: PtrMut<'a, u64>,
+        status: PtrMut<'a, Status>,
+        arrivals: PtrMut<'a, u32>,
+        steps_per_launch: u64,
+        terms_per_launch: u64,
+    }
+}
+
+impl Status {
+    pub(super) fn progress(&self) -> Progress {
+        Progress { steps: self.steps, terms: self.terms }
+    }
+}
+
+pub(super) struct Frontier {
+    queues: Scratch<u32>,
+    chunks: Scratch<u64>,
+    status: Scratch<Status>,
+    arrivals: Scratch<u32>,
+}
+
+impl Frontier {
+    pub(super) fn new(device: &Device, edges: &Pattern) -> Result<Self> {
+        Ok(Self {
+            queues: device.scratch(2 * edges.vectors())?,
+            // A vertex has chunks only if it fills one, so at least half of them are full.
+            chunks: device.scratch(2 * edges.nnz() / CHUNK_EDGES)?,
+            status: device.zeroed_scratch(1)?,
+            arrivals: device.zeroed_scratch(1)?,
+        })
+    }
+
+    pub(super) fn param(&self) -> FrontierParam<'_> {
+        FrontierParam {
+            queues: self.queues.ptr_mut(),
+            chunks: self.chunks.ptr_mut(),
+            status: self.status.ptr_mut(),
+            arrivals: self.arrivals.ptr_mut(),
+            steps_per_launch: STEPS_PER_LAUNCH,
+            terms_per_launch: TERMS_PER_LAUNCH,
+        }
+    }
+
+    /// Waits for the launch that was queued.
+    pub(super) fn status(&self, device: &Device) -> Result<Status> {
+        self.status.read_first(device)
+    }
+}
+
+/// The flags of a result's entries and their number, for a kernel to fill.
+pub(super) struct Flags {
+    pub(super) present: Array,
+    pub(super) count: Scratch<u64>,
+}
+
+impl Flags {
+    pub(super) fn new(device: &Device, size: usize) -> Result<Self> {
+        Ok(Self { present: Array::allocate(device, Type::Bool, size)?, count: device.zeroed_scratch(1)? })
+    }
+
+    pub(super) fn into_vector(self, device: &Device, values: Array) -> Result<DenseCore> {
+        Ok(DenseCore::vector(self.present, self.count.read_first(device)? as usize, Values::Each(values)))
+    }
+}
