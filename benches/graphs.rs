@@ -14,7 +14,8 @@ const REPEATS: usize = 9;
 const ENOUGH: Duration = Duration::from_secs(1);
 const BETWEENNESS_SOURCES: usize = 4;
 
-const JOBS: &str = "bfs levels sssp components pagerank betweenness triangles clustering truss4 truss16 jaccard";
+const JOBS: &str = "bfs levels sssp components pagerank betweenness triangles clustering jaccard cores \
+                    truss4 truss16 max_truss truss_numbers";
 
 /// A graph, and the vertices that searches start from.
 struct Input {
@@ -57,6 +58,9 @@ impl Input {
             "clustering" => time(|| graph.clustering(engine), |each| sum(each.vector(), engine)),
             "truss4" => time(|| graph.truss(4, engine), |edges| sum(edges.matrix(), engine)),
             "truss16" => time(|| graph.truss(16, engine), |edges| sum(edges.matrix(), engine)),
+            "max_truss" => time(|| graph.max_truss(engine), |(_, edges)| sum(edges.matrix(), engine)),
+            "truss_numbers" => time(|| graph.truss_numbers(engine), |edges| sum(edges.matrix(), engine)),
+            "cores" => time(|| graph.core_numbers(engine), |each| sum(each.vector(), engine)),
             "jaccard" => {
                 time(|| graph.edge_similarity(Similarity::Jaccard, engine), |edges| sum(edges.matrix(), engine))
             }

@@ -5,7 +5,7 @@ use crate::graph::Workload;
 use crate::storage::{Core, Pattern};
 use crate::{Backend, Engine, Matrix};
 
-fn widened(matrix: &Matrix<f64>) -> Matrix<f64> {
+fn widened<T>(matrix: &Matrix<T>) -> Matrix<T> {
     let storage = matrix.storage().unwrap();
     let (core, pattern) = (&storage.core, storage.core.pattern().unwrap());
     let pattern = Pattern { offsets: pattern.offsets.cast(Type::U64).unwrap(), ..pattern.clone() };
@@ -44,5 +44,19 @@ fn wide_offsets_give_what_narrow_ones_do() {
                 );
             }
         }
+        let counts = narrow.mxm(&narrow, Semiring::<u32>::new(Plus, Pair)).mask(narrow.structure()).eval(&cpu).unwrap();
+        for engine in [&cpu].into_iter().chain(&gpu) {
+            assert!(graph_results(&widened(&counts), engine) == graph_results(&counts, engine), "{name} {engine:?}");
+        }
     }
+}
+
+/// What the graph operations make of the numbers of triangles on a graph's edges.
+fn graph_results(counts: &Matrix<u32>, engine: &Engine) -> impl PartialEq + use<> {
+    let sources = Vec::from_iter(counts.iter().unwrap().map(|(row, _, _)| row).take(2));
+    (
+        counts.peel_edges(0..3).eval(engine).unwrap().remaining.to_triples().unwrap(),
+        counts.core_numbers(engine).unwrap().to_dense(0).unwrap(),
+        counts.path_dependencies(&sources).eval(engine).unwrap().to_dense(0.0).unwrap(),
+    )
 }

@@ -54,8 +54,8 @@ use crate::{Engine, Error, Format, Matrix, Result};
 /// A graph, directed or not, with a weight on each edge or none, that answers in its user's own vertex ids.
 ///
 /// Repeated edges and self-loops follow the measure. Shortest paths take the least weight of a repeated edge, PageRank
-/// takes the sum, and both see self-loops. Triangles, clustering, trusses, similarities and components always take a
-/// graph as undirected, unweighted and without loops.
+/// takes the sum, and both see self-loops. Triangles, clustering, trusses, cores, similarities and components always
+/// take a graph as undirected, unweighted and without loops.
 #[derive(Clone)]
 pub struct Graph {
     ids: Arc<Ids>,

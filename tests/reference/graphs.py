@@ -69,6 +69,9 @@ class Case:
             truss = nx.k_truss(truss, k)
         same(self.edges("truss", "--max"), numbers)
 
+    def check_cores(self) -> None:
+        same(self.values("cores"), nx.core_number(self.simple))
+
     def check_similarity(self) -> None:
         near = {vertex: set(self.simple[vertex]) for vertex in self.simple}
         jaccard = nx.jaccard_coefficient(self.simple, self.simple.edges)

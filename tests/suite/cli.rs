@@ -59,6 +59,8 @@ fn commands_report_their_results_on_each_back_end() {
         ("triangles friends.txt --threads 1", json!({"vertices": 7, "edges": 10, "triangles": 5})),
         ("truss friends.txt --max", json!({"k": 4, "truss_edges": 6})),
         ("truss empty.mtx --max", json!({"k": 0, "truss_edges": 0})),
+        ("cores friends.txt", json!({"k": 3, "core_vertices": 4})),
+        ("cores empty.mtx", json!({"k": 0, "core_vertices": 0})),
         ("jaccard empty.mtx", json!({"pairs": 0})),
         ("truss friends.txt -k 3", json!({"k": 3, "truss_edges": 9})),
         ("components empty.mtx", json!({"vertices": 0, "components": 0})),

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use maskmul::graph::{Direction, Graph, Sources, Workload};
 use maskmul::{Backend, Engine, Error, Format, Layout, Matrix, Result};
 
-use crate::support::{Random, cpus, engines, gpu, is_emulated};
+use crate::support::{Random, cpus, engines, gpu, is_emulated, with_burble};
 
 fn matrix(size: u64, edges: impl IntoIterator<Item = (u64, u64)>) -> Matrix<bool> {
     Matrix::from_triples((size, size), BTreeSet::from_iter(edges).into_iter().map(|(u, v)| (u, v, true))).unwrap()
@@ -136,7 +136,8 @@ fn a_wide_grid_and_a_long_path_are_searched() -> Result<()> {
     let across = (0..SIDE * SIDE).filter(|cell| cell % SIDE > 0).map(|cell| (cell - 1, cell));
     let down = (SIDE..SIDE * SIDE).map(|cell| (cell - SIDE, cell));
     check(&undirected(SIDE * SIDE, across.chain(down)), &[0], real_engines())?;
-    check(&undirected(20_000, (1..20_000).map(|vertex| (vertex - 1, vertex))), &[0, 12_345], real_engines())
+    // The GPU takes more than one launch for so many levels.
+    check(&undirected(4200, (1..4200).map(|vertex| (vertex - 1, vertex))), &[0, 1234], engines())
 }
 
 #[test]
@@ -155,6 +156,18 @@ fn the_bits_do_not_depend_on_the_threads_or_the_run() -> Result<()> {
         }
     }
     check(&workload("road10"), &Vec::from_iter(0..1024), real_engines())
+}
+
+#[test]
+fn a_gpu_with_little_memory_takes_the_sources_in_batches_and_gives_the_same_bits() -> Result<()> {
+    let Some(engine) = gpu() else { return Ok(()) };
+    let small = Engine::builder().backend(Backend::Gpu).memory_limit(100_000).build()?;
+    let sources = Vec::from_iter(0..20);
+    let run = |engine: &Engine| workload("road8").path_dependencies(&sources).eval(engine)?.to_dense(f64::NAN);
+    let (in_batches, said) = with_burble(|| run(&small));
+    assert!(said.matches("add dependencies").count() > 1, "{said}");
+    assert!(in_batches? == run(engine)?);
+    Ok(())
 }
 
 #[test]

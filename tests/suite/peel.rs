@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use maskmul::graph::{Direction, Graph, Workload};
 use maskmul::{Error, Format, Layout, Matrix, Result};
 
-use crate::support::{cpus, engines, gpu, is_emulated};
+use crate::support::{cpus, engines, gpu, is_emulated, with_burble};
 
 /// A value for each edge, from its lower end.
 type PerEdge = BTreeMap<(u64, u64), u32>;
@@ -138,6 +138,18 @@ fn trusses_and_cores_are_those_of_peeling_one_at_a_time() -> Result<()> {
             assert_eq!(found.vector().entries(), graph.vertices());
             assert_eq!(BTreeMap::from_iter(found.vector().iter()?.filter(|&(_, core)| core > 0)), cores);
         }
+    }
+    Ok(())
+}
+
+/// The GPU takes more than one launch for so many rounds.
+#[test]
+fn a_long_tube_is_peeled_ring_by_ring() -> Result<()> {
+    let tube = Plain::tube(1100).graph();
+    for engine in engines() {
+        let (truss, said) = with_burble(|| tube.truss(4, engine));
+        assert_eq!(truss?.matrix().entries(), 0);
+        assert_eq!(said.matches("32980 removed in").count(), 1, "one peeling removes every edge: {said}");
     }
     Ok(())
 }
