@@ -16,6 +16,9 @@ use crate::{Error, Result};
 const MAX_THREADS_ANYWHERE: usize = 256;
 const MAX_THREADS_PER_CORE: usize = 4;
 
+/// Up to this many entries, `benches/handful` and the planned way take about as long.
+const DEFAULT_DIRECT_LIMIT: u16 = 256;
+
 /// Where operations run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {
@@ -51,6 +54,7 @@ pub struct EngineBuilder {
     threads: Option<usize>,
     simd: Option<Simd>,
     memory_limit: Option<u64>,
+    direct_limit: Option<u16>,
     cache_dir: Option<PathBuf>,
 }
 
@@ -88,6 +92,12 @@ impl EngineBuilder {
     /// On the CPU it bounds what a product stores on its way to a reduction or a selection.
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self { memory_limit: Some(bytes), ..self }
+    }
+
+    /// An operation that reads at most this many entries on the host is computed entry by entry, with no plan and no
+    /// kernel. It is 256 by default, and 0 sends every operation to a kernel, as [`Backend::Gpu`] does.
+    pub fn direct_limit(self, entries: u16) -> Self {
+        Self { direct_limit: Some(entries), ..self }
     }
 
     /// Where compiled kernels are kept; see [`KernelCache::new`](crate::KernelCache::new) for the default.
@@ -205,6 +215,10 @@ impl Engine {
 
     pub(crate) fn memory_limit(&self) -> Option<u64> {
         self.settings.memory_limit
+    }
+
+    pub(crate) fn direct_limit(&self) -> usize {
+        self.settings.direct_limit.unwrap_or(DEFAULT_DIRECT_LIMIT).into()
     }
 
     pub(crate) fn device(&self) -> Result<&Device> {

@@ -4,6 +4,7 @@
 //! their union, in place where it can. They are apart so that the expression, which may read the target, is gone before
 //! the target is changed.
 
+use super::direct::Direct;
 use super::evaluate::Evaluator;
 use super::ewise::{self, BinaryOperator};
 use super::{Context, eval, extract};
@@ -37,6 +38,14 @@ impl<T, const AXES: usize, New> Update<'_, T, AXES, New> {
     /// entries are only added to, the cost follows the new ones.
     pub fn run(self, engine: &Engine) -> Result<()> {
         let Self { target, assignment, .. } = self;
+        assignment.check(target.storage()?)?;
+        if let Some(direct) = Direct::new(engine, assignment.method)
+            && let Some(change) = direct.prepare_update(&assignment, &target.stored, AXES == 1)
+        {
+            // The expression may share the target's arrays, which would keep them from being changed in place.
+            drop(assignment);
+            return direct.finish_update(change, &mut target.stored);
+        }
         let (parts, had_products) = compute_parts(assignment, target.storage()?, engine)?;
         write_back(&mut target.stored, &parts, AXES == 1, had_products, engine)
     }
@@ -44,7 +53,6 @@ impl<T, const AXES: usize, New> Update<'_, T, AXES, New> {
 
 /// The parts, and whether a product went into them.
 fn compute_parts(assignment: Assignment, target: &Storage, engine: &Engine) -> Result<(Parts, bool)> {
-    assignment.check(target)?;
     let mut cores = vec![target.core.clone()];
     if let Some(mask) = &assignment.mask {
         cores.push(mask.stored.storage()?.core.clone());

@@ -1,5 +1,6 @@
 //! The calls that compute an expression: `eval` and `reduce`.
 
+use super::direct::Direct;
 use super::evaluate::Evaluator;
 use super::{Context, reduce};
 use crate::algebra::{Element, IntoReducer};
@@ -18,6 +19,9 @@ impl<T, const AXES: usize> Expr<T, AXES> {
     /// A matrix product under a mask that is not complemented has the mask's format, or under a bitmap or full one,
     /// whichever of those fits. Any other result has the format that suits its density.
     pub fn eval(&self, engine: &Engine) -> Result<Tensor<T, AXES>> {
+        if let Some(result) = Direct::new(engine, self.method).and_then(|direct| direct.eval(&self.node, AXES == 1)) {
+            return Ok(Tensor::wrap(result));
+        }
         let result = run(&self.node, self.method, self.node.name(), Consumer::Stores, engine, &|evaluator, last| {
             let result = evaluator.evaluate(last)?;
             let context = evaluator.context;
@@ -30,6 +34,9 @@ impl<T, const AXES: usize> Expr<T, AXES> {
     pub fn reduce<Add: IntoReducer<T, Output: Element>>(&self, monoid: Add, engine: &Engine) -> Result<Add::Output> {
         let monoid = monoid.into_reducer().monoid;
         self.node.signature()?.ty.check_cast(monoid.ty())?;
+        if let Some(total) = Direct::new(engine, self.method).and_then(|direct| direct.reduce(&self.node, &monoid)) {
+            return Ok(total.get());
+        }
         let total = run(&self.node, self.method, "reduce", Consumer::Reduces, engine, &|evaluator, last| {
             reduce::to_scalar(evaluator, last, &monoid)
         });

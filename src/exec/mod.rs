@@ -1,13 +1,15 @@
 //! Carries out a plan, on either back end.
 //!
-//! `eval` and `assign` are where a user's call arrives. `dispatch` gives it a back end and a [`Context`], and
-//! `evaluate` runs its schedule. Each other module turns one kind of operation on whole matrices into jobs for
+//! `eval` and `assign` are where a user's call arrives. `direct` answers it at once if it reads only a handful of
+//! entries. Otherwise `dispatch` gives it a back end and a [`Context`], and `evaluate` runs its schedule.
+//! Each other module turns one kind of operation on whole matrices into jobs for
 //! [`Kernels`](crate::kernel::Kernels), and `partition` cuts a product that should not be made whole.
 
 mod assign;
 mod components;
 mod context;
 mod dependencies;
+mod direct;
 mod dispatch;
 mod eager;
 mod eval;

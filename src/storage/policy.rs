@@ -25,16 +25,27 @@ impl Axis {
     }
 }
 
+impl Origin {
+    /// True if a matrix of this shape with `nnz` entries, which is not dense yet, should become bitmap or full.
+    pub(crate) fn suits_dense_format(self, shape: (u64, u64), nnz: usize) -> bool {
+        match self {
+            Self::ComputedVector => has_entry_for_each(DENSE_VECTOR_PLACES, shape, nnz),
+            Self::Built | Self::ComputedMatrix => has_entry_for_each(DENSE_MATRIX_PLACES, shape, nnz),
+        }
+    }
+}
+
+fn has_entry_for_each(places: u128, (rows, cols): (u64, u64), nnz: usize) -> bool {
+    nnz as u128 * places >= u128::from(rows) * u128::from(cols)
+}
+
 impl Storage {
     /// True if the matrix should be bitmap or full.
     pub(crate) fn suits_dense_format(&self, origin: Origin) -> bool {
-        let places_per_entry = match origin {
-            Origin::ComputedMatrix | Origin::ComputedVector if self.is_dense() => SPARSE_PLACES,
-            Origin::ComputedVector => DENSE_VECTOR_PLACES,
-            Origin::Built | Origin::ComputedMatrix => DENSE_MATRIX_PLACES,
-        };
-        let places = u128::from(self.major.len) * u128::from(self.minor.len);
-        self.core.nnz() as u128 * places_per_entry >= places
+        if self.is_dense() && origin != Origin::Built {
+            return has_entry_for_each(SPARSE_PLACES, self.shape(), self.core.nnz());
+        }
+        origin.suits_dense_format(self.shape(), self.core.nnz())
     }
 
     /// The format for a matrix that has just been built or edited.

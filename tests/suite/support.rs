@@ -29,18 +29,27 @@ pub fn is_emulated() -> bool {
     gpu().is_some_and(|engine| engine.gpu().unwrap().name == "maskmul emulator")
 }
 
-/// An engine for each level of vector instructions that this processor runs, the best last.
+/// An engine for each level of vector instructions that this processor runs, the best last. Even the smallest
+/// operation goes to their kernels.
 pub fn cpus() -> &'static [Engine] {
     static CPUS: LazyLock<Vec<Engine>> = LazyLock::new(|| {
         let (runs, lacks): (Vec<_>, Vec<_>) = Simd::ALL.into_iter().partition(|&level| level <= Simd::detect());
         lacks.iter().for_each(|level| skipped(&format!("the {level} kernels: this processor lacks them")));
-        runs.into_iter().map(|level| Engine::builder().backend(Backend::Cpu).simd(level).build().unwrap()).collect()
+        runs.into_iter()
+            .map(|level| Engine::builder().backend(Backend::Cpu).simd(level).direct_limit(0).build().unwrap())
+            .collect()
     });
     &CPUS
 }
 
+/// A CPU engine with the default settings, which computes small operations entry by entry.
+pub fn direct() -> &'static Engine {
+    static DIRECT: LazyLock<Engine> = LazyLock::new(|| Engine::builder().backend(Backend::Cpu).build().unwrap());
+    &DIRECT
+}
+
 pub fn engines() -> impl Iterator<Item = &'static Engine> {
-    cpus().iter().chain(gpu())
+    cpus().iter().chain([direct()]).chain(gpu())
 }
 
 /// The rows of `expected.tsv` in a folder of the outside test data, each with the path of its file.

@@ -19,61 +19,71 @@ pub struct Formula {
     pub(in crate::algebra) has_math: bool,
     /// How many temporaries the body declares. They are named `t0`, `t1` and so on.
     temporaries: usize,
+    /// False if only what the operator reads is wanted, which takes a tenth of the time.
+    has_text: bool,
 }
 
 impl Formula {
-    pub(in crate::algebra) fn of_real<T: Numeric, Op: IndexOp<T>>() -> Self {
-        Self::trace(|x, row, col, y| Op::apply(x, row, col, y))
+    /// A blank formula, whose body will be written.
+    pub(in crate::algebra) fn with_text() -> Self {
+        Self { has_text: true, ..Self::default() }
+    }
+
+    /// A blank formula, whose body will stay empty.
+    pub(in crate::algebra) fn without_text() -> Self {
+        Self::default()
+    }
+
+    pub(in crate::algebra) fn of_real<T: Numeric, Op: IndexOp<T>>(blank: Self) -> Self {
+        Self::trace(blank, |x, row, col, y| Op::apply(x, row, col, y))
     }
 
     /// The body comes as a function pointer, so that this is compiled once for each type and not for each operator.
     #[inline(never)]
-    fn trace<T: Numeric>(body: SymbolicBody<T>) -> Self {
-        let formula = RefCell::default();
+    fn trace<T: Numeric>(blank: Self, body: SymbolicBody<T>) -> Self {
+        let formula = RefCell::new(blank);
         let x = Symbol::input(&formula, Input::X);
         let y = Symbol::input(&formula, Input::Y);
         let row = Symbol::input(&formula, Input::Row);
         let col = Symbol::input(&formula, Input::Col);
-        let result = body(x, row, col, y).to_string();
+        let result = body(x, row, col, y);
+        result.mark_as_read();
         formula.take().returning(&result)
     }
 
     /// A complex operand is a pair of real symbols, so the text needs no complex arithmetic from CUDA.
-    pub(in crate::algebra) fn of_complex<F: Float, Op: IndexOp<Complex<F>>>() -> Self {
-        let formula = RefCell::default();
+    pub(in crate::algebra) fn of_complex<F: Float, Op: IndexOp<Complex<F>>>(blank: Self) -> Self {
+        let formula = RefCell::new(blank);
         let x = Symbol::<F>::complex_input(&formula, Input::X);
         let y = Symbol::<F>::complex_input(&formula, Input::Y);
         let row = Symbol::input(&formula, Input::Row);
         let col = Symbol::input(&formula, Input::Col);
         let Complex { re, im } = Op::apply(x, row, col, y);
-        let result = format!("{{{re}, {im}}}");
-        formula.take().returning(&result)
+        re.mark_as_read();
+        im.mark_as_read();
+        formula.take().returning(&format_args!("{{{re}, {im}}}"))
     }
 
-    /// A formula whose text was written by hand.
-    pub(in crate::algebra) fn from_text(body: &str, reads: Reads) -> Self {
-        Self { body: body.into(), reads, ..Self::default() }
+    /// Fills a blank formula with text that was written by hand.
+    pub(in crate::algebra) fn filled(self, body: &str, reads: Reads) -> Self {
+        Self { body: if self.has_text { body.into() } else { String::new() }, reads, ..self }
     }
 
     /// Appends the statement `ty tN = callee(arguments);`, and returns `N`.
-    ///
-    /// The formula comes in its cell because printing an argument marks that input as read.
-    pub(super) fn push_call(
-        formula: &RefCell<Self>,
-        ty: &str,
-        callee: &dyn Display,
-        arguments: &[&dyn Display],
-    ) -> usize {
-        let arguments: Vec<String> = arguments.iter().map(ToString::to_string).collect();
-        let mut formula = formula.borrow_mut();
-        let number = formula.temporaries;
-        formula.body += &format!("{ty} t{number} = {callee}({}); ", arguments.join(", "));
-        formula.temporaries += 1;
+    pub(super) fn push_call(&mut self, ty: &str, callee: &dyn Display, arguments: &[&dyn Display]) -> usize {
+        let number = self.temporaries;
+        if self.has_text {
+            let arguments: Vec<String> = arguments.iter().map(ToString::to_string).collect();
+            self.body += &format!("{ty} t{number} = {callee}({}); ", arguments.join(", "));
+        }
+        self.temporaries += 1;
         number
     }
 
-    fn returning(mut self, result: &str) -> Self {
-        self.body += &format!("return {result};");
+    fn returning(mut self, result: &dyn Display) -> Self {
+        if self.has_text {
+            self.body += &format!("return {result};");
+        }
         self
     }
 }

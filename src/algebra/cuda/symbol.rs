@@ -41,6 +41,18 @@ impl<'a, T: Numeric> Symbol<'a, T> {
         Complex::new(Self::Input { formula, input, field: ".re" }, Self::Input { formula, input, field: ".im" })
     }
 
+    /// Notes that the symbol reaches the text. An input that never does is known to be ignored.
+    pub(super) fn mark_as_read(&self) {
+        let Self::Input { formula, input, .. } = self else { return };
+        let reads = &mut formula.borrow_mut().reads;
+        match input {
+            Input::X => reads.x = true,
+            Input::Y => reads.y = true,
+            Input::Row => reads.row = true,
+            Input::Col => reads.col = true,
+        }
+    }
+
     /// Appends `callee(arguments)` to the formula. If every argument is a constant, it calls `compute` instead.
     #[inline(never)]
     fn call<From: Numeric, const N: usize>(
@@ -53,8 +65,9 @@ impl<'a, T: Numeric> Symbol<'a, T> {
             match argument {
                 Symbol::Constant(value) => *constant = value,
                 Symbol::Input { formula, .. } | Symbol::Temporary { formula, .. } => {
+                    arguments.iter().for_each(Symbol::mark_as_read);
                     let arguments = arguments.each_ref().map(|argument| argument as &dyn Display);
-                    let number = Formula::push_call(formula, T::TYPE.cuda(), &callee, &arguments);
+                    let number = formula.borrow_mut().push_call(T::TYPE.cuda(), &callee, &arguments);
                     return Self::Temporary { formula, number };
                 }
             }
@@ -63,20 +76,17 @@ impl<'a, T: Numeric> Symbol<'a, T> {
     }
 }
 
-/// Printing an input marks it as read, so an input that never reaches the text is known to be ignored.
 impl<T: Numeric> Display for Symbol<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Constant(value) => f.write_str(&cuda_literal(Scalar::of(value))),
-            Self::Input { formula, input, field } => {
-                let reads = &mut formula.borrow_mut().reads;
-                let (name, is_read) = match input {
-                    Input::X => ("x", &mut reads.x),
-                    Input::Y => ("y", &mut reads.y),
-                    Input::Row => ("row", &mut reads.row),
-                    Input::Col => ("col", &mut reads.col),
+            Self::Input { input, field, .. } => {
+                let name = match input {
+                    Input::X => "x",
+                    Input::Y => "y",
+                    Input::Row => "row",
+                    Input::Col => "col",
                 };
-                *is_read = true;
                 write!(f, "{name}{field}")
             }
             Self::Temporary { number, .. } => write!(f, "t{number}"),

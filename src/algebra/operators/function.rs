@@ -30,7 +30,7 @@ pub(crate) struct Function {
     element_loop: ElementLoop,
     /// A quicker loop, for floats that go through a [`Math`](crate::algebra::Math) function.
     batched_loop: Option<BatchedLoop>,
-    formula: fn() -> Formula,
+    formula: fn(Formula) -> Formula,
 }
 
 /// A [`UnaryOp`] as an [`IndexOp`], the most general kind, for which formulas and batched loops are written.
@@ -58,9 +58,9 @@ impl Function {
         ty: Type,
         element_loop: ElementLoop,
         batched_loop: Option<BatchedLoop>,
-        formula: fn() -> Formula,
+        formula: fn(Formula) -> Formula,
     ) -> Self {
-        let Formula { reads, has_math, .. } = formula();
+        let Formula { reads, has_math, .. } = formula(Formula::without_text());
         Self {
             id: TypeId::of::<Op>(),
             path: type_name::<Op>(),
@@ -91,7 +91,7 @@ impl Function {
     }
 
     pub(crate) fn of_record<T: Element, Op: RecordOp<T>>() -> Self {
-        let formula = || Formula::from_text(Op::CUDA, Reads::X_AND_Y);
+        let formula = |blank: Formula| blank.filled(Op::CUDA, Reads::X_AND_Y);
         let function = Self::new::<Op>(T::TYPE, each::record::<T, Op>, None, formula);
         Self { commutes: Op::COMMUTES, ..function }
     }
@@ -99,8 +99,12 @@ impl Function {
     /// [`First`] or [`Second`] for any type, records included.
     pub(crate) fn pick(ty: Type, side: Side) -> Self {
         match side {
-            Side::Left => Self::new::<First>(ty, each::first, None, || Formula::from_text("return x;", Reads::X)),
-            Side::Right => Self::new::<Second>(ty, each::second, None, || Formula::from_text("return y;", Reads::Y)),
+            Side::Left => {
+                Self::new::<First>(ty, each::first, None, |blank: Formula| blank.filled("return x;", Reads::X))
+            }
+            Side::Right => {
+                Self::new::<Second>(ty, each::second, None, |blank: Formula| blank.filled("return y;", Reads::Y))
+            }
         }
     }
 
@@ -141,7 +145,7 @@ impl Function {
 
     /// The body of a CUDA function of `x`, `y`, `row` and `col`.
     pub(crate) fn cuda(&self) -> String {
-        (self.formula)().body
+        (self.formula)(Formula::with_text()).body
     }
 
     /// `out[k] = f(x[k], y[k])`, all of type `self.ty`. The function must not be positional.
@@ -158,14 +162,25 @@ impl Function {
         }
     }
 
+    /// True if the function takes as long for one value as for a hundred.
+    pub(crate) fn works_in_batches(&self) -> bool {
+        self.batched_loop.is_some()
+    }
+
     /// `f(x, y)` at row 0 and column 0, in `self.ty`.
+    #[inline]
     pub(crate) fn apply(&self, x: Scalar, y: Scalar) -> Scalar {
+        self.apply_at(Cpu::PORTABLE, Operands { x, y }, Coordinates { rows: &[0], cols: &[0] })
+    }
+
+    /// `f(x, y)` for one entry, in `self.ty`.
+    #[inline]
+    pub(crate) fn apply_at(&self, cpu: Cpu, Operands { x, y }: Operands<Scalar>, at: Coordinates<'_>) -> Scalar {
         // An operand that is not read may be of a type that has no cast.
         let x = if self.reads.x { x.cast(self.ty) } else { Scalar::zero(self.ty) };
         let y = if self.reads.y { y.cast(self.ty) } else { Scalar::zero(self.ty) };
         let operands = Operands { x: x.bytes(), y: y.bytes() };
-        let origin = Coordinates { rows: &[0], cols: &[0] };
-        Scalar::written(self.ty, |out| self.apply_batch(Cpu::PORTABLE, out, operands, origin))
+        Scalar::written(self.ty, |out| self.apply_batch(cpu, out, operands, at))
     }
 }
 

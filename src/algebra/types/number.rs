@@ -39,8 +39,8 @@ pub trait Numeric: Element + Value<Elem = Self, Index = i64> + PartialEq {
 
     /// An operator's CUDA text for this type. A complex type overrides it.
     #[doc(hidden)]
-    fn formula<Op: IndexOp<Self>>() -> Formula {
-        Formula::of_real::<Self, Op>()
+    fn formula<Op: IndexOp<Self>>(blank: Formula) -> Formula {
+        Formula::of_real::<Self, Op>(blank)
     }
 }
 
@@ -187,8 +187,8 @@ impl<F: Float> Numeric for Complex<F> {
         Self::new(F::from_number(number), im)
     }
 
-    fn formula<Op: IndexOp<Self>>() -> Formula {
-        Formula::of_complex::<F, Op>()
+    fn formula<Op: IndexOp<Self>>(blank: Formula) -> Formula {
+        Formula::of_complex::<F, Op>(blank)
     }
 }
 

@@ -49,7 +49,11 @@ impl Scalar {
     }
 
     /// The value in another type. [`Type::check_cast`] must allow the cast.
+    #[inline]
     pub(crate) fn cast(&self, ty: Type) -> Self {
+        if ty == self.ty {
+            return *self;
+        }
         Self::written(ty, |out| cast_each(self.bytes(), self.ty, out, ty))
     }
 
