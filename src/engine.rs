@@ -16,8 +16,8 @@ use crate::{Error, Result};
 const MAX_THREADS_ANYWHERE: usize = 256;
 const MAX_THREADS_PER_CORE: usize = 4;
 
-/// Up to this many entries, `benches/handful` and the planned way take about as long.
-const DEFAULT_DIRECT_LIMIT: u16 = 256;
+/// An entry costs about 60 ns when it is computed directly, so this many take as long as a plan (`benches/handful`).
+const DEFAULT_DIRECT_LIMIT: u16 = 64;
 
 /// Where operations run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl EngineBuilder {
     }
 
     /// An operation that reads at most this many entries on the host is computed entry by entry, with no plan and no
-    /// kernel. It is 256 by default, and 0 sends every operation to a kernel, as [`Backend::Gpu`] does.
+    /// kernel. It is 64 by default, and 0 sends every operation to a kernel, as [`Backend::Gpu`] does.
     pub fn direct_limit(self, entries: u16) -> Self {
         Self { direct_limit: Some(entries), ..self }
     }

@@ -18,7 +18,7 @@ pub struct Operands {
     frontier: Vector<f64>,
     other: Vector<f64>,
     /// Every third of its vertices. It is a bitmap if the dimension allows.
-    visited: Vector<bool>,
+    visited: Vector<u32>,
     /// Four entries.
     small: Matrix<f64>,
     /// What updates are written to.
@@ -42,7 +42,7 @@ impl Operands {
 
         let vector = |numbers: &[u64]| Vector::from_pairs(dimension, numbers.iter().map(|&k| (vertex(k), k as f64)));
         let frontier = vector(&[3, 9])?.vxm(&graph, (Plus, Times)).eval(engine)?;
-        let mut visited = Vector::from_pairs(dimension, (0..count).step_by(3).map(|k| (vertex(k), true)))?;
+        let mut visited = Vector::from_pairs(dimension, (0..count).step_by(3).map(|k| (vertex(k), 1 + k as u32)))?;
         let mut dense_target = frontier.clone();
         if dimension <= MAX_BITMAP {
             visited = visited.to_format(Format::Bitmap)?;
@@ -68,6 +68,9 @@ pub const CASES: &[(&str, u64, Case)] = &[
     ("mxv", 6, |x, engine| Ok(x.graph.mxv(&x.frontier, (Min, Plus)).eval(engine)?.entries())),
     ("vxm, complemented mask", 4, |x, engine| {
         Ok(x.frontier.vxm(&x.graph, (Any, Pair)).mask(!x.visited.structure()).eval(engine)?.entries())
+    }),
+    ("vxm, complemented valued mask", 4, |x, engine| {
+        Ok(x.frontier.vxm(&x.graph, (Min, Plus)).mask(!x.visited.values()).eval(engine)?.entries())
     }),
     ("mxv, masked", 2, |x, engine| {
         Ok(x.graph.mxv(&x.frontier, (Plus, Times)).mask(x.other.structure()).eval(engine)?.entries())

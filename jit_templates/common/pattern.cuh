@@ -26,12 +26,6 @@ struct Entry {
     bool exists;
 };
 
-/// Where an entry is in another pattern, or would be.
-struct Match {
-    Offset position;
-    bool found;
-};
-
 struct Pattern {
     const Offset* offsets;
     const u32* indices;
@@ -76,39 +70,6 @@ struct Pattern {
 #pragma unroll
         for (u32 k = 0; k < TILE_WORDS; ++k) entries[k] = begin_entry(lane_position(k), first);
         find_vectors(entries, count);
-    }
-
-    /// This lane's entries, and the match of each in another pattern that has as many vectors.
-    __device__ void lane_matches(const Offset* other_offsets, const u32* other_indices, Entry (&entries)[TILE_WORDS],
-                                 Match (&matches)[TILE_WORDS]) const {
-        const u32 first = __ldg(tile_vectors + warp_tile());
-        const u32 last = __ldg(tile_vectors + warp_tile() + 1);
-        const Offset start = __ldg(other_offsets + first);
-        const Offset end = __ldg(other_offsets + last + 1);
-        lane_entries(entries);
-        if (8 * lane() < end - start) prefetch(other_indices + start + 8 * lane());
-
-        // The four binary searches run in step, for as many rounds as the longest needs.
-        Span spans[TILE_WORDS];
-        u32 longest = 0;
-#pragma unroll
-        for (u32 k = 0; k < TILE_WORDS; ++k) {
-            spans[k] = Pattern{other_offsets}.span(entries[k].vector);
-            longest |= spans[k].length;
-        }
-        for (; longest > 1; longest -= longest / 2) {
-#pragma unroll
-            for (u32 k = 0; k < TILE_WORDS; ++k) {
-                const u32 half = spans[k].length / 2;
-                if (half && __ldg(other_indices + (spans[k].start + half)) <= entries[k].index) spans[k].start += half;
-                spans[k].length -= half;
-            }
-        }
-#pragma unroll
-        for (u32 k = 0; k < TILE_WORDS; ++k) {
-            const u32 nearest = spans[k].length ? __ldg(other_indices + spans[k].start) : NONE;
-            matches[k] = {spans[k].start + (nearest < entries[k].index), nearest == entries[k].index};
-        }
     }
 
     /// The vectors of the entry at `first` and of every 32nd after it. Lane 0's `first` must begin a tile.

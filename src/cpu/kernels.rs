@@ -10,7 +10,7 @@ use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::host::Items;
 use crate::host::simd::Cpu;
 use crate::kernel::{
-    Census, Components, Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
+    Census, Chain, Components, Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
     KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Relax, Relaxed, Roots, Saxpy, Search, Searched, Spmm, Start,
     StridedLayout, TopK, Walk, Walker, Wanted,
 };
@@ -68,6 +68,14 @@ impl Kernels for Cpu {
 
     fn ewise(&self, job: &Ewise<'_>) -> Result<Core> {
         ewise::ewise(*self, job)
+    }
+
+    fn chain(&self, job: &Chain) -> Result<Core> {
+        ewise::chain(*self, job)
+    }
+
+    fn reduce_chain(&self, job: &Chain, monoid: &DynMonoid) -> Result<Scalar> {
+        ewise::reduce_chain(*self, job, monoid)
     }
 
     fn select_diagonals(&self, core: &Compressed, diagonals: Diagonals) -> Option<Result<Compressed>> {

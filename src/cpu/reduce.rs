@@ -4,7 +4,7 @@
 //! are reduced by themselves and then in order, so a float sum has the same bits at any thread count.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::algebra::{DynMonoid, Scalar, Terminal};
 use crate::host::{self, Flag, GRAIN, Scratch, typed, typed_mut, with_same_size_type};
@@ -18,7 +18,7 @@ pub(super) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid
     let size = values.ty().size();
 
     let pieces = if monoid.terminal == Terminal::Always {
-        // Any value is an answer, but a race between pieces would make it depend on the threads. So it is the first.
+        // Any value is an answer, so only the first is read.
         let first = match present {
             Some(present) => present.iter().position(|flag| flag.is_set()).unwrap_or(0),
             None => 0,
@@ -28,32 +28,44 @@ pub(super) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid
         host::chunk_ranges(values.len(), GRAIN)
     };
 
-    let reached_terminal = AtomicBool::new(false);
     let reduce_piece = |scratch: &mut Scratch, piece: Range<usize>| {
-        if reached_terminal.load(Relaxed) {
-            return None;
-        }
         let mut terms = &bytes[piece.start * size..piece.end * size];
         if let Some(present) = present {
             terms = present_values(terms, size, &present[piece], scratch.take(terms.len()));
         }
-        if terms.is_empty() {
+        (!terms.is_empty()).then(|| monoid.reduce(terms))
+    };
+    Ok(burble::timed("reduce", values.len(), "values", || {
+        reduce_pieces(pieces, monoid, Scratch::default, reduce_piece)
+    }))
+}
+
+/// Reduces pieces in parallel, and then their results in order. `reduce_piece` gives `None` for one with no terms.
+pub(super) fn reduce_pieces<Workspace: Send>(
+    pieces: Vec<Range<usize>>,
+    monoid: &DynMonoid,
+    workspace: impl Fn() -> Workspace + Sync,
+    reduce_piece: impl Fn(&mut Workspace, Range<usize>) -> Option<Scalar> + Sync,
+) -> Scalar {
+    // Only pieces after one that has reached a terminal value are skipped, so the threads cannot change the result.
+    let first_terminal = AtomicUsize::new(usize::MAX);
+    let partials = host::map_each_with(pieces, workspace, |workspace, piece| {
+        let start = piece.start;
+        if first_terminal.load(Relaxed) < start {
             return None;
         }
-        let partial = monoid.reduce(terms);
+        let partial = reduce_piece(workspace, piece)?;
         if monoid.is_terminal(partial) {
-            reached_terminal.store(true, Relaxed);
+            first_terminal.fetch_min(start, Relaxed);
         }
         Some(partial)
-    };
-    let partials =
-        burble::timed("reduce", values.len(), "values", || host::map_each_with(pieces, Scratch::default, reduce_piece));
-    Ok(monoid.reduce_scalars(partials.into_iter().flatten()))
+    });
+    monoid.reduce_scalars(partials.into_iter().flatten())
 }
 
 /// Copies the values whose flag is set to `out`. Every value is written, and the count advances only for those, so
 /// there is no branch.
-fn present_values<'a>(values: &[u8], size: usize, present: &[Flag], out: &'a mut [u8]) -> &'a [u8] {
+pub(super) fn present_values<'a>(values: &[u8], size: usize, present: &[Flag], out: &'a mut [u8]) -> &'a [u8] {
     let mut count = 0;
     with_same_size_type!(size, Item => {
         let kept = typed_mut::<Item>(out);

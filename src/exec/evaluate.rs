@@ -1,12 +1,12 @@
 //! Runs the pipelines of a schedule, by handing each source and step to the module that computes it.
 
-use super::ewise::{self, BinaryOperator};
+use super::ewise::{self, BinaryOperator, Fusion};
 use super::mxm::{PlannedProduct, RowOrder};
 use super::{Context, extract, kronecker, partition, reduce};
-use crate::algebra::{Diag, DynMonoid, DynSemiring, IntoUnary};
+use crate::algebra::{Diag, DynMonoid, DynSemiring, Function, IntoUnary};
 use crate::expr::{Source, Step, Submatrix, diagonal_rows};
 use crate::kernel::Wanted;
-use crate::plan::{Factor, MaskMatrix, Pipeline, Schedule, Start};
+use crate::plan::{Consumer, Factor, MaskMatrix, Pipeline, Schedule, Start};
 use crate::storage::{Layout, Storage};
 use crate::{Result, burble};
 
@@ -17,7 +17,7 @@ pub(super) struct Evaluator<'a> {
     earlier: &'a [Option<Storage>],
 }
 
-impl Evaluator<'_> {
+impl<'a> Evaluator<'a> {
     /// Runs a schedule's tasks, and then `finish`, which can evaluate its last pipeline.
     pub(super) fn run<Out>(
         context: Context<'_>,
@@ -46,8 +46,11 @@ impl Evaluator<'_> {
 
     /// The entries of a pipeline's result that `outer_mask` allows.
     fn evaluate_under(self, pipeline: &Pipeline, outer_mask: Option<&MaskMatrix>) -> Result<Storage> {
-        let (own_mask, steps) = pipeline.split_mask();
         let is_product = matches!(pipeline.source(), Some(Source::Mxm(..)));
+        if !is_product && outer_mask.is_none() {
+            return self.fuse(pipeline, Consumer::Stores)?.store();
+        }
+        let (own_mask, steps) = pipeline.split_mask();
         let reads_whole_vectors = steps.iter().any(|step| step.reads_whole_vectors().is_some());
 
         let result = if is_product && steps.iter().any(|step| step.thins()) {
@@ -65,15 +68,16 @@ impl Evaluator<'_> {
     }
 
     /// The entries that a pipeline starts from, of those that `mask` allows.
-    fn start(self, pipeline: &Pipeline, mask: Option<&MaskMatrix>) -> Result<Storage> {
-        let whole = match &pipeline.start {
-            Start::Stored(stored) => stored.storage()?.clone(),
-            Start::Earlier(task) => {
-                self.earlier[*task].clone().expect("a result is kept until its last reader has run")
-            }
-            Start::Source(source) => return self.source(source, mask),
-        };
-        ewise::restrict_if(self.context, whole, mask)
+    pub(super) fn start(self, pipeline: &Pipeline, mask: Option<&MaskMatrix>) -> Result<Storage> {
+        match &pipeline.start {
+            Start::Stored(stored) => ewise::restrict_if(self.context, stored.storage()?.clone(), mask),
+            Start::Earlier(task) => ewise::restrict_if(self.context, self.result_of(*task).clone(), mask),
+            Start::Source(source) => self.source(source, mask),
+        }
+    }
+
+    pub(super) fn result_of(self, task: usize) -> &'a Storage {
+        self.earlier[task].as_ref().expect("a result is kept until its last reader has run")
     }
 
     fn source(self, source: &Source<Pipeline>, mask: Option<&MaskMatrix>) -> Result<Storage> {
@@ -91,11 +95,7 @@ impl Evaluator<'_> {
                 return kronecker::kronecker(context, self.evaluate(a)?, self.evaluate(b)?, function, mask);
             }
 
-            Source::Union(a, b, function) => {
-                let (a, b) = (self.evaluate(a)?, self.evaluate(b)?);
-                burble::say!("  union: {function} in {}\n  A: {a}\n  B: {b}", function.ty);
-                ewise::union(context, &a, &b, BinaryOperator::new(*function))?
-            }
+            Source::Union(a, b, function) => self.union(a, b, function)?,
             Source::Reduce(input, layout, monoid) => reduce::to_vector(self, input, *layout, monoid)?,
             Source::Extract(input, submatrix) => extract::extract(context, &self.evaluate(input)?, submatrix)?,
             Source::OneHot(input, width) => extract::one_hot(context, &self.evaluate(input)?, *width)?,
@@ -103,6 +103,12 @@ impl Evaluator<'_> {
             Source::Diagonal(input, k) => self.diagonal(input, *k)?,
         };
         ewise::restrict_if(context, whole, mask)
+    }
+
+    pub(super) fn union(self, a: &Pipeline, b: &Pipeline, function: &Function) -> Result<Storage> {
+        let (a, b) = (self.evaluate(a)?, self.evaluate(b)?);
+        burble::say!("  union: {function} in {}\n  A: {a}\n  B: {b}", function.ty);
+        ewise::union(self.context, &a, &b, BinaryOperator::new(*function))
     }
 
     /// Selects the diagonal, and takes the one entry that is left in each row.
@@ -128,14 +134,11 @@ impl Evaluator<'_> {
         PlannedProduct::new(self.context, factor(a)?, factor(b)?, semiring, mask, order)
     }
 
-    pub(super) fn run_steps(self, mut matrix: Storage, steps: &[&Step<Pipeline>]) -> Result<Storage> {
-        for step in steps {
-            matrix = self.run_step(&matrix, step)?;
-        }
-        Ok(matrix)
+    pub(super) fn run_steps(self, matrix: Storage, steps: &[&Step<Pipeline>]) -> Result<Storage> {
+        self.fuse_steps(Fusion::of_matrix(self, matrix), steps, Consumer::Stores)?.store()
     }
 
-    fn run_step(self, matrix: &Storage, step: &Step<Pipeline>) -> Result<Storage> {
+    pub(super) fn run_step(self, matrix: &Storage, step: &Step<Pipeline>) -> Result<Storage> {
         let context = self.context;
         match step {
             Step::Apply(operator) => {

@@ -8,7 +8,7 @@ use super::{Context, eval, strided};
 use crate::algebra::{DynMonoid, DynSemiring, Function, Scalar, Side};
 use crate::expr::Source;
 use crate::kernel::{RowFilter, Saxpy, Spmm, Wanted};
-use crate::plan::{MaskMatrix, Pipeline};
+use crate::plan::{Consumer, MaskMatrix, Pipeline};
 use crate::storage::{Axis, Core, DenseCore, Layout, Storage, Values};
 use crate::{Result, burble};
 
@@ -31,8 +31,14 @@ pub(super) fn to_scalar(evaluator: Evaluator<'_>, pipeline: &Pipeline, monoid: &
             return product.reduce(context, monoid);
         }
         partition::for_each_band_of_product(evaluator, product, order, &[], values_only, &mut reduce_band)?;
-    } else {
+    } else if let Some(Source::Mxm(..)) = pipeline.source() {
         partition::for_each_band(evaluator, pipeline, values_only, &mut reduce_band)?;
+    } else {
+        let fusion = evaluator.fuse(pipeline, Consumer::Reduces)?;
+        if fusion.suits_reduction(monoid) {
+            return fusion.reduce(monoid);
+        }
+        reduce_band(Band { first_row: 0, matrix: fusion.store()? })?;
     }
     Ok(monoid.reduce_scalars(totals))
 }

@@ -9,7 +9,7 @@ use super::{
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::Device;
 use crate::kernel::{
-    Census, Components, Dependencies, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
+    Census, Chain, Components, Dependencies, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
     KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Recorded, Relax, Relaxed, Roots, Saxpy, Search, Searched,
     Sequence, Spmm, Start, StridedLayout, TopK, Walk, Walker, Wanted,
 };
@@ -67,6 +67,14 @@ impl Kernels for Device {
 
     fn ewise(&self, job: &Ewise<'_>) -> Result<Core> {
         ewise::ewise(self, job)
+    }
+
+    fn chain(&self, job: &Chain) -> Result<Core> {
+        ewise::run_chain(self, job)
+    }
+
+    fn reduce_chain(&self, job: &Chain, monoid: &DynMonoid) -> Result<Scalar> {
+        ewise::reduce_chain(self, job, monoid)
     }
 
     fn merge(&self, first: &Compressed, second: &Compressed, op: Option<&EwiseOp>) -> Result<Compressed> {

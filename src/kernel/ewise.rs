@@ -2,7 +2,7 @@
 //! the entries of one core and *probes* another for each of them.
 
 use crate::algebra::{Function, Operands, Scalar, Side, Type};
-use crate::storage::{Axis, Core, Layout, Values};
+use crate::storage::{Axis, Core, Layout};
 
 /// The binary operator of an element-wise job, with what a positional one needs to know of rows and columns.
 #[derive(Clone)]
@@ -29,13 +29,13 @@ impl EwiseOp {
         self.function.reads.operand(Side::of_first(self.flipxy).other())
     }
 
-    /// The result, if it is the same wherever both operands have a value.
-    pub(crate) fn constant(&self, scanned: &Values, probed: &Values) -> Option<Scalar> {
+    /// The result, if it is the same wherever both operands have a value. Each comes with its value if it is iso.
+    pub(crate) fn constant(&self, scanned: Option<Scalar>, probed: Option<Scalar>) -> Option<Scalar> {
         if self.function.is_positional() {
             return None;
         }
-        let scanned = if self.reads_scanned() { scanned.iso()? } else { Scalar::TRUE };
-        let probed = if self.reads_probed() { probed.iso()? } else { Scalar::TRUE };
+        let scanned = if self.reads_scanned() { scanned? } else { Scalar::TRUE };
+        let probed = if self.reads_probed() { probed? } else { Scalar::TRUE };
         let Operands { x, y } = Operands::ordered(scanned, probed, self.flipxy);
         Some(self.function.apply(x, y).cast(self.function.output).cast(self.output))
     }

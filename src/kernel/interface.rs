@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::{Census, Start, Walk, Walker};
-use super::{Components, Roots};
 use super::{
-    Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, PeelEdges, PeeledEdges, Pull, Recorded, Relax,
-    Relaxed, Saxpy, Search, Searched, Sequence, Spmm, StridedLayout, TopK, Wanted,
+    Chain, Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, PeelEdges, PeeledEdges, Pull, Recorded,
+    Relax, Relaxed, Saxpy, Search, Searched, Sequence, Spmm, StridedLayout, TopK, Wanted,
 };
+use super::{Components, Roots};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -53,6 +53,12 @@ pub(crate) trait Kernels: Sync {
 
     /// Apply, select, masking, emult, or the union of two dense cores.
     fn ewise(&self, job: &Ewise<'_>) -> Result<Core>;
+
+    /// Several such steps in one pass.
+    fn chain(&self, job: &Chain) -> Result<Core>;
+
+    /// The reduction of a chain's entries by a monoid of their type, in the same pass. With none, it is the identity.
+    fn reduce_chain(&self, job: &Chain, monoid: &DynMonoid) -> Result<Scalar>;
 
     /// The entries between two diagonals, if the back end has a quicker way to them than [`Self::ewise`].
     fn select_diagonals(&self, _core: &Compressed, _diagonals: Diagonals) -> Option<Result<Compressed>> {

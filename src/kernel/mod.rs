@@ -3,6 +3,7 @@
 //! A job holds [`Core`](crate::storage::Core)s whose local indices already agree, so a kernel knows nothing of
 //! layouts, hyperlists or expressions. Its type says which formats it takes.
 
+mod chain;
 mod components;
 mod dependencies;
 mod dot3;
@@ -18,6 +19,7 @@ mod strided;
 mod walk;
 
 pub(crate) use crate::algebra::Diagonals;
+pub(crate) use chain::{Chain, Combine, Link};
 pub(crate) use components::{Components, GIANT_SAMPLES, GIANT_VOTES, Roots, SAMPLE_STRIDE};
 pub(crate) use dependencies::{Dependencies, SCALE_BITS};
 pub(crate) use dot3::{Dot3, Dot3Cache, Dots, Operand, Wanted};

@@ -4,6 +4,7 @@ mod algebra;
 mod buckets;
 #[cfg(feature = "cli")]
 mod cache;
+mod chains;
 #[cfg(feature = "cli")]
 mod cli;
 mod components;

@@ -135,7 +135,7 @@ fn push_and_pull_agree_and_the_planner_switches_between_them() {
             let reached = frontier.vxm(&graph, (Any, Pair)).method(method);
             check_vector(&reached, &left.keys().map(|&at| (at, 1)).collect());
         }
-        for engine in engines() {
+        for engine in cpus().iter().chain(gpu()) {
             let burble = with_burble(|| graph.mxv(&frontier, (Any, Pair)).eval(engine)).1;
             assert!(
                 burble.contains(expected) && burble.contains("would cost") && !burble.contains("transpose"),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::op::{BatchOp, LocalIndices};
+use super::pass::BatchWorker;
 use super::probe::{HostStructure, IndexLists, Prober};
 use crate::Result;
 use crate::cpu::values::{BATCH, Places, Reader};
@@ -77,12 +78,7 @@ impl<'a> Worker<'a> {
 
     /// Applies the operator at every place in `batch`, whether or not there is an entry, and flags the places that the
     /// result has. The probed core must not need a search. Either output is empty if it is not wanted.
-    pub(super) fn compute_every_place(
-        &mut self,
-        batch: Range<usize>,
-        flags: &mut [impl From<bool>],
-        results: &mut [u8],
-    ) {
+    fn compute_every_place(&mut self, batch: Range<usize>, flags: &mut [impl From<bool>], results: &mut [u8]) {
         let job = self.inputs.job;
         let len = batch.len();
         let in_scanned = self.inputs.scanned.presence(batch.clone());
@@ -112,16 +108,14 @@ impl<'a> Worker<'a> {
         }
         flag_places(job.kind, in_scanned, in_probed, verdicts, flags);
     }
+}
 
-    /// Flags which entries of a compressed core, from position `start` on, the result has. If the operator gives their
-    /// values, it writes those to `results` after the first `filled` bytes, and returns how many bytes it added.
-    pub(super) fn mark_entries(
-        &mut self,
-        start: usize,
-        flags: &mut [bool],
-        results: &mut Scratch,
-        filled: usize,
-    ) -> usize {
+impl BatchWorker for Worker<'_> {
+    fn compute_places(&mut self, batch: Range<usize>, flags: &mut [Flag], results: &mut [u8]) {
+        self.compute_every_place(batch, flags, results);
+    }
+
+    fn mark_entries(&mut self, start: usize, flags: &mut [bool], results: &mut Scratch, filled: usize) -> usize {
         let job = self.inputs.job;
         let batch = start..start + flags.len();
         if job.always_finds() {
@@ -168,7 +162,7 @@ impl<'a> Worker<'a> {
 
 impl<'a> HostStructure<'a> {
     /// A flag for each place in a batch, which is set if the core has an entry there.
-    fn presence(self, batch: Range<usize>) -> &'a [Flag] {
+    pub(super) fn presence(self, batch: Range<usize>) -> &'a [Flag] {
         match self.present {
             Some(present) => &present[batch],
             None => &[Flag::SET; BATCH][..batch.len()],
@@ -177,7 +171,7 @@ impl<'a> HostStructure<'a> {
 }
 
 /// Sets the flag of each place that a job of this kind keeps. The loops have no branch, so they are vectorised.
-fn flag_places(
+pub(super) fn flag_places(
     kind: EwiseKind,
     in_scanned: &[Flag],
     in_probed: &[Flag],

@@ -3,6 +3,7 @@
 //! | File           | Job                                                             |
 //! |----------------|-----------------------------------------------------------------|
 //! | `pass.rs`      | Apply, select, masking, emult, and the union of two dense cores |
+//! | `chain.rs`     | Several of those in one pass, with a `stage.rs` for each        |
 //! | `merge/`       | The union of two compressed cores                               |
 //! | `scatter.rs`   | The union of a dense core with a compressed one, in place       |
 //! | `diagonals.rs` | `tril`, `triu` and `diag` of a compressed core                  |
@@ -10,13 +11,16 @@
 //! They share `probe.rs`, which finds the partners of a batch of entries, and `op.rs`, which applies the operator.
 
 mod batch;
+mod chain;
 mod diagonals;
 mod merge;
 mod op;
 mod pass;
 mod probe;
 mod scatter;
+mod stage;
 
+pub(super) use chain::{chain, reduce_chain};
 pub(super) use diagonals::select_diagonals;
 pub(super) use merge::merge;
 pub(super) use op::{BatchOp, LocalIndices};

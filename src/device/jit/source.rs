@@ -27,8 +27,13 @@ impl Prelude {
         self.line(format_args!("using {name} = {cuda_type};"))
     }
 
-    /// An alias for an element type. A prelude has at most one record, which is declared when it is first named.
-    pub(crate) fn element(mut self, name: &str, ty: Type) -> Self {
+    /// An alias for an element type.
+    pub(crate) fn element(self, name: &str, ty: Type) -> Self {
+        self.declare(ty).alias(name, ty.cuda())
+    }
+
+    /// Declares a type if it is a record. A prelude has at most one, which is declared when it is first named.
+    pub(crate) fn declare(mut self, ty: Type) -> Self {
         if let Type::Record(record) = ty
             && !self.has_record
         {
@@ -38,7 +43,22 @@ impl Prelude {
                 "static_assert(sizeof(Record) == {size}, \"the record has another size in Rust\");"
             ));
         }
-        self.alias(name, ty.cuda())
+        self
+    }
+
+    /// Includes a header, for declarations that build on it.
+    pub(crate) fn include(self, header: &str) -> Self {
+        self.line(format_args!("#include \"{header}\""))
+    }
+
+    /// A struct with another prelude's declarations, which are aliases and [static members](Self::member).
+    pub(crate) fn structure(self, name: &str, members: Self) -> Self {
+        self.line(format_args!("struct {name} {{\n{}}};", members.declarations))
+    }
+
+    /// A static member of a [struct](Self::structure).
+    pub(crate) fn member(self, declaration: impl Display) -> Self {
+        self.line(format_args!("static {declaration}"))
     }
 
     /// `constexpr bool name = value;`

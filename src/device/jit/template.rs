@@ -19,7 +19,7 @@ pub(super) const HEADERS: &[File<'static>] = headers! {
     "common": "axis" "grid" "layout" "monoid" "operator" "pattern" "primitives" "rank_key" "reduce" "scan" "search" "sort" "value" "warp";
     "common": "look_back" "rows" "worklist";
     "dot3": "bucket" "job" "merge" "route" "stream" "table" "terms";
-    "ewise": "cut" "tile";
+    "ewise": "chain" "cut" "domain" "tile";
     "peel": "rounds";
     "propagate": "frontier";
     "saxpy": "filter" "job" "output" "task" "team" "walk";

@@ -21,7 +21,7 @@ pub(super) struct Form {
 impl Form {
     /// The form whose format suits the density of `nnz` entries.
     pub(super) fn suiting(shape: (u64, u64), ty: Type, layout: Layout, nnz: usize, origin: Origin) -> Self {
-        let format = if origin.suits_dense_format(shape, nnz) {
+        let format = if nnz > 0 && origin.suits_dense_format(shape, nnz) {
             Format::Bitmap
         } else if Axis::needs_hyperlist(layout.major(shape.0, shape.1), nnz) {
             Format::Hypersparse
@@ -58,12 +58,12 @@ impl Direct<'_> {
         if layout == Layout::ByColumn && vectors > 1 {
             entries.sort_by_key(|entry| entry.at.transposed());
         }
-        let is_dense = matches!(format, Format::Bitmap | Format::Full);
+        let is_dense = matches!(format, Format::Bitmap | Format::Full) && !entries.is_empty();
         let array_len = if is_dense { vectors.saturating_mul(width) } else { vectors };
         if format != Format::Hypersparse && Axis::needs_hyperlist(array_len, self.limit) {
             return None;
         }
-        if is_dense && !entries.is_empty() { Some(dense(&entries, form)) } else { Some(compressed(&entries, form)) }
+        Some(if is_dense { dense(&entries, form) } else { compressed(&entries, form) })
     }
 }
 

@@ -1,8 +1,12 @@
 //! Operations that take each position by itself: apply, select, masking, intersection (emult) and union (eadd).
 
+mod fusion;
+mod lookup;
 mod pass;
 mod union;
 
+pub(super) use fusion::Fusion;
+pub(super) use lookup::{prefers_lookups, renumbered_indices, with_minor_axis};
 pub(super) use pass::{BinaryOperator, Probe, pass, predicate};
 pub(super) use union::{add_into, union};
 
@@ -67,14 +71,18 @@ pub(super) fn true_entries(context: Context<'_>, mask: &Storage) -> Result<Stora
 }
 
 /// The entries that a mask allows.
-pub(super) fn restrict(context: Context<'_>, matrix: &Storage, mask: &MaskMatrix) -> Result<Storage> {
-    let MaskMatrix { storage: mask, complemented } = mask;
+pub(super) fn restrict(context: Context<'_>, matrix: &Storage, whole_mask: &MaskMatrix) -> Result<Storage> {
+    let MaskMatrix { storage: mask, complemented } = whole_mask;
     if matrix.core.nnz() == 0 || mask.core.nnz() == 0 {
         return if *complemented {
             Ok(matrix.clone())
         } else {
             Storage::empty(matrix.shape(), matrix.layout, matrix.ty())
         };
+    }
+    let renumbered = renumbered_indices(matrix.row_axis(), matrix.col_axis(), mask);
+    if !matrix.is_dense() && prefers_lookups(context, matrix.core.nnz(), renumbered) {
+        return lookup::restrict_by_lookups(context, matrix, whole_mask);
     }
     if !complemented && !mask.is_dense() {
         let is_much_sparser = mask.layout == matrix.layout && mask.core.nnz() * SCAN_MASK_RATIO < matrix.core.nnz();

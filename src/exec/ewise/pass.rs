@@ -95,16 +95,40 @@ impl Probe {
         Ok((scanned, probe))
     }
 
-    /// A dense matrix is probed in whichever layout it has.
-    fn align_with_dense(context: Context<'_>, scanned: &Storage, probed: &Storage) -> Result<(Storage, Self)> {
-        let width = probed.core.width;
-        let (major, minor, lookup) = if scanned.layout == probed.layout {
-            (&probed.major, &probed.minor, Lookup::Strided { per_vector: width, per_index: 1 })
-        } else {
-            (&probed.minor, &probed.major, Lookup::Strided { per_vector: 1, per_index: width })
+    /// The probe of a matrix that is numbered as `scanned` is already, so that neither need be moved.
+    pub(super) fn as_stored(context: Context<'_>, scanned: &Storage, probed: &Storage) -> Result<Option<Self>> {
+        let is_same_layout = scanned.layout == probed.layout;
+        let lookup = match (scanned.core.pattern(), probed.core.pattern()) {
+            (None, None) if is_same_layout || scanned.major.len.min(scanned.minor.len) == 1 => Lookup::Same,
+            (Some(_), None) if !scanned.has_hyperlist() => strided_lookup(scanned, probed),
+            (Some(ours), Some(theirs)) if is_same_layout && have_same_axes(scanned, probed) => {
+                if are_equal(context, ours, theirs)? { Lookup::Same } else { Lookup::Search }
+            }
+            _ => return Ok(None),
         };
-        Ok((context.renumber(scanned, major, minor)?, Self { core: probed.core.clone(), lookup }))
+        Ok(Some(Self { core: probed.core.clone(), lookup }))
     }
+
+    fn align_with_dense(context: Context<'_>, scanned: &Storage, probed: &Storage) -> Result<(Storage, Self)> {
+        let major = probed.major_axis_in(scanned.layout);
+        let minor = probed.major_axis_in(scanned.layout.other());
+        let probe = Self { core: probed.core.clone(), lookup: strided_lookup(scanned, probed) };
+        Ok((context.renumber(scanned, major, minor)?, probe))
+    }
+}
+
+/// A dense matrix is probed in whichever layout it has.
+fn strided_lookup(scanned: &Storage, dense: &Storage) -> Lookup {
+    let width = dense.core.width;
+    if scanned.layout == dense.layout {
+        Lookup::Strided { per_vector: width, per_index: 1 }
+    } else {
+        Lookup::Strided { per_vector: 1, per_index: width }
+    }
+}
+
+fn have_same_axes(a: &Storage, b: &Storage) -> bool {
+    a.major.hyperlist == b.major.hyperlist && a.minor.hyperlist == b.minor.hyperlist
 }
 
 /// True if two patterns are known to be equal. Comparing them pays only on the host, where it stops at the first
@@ -129,7 +153,7 @@ pub(in crate::exec) fn pass(
     kind: EwiseKind,
 ) -> Result<Storage> {
     let op = operator.over(context, scanned);
-    let constant = op.constant(&scanned.core.values, &probe.core.values);
+    let constant = op.constant(scanned.core.values.iso(), probe.core.values.iso());
     let is_filter = matches!(kind, EwiseKind::Filter { .. });
 
     let every_test_fails = is_filter && constant.is_some_and(|result| !result.is_true());

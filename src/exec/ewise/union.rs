@@ -81,7 +81,7 @@ fn union_of_like_formats(context: Context<'_>, a: &Storage, b: &Storage, operato
 
 /// The one value of a union, if entries with a partner and entries without all come to the same.
 fn iso_union(op: &EwiseOp, first: &Values, second: &Values) -> Option<Scalar> {
-    let paired = op.constant(first, second)?;
+    let paired = op.constant(first.iso(), second.iso())?;
     let equals_paired = |values: &Values| values.iso().is_some_and(|lone| lone.cast(op.output) == paired);
     (equals_paired(first) && equals_paired(second)).then_some(paired)
 }

@@ -181,9 +181,10 @@ fn count_terms(context: Context<'_>, a: &Factor, b: &Factor, layout: Layout) -> 
     if left.core.nnz() == 0 || right.core.nnz() == 0 {
         return Ok(Some(0.0));
     }
-    let inner = left.minor.union(&right.major)?;
-    let left = context.renumber_compressed(&left, &left.major, &inner)?;
-    let right = context.renumber_compressed(&right, &inner, &right.minor)?;
+    let (left, right) = operands::with_one_inner_axis(context, &left, &right)?;
+    if left.core.nnz() == 0 {
+        return Ok(Some(0.0));
+    }
     Ok(Some(context.kernels.count_terms(&left.core.pattern, &right.core.pattern)? as f64))
 }
 

@@ -4,7 +4,7 @@ use crate::Result;
 use crate::algebra::{BoundOperator, DynSemiring, Scalar, Side, Type};
 use crate::exec::{Context, ewise};
 use crate::plan::{Algorithm, Factor};
-use crate::storage::{Layout, Storage};
+use crate::storage::{Compressed, Layout, Storage};
 
 /// If the multiplier is positional, gives one operand its positions as values, and returns the semiring that picks
 /// those. Both operands have the inner index, so that is given to the one with fewer entries.
@@ -82,6 +82,23 @@ pub(super) fn arrange(
     let cast_a = context.cast(&a, ty)?;
     let cast_b = if a.core.is(&b.core) { b.with_core(cast_a.core.clone()) } else { context.cast(&b, ty)? };
     Ok((cast_a, cast_b))
+}
+
+/// The operands of a row-wise product, where the minor axis of `left` is the major axis of `right`. The entries of
+/// `left` that have no term may be dropped.
+pub(super) fn with_one_inner_axis(
+    context: Context<'_>,
+    left: &Storage<Compressed>,
+    right: &Storage<Compressed>,
+) -> Result<(Storage<Compressed>, Storage<Compressed>)> {
+    let longer_axis = left.minor.local_len().max(right.major.local_len());
+    let are_alike = left.minor.hyperlist == right.major.hyperlist;
+    if !are_alike && ewise::prefers_lookups(context, left.core.nnz(), longer_axis) {
+        return Ok((ewise::with_minor_axis(context, left, &right.major)?, right.clone()));
+    }
+    let inner = left.minor.union(&right.major)?;
+    let left = context.renumber_compressed(left, &left.major, &inner)?;
+    Ok((left, context.renumber_compressed(right, &inner, &right.minor)?))
 }
 
 /// A matrix that is squared by dot products must be transposed. If it then proves symmetric it serves as its own

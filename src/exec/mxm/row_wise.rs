@@ -4,6 +4,7 @@
 //! same arrays read the other way.
 
 use super::PlannedProduct;
+use super::operands::with_one_inner_axis;
 use crate::Result;
 use crate::exec::{Context, ewise};
 use crate::kernel::{Pull, PullMask, RowFilter, Saxpy, SaxpyMask, Spmm};
@@ -33,15 +34,37 @@ impl ByRow {
         let allowed = ewise::true_entries(context, &mask.storage)?;
         Ok(Some(mask.with_storage(context.in_layout(&allowed, layout)?)))
     }
+
+    /// True if giving the mask to the kernel, without its false entries and numbered as the result is, would cost more
+    /// than looking up each term of `left * right` in it.
+    fn has_mask_far_larger_than_product(
+        &self,
+        context: Context<'_>,
+        left: &Storage<Compressed>,
+        right: &Storage<Compressed>,
+    ) -> Result<bool> {
+        let Some(MaskMatrix { storage: mask, .. }) = &self.mask else { return Ok(false) };
+        let tested = if mask.core.is_all_true() { 0 } else { mask.core.places() };
+        let preparation = tested + ewise::renumbered_indices(&left.major, &right.minor, mask);
+        if !ewise::prefers_lookups(context, left.core.nnz(), preparation) {
+            return Ok(false);
+        }
+        let terms = context.kernels.count_terms(&left.core.pattern, &right.core.pattern)?;
+        Ok(ewise::prefers_lookups(context, terms, preparation))
+    }
 }
 
 pub(super) fn saxpy(context: Context<'_>, product: &PlannedProduct, layout: Layout) -> Result<Storage> {
     let operands = ByRow::new(context, product, layout)?;
-    let mask = operands.structural_mask(context, Layout::ByRow)?;
-    let ByRow { left, right, flipxy, .. } = operands;
-    let right = context.compressed(&right)?;
+    let (left, right) = with_one_inner_axis(context, &operands.left, &context.compressed(&operands.right)?)?;
+    if left.core.nnz() == 0 {
+        return Storage::empty(product.shape(), layout, product.semiring.ty());
+    }
+    let masks_result =
+        product.fused_top.is_none() && operands.has_mask_far_larger_than_product(context, &left, &right)?;
+    let mask = if masks_result { None } else { operands.structural_mask(context, Layout::ByRow)? };
+    let flipxy = operands.flipxy;
 
-    let inner = left.minor.union(&right.major)?;
     let (rows, cols) = match &mask {
         Some(mask) => (left.major.union(&mask.storage.major)?, right.minor.union(&mask.storage.minor)?),
         None => (left.major.clone(), right.minor.clone()),
@@ -55,14 +78,15 @@ pub(super) fn saxpy(context: Context<'_>, product: &PlannedProduct, layout: Layo
     let result_axes = Storage { layout, major: rows.clone(), minor: cols.clone(), core: () };
     let predicates = product.fused_selects.iter().map(|select| ewise::predicate(context, &result_axes, select));
     let job = Saxpy {
-        left: context.renumber_compressed(&left, &rows, &inner)?.core,
-        right: context.renumber_compressed(&right, &inner, &cols)?.core,
+        left: context.renumber_compressed(&left, &rows, &left.minor)?.core,
+        right: context.renumber_compressed(&right, &right.major, &cols)?.core,
         semiring: product.semiring,
         flipxy,
         mask,
         filter: RowFilter { predicates: predicates.collect(), top: product.fused_top },
     };
-    context.matrix_of(layout, rows, cols, context.kernels.saxpy(&job)?)
+    let result = context.matrix_of(layout, rows, cols, context.kernels.saxpy(&job)?)?;
+    ewise::restrict_if(context, result, product.mask.as_ref().filter(|_| masks_result))
 }
 
 pub(super) fn spmm(context: Context<'_>, product: &PlannedProduct, layout: Layout) -> Result<Storage> {

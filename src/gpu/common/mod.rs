@@ -17,8 +17,8 @@ pub(super) use pattern::{
 };
 pub(super) use pointers::{Literal, Pointers, ValuesParam};
 pub(super) use prelude::{
-    Arithmetic, max_shared_memory, offset_prelude, offset_type_of, partial_bytes, same_size_type, widest_offset,
-    with_monoid, with_semiring,
+    Arithmetic, cuda_body, max_shared_memory, offset_prelude, offset_type_of, partial_bytes, same_size_type,
+    widest_offset, with_monoid, with_semiring,
 };
 pub(super) use rows::{MAX_WARP_ROW, ROW_READS, RowsParam, STEP_WORDS_BYTES, hub_list, step_words};
 pub(super) use scan::{Scan, ScanParam};

@@ -63,14 +63,6 @@ impl OperatorVariant {
         variant
     }
 
-    pub(in crate::gpu) fn reads_a(&self) -> bool {
-        self.a_type.is_some()
-    }
-
-    pub(in crate::gpu) fn reads_b(&self) -> bool {
-        self.b_type.is_some()
-    }
-
     /// Adds what `common/operator.cuh` needs, but for `Offset`.
     pub(in crate::gpu) fn declare(&self, prelude: Prelude) -> Prelude {
         let Signature { function, flipxy, output } = self.signature.unwrap_or_else(|| {

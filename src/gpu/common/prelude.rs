@@ -48,7 +48,7 @@ pub(in crate::gpu) fn partial_bytes(ty: Type) -> usize {
 ///
 /// `value::plus` is never fused with a multiplication, which keeps operators of several steps exactly commutative. The
 /// sum of two real numbers has no other step. So it is a plain `+`, and a product's terms are fused multiply-adds.
-pub(super) fn cuda_body(function: &Function) -> String {
+pub(in crate::gpu) fn cuda_body(function: &Function) -> String {
     let is_real_sum = function.is::<Plus>() && matches!(function.ty, Type::F32 | Type::F64);
     if is_real_sum { "return x + y;".into() } else { function.cuda() }
 }

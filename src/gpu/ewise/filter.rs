@@ -1,110 +1,98 @@
-//! Select and masking of a compressed core in a single pass, where an entry's partner is found without a search.
+//! Chains that may drop entries of a compressed domain, in a single pass.
 
+use super::chain::{Declaration, Inputs, MAX_OPERANDS, ValueUse};
 use super::tiles::{Pass, SLACK, STATE_FLAG_BITS, SinglePass, TileShape, tuned};
 use crate::Result;
 use crate::algebra::Type;
-use crate::device::{Device, Flag, Ptr, PtrMut, Source, Untyped, parameters, template};
-use crate::gpu::common::{DeviceOperator, LoneValues, OperatorParam, OperatorVariant, Pointers, same_size_type};
-use crate::kernel::{Ewise, EwiseKind, Lookup};
-use crate::storage::{Array, Compressed, Values};
+use crate::device::{Device, Ptr, PtrMut, Source, Untyped, parameters, template};
+use crate::gpu::common::{Pointers, same_size_type};
+use crate::kernel::Chain;
+use crate::storage::{Array, Compressed};
 
 parameters! {
-    struct Test<'a> {
-        op: OperatorParam<'a>,
-        b_present: Ptr<'a, bool>,
-        b_vector_stride: usize,
-        b_index_stride: usize,
-        complemented: Flag,
-    }
-
     struct Filter<'a> for filter {
         pass: Pass<'a>,
-        test: Test<'a>,
-        values: Ptr<'a, Untyped>,
-        kept_values: PtrMut<'a, Untyped>,
+        inputs: Inputs<'a>,
+        untested: Ptr<'a, Untyped>,
+        results: PtrMut<'a, Untyped>,
     }
 }
 
-template!(static FILTER = "ewise/filter.cu", kernels: [Filter], constants: [SLACK, STATE_FLAG_BITS]);
+template!(static FILTER = "ewise/filter.cu", kernels: [Filter], constants: [SLACK, STATE_FLAG_BITS, MAX_OPERANDS]);
 
-/// What the kernel is compiled for, beside its operator.
-struct Variant {
-    /// The type of the values that are kept, or `None` if they are iso.
+/// What the kernel is compiled for.
+struct Variant<'a> {
+    declaration: Declaration<'a>,
+    /// The type of the result's values, or `None` if they are iso.
     ty: Option<Type>,
-    b_is_iso: bool,
-    is_strided: bool,
-    always_finds: bool,
+    /// The domain's values, if they go to the result and the chain does not read them.
+    untested: Option<&'a Array>,
 }
 
-impl Variant {
-    /// A thread holds its entries in registers, so it takes fewer if they are wide.
-    fn shape(&self) -> TileShape {
-        let is_wide = self.ty.is_some_and(|ty| ty.size() > size_of::<u64>());
-        let threads = tuned("t", 256);
-        TileShape { threads, slots: threads * if is_wide { 4 } else { tuned("n", 8) }, vector_steps: 1 }
+impl<'a> Variant<'a> {
+    fn of(chain: &'a Chain) -> Self {
+        let computed_type = chain.computed_type();
+        let declaration = Declaration::new(chain, ValueUse::read_if(computed_type.is_some()));
+        let kept = chain.domain.values.each().filter(|_| computed_type.is_none());
+        let untested = kept.filter(|_| !declaration.reads_domain_values());
+        Self { declaration, ty: computed_type.or(kept.map(Array::ty)), untested }
     }
 
-    fn source(&self, offset: Type, operator: &OperatorVariant) -> Source {
-        let tests_values = self.ty.is_some() && operator.reads_a();
-        let stored = if tests_values { "AValue" } else { same_size_type(self.ty.unwrap_or(Type::U32)) };
-        let prelude = operator
-            .declare(self.shape().prelude(offset))
+    /// A thread holds its entries in registers, so it takes fewer if each needs many.
+    fn shape(&self) -> TileShape {
+        let bytes = self.declaration.bytes_per_position().max(self.ty.map_or(0, Type::size));
+        let threads = tuned("t", 256);
+        let entries_per_thread = if bytes > size_of::<u64>() { 4 } else { tuned("n", 8) };
+        TileShape { threads, slots: threads * entries_per_thread, vector_steps: 1 }
+    }
+
+    fn source(&self) -> Source {
+        let stored = match self.untested {
+            Some(values) => same_size_type(values.ty()),
+            None => "Chain::Value",
+        };
+        let prelude = self
+            .declaration
+            .prelude(self.shape().prelude(self.declaration.offset))
             .flag("HasB", false)
             .flag("KeepsB", false)
             .alias("Stored", stored)
-            .flag("HasValues", self.ty.is_some())
-            .flag("TestsValues", tests_values)
-            .flag("BIsIso", self.b_is_iso || !operator.reads_b())
-            .flag("IsStrided", self.is_strided)
-            .flag("AlwaysFound", self.always_finds)
+            .flag("StoresValues", self.ty.is_some())
+            .flag("CopiesUntested", self.untested.is_some())
             .flag("TuneEager", tuned("e", 0) > 0)
             .unsigned("TuneBlocks", tuned("b", 5));
         FILTER.with(prelude)
     }
 }
 
-/// The sources for one test of values of type `ty`, or of iso values, with a partner in any format.
-pub(super) fn sources(offset: Type, operator: &OperatorVariant, ty: Type) -> Vec<Source> {
-    let mut sources = Vec::new();
-    for ty in [Some(ty), None] {
-        for is_strided in [false, true] {
-            for always_finds in [false, true] {
-                sources.push(Variant { ty, b_is_iso: false, is_strided, always_finds }.source(offset, operator));
-            }
-        }
-    }
-    sources
+pub(super) fn source(chain: &Chain) -> Source {
+    Variant::of(chain).source()
 }
 
-/// Runs a job that is a filter, and whose scanned core is `a`.
-pub(super) fn filter(device: &Device, job: &Ewise<'_>, a: &Compressed) -> Result<Compressed> {
-    let offset = a.pattern.offsets.ty();
-    let ty = a.values.each().map(Array::ty);
-    let variant = Variant {
-        ty,
-        b_is_iso: job.probed.values.iso().is_some(),
-        is_strided: job.lookup != Lookup::Same,
-        always_finds: job.always_finds(),
-    };
-    let operator = DeviceOperator::new(job.op, &a.values, &job.probed.values, LoneValues::Dropped);
-    let module = device.module(variant.source(offset, &operator.variant))?;
+/// `domain` is the chain's.
+pub(super) fn filter(device: &Device, chain: &Chain, domain: &Compressed) -> Result<Compressed> {
+    let variant = Variant::of(chain);
+    let module = device.module(variant.source())?;
+    let operands = variant.declaration.resident(device)?;
+    let inputs = operands.param(device)?;
+    let untested = device.input(variant.untested)?;
 
-    let (b_vector_stride, b_index_stride) = job.lookup.strides();
-    let test = Test {
-        op: operator.param(device)?,
-        b_present: device.input(job.probed.present())?,
-        b_vector_stride,
-        b_index_stride,
-        complemented: (job.kind == EwiseKind::Filter { complemented: true }).into(),
+    let nnz = domain.nnz();
+    let offset = variant.declaration.offset;
+    let pass = SinglePass {
+        device,
+        offset,
+        shape: variant.shape(),
+        a: &domain.pattern,
+        b: None,
+        max_nnz: nnz,
+        ty: variant.ty,
     };
-    let values = device.input(a.values.each())?;
-    let pass = SinglePass { device, offset, shape: variant.shape(), a: &a.pattern, b: None, max_nnz: a.nnz(), ty };
-    let kept = pass.run(&|pass, kept_values, queue| {
-        queue(module.launch(Filter { pass, test, values, kept_values }).label("filter", a.nnz(), "entries"))
+    let kept = pass.run(&|pass, results, queue| {
+        queue(module.launch(Filter { pass, inputs, untested, results }).label("filter", nnz, "entries"))
     })?;
-    if kept.pattern.nnz() == a.nnz() {
-        return Ok(a.clone());
+    if kept.pattern.nnz() == nnz && chain.computed_type().is_none() {
+        return Ok(domain.clone());
     }
-    let values = kept.values.map_or_else(|| a.values.clone(), Values::Each);
-    Ok(Compressed { width: a.width, pattern: kept.pattern, values })
+    Ok(kept.in_place_of(domain))
 }

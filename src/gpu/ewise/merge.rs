@@ -6,7 +6,7 @@ use crate::algebra::Type;
 use crate::device::{Device, PtrMut, Source, Untyped, parameters, template};
 use crate::gpu::common::{DeviceOperator, LoneValues, OperatorParam, OperatorVariant, widest_offset};
 use crate::kernel::EwiseOp;
-use crate::storage::{Compressed, Values, offset_type};
+use crate::storage::{Compressed, offset_type};
 
 parameters! {
     struct Merge<'a> for merge { pass: Pass<'a>, op: OperatorParam<'a>, results: PtrMut<'a, Untyped> }
@@ -63,8 +63,5 @@ pub(super) fn merge(
     let merged = pass.run(&|pass, results, queue| {
         queue(module.launch(Merge { pass, op, results }).label("merge", a.nnz() + b.nnz(), "entries"))
     })?;
-    // A result with as many entries as `a` has its pattern, and later operations can tell that it does if it is shared.
-    let pattern = if merged.pattern.nnz() == a.nnz() { a.pattern.clone() } else { merged.pattern };
-    let values = merged.values.map_or_else(|| a.values.clone(), Values::Each);
-    Ok(Compressed { width: a.width, pattern, values })
+    Ok(merged.in_place_of(a))
 }

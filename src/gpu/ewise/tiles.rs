@@ -8,7 +8,7 @@ use crate::device::{Device, Launch, Offset, Prelude, Ptr, PtrMut, Source, Untype
 use crate::gpu::common::{PatternParam, Pointers, offset_prelude, with_offsets};
 use crate::gpu::convert::concatenate;
 use crate::kernel::Part;
-use crate::storage::{Array, Pattern};
+use crate::storage::{Array, Compressed, Pattern, Values};
 use crate::{Result, burble};
 
 /// The slots of a tile that hold no step of the merge path.
@@ -98,6 +98,15 @@ pub(super) struct SinglePass<'a> {
 pub(super) struct Written {
     pub(super) pattern: Pattern,
     pub(super) values: Option<Array>,
+}
+
+impl Written {
+    /// The result of a pass whose first operand is `a`, and whose entries are some of those of `a` or all and more.
+    pub(super) fn in_place_of(self, a: &Compressed) -> Compressed {
+        // With as many entries it has the pattern of `a`. Later operations can tell that it does if that is shared.
+        let pattern = if self.pattern.nnz() == a.nnz() { a.pattern.clone() } else { self.pattern };
+        Compressed { width: a.width, pattern, values: self.values.map_or_else(|| a.values.clone(), Values::Each) }
+    }
 }
 
 /// Makes a kernel's launch from its `Pass` and the array for its values, and hands that to the last argument.

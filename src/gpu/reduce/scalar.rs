@@ -27,7 +27,7 @@ pub(in crate::gpu) fn source(monoid: &DynMonoid) -> Source {
     REDUCE.with(with_monoid(Prelude::new(), monoid).assert_size("Partial", partial_bytes(monoid.ty())))
 }
 
-/// The sum of the values that are `present`, of which there is at least one.
+/// The sum of the values that are `present`, or the identity if none is.
 pub(in crate::gpu) fn reduce(
     device: &Device,
     values: &Array,
@@ -50,7 +50,10 @@ pub(in crate::gpu) fn reduce(
         let launch = module.launch(ReducePartials { partials: partials.ptr_mut(), count: blocks });
         device.run(launch.label("reduce", blocks, "values"))?;
     }
-    // The first partial sum is now the whole, and it begins with its value.
+    // The first partial sum is now the whole, and it has its value and then a word that says if it has a term.
     let words = device.read::<u64>(&partials, 0, partial_bytes / size_of::<u64>())?;
+    if words.last() == Some(&0) {
+        return Ok(monoid.identity);
+    }
     Ok(Scalar::from_bytes(monoid.ty(), bytemuck::cast_slice(&words)))
 }

@@ -74,7 +74,8 @@ impl Options {
     }
 
     pub fn engine_builder(&self) -> EngineBuilder {
-        let builder = Engine::builder().backend(self.backend);
+        // A command runs few operations, and its burble should show the plan of even a small one.
+        let builder = Engine::builder().backend(self.backend).direct_limit(0);
         match self.memory_limit {
             Some(limit) => builder.memory_limit(limit.as_u64()),
             None => builder,
