@@ -29,7 +29,7 @@ pub use device::{CachedKernel, GpuInfo, KernelCache, add_library_folder};
 pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
 pub use exec::{ComponentLabels, PathDependencies, Peeled, Peeling, Prepared, Propagation, RandomWalk};
-pub use expr::{Expr, Indices, Method, Update};
+pub use expr::{Expr, Indices, Method, ProductOptions, Update};
 pub use host::simd::Simd;
 pub use matrix::{AnyMatrix, Mask, Matrix, Tensor, Vector};
 pub use storage::{Format, Layout, MAX_DIMENSION};

@@ -10,7 +10,7 @@ use super::matrix::reduce_over_ranks;
 use super::{DistMask, DistMatrix, World, partition};
 use crate::algebra::{Dynamic, Element, ElementOrDynamic, IntoReducer, IntoSemiring, Semiring, Type, implied_cast};
 use crate::storage::{Region, Storage, Tile};
-use crate::{AnyMatrix, Engine, Expr, Layout, Mask, Method, Result, burble};
+use crate::{AnyMatrix, Engine, Expr, Layout, Mask, Method, ProductOptions, Result, burble};
 
 /// A product of two [`DistMatrix`] that has not been computed yet.
 #[must_use = "nothing is computed until `eval` or `reduce` is called"]
@@ -20,9 +20,7 @@ pub struct DistProduct<'w, T> {
     semiring: Semiring<T>,
     /// The type that must hold the values of B, if that could not be checked when the program was compiled.
     implied: Option<Type>,
-    mask: Option<DistMask<'w>>,
-    method: Option<Method>,
-    largest: Option<u64>,
+    options: ProductOptions<DistMask<'w>>,
 }
 
 /// What one rank computes.
@@ -56,32 +54,38 @@ impl<'w, T> DistMatrix<'w, T> {
             b: right.to_dynamic(),
             semiring: semiring.into_semiring(),
             implied: const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) },
-            mask: None,
-            method: None,
-            largest: None,
+            options: ProductOptions::default(),
         }
     }
 }
 
 impl<'w, T> DistProduct<'w, T> {
-    /// Computes only what the mask allows. It takes the place of any earlier one.
-    pub fn mask(self, mask: DistMask<'w>) -> Self {
-        Self { mask: Some(mask), ..self }
+    /// As [`Expr::with_options`]. They take the place of any earlier ones, and so does each of the shorthands below.
+    pub fn with_options(self, options: ProductOptions<DistMask<'w>>) -> Self {
+        Self { options, ..self }
     }
 
-    /// Overrides the planner on every rank.
-    pub fn method(self, method: Method) -> Self {
-        Self { method: Some(method), ..self }
+    /// Sets [`ProductOptions::mask`].
+    pub fn mask(mut self, mask: DistMask<'w>) -> Self {
+        self.options.mask = Some(mask);
+        self
     }
 
-    /// Keeps the `count` largest entries of each row, of those that the mask allows.
-    pub fn largest(self, count: u64) -> Self {
-        Self { largest: Some(count), ..self }
+    /// Sets [`ProductOptions::method`], for every rank.
+    pub fn method(mut self, method: Method) -> Self {
+        self.options.method = Some(method);
+        self
+    }
+
+    /// Sets [`ProductOptions::largest`].
+    pub fn largest(mut self, count: u64) -> Self {
+        self.options.largest = Some(count);
+        self
     }
 
     /// The type of the result's values, or why the product cannot be computed.
     pub fn element_type(&self) -> Result<Type> {
-        let mask = match &self.mask {
+        let mask = match &self.options.mask {
             Some(mask) => Some(mask.of_part(placeholder(&mask.matrix)?)),
             None => None,
         };
@@ -98,7 +102,7 @@ impl<'w, T> DistProduct<'w, T> {
                 storage = storage.window(&region)?;
             }
             let mut tile = Tile { corner: region.corner(), storage };
-            if let Some(count) = self.largest {
+            if let Some(count) = self.options.largest {
                 // Each rank has kept the largest in its part of a row. Those now meet on one rank, which chooses again.
                 let strips = partition::strips(world, self.shape(), &tile)?;
                 tile = redistribute(world, &tile, &strips, Layout::ByRow)?;
@@ -111,7 +115,7 @@ impl<'w, T> DistProduct<'w, T> {
     /// Reduces the product's entries by a monoid, without storing them. Every rank gets the result.
     pub fn reduce<Add: IntoReducer<T, Output: Element>>(&self, monoid: Add, engine: &Engine) -> Result<Add::Output> {
         let monoid = monoid.into_reducer();
-        if self.largest.is_some() {
+        if self.options.largest.is_some() {
             return self.eval(engine)?.reduce(monoid, engine);
         }
         self.world().together(|| {
@@ -138,17 +142,8 @@ impl<'w, T> DistProduct<'w, T> {
     fn expression(&self, a: Storage, b: Storage, mask: Option<Mask>) -> Expr<T, 2> {
         let a = Expr::from(AnyMatrix::wrap(a));
         let b = Expr::from(AnyMatrix::wrap(b));
-        let mut product: Expr<T, 2> = a.product(b, self.implied, self.semiring);
-        if let Some(mask) = mask {
-            product = product.mask(mask);
-        }
-        if let Some(method) = self.method {
-            product = product.method(method);
-        }
-        if let Some(count) = self.largest {
-            product = product.largest(count);
-        }
-        product
+        let product: Expr<T, 2> = a.product(b, self.implied, self.semiring);
+        product.with_options(ProductOptions { mask, method: self.options.method, largest: self.options.largest })
     }
 
     /// Checks the product, gives each rank a region of it, and fetches what this rank needs for its region.
@@ -156,7 +151,7 @@ impl<'w, T> DistProduct<'w, T> {
         self.element_type()?;
         let world = self.world();
         // A mask that lists positions leads to dot products, which read B by column. Saxpy reads it by row.
-        let listing_mask = self.mask.as_ref().and_then(DistMask::listing_tile);
+        let listing_mask = self.options.mask.as_ref().and_then(DistMask::listing_tile);
         let b_layout = if listing_mask.is_some() { Layout::ByColumn } else { Layout::ByRow };
         let reads = self.semiring.semiring.multiply.reads;
         let a = ready_to_send(&self.a, reads.x, Layout::ByRow)?;
@@ -175,7 +170,7 @@ impl<'w, T> DistProduct<'w, T> {
         }
         let a = self.fetch(&a, &rows_of_a, Layout::ByRow)?;
         let b = self.fetch(&b, &cols_of_b, b_layout)?;
-        let mask = match &self.mask {
+        let mask = match &self.options.mask {
             Some(mask) => Some(mask.of_part(self.fetch(&mask.matrix, &regions, Layout::ByRow)?)),
             None => None,
         };

@@ -5,6 +5,7 @@ mod method;
 mod methods;
 mod node;
 mod operation;
+mod options;
 mod signature;
 mod update;
 
@@ -16,6 +17,7 @@ pub(crate) use indices::{IndexKind, Submatrix, check_index};
 pub use method::Method;
 pub(crate) use node::Node;
 pub(crate) use operation::{Operation, Source, Step};
+pub use options::ProductOptions;
 pub(crate) use signature::{Signature, check_operands, diagonal_rows};
 pub use update::Update;
 pub(crate) use update::{Assigned, Assignment};

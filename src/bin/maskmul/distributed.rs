@@ -3,11 +3,11 @@
 use std::cell::Cell;
 
 use maskmul::algebra::{Dynamic, Element, Reducer, Type};
-use maskmul::dist::{DistGraph, DistMatrix, World};
+use maskmul::dist::{DistGraph, DistMatrix, DistProduct, World};
 use maskmul::{Engine, Error, Result, io, with_type};
 
 use crate::args::{Command, GraphCommand, Options, Product};
-use crate::product::{Operand, Operands, expression, reduced};
+use crate::product::{Operand, Operands, reduced};
 use crate::report::Report;
 use crate::summary::{self, Sum};
 use crate::timing::timed;
@@ -19,7 +19,17 @@ struct Job<'a> {
 }
 
 impl Operand for DistMatrix<'_, Dynamic> {
-    fn value_type(&self) -> Type {
+    fn value_type(&self) -> Result<Type> {
+        Ok(self.element_type())
+    }
+
+    fn total<T: Element>(&self, monoid: Reducer<T>, engine: &Engine) -> Result<T> {
+        self.reduce(monoid, engine)
+    }
+}
+
+impl Operand for DistProduct<'_, Dynamic> {
+    fn value_type(&self) -> Result<Type> {
         self.element_type()
     }
 
@@ -52,10 +62,11 @@ impl Job<'_> {
         }
         let operands =
             Operands::load(args, |path| DistMatrix::read(world, path, self.options.edge_rules()), DistMatrix::t)?;
-        let product = expression!(args, operands);
+        let product = operands.a.mxm(&operands.b, operands.semiring(args)?);
+        let product = product.with_options(operands.options(args, DistMatrix::structure, DistMatrix::values));
         drop(operands);
         if let Some(name) = &args.reduce {
-            return Ok(reduced!(args, product, name, engine, |job: &dyn Fn() -> _| self.time(job)));
+            return reduced(args, &product, name, engine, |job| self.time(job));
         }
         let ty = product.element_type()?;
         let (result, timing) = self.time(|| product.eval(engine))?;

@@ -1,25 +1,36 @@
 //! The `mxm` command.
 
 use std::collections::HashMap;
+use std::ops::Not;
 use std::path::{Path, PathBuf};
 
 use maskmul::algebra::{Dynamic, Element, Reducer, Semiring, Type};
 use maskmul::named::NamedMatrix;
-use maskmul::{AnyMatrix, Engine, Format, Result, io, with_type};
+use maskmul::{AnyMatrix, Engine, Expr, Format, ProductOptions, Result, io, with_type};
 
 use crate::args::{Options, Product};
-use crate::report::Report;
+use crate::report::{Fact, Report, number};
 use crate::timing::timed;
 use crate::{default_type, files, summary};
 
-/// A matrix on one machine, or one that is shared among ranks.
-pub trait Operand: Clone {
-    fn value_type(&self) -> Type;
+/// A matrix or a product, on one machine or shared among ranks.
+pub trait Operand {
+    fn value_type(&self) -> Result<Type>;
     fn total<T: Element>(&self, monoid: Reducer<T>, engine: &Engine) -> Result<T>;
 }
 
 impl Operand for AnyMatrix {
-    fn value_type(&self) -> Type {
+    fn value_type(&self) -> Result<Type> {
+        Ok(self.element_type())
+    }
+
+    fn total<T: Element>(&self, monoid: Reducer<T>, engine: &Engine) -> Result<T> {
+        self.reduce(monoid, engine)
+    }
+}
+
+impl Operand for Expr<Dynamic, 2> {
+    fn value_type(&self) -> Result<Type> {
         self.element_type()
     }
 
@@ -86,9 +97,26 @@ impl<M: Operand> Operands<M> {
         }
     }
 
+    /// The options that were asked for. `structure` and `values` make the two kinds of mask.
+    pub fn options<K: Not<Output = K>>(
+        &self,
+        args: &Product,
+        structure: fn(&M) -> K,
+        values: fn(&M) -> K,
+    ) -> ProductOptions<K> {
+        let mut options = ProductOptions::default();
+        if let Some(matrix) = &self.mask {
+            let mask = if args.structural { structure(matrix) } else { values(matrix) };
+            options.mask = Some(if args.complement { !mask } else { mask });
+        }
+        options.method = args.method;
+        options.largest = args.top;
+        options
+    }
+
     /// The narrowest type that holds the values of A and of B.
     fn common_type(&self) -> Result<Type> {
-        let (signed, unsigned) = match (self.a.value_type(), self.b.value_type()) {
+        let (signed, unsigned) = match (self.a.value_type()?, self.b.value_type()?) {
             (left, Type::U64) if left.is_signed() => (&self.a, &self.b),
             (Type::U64, right) if right.is_signed() => (&self.b, &self.a),
             (left, right) => return Ok(left.promote(right)),
@@ -98,42 +126,24 @@ impl<M: Operand> Operands<M> {
     }
 }
 
-/// The product that was asked for. It is a macro because local and distributed products have the same methods, but no
-/// common trait.
-macro_rules! expression {
-    ($args:ident, $operands:ident) => {{
-        let mut product = $operands.a.mxm(&$operands.b, $operands.semiring($args)?);
-        if let Some(matrix) = &$operands.mask {
-            let mask = if $args.structural { matrix.structure() } else { matrix.values() };
-            product = product.mask(if $args.complement { !mask } else { mask });
-        }
-        if let Some(method) = $args.method {
-            product = product.method(method);
-        }
-        if let Some(count) = $args.top {
-            product = product.largest(count);
-        }
-        product
-    }};
+/// The report on a product that is reduced by the monoid of this name. `time` runs and times a job.
+pub fn reduced(
+    args: &Product,
+    product: &impl Operand,
+    monoid: &str,
+    engine: &Engine,
+    time: impl Fn(&dyn Fn() -> Result<Fact>) -> Result<(Fact, Report)>,
+) -> Result<Report> {
+    let mut ty = product.value_type()?;
+    if args.r#type.is_none() {
+        ty = default_type::reduction(monoid, ty);
+    }
+    let (value, timing) = with_type!(ty, T => {
+        let monoid: Reducer<T> = monoid.parse()?;
+        time(&|| product.total(monoid, engine).map(number))?
+    });
+    Ok(Report::default().with("value", value).with("type", ty.name()).and(timing))
 }
-
-/// The report on either kind of product, reduced by the monoid named `$monoid`. `$time` runs and times a job.
-macro_rules! reduced {
-    ($args:ident, $product:ident, $monoid:ident, $engine:expr, $time:expr) => {{
-        let mut ty = $product.element_type()?;
-        if $args.r#type.is_none() {
-            ty = $crate::default_type::reduction($monoid, ty);
-        }
-        let (value, timing) = maskmul::with_type!(ty, T => {
-            let monoid: maskmul::algebra::Reducer<T> = $monoid.parse()?;
-            $time(&|| $product.reduce(monoid, $engine).map($crate::report::number))?
-        });
-        Report::default().with("value", value).with("type", ty.name()).and(timing)
-    }};
-}
-
-#[cfg(feature = "mpi")]
-pub(crate) use {expression, reduced};
 
 pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
     let engine = options.engine()?;
@@ -142,11 +152,12 @@ pub fn mxm(args: &Product, options: &Options) -> Result<Report> {
     let rows = named.a.rows().clone();
     let columns = named.b.columns().clone();
     let operands = named.aligned()?;
-    let product = expression!(args, operands);
+    let product = operands.a.mxm(&operands.b, operands.semiring(args)?);
+    let product = product.with_options(operands.options(args, AnyMatrix::structure, AnyMatrix::values));
     // The expression has what it needs, which for a structural mask is not the values.
     drop(operands);
     if let Some(monoid) = &args.reduce {
-        return Ok(reduced!(args, product, monoid, &engine, |job: &dyn Fn() -> _| timed(&engine, options, job)));
+        return reduced(args, &product, monoid, &engine, |job| timed(&engine, options, job));
     }
     let (result, timing) = timed(&engine, options, || product.eval(&engine))?;
     with_type!(result.element_type(), T => {
