@@ -5,7 +5,7 @@
 
 use std::time::Instant;
 
-use maskmul::algebra::{Gt, IntoOperator, Numeric, Plus, Semiring, Times, Tril};
+use maskmul::algebra::{Abs, Gt, IntoOperator, Minus, Numeric, Plus, Semiring, Times, Tril};
 use maskmul::{Engine, Expr, Layout, Matrix, Result, Tensor, Vector, io};
 use serde_json::{Map, Value, json};
 
@@ -76,6 +76,9 @@ fn run(job: &str, bench @ Bench { a, engine, .. }: &Bench) -> Result<Value> {
         "select" => bench.time(a.select(Gt.right(3.0)), [pattern + 8 * entries + offsets, 12]),
         "reduce_rows" => bench.time(a.reduce_rows(Plus), [offsets + 8 * entries, 8]),
         "reduce_columns" => bench.time(a.reduce_columns(Plus), [12 * entries, 8]),
+        "chain" => bench
+            .median(|| a.apply(Minus.right(4.0)).apply(Abs).select(Gt.right(1.0)).reduce(Plus, engine))
+            .map(|(seconds, sum)| json!({ "seconds": seconds, "sum": sum, "bytes": 8 * entries })),
         "reduce" => bench
             .median(|| a.reduce(Plus, engine))
             .map(|(seconds, sum)| json!({ "seconds": seconds, "sum": sum, "bytes": 8 * entries })),

@@ -16,7 +16,10 @@ from pathlib import Path
 
 from jobs import Jobs, Report, geometric_mean, print_row, run_json
 
-JOBS = "square,spmm,spmv,transpose,union,intersection,apply,tril,select,reduce,reduce_rows,reduce_columns,build,sorted"
+JOBS = (
+    "square,spmm,spmv,transpose,union,intersection,apply,tril,select,chain,reduce,reduce_rows,reduce_columns,"
+    "build,sorted"
+)
 SMALL = ["kron16", "urand18", "mesh18", "road20", "collab17"]
 LARGE = ["kron20", "urand22", "mesh22", "road24", "collab20"]
 # For each card, cuSPARSE's milliseconds on the large graphs, where it has any; and the bytes a second that it copies.

@@ -8,6 +8,7 @@ It prints JSON. For the oriented and square jobs, FILE is the oriented graph. Th
     spmm, spmv, transpose          in f32: A times D with 64 columns or 1, D(i, k) = (i + 3k) % 5; and A' by row
     union, intersection            A + B and A .* B, where B is A with each row moved on by one
     apply, tril, select            2 A; the entries below the diagonal; those above 3
+    chain                          the sum of the values |A - 4| that are over 1
     reduce, reduce_rows, _columns  by plus
     build, sorted                  A from arrays of coordinates, scattered or in order
 """
@@ -101,6 +102,14 @@ def reduced(size: int, matrix: Held, descriptor: Handle) -> Handle:
     return sums
 
 
+def chained(size: int, matrix: Held) -> float:
+    """The sum of those of the values |x - 4| that are over 1."""
+    step = partial(computed, "FP64", (size, size))
+    shifted = step("Matrix_apply_BinaryOp2nd_FP64", lib.GrB_MINUS_FP64, matrix, 4.0, ffi.NULL)
+    magnitudes = step("Matrix_apply", lib.GrB_ABS_FP64, shifted[0], ffi.NULL)
+    return total(step("Matrix_select_FP64", lib.GrB_VALUEGT_FP64, magnitudes[0], 1.0, ffi.NULL))
+
+
 def built(size: int, rows: Handle, cols: Handle, values: Handle) -> Handle:
     result = new("FP64", size, size)
     call(lib.GrB_Matrix_build_FP64, result[0], rows, cols, values, len(values), lib.GrB_PLUS_FP64)
@@ -130,6 +139,7 @@ def operation(job: str, matrix: scipy.sparse.csr_array) -> Callable[[], Handle]:
         "apply": partial(square, "Matrix_apply_BinaryOp2nd_FP64", lib.GrB_TIMES_FP64, a, 2.0, none),
         "tril": partial(square, "Matrix_select_INT64", lib.GrB_TRIL, a, -1, none),
         "select": partial(square, "Matrix_select_FP64", lib.GrB_VALUEGT_FP64, a, 3.0, none),
+        "chain": partial(chained, size, a),
         "reduce": partial(total, a),
         "reduce_rows": partial(reduced, size, a, none),
         "reduce_columns": partial(reduced, size, a, lib.GrB_DESC_T0),

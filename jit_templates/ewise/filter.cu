@@ -38,6 +38,13 @@ KERNEL(filter, Threads, TuneBlocks)(Pass pass, Inputs inputs, const Stored* unte
         if (entry.exists) entry.index = pass.a.indices[entry.position];
         if (entry.exists && TuneEager && CopiesUntested) stored[k] = untested[entry.position];
     }
+    if (TuneAhead && blockIdx.x + TuneAhead < gridDim.x) {
+        const Cut first = pass.cuts[blockIdx.x + TuneAhead];
+        const Cut last = pass.cuts[blockIdx.x + TuneAhead + 1];
+        prefetch_range(pass.a.indices, first.a, last.a);
+        prefetch_range(pass.a.offsets, first.vector, last.vector);
+        if (inputs.operands[0].values) prefetch_range(reinterpret_cast<const Stored*>(inputs.operands[0].values), first.a, last.a);
+    }
     if constexpr (NeedsVectors) {
         clear(heads.values);
         __syncthreads();

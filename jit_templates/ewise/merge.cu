@@ -174,6 +174,14 @@ KERNEL(merge, Threads, TuneBlocks)(Pass pass, Operator op, Out* results) {
     stage(pass.a.indices, tile.a, memory);
     stage(pass.b.indices, tile.b, memory);
     tile.prefetch_offsets(pass);
+    if (TuneAhead && blockIdx.x + TuneAhead < gridDim.x) {
+        const Cut first = pass.cuts[blockIdx.x + TuneAhead];
+        const Cut last = pass.cuts[blockIdx.x + TuneAhead + 1];
+        prefetch_range(pass.a.indices, first.a, last.a);
+        prefetch_range(pass.b.indices, first.b, last.b);
+        prefetch_range(pass.a.offsets, first.vector, last.vector);
+        prefetch_range(pass.b.offsets, first.vector, last.vector);
+    }
     clear(memory.notes);
     clear(memory.tile.kept);
     __syncthreads();

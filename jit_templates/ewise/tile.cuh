@@ -140,6 +140,13 @@ struct Tile {
     }
 };
 
+/// Asks for the items from `first` to before `end`, a sector to a thread.
+template <class Item> __device__ inline void prefetch_range(const Item* items, u64 first, u64 end) {
+    constexpr u32 SECTOR = 64 / sizeof(Item);
+#pragma unroll 1
+    for (u64 position = first + threadIdx.x * SECTOR; position < end; position += Threads * SECTOR) prefetch(items + position);
+}
+
 /// The block zeroes an array in shared memory that is aligned to 16 bytes, and is a multiple of that long.
 template <class Item, u32 Count> __device__ inline void clear(Item (&items)[Count]) {
     constexpr u32 QUADS = sizeof(items) / sizeof(uint4);

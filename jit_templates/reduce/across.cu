@@ -17,6 +17,7 @@ constexpr u32 TERMS_PER_BLOCK = BLOCK * TERMS_PER_THREAD;
 /// A block adds up the terms of this many indices in shared memory first, so that no index is a queue for the grid.
 constexpr u32 CACHED_SUMS = TuneCached;
 constexpr u64 NEGATIVE_ZERO = 1ull << 63;
+constexpr u64 QUIET_NAN = 0xfffull << 51;
 /// Bits are numbered from that of the smallest double, 2^-1074, and no double has this one.
 constexpr u32 BIT_LIMIT = 4096;
 
@@ -65,6 +66,24 @@ struct Slice {
     }
 };
 
+/// The indices that a pass adds, whose sums stay in L2 together.
+struct Window {
+    u64 first;
+    u64 width;
+};
+
+__device__ inline void add_to(double* sum, double term) {
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
+    if (TuneHint) {
+        u64 policy;
+        asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
+        asm volatile("red.global.add.L2::cache_hint.f64 [%0], %1, %2;" ::"l"(sum), "d"(term), "l"(policy) : "memory");
+        return;
+    }
+#endif
+    atomicAdd(sum, term);
+}
+
 /// Prepares for `add_slice`, which sets the same flags and finds the same range of bits for every slice.
 KERNEL(clear_sums, BLOCK)(double* sums, u64 count, bool* present, Summary* summary) {
     const u64 place = thread_in_grid();
@@ -76,7 +95,7 @@ KERNEL(clear_sums, BLOCK)(double* sums, u64 count, bool* present, Summary* summa
 
 /// Adds one slice of the values to `sums`, and widens the summary's range of bits by the whole values. A block whose
 /// values span more than `max_bits` adds nothing, since the host will then cut them into slices.
-KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Slice slice, u64 max_bits, double* sums,
+KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Window window, Slice slice, u64 max_bits, double* sums,
                          bool* present, Summary* summary) {
     __shared__ u32 cached_indices[CACHED_SUMS];
     __shared__ double cached_sums[CACHED_SUMS];
@@ -87,7 +106,11 @@ KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Slice sli
     for (u32 k = 0; k < TERMS_PER_THREAD; ++k) {
         const u64 position = first + k * BLOCK;
         index[k] = position < nnz ? __ldcs(indices + position) : NONE;
-        term[k] = position < nnz ? __ldcs(values + position) : 0;
+    }
+#pragma unroll
+    for (u32 k = 0; k < TERMS_PER_THREAD; ++k) {
+        if (index[k] - u32(window.first) >= u32(window.width)) index[k] = NONE;
+        term[k] = index[k] != NONE ? __ldcs(values + first + k * BLOCK) : 0;
     }
     const Summary so_far = *summary;
     for (u32 slot = threadIdx.x; TuneCaches && slot < CACHED_SUMS; slot += BLOCK) {
@@ -117,26 +140,39 @@ KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Slice sli
         if (to_bits(term[k]) == NEGATIVE_ZERO) present[index[k]] = true;
         if (to_bits(part) == NEGATIVE_ZERO) continue;
         if (TuneCaches && cached_indices[slot] == index[k]) atomicAdd(cached_sums + slot, part);
-        else atomicAdd(sums + index[k], part);
+        else add_to(sums + index[k], part);
     }
     if (!TuneCaches) return;
     __syncthreads();
     for (u32 slot = threadIdx.x; slot < CACHED_SUMS; slot += BLOCK)
-        if (to_bits(cached_sums[slot]) != NEGATIVE_ZERO) atomicAdd(sums + cached_indices[slot], cached_sums[slot]);
+        if (to_bits(cached_sums[slot]) != NEGATIVE_ZERO) add_to(sums + cached_indices[slot], cached_sums[slot]);
 }
 
 /// Adds the sums of each index's slices, which are `width` apart with the highest first, and counts the indices in use.
 KERNEL(join_slices, BLOCK)(const double* sums, u64 slices, u64 width, bool* present, T* results, Summary* summary) {
+    const u64 first = u64(blockIdx.x) * TERMS_PER_BLOCK + threadIdx.x;
+    auto index_of = [&](u32 k) { return min_of(first + k * BLOCK, width - 1); };
+    double joined[TERMS_PER_THREAD];
+    bool is_flagged[TERMS_PER_THREAD];
+#pragma unroll
+    for (u32 k = 0; k < TERMS_PER_THREAD; ++k) {
+        joined[k] = __ldg(sums + index_of(k));
+        is_flagged[k] = first + k * BLOCK < width && present[first + k * BLOCK];
+    }
+#pragma unroll 1
+    for (u64 slice = 1; slice < slices; ++slice) {
+#pragma unroll
+        for (u32 k = 0; k < TERMS_PER_THREAD; ++k) joined[k] += __ldg(sums + slice * width + index_of(k));
+    }
+
     u32 in_use = 0;
 #pragma unroll
     for (u32 k = 0; k < TERMS_PER_THREAD; ++k) {
-        const u64 index = u64(blockIdx.x) * TERMS_PER_BLOCK + k * BLOCK + threadIdx.x;
+        const u64 index = first + k * BLOCK;
         if (index >= width) break;
-        double sum = __ldg(sums + index);
-        for (u64 slice = 1; slice < slices; ++slice) sum += __ldg(sums + slice * width + index);
-        const bool is_present = to_bits(sum) != NEGATIVE_ZERO || present[index];
+        const bool is_present = is_flagged[k] || to_bits(joined[k]) != NEGATIVE_ZERO;
         // Which of several NaNs a sum keeps depends on their order.
-        results[index] = sum == sum ? sum : from_bits<double>(0x7ffull << 52 | 1ull << 51);
+        results[index] = joined[k] == joined[k] ? joined[k] : from_bits<double>(QUIET_NAN);
         present[index] = is_present;
         in_use += is_present;
     }

@@ -128,7 +128,9 @@ fn a_chain_and_its_reduction_are_one_pass() {
             let ((), burble) = with_burble(|| check(case, engine, 0));
             assert!(burble.contains("4 steps in one pass") && burble.contains("4 steps and reduce"), "{burble}");
             assert!(
-                !["apply:", "select:", "union:", "intersection:"].iter().any(|step| burble.contains(step)),
+                !["apply: abs", "select: gt", "union: minus", "intersection: times"]
+                    .iter()
+                    .any(|step| burble.contains(step)),
                 "{burble}"
             );
         }

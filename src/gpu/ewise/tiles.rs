@@ -51,7 +51,7 @@ parameters! {
 template!(static CUT = "ewise/cut.cu", kernels: [CutTiles]);
 
 pub(super) fn cut_source(offset: Type) -> Source {
-    CUT.with(offset_prelude(offset))
+    CUT.with(offset_prelude(offset).unsigned("TuneStride", tuned("k", 1)))
 }
 
 // TUNE
@@ -78,6 +78,11 @@ impl TileShape {
             .unsigned("VectorSteps", self.vector_steps)
             .unsigned("TuneWindows", tuned("w", 2))
             .unsigned("TuneSleep", tuned("z", 0))
+            .unsigned("TuneStride", tuned("k", 1))
+            .unsigned("TuneDelay", tuned("d", 0))
+            .unsigned("TuneScope", tuned("g", 1))
+            .unsigned("TuneRefresh", tuned("r", 1))
+            .unsigned("TuneAhead", tuned("f", 0))
     }
 }
 
@@ -144,7 +149,7 @@ impl SinglePass<'_> {
         let tile_steps = shape.slots - SLACK;
         let tiles = (a.nnz + b.nnz + vector_steps * a.vectors).div_ceil(tile_steps);
         let cuts = device.scratch(tiles + 1)?;
-        let states = device.scratch(tiles)?;
+        let states = device.scratch(tiles * tuned("k", 1))?;
         let module = device.module(cut_source(offset))?;
         let cut = CutTiles { a, b, tile_steps, vector_steps, tiles, cuts: cuts.ptr_mut(), states: states.ptr_mut() };
         device.run(module.launch(cut).block_shape(CUT_THREADS, 0).threads(tiles + 1).label("cut", tiles, "tiles"))?;
@@ -163,7 +168,7 @@ impl SinglePass<'_> {
         };
         let queue = |launch: Launch<'_>| device.run(launch.block_shape(shape.threads, 0).blocks(tiles));
         launcher(pass, device.output(&values)?, &queue)?;
-        let last_state = states.read(device, tiles - 1..tiles)?[0];
+        let last_state = states.read(device, (tiles - 1) * tuned("k", 1)..tiles * tuned("k", 1))?[0];
         Ok((Written { pattern: Pattern { offsets, indices }, values }, (last_state >> STATE_FLAG_BITS) as usize))
     }
 
