@@ -23,13 +23,17 @@ pub(crate) struct Dependencies<'a> {
 }
 
 impl Dependencies<'_> {
-    /// A guess at how many entries a level reads, for use until a search has shown it. A graph with very few edges for
-    /// each vertex is taken for a map, and any other for a small world.
-    pub(crate) fn guess_level_entries(&self) -> usize {
+    /// True if the graph has so few edges for each vertex that it is taken for a map, whose searches have many levels.
+    /// Any other is taken for a small world, until a search shows otherwise.
+    pub(crate) fn looks_like_map(&self) -> bool {
         const MAX_MAP_DEGREE: usize = 6;
+        self.outgoing.nnz() <= MAX_MAP_DEGREE * self.outgoing.vectors()
+    }
+
+    /// A guess at how many entries a level reads.
+    pub(crate) fn guess_level_entries(&self) -> usize {
         const SMALL_WORLD_LEVELS: usize = 16;
-        let vertices = self.outgoing.vectors();
-        let nnz = self.outgoing.nnz();
-        if nnz <= MAX_MAP_DEGREE * vertices { nnz / vertices.isqrt() } else { nnz / SMALL_WORLD_LEVELS }
+        let levels = if self.looks_like_map() { self.outgoing.vectors().isqrt() } else { SMALL_WORLD_LEVELS };
+        self.outgoing.nnz() / levels
     }
 }

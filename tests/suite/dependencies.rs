@@ -96,6 +96,20 @@ fn every_family_of_graphs_gives_brandes_sums_with_directions_or_without() -> Res
     Ok(())
 }
 
+/// The GPU takes many sources in bundles, and goes back to single searches if those share little or overflow.
+#[test]
+fn many_sources_give_the_same_in_small_worlds_and_in_large_ones() -> Result<()> {
+    let sources = Vec::from_iter((0..45).map(|source| source * 5 % 201));
+    let kron = workload("kron8");
+    let tail = (256..290).map(|vertex| (vertex - 1, vertex)).chain([(5, 256)]);
+    let with_tail = undirected(290, kron.iter()?.map(|(u, v, _)| (u, v)).chain(tail));
+    let ring = undirected(201, (0..201).map(|vertex| (vertex, (vertex + 1) % 201)));
+    for graph in [directed(&kron), with_tail, ring] {
+        check(&graph, &sources, engines())?;
+    }
+    check(&workload("collab13"), &Vec::from_iter(0..100), real_engines())
+}
+
 #[test]
 fn every_format_and_layout_gives_the_same() -> Result<()> {
     let looped = matrix(6, [(0, 0), (0, 1), (0, 2), (1, 3), (2, 2), (2, 3), (3, 4), (4, 0), (5, 5)]);
@@ -110,7 +124,9 @@ fn every_format_and_layout_gives_the_same() -> Result<()> {
 #[test]
 fn hubs_are_shared_and_summed() -> Result<()> {
     let spokes = (3..1500).flat_map(|leaf| [(leaf % 2, leaf), (2, leaf)]);
-    check(&undirected(1502, spokes.chain([(0, 1500), (1, 1501)])), &[1500, 7], engines())
+    let graph = undirected(1502, spokes.chain([(0, 1500), (1, 1501)]));
+    check(&graph, &[1500, 7], engines())?;
+    check(&graph, &[0, 1, 2, 3, 4, 5, 1500, 1501], engines())
 }
 
 /// Layers of 16 vertices, each joined to all of the next, beside a plain path of the same length that meets their end.
@@ -127,7 +143,7 @@ fn the_counts_of_one_level_may_differ_by_more_than_an_f64_holds() -> Result<()> 
         edges.extend((0..256).map(|pair| (vertex(layer - 1, pair / 16), vertex(layer, pair % 16))));
         edges.push((vertex(layer - 1, 16), vertex(layer, 16)));
     }
-    check(&undirected(end + 2, edges), &[0], engines())
+    check(&undirected(end + 2, edges), &[0; 8], engines())
 }
 
 #[test]
@@ -161,8 +177,8 @@ fn the_bits_do_not_depend_on_the_threads_or_the_run() -> Result<()> {
 #[test]
 fn a_gpu_with_little_memory_takes_the_sources_in_batches_and_gives_the_same_bits() -> Result<()> {
     let Some(engine) = gpu() else { return Ok(()) };
-    let small = Engine::builder().backend(Backend::Gpu).memory_limit(100_000).build()?;
-    let sources = Vec::from_iter(0..20);
+    let small = Engine::builder().backend(Backend::Gpu).memory_limit(60_000).build()?;
+    let sources = Vec::from_iter(0..7);
     let run = |engine: &Engine| workload("road8").path_dependencies(&sources).eval(engine)?.to_dense(f64::NAN);
     let (in_batches, said) = with_burble(|| run(&small));
     assert!(said.matches("add dependencies").count() > 1, "{said}");

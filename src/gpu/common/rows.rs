@@ -27,10 +27,7 @@ pub(in crate::gpu) fn hub_list(device: &Device, pattern: &Pattern, visits: usize
 impl<'a> RowsParam<'a> {
     /// As many lanes share a short vector as read one of the mean length in one turn.
     pub(in crate::gpu) fn new(device: &'a Device, pattern: &'a Pattern, hubs: &'a Scratch<u32>) -> Result<Self> {
-        let mut lanes = pattern.nnz().div_ceil(ROW_READS * pattern.vectors()).next_power_of_two().clamp(2, WARP);
-        if let Ok(text) = std::env::var("MM_LANES") {
-            lanes = text.parse().unwrap();
-        }
+        let lanes = pattern.nnz().div_ceil(ROW_READS * pattern.vectors()).next_power_of_two().clamp(2, WARP);
         Ok(Self {
             pattern: PatternParam::untiled(device, pattern)?,
             lane_bits: lanes.ilog2().into(),
