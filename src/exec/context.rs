@@ -110,7 +110,11 @@ impl Context<'_> {
 
     /// A matrix of one column as one dense vector over `rows`, which has a local index for each of its rows in use.
     pub(super) fn dense_column(self, column: &Storage, rows: &Axis) -> Result<DenseCore> {
-        let column = self.in_layout(column, Layout::ByColumn)?;
+        let mut column = self.in_layout(column, Layout::ByColumn)?;
+        if rows.hyperlist.is_some() {
+            // Only a compressed core can be renumbered.
+            column = self.compressed(&column)?.into();
+        }
         self.kernels.dense(&self.renumber(&column, &Axis::plain(1), rows)?.core)
     }
 }

@@ -50,6 +50,7 @@ pub(super) fn source(offset: Type) -> Source {
 
 pub(super) fn components(device: &Device, job: &Components<'_>) -> Result<Roots> {
     let Components { pattern, is_symmetric } = *job;
+    let seeks_giant = job.seeks_giant();
     let vertices = pattern.vectors();
     let nnz = pattern.nnz();
     let module = device.module(source(pattern.offsets.ty()))?;
@@ -68,7 +69,7 @@ pub(super) fn components(device: &Device, job: &Components<'_>) -> Result<Roots>
     };
 
     device.run(module.launch(Hook { job }).threads(vertices).label("hook", vertices, "vertices"))?;
-    if is_symmetric {
+    if seeks_giant {
         let sampled = vertices.div_ceil(SAMPLE_STRIDE);
         device.run(module.launch(JoinSample { job }).threads(sampled).label("join a sample", sampled, "vertices"))?;
         let launch = module.launch(FindGiant { job }).block_shape(GIANT_SAMPLES, 0);

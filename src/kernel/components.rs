@@ -10,6 +10,8 @@
 //!    that both ends pass over lies within that tree. With no giant, each edge is read from its later end. Both savings
 //!    need a symmetric pattern; of any other, every entry is read.
 //! 5. Each vertex finds its root.
+//!
+//! Steps 2 and 3 are left out where a giant would spare nothing.
 
 use crate::storage::{Array, Pattern};
 
@@ -19,12 +21,22 @@ pub(crate) const GIANT_SAMPLES: usize = 128;
 /// A tree is a giant if it gets this many votes.
 pub(crate) const GIANT_VOTES: usize = GIANT_SAMPLES / 4;
 
+/// Below this mean degree, the lower triangle has less than one entry for each vertex beside those of the first step.
+const MIN_SAMPLED_DEGREE: usize = 4;
+
 /// Finds the components of the graph that has a vertex for each vector of a square pattern, and an undirected edge for
 /// each entry. The pattern has entries.
 pub(crate) struct Components<'a> {
     pub(crate) pattern: &'a Pattern,
     /// True if the pattern is known to equal its transpose.
     pub(crate) is_symmetric: bool,
+}
+
+impl Components<'_> {
+    /// True if the job should look for a giant tree.
+    pub(crate) fn seeks_giant(&self) -> bool {
+        self.is_symmetric && self.pattern.nnz() >= MIN_SAMPLED_DEGREE * self.pattern.vectors()
+    }
 }
 
 /// The result of a [`Components`] job.

@@ -63,8 +63,11 @@ fn shapes(size: u64) -> Vec<Edges> {
     let six_hubs = (0..size - 6).map(|vertex| (size - 1 - vertex % 6, vertex)).collect();
     let mut giant_and_hub = random_edges(half, 3 * size);
     giant_and_hub.extend((half..size - 1).map(|vertex| (size - 1, vertex)));
+    // Dense clusters, none of which is a giant.
+    let clusters =
+        random_edges(size, 6 * size).into_iter().map(|(from, to)| (from, to / 10 * 10 + from % 10)).collect();
     let scattered = random_edges(size, half);
-    vec![path, zigzag, late_hub, early_hub, six_hubs, giant_and_hub, scattered, random_edges(size, size)]
+    vec![path, zigzag, late_hub, early_hub, six_hubs, giant_and_hub, clusters, scattered, random_edges(size, size)]
 }
 
 #[test]

@@ -27,12 +27,12 @@ pub(super) fn components(job: &Components<'_>) -> Result<Roots> {
     let forest = Forest::new(&mut parents);
     let pieces = pieces(vertices, vertices + graph.indices.len(), PIECES_PER_THREAD);
 
-    let mut edges = Edges::All;
-    if job.is_symmetric {
+    let mut edges = if job.is_symmetric { Edges::ToEarlier } else { Edges::All };
+    if job.seeks_giant() {
         burble::timed("join a sample", vertices / SAMPLE_STRIDE, "vertices", || {
             host::map_each(pieces.clone(), |piece| join_sample(graph, forest, piece))
         });
-        edges = find_giant(graph, forest).map_or(Edges::ToEarlier, Edges::OutsideGiant);
+        edges = find_giant(graph, forest).map_or(edges, Edges::OutsideGiant);
     }
     burble::timed(edges.description(), vertices, "vertices", || {
         let hubs = host::map_each(pieces.clone(), |piece| Joiner { graph, forest, edges }.join_vertices(piece));

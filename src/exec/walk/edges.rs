@@ -5,11 +5,12 @@
 use std::sync::Arc;
 
 use super::iterate::{Settings, iterate};
-use crate::algebra::{Plus, Scalar, Semiring, Times, Type};
+use super::weights::Weights;
+use crate::algebra::Type;
 use crate::exec::Context;
 use crate::host::{self, GRAIN};
-use crate::kernel::{Census, Spmm, Walk};
-use crate::storage::{Array, Axis, Compressed, DenseCore, PatternView, Storage, Stored, Values};
+use crate::kernel::{Census, Walk};
+use crate::storage::{Axis, Compressed, PatternView, Storage, Stored, Values};
 use crate::{Result, burble};
 
 /// A vertex costs a step about as much as this many edges.
@@ -31,16 +32,16 @@ struct Edges {
 }
 
 impl Context<'_> {
-    pub(super) fn walk(self, weights: &Stored, settings: Settings<'_>) -> Result<Ranks> {
-        burble::say!("  A: {weights}");
-        let mut edges = Edges::new(self, weights)?;
-        let mut job = edges.job(self, settings)?;
+    pub(super) fn walk(self, weights: &Weights, settings: Settings<'_>) -> Result<Ranks> {
+        burble::say!("  A: {}", weights.matrix.stored);
+        let mut edges = Edges::new(self, &weights.matrix.stored)?;
+        let mut job = edges.job(self, weights, settings)?;
         let census = self.kernels.census(&job)?;
         // The vertices are renumbered on the host. On a GPU that would take longer than the steps that it spares.
         if self.kernels.traits().uses_host_memory && edges.are_mostly_dangling(census) {
             edges = edges.on_axis(self, &edges.vertices_with_edges()?)?;
             burble::say!("  only the {} vertices that have an edge take part", edges.incoming.core.vectors());
-            job = edges.job(self, settings)?;
+            job = edges.job(self, weights, settings)?;
         }
         let outcome = iterate(self.kernels, &job, census, edges.is_symmetric, settings)?;
         let listed = self.column_over(&edges.incoming.major, Values::Each(outcome.ranks))?;
@@ -65,28 +66,25 @@ impl Edges {
 
     fn on_axis(&self, context: Context<'_>, axis: &Axis) -> Result<Self> {
         let incoming = context.renumber_compressed(&self.incoming, axis, axis)?;
-        // Of the outgoing edges, only the offsets and the values are read, so their indices can stay as they are.
+        // Of the outgoing edges, only the offsets are read, so their indices can stay as they are.
         let outgoing = context.renumber_compressed(&self.outgoing, axis, &self.outgoing.minor)?;
         Ok(Self { outgoing, incoming, is_symmetric: self.is_symmetric })
     }
 
-    fn job(&self, context: Context<'_>, settings: Settings<'_>) -> Result<Walk> {
-        let has_weights = self.incoming.core.values.each().is_some();
-        Ok(Walk {
+    fn job(&self, context: Context<'_>, weights: &Weights, settings: Settings<'_>) -> Result<Walk> {
+        let mut job = Walk {
             incoming: self.incoming.core.clone(),
             outgoing_offsets: self.outgoing.core.pattern.offsets.clone(),
-            out_weights: if has_weights { self.out_weights(context)? } else { None },
-            share_type: if !has_weights && settings.allows_single_precision() { Type::F32 } else { Type::F64 },
-        })
-    }
-
-    fn out_weights(&self, context: Context<'_>) -> Result<Option<Array>> {
-        let left = self.outgoing.core.clone();
-        let values = Values::Iso(Scalar::of(1.0_f64));
-        let right = DenseCore { vectors: left.width, width: 1, present: None, nnz: left.width, values };
-        let semiring = Semiring::<f64>::new(Plus, Times).semiring;
-        let sums = context.kernels.spmm(&Spmm { left, right, semiring, flipxy: false })?;
-        Ok(sums.values.each().cloned())
+            out_weights: None,
+            share_type: Type::F64,
+        };
+        if let Some(out_weights) = &weights.out_weights {
+            let column = context.dense_column(out_weights.storage()?, &self.incoming.major)?;
+            job.out_weights = Some(context.kernels.expand_iso(&column.values, column.places())?);
+        } else if settings.allows_single_precision() {
+            job.share_type = Type::F32;
+        }
+        Ok(job)
     }
 
     /// True if the vertices that no edge leaves would be over half of the work of a step.

@@ -65,7 +65,7 @@ pub(super) fn iterate(
     // Momentum gets as many steps as plain ones could need. Should it fail, plain steps then finish the work.
     let plain_steps = settings.max_plain_steps();
     let steps_with_momentum = if is_symmetric { plain_steps } else { 0 };
-    let mut schedule = Momentum::new(damping, tolerance);
+    let mut schedule = Momentum::new(damping, tolerance, job.incoming.nnz() as f64 / census.vertices);
     for number in 0..=MAX_STEPS {
         progress(number.min(plain_steps), plain_steps);
         let momentum = if number < steps_with_momentum { schedule.next() } else { 1.0 };

@@ -11,6 +11,7 @@ mod weights;
 use std::fmt::{self, Debug};
 
 use self::iterate::Settings;
+use self::weights::Weights;
 use crate::algebra::First;
 use crate::error::ensure;
 use crate::plan::{Workload, cost};
@@ -94,15 +95,15 @@ impl<'a> RandomWalk<'a> {
             "the damping is {damping} and the tolerance {tolerance}; use one from 0 to below 1, and one above 0"
         );
         let uniform = Vector::full(rows, 1.0 / settings.vertices)?;
-        let Some(weights) = weights::prepared(&self.weights, engine)? else { return Ok(uniform) };
+        let Some(weights) = Weights::new(&self.weights, engine)? else { return Ok(uniform) };
 
-        let core = &weights.storage()?.core;
-        let operands: Vec<Core> = [core].into_iter().chain(&weights.stored.cached_transpose).cloned().collect();
+        let core = &weights.matrix.storage()?.core;
+        let operands: Vec<Core> = [core].into_iter().chain(&weights.matrix.stored.cached_transpose).cloned().collect();
         let steps = settings.max_plain_steps().div_ceil(TYPICAL_SAVING);
         let step_cost = core.vectors as f64 * cost::SPMV_VECTOR + core.places() as f64 * cost::SPMV_ENTRY;
         let cost = || Ok(steps as f64 * step_cost);
         let workload = Workload::new(&operands, core.places() as u64, &cost);
-        let ranks = engine.execute("random walk", workload, &mut |context| context.walk(&weights.stored, settings))?;
+        let ranks = engine.execute("random walk", workload, &mut |context| context.walk(&weights, settings))?;
 
         let listed = Vector::<f64>::wrap(ranks.listed);
         if listed.entries() == rows {

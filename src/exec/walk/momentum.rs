@@ -1,9 +1,9 @@
-//! Chooses the momentum of each step of a walk on an undirected graph.
+//! Chooses the momentum of each step of a walk on an undirected graph, by Chebyshev's method.
 //!
-//! There the step's matrix has real eigenvalues. If they lie within `radius` of zero, a momentum of
-//! `2 / (1 + sqrt(1 - radius^2))` shrinks the error by `sqrt(momentum - 1)` at each step, where a plain step shrinks it
-//! by `radius`: 0.56 against 0.85. This is the second-order Richardson method. The radius is near the damping in a road
-//! map and far below it in a well-mixed graph, so it is estimated from how fast the changes shrink.
+//! There the step's matrix has real eigenvalues. If they lie within `radius` of zero, the momentum settles at
+//! `2 / (1 + sqrt(1 - radius^2))` and each step shrinks the error by `sqrt(momentum - 1)`, where a plain step shrinks it
+//! by `radius`: 0.56 against 0.85. The radius is near the damping in a road map and far below it in a well-mixed graph,
+//! so it is estimated from how fast the changes shrink.
 
 pub(super) struct Momentum {
     damping: f64,
@@ -23,18 +23,24 @@ struct Taken {
 }
 
 impl Momentum {
-    pub(super) fn new(damping: f64, tolerance: f64) -> Self {
-        Self { damping, tolerance, radius: 0.0, latest: None, ratio: 1.0 }
+    pub(super) fn new(damping: f64, tolerance: f64, mean_degree: f64) -> Self {
+        // The first estimate is the Alon-Boppana bound: no large regular graph of this degree mixes faster.
+        let degree = mean_degree.max(2.0);
+        let radius = damping * 2.0 * (degree - 1.0).sqrt() / degree;
+        Self { damping, tolerance, radius, latest: None, ratio: 1.0 }
     }
 
-    /// The momentum of the next step. The last step must be plain, so one that is likely to be the last gets 1.
+    /// The momentum of the next step.
     pub(super) fn next(&self) -> f64 {
-        match self.latest {
-            Some(Taken { change, .. }) if change * self.ratio.min(1.0) >= self.tolerance => {
-                2.0 / (1.0 + (1.0 - self.radius * self.radius).sqrt())
-            }
-            _ => 1.0,
+        let Some(latest) = self.latest else { return 1.0 };
+        // The last step must be plain. Momentum is dropped once the step after a plain one is expected to be the last.
+        let expected_change = latest.change * self.ratio.min(1.0);
+        if expected_change * self.radius < self.tolerance {
+            return 1.0;
         }
+        // Chebyshev's recurrence begins anew after a plain step, for which it takes 2.
+        let previous = if latest.momentum == 1.0 { 2.0 } else { latest.momentum };
+        1.0 / (1.0 - self.radius * self.radius * previous / 4.0)
     }
 
     /// Takes note of a step. Its change measures the error that the step before it left.
