@@ -32,9 +32,8 @@ struct Rows {
 };
 
 /// Visits this thread's share of a span, which `threads` read in turns. `longest` is the same throughout the warp.
-template <class Visitor>
-__device__ inline void visit_span(const Pattern& pattern, Span span, u32 longest, u32 thread, u32 threads,
-                                  Visitor& visitor, typename Visitor::Row& row) {
+template <class Visitor> __device__ inline void visit_span(const Pattern& pattern, Span span, u32 longest, u32 thread,
+                                                           u32 threads, Visitor& visitor, typename Visitor::Row& row) {
     for (Offset first = 0; first < longest; first += threads * ROW_READS) {
         u32 indices[ROW_READS];
 #pragma unroll

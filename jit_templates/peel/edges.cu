@@ -60,8 +60,8 @@ struct Edges {
             const Offset from_long = long_span.start + within;
             const u32 long_round = is_triangle ? rounds[from_long] : 0;
             is_triangle &= !is_gone(long_round);
-            // If the round removes two edges of a triangle, both find it. The one whose other end is lower than the
-            // other's takes it from the third edge.
+            // If the round removes two edges of a triangle, both find it. Each has an end on the third edge, and the
+            // one for which that end is the lower takes the triangle from it.
             const bool long_leaves = long_round == round.number;
             const bool short_leaves = short_round == round.number;
             const bool lowers_long = is_triangle && !long_leaves && (!short_leaves || long_end < apex);

@@ -43,8 +43,8 @@ struct Peeling {
 };
 
 /// Lists the items whose counts are at most the level, and returns the lowest count of any other.
-template <class Items>
-__device__ inline u32 begin_level(const Items& items, Worklist<typename Items::Item>& list, Round round, u32 gone_below) {
+template <class Items> __device__ inline u32 begin_level(const Items& items, Worklist<typename Items::Item>& list,
+                                                         Round round, u32 gone_below) {
     constexpr u32 READS = 4;
     u32 lowest = NONE;
     for (u64 first = u64(warp_in_grid()) * WARP * READS; first < items.size; first += threads_in_grid() * READS) {
@@ -69,7 +69,8 @@ __device__ inline u32 begin_level(const Items& items, Worklist<typename Items::I
 }
 
 /// Goes on with a peeling. `listed` has room for every item.
-template <class Items> __device__ inline void peel(const Items& items, typename Items::Item* listed, const Peeling& job) {
+template <class Items>
+__device__ inline void peel(const Items& items, typename Items::Item* listed, const Peeling& job) {
     const Progress before = *job.progress;
     Worklist<typename Items::Item> list = {listed, job.words, before.listed, u32(before.turn)};
     Round round = {u32(before.rounds + 1), u32(max_of(before.level, job.first_level))};

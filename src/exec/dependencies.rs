@@ -49,8 +49,9 @@ impl<'a> PathDependencies<'a> {
         Self { progress: report, ..self }
     }
 
-    /// Computes the sums, which have the same bits in every run on one back end, at any number of threads. The vector
-    /// is full, but that of a hypersparse matrix may leave out vertices that have no edge.
+    /// Computes the sums, which have the same bits at any number of threads. On the GPU they repeat too, unless its free
+    /// memory changes how the sources are batched. The vector is full, but that of a hypersparse matrix may leave out
+    /// vertices that have no edge.
     pub fn eval(&self, engine: &Engine) -> Result<Vector<f64>> {
         let matrix = as_graph(&self.graph, "searched")?;
         let sources = local_sources(self.sources, &matrix.major)?;

@@ -100,7 +100,7 @@ impl Peeling {
 impl<T> Matrix<T> {
     /// For each row of a square matrix with a symmetric pattern, the largest `k` for which it is in the `k`-core: what
     /// is left once rows with fewer than `k` entries have been removed, with their columns, until there is none. A row
-    /// with no entries has 0, or in a hypersparse matrix may have no entry. The work is that of reading each entry once.
+    /// with no entries has 0, or in a hypersparse matrix may have no entry. Each entry is read once.
     pub fn core_numbers(&self, engine: &Engine) -> Result<Vector<u32>> {
         let matrix = as_graph(&self.filled(true), "peeled")?;
         let core = &matrix.core;

@@ -8,6 +8,7 @@ mod cast;
 mod group;
 mod items;
 mod parallel;
+mod per_member;
 mod room;
 mod shared_slice;
 pub(crate) mod simd;
@@ -23,6 +24,7 @@ pub(crate) use items::{Items, Scratch, copy_runs, copy_strided, count_set, fill,
 pub(crate) use parallel::{
     GRAIN, chunk_ranges, cleared, in_pieces, lock, map_each, map_each_with, piece_bounds, ranges, split_by, tabulate,
 };
+pub(crate) use per_member::PerMember;
 pub(crate) use room::{ensure_room, ensure_room_for_job};
 pub(crate) use shared_slice::SharedSlice;
 pub(crate) use team::{Padded, Team};

@@ -104,8 +104,13 @@ fn many_sources_give_the_same_in_small_worlds_and_in_large_ones() -> Result<()> 
     let tail = (256..290).map(|vertex| (vertex - 1, vertex)).chain([(5, 256)]);
     let with_tail = undirected(290, kron.iter()?.map(|(u, v, _)| (u, v)).chain(tail));
     let ring = undirected(201, (0..201).map(|vertex| (vertex, (vertex + 1) % 201)));
-    for graph in [directed(&kron), with_tail, ring] {
-        check(&graph, &sources, engines())?;
+    for (graph, is_given_up) in [(directed(&kron), false), (with_tail, false), (ring, true)] {
+        check(&graph, &sources, cpus().iter())?;
+        let (checked, said) = with_burble(|| check(&graph, &sources, gpu().into_iter()));
+        checked?;
+        if gpu().is_some() {
+            assert!(said.contains("search in bundles") && said.contains("given up") == is_given_up, "{said}");
+        }
     }
     check(&workload("collab13"), &Vec::from_iter(0..100), real_engines())
 }

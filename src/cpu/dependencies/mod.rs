@@ -34,6 +34,8 @@ const MIN_GROUP_ENTRIES: usize = 1 << 16;
 const MAX_CACHED_VERTICES: usize = 1 << 18;
 /// A thread is of full use in a team if each level has this many entries for it.
 const LEVEL_ENTRIES_PER_MEMBER: usize = 1 << 14;
+/// Fewer searches than this may all have been in small components, and so say little of the others.
+const MIN_TELLING_SOURCES: usize = 4;
 /// The searches of a wave may together take this many bytes, or this many times the graph's.
 const MIN_WAVE_BYTES: usize = 512 << 20;
 const WAVE_BYTES_PER_GRAPH_BYTE: usize = 8;
@@ -85,7 +87,9 @@ pub(super) fn dependencies(cpu: Cpu, job: &Dependencies<'_>) -> Result<Array> {
             });
         });
         totals.take_from(&Vec::from_iter(runners[..wave.len()].iter().map(|runner| &runner.sums)));
-        level_entries = runners[0].search.mean_level_entries();
+        if done.load(Relaxed) >= MIN_TELLING_SOURCES {
+            level_entries = mean_level_entries(&runners);
+        }
         waiting = later;
     }
     Ok(totals.into_values().into())
@@ -95,6 +99,12 @@ impl<'a> Runner<'a> {
     fn new(graph: Graph<'a>) -> Result<Self> {
         Ok(Self { search: Search::new(graph)?, sums: Sums::new(graph.outgoing.vectors())? })
     }
+}
+
+fn mean_level_entries(runners: &[Runner<'_>]) -> usize {
+    let entries: usize = runners.iter().map(|runner| runner.search.entries_seen).sum();
+    let levels: usize = runners.iter().map(|runner| runner.search.levels_seen).sum();
+    entries / levels
 }
 
 /// How many searches should run at once, if a level reads about `level_entries`.

@@ -4,7 +4,6 @@
 //! level. After a wide level, the next is found by a *sweep* instead, in which every vertex that has not been reached
 //! pulls from it (Beamer et al., 2012).
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use super::levels::{Level, Levels};
@@ -13,7 +12,7 @@ use super::node::{Node, Scaled};
 use super::steps::{Claim, Graph, Steps, Worker};
 use super::sums::Sums;
 use crate::Result;
-use crate::host::{self, Padded, Team, lock};
+use crate::host::{self, PerMember, Team};
 
 /// An entry that is followed to its node costs about as much as this many that are looked up in a bitmap.
 const NODE_COST: usize = 8;
@@ -22,6 +21,8 @@ const VERTEX_WORK: usize = 4;
 /// The work of a piece, unless that makes more pieces for each member than the limit.
 const MIN_PIECE_WORK: usize = 1024;
 const MAX_PIECES_PER_MEMBER: usize = 32;
+/// A level of fewer pieces than this is left to one thread.
+const MIN_SHARED_PIECES: usize = 4;
 /// A thread takes this many vertices at a time, whose nodes stay in its cache from their first use to their last.
 const RUN: usize = 512;
 /// A piece of a sweep has about this many entries, and at most this many vertices.
@@ -36,12 +37,12 @@ pub(super) struct Search<'a> {
     sorts: bool,
     /// The low byte of the last level that the vertex was found to have an edge to. A stale one only costs time.
     marks: Vec<AtomicU8>,
-    workers: Vec<Padded<Mutex<Worker>>>,
+    workers: PerMember<Worker>,
     /// The level number of the source in hand, or of the next one. No node has a higher one before the search.
     source_level: u32,
     /// The levels and entries of all the searches so far.
-    levels_seen: usize,
-    entries_seen: usize,
+    pub(super) levels_seen: usize,
+    pub(super) entries_seen: usize,
 }
 
 /// What a step does with each run of a level's vertices.
@@ -58,7 +59,7 @@ impl<'a> Search<'a> {
             levels: Levels::new(vertices)?,
             lookup: Lookup::new(graph.outgoing)?,
             marks: host::zeroed(vertices)?,
-            workers: Vec::new(),
+            workers: PerMember::default(),
             source_level: 1,
             sorts: super::tune("MM_SORT", 0) == 1,
             levels_seen: 0,
@@ -66,13 +67,9 @@ impl<'a> Search<'a> {
         })
     }
 
-    pub(super) fn mean_level_entries(&self) -> usize {
-        self.entries_seen / self.levels_seen.max(1)
-    }
-
     pub(super) fn add_dependencies(&mut self, source: u32, sums: &Sums, team: &mut Team<'_>) {
         if self.workers.len() < team.members() {
-            self.workers.resize_with(team.members(), || Padded(Mutex::new(Worker::new())));
+            self.workers = PerMember::new(team, Worker::new);
         }
         if u32::try_from(self.source_level as usize + self.nodes.len() + 1).is_err() {
             self.nodes.iter().for_each(|node| node.level.store(0, Relaxed));
@@ -116,12 +113,12 @@ impl<'a> Search<'a> {
         let pieces = piece_count(level, team);
         let claim = Claim { is_contended: pieces > 1, ..claim };
         self.levels.begin(pieces);
-        team.for_each(pieces, |member, piece| {
-            let worker = &mut lock(&self.workers[member].0);
-            self.run_piece(level, piece, pieces, worker, &|steps, worker| match uncounted {
-                Some(before) => steps.count_and_find(worker, before.number, claim),
-                None => steps.find_successors(worker, claim),
-            });
+        let work: Work<'_> = &|steps, worker| match uncounted {
+            Some(before) => steps.count_and_find(worker, before.number, claim),
+            None => steps.find_successors(worker, claim),
+        };
+        self.share(pieces, team, |piece, worker| {
+            self.run_piece(level, piece, pieces, worker, work);
             self.append_found(piece, worker);
         });
     }
@@ -142,8 +139,7 @@ impl<'a> Search<'a> {
         let piece_len = piece_len.min(MAX_SWEEP_PIECE_VERTICES);
         let pieces = vertices.div_ceil(piece_len);
         self.levels.begin(pieces);
-        team.for_each(pieces, |member, piece| {
-            let worker = &mut lock(&self.workers[member].0);
+        self.share(pieces, team, |piece, worker| {
             let range = piece * piece_len..vertices.min((piece + 1) * piece_len);
             self.steps().sweep(worker, range, self.lookup.among(), claim);
             self.append_found(piece, worker);
@@ -187,9 +183,11 @@ impl<'a> Search<'a> {
     /// Does `work` on every vertex of a level.
     fn step(&self, level: Level, team: &mut Team<'_>, work: Work<'_>) {
         let pieces = piece_count(level, team);
-        team.for_each(pieces, |member, piece| {
-            self.run_piece(level, piece, pieces, &mut lock(&self.workers[member].0), work);
-        });
+        self.share(pieces, team, |piece, worker| self.run_piece(level, piece, pieces, worker, work));
+    }
+
+    fn share(&self, pieces: usize, team: &mut Team<'_>, work: impl Fn(usize, &mut Worker) + Sync) {
+        team.for_each(pieces, |member, piece| self.workers.with(member, |worker| work(piece, worker)));
     }
 
     fn run_piece(&self, level: Level, piece: usize, pieces: usize, worker: &mut Worker, work: Work<'_>) {
@@ -213,7 +211,7 @@ impl<'a> Search<'a> {
 fn piece_count(level: Level, team: &Team<'_>) -> usize {
     let members = team.members();
     let pieces = (level.entries + VERTEX_WORK * level.len) / MIN_PIECE_WORK;
-    if pieces < 4 || members == 1 {
+    if pieces < MIN_SHARED_PIECES || members == 1 {
         return 1;
     }
     let per_member = (pieces / members).min(MAX_PIECES_PER_MEMBER);

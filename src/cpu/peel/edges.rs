@@ -3,6 +3,7 @@
 //! Removing an edge intersects the vectors of its two ends, as a dot product would. Beside that, the job takes a few
 //! passes over the entries.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use bytemuck::Zeroable;
@@ -10,7 +11,7 @@ use bytemuck::Zeroable;
 use super::rounds::{Peelable, Round, peel};
 use crate::cpu::compact::LiveEntries;
 use crate::cpu::dot3::{Matches, Sides, list_matches};
-use crate::host::simd::{Cpu, Kernel, Lanes};
+use crate::host::simd::{Cpu, Kernel, Lanes, prefetch};
 use crate::host::{self, GRAIN};
 use crate::kernel::{PeelEdges, PeeledEdges, Wanted};
 use crate::storage::{Compressed, Pattern, PatternView, Values};
@@ -88,7 +89,7 @@ impl Edges<'_> {
         &self.states[self.place(entry)]
     }
 
-    fn upper_entries(&self, vectors: std::ops::Range<usize>) -> impl Iterator<Item = Entry> {
+    fn upper_entries(&self, vectors: Range<usize>) -> impl Iterator<Item = Entry> {
         vectors.flat_map(|vector| {
             let indices = self.graph.vector(vector);
             let first = indices.partition_point(|&index| index as usize <= vector);
@@ -135,24 +136,36 @@ impl Edges<'_> {
         let vectors = Sides { resident: neighbours(long), streamed: neighbours(short) };
         list_matches(lanes, vectors, Sides { resident: 0, streamed: 0 }, matches);
 
+        // The states are far apart, and each triangle's branches would wait for them in turn.
+        let long_start = self.graph.offset(long as usize);
+        let short_start = self.graph.offset(short as usize);
+        for (in_long, in_short) in matches.resident_positions().zip(matches.streamed_positions()) {
+            prefetch(&self.states, long_start + in_long);
+            prefetch(&self.states, short_start + in_short);
+        }
         for (in_long, in_short) in matches.resident_positions().zip(matches.streamed_positions()) {
             let from_long = Entry { vector: long, within: in_long as u32 };
             let from_short = Entry { vector: short, within: in_short as u32 };
-            if self.state(from_short).is_gone_before(round.number) || self.state(from_long).is_gone_before(round.number)
-            {
-                continue;
-            }
-            // If the round removes two edges of a triangle, both find it. The one whose other end is lower than the
-            // other's takes it from the third edge.
-            let apex = self.index(from_short);
-            let long_leaves = self.state(from_long).round.load(Relaxed) == round.number;
-            let short_leaves = self.state(from_short).round.load(Relaxed) == round.number;
-            if !long_leaves && (!short_leaves || long < apex) {
-                self.lower_count(from_long, round, next);
-            }
-            if !short_leaves && (!long_leaves || short < apex) {
-                self.lower_count(from_short, round, next);
-            }
+            self.break_triangle(from_long, from_short, round, next);
+        }
+    }
+
+    /// Takes a triangle from the edges that stay. The two entries lead to its apex from the ends of the removed edge.
+    #[inline(always)]
+    fn break_triangle(&self, one: Entry, other: Entry, round: Round, next: &mut Vec<Entry>) {
+        if self.state(one).is_gone_before(round.number) || self.state(other).is_gone_before(round.number) {
+            return;
+        }
+        // If the round removes two edges of a triangle, both find it. Each has an end on the third edge, and the one
+        // for which that end is the lower takes the triangle from it.
+        let apex = self.index(other);
+        let one_leaves = self.state(one).round.load(Relaxed) == round.number;
+        let other_leaves = self.state(other).round.load(Relaxed) == round.number;
+        if !one_leaves && (!other_leaves || one.vector < apex) {
+            self.lower_count(one, round, next);
+        }
+        if !other_leaves && (!one_leaves || other.vector < apex) {
+            self.lower_count(other, round, next);
         }
     }
 

@@ -6,7 +6,7 @@
 use std::sync::Mutex;
 
 use crate::burble;
-use crate::host::{Team, lock};
+use crate::host::{PerMember, Team, lock};
 use crate::kernel::PeelLimits;
 
 /// A round that reads fewer entries than this is not worth sharing among threads.
@@ -41,8 +41,7 @@ pub(super) struct Round {
     pub(super) level: u32,
 }
 
-/// What one thread keeps to itself. The alignment keeps it off the others' cache lines.
-#[repr(align(128))]
+/// What one thread keeps to itself.
 struct Member<P: Peelable> {
     workspace: P::Workspace,
     next: Vec<P::Item>,
@@ -51,7 +50,7 @@ struct Member<P: Peelable> {
 struct Peeler<'a, 'team, P: Peelable> {
     items: &'a P,
     team: &'a mut Team<'team>,
-    members: Vec<Mutex<Member<P>>>,
+    members: PerMember<Member<P>>,
     /// In pieces, the items that the last pass left. Rounds may have removed some since.
     waiting: Vec<Mutex<Waiting<P::Item>>>,
     /// The items of the next round.
@@ -70,8 +69,7 @@ pub(super) fn peel<P: Peelable>(items: &P, pieces: Vec<Vec<P::Item>>, limits: &P
     let waiting = pieces.into_iter().map(|items| Mutex::new(Waiting { items, scheduled: Vec::new(), min_count: 0 }));
     let waiting = waiting.collect();
     Team::run(|team| {
-        let new_member = |_| Mutex::new(Member { workspace: P::Workspace::default(), next: Vec::new() });
-        let members = (0..team.members()).map(new_member).collect();
+        let members = PerMember::new(team, || Member { workspace: P::Workspace::default(), next: Vec::new() });
         Peeler { items, team, members, waiting, frontier: Vec::new() }.run(limits)
     })
 }
@@ -136,28 +134,25 @@ impl<P: Peelable> Peeler<'_, '_, P> {
     fn remove_frontier(&mut self, round: Round) {
         let Self { items, members, frontier, .. } = self;
         let remove = |member: usize, piece: &[P::Item]| {
-            let Member { workspace, next } = &mut *lock(&members[member]);
-            items.remove(piece, round, workspace, next);
+            members.with(member, |Member { workspace, next }| items.remove(piece, round, workspace, next));
         };
         let mut work = 0;
         let is_shared = frontier.iter().any(|&item| {
             work += items.work(item);
             work >= MIN_SHARED_WORK
         });
-        let working = if is_shared {
+        if is_shared {
             let piece_len = (frontier.len() / (PIECES_PER_MEMBER * members.len())).clamp(1, MAX_PIECE_ITEMS);
             self.team.for_each(frontier.len().div_ceil(piece_len), |member, piece| {
                 let rest = &frontier[piece * piece_len..];
                 remove(member, &rest[..piece_len.min(rest.len())]);
             });
-            members.len()
         } else {
             remove(0, frontier);
-            1
-        };
+        }
         frontier.clear();
-        for member in &members[..working] {
-            frontier.append(&mut lock(member).next);
+        for member in members.iter_mut() {
+            frontier.append(&mut member.next);
         }
     }
 }

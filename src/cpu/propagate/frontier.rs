@@ -1,9 +1,8 @@
 //! The vertices whose edges a step follows, and how a team shares them.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
-use crate::host::{Padded, Team, lock};
+use crate::host::Team;
 use crate::storage::PatternView;
 
 /// A step is shared if it has this many vertices or this many edges.
@@ -12,25 +11,6 @@ const MIN_SHARED_TERMS: usize = 2048;
 /// A member's list is cut into about this many pieces, of a length within these bounds.
 const PIECES_PER_LIST: usize = 8;
 const PIECE_LENGTHS: Range<usize> = 16..256;
-
-/// What each member of a team keeps to itself.
-pub(super) struct PerMember<State>(Vec<Padded<Mutex<State>>>);
-
-impl<State> PerMember<State> {
-    pub(super) fn new(team: &Team<'_>, state: impl Fn() -> State) -> Self {
-        Self((0..team.members()).map(|_| Padded(Mutex::new(state()))).collect())
-    }
-
-    /// For a member, within a step.
-    pub(super) fn with<Out>(&self, member: usize, work: impl FnOnce(&mut State) -> Out) -> Out {
-        work(&mut lock(&self.0[member].0))
-    }
-
-    /// For the leader, between steps.
-    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut State> {
-        self.0.iter_mut().map(|Padded(state)| state.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()))
-    }
-}
 
 /// A list of items for each member. A member begins with those that it found itself, which are in its cache.
 pub(super) struct Frontier<Item> {

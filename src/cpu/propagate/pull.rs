@@ -1,10 +1,9 @@
 //! The pull step of a search: each vertex that has not been reached looks for an edge from the frontier.
 
-use super::frontier::PerMember;
 use super::search::{Found, Tree, UNREACHED};
 use crate::Result;
 use crate::host::simd::prefetch;
-use crate::host::{self, SharedSlice, Team};
+use crate::host::{self, PerMember, SharedSlice, Team};
 use crate::storage::PatternView;
 
 /// The words of a bitmap that a member takes at a time.

@@ -1,9 +1,9 @@
 //! The push step of a search: each vertex of the frontier follows its edges.
 
-use super::frontier::{Frontier, PerMember, Piece};
+use super::frontier::{Frontier, Piece};
 use super::search::{Found, Tree};
-use crate::host::Team;
 use crate::host::simd::prefetch_range;
+use crate::host::{PerMember, Team};
 
 /// A vertex with more edges than this is shared among the team, so many at a time.
 const HUB_EDGES: usize = 8192;

@@ -1,12 +1,12 @@
 //! Relaxes edges in steps, the better values first. Each step takes the waiting vertices up to a limit from every
 //! member's heap, and the team passes their values on.
 
-use super::frontier::{Frontier, PerMember};
+use super::frontier::Frontier;
 use super::heap::{Entry, Keys};
 use super::width::{Outcome, Width};
 use super::worker::{Bits, Network, Worker};
 use crate::algebra::Terminal;
-use crate::host::{self, SharedSlice, Team};
+use crate::host::{self, PerMember, SharedSlice, Team};
 use crate::kernel::{Progress, Relax, Relaxed};
 use crate::storage::{Array, DenseCore, Values};
 use crate::{Result, burble};

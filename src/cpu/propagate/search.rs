@@ -1,10 +1,10 @@
 //! Breadth-first search that pushes from a narrow frontier and pulls towards a wide one (Beamer, Asanović and
 //! Patterson, 2012).
 
-use super::frontier::{Frontier, PerMember};
+use super::frontier::Frontier;
 use super::pull::Bitmaps;
 use super::push::Push;
-use crate::host::{self, SharedSlice, Team};
+use crate::host::{self, PerMember, SharedSlice, Team};
 use crate::kernel::{PULL_RATIO, PULL_RATIO_WHILE_GROWING, Progress, Search, Searched};
 use crate::storage::{Array, DenseCore, PatternView, Values};
 use crate::{Result, burble};

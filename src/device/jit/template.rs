@@ -18,7 +18,7 @@ macro_rules! headers {
 pub(super) const HEADERS: &[File<'static>] = headers! {
     "common": "axis" "grid" "layout" "monoid" "operator" "pattern" "primitives" "rank_key" "reduce" "scan" "search" "sort" "value" "warp";
     "common": "look_back" "rows" "worklist";
-    "dependencies": "levels";
+    "dependencies": "levels" "pull";
     "dot3": "bucket" "job" "merge" "route" "stream" "table" "terms";
     "ewise": "chain" "cut" "domain" "tile";
     "peel": "rounds";
