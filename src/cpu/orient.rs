@@ -8,7 +8,7 @@ use crate::{Result, host};
 pub(super) fn mark_towards_longer(cpu: Cpu, pattern: &Pattern) -> Result<LiveEntries> {
     let view = pattern.host()?;
     let lengths = &host::tabulate(view.vectors(), |vector| view.range(vector).len() as u32)?;
-    let (live, _) = LiveEntries::mark_with(pattern.nnz(), Vec::new, |sources, start, flags| {
+    let live = LiveEntries::mark_with(pattern.nnz(), Vec::new, |sources, start, flags| {
         view.list_vectors(start..start + flags.len(), sources);
         cpu.run(MarkPiece { lengths, sources, targets: &view.indices[start..][..flags.len()], flags });
     })?;

@@ -65,7 +65,7 @@ pub(super) fn reduce_pieces<Workspace: Send>(
 
 /// Copies the values whose flag is set to `out`. Every value is written, and the count advances only for those, so
 /// there is no branch.
-pub(super) fn present_values<'a>(values: &[u8], size: usize, present: &[Flag], out: &'a mut [u8]) -> &'a [u8] {
+fn present_values<'a>(values: &[u8], size: usize, present: &[Flag], out: &'a mut [u8]) -> &'a [u8] {
     let mut count = 0;
     with_same_size_type!(size, Item => {
         let kept = typed_mut::<Item>(out);

@@ -112,6 +112,11 @@ impl Scratch {
         &mut cast_slice_mut(&mut self.0)[..bytes]
     }
 
+    /// The first `bytes`, which have been taken before.
+    pub(crate) fn written(&self, bytes: usize) -> &[u8] {
+        &cast_slice(&self.0)[..bytes]
+    }
+
     pub(crate) fn capacity(&self) -> usize {
         8 * self.0.len()
     }

@@ -14,6 +14,8 @@ use crate::host::simd::Cpu;
 use crate::host::{typed, typed_mut};
 
 const LANES: usize = 128;
+/// A function is applied to whole blocks of this many lanes.
+const BLOCK_LANES: usize = 32;
 
 /// Fills its second argument from as many operands.
 pub(in crate::algebra) type BatchedLoop = fn(Cpu, &mut [u8], Operands<&[u8]>);
@@ -41,22 +43,28 @@ struct Batch<T> {
     lanes: [T; LANES],
     /// The instruction set for its functions. A constant has the lowest, and a result has the best of its arguments'.
     cpu: Cpu,
+    /// The lanes that matter. Functions, which cost far more than the other primitives, skip the rest.
+    used: usize,
 }
 
 impl<T: Numeric> Batch<T> {
     #[inline]
     fn load(cpu: Cpu, values: &[T]) -> Self {
-        Self { lanes: values.try_into().unwrap_or_else(|_| padded(values)), cpu }
+        Self { lanes: values.try_into().unwrap_or_else(|_| padded(values)), cpu, used: values.len() }
     }
 
     #[inline(always)]
     fn map<U>(&self, function: impl Fn(T) -> U) -> Batch<U> {
-        Batch { lanes: from_fn(|k| function(self.lanes[k])), cpu: self.cpu }
+        Batch { lanes: from_fn(|k| function(self.lanes[k])), cpu: self.cpu, used: self.used }
     }
 
     #[inline(always)]
     fn zip_with(&self, other: &Self, function: impl Fn(T, T) -> T) -> Self {
-        Self { lanes: from_fn(|k| function(self.lanes[k], other.lanes[k])), cpu: self.cpu.max(other.cpu) }
+        Self {
+            lanes: from_fn(|k| function(self.lanes[k], other.lanes[k])),
+            cpu: self.cpu.max(other.cpu),
+            used: self.used.min(other.used),
+        }
     }
 }
 
@@ -84,7 +92,7 @@ impl<T: Numeric> Value for Batch<T> {
 
     #[inline]
     fn lit(value: T) -> Self {
-        Self { lanes: [value; LANES], cpu: Cpu::PORTABLE }
+        Self { lanes: [value; LANES], cpu: Cpu::PORTABLE, used: LANES }
     }
 
     fn of_index(index: Self::Index) -> Self {
@@ -103,7 +111,11 @@ impl<T: Numeric> Value for Batch<T> {
     #[inline(never)]
     fn select(self, then: Self, otherwise: Self) -> Self {
         let lanes = from_fn(|k| self.lanes[k].select(then.lanes[k], otherwise.lanes[k]));
-        Self { lanes, cpu: self.cpu.max(then.cpu).max(otherwise.cpu) }
+        Self {
+            lanes,
+            cpu: self.cpu.max(then.cpu).max(otherwise.cpu),
+            used: self.used.min(then.used).min(otherwise.used),
+        }
     }
 
     #[inline]
@@ -114,7 +126,13 @@ impl<T: Numeric> Value for Batch<T> {
         // `T` is `f32` or `f64`, but its bounds do not say so. Passing bytes gets round that.
         let apply = if T::TYPE == Type::F32 { apply_function::<f32> } else { apply_function::<f64> };
         let mut results = self;
-        apply(self.cpu, function, bytemuck::cast_slice(&self.lanes), bytemuck::cast_slice_mut(&mut results.lanes));
+        let used = self.used.next_multiple_of(BLOCK_LANES);
+        apply(
+            self.cpu,
+            function,
+            bytemuck::cast_slice(&self.lanes[..used]),
+            bytemuck::cast_slice_mut(&mut results.lanes[..used]),
+        );
         results
     }
 
@@ -168,7 +186,7 @@ fn apply_function<T: Real + FloatFunctions + Pod>(cpu: Cpu, function: Math, argu
 #[inline(always)]
 fn apply_vectorised<T: Real + FloatFunctions>(function: Math, arguments: &[T], results: &mut [T]) -> bool {
     let mut has_nan = false;
-    for (result, &x) in results[..LANES].iter_mut().zip(&arguments[..LANES]) {
+    for (result, &x) in results.iter_mut().zip(arguments) {
         *result = match Series::<T>::evaluate(function, x.cast()) {
             Some(value) => value.cast(),
             None => x.unary(function),

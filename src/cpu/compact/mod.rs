@@ -3,11 +3,14 @@
 //! A kernel first marks the entries that live, one bit each. The rank of a bit among the set ones is then its entry's
 //! position in the result, so every piece is copied in parallel. The cost is one pass over the entries.
 
+mod marks;
 mod pack;
 
 use std::ops::Range;
 
-use self::pack::{PackItems, copy_live, flags_to_words};
+use self::marks::Marks;
+use self::pack::PackItems;
+pub(super) use self::pack::{copy_live, flags_to_words};
 use crate::algebra::Type;
 use crate::host::simd::{Cpu, MAX_LANES};
 use crate::host::{self, GRAIN};
@@ -30,34 +33,37 @@ pub(super) struct LiveEntries {
 impl LiveEntries {
     /// `mark(start, flags)` sets the flags of the live entries from position `start` on. They are all false before.
     pub(super) fn mark(nnz: usize, mark: &(dyn Fn(usize, &mut [bool]) + Sync)) -> Result<Self> {
-        let (live, _) = Self::mark_with(nnz, || (), |(), start, flags| mark(start, flags))?;
-        Ok(live)
+        Self::mark_with(nnz, || (), |(), start, flags| mark(start, flags))
     }
 
     pub(super) fn from_flags(is_live: &[bool]) -> Result<Self> {
         Self::mark(is_live.len(), &|start, flags| flags.copy_from_slice(&is_live[start..][..flags.len()]))
     }
 
-    /// As [`Self::mark`], with a workspace for each thread. It also returns what `mark` returned for each piece.
-    pub(super) fn mark_with<Workspace: Send, Out: Send>(
+    /// As [`Self::mark`], with a workspace for each thread.
+    pub(super) fn mark_with<Workspace: Send>(
         nnz: usize,
         workspace: impl Fn() -> Workspace + Sync,
-        mark: impl Fn(&mut Workspace, usize, &mut [bool]) -> Out + Sync,
-    ) -> Result<(Self, Vec<Out>)> {
+        mark: impl Fn(&mut Workspace, usize, &mut [bool]) + Sync,
+    ) -> Result<Self> {
+        let (live, _) = Self::mark_by(nnz, |marks| {
+            Ok(host::map_each_with(0..marks.pieces(), workspace, |workspace, piece| {
+                marks.mark(piece, |start, flags| mark(workspace, start, flags));
+            }))
+        })?;
+        Ok(live)
+    }
+
+    /// As [`Self::mark`], for a caller that has its own way to share out the pieces. `run` must mark each once.
+    pub(super) fn mark_by<Out>(nnz: usize, run: impl FnOnce(&Marks<'_>) -> Result<Out>) -> Result<(Self, Out)> {
         let mut words = host::zeroed::<u64>(nnz / 64 + 1)?;
-        let pieces = words.chunks_mut(WORDS_PER_PIECE).enumerate();
-        let outs = host::map_each_with(pieces, workspace, |workspace, (piece, words)| {
-            let start = piece * GRAIN;
-            let mut flags = vec![false; GRAIN.min(nnz - start)];
-            let out = mark(workspace, start, &mut flags);
-            flags_to_words(&flags, words);
-            (words.iter().map(|word| word.count_ones() as usize).sum::<usize>(), out)
-        });
-        let (counts, outs): (Vec<usize>, Vec<Out>) = outs.into_iter().unzip();
-        let ranks = ranks_of_words(&words, &host::prefix_sums(counts))?;
+        let marks = Marks::new(&mut words, nnz);
+        let out = run(&marks)?;
+        let before_pieces = marks.counts_before_pieces();
+        let ranks = ranks_of_words(&words, &before_pieces)?;
         let live = Self { words, ranks, nnz };
         burble::say!("  {} of {nnz} entries are kept", live.count());
-        Ok((live, outs))
+        Ok((live, out))
     }
 
     pub(super) fn count(&self) -> usize {

@@ -3,9 +3,9 @@
 use crate::host::simd::{Cpu, Kernel, Lanes, MAX_LANES, STREAM_AHEAD, block, prefetch};
 use crate::host::{typed, typed_mut, with_same_size_type};
 
-/// Sets each of `words` from 64 flags. Flags past the end count as false.
-pub(super) fn flags_to_words(flags: &[bool], words: &mut [u64]) {
-    let (whole, rest) = bytemuck::cast_slice::<bool, u8>(flags).as_chunks::<64>();
+/// Sets each of `words` from 64 flags, each a byte that is 0 or 1. Flags past the end count as false.
+pub(in crate::cpu) fn flags_to_words(flags: &[u8], words: &mut [u64]) {
+    let (whole, rest) = flags.as_chunks::<64>();
     let mut last = [0; 64];
     last[..rest.len()].copy_from_slice(rest);
     for (word, flags) in words.iter_mut().zip(whole.iter().chain([&last])) {
@@ -21,7 +21,7 @@ fn flags_to_byte(flags: [u8; 8]) -> u8 {
 }
 
 /// Copies the `items`, of `size` bytes each, whose bit is set in `words`. They fill `out` exactly.
-pub(super) fn copy_live(cpu: Cpu, words: &[u64], size: usize, items: &[u8], out: &mut [u8]) {
+pub(in crate::cpu) fn copy_live(cpu: Cpu, words: &[u64], size: usize, items: &[u8], out: &mut [u8]) {
     let simd_words = if matches!(size, 4 | 8) { words_with_room_after(words) } else { 0 };
     let (head, tail) = words.split_at(simd_words);
     let mut filled = 0;

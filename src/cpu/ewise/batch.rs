@@ -162,7 +162,7 @@ impl BatchWorker for Worker<'_> {
 
 impl<'a> HostStructure<'a> {
     /// A flag for each place in a batch, which is set if the core has an entry there.
-    pub(super) fn presence(self, batch: Range<usize>) -> &'a [Flag] {
+    fn presence(self, batch: Range<usize>) -> &'a [Flag] {
         match self.present {
             Some(present) => &present[batch],
             None => &[Flag::SET; BATCH][..batch.len()],

@@ -3,7 +3,7 @@
 //! | File           | Job                                                             |
 //! |----------------|-----------------------------------------------------------------|
 //! | `pass.rs`      | Apply, select, masking, emult, and the union of two dense cores |
-//! | `chain.rs`     | Several of those in one pass, with a `stage.rs` for each        |
+//! | `chain/`       | Several of those in one pass, with or without a reduction       |
 //! | `merge/`       | The union of two compressed cores                               |
 //! | `scatter.rs`   | The union of a dense core with a compressed one, in place       |
 //! | `diagonals.rs` | `tril`, `triu` and `diag` of a compressed core                  |
@@ -18,7 +18,6 @@ mod op;
 mod pass;
 mod probe;
 mod scatter;
-mod stage;
 
 pub(super) use chain::{chain, reduce_chain};
 pub(super) use diagonals::select_diagonals;

@@ -11,15 +11,15 @@ use crate::algebra::Type;
 use crate::cpu::compact::LiveEntries;
 use crate::cpu::values::BATCH;
 use crate::host::simd::Cpu;
-use crate::host::{self, Flag, Items, Scratch, typed_mut};
+use crate::host::{self, Append, Appended, Flag, Items, PieceBuffer, Scratch, typed_mut};
 use crate::kernel::{Ewise, Wanted};
 use crate::storage::{Array, Core, Pattern, Values};
 use crate::{Result, burble};
 
 /// One thread's part in a pass.
 pub(super) trait BatchWorker: Send {
-    /// Flags the places of a batch that the result has, and writes a value for each place. Either output is empty if it
-    /// is not wanted.
+    /// Flags the places of a batch that the result has, and writes a value for each place. Both outputs are zeros
+    /// before, and either is empty if it is not wanted.
     fn compute_places(&mut self, batch: Range<usize>, flags: &mut [Flag], results: &mut [u8]);
 
     /// Flags which entries of a compressed core, from position `start` on, the result has. If their values are
@@ -100,31 +100,52 @@ fn mark_and_compact<W: BatchWorker>(
     pattern: &Pattern,
     new_worker: impl Fn() -> W + Sync,
 ) -> Result<Core> {
-    // Each piece keeps the values that it computes in a list, until its position in the result is known.
-    let mark_piece = |worker: &mut W, start: usize, flags: &mut [bool]| {
-        let mut results = Scratch::default();
-        let mut filled = 0;
-        for (k, flags) in flags.chunks_mut(BATCH).enumerate() {
-            filled += worker.mark_entries(start + k * BATCH, flags, &mut results, filled);
-        }
-        results
-    };
-    let (live, piece_results) = burble::timed(name, pattern.nnz(), "entries", || {
-        LiveEntries::mark_with(pattern.nnz(), new_worker, mark_piece)
+    let nnz = pattern.nnz();
+    let value_size = computed_type.map_or(0, Type::size);
+    let (live, Appended { arrays, .. }) = burble::timed(name, nnz, "entries", || {
+        LiveEntries::mark_by(nnz, |marks| {
+            // Computed values go to their places in the result as their pieces end, as bytes.
+            let append = Append { pieces: marks.pieces(), sizes: [1, 0], capacity: nnz * value_size };
+            append.run(new_worker, |worker, piece, results: &mut Results| {
+                marks.mark(piece, |start, flags| results.fill(worker, start, flags));
+                Ok(())
+            })
+        })
     })?;
 
     burble::timed("compact", live.count(), "entries", || {
-        let values = match computed_type {
-            Some(ty) => Values::Each(join_results(ty, piece_results, &live)?),
-            None => live.compact_values(cpu, &scanned.values)?,
+        let values = match (computed_type, arrays) {
+            (Some(ty), Some([results, _])) => Values::Each(Array::new(ty, results)),
+            _ => live.compact_values(cpu, &scanned.values)?,
         };
         let pattern = live.compact_pattern(cpu, pattern, Wanted::Everything)?;
         Ok(Core::compressed(scanned.width, pattern, values))
     })
 }
 
-/// Lays the pieces' lists of computed values end to end.
-fn join_results(ty: Type, mut piece_results: Vec<Scratch>, live: &LiveEntries) -> Result<Array> {
-    let lists: Vec<&[u8]> = piece_results.iter_mut().map(|list| &*list.take(list.capacity())).collect();
-    Array::assemble(ty, &live.piece_bounds(), &|piece, out| out.copy_from_slice(&lists[piece][..out.len()]))
+/// The values that a piece has computed, in its first `filled` bytes.
+#[derive(Default)]
+struct Results {
+    values: Scratch,
+    filled: usize,
+}
+
+impl Results {
+    /// Marks a piece's entries from position `start` on, and takes their values.
+    fn fill(&mut self, worker: &mut impl BatchWorker, start: usize, flags: &mut [bool]) {
+        self.filled = 0;
+        for (k, flags) in flags.chunks_mut(BATCH).enumerate() {
+            self.filled += worker.mark_entries(start + k * BATCH, flags, &mut self.values, self.filled);
+        }
+    }
+}
+
+impl PieceBuffer for Results {
+    fn len(&self) -> usize {
+        self.filled
+    }
+
+    fn parts(&self) -> [&[u8]; 2] {
+        [self.values.written(self.filled), &[]]
+    }
 }

@@ -13,7 +13,7 @@ use crate::storage::{Compressed, Core, Pattern, PatternView};
 /// Which entries a core has, in the host's memory. A full core has neither a pattern nor flags.
 #[derive(Clone, Copy)]
 pub(super) struct HostStructure<'a> {
-    pattern: Option<PatternView<'a>>,
+    pub(super) pattern: Option<PatternView<'a>>,
     pub(super) present: Option<&'a [Flag]>,
     width: usize,
 }

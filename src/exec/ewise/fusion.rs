@@ -97,11 +97,8 @@ impl<'a> Fusion<'a> {
             }
             Step::Select(operator) => {
                 // The CPU copies the runs between two diagonals in less time than it takes to test their entries.
-                let is_first_on_host = matches!(link, Link::Operand(..)) && context.kernels.traits().uses_host_memory;
-                if is_first_on_host
-                    && !self.domain.is_dense()
-                    && selected_diagonals(context, &self.domain, operator).is_some()
-                {
+                let has_runs = context.kernels.traits().uses_host_memory && !self.domain.is_dense();
+                if has_runs && selected_diagonals(context, &self.domain, operator).is_some() {
                     return Ok(None);
                 }
                 let test = BinaryOperator { output: Type::Bool, ..BinaryOperator::of(operator) };

@@ -70,7 +70,7 @@ fn find_shared(cpu: Cpu, first: &Compressed, second: &Compressed) -> Result<Live
     let scanned = HostStructure::of_compressed(first)?;
     let probed = HostStructure::of_compressed(second)?;
     let prober = || Prober::new(cpu, scanned, probed, Lookup::Search);
-    let (shared, _) = LiveEntries::mark_with(first.nnz(), prober, |prober, start, flags| {
+    let shared = LiveEntries::mark_with(first.nnz(), prober, |prober, start, flags| {
         for (flags, start) in flags.chunks_mut(BATCH).zip((start..).step_by(BATCH)) {
             for &k in &prober.find(start..start + flags.len()).in_batch {
                 flags[k as usize] = true;
