@@ -32,8 +32,7 @@ fn edge_count<T>(symmetric: &Matrix<T>) -> u64 {
 
 /// The most edges that a round may remove for peeling to be quicker than counting afresh.
 fn max_round(support: &Support) -> u64 {
-    let share = std::env::var("MM_SHARE").ok().and_then(|s| s.parse().ok()).unwrap_or(RECOUNT_SHARE);
-    (edge_count(support) / share).max(MIN_RECOUNTED_ROUND)
+    (edge_count(support) / RECOUNT_SHARE).max(MIN_RECOUNTED_ROUND)
 }
 
 /// What is left once every edge has more support than `level`.

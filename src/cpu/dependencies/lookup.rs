@@ -11,8 +11,8 @@ use crate::storage::PatternView;
 
 /// A level is copied if the copy serves an entry for this many vertices of the graph.
 const MAX_VERTICES_PER_ENTRY: usize = 2;
-/// A dense vector is used if it stays in L2, and the graph's vectors are long enough to pay for a loop each.
-const MAX_DENSE_VERTICES: usize = 1 << 20;
+/// A dense vector is used if it mostly stays in the cache, and the graph's vectors are long enough to pay for a loop each.
+const MAX_DENSE_VERTICES: usize = 1 << 19;
 const MIN_DENSE_DEGREE: usize = 8;
 /// The bitmap of a level with more than one vertex in this many is made by a pass over the nodes, which threads share.
 const SCANNED_LEVEL_SHARE: usize = 16;
@@ -48,8 +48,7 @@ pub(super) struct Lookup {
 impl Lookup {
     pub(super) fn new(graph: PatternView<'_>) -> Result<Self> {
         let vertices = graph.vectors();
-        let suits_dense = vertices <= super::tune("MM_DENSE", MAX_DENSE_VERTICES)
-            && graph.indices.len() >= super::tune("MM_DEGREE", MIN_DENSE_DEGREE) * vertices;
+        let suits_dense = vertices <= MAX_DENSE_VERTICES && graph.indices.len() >= MIN_DENSE_DEGREE * vertices;
         let dense = host::zeroed(if suits_dense { vertices } else { 0 })?;
         Ok(Self { form: Form::Level(0), bitmap: host::zeroed(vertices.div_ceil(32))?, dense })
     }

@@ -109,9 +109,6 @@ fn mean_level_entries(runners: &[Runner<'_>]) -> usize {
 
 /// How many searches should run at once, if a level reads about `level_entries`.
 fn side_by_side(job: &Dependencies<'_>, level_entries: usize, threads: usize) -> usize {
-    if let Ok(k) = std::env::var("MM_SIDE") {
-        return k.parse::<usize>().unwrap().min(threads);
-    }
     let vertices = job.outgoing.vectors();
     let members = if vertices <= MAX_CACHED_VERTICES { 1 } else { level_entries / LEVEL_ENTRIES_PER_MEMBER };
     let graph_bytes = job.outgoing.offsets.size() + job.outgoing.indices.size();
@@ -119,8 +116,4 @@ fn side_by_side(job: &Dependencies<'_>, level_entries: usize, threads: usize) ->
     let affordable = MIN_WAVE_BYTES.max(WAVE_BYTES_PER_GRAPH_BYTE * graph_bytes) / runner_bytes;
     let members = members.max(threads.div_ceil(affordable.max(1))).clamp(1, threads);
     threads / members
-}
-
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }

@@ -34,7 +34,6 @@ pub(super) struct Search<'a> {
     nodes: Vec<Node>,
     levels: Levels,
     lookup: Lookup,
-    sorts: bool,
     /// The low byte of the last level that the vertex was found to have an edge to. A stale one only costs time.
     marks: Vec<AtomicU8>,
     workers: PerMember<Worker>,
@@ -61,7 +60,6 @@ impl<'a> Search<'a> {
             marks: host::zeroed(vertices)?,
             workers: PerMember::default(),
             source_level: 1,
-            sorts: super::tune("MM_SORT", 0) == 1,
             levels_seen: 0,
             entries_seen: 0,
         })
@@ -198,9 +196,6 @@ impl<'a> Search<'a> {
     }
 
     fn append_found(&self, piece: usize, worker: &mut Worker) {
-        if self.sorts && worker.found.len() > 64 && !worker.found.is_sorted() {
-            worker.found.sort_unstable();
-        }
         let entries = worker.found.iter().map(|&vertex| self.graph.outgoing.range(vertex as usize).len()).sum();
         self.levels.append(piece, &worker.found, entries);
         worker.found.clear();

@@ -12,7 +12,7 @@ const MASKS: usize = 5;
 /// A cell's masks, values and dependency, and its items with their lanes.
 const CELL_BYTES: usize = (MASKS + 2 * ITEMS_PER_CELL) * size_of::<u32>() + (WARP + 1) * size_of::<f64>();
 /// Fewer sources than this are quicker one by one.
-const MIN_BUNDLED_SOURCES: usize = 8;
+const MIN_BUNDLED_SOURCES: usize = 6;
 /// A batch has enough bundles to make this many cells, which keeps the GPU busy.
 const BUSY_CELLS: usize = 1 << 19;
 /// A graph that looks like a map is tried in bundles only up to this size, since the memory is likely to be wasted.
@@ -42,10 +42,6 @@ template! {
     constants: [ITEMS_PER_CELL, MASKS, MAX_WARP_ROW, RESIDENT_BLOCK, ROW_READS, STEP_WORDS_BYTES],
 }
 
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
 /// Searches from the next sources, until a batch is given up or few are left.
 pub(super) fn search(run: &mut Run<'_>) -> Result<()> {
     let bundle_count = bundles_per_batch(run);
@@ -72,7 +68,7 @@ pub(super) fn search(run: &mut Run<'_>) -> Result<()> {
         sharing: sharing.ptr_mut(),
     };
 
-    while run.sources_left() >= tune("MM_BUNDLED", MIN_BUNDLED_SOURCES) {
+    while run.sources_left() >= MIN_BUNDLED_SOURCES {
         let count = run.sources_left().min(bundle_count * WARP);
         let parameters = SearchBundles { bundles, batch: run.batch(count, &lists)? };
         if run.search(|| module.launch(parameters).label("search in bundles", count, "sources"))? == 0 {
@@ -90,9 +86,9 @@ pub(super) fn search(run: &mut Run<'_>) -> Result<()> {
 fn bundles_per_batch(run: &Run<'_>) -> usize {
     let vertices = run.vertices();
     let is_large_map = run.job.looks_like_map() && vertices > MAX_TRIED_MAP_VERTICES;
-    if run.sources_left() < tune("MM_BUNDLED", MIN_BUNDLED_SOURCES) || is_large_map {
+    if run.sources_left() < MIN_BUNDLED_SOURCES || is_large_map {
         return 0;
     }
-    let wanted = tune("MM_CELLS", BUSY_CELLS).div_ceil(vertices).min(run.sources_left().div_ceil(WARP));
+    let wanted = BUSY_CELLS.div_ceil(vertices).min(run.sources_left().div_ceil(WARP));
     wanted.min(run.affordable(CELL_BYTES)).min(u32::MAX as usize / ITEMS_PER_CELL / vertices)
 }
