@@ -57,8 +57,8 @@ def time_peer(folder: Path, job: str, path: Path, sources: list[str]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("maskmul", type=Path, help="the binary")
-    parser.add_argument("bench", type=Path, help="the binary of benches/graphs.rs")
+    parser.add_argument("maskmul", help="the binary")
+    parser.add_argument("bench", help="the binary of benches/graphs.rs")
     parser.add_argument("folder", type=Path, help="where the graphs are kept")
     parser.add_argument("--peer", type=Path, help="the folder of the peer's programs")
     parser.add_argument("--graphs", default="kron22,urand22,mesh22,road24,collab20")
