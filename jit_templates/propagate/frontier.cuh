@@ -9,6 +9,8 @@
 
 /// A vertex with more edges than this is cut into chunks of so many, which all warps share after a barrier.
 constexpr u32 CHUNK_EDGES = 256;
+/// A lane follows this many edges at once, so that their loads overlap.
+constexpr u32 EDGES_PER_LANE = 2;
 /// A warp gathers this many vertices in shared memory before it reserves room for them in the queue.
 constexpr u32 GATHERED = 256;
 
@@ -166,8 +168,8 @@ struct Step {
     /// Follows `edge_of(term)` for each term below `count`. A lane takes several at once while there are enough.
     template <class Follow, class EdgeOf> __device__ static void follow_terms(u32 count, Follow follow, EdgeOf edge_of) {
         u32 first = 0;
-        for (; first + WARP < count; first += EdgesPerLane * WARP)
-            follow_batch<EdgesPerLane>(first, count, follow, edge_of);
+        for (; first + WARP < count; first += EDGES_PER_LANE * WARP)
+            follow_batch<EDGES_PER_LANE>(first, count, follow, edge_of);
         if (first < count) follow_batch<1>(first, count, follow, edge_of);
     }
 

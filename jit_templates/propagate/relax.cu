@@ -12,6 +12,9 @@
 #include "propagate/frontier.cuh"
 
 constexpr u32 SAMPLES = 128;
+/// A step has this many terms for each thread, or one in so many of those that wait if that is more.
+constexpr float TERMS_PER_THREAD = 0.5;
+constexpr u32 QUEUE_SHARE = 8;
 /// Passing on a value costs as much as this many terms, beside its own.
 constexpr u32 VERTEX_TERMS = 4;
 /// A queue of this many vertices for each thread is long. A job is wasteful once it has this many terms for each edge.
@@ -95,7 +98,7 @@ __device__ inline T sample_limit(const Step& step, Network network, u32 count) {
     }
     better = warp_inclusive_sum<THREADS_PER_SAMPLE>(better);
     total = warp_inclusive_sum<THREADS_PER_SAMPLE>(total);
-    const float share = max_of(float(total) / QueueShare, float(StepTerms) / 4 * threads_in_grid() * SAMPLES / count);
+    const float share = max_of(float(total) / QUEUE_SHARE, TERMS_PER_THREAD * threads_in_grid() * SAMPLES / count);
     const bool is_within = threadIdx.x % THREADS_PER_SAMPLE == THREADS_PER_SAMPLE - 1 && better < share;
     const u32 worst = warp_max(is_within ? better * SAMPLES + sample : 0);
     if (lane() == 0) atomicMax(&chosen, worst + 1);
@@ -180,7 +183,7 @@ KERNEL(relax_edges, RESIDENT_BLOCK, 1)
         plant(step, network, seeds, seed_values, seed_count);
     }
     // A shorter queue than this has too little work to leave any of it waiting, unless its vertices are hubs.
-    const u32 short_queue = float(StepTerms) / 4 * threads_in_grid() / (float(edges.nnz) / edges.vectors + VERTEX_TERMS);
+    const u32 short_queue = TERMS_PER_THREAD * threads_in_grid() / (float(edges.nnz) / edges.vectors + VERTEX_TERMS);
     T horizon = identity();
     for (bool was_empty = false;; ++progress.steps) {
         Step step(frontier, edges, progress.steps);

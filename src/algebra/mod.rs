@@ -51,6 +51,7 @@ pub use value::{Math, Math2, Value};
 pub(crate) use cuda::cuda_literal;
 pub(crate) use loops::dense_rows::DenseRows;
 pub(crate) use loops::full_dots::FullDots;
+pub(crate) use loops::relax_rows::{Improvement, RelaxRow, RelaxRows, bits_of};
 pub(crate) use loops::sparse_row::{Slots, SparseRow};
 pub(crate) use loops::spmv::Spmv;
 pub(crate) use loops::stencil_rows::{NarrowMatrix, StencilRows};

@@ -155,11 +155,11 @@ impl Kernels for Cpu {
     }
 
     fn search(&self, job: &Search<'_>) -> Result<Searched> {
-        propagate::search(job)
+        propagate::search(*self, job)
     }
 
     fn relax(&self, job: &Relax<'_>) -> Result<Relaxed> {
-        propagate::relax(job)
+        propagate::relax(*self, job)
     }
 
     fn reduce(&self, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {

@@ -31,17 +31,17 @@ impl Graph {
         if self.direction == Direction::Undirected {
             // The negative edges are either out of reach, or an error.
             let others = compressed(self.adjacency.select(Ge.right(0.0)).eval(engine)?)?;
-            let found = self.distances(&others, Plus, source, engine)?;
+            let found = self.distances(&others, (Min, Plus), source, engine)?;
             self.refuse_reached_negative(&self.adjacency, &found, engine)?;
             return Ok(found);
         }
-        let bounds = self.distances(&self.adjacency, SumRoundedUp, source, engine)?.to_dense(f64::INFINITY)?;
+        let bounds = self.distances(&self.adjacency, (Min, SumRoundedUp), source, engine)?.to_dense(f64::INFINITY)?;
         let is_chosen = |&(from, to, weight): &(u64, u64, f64)| {
             let reached = SumRoundedUp::apply(bounds[from as usize], weight);
             reached.is_finite() && reached == bounds[to as usize]
         };
         let chosen = Matrix::from_triples(self.adjacency.shape(), self.adjacency.iter()?.filter(is_chosen))?;
-        let found = self.distances(&compressed(chosen)?, Plus, source, engine)?;
+        let found = self.distances(&compressed(chosen)?, (Min, Plus), source, engine)?;
         // A loop's weight is not a sum, so even the smallest is truly negative.
         self.refuse_reached_negative(&self.adjacency.select(Diag(0)).eval(engine)?, &found, engine)?;
         Ok(found)

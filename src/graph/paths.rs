@@ -1,22 +1,21 @@
 //! Shortest paths from one vertex. Negative weights are the subject of [`negative`](super::negative).
 
 use super::{Graph, PerVertex, Vertex};
-use crate::algebra::{Abs, BinaryOp, IntoOperator, IntoReducer, Lt, Min, Plus, Semiring, Value};
+use crate::algebra::{Abs, BinaryOp, IntoOperator, IntoSemiring, Lt, Max, Min, Plus, Value};
 use crate::error::ensure;
 use crate::{Engine, Error, Matrix, Result, Vector};
 
-/// A distance plus a weight, or minus infinity if the weight is negative or the sum overflows. The distances then show
-/// whether the search met such a weight, and the matrix need not be read once more to find out.
-#[derive(Default)]
-struct CheckedSum;
+/// No finite weight overflows when it is added to a distance below this.
+const MAX_SAFE_DISTANCE: f64 = 1e290;
 
-impl BinaryOp<f64> for CheckedSum {
+/// A distance plus a weight, or minus infinity if the weight is negative. The distances then show whether the search met
+/// such a weight, and the matrix need not be read once more to find out.
+#[derive(Default)]
+struct SumUnlessNegative;
+
+impl BinaryOp<f64> for SumUnlessNegative {
     fn apply<V: Value<Elem = f64>>(distance: V, weight: V) -> V {
-        let alarm = V::lit(f64::NEG_INFINITY);
-        let infinity = V::lit(f64::INFINITY);
-        let sum = distance.plus(weight);
-        let unless_overflow = sum.below(infinity).select(sum, weight.below(infinity).select(alarm, infinity));
-        weight.below(V::lit(0.0)).select(alarm, unless_overflow)
+        distance.plus(weight.below(V::lit(0.0)).select(V::lit(f64::NEG_INFINITY), weight))
     }
 }
 
@@ -29,12 +28,14 @@ impl Graph {
     /// undirected graph. A cycle whose weights add up to zero but for rounding is not.
     pub fn shortest_paths<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<PerVertex<f64>> {
         let source = self.row(source)?;
-        let mut found = self.distances(&self.adjacency, CheckedSum, source, engine)?;
-        if found.reduce(Min, engine)? < 0.0 {
+        let mut found = self.distances(&self.adjacency, (Min, SumUnlessNegative), source, engine)?;
+        if found.apply(Abs).reduce(Max, engine)? > MAX_SAFE_DISTANCE {
             // An edge of infinite weight is as good as none, and a sum that overflows must not pass for one.
             let magnitude: f64 = self.adjacency.select(Lt.right(f64::INFINITY)).apply(Abs).reduce(Plus, engine)?;
             ensure!(magnitude.is_finite(), TooLarge, "the weights add up to more than an f64 holds; scale them down");
-            found = self.distances_with_negative_weights(source, engine)?;
+            if found.reduce(Min, engine)? < 0.0 {
+                found = self.distances_with_negative_weights(source, engine)?;
+            }
         }
         if let Some(loops) = &self.loops {
             self.refuse_reached_negative(loops, &found, engine)?;
@@ -42,16 +43,15 @@ impl Graph {
         Ok(self.per_vertex(found))
     }
 
-    /// The distance to each vertex that `source` leads to, where `sum` adds a weight to a distance.
+    /// The distance to each vertex that `source` leads to.
     pub(super) fn distances(
         &self,
         weights: &Matrix<f64>,
-        sum: impl BinaryOp<f64>,
+        semiring: impl IntoSemiring<f64, Output = f64>,
         source: u64,
         engine: &Engine,
     ) -> Result<Vector<f64>> {
         let seed = Vector::from_pairs(self.size(), [(source, 0.0)])?;
-        let semiring = Semiring::from_parts(Min.into_reducer(), sum.into_operator());
         seed.propagate(weights, semiring).on_progress(&*self.progress).run(engine).map_err(|error| match error {
             Error::ImprovingCycle { index } => self.negative_cycle_at(index),
             other => other,

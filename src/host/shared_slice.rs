@@ -112,9 +112,13 @@ impl<'a> SharedSlice<'a, u8> {
             positions.zip(typed::<C>(items)).for_each(|(position, &item)| target.set(position, item));
         })
     }
+}
 
-    pub(super) fn cast<C: Pod>(self) -> SharedSlice<'a, C> {
+impl<'a, T: Pod> SharedSlice<'a, T> {
+    /// The same memory as items of another type. While threads share it, all must use items of one size.
+    #[inline]
+    pub(crate) fn cast<C: Pod>(self) -> SharedSlice<'a, C> {
         assert!(self.start.cast::<C>().is_aligned());
-        SharedSlice { start: self.start.cast(), len: self.len / size_of::<C>(), borrow: PhantomData }
+        SharedSlice { start: self.start.cast(), len: self.len * size_of::<T>() / size_of::<C>(), borrow: PhantomData }
     }
 }

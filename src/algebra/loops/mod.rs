@@ -17,6 +17,8 @@ pub(super) mod each;
 pub(super) mod full_dots;
 pub(super) mod fused;
 pub(super) mod monoid;
+pub(super) mod relax_loop;
+pub(super) mod relax_rows;
 pub(super) mod row_loops;
 mod series;
 pub(super) mod sparse_row;

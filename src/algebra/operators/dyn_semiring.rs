@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use crate::algebra::loops::fused::Fused;
+use crate::algebra::loops::relax_loop::RelaxLoop;
 use crate::algebra::loops::row_loops::{RowLoops, RowLoopsByOrder};
 use crate::algebra::{
     BinaryOp, DynMonoid, Function, Monoid, Numeric, Operands, Plus, Scalar, Side, Times, Type, builtin,
@@ -19,6 +20,7 @@ pub(crate) struct DynSemiring {
     /// The CPU's loops that multiply and add in one, if they were compiled for this semiring.
     pub(crate) fused: Option<Fused>,
     pub(crate) row_loops: Option<RowLoopsByOrder>,
+    pub(crate) relax_loop: Option<RelaxLoop>,
 }
 
 impl DynSemiring {
@@ -30,7 +32,8 @@ impl DynSemiring {
         let add = if is_comparison { builtin::on_truth_values(&add, multiply.ty) } else { add };
         let fused = Fused::of_builtins(&add.function, &multiply);
         let row_loops = RowLoopsByOrder::of_builtins(&add.function, &multiply);
-        Self { add, multiply, output, fused, row_loops }
+        let relax_loop = RelaxLoop::of_builtins(&add.function, &multiply);
+        Self { add, multiply, output, fused, row_loops, relax_loop }
     }
 
     /// The semiring of two Rust types, which always has fused loops.
@@ -41,6 +44,7 @@ impl DynSemiring {
             output: T::TYPE,
             fused: Some(Fused::of::<T, Add, Multiply>()),
             row_loops: Some(RowLoopsByOrder::of::<T, Add, Multiply>()),
+            relax_loop: RelaxLoop::if_picking::<T, Add, Multiply>(),
         }
     }
 

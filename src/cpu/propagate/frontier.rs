@@ -9,8 +9,8 @@ use crate::storage::PatternView;
 const MIN_SHARED_VERTICES: usize = 192;
 const MIN_SHARED_TERMS: usize = 2048;
 /// A member's list is cut into about this many pieces, of a length within these bounds.
-const PIECES_PER_LIST: usize = 8;
-const PIECE_LENGTHS: Range<usize> = 16..256;
+const PIECES_PER_LIST: usize = 32;
+const PIECE_LENGTHS: Range<usize> = 32..256;
 
 /// A list of items for each member. A member begins with those that it found itself, which are in its cache.
 pub(super) struct Frontier<Item> {

@@ -7,48 +7,43 @@
 use crate::algebra::{Scalar, Type};
 use crate::kernel::Best;
 
-/// A vertex, and the bits of a value that it was given. It is *stale* once the vertex has a better one.
+/// A vertex, and the key of a value that it was given. It is *stale* once the vertex has a better one.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
 pub(super) struct Entry {
-    pub(super) value: u64,
+    pub(super) key: u64,
     pub(super) vertex: u32,
 }
 
 /// Turns the bits of a value into a key: an unsigned integer that is lower for a better value.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Keys {
     sign_bit: u64,
     flipped: u64,
     /// Negative floats run the other way, so these bits of theirs are flipped too.
     flipped_if_negative: u64,
-    /// With no order, no bit is kept and every key is zero.
-    kept: u64,
 }
 
 impl Keys {
-    pub(super) fn new(ty: Type, order: Option<Best>) -> Self {
-        let Some(best) = order else { return Self::default() };
-        let kept = u64::MAX >> (64 - 8 * ty.size());
+    pub(super) fn new(ty: Type, best: Best) -> Self {
+        let all_bits = u64::MAX >> (64 - 8 * ty.size());
         let is_signed = Scalar::of(-1_i8).fits_in(ty);
-        let sign_bit = if is_signed { kept / 2 + 1 } else { 0 };
+        let sign_bit = if is_signed { all_bits / 2 + 1 } else { 0 };
         Self {
             sign_bit,
-            flipped: if best == Best::Least { sign_bit } else { !sign_bit },
-            flipped_if_negative: if ty.rounds() { !sign_bit } else { 0 },
-            kept,
+            flipped: if best == Best::Least { sign_bit } else { all_bits ^ sign_bit },
+            flipped_if_negative: if ty.rounds() { all_bits ^ sign_bit } else { 0 },
         }
     }
 
     #[inline(always)]
     pub(super) fn of(self, value: u64) -> u64 {
         let also_flipped = if value & self.sign_bit == 0 { 0 } else { self.flipped_if_negative };
-        (value ^ self.flipped ^ also_flipped) & self.kept
+        value ^ self.flipped ^ also_flipped
     }
 }
 
 pub(super) struct Heap {
-    keys: Keys,
     limit: u64,
     pub(super) near: Vec<Entry>,
     buckets: [Bucket; 64],
@@ -62,9 +57,9 @@ struct Bucket {
 }
 
 impl Heap {
-    pub(super) fn new(keys: Keys) -> Self {
+    pub(super) fn new() -> Self {
         let buckets = std::array::from_fn(|_| Bucket { entries: Vec::new(), lowest_key: u64::MAX });
-        Self { keys, limit: 0, near: Vec::new(), buckets, in_use: 0 }
+        Self { limit: 0, near: Vec::new(), buckets, in_use: 0 }
     }
 
     pub(super) fn limit(&self) -> u64 {
@@ -73,7 +68,7 @@ impl Heap {
 
     #[inline(always)]
     pub(super) fn push(&mut self, entry: Entry) {
-        let key = self.keys.of(entry.value);
+        let key = entry.key;
         if key <= self.limit {
             return self.near.push(entry);
         }
@@ -86,7 +81,7 @@ impl Heap {
 
     /// The lowest key of any entry, stale or not.
     pub(super) fn lowest_key(&self) -> Option<u64> {
-        let lowest_near = self.near.iter().map(|entry| self.keys.of(entry.value)).min();
+        let lowest_near = self.near.iter().map(|entry| entry.key).min();
         lowest_near.or_else(|| Some(self.buckets.get(self.in_use.trailing_zeros() as usize)?.lowest_key))
     }
 

@@ -2,7 +2,7 @@
 
 use super::search::{Found, Tree, UNREACHED};
 use crate::Result;
-use crate::host::simd::prefetch;
+use crate::host::simd::{Cpu, prefetch};
 use crate::host::{self, PerMember, SharedSlice, Team};
 use crate::storage::PatternView;
 
@@ -26,6 +26,21 @@ fn vertices_in(word: usize, mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The first of some vertices that passes a test. The first few are tested with no branch, since that would often be
+/// mispredicted.
+#[inline(always)]
+fn first_of(vertices: &[u32], passes: impl Fn(u32) -> bool) -> Option<u32> {
+    let mut rest = vertices;
+    if let Some((first, others)) = vertices.split_first_chunk::<4>() {
+        let passed = first.iter().rfold(0_u32, |later, &vertex| 2 * later + u32::from(passes(vertex)));
+        if passed != 0 {
+            return Some(first[passed.trailing_zeros() as usize % 4]);
+        }
+        rest = others;
+    }
+    rest.iter().copied().find(|&vertex| passes(vertex))
+}
+
 /// Calls `work(member, words)` for all of `words` words, a piece at a time.
 fn share_words(team: &mut Team<'_>, words: usize, work: impl Fn(usize, std::ops::Range<usize>) + Sync) {
     let pieces = words.div_ceil(PIECE_WORDS);
@@ -35,7 +50,8 @@ fn share_words(team: &mut Team<'_>, words: usize, work: impl Fn(usize, std::ops:
 impl Bitmaps {
     /// The bitmaps of a search whose frontier is `level`.
     pub(super) fn of_level(
-        tree: Tree<'_>,
+        cpu: Cpu,
+        levels: &[u32],
         transposed: PatternView<'_>,
         level: u32,
         team: &mut Team<'_>,
@@ -47,18 +63,24 @@ impl Bitmaps {
         let frontier = SharedSlice::new(&mut bitmaps.frontier);
         let open = SharedSlice::new(&mut bitmaps.open);
         share_words(team, words, |_, words| {
-            for word in words {
-                let mut frontier_bits = 0;
-                let mut open_bits = 0;
-                for vertex in (word * 64..size.min(word * 64 + 64)).rev() {
-                    let its_level = tree.levels.get(vertex);
-                    let is_open = (its_level == UNREACHED) & !transposed.range(vertex).is_empty();
-                    frontier_bits = 2 * frontier_bits + u64::from(its_level == level);
-                    open_bits = 2 * open_bits + u64::from(is_open);
-                }
-                frontier.set(word, frontier_bits);
-                open.set(word, open_bits);
-            }
+            let vertices = words.start * 64..size.min(words.end * 64);
+            let mut degrees = Vec::new();
+            transposed.list_lengths(vertices.clone(), &mut degrees);
+            cpu.vectorised(
+                #[inline(always)]
+                || {
+                    for ((word, levels), degrees) in words.zip(levels[vertices].chunks(64)).zip(degrees.chunks(64)) {
+                        let mut is_in_frontier = [0; 64];
+                        let mut is_open = [0; 64];
+                        for (k, (&its_level, &degree)) in levels.iter().zip(degrees).enumerate().take(64) {
+                            is_in_frontier[k] = u8::from(its_level == level);
+                            is_open[k] = u8::from((its_level == UNREACHED) & (degree > 0));
+                        }
+                        frontier.set(word, host::pack_flags(&is_in_frontier));
+                        open.set(word, host::pack_flags(&is_open));
+                    }
+                },
+            );
         });
         Ok(bitmaps)
     }
@@ -88,7 +110,7 @@ impl Bitmaps {
                     if let Some(place) = upcoming.next() {
                         prefetch(transposed.indices, place);
                     }
-                    if let Some(&parent) = transposed.vector(vertex).iter().find(|&&from| is_in_frontier(from)) {
+                    if let Some(parent) = first_of(transposed.vector(vertex), is_in_frontier) {
                         tree.reach(vertex as u32, level, parent);
                         reached |= 1 << (vertex % 64);
                         terms += tree.edges.range(vertex).len();

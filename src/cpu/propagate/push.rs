@@ -12,27 +12,28 @@ const HUB_PIECE: usize = 1024;
 const EDGES_AHEAD: usize = 12;
 const LEVELS_AHEAD: usize = 4;
 const PREFETCHED_LEVELS: usize = 64;
+const MAX_COUNTED: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) struct Push<'a> {
     pub(super) tree: Tree<'a>,
     /// The level of the vertices that are found.
     pub(super) level: u32,
+    /// True if the edges are thought to lead everywhere, so that the levels at their ends are not in the cache.
+    pub(super) is_scattered: bool,
 }
 
 impl Push<'_> {
-    /// `terms` is the number of the frontier's edges.
-    pub(super) fn run(self, frontier: &Frontier<u32>, terms: usize, found: &mut PerMember<Found>, team: &mut Team<'_>) {
+    pub(super) fn run(self, frontier: &Frontier<u32>, found: &mut PerMember<Found>, team: &mut Team<'_>) {
         if frontier.is_worth_sharing(self.tree.edges, |&vertex| vertex) {
             frontier.share(team, |member, pieces| found.with(member, |found| self.follow_all(pieces, found)));
         } else if let Some(leader) = found.iter_mut().next() {
             self.follow_all(&mut frontier.pieces(), leader);
         }
-        if terms > HUB_EDGES {
-            let hubs: Vec<u32> = found.iter_mut().flat_map(|found| found.hubs.drain(..)).collect();
-            for hub in hubs {
-                self.share_hub(hub, found, team);
-            }
+        let mut hubs = Vec::new();
+        found.iter_mut().filter(|found| !found.hubs.is_empty()).for_each(|found| hubs.append(&mut found.hubs));
+        for hub in hubs {
+            self.share_hub(hub, found, team);
         }
     }
 
@@ -43,7 +44,7 @@ impl Push<'_> {
                 if let Some(&later) = vertices.get(k + EDGES_AHEAD) {
                     prefetch_range(edges.indices, &edges.range(later as usize));
                 }
-                if let Some(&soon) = vertices.get(k + LEVELS_AHEAD) {
+                if let Some(&soon) = vertices.get(k + LEVELS_AHEAD).filter(|_| self.is_scattered) {
                     self.prefetch_ends(edges.vector(soon as usize));
                 }
                 match edges.vector(vertex as usize) {
@@ -59,6 +60,7 @@ impl Push<'_> {
         let pieces: Vec<&[u32]> = self.tree.edges.vector(hub as usize).chunks(HUB_PIECE).collect();
         team.for_each(pieces.len(), |member, piece| {
             found.with(member, |found| {
+                pieces[piece].chunks(PREFETCHED_LEVELS).for_each(|ends| self.prefetch_ends(ends));
                 self.follow(hub, pieces[piece], found);
                 self.count_terms(found);
             })
@@ -100,10 +102,12 @@ impl Push<'_> {
     }
 
     /// Counts the vertices that have been found since the last call, and their edges. That also brings their offsets
-    /// into the cache for the next step.
+    /// into the cache for the next step. Of more vertices than the cache would keep, it looks at a sample.
     fn count_terms(self, found: &mut Found) {
-        let degrees = found.vertices[found.count..].iter().map(|&vertex| self.tree.edges.range(vertex as usize).len());
-        found.terms += degrees.sum::<usize>();
+        let new = &found.vertices[found.count..];
+        let gap = new.len() / MAX_COUNTED + 1;
+        let degrees = new.iter().step_by(gap).map(|&vertex| self.tree.edges.range(vertex as usize).len());
+        found.terms += gap * degrees.sum::<usize>();
         found.count = found.vertices.len();
     }
 }

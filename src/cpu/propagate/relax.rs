@@ -1,37 +1,39 @@
 //! Relaxes edges in steps, the better values first. Each step takes the waiting vertices up to a limit from every
 //! member's heap, and the team passes their values on.
 
+use bytemuck::Pod;
+
 use super::frontier::Frontier;
 use super::heap::{Entry, Keys};
 use super::width::{Outcome, Width};
-use super::worker::{Bits, Network, Worker};
-use crate::algebra::Terminal;
+use super::worker::{Network, Worker};
+use crate::algebra::bits_of;
+use crate::host::simd::Cpu;
 use crate::host::{self, PerMember, SharedSlice, Team};
-use crate::kernel::{Progress, Relax, Relaxed};
+use crate::kernel::{Best, Progress, Relax, Relaxed};
 use crate::storage::{Array, DenseCore, Values};
 use crate::{Result, burble};
 
-pub(in crate::cpu) fn relax(job: &Relax<'_>) -> Result<Relaxed> {
+pub(in crate::cpu) fn relax(cpu: Cpu, job: &Relax<'_>) -> Result<Relaxed> {
     match job.semiring.ty().size() {
-        1 => relax_as::<u8>(job),
-        2 => relax_as::<u16>(job),
-        4 => relax_as::<u32>(job),
-        _ => relax_as::<u64>(job),
+        1 => relax_as::<u8>(cpu, job),
+        2 => relax_as::<u16>(cpu, job),
+        4 => relax_as::<u32>(cpu, job),
+        _ => relax_as::<u64>(cpu, job),
     }
 }
 
-fn relax_as<B: Bits>(job: &Relax<'_>) -> Result<Relaxed> {
+fn relax_as<P: Pod + Sync>(cpu: Cpu, job: &Relax<'_>) -> Result<Relaxed> {
     let size = job.matrix.vectors();
     let identity = job.semiring.add.identity;
     let mut values = Array::filled(identity, size)?;
-    let weights = job.matrix.values.host()?;
-    let network = Network::<B> {
+    let network = Network::<P> {
+        cpu,
         edges: job.matrix.pattern.host()?,
-        weights: host::typed(weights.bytes),
-        place_mask: if weights.step() == 0 { 0 } else { usize::MAX },
+        weights: job.matrix.values.host()?.bytes,
         values: SharedSlice::new(host::typed_mut(values.bytes_mut()?)),
         semiring: job.semiring,
-        keys: Keys::new(identity.ty, job.order),
+        keys: Keys::new(identity.ty, job.order.unwrap_or(Best::Least)),
         target: job.target,
     };
     let run = || Team::run(|team| Steps::new(job, &network, team)?.run(job, team));
@@ -39,43 +41,53 @@ fn relax_as<B: Bits>(job: &Relax<'_>) -> Result<Relaxed> {
 
     let keys = network.keys;
     let target_key = network.target_key();
-    let identity: B = host::typed(identity.bytes())[0];
-    let found: &[B] = host::typed(values.bytes()?);
-    let has_entry = |vertex: usize| (found[vertex] != identity) & (keys.of(found[vertex].into()) <= target_key);
-    let present = Array::from(host::tabulate(size, has_entry)?);
+    let identity = bits_of(host::typed::<P>(identity.bytes())[0]);
+    let found: &[P] = host::typed(values.bytes()?);
+    let flag = |first: usize, flags: &mut [bool]| {
+        cpu.vectorised(
+            #[inline(always)]
+            || {
+                for (flag, &value) in flags.iter_mut().zip(&found[first..]) {
+                    *flag = (bits_of(value) != identity) & (keys.of(bits_of(value)) <= target_key);
+                }
+            },
+        )
+    };
+    let present = Array::from(host::in_pieces(size, &flag)?);
     let nnz = host::map_each(present.bytes()?.chunks(8 * host::GRAIN), host::count_set).iter().sum();
     let values = DenseCore::vector(present, nnz, Values::Each(values));
     Ok(Relaxed { values, progress, is_finished })
 }
 
-struct Steps<'a, B> {
-    network: &'a Network<'a, B>,
-    workers: PerMember<Worker<B>>,
+struct Steps<'a, P> {
+    network: &'a Network<'a, P>,
+    workers: PerMember<Worker>,
     frontier: Frontier<Entry>,
     width: Width,
     /// True if the team shared the last step, so that it is awake and its heaps are likely to be large.
     was_shared: bool,
 }
 
-impl<'a, B: Bits> Steps<'a, B> {
+impl<'a, P: Pod + Sync> Steps<'a, P> {
     /// Gives the seeds their values, and puts them in the leader's heap.
-    fn new(job: &Relax<'_>, network: &'a Network<'a, B>, team: &Team<'_>) -> Result<Self> {
-        let workers = PerMember::new(team, || Worker::new(network.keys));
+    fn new(job: &Relax<'_>, network: &'a Network<'a, P>, team: &Team<'_>) -> Result<Self> {
+        let workers = PerMember::new(team, Worker::new);
         let seeds = job.seeds.pattern.host()?.indices;
         let seed_values = job.seeds.values.host()?;
-        let is_any = job.semiring.add.terminal == Terminal::Always;
         workers.with(0, |leader| {
             for (place, &vertex) in seeds.iter().enumerate() {
-                let old = network.values.get(vertex as usize);
-                let new = network.sum(host::typed(seed_values.at(place))[0], old);
-                if new != old || is_any {
-                    network.values.set(vertex as usize, new);
-                    leader.heap.push(Entry { value: new.into(), vertex });
+                let value = host::typed(seed_values.at(place))[0];
+                if network.improves(value, network.values.get(vertex as usize)) {
+                    network.values.set(vertex as usize, value);
+                    leader.heap.push(Entry { key: network.key_at(vertex), vertex });
                 }
             }
             leader.lowest_key = leader.heap.lowest_key();
         });
-        let width = Width::new(team.members(), job.matrix.nnz() / job.matrix.vectors());
+        let width = match job.order {
+            Some(_) => Width::new(team.members(), job.matrix.nnz() / job.matrix.vectors()),
+            None => Width::UNLIMITED,
+        };
         Ok(Self { network, workers, frontier: Frontier::new(team), width, was_shared: false })
     }
 
@@ -108,7 +120,7 @@ impl<'a, B: Bits> Steps<'a, B> {
     fn take_frontier(&mut self, lowest_key: u64, team: &mut Team<'_>) {
         loop {
             let limit = self.width.limit(lowest_key);
-            let set_limit = |worker: &mut Worker<B>| worker.heap.set_limit(limit);
+            let set_limit = |worker: &mut Worker| worker.heap.set_limit(limit);
             if self.was_shared {
                 team.each_member(|member| self.workers.with(member, set_limit));
             } else {
@@ -120,7 +132,7 @@ impl<'a, B: Bits> Steps<'a, B> {
             // Some evenly spaced entries show how much of the width is in use.
             let lists = self.workers.iter_mut().map(|worker| &worker.heap.near);
             let sample = lists.flat_map(|near| near.iter().step_by(near.len() / 8 + 1));
-            let highest_key = sample.map(|entry| self.network.keys.of(entry.value)).max();
+            let highest_key = sample.map(|entry| entry.key).max();
             self.width.narrow(lowest_key, highest_key.unwrap_or(limit));
         }
         self.frontier.replace(self.workers.iter_mut().map(|worker| &mut worker.heap.near));

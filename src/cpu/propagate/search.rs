@@ -4,6 +4,7 @@
 use super::frontier::Frontier;
 use super::pull::Bitmaps;
 use super::push::Push;
+use crate::host::simd::Cpu;
 use crate::host::{self, PerMember, SharedSlice, Team};
 use crate::kernel::{PULL_RATIO, PULL_RATIO_WHILE_GROWING, Progress, Search, Searched};
 use crate::storage::{Array, DenseCore, PatternView, Values};
@@ -32,14 +33,14 @@ pub(super) struct Found {
     pub(super) hubs: Vec<u32>,
 }
 
-pub(in crate::cpu) fn search(job: &Search<'_>) -> Result<Searched> {
-    let edges = job.edges.host()?;
-    let size = edges.vectors();
+pub(in crate::cpu) fn search(cpu: Cpu, job: &Search<'_>) -> Result<Searched> {
+    let size = job.edges.vectors();
     let mut levels = host::tabulate(size, |_| UNREACHED)?;
     let mut parents = if job.wants_parents { Some(host::tabulate(size, |_| UNREACHED)?) } else { None };
-    let tree =
-        Tree { edges, levels: SharedSlice::new(&mut levels), parents: parents.as_deref_mut().map(SharedSlice::new) };
-    let max_level = burble::timed("search", job.edges.nnz(), "entries", || Team::run(|team| grow(job, tree, team)))?;
+    let shared_parents = parents.as_deref_mut().map(SharedSlice::new);
+    let max_level = burble::timed("search", job.edges.nnz(), "entries", || {
+        Team::run(|team| grow(cpu, job, &mut levels, shared_parents, team))
+    })?;
 
     let (present, nnz) = flag_reached(&mut levels)?;
     let levels = DenseCore::vector(present, nnz, Values::Each(levels.into()));
@@ -47,12 +48,19 @@ pub(in crate::cpu) fn search(job: &Search<'_>) -> Result<Searched> {
 }
 
 /// Adds one level after another, and returns the last.
-fn grow(job: &Search<'_>, tree: Tree<'_>, team: &mut Team<'_>) -> Result<u32> {
+fn grow(
+    cpu: Cpu,
+    job: &Search<'_>,
+    levels: &mut [u32],
+    parents: Option<SharedSlice<'_, u32>>,
+    team: &mut Team<'_>,
+) -> Result<u32> {
+    let edges = job.edges.host()?;
     let transposed = job.transposed.map(|pattern| pattern.host()).transpose()?;
     let mut found = PerMember::new(team, Found::default);
     let mut frontier = Frontier::new(team);
     let seeds = job.seeds.host::<u32>()?;
-    found.with(0, |found| tree.plant(seeds, found));
+    found.with(0, |found| Tree::new(edges, levels, parents).plant(seeds, found));
 
     // The frontier is in `bitmaps` after a pull, and in the members' lists after a push.
     let mut bitmaps: Option<Bitmaps> = None;
@@ -66,7 +74,7 @@ fn grow(job: &Search<'_>, tree: Tree<'_>, team: &mut Team<'_>) -> Result<u32> {
         if count == 0 {
             break level - 1;
         }
-        if job.target.is_some_and(|target| tree.levels.get(target as usize) != UNREACHED) {
+        if job.target.is_some_and(|target| levels[target as usize] != UNREACHED) {
             break level;
         }
         progress.steps += 1;
@@ -74,32 +82,38 @@ fn grow(job: &Search<'_>, tree: Tree<'_>, team: &mut Team<'_>) -> Result<u32> {
         (job.watch)(progress)?;
 
         let unexplored = job.edges.nnz().saturating_sub(progress.terms as usize);
-        let ratio = if terms >= 2 * last_terms { PULL_RATIO_WHILE_GROWING } else { PULL_RATIO };
+        let is_growing = terms >= 2 * last_terms;
+        let ratio = if is_growing { PULL_RATIO_WHILE_GROWING } else { PULL_RATIO };
         last_terms = terms;
         level += 1;
         if let Some(transposed) = transposed
-            && terms * ratio > unexplored + tree.edges.vectors()
+            && terms * ratio > unexplored + edges.vectors()
         {
             let bitmaps = match &mut bitmaps {
                 Some(bitmaps) => bitmaps,
-                None => bitmaps.insert(Bitmaps::of_level(tree, transposed, level - 1, team)?),
+                None => bitmaps.insert(Bitmaps::of_level(cpu, levels, transposed, level - 1, team)?),
             };
             found.iter_mut().for_each(|found| found.vertices.clear());
-            bitmaps.pull(tree, transposed, level, &found, team);
+            bitmaps.pull(Tree::new(edges, levels, parents), transposed, level, &found, team);
             pulls += 1;
         } else {
             if let Some(bitmaps) = bitmaps.take() {
                 bitmaps.list_frontier(&found, team);
             }
             frontier.replace(found.iter_mut().map(|found| &mut found.vertices));
-            Push { tree, level }.run(&frontier, terms, &mut found, team);
+            let tree = Tree::new(edges, levels, parents);
+            Push { tree, level, is_scattered: is_growing }.run(&frontier, &mut found, team);
         }
     };
     burble::say!("  {} levels were searched, {pulls} of them by pull", progress.steps);
     Ok(depth)
 }
 
-impl Tree<'_> {
+impl<'a> Tree<'a> {
+    fn new(edges: PatternView<'a>, levels: &'a mut [u32], parents: Option<SharedSlice<'a, u32>>) -> Self {
+        Self { edges, levels: SharedSlice::new(levels), parents }
+    }
+
     fn plant(self, seeds: &[u32], found: &mut Found) {
         for &seed in seeds {
             self.reach(seed, 0, seed);

@@ -42,6 +42,9 @@ pub(super) struct Width {
 }
 
 impl Width {
+    /// For values that have no order. It never changes.
+    pub(super) const UNLIMITED: Self = Self { width: u64::MAX, wanted_terms: u64::MAX, max_entries: u64::MAX };
+
     /// The first step takes only the best value.
     pub(super) fn new(members: usize, mean_degree: usize) -> Self {
         let wanted_terms = members as u64 * TERMS_PER_MEMBER;
@@ -65,6 +68,9 @@ impl Width {
 
     /// Corrects the width after a step that began at `lowest_key`. The next one begins at `next_key`.
     pub(super) fn learn(&mut self, outcome: Outcome, lowest_key: u64, next_key: u64) {
+        if self.wanted_terms == u64::MAX {
+            return;
+        }
         if outcome.replaced * TOO_MANY_REPLACED > outcome.passed || outcome.terms > 4 * self.wanted_terms {
             self.narrow(lowest_key, outcome.highest_key);
         } else if outcome.replaced * FEW_REPLACED <= outcome.passed && outcome.terms < self.wanted_terms {

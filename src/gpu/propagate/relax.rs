@@ -35,7 +35,7 @@ template!(static RELAX = "propagate/relax.cu", kernels: [RelaxEdges, FlagValues]
 
 pub(in crate::gpu) fn source(offset: Type, semiring: &DynSemiring, is_ordered: bool) -> Source {
     let identity = format!("return {};", cuda_literal(semiring.add.identity));
-    let prelude = with_semiring(super::tune(offset_prelude(offset)), semiring, false);
+    let prelude = with_semiring(offset_prelude(offset), semiring, false);
     RELAX.with(prelude.function("identity()", identity).flag("IsOrdered", is_ordered))
 }
 

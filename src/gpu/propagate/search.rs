@@ -36,7 +36,7 @@ template! {
 }
 
 pub(in crate::gpu) fn source(offset: Type, wants_parents: bool) -> Source {
-    SEARCH.with(super::tune(offset_prelude(offset)).flag("WantsParents", wants_parents))
+    SEARCH.with(offset_prelude(offset).flag("WantsParents", wants_parents))
 }
 
 pub(in crate::gpu) fn search(device: &Device, job: &Search<'_>) -> Result<Searched> {
