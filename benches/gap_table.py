@@ -81,6 +81,7 @@ def main() -> None:
             if not path.with_suffix(".wsg").exists():
                 write_for_peer(path)
             peer.update({(job, graph): time_peer(args.peer, job, path, sources) for job in jobs})
+            print("peer", *(f"{job} {peer[job, graph]:.3g}" for job in jobs), flush=True)
 
     for backend in backends:
         print_row([backend, *graphs, "Mean"], header=True)

@@ -52,7 +52,10 @@ impl Input {
             "levels" => time(|| graph.bfs_levels(hub.clone(), engine), |each| sum(each.vector(), engine)),
             "sssp" => time(|| graph.shortest_paths(hub.clone(), engine), |each| sum(each.vector(), engine)),
             "components" => time(|| graph.components(engine), |components| Ok(components.count() as f64)),
-            "pagerank" => time(|| graph.pagerank(settings, engine), |each| sum(each.vector().apply(Sqrt), engine)),
+            "pagerank" => {
+                let unweighted = Graph::from_matrix(&graph.adjacency().filled(1.0), graph.direction())?;
+                time(|| unweighted.pagerank(settings, engine), |each| sum(each.vector().apply(Sqrt), engine))
+            }
             "betweenness" => time(|| graph.betweenness(sources.clone(), engine), |each| sum(each.vector(), engine)),
             "triangles" => time(|| graph.triangles(engine), |count| Ok(count as f64)),
             "clustering" => time(|| graph.clustering(engine), |each| sum(each.vector(), engine)),
