@@ -88,6 +88,12 @@ fn every_family_of_graphs_gives_brandes_sums_with_directions_or_without() -> Res
         check(&graph, &[0, 77, 77, 255, 130], engines())?;
         check(&directed(&graph), &[0, 77, 255, 130], engines())?;
     }
+    // Few edges for each vertex and few levels, so that wide levels are pulled from through bitmaps.
+    let mut random = Random(9);
+    let thin = Vec::from_iter((0..60_000).map(|_| (random.below(20_000), random.below(20_000))));
+    for graph in [matrix(20_000, thin.clone()), undirected(20_000, thin)] {
+        check(&graph, &[1, 4000, 8191], real_engines())?;
+    }
     for name in ["kron14", "urand14", "mesh15", "road16", "collab13"] {
         let graph = workload(name);
         check(&graph, &[1, 4000, 8191], real_engines())?;
@@ -138,9 +144,11 @@ fn hubs_are_shared_and_summed() -> Result<()> {
 #[test]
 fn the_counts_of_one_level_may_differ_by_more_than_an_f64_holds() -> Result<()> {
     const LAYERS: u64 = 270;
+    const LEAVES: u64 = 6000;
     let vertex = |layer: u64, number: u64| 1 + 17 * layer + number;
     let end = vertex(LAYERS, 0);
-    let mut edges = vec![(end, end + 1)];
+    // The leaves make a wide level whose counts have scales.
+    let mut edges = Vec::from_iter((1..=LEAVES).map(|leaf| (end, end + leaf)));
     for number in 0..17 {
         edges.extend([(0, vertex(0, number)), (vertex(LAYERS - 1, number), end)]);
     }
@@ -148,7 +156,7 @@ fn the_counts_of_one_level_may_differ_by_more_than_an_f64_holds() -> Result<()> 
         edges.extend((0..256).map(|pair| (vertex(layer - 1, pair / 16), vertex(layer, pair % 16))));
         edges.push((vertex(layer - 1, 16), vertex(layer, 16)));
     }
-    check(&undirected(end + 2, edges), &[0; 8], engines())
+    check(&undirected(end + LEAVES + 1, edges), &[0; 8], engines())
 }
 
 #[test]
