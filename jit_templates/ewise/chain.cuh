@@ -123,6 +123,7 @@ template <class Input, class V> struct Cast {
 
 /// Stands in where only the patterns matter, and the first operand's values stay.
 struct NoOperator {
+    using T = bool;
     using Out = bool;
 };
 
@@ -155,11 +156,15 @@ template <Keep What, class Operator, class First, class Second> struct Combine {
         Outcome<Value, N> outcome;
 #pragma unroll
         for (u32 k = 0; k < N; ++k) {
-            const bool in_both = first.present[k] && second.present[k];
-            const Out result = in_both ? apply(inputs, first.values[k], second.values[k], entries[k]) : Out{};
+            // A branch would cost more than most operators do. A user's own CUDA is given only real entries.
+            const bool in_both = first.present[k] & second.present[k];
+            const bool applies = in_both || !__is_class(typename Operator::T);
+            const Out result = applies ? apply(inputs, first.values[k], second.values[k], entries[k]) : Out{};
+            const bool passes = in_both & cast<bool>(result);
             if constexpr (What == Keep::Intersection) outcome.present[k] = in_both;
-            else if constexpr (What == Keep::Union) outcome.present[k] = first.present[k] || second.present[k];
-            else outcome.present[k] = first.present[k] && cast<bool>(result) == (What == Keep::Passing);
+            else if constexpr (What == Keep::Union) outcome.present[k] = first.present[k] | second.present[k];
+            else if constexpr (What == Keep::Passing) outcome.present[k] = passes;
+            else outcome.present[k] = first.present[k] & !passes;
 
             if constexpr (!COMPUTES) outcome.values[k] = first.values[k];
             else if (What == Keep::Intersection || in_both) outcome.values[k] = result;

@@ -43,7 +43,7 @@ __device__ inline Cut cut_vector(const Pattern& a, const Pattern& b, u32 vector,
 KERNEL(cut_tiles, BLOCK)(Pattern a, Pattern b, u64 tile_steps, u64 vector_steps, u64 tiles, Cut* cuts, u64* states) {
     const u64 tile = thread_in_grid();
     if (tile > tiles) return;
-    if (tile < tiles) states[tile * TuneStride] = 0;
+    states[tile * TuneStride] = 0;
 
     auto steps_before = [&](u32 vector) {
         return vector * vector_steps + __ldg(a.offsets + vector) + (b.offsets ? __ldg(b.offsets + vector) : 0);

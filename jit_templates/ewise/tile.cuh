@@ -26,6 +26,7 @@ struct Pass {
     Pattern a;
     Pattern b;
     const Cut* cuts;
+    u64 tiles;
     u64* states;
     Offset* offsets;
     u32* indices;
@@ -164,7 +165,7 @@ __device__ inline u32 vector_of(u32 head) {
 }
 
 /// One warp fills `memory.kept_before`, and publishes and returns the tile's count.
-__device__ inline u32 count_kept(const Pass& pass, TileMemory& memory) {
+__device__ inline u32 count_kept(const Pass& pass, TileMemory& memory, u32 tile = blockIdx.x) {
     constexpr u32 WORDS_PER_LANE = (WORDS + WARP - 1) / WARP;
     const u32 first_word = lane() * WORDS_PER_LANE;
     u32 counts[WORDS_PER_LANE];
@@ -175,7 +176,7 @@ __device__ inline u32 count_kept(const Pass& pass, TileMemory& memory) {
         lane_count += counts[k];
     }
     const u32 count = warp_sum(lane_count);
-    publish_count(pass.states, count);
+    publish_count(pass.states, tile, count);
 
     u32 before = warp_inclusive_sum(lane_count) - lane_count;
 #pragma unroll
@@ -188,7 +189,7 @@ __device__ inline u32 count_kept(const Pass& pass, TileMemory& memory) {
 }
 
 /// One warp sets `memory.base`.
-__device__ inline void find_base(const Pass& pass, TileMemory& memory, u32 count) {
-    const u64 base = look_back(pass.states, count);
+__device__ inline void find_base(const Pass& pass, TileMemory& memory, u32 count, u32 tile = blockIdx.x) {
+    const u64 base = look_back(pass.states, tile, count);
     if (lane() == 0) memory.base = base;
 }

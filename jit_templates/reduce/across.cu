@@ -66,22 +66,15 @@ struct Slice {
     }
 };
 
-/// The indices that a pass adds, whose sums stay in L2 together.
-struct Window {
-    u64 first;
-    u64 width;
-};
-
+/// An atomic addition that asks L2 to keep the sum, in preference to the entries that stream past it.
 __device__ inline void add_to(double* sum, double term) {
 #if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 800
-    if (TuneHint) {
-        u64 policy;
-        asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
-        asm volatile("red.global.add.L2::cache_hint.f64 [%0], %1, %2;" ::"l"(sum), "d"(term), "l"(policy) : "memory");
-        return;
-    }
-#endif
+    u64 policy;
+    asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
+    asm volatile("red.global.add.L2::cache_hint.f64 [%0], %1, %2;" ::"l"(sum), "d"(term), "l"(policy) : "memory");
+#else
     atomicAdd(sum, term);
+#endif
 }
 
 /// Prepares for `add_slice`, which sets the same flags and finds the same range of bits for every slice.
@@ -95,7 +88,7 @@ KERNEL(clear_sums, BLOCK)(double* sums, u64 count, bool* present, Summary* summa
 
 /// Adds one slice of the values to `sums`, and widens the summary's range of bits by the whole values. A block whose
 /// values span more than `max_bits` adds nothing, since the host will then cut them into slices.
-KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Window window, Slice slice, u64 max_bits, double* sums,
+KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Slice slice, u64 max_bits, double* sums,
                          bool* present, Summary* summary) {
     __shared__ u32 cached_indices[CACHED_SUMS];
     __shared__ double cached_sums[CACHED_SUMS];
@@ -106,11 +99,7 @@ KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Window wi
     for (u32 k = 0; k < TERMS_PER_THREAD; ++k) {
         const u64 position = first + k * BLOCK;
         index[k] = position < nnz ? __ldcs(indices + position) : NONE;
-    }
-#pragma unroll
-    for (u32 k = 0; k < TERMS_PER_THREAD; ++k) {
-        if (index[k] - u32(window.first) >= u32(window.width)) index[k] = NONE;
-        term[k] = index[k] != NONE ? __ldcs(values + first + k * BLOCK) : 0;
+        term[k] = position < nnz ? __ldcs(values + position) : 0;
     }
     const Summary so_far = *summary;
     for (u32 slot = threadIdx.x; TuneCaches && slot < CACHED_SUMS; slot += BLOCK) {

@@ -59,7 +59,7 @@ impl<'a> Variant<'a> {
             .alias("Stored", stored)
             .flag("StoresValues", self.ty.is_some())
             .flag("CopiesUntested", self.untested.is_some())
-            .flag("TuneEager", tuned("e", 0) > 0)
+            .flag("TunePersistent", tuned("q", 0) > 0)
             .unsigned("TuneBlocks", tuned("b", 5));
         FILTER.with(prelude)
     }
@@ -72,7 +72,6 @@ pub(super) fn source(chain: &Chain) -> Source {
 /// `domain` is the chain's.
 pub(super) fn filter(device: &Device, chain: &Chain, domain: &Compressed) -> Result<Compressed> {
     let variant = Variant::of(chain);
-    let module = device.module(variant.source())?;
     let operands = variant.declaration.resident(device)?;
     let inputs = operands.param(device)?;
     let untested = device.input(variant.untested)?;
@@ -89,7 +88,12 @@ pub(super) fn filter(device: &Device, chain: &Chain, domain: &Compressed) -> Res
         ty: variant.ty,
     };
     let kept = pass.run(&|pass, results, queue| {
-        queue(module.launch(Filter { pass, inputs, untested, results }).label("filter", nnz, "entries"))
+        let module = device.module(variant.source())?;
+        let launch = module.launch(Filter { pass, inputs, untested, results }).label("filter", nnz, "entries");
+        if tuned("q", 0) > 0 {
+            return device.run(launch.block_shape(variant.shape().threads, 0).one_wave()?);
+        }
+        queue(launch)
     })?;
     if kept.pattern.nnz() == nnz && chain.computed_type().is_none() {
         return Ok(domain.clone());

@@ -55,12 +55,12 @@ pub(super) fn merge(
     };
     let offset = widest_offset(&[a.pattern.offsets.ty(), b.pattern.offsets.ty(), offset_type(max_nnz)]);
     let operator = DeviceOperator::new(op, &a.values, &b.values, operation.lone_values());
-    let module = device.module(operation.source(offset, &operator.variant))?;
 
     let ty = op.map(|op| op.output);
     let op = operator.param(device)?;
     let pass = SinglePass { device, offset, shape: operation.shape(), a: &a.pattern, b: Some(&b.pattern), max_nnz, ty };
     let merged = pass.run(&|pass, results, queue| {
+        let module = device.module(operation.source(offset, &operator.variant))?;
         queue(module.launch(Merge { pass, op, results }).label("merge", a.nnz() + b.nnz(), "entries"))
     })?;
     Ok(merged.in_place_of(a))

@@ -41,6 +41,7 @@ parameters! {
         a: PatternParam<'a>,
         b: PatternParam<'a>,
         cuts: Ptr<'a, Cut>,
+        tiles: usize,
         states: PtrMut<'a, u64>,
         offsets: PtrMut<'a, Offset>,
         indices: PtrMut<'a, u32>,
@@ -51,7 +52,7 @@ parameters! {
 template!(static CUT = "ewise/cut.cu", kernels: [CutTiles]);
 
 pub(super) fn cut_source(offset: Type) -> Source {
-    CUT.with(offset_prelude(offset).unsigned("TuneStride", tuned("k", 1)))
+    CUT.with(offset_prelude(offset).unsigned("TuneStride", tuned("k", 4)))
 }
 
 // TUNE
@@ -78,10 +79,10 @@ impl TileShape {
             .unsigned("VectorSteps", self.vector_steps)
             .unsigned("TuneWindows", tuned("w", 2))
             .unsigned("TuneSleep", tuned("z", 0))
-            .unsigned("TuneStride", tuned("k", 1))
+            .unsigned("TuneStride", tuned("k", 4))
             .unsigned("TuneDelay", tuned("d", 0))
             .unsigned("TuneScope", tuned("g", 1))
-            .unsigned("TuneRefresh", tuned("r", 1))
+            .unsigned("TuneRefresh", tuned("r", 0))
             .unsigned("TuneAhead", tuned("f", 0))
     }
 }
@@ -106,6 +107,20 @@ pub(super) struct Written {
 }
 
 impl Written {
+    /// The first `nnz` entries, where they are.
+    fn truncated(self, nnz: usize) -> Self {
+        let Self { pattern: Pattern { offsets, indices }, values } = self;
+        let pattern = Pattern { offsets, indices: indices.truncated(nnz) };
+        Self { pattern, values: values.map(|values| values.truncated(nnz)) }
+    }
+
+    /// The first `nnz` entries, in arrays of that size.
+    fn copied(&self, device: &Device, nnz: usize) -> Result<Self> {
+        let copy = |array: &Array| concatenate(device, &[Part { array: array.clone(), range: 0..nnz, added: 0 }]);
+        let pattern = Pattern { offsets: self.pattern.offsets.clone(), indices: copy(&self.pattern.indices)? };
+        Ok(Self { pattern, values: self.values.as_ref().map(copy).transpose()? })
+    }
+
     /// The result of a pass whose first operand is `a`, and whose entries are some of those of `a` or all and more.
     pub(super) fn in_place_of(self, a: &Compressed) -> Compressed {
         // With as many entries it has the pattern of `a`. Later operations can tell that it does if that is shared.
@@ -129,9 +144,10 @@ impl SinglePass<'_> {
             drop(written);
             (written, _) = self.run_with_room(nnz, launcher)?;
         }
-        let Written { pattern: Pattern { offsets, indices }, values } = written;
-        let pattern = Pattern { offsets, indices: self.trimmed(indices, nnz)? };
-        Ok(Written { pattern, values: values.map(|values| self.trimmed(values, nnz)).transpose()? })
+        if written.pattern.nnz() <= MAX_OVERSIZE * nnz {
+            return Ok(written.truncated(nnz));
+        }
+        written.copied(self.device, nnz)
     }
 
     /// Runs the kernel with arrays for `capacity` entries, and returns them with the number that the result has.
@@ -149,7 +165,7 @@ impl SinglePass<'_> {
         let tile_steps = shape.slots - SLACK;
         let tiles = (a.nnz + b.nnz + vector_steps * a.vectors).div_ceil(tile_steps);
         let cuts = device.scratch(tiles + 1)?;
-        let states = device.scratch(tiles * tuned("k", 1))?;
+        let states = device.scratch((tiles + 1) * tuned("k", 4))?;
         let module = device.module(cut_source(offset))?;
         let cut = CutTiles { a, b, tile_steps, vector_steps, tiles, cuts: cuts.ptr_mut(), states: states.ptr_mut() };
         device.run(module.launch(cut).block_shape(CUT_THREADS, 0).threads(tiles + 1).label("cut", tiles, "tiles"))?;
@@ -161,6 +177,7 @@ impl SinglePass<'_> {
             a,
             b,
             cuts: cuts.ptr(),
+            tiles,
             states: states.ptr_mut(),
             offsets: device.output(&offsets)?,
             indices: device.output(&indices)?,
@@ -168,15 +185,7 @@ impl SinglePass<'_> {
         };
         let queue = |launch: Launch<'_>| device.run(launch.block_shape(shape.threads, 0).blocks(tiles));
         launcher(pass, device.output(&values)?, &queue)?;
-        let last_state = states.read(device, (tiles - 1) * tuned("k", 1)..tiles * tuned("k", 1))?[0];
+        let last_state = states.read(device, (tiles - 1) * tuned("k", 4)..(tiles - 1) * tuned("k", 4) + 1)?[0];
         Ok((Written { pattern: Pattern { offsets, indices }, values }, (last_state >> STATE_FLAG_BITS) as usize))
-    }
-
-    /// The first `len` items of an array.
-    fn trimmed(&self, array: Array, len: usize) -> Result<Array> {
-        if array.len() <= MAX_OVERSIZE * len {
-            return Ok(array.truncated(len));
-        }
-        concatenate(self.device, &[Part { array, range: 0..len, added: 0 }])
     }
 }

@@ -11,8 +11,6 @@ use crate::{Result, burble};
 const MAX_WIDTH_PER_ENTRY: usize = 4;
 /// More passes than this cost as much as the sort.
 const MAX_SLICES: usize = 4;
-const MAX_WINDOWS: usize = 4;
-const MIN_WINDOWED_TERMS: usize = 8;
 /// Bits are numbered from that of the smallest `f64`, which is 2 to this power.
 const LOWEST_EXPONENT: i32 = -1074;
 /// The number after the highest bit of the largest `f64`.
@@ -29,8 +27,6 @@ parameters! {
 
     struct Slice { fine: Rounder, coarse: Rounder }
 
-    struct Window { first: usize, width: usize }
-
     struct ClearSums<'a> for clear_sums {
         sums: PtrMut<'a, Untyped>,
         count: usize,
@@ -42,7 +38,6 @@ parameters! {
         indices: Ptr<'a, u32>,
         values: Ptr<'a, Untyped>,
         nnz: usize,
-        window: Window,
         slice: Slice,
         max_bits: usize,
         sums: PtrMut<'a, Untyped>,
@@ -73,9 +68,8 @@ pub(in crate::gpu) fn source(monoid: &DynMonoid) -> Option<Source> {
         Prelude::new()
             .element("T", monoid.ty())
             .unsigned("TuneTerms", tuned("n", 8))
-            .unsigned("TuneCached", tuned("c", 1024).max(1))
-            .flag("TuneHint", tuned("h", 0) > 0)
-            .flag("TuneCaches", tuned("c", 1024) > 0)
+            .unsigned("TuneCached", tuned("c", 2048).max(1))
+            .flag("TuneCaches", tuned("c", 2048) > 0)
     };
     is_float_sum.then(|| ACROSS.with(prelude()))
 }
@@ -104,16 +98,6 @@ fn slices_for(summary: &Summary, slice_bits: usize) -> Option<Vec<Slice>> {
         _ => Rounder::at(bottom + slice * slice_bits),
     };
     Some((0..count).rev().map(|slice| Slice { fine: rounder_below(slice), coarse: rounder_below(slice + 1) }).collect())
-}
-
-/// The ranges of indices that are added in turn. Each reads all the indices again, so there are only a few, and only if
-/// a sum has terms enough to gain from staying in L2.
-fn windows(core: &Compressed) -> impl Iterator<Item = Window> {
-    let wanted = core.width.div_ceil(tuned("m", 16) << 17);
-    let has_many_terms = core.nnz() >= MIN_WINDOWED_TERMS * core.width;
-    let count = if has_many_terms && wanted <= MAX_WINDOWS { wanted } else { 1 };
-    let width = core.width.div_ceil(count);
-    (0..count).map(move |number| Window { first: number * width, width })
 }
 
 /// One vector that is the sum of the core's, or `None` if this method does not suit them.
@@ -173,11 +157,8 @@ impl Run<'_> {
             device.run(launch.threads(width).label("clear", width, "sums"))?;
             let indices = device.input(&core.pattern.indices)?;
             let values = device.input(self.values)?;
-            for window in windows(core) {
-                let launch =
-                    module.launch(AddSlice { indices, values, nnz, window, slice, max_bits, sums, present, summary });
-                device.run(launch.blocks(nnz.div_ceil(terms_per_block)).label("add", nnz, "entries"))?;
-            }
+            let launch = module.launch(AddSlice { indices, values, nnz, slice, max_bits, sums, present, summary });
+            device.run(launch.blocks(nnz.div_ceil(terms_per_block)).label("add", nnz, "entries"))?;
         }
         let results = device.output(&self.results)?;
         let sums = all_sums.ptr();
