@@ -11,10 +11,19 @@ struct Vertices {
     const Offset* outgoing_offsets;
     /// Null if every weight is 1.
     const double* out_weights;
+    /// The indices of the symmetric pattern, or null if pairs are not to be found.
+    const u32* neighbours;
+
+    __device__ Offset degree(u64 vertex) const {
+        return __ldg(outgoing_offsets + vertex + 1) - __ldg(outgoing_offsets + vertex);
+    }
+
+    __device__ bool is_paired(u64 vertex) const {
+        return neighbours && degree(vertex) == 1 && degree(__ldg(neighbours + __ldg(outgoing_offsets + vertex))) == 1;
+    }
 
     __device__ double out_weight(u64 vertex) const {
-        const Offset degree = __ldg(outgoing_offsets + vertex + 1) - __ldg(outgoing_offsets + vertex);
-        return degree && out_weights ? __ldg(out_weights + vertex) : double(degree);
+        return out_weights && degree(vertex) ? __ldg(out_weights + vertex) : double(degree(vertex));
     }
 
     /// Calls `visit(vertex, out-weight)` for this thread's vertices.
@@ -43,21 +52,23 @@ template <u32 Count> __device__ inline void store_totals(const double (&mine)[Co
     totals[blockIdx.x * Count + threadIdx.x] = total;
 }
 
-/// The totals are the vertices that are not dangling, and their out-weight.
+/// The totals are those of `Census`.
 KERNEL(take_census, BLOCK)(Vertices vertices, double* totals) {
     double leaving = 0;
     double total_weight = 0;
-    vertices.for_each([&](u64, double out_weight) {
+    double paired = 0;
+    vertices.for_each([&](u64 vertex, double out_weight) {
+        paired += vertices.is_paired(vertex);
         leaving += out_weight > 0;
         total_weight += out_weight;
     });
-    const double mine[] = {leaving, total_weight};
+    const double mine[] = {leaving, total_weight, paired};
     store_totals(mine, totals);
 }
 
-KERNEL(start_shares, BLOCK)(Vertices vertices, double constant, double per_weight, Share* shares) {
+KERNEL(start_shares, BLOCK)(Vertices vertices, double constant, double per_weight, double paired, Share* shares) {
     vertices.for_each([&](u64 vertex, double out_weight) {
-        shares[vertex] = (constant + per_weight * out_weight) / divisor(out_weight);
+        shares[vertex] = vertices.is_paired(vertex) ? paired : (constant + per_weight * out_weight) / divisor(out_weight);
     });
 }
 

@@ -18,7 +18,12 @@ const MAX_BLOCKS: usize = 1024;
 const MAX_TOTALS: usize = 3;
 
 parameters! {
-    struct Vertices<'a> { count: usize, outgoing_offsets: Ptr<'a, Offset>, out_weights: Ptr<'a, f64> }
+    struct Vertices<'a> {
+        count: usize,
+        outgoing_offsets: Ptr<'a, Offset>,
+        out_weights: Ptr<'a, f64>,
+        neighbours: Ptr<'a, u32>,
+    }
 
     struct Step<'a> {
         damping: f64,
@@ -36,6 +41,7 @@ parameters! {
         vertices: Vertices<'a>,
         constant: f64,
         per_weight: f64,
+        paired: f64,
         shares: PtrMut<'a, Untyped>,
     }
 
@@ -58,17 +64,17 @@ pub(super) fn source(offset: Type, share_type: Type) -> Source {
 pub(super) fn census(device: &Device, job: &Walk) -> Result<Census> {
     let passes = Passes::new(device, job)?;
     passes.run("census", TakeCensus { vertices: passes.vertices()?, totals: passes.totals.ptr_mut() })?;
-    let [vertices, out_weight] = passes.read_totals()?;
-    Ok(Census { vertices, out_weight })
+    let [vertices, out_weight, paired] = passes.read_totals()?;
+    Ok(Census { vertices, out_weight, paired })
 }
 
 pub(super) fn walker<'a>(device: &'a Device, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
     let passes = Passes::new(device, job)?;
     let shares = Array::allocate(device, job.share_type, job.incoming.vectors())?;
     let earlier = Array::allocate(device, job.share_type, job.incoming.vectors())?;
-    let Start { constant, per_weight } = start;
+    let Start { constant, per_weight, paired } = start;
     let parameters =
-        StartShares { vertices: passes.vertices()?, constant, per_weight, shares: device.output(&shares)? };
+        StartShares { vertices: passes.vertices()?, constant, per_weight, paired, shares: device.output(&shares)? };
     passes.run("start", parameters)?;
     Ok(Box::new(DeviceWalker { passes, shares, earlier }))
 }
@@ -95,6 +101,7 @@ impl<'a> Passes<'a> {
             count: self.job.incoming.vectors(),
             outgoing_offsets: self.device.input(&self.job.outgoing_offsets)?,
             out_weights: self.device.input(&self.job.out_weights)?,
+            neighbours: self.device.input(self.job.finds_pairs.then_some(&self.job.incoming.pattern.indices))?,
         })
     }
 

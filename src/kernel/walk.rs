@@ -19,6 +19,9 @@ pub(crate) struct Walk {
     pub(crate) out_weights: Option<Array>,
     /// The type in which shares are stored: `f64`, or if the values are iso, perhaps `f32`.
     pub(crate) share_type: Type,
+    /// True if the census and the start single out the *paired* vertices: those whose one neighbour has no other. The graph
+    /// is then symmetric and iso.
+    pub(crate) finds_pairs: bool,
 }
 
 /// A walk in progress on one back end. Each of its sums adds its terms in an order that depends only on the graph.
@@ -34,6 +37,7 @@ pub(crate) trait Walker {
 pub(crate) struct Census {
     pub(crate) vertices: f64,
     pub(crate) out_weight: f64,
+    pub(crate) paired: f64,
 }
 
 /// The first ranks, which are `constant + per_weight * out-weight`.
@@ -41,6 +45,8 @@ pub(crate) struct Census {
 pub(crate) struct Start {
     pub(crate) constant: f64,
     pub(crate) per_weight: f64,
+    /// The rank of a paired vertex instead.
+    pub(crate) paired: f64,
 }
 
 /// A plain step gives a vertex the rank `jump + damping * sum(weight * share)`, over the edges that lead to it.

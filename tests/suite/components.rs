@@ -56,6 +56,7 @@ fn random_edges(size: u64, count: u64) -> Edges {
 fn shapes(size: u64) -> Vec<Edges> {
     let half = size / 2;
     let path = (1..size).map(|vertex| (vertex, vertex - 1)).collect();
+    let cycle = (0..size).map(|vertex| (vertex, (vertex + 1) % size)).collect();
     // No vertex of the first half has an earlier neighbour, and they are joined from the last to the first.
     let zigzag = (1..half).flat_map(|vertex| [(vertex, size - vertex), (vertex - 1, size - vertex)]).collect();
     let late_hub = (0..size - 1).filter(|vertex| vertex % 7 != 0).map(|vertex| (size - 1, vertex)).collect();
@@ -67,7 +68,18 @@ fn shapes(size: u64) -> Vec<Edges> {
     let clusters =
         random_edges(size, 6 * size).into_iter().map(|(from, to)| (from, to / 10 * 10 + from % 10)).collect();
     let scattered = random_edges(size, half);
-    vec![path, zigzag, late_hub, early_hub, six_hubs, giant_and_hub, clusters, scattered, random_edges(size, size)]
+    vec![
+        path,
+        cycle,
+        zigzag,
+        late_hub,
+        early_hub,
+        six_hubs,
+        giant_and_hub,
+        clusters,
+        scattered,
+        random_edges(size, size),
+    ]
 }
 
 #[test]

@@ -167,6 +167,19 @@ fn vertices_with_no_edge_are_left_out_of_the_steps() -> Result<()> {
 }
 
 #[test]
+fn pairs_beside_a_dense_component_start_at_their_ranks() -> Result<()> {
+    let clique = (0..40).flat_map(|from| (0..from).map(move |to| (from, to)));
+    let pairs = (20..40).map(|pair| (2 * pair, 2 * pair + 1));
+    let case = Case::undirected(90, clique.chain(pairs).chain([(85, 85)]));
+    for engine in cpus().iter().chain(gpu()) {
+        let (ranks, burble) = with_burble(|| case.check(&case.matrix()?, 0.85, 1e-12, engine));
+        ranks?;
+        assert!(burble.contains("step 0:") && !burble.contains("step 1:"), "{burble}");
+    }
+    Ok(())
+}
+
+#[test]
 fn momentum_spares_steps_and_a_tolerance_below_rounding_ends() -> Result<()> {
     let edges = || path(400).chain(random_edges(400, 20));
     let symmetric = Case::undirected(400, edges());

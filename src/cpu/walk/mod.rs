@@ -6,7 +6,7 @@ mod update;
 
 use bytemuck::Pod;
 use gather::{HubSum, Inflow};
-use out_weights::{OutWeights, divisor};
+use out_weights::OutWeights;
 use update::{SumEdges, UpdatePiece, Worker};
 
 use crate::algebra::Type;
@@ -57,6 +57,7 @@ pub(super) fn census(cpu: Cpu, job: &Walk) -> Result<Census> {
     for piece in pieces {
         total.vertices += piece.vertices;
         total.out_weight += piece.out_weight;
+        total.paired += piece.paired;
     }
     Ok(total)
 }
@@ -93,7 +94,12 @@ impl<'a, S: Share> HostWalker<'a, S> {
         let hubs =
             cuts[1..].iter().map(|end| end - 1).filter(|&last| incoming.range(last).len() > piece_work).collect();
         let out_weights = OutWeights::new(job)?;
-        let first_share = |weight: f64| S::rounded((start.constant + start.per_weight * weight) / divisor(weight));
+        let shares = host::in_pieces(vertices, &|first, shares: &mut [S]| {
+            cpu.vectorised(
+                #[inline(always)]
+                || out_weights.write_start(start, first, shares),
+            )
+        })?;
         Ok(Box::new(Self {
             cpu,
             incoming,
@@ -101,7 +107,7 @@ impl<'a, S: Share> HostWalker<'a, S> {
             out_weights,
             cuts,
             hubs,
-            shares: out_weights.tabulate(cpu, |_, weight| first_share(weight))?,
+            shares,
             earlier: host::cleared(vertices)?,
         }))
     }
@@ -145,8 +151,12 @@ impl<S: Share> Walker for HostWalker<'_, S> {
         let Self { cpu, out_weights, shares, earlier, .. } = *self;
         burble::timed("finish", shares.len(), "vertices", move || {
             drop(earlier);
-            let shares = &shares[..];
-            let ranks = out_weights.tabulate(cpu, |vertex, weight| shares[vertex].into() * divisor(weight) * scale)?;
+            let ranks = host::in_pieces(shares.len(), &|first, ranks: &mut [f64]| {
+                cpu.vectorised(
+                    #[inline(always)]
+                    || out_weights.write_ranks(&shares, scale, first, ranks),
+                )
+            })?;
             Ok(ranks.into())
         })
     }

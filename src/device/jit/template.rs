@@ -19,6 +19,7 @@ pub(super) const HEADERS: &[File<'static>] = headers! {
     "common": "axis" "grid" "layout" "monoid" "operator" "pattern" "primitives" "rank_key" "reduce" "scan" "search" "sort" "value" "warp";
     "common": "look_back" "rows" "worklist";
     "dependencies": "levels" "pull";
+    "components": "forest";
     "dot3": "bucket" "job" "merge" "route" "stream" "table" "terms";
     "ewise": "chain" "cut" "domain" "tile";
     "peel": "rounds";

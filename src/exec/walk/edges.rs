@@ -16,6 +16,9 @@ use crate::{Result, burble};
 /// A vertex costs a step about as much as this many edges.
 const VERTEX_WORK: f64 = 4.0;
 
+/// Below this mean degree, pairs start near enough to their ranks, and finding them is not cheap beside a step.
+const MIN_DEGREE_FOR_PAIRS: usize = 8;
+
 /// The ranks of a walk.
 pub(super) struct Ranks {
     /// A column with an entry for at least the vertices that have an edge.
@@ -36,12 +39,13 @@ impl Context<'_> {
         burble::say!("  A: {}", weights.matrix.stored);
         let mut edges = Edges::new(self, &weights.matrix.stored)?;
         let mut job = edges.job(self, weights, settings)?;
-        let census = self.kernels.census(&job)?;
+        let mut census = self.kernels.census(&job)?;
         // The vertices are renumbered on the host. On a GPU that would take longer than the steps that it spares.
         if self.kernels.traits().uses_host_memory && edges.are_mostly_dangling(census) {
             edges = edges.on_axis(self, &edges.vertices_with_edges()?)?;
             burble::say!("  only the {} vertices that have an edge take part", edges.incoming.core.vectors());
             job = edges.job(self, weights, settings)?;
+            census = self.kernels.census(&job)?;
         }
         let outcome = iterate(self.kernels, &job, census, edges.is_symmetric, settings)?;
         let listed = self.column_over(&edges.incoming.major, Values::Each(outcome.ranks))?;
@@ -72,11 +76,13 @@ impl Edges {
     }
 
     fn job(&self, context: Context<'_>, weights: &Weights, settings: Settings<'_>) -> Result<Walk> {
+        let has_high_degree = self.incoming.core.nnz() >= MIN_DEGREE_FOR_PAIRS * self.incoming.core.vectors();
         let mut job = Walk {
             incoming: self.incoming.core.clone(),
             outgoing_offsets: self.outgoing.core.pattern.offsets.clone(),
             out_weights: None,
             share_type: Type::F64,
+            finds_pairs: self.is_symmetric && weights.out_weights.is_none() && has_high_degree,
         };
         if let Some(out_weights) = &weights.out_weights {
             let column = context.dense_column(out_weights.storage()?, &self.incoming.major)?;

@@ -38,13 +38,17 @@ pub(super) struct Outcome {
     pub(super) isolated_rank: f64,
 }
 
-/// In an undirected graph, a walk that has left its first vertex is soon at each in proportion to its weight. The
-/// dangling vertices have no edge at all, and this gives them their final rank.
+/// In an undirected graph, a walk that has left its first vertex is soon at each in proportion to its weight.
+///
+/// That is far off for a tiny component of a dense graph, whose error would then be the slowest to fade. Most such
+/// components are one vertex or a pair, and those get their final rank.
 fn undirected_start(settings: Settings<'_>, census: Census) -> Start {
     let Settings { damping, vertices, .. } = settings;
-    let spread = (1.0 - damping) * vertices + damping * census.vertices;
-    let leaving = census.vertices / spread;
-    Start { constant: (1.0 - damping) / spread, per_weight: damping * leaving / census.out_weight }
+    // This is the mean rank in every component that has an edge.
+    let mean = 1.0 / ((1.0 - damping) * vertices + damping * census.vertices);
+    let unpaired_rank = mean * (census.vertices - census.paired);
+    let unpaired_weight = census.out_weight - census.paired;
+    Start { constant: (1.0 - damping) * mean, per_weight: damping * unpaired_rank / unpaired_weight, paired: mean }
 }
 
 pub(super) fn iterate(
@@ -55,12 +59,13 @@ pub(super) fn iterate(
     settings: Settings<'_>,
 ) -> Result<Outcome> {
     let Settings { damping, tolerance, vertices, progress } = settings;
-    let uniform = Start { constant: 1.0 / vertices, per_weight: 0.0 };
+    let uniform = Start { constant: 1.0 / vertices, per_weight: 0.0, paired: 1.0 / vertices };
     let start = if is_symmetric { undirected_start(settings, census) } else { uniform };
     let mut walker = kernels.walker(job, start)?;
     let isolated = vertices - job.incoming.vectors() as f64;
     let mut isolated_rank = start.constant;
-    let mut leaving = start.constant * census.vertices + start.per_weight * census.out_weight;
+    // Either start gives the vertices that are not dangling this mean rank.
+    let mut leaving = start.paired * census.vertices;
 
     // Momentum gets as many steps as plain ones could need. Should it fail, plain steps then finish the work.
     let plain_steps = settings.max_plain_steps();
