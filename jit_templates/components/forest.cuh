@@ -1,11 +1,11 @@
 // A union-find forest that the threads of a grid share.
 //
 // A root is its own parent, and any other vertex comes after its parent. Only a compare-and-swap gives a root a parent,
-// and every other write replaces a parent with an ancestor. So loads may be served old values from L1, which keeps all the
-// readers of a giant's root from queueing for one line of L2.
+// and every other write replaces a parent with an ancestor. So loads may be served old values from L1, which keeps all
+// the readers of a giant's root from queueing for one line of L2.
 //
-// A climb writes only to the vertex that it began at. Shortening the whole path is slower, because threads that read old
-// values undo each other's work.
+// A climb writes only to the vertex that it began at. Shortening the whole path is slower, because threads that read
+// old values undo each other's work.
 #pragma once
 #include "common/warp.cuh"
 
@@ -31,7 +31,8 @@ struct Forest {
         }
     }
 
-    /// Joins the trees of two vertices, and returns the root of the whole, or a former one. If it gives up, it returns `NONE`.
+    /// Joins the trees of two vertices, and returns the root of the whole, or a former one. If it gives up, it returns
+    /// `NONE`.
     template <IfFar Choice> __device__ u32 join(u32 first, u32 second) const {
         first = root<Choice>(first);
         second = root<Choice>(second);
@@ -48,8 +49,8 @@ struct Forest {
 
     /// Makes a vertex's root its parent, and returns it. Every vertex must be flattened at once, and no tree joined.
     ///
-    /// On a long path each thread publishes how far it has come and reads how far the others have, past L1. That is pointer
-    /// jumping, whose steps grow with the logarithm of the length.
+    /// On a long path each thread publishes how far it has come and reads how far the others have, past L1. That is
+    /// pointer jumping, whose steps grow with the logarithm of the length.
     __device__ u32 flatten(u32 vertex) const {
         constexpr u32 CACHED_STEPS = 32;
         constexpr u32 STEPS_PER_ROUND = 4;

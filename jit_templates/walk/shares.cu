@@ -68,7 +68,8 @@ KERNEL(take_census, BLOCK)(Vertices vertices, double* totals) {
 
 KERNEL(start_shares, BLOCK)(Vertices vertices, double constant, double per_weight, double paired, Share* shares) {
     vertices.for_each([&](u64 vertex, double out_weight) {
-        shares[vertex] = vertices.is_paired(vertex) ? paired : (constant + per_weight * out_weight) / divisor(out_weight);
+        const double rank = vertices.is_paired(vertex) ? paired : constant + per_weight * out_weight;
+        shares[vertex] = rank / divisor(out_weight);
     });
 }
 

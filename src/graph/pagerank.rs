@@ -41,7 +41,8 @@ impl Graph {
             // A sum can hide a negative weight.
             for least_weights in [&self.adjacency].into_iter().chain(&self.loops) {
                 let min = least_weights.reduce(Min, engine)?;
-                ensure!(min >= 0.0, Domain, "PageRank needs weights that are not negative, and one is {min:e}");
+                let is_negative = min < 0.0;
+                ensure!(!is_negative, Domain, "PageRank needs weights that are not negative, and one is {min:e}");
             }
             return Ok(summed.clone());
         }

@@ -19,9 +19,14 @@ pub(crate) struct Walk {
     pub(crate) out_weights: Option<Array>,
     /// The type in which shares are stored: `f64`, or if the values are iso, perhaps `f32`.
     pub(crate) share_type: Type,
-    /// True if the census and the start single out the *paired* vertices: those whose one neighbour has no other. The graph
-    /// is then symmetric and iso.
+    /// True if the census and the start single out the *paired* vertices: those whose one neighbour has no other. The
+    /// graph is then symmetric and iso.
     pub(crate) finds_pairs: bool,
+}
+
+impl Walk {
+    /// A vertex costs a step about as much as this many edges.
+    pub(crate) const VERTEX_WORK: usize = 4;
 }
 
 /// A walk in progress on one back end. Each of its sums adds its terms in an order that depends only on the graph.

@@ -1,4 +1,4 @@
-//! `Matrix::random_walk` against plain power iteration on a list of edges.
+//! `Matrix::random_walk` against the definition of a step, on a list of edges.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

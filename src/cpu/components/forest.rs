@@ -4,8 +4,8 @@ use crate::host::SharedSlice;
 
 /// A parent for each vertex. A root is its own parent, and any other vertex comes after its parent.
 ///
-/// Only a compare-and-swap gives a root a parent. Every other write replaces a parent with an ancestor, so a thread that
-/// reads an old parent still reaches the right tree, and the accesses need no ordering.
+/// Only a compare-and-swap gives a root a parent. Every other write replaces a parent with an ancestor, so a thread
+/// that reads an old parent still reaches the right tree, and the accesses need no ordering.
 #[derive(Clone, Copy)]
 pub(super) struct Forest<'a> {
     parents: SharedSlice<'a, u32>,

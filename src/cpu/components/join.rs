@@ -9,7 +9,8 @@ use crate::storage::PatternView;
 
 /// The vertices that have work are listed this many at a time.
 const RUN: usize = 1024;
-/// How many listed vertices ahead their first neighbour's parent is asked for. Their entries are asked for twice as early.
+/// How many listed vertices ahead their first neighbour's parent is asked for. Their entries are asked for twice as
+/// early.
 const LOOK_AHEAD: usize = 8;
 
 /// The entries that must be read.

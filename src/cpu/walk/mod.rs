@@ -18,8 +18,6 @@ use crate::{Result, burble};
 
 /// Vertices are taken in runs of this many, whose numbers stay in L1.
 const RUN: usize = 256;
-/// A vertex costs about as much as this many edges.
-const VERTEX_WORK: usize = 4;
 /// Finding the bounds of more pieces would cost more than their balance gains.
 const MAX_PIECES: usize = 512;
 
@@ -87,7 +85,7 @@ impl<'a, S: Share> HostWalker<'a, S> {
     fn begin(cpu: Cpu, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
         let incoming = job.incoming.pattern.host()?;
         let vertices = incoming.vectors();
-        let work_before = |vertex: usize| incoming.offset(vertex) + VERTEX_WORK * vertex;
+        let work_before = |vertex: usize| incoming.offset(vertex) + Walk::VERTEX_WORK * vertex;
         let piece_work = (work_before(vertices) / MAX_PIECES).max(4 * GRAIN);
         let cuts = host::balanced_cuts(vertices, piece_work, work_before);
         // A hub is the last vertex of its piece.

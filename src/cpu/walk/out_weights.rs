@@ -1,5 +1,5 @@
-//! The out-weights of a walk's vertices, and the passes that need nothing else. With equal weights they are the degrees,
-//! which are stored only as offsets.
+//! The out-weights of a walk's vertices, and the passes that need nothing else. With equal weights they are the
+//! degrees, which are stored only as offsets.
 
 use std::ops::Range;
 

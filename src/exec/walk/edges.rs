@@ -13,9 +13,6 @@ use crate::kernel::{Census, Walk};
 use crate::storage::{Axis, Compressed, PatternView, Storage, Stored, Values};
 use crate::{Result, burble};
 
-/// A vertex costs a step about as much as this many edges.
-const VERTEX_WORK: f64 = 4.0;
-
 /// Below this mean degree, pairs start near enough to their ranks, and finding them is not cheap beside a step.
 const MIN_DEGREE_FOR_PAIRS: usize = 8;
 
@@ -96,7 +93,7 @@ impl Edges {
     /// True if the vertices that no edge leaves would be over half of the work of a step.
     fn are_mostly_dangling(&self, census: Census) -> bool {
         let dangling = self.incoming.core.vectors() as f64 - census.vertices;
-        dangling > census.vertices + self.incoming.core.nnz() as f64 / VERTEX_WORK
+        dangling > census.vertices + (self.incoming.core.nnz() / Walk::VERTEX_WORK) as f64
     }
 
     fn vertices_with_edges(&self) -> Result<Axis> {

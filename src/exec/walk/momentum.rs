@@ -1,9 +1,9 @@
 //! Chooses the momentum of each step of a walk on an undirected graph, by Chebyshev's method.
 //!
 //! There the step's matrix has real eigenvalues. If they lie within `radius` of zero, the momentum settles at
-//! `2 / (1 + sqrt(1 - radius^2))` and each step shrinks the error by `sqrt(momentum - 1)`, where a plain step shrinks it
-//! by `radius`: 0.56 against 0.85. The radius is near the damping in a road map and far below it in a well-mixed graph,
-//! so it is estimated from how fast the changes shrink.
+//! `2 / (1 + sqrt(1 - radius^2))` and each step shrinks the error by `sqrt(momentum - 1)`, where a plain step shrinks
+//! it by `radius`: 0.56 against 0.85. The radius is near the damping in a road map and far below it in a well-mixed
+//! graph, so it is estimated from how fast the changes shrink.
 
 pub(super) struct Momentum {
     damping: f64,

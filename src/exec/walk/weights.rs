@@ -27,7 +27,8 @@ impl Weights {
             return Ok(None);
         }
         let min = matrix.reduce(Min, engine)?;
-        ensure!(min >= 0.0, Domain, "a random walk needs finite weights that are not negative, and one is {min:e}");
+        let is_negative = min < 0.0;
+        ensure!(!is_negative, Domain, "a random walk needs finite weights that are not negative, and one is {min:e}");
         if matrix.storage()?.core.values.iso().is_some() {
             return Self::all_equal(matrix, min);
         }

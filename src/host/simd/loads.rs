@@ -14,7 +14,8 @@ pub(crate) trait Loads: Copy {
         gather_one_by_one(table, places)
     }
 
-    /// The sum of the first `count` of `terms`. It takes no branch on a count up to 8, unless `terms` is shorter than that.
+    /// The sum of the first `count` of `terms`. It takes no branch on a count up to 8, unless `terms` is shorter than
+    /// that.
     #[inline(always)]
     fn sum_of_first(self, mut count: usize, mut terms: &[f64]) -> f64 {
         let mut sums = [0.0; SUM_LANES];
