@@ -32,3 +32,13 @@ pub(crate) fn unpack_flags(words: &[u64], flags: &mut [u8]) {
         rest.copy_from_slice(&eight_flags(eights.len())[..rest.len()]);
     }
 }
+
+/// The positions of the bits that are set in a word, from the lowest.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
+}

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Rel
 
 use bytemuck::{NoUninit, Pod};
 
-use super::simd::prefetch_address;
+use super::simd::{prefetch_address, prefetch_address_to_write};
 use super::{typed, with_same_size_type};
 
 /// A mutable slice that threads share. Reads and writes are relaxed atomics, which compile to plain moves.
@@ -94,6 +94,12 @@ impl<'a, T: NoUninit> SharedSlice<'a, T> {
                 outcome.map(drop).map_err(|held| transmute_copy(&held))
             })
         }
+    }
+
+    /// Starts taking an item's cache line from the other cores, so that an atomic on it need not wait for that.
+    #[inline]
+    pub(crate) fn prefetch_to_write(&self, position: usize) {
+        prefetch_address_to_write(self.start.wrapping_add(position));
     }
 
     /// Starts loading an item into L2. The position may be out of bounds.

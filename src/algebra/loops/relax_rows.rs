@@ -1,13 +1,12 @@
 //! The inner loop of a relaxation on the CPU: it passes values along their edges, and adds each term to the value at its
 //! edge's end by an atomic. Few terms improve anything, so a group of them is compared at once.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use bytemuck::{Pod, bytes_of, pod_read_unaligned};
 
 use crate::host::simd::{Cpu, Kernel, Lanes, prefetch_for_later};
-use crate::host::{SharedSlice, typed};
+use crate::host::{SharedSlice, set_bits, typed};
 
 /// The terms that are multiplied together, and those that are compared together.
 const BLOCK: usize = 8;
@@ -15,7 +14,7 @@ const GROUP: usize = 64;
 const ROOM: usize = GROUP + RelaxRow::MAX_EDGES;
 /// How many rows ahead their edges are prefetched, and then the values at the ends of those.
 const EDGES_AHEAD: usize = 16;
-const VALUES_AHEAD: usize = 4;
+const VALUES_AHEAD: usize = 3;
 
 /// Some edges of one vertex.
 pub(crate) struct RelaxRow {
@@ -75,120 +74,189 @@ impl RelaxRows<'_> {
     /// `change(term, value)` is zero unless the monoid picks the term.
     #[inline(always)]
     pub(crate) fn run<P: Pod>(self, cpu: Cpu, change: impl Fn(P, P) -> u64, multiply: impl Fn(P, P) -> P) {
-        cpu.run(Relaxing { job: self, change, multiply, value: PhantomData })
+        let Self { rows, indices, weights, values, improvements } = self;
+        let weights = typed::<P>(weights);
+        let iso = if let [weight] = weights { Some([*weight; BLOCK]) } else { None };
+        let edges = Edges { indices, weights, iso, multiply };
+        cpu.run(Relaxing { rows, edges, sums: Sums { values: values.cast(), change, improvements } })
     }
 }
 
-struct Relaxing<'a, P, Change, Multiply> {
-    job: RelaxRows<'a>,
-    change: Change,
-    multiply: Multiply,
-    value: PhantomData<P>,
+/// A term that brings `passed`, multiplied by a weight, to the vertex `end`.
+#[derive(Clone, Copy)]
+struct Term<P> {
+    end: u32,
+    value: P,
+    passed: P,
 }
 
-/// Terms that pass `passed[k]` to the vertex `ends[k]`. There is room for a row beyond a full group.
-struct Listed<P> {
+/// Terms, with an array for each field. There is room for a row beyond a full group.
+struct Terms<P> {
+    len: usize,
     ends: [u32; ROOM],
-    terms: [P; ROOM],
+    values: [P; ROOM],
     passed: [P; ROOM],
+}
+
+struct Edges<'a, P, Multiply> {
+    indices: &'a [u32],
+    weights: &'a [P],
+    /// A block of the one weight, if they are iso.
+    iso: Option<[P; BLOCK]>,
+    multiply: Multiply,
+}
+
+/// The values, and the monoid that adds terms to them.
+struct Sums<'a, P, Change> {
+    values: SharedSlice<'a, P>,
+    change: Change,
+    improvements: &'a mut Vec<Improvement>,
+}
+
+struct Relaxing<'a, P, Change, Multiply> {
+    rows: &'a [RelaxRow],
+    edges: Edges<'a, P, Multiply>,
+    sums: Sums<'a, P, Change>,
 }
 
 impl<P: Pod, Change: Fn(P, P) -> u64, Multiply: Fn(P, P) -> P> Kernel for Relaxing<'_, P, Change, Multiply> {
     type Output = ();
 
     #[inline(always)]
-    fn run<L: Lanes>(mut self, lanes: L) {
-        let RelaxRows { rows, indices, .. } = self.job;
-        let values = self.job.values.cast::<P>();
-        let weights = typed::<P>(self.job.weights);
-        let iso = if let [weight] = weights { Some([*weight; BLOCK]) } else { None };
-        let weight_at = |place: usize| iso.map_or_else(|| weights[place], |iso| iso[0]);
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self { rows, edges, mut sums } = self;
+        let values = sums.values;
         // So few terms cannot pay for a group.
         if rows.len() <= 2 && rows.iter().all(|row| row.places.len() <= BLOCK) {
             for row in rows {
                 let passed = values.get(row.vertex as usize);
-                for place in row.places.clone() {
-                    self.offer(values, indices[place], (self.multiply)(passed, weight_at(place)), passed);
-                }
+                row.places.clone().for_each(|place| sums.add(edges.term(passed, place)));
             }
             return;
         }
 
-        let prefetch_edges = |row: &RelaxRow| {
-            prefetch_row(indices, &row.places);
-            if iso.is_none() {
-                prefetch_row(weights, &row.places);
-            }
-        };
-        rows.iter().take(EDGES_AHEAD).for_each(prefetch_edges);
-        let mut listed = Listed { ends: [0; ROOM], terms: [P::zeroed(); ROOM], passed: [P::zeroed(); ROOM] };
-        let mut len = 0;
+        let mut listed = Terms::new();
+        // These wait until the next group has been listed, while their cache lines are taken from the other cores.
+        let mut improving = Terms::new();
+        rows.iter().take(EDGES_AHEAD).for_each(|row| edges.prefetch(&row.places));
         for (k, row) in rows.iter().enumerate() {
             if let Some(later) = rows.get(k + EDGES_AHEAD) {
-                prefetch_edges(later);
+                edges.prefetch(&later.places);
             }
             if let Some(soon) = rows.get(k + VALUES_AHEAD) {
-                indices[soon.places.clone()].iter().for_each(|&end| values.prefetch(end as usize));
+                edges.indices[soon.places.clone()].iter().for_each(|&end| values.prefetch(end as usize));
             }
-            let passed = values.get(row.vertex as usize);
-            let mut place = row.places.start;
-            while place < row.places.end {
-                // A whole block is listed, and the next edges overwrite the excess.
-                let mut count = BLOCK.min(row.places.end - place);
-                if let Some(ends) = indices[place..].first_chunk::<BLOCK>() {
-                    let weights =
-                        iso.as_ref().unwrap_or_else(|| weights[place..].first_chunk().expect("as many as indices"));
-                    let terms: [P; BLOCK] = std::array::from_fn(|lane| (self.multiply)(passed, weights[lane]));
-                    listed.ends[len..][..BLOCK].copy_from_slice(ends);
-                    listed.terms[len..][..BLOCK].copy_from_slice(&terms);
-                } else {
-                    count = 1;
-                    listed.ends[len] = indices[place];
-                    listed.terms[len] = (self.multiply)(passed, weight_at(place));
-                }
-                listed.passed[len..][..BLOCK].fill(passed);
-                place += count;
-                len += count;
-            }
-            if len >= GROUP {
-                self.compare(lanes, values, &listed, GROUP);
-                listed.ends.copy_within(GROUP.., 0);
-                listed.terms.copy_within(GROUP.., 0);
-                listed.passed.copy_within(GROUP.., 0);
-                len -= GROUP;
+            edges.list(values.get(row.vertex as usize), &row.places, &mut listed);
+            if listed.len >= GROUP {
+                sums.add_all(&mut improving);
+                sums.compare_group(lanes, &mut listed, &mut improving);
             }
         }
-        self.compare(lanes, values, &listed, len);
+        sums.add_all(&mut improving);
+        sums.compare_group(lanes, &mut listed, &mut improving);
+        sums.add_all(&mut improving);
     }
 }
 
-impl<P: Pod, Change: Fn(P, P) -> u64, Multiply> Relaxing<'_, P, Change, Multiply> {
-    /// Offers those of the first `len` terms that improve the value at their end. `len` is at most [`GROUP`].
+impl<P: Pod> Terms<P> {
     #[inline(always)]
-    fn compare<L: Lanes>(&mut self, lanes: L, values: SharedSlice<'_, P>, listed: &Listed<P>, len: usize) {
-        let mut old = [P::zeroed(); GROUP];
-        for (old, &end) in old[..len].iter_mut().zip(&listed.ends) {
-            *old = values.get(end as usize);
-        }
-        let changes = std::array::from_fn(|k| (self.change)(listed.terms[k], old[k]));
-        let mut improving = lanes.nonzero_words(&changes) & !u64::MAX.unbounded_shl(len as u32);
-        while improving != 0 {
-            let k = improving.trailing_zeros() as usize;
-            improving &= improving - 1;
-            self.offer(values, listed.ends[k], listed.terms[k], listed.passed[k]);
+    fn new() -> Self {
+        Self { len: 0, ends: [0; ROOM], values: [P::zeroed(); ROOM], passed: [P::zeroed(); ROOM] }
+    }
+
+    #[inline(always)]
+    fn get(&self, slot: usize) -> Term<P> {
+        Term { end: self.ends[slot], value: self.values[slot], passed: self.passed[slot] }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, slot: usize, term: Term<P>) {
+        self.ends[slot] = term.end;
+        self.values[slot] = term.value;
+        self.passed[slot] = term.passed;
+    }
+}
+
+impl<P: Pod, Multiply: Fn(P, P) -> P> Edges<'_, P, Multiply> {
+    #[inline(always)]
+    fn prefetch(&self, places: &Range<usize>) {
+        prefetch_row(self.indices, places);
+        if self.iso.is_none() {
+            prefetch_row(self.weights, places);
         }
     }
 
     #[inline(always)]
-    fn offer(&mut self, values: SharedSlice<'_, P>, vertex: u32, term: P, passed: P) {
-        let mut old = values.get(vertex as usize);
-        while (self.change)(term, old) != 0 {
-            if let Err(other) = values.compare_exchange(vertex as usize, old, term) {
+    fn term(&self, passed: P, place: usize) -> Term<P> {
+        let weight = self.iso.as_ref().map_or_else(|| self.weights[place], |iso| iso[0]);
+        Term { end: self.indices[place], value: (self.multiply)(passed, weight), passed }
+    }
+
+    /// Lists a row's terms in blocks of a fixed size. It reads nothing beyond the row, which has not been prefetched.
+    #[inline(always)]
+    fn list(&self, passed: P, places: &Range<usize>, listed: &mut Terms<P>) {
+        let Range { start, end } = *places;
+        if end - start >= BLOCK {
+            for first in (start..end).step_by(BLOCK) {
+                // The last block is moved back to end with the row.
+                let place = first.min(end - BLOCK);
+                let slot = listed.len + place - start;
+                let weights = self.iso.as_ref().map_or_else(|| &self.weights[place..][..BLOCK], |iso| iso);
+                let values: [P; BLOCK] = std::array::from_fn(|lane| (self.multiply)(passed, weights[lane]));
+                listed.ends[slot..][..BLOCK].copy_from_slice(&self.indices[place..][..BLOCK]);
+                listed.values[slot..][..BLOCK].copy_from_slice(&values);
+                listed.passed[slot..][..BLOCK].fill(passed);
+            }
+        } else {
+            // The last edge is repeated to fill half a block, and the next row overwrites the excess.
+            for first in (0..end - start).step_by(BLOCK / 2) {
+                for k in first..first + BLOCK / 2 {
+                    listed.set(listed.len + k, self.term(passed, (start + k).min(end - 1)));
+                }
+            }
+        }
+        listed.len += end - start;
+    }
+}
+
+impl<P: Pod, Change: Fn(P, P) -> u64> Sums<'_, P, Change> {
+    /// Takes up to [`GROUP`] of the `listed` terms, and moves those that beat the value at their end to `improving`.
+    #[inline(always)]
+    fn compare_group<L: Lanes>(&self, lanes: L, listed: &mut Terms<P>, improving: &mut Terms<P>) {
+        let len = listed.len.min(GROUP);
+        let mut old = [P::zeroed(); GROUP];
+        for (old, &end) in old[..len].iter_mut().zip(&listed.ends) {
+            *old = self.values.get(end as usize);
+        }
+        let changes = std::array::from_fn(|slot| (self.change)(listed.values[slot], old[slot]));
+        for slot in set_bits(lanes.nonzero_words(&changes) & !u64::MAX.unbounded_shl(len as u32)) {
+            self.values.prefetch_to_write(listed.ends[slot] as usize);
+            improving.set(improving.len, listed.get(slot));
+            improving.len += 1;
+        }
+        listed.ends.copy_within(GROUP.., 0);
+        listed.values.copy_within(GROUP.., 0);
+        listed.passed.copy_within(GROUP.., 0);
+        listed.len -= len;
+    }
+
+    #[inline(always)]
+    fn add_all(&mut self, terms: &mut Terms<P>) {
+        for slot in 0..std::mem::take(&mut terms.len) {
+            self.add(terms.get(slot));
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, Term { end, value, passed }: Term<P>) {
+        let mut old = self.values.get(end as usize);
+        while (self.change)(value, old) != 0 {
+            if let Err(other) = self.values.compare_exchange(end as usize, old, value) {
                 old = other;
             } else {
                 let improvement =
-                    Improvement { vertex, old: bits_of(old), new: bits_of(term), passed: bits_of(passed) };
-                return self.job.improvements.push(improvement);
+                    Improvement { vertex: end, old: bits_of(old), new: bits_of(value), passed: bits_of(passed) };
+                return self.improvements.push(improvement);
             }
         }
     }

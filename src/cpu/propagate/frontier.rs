@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::host::Team;
+use crate::host::{self, Team};
 use crate::storage::PatternView;
 
 /// A step is shared if it has this many vertices or this many edges.
@@ -11,6 +11,9 @@ const MIN_SHARED_TERMS: usize = 2048;
 /// A member's list is cut into about this many pieces, of a length within these bounds.
 const PIECES_PER_LIST: usize = 32;
 const PIECE_LENGTHS: Range<usize> = 32..256;
+/// A vertex with more edges than this is a *hub*. The whole team follows them, so many at a time.
+pub(super) const HUB_EDGES: usize = 8192;
+const HUB_PIECE: usize = 2048;
 
 /// A list of items for each member. A member begins with those that it found itself, which are in its cache.
 pub(super) struct Frontier<Item> {
@@ -75,4 +78,22 @@ impl<Item: Sync> Frontier<Item> {
         let run_of = |owner: usize| 0..self.lists[owner].len().div_ceil(len);
         team.share_runs(run_of, |member, numbers| work(member, &mut numbers.map(piece)));
     }
+}
+
+/// Some edges of a hub.
+pub(super) struct HubPiece {
+    pub(super) hub: u32,
+    pub(super) places: Range<usize>,
+}
+
+/// Empties the members' lists of hubs, and cuts the hubs' edges into pieces for the team.
+#[inline]
+pub(super) fn hub_pieces<'a>(edges: PatternView<'_>, lists: impl Iterator<Item = &'a mut Vec<u32>>) -> Vec<HubPiece> {
+    let mut pieces = Vec::new();
+    for list in lists {
+        while let Some(hub) = list.pop() {
+            pieces.extend(host::ranges(edges.range(hub as usize), HUB_PIECE).map(|places| HubPiece { hub, places }));
+        }
+    }
+    pieces
 }

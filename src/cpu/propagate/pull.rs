@@ -18,12 +18,8 @@ pub(super) struct Bitmaps {
 }
 
 /// The vertices whose bits are set in the word of this number.
-fn vertices_in(word: usize, mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let vertex = (bits != 0).then(|| word * 64 + bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        vertex
-    })
+fn vertices_in(word: usize, bits: u64) -> impl Iterator<Item = usize> {
+    host::set_bits(bits).map(move |bit| word * 64 + bit)
 }
 
 /// The first of some vertices that passes a test. The first few are tested with no branch, since that would often be

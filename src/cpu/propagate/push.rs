@@ -1,13 +1,10 @@
 //! The push step of a search: each vertex of the frontier follows its edges.
 
-use super::frontier::{Frontier, Piece};
+use super::frontier::{Frontier, HUB_EDGES, HubPiece, Piece, hub_pieces};
 use super::search::{Found, Tree};
 use crate::host::simd::prefetch_range;
 use crate::host::{PerMember, Team};
 
-/// A vertex with more edges than this is shared among the team, so many at a time.
-const HUB_EDGES: usize = 8192;
-const HUB_PIECE: usize = 1024;
 /// How many vertices ahead their edges are prefetched, and then the levels at the ends of so many of those edges.
 const EDGES_AHEAD: usize = 12;
 const LEVELS_AHEAD: usize = 4;
@@ -30,11 +27,8 @@ impl Push<'_> {
         } else if let Some(leader) = found.iter_mut().next() {
             self.follow_all(&mut frontier.pieces(), leader);
         }
-        let mut hubs = Vec::new();
-        found.iter_mut().filter(|found| !found.hubs.is_empty()).for_each(|found| hubs.append(&mut found.hubs));
-        for hub in hubs {
-            self.share_hub(hub, found, team);
-        }
+        let hubs = hub_pieces(self.tree.edges, found.iter_mut().map(|found| &mut found.hubs));
+        team.for_each(hubs.len(), |member, piece| found.with(member, |found| self.help_hub(&hubs[piece], found)));
     }
 
     fn follow_all(self, pieces: &mut dyn Iterator<Item = Piece<'_, u32>>, found: &mut Found) {
@@ -56,15 +50,11 @@ impl Push<'_> {
         self.count_terms(found);
     }
 
-    fn share_hub(self, hub: u32, found: &PerMember<Found>, team: &mut Team<'_>) {
-        let pieces: Vec<&[u32]> = self.tree.edges.vector(hub as usize).chunks(HUB_PIECE).collect();
-        team.for_each(pieces.len(), |member, piece| {
-            found.with(member, |found| {
-                pieces[piece].chunks(PREFETCHED_LEVELS).for_each(|ends| self.prefetch_ends(ends));
-                self.follow(hub, pieces[piece], found);
-                self.count_terms(found);
-            })
-        });
+    fn help_hub(self, HubPiece { hub, places }: &HubPiece, found: &mut Found) {
+        let ends = &self.tree.edges.indices[places.clone()];
+        ends.chunks(PREFETCHED_LEVELS).for_each(|ends| self.prefetch_ends(ends));
+        self.follow(*hub, ends, found);
+        self.count_terms(found);
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 
 use bytemuck::Pod;
 
-use super::frontier::Frontier;
+use super::frontier::{Frontier, HubPiece, hub_pieces};
 use super::heap::{Entry, Keys};
 use super::width::{Outcome, Width};
 use super::worker::{Network, Worker};
@@ -149,6 +149,15 @@ impl<'a, P: Pod + Sync> Steps<'a, P> {
             for worker in workers.iter_mut().filter(|worker| worker.lowest_key.is_some()) {
                 worker.step(network, &mut pieces);
             }
+        }
+        let hubs = hub_pieces(network.edges, workers.iter_mut().map(|worker| &mut worker.hubs));
+        if !hubs.is_empty() {
+            team.for_each(hubs.len(), |member, piece| {
+                let HubPiece { hub, places } = &hubs[piece];
+                workers.with(member, |worker| worker.help_hub(network, *hub, places.clone()));
+            });
+            team.each_member(|member| workers.with(member, |worker| worker.lowest_key = worker.heap.lowest_key()));
+            self.was_shared = true;
         }
         workers.iter_mut().map(|worker| std::mem::take(&mut worker.outcome)).fold(Outcome::default(), Outcome::and)
     }

@@ -1,8 +1,10 @@
 //! One member's part in a relaxation: it passes values along their edges, and keeps the vertices that improve in its heap.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, bytes_of, bytes_of_mut};
 
-use super::frontier::Piece;
+use super::frontier::{HUB_EDGES, Piece};
 use super::heap::{Entry, Heap, Keys};
 use super::width::Outcome;
 use crate::algebra::{DynSemiring, Function, Improvement, RelaxRow, RelaxRows, Terminal, bits_of};
@@ -82,6 +84,8 @@ pub(super) struct Worker {
     pub(super) outcome: Outcome,
     /// The heap's lowest key, as of the end of this worker's last step.
     pub(super) lowest_key: Option<u64>,
+    /// Vertices whose values the whole team is to pass on.
+    pub(super) hubs: Vec<u32>,
     /// The near entries that are being passed on, while the heap lists the next ones.
     fused: Vec<Entry>,
     rows: Vec<RelaxRow>,
@@ -94,6 +98,7 @@ impl Worker {
             heap: Heap::new(),
             outcome: Outcome::default(),
             lowest_key: None,
+            hubs: Vec::new(),
             fused: Vec::new(),
             rows: Vec::new(),
             improvements: Vec::new(),
@@ -138,17 +143,32 @@ impl Worker {
             if network.key_at(vertex) != key || key > target_key {
                 continue;
             }
-            let mut places = network.edges.range(vertex as usize);
+            let places = network.edges.range(vertex as usize);
             self.outcome.passed += 1;
             self.outcome.terms += places.len() as u64;
             self.outcome.highest_key = self.outcome.highest_key.max(key);
-            while !places.is_empty() {
-                let end = places.end.min(places.start + RelaxRow::MAX_EDGES);
-                self.rows.push(RelaxRow { vertex, places: places.start..end });
-                places.start = end;
-                if self.rows.len() == BATCH_ROWS {
-                    self.relax_rows(network);
-                }
+            if places.len() > HUB_EDGES {
+                self.hubs.push(vertex);
+            } else {
+                self.list_edges(network, vertex, places);
+            }
+        }
+    }
+
+    /// Passes a hub's value along some of its edges.
+    pub(super) fn help_hub<P: Pod>(&mut self, network: &Network<'_, P>, hub: u32, places: Range<usize>) {
+        self.list_edges(network, hub, places);
+        self.relax_rows(network);
+    }
+
+    #[inline(always)]
+    fn list_edges<P: Pod>(&mut self, network: &Network<'_, P>, vertex: u32, mut places: Range<usize>) {
+        while !places.is_empty() {
+            let end = places.end.min(places.start + RelaxRow::MAX_EDGES);
+            self.rows.push(RelaxRow { vertex, places: places.start..end });
+            places.start = end;
+            if self.rows.len() == BATCH_ROWS {
+                self.relax_rows(network);
             }
         }
     }

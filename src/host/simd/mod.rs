@@ -240,3 +240,15 @@ pub(super) fn prefetch_address<T, const SOON: bool>(address: *const T) {
     }
     let _ = address;
 }
+
+/// Starts loading a line for this core alone.
+#[inline(always)]
+pub(super) fn prefetch_address_to_write<T>(address: *const T) {
+    // SAFETY: a prefetch never faults and changes nothing, and an x86-64 processor that lacks this one ignores it.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address.addr(), options(nomem, nostack, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch_address::<T, true>(address);
+}
