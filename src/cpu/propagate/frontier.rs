@@ -57,6 +57,18 @@ impl<Item: Sync> Frontier<Item> {
         }
     }
 
+    /// About how many edges the items have. A short list counts for none.
+    pub(super) fn estimate_terms(&self, edges: PatternView<'_>, vertex_of: impl Fn(&Item) -> u32) -> usize {
+        const ITEMS_PER_SAMPLE: usize = 256;
+        const SAMPLES_PER_LIST: usize = 8;
+        let of_list = |list: &Vec<Item>| {
+            let gap = ITEMS_PER_SAMPLE.max(list.len() / SAMPLES_PER_LIST);
+            let sample = list.iter().skip(gap - 1).step_by(gap);
+            gap * sample.map(|item| edges.range(vertex_of(item) as usize).len()).sum::<usize>()
+        };
+        self.lists.iter().map(of_list).sum()
+    }
+
     /// All the items, for the leader to take alone.
     pub(super) fn pieces(&self) -> impl Iterator<Item = Piece<'_, Item>> {
         self.lists.iter().filter(|list| !list.is_empty()).map(|list| Piece { items: list, len: list.len() })

@@ -5,6 +5,7 @@
 //! at entries that then move to a lower bucket, so one that waits long is touched a few times, whatever the values' scale.
 
 use crate::algebra::{Scalar, Type};
+use crate::host::set_bits;
 use crate::kernel::Best;
 
 /// A vertex, and the key of a value that it was given. It is *stale* once the vertex has a better one.
@@ -49,6 +50,9 @@ pub(super) struct Heap {
     buckets: [Bucket; 64],
     /// A bit for each bucket that has entries.
     in_use: u64,
+    /// While this is set, the buckets are empty. An entry beyond the limit is forgotten, but for the lowest key.
+    is_forgetting: bool,
+    lowest_forgotten: u64,
 }
 
 struct Bucket {
@@ -59,7 +63,7 @@ struct Bucket {
 impl Heap {
     pub(super) fn new() -> Self {
         let buckets = std::array::from_fn(|_| Bucket { entries: Vec::new(), lowest_key: u64::MAX });
-        Self { limit: 0, near: Vec::new(), buckets, in_use: 0 }
+        Self { limit: 0, near: Vec::new(), buckets, in_use: 0, is_forgetting: false, lowest_forgotten: u64::MAX }
     }
 
     pub(super) fn limit(&self) -> u64 {
@@ -72,6 +76,9 @@ impl Heap {
         if key <= self.limit {
             return self.near.push(entry);
         }
+        if self.is_forgetting {
+            return self.forget(key);
+        }
         let number = (key ^ self.limit).ilog2();
         let bucket = &mut self.buckets[number as usize];
         bucket.entries.push(entry);
@@ -79,10 +86,33 @@ impl Heap {
         self.in_use |= 1 << number;
     }
 
+    #[inline(always)]
+    pub(super) fn forget(&mut self, key: u64) {
+        self.lowest_forgotten = self.lowest_forgotten.min(key);
+    }
+
+    /// Forgets the entries beyond the limit, now and as they come.
+    pub(super) fn start_forgetting(&mut self) {
+        self.is_forgetting = true;
+        for number in set_bits(std::mem::take(&mut self.in_use)) {
+            let bucket = &mut self.buckets[number];
+            bucket.entries.clear();
+            self.lowest_forgotten = self.lowest_forgotten.min(std::mem::replace(&mut bucket.lowest_key, u64::MAX));
+        }
+    }
+
+    /// For a caller that is about to find the forgotten entries again, and to push or forget each.
+    pub(super) fn start_recalling(&mut self, goes_on_forgetting: bool) {
+        self.is_forgetting = goes_on_forgetting;
+        self.lowest_forgotten = u64::MAX;
+    }
+
     /// The lowest key of any entry, stale or not.
     pub(super) fn lowest_key(&self) -> Option<u64> {
         let lowest_near = self.near.iter().map(|entry| entry.key).min();
-        lowest_near.or_else(|| Some(self.buckets.get(self.in_use.trailing_zeros() as usize)?.lowest_key))
+        let lowest_far = self.buckets.get(self.in_use.trailing_zeros() as usize).map(|bucket| bucket.lowest_key);
+        // A forgotten value is better than the identity, so its key is not the highest.
+        lowest_near.or(lowest_far).or(Some(self.lowest_forgotten).filter(|&key| key < u64::MAX))
     }
 
     pub(super) fn set_limit(&mut self, limit: u64) {
@@ -91,10 +121,7 @@ impl Heap {
         self.limit = limit;
         // An entry in a higher bucket differs from both limits in the same bit, and stays. The others go to the near
         // list, or to a bucket that is not still to be emptied.
-        let mut moving = self.in_use & u64::MAX >> (63 - highest_changed_bit);
-        while moving != 0 {
-            let number = moving.trailing_zeros() as usize;
-            moving &= moving - 1;
+        for number in set_bits(self.in_use & u64::MAX >> (63 - highest_changed_bit)) {
             self.in_use &= !(1 << number);
             self.buckets[number].lowest_key = u64::MAX;
             let mut entries = std::mem::take(&mut self.buckets[number].entries);

@@ -1,5 +1,10 @@
 //! Relaxes edges in steps, the better values first. Each step takes the waiting vertices up to a limit from every
 //! member's heap, and the team passes their values on.
+//!
+//! While steps have more terms than the graph has vertices, the heaps forget the vertices beyond the limit, and a pass
+//! over all values finds them again. That costs less than queueing every improvement, and lists the frontier in order.
+
+use std::ops::Range;
 
 use bytemuck::Pod;
 
@@ -13,6 +18,10 @@ use crate::host::{self, PerMember, SharedSlice, Team};
 use crate::kernel::{Best, Progress, Relax, Relaxed};
 use crate::storage::{Array, DenseCore, Values};
 use crate::{Result, burble};
+
+/// The heaps forget if a step has a term for every so many vertices.
+const FORGETTING_VERTICES: usize = 2;
+const RECALLED_PIECE: usize = 1 << 13;
 
 pub(in crate::cpu) fn relax(cpu: Cpu, job: &Relax<'_>) -> Result<Relaxed> {
     match job.semiring.ty().size() {
@@ -66,6 +75,8 @@ struct Steps<'a, P> {
     width: Width,
     /// True if the team shared the last step, so that it is awake and its heaps are likely to be large.
     was_shared: bool,
+    /// While the heaps forget, the keys of the vertices that wait and are not in them.
+    forgotten: Option<Range<u64>>,
 }
 
 impl<'a, P: Pod + Sync> Steps<'a, P> {
@@ -85,10 +96,10 @@ impl<'a, P: Pod + Sync> Steps<'a, P> {
             leader.lowest_key = leader.heap.lowest_key();
         });
         let width = match job.order {
-            Some(_) => Width::new(team.members(), job.matrix.nnz() / job.matrix.vectors()),
+            Some(_) => Width::new(team.members(), job.matrix.vectors(), job.matrix.nnz()),
             None => Width::UNLIMITED,
         };
-        Ok(Self { network, workers, frontier: Frontier::new(team), width, was_shared: false })
+        Ok(Self { network, workers, frontier: Frontier::new(team), width, was_shared: false, forgotten: None })
     }
 
     /// Returns the progress, and whether that is the end.
@@ -100,7 +111,8 @@ impl<'a, P: Pod + Sync> Steps<'a, P> {
             if may_go_on_for_ever && progress.terms >= job.max_terms {
                 return Ok((progress, false));
             }
-            self.take_frontier(lowest_key, team);
+            let limit = self.take_frontier(lowest_key, team);
+            self.choose_to_forget(limit, team);
             let outcome = self.pass_on(team);
             next_key = self.lowest_key();
             self.width.learn(outcome, lowest_key, next_key.unwrap_or(lowest_key));
@@ -117,8 +129,9 @@ impl<'a, P: Pod + Sync> Steps<'a, P> {
     }
 
     /// Moves the entries within the width from the heaps to the frontier, and narrows the width if they are too many.
-    fn take_frontier(&mut self, lowest_key: u64, team: &mut Team<'_>) {
-        loop {
+    /// Returns the limit.
+    fn take_frontier(&mut self, lowest_key: u64, team: &mut Team<'_>) -> u64 {
+        let limit = loop {
             let limit = self.width.limit(lowest_key);
             let set_limit = |worker: &mut Worker| worker.heap.set_limit(limit);
             if self.was_shared {
@@ -126,16 +139,49 @@ impl<'a, P: Pod + Sync> Steps<'a, P> {
             } else {
                 self.workers.iter_mut().for_each(set_limit);
             }
+            if let Some(forgotten) = self.forgotten.take_if(|forgotten| forgotten.start <= limit) {
+                self.recall(&forgotten, limit, team);
+                self.forgotten = Some(limit.saturating_add(1)..forgotten.end);
+            }
             if !self.width.takes_too_many(self.workers.iter_mut().map(|worker| worker.heap.near.len()).sum()) {
-                break;
+                break limit;
             }
             // Some evenly spaced entries show how much of the width is in use.
             let lists = self.workers.iter_mut().map(|worker| &worker.heap.near);
             let sample = lists.flat_map(|near| near.iter().step_by(near.len() / 8 + 1));
             let highest_key = sample.map(|entry| entry.key).max();
             self.width.narrow(lowest_key, highest_key.unwrap_or(limit));
-        }
+        };
         self.frontier.replace(self.workers.iter_mut().map(|worker| &mut worker.heap.near));
+        limit
+    }
+
+    /// Has the heaps forget what lies beyond the limit if this step is large, and else hold it.
+    fn choose_to_forget(&mut self, limit: u64, team: &mut Team<'_>) {
+        let Network { edges, keys, semiring, .. } = *self.network;
+        let terms = self.frontier.estimate_terms(edges, |entry| entry.vertex);
+        let is_large = terms * FORGETTING_VERTICES >= edges.vectors();
+        if self.forgotten.is_none() && !is_large {
+            return;
+        }
+        let identity = host::typed::<P>(semiring.add.identity.bytes())[0];
+        let beyond = limit.saturating_add(1)..keys.of(bits_of(identity));
+        if is_large {
+            self.workers.iter_mut().for_each(|worker| worker.heap.start_forgetting());
+        } else {
+            self.recall(&beyond, u64::MAX, team);
+        }
+        self.forgotten = is_large.then_some(beyond);
+    }
+
+    /// Puts the forgotten vertices whose keys are up to `last_pushed` in the heaps. If that is all, they stop forgetting.
+    fn recall(&mut self, forgotten: &Range<u64>, last_pushed: u64, team: &mut Team<'_>) {
+        let Self { network, workers, .. } = self;
+        workers.iter_mut().for_each(|worker| worker.heap.start_recalling(last_pushed < u64::MAX));
+        let pieces = host::chunk_ranges(network.edges.vectors(), RECALLED_PIECE);
+        team.for_each(pieces.len(), |member, piece| {
+            workers.with(member, |worker| worker.recall(network, pieces[piece].clone(), forgotten, last_pushed));
+        });
     }
 
     fn pass_on(&mut self, team: &mut Team<'_>) -> Outcome {
@@ -145,10 +191,9 @@ impl<'a, P: Pod + Sync> Steps<'a, P> {
             frontier.share(team, |member, pieces| workers.with(member, |worker| worker.step(network, pieces)));
         } else {
             let mut pieces = frontier.pieces();
-            // The first worker that had entries takes every piece. The others only note what is left in their heaps.
-            for worker in workers.iter_mut().filter(|worker| worker.lowest_key.is_some()) {
-                worker.step(network, &mut pieces);
-            }
+            let mut workers = workers.iter_mut();
+            workers.next().expect("a team has a leader").step(network, &mut pieces);
+            workers.for_each(|worker| worker.lowest_key = worker.heap.lowest_key());
         }
         let hubs = hub_pieces(network.edges, workers.iter_mut().map(|worker| &mut worker.hubs));
         if !hubs.is_empty() {

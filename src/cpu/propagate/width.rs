@@ -5,6 +5,9 @@
 
 /// The terms that a step should have for each member.
 const TERMS_PER_MEMBER: u64 = 16 << 10;
+/// A step may also have one term for every so many of the steps that wasted little. It is too large at so many times its due.
+const GROWTH: u64 = 4;
+const EXCESS: u64 = 4;
 /// The width falls if more than one value in this many is replaced, and may rise if fewer than one in so many is.
 const TOO_MANY_REPLACED: u64 = 4;
 const FEW_REPLACED: u64 = 10;
@@ -36,19 +39,30 @@ impl Outcome {
 
 pub(super) struct Width {
     width: u64,
-    wanted_terms: u64,
-    /// The most entries that a step should begin with.
-    max_entries: u64,
+    /// The bounds on the terms that a step should have.
+    min_terms: u64,
+    max_terms: u64,
+    /// The terms since the last step in which many values were replaced.
+    clean_terms: u64,
+    terms_per_entry: u64,
+    is_fixed: bool,
 }
 
 impl Width {
-    /// For values that have no order. It never changes.
-    pub(super) const UNLIMITED: Self = Self { width: u64::MAX, wanted_terms: u64::MAX, max_entries: u64::MAX };
+    /// For values that have no order.
+    pub(super) const UNLIMITED: Self =
+        Self { width: u64::MAX, min_terms: 0, max_terms: 0, clean_terms: 0, terms_per_entry: 0, is_fixed: true };
 
     /// The first step takes only the best value.
-    pub(super) fn new(members: usize, mean_degree: usize) -> Self {
-        let wanted_terms = members as u64 * TERMS_PER_MEMBER;
-        Self { width: 0, wanted_terms, max_entries: 4 * wanted_terms / (mean_degree as u64 + 1) + 1 }
+    pub(super) fn new(members: usize, vertices: usize, nnz: usize) -> Self {
+        let min_terms = members as u64 * TERMS_PER_MEMBER;
+        let max_terms = min_terms.max(vertices as u64);
+        let terms_per_entry = (nnz / vertices + 1) as u64;
+        Self { width: 0, min_terms, max_terms, clean_terms: 0, terms_per_entry, is_fixed: false }
+    }
+
+    fn wanted_terms(&self) -> u64 {
+        (self.clean_terms / GROWTH).clamp(self.min_terms, self.max_terms)
     }
 
     /// The limit of a step whose best entry has this key.
@@ -58,7 +72,7 @@ impl Width {
 
     /// True if a step with so many entries could be narrower, and should be.
     pub(super) fn takes_too_many(&self, entries: usize) -> bool {
-        self.width > 0 && entries as u64 > self.max_entries
+        !self.is_fixed && self.width > 0 && entries as u64 * self.terms_per_entry > EXCESS * self.wanted_terms()
     }
 
     /// Halves the width, or the part of it that was in use.
@@ -68,12 +82,14 @@ impl Width {
 
     /// Corrects the width after a step that began at `lowest_key`. The next one begins at `next_key`.
     pub(super) fn learn(&mut self, outcome: Outcome, lowest_key: u64, next_key: u64) {
-        if self.wanted_terms == u64::MAX {
+        if self.is_fixed {
             return;
         }
-        if outcome.replaced * TOO_MANY_REPLACED > outcome.passed || outcome.terms > 4 * self.wanted_terms {
+        let is_clean = outcome.replaced * FEW_REPLACED <= outcome.passed;
+        self.clean_terms = if is_clean { self.clean_terms + outcome.terms } else { 0 };
+        if outcome.replaced * TOO_MANY_REPLACED > outcome.passed || outcome.terms > EXCESS * self.wanted_terms() {
             self.narrow(lowest_key, outcome.highest_key);
-        } else if outcome.replaced * FEW_REPLACED <= outcome.passed && outcome.terms < self.wanted_terms {
+        } else if is_clean && outcome.terms < self.wanted_terms() {
             let wider = self.width.saturating_add(self.width / 2 + 1);
             self.width = wider.max(next_key.saturating_sub(lowest_key));
         }

@@ -8,8 +8,8 @@ use super::frontier::{HUB_EDGES, Piece};
 use super::heap::{Entry, Heap, Keys};
 use super::width::Outcome;
 use crate::algebra::{DynSemiring, Function, Improvement, RelaxRow, RelaxRows, Terminal, bits_of};
-use crate::host::SharedSlice;
 use crate::host::simd::Cpu;
+use crate::host::{SharedSlice, pack_flags, set_bits};
 use crate::storage::PatternView;
 
 /// The rows that go to the semiring's loop together.
@@ -153,6 +153,41 @@ impl Worker {
                 self.list_edges(network, vertex, places);
             }
         }
+    }
+
+    /// Finds the forgotten entries among some vertices: those whose keys are within `forgotten`. It pushes those up to
+    /// `last_pushed`, and forgets the others again.
+    pub(super) fn recall<P: Pod>(
+        &mut self,
+        network: &Network<'_, P>,
+        vertices: Range<usize>,
+        forgotten: &Range<u64>,
+        last_pushed: u64,
+    ) {
+        let Network { values, keys, .. } = *network;
+        let Range { start: first_key, end: end_key } = *forgotten;
+        network.cpu.vectorised(
+            #[inline(always)]
+            || {
+                for first in vertices.clone().step_by(64) {
+                    let mut word = [P::zeroed(); 64];
+                    let word = &mut word[..64.min(vertices.end - first)];
+                    word.iter_mut().zip(first..).for_each(|(value, vertex)| *value = values.get(vertex));
+                    let mut flags = [0; 64];
+                    let mut lowest_left = u64::MAX;
+                    for (flag, &value) in flags.iter_mut().zip(&*word) {
+                        let key = keys.of(bits_of(value));
+                        let is_forgotten = (key >= first_key) & (key < end_key);
+                        *flag = u8::from(is_forgotten & (key <= last_pushed));
+                        lowest_left = lowest_left.min(if is_forgotten & (key > last_pushed) { key } else { u64::MAX });
+                    }
+                    self.heap.forget(lowest_left);
+                    for k in set_bits(pack_flags(&flags)) {
+                        self.heap.push(Entry { key: keys.of(bits_of(word[k])), vertex: (first + k) as u32 });
+                    }
+                }
+            },
+        );
     }
 
     /// Passes a hub's value along some of its edges.
