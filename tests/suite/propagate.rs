@@ -2,21 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::sync::LazyLock;
 
 use maskmul::algebra::{
     Any, BinaryOp, Complex64, First, Land, Lor, Max, Min, Monoid, Numeric, Pair, Plus, SecondI, Semiring, Times, Value,
 };
-use maskmul::{Backend, Engine, Error, Format, Layout, Matrix, Vector};
+use maskmul::{Backend, Engine, Error, Format, Layout, Matrix, Simd, Vector};
 
-use crate::support::{Random, cpus, gpu, with_burble};
+use crate::support::{Random, cpus, gpu, is_emulated, with_burble};
 
 type Edges<T> = BTreeMap<(u64, u64), T>;
 type Entries<T> = BTreeMap<u64, T>;
 
-/// One thread, more threads than most machines have cores, and the GPU. The kernels use no vector instructions.
+/// Each level of vector instructions, with one thread or a team of more than most machines have cores; and the GPU.
 fn engines() -> impl Iterator<Item = &'static Engine> {
-    static TEAMS: std::sync::LazyLock<[Engine; 2]> = std::sync::LazyLock::new(|| {
-        [1, 5].map(|threads| Engine::builder().backend(Backend::Cpu).threads(threads).build().unwrap())
+    static TEAMS: LazyLock<[Engine; 3]> = LazyLock::new(|| {
+        let engine = |(threads, simd)| Engine::builder().backend(Backend::Cpu).threads(threads).simd(simd).build();
+        [(1, Simd::Portable), (2, Simd::Avx2), (5, Simd::Avx512)].map(|settings| engine(settings).unwrap())
     });
     TEAMS.iter().chain(gpu())
 }
@@ -176,6 +178,7 @@ fn wide_frontiers_hubs_and_long_searches_agree() {
     shortest().check(9000, &with_hubs, &source, as_built);
     with_hubs.values_mut().for_each(|weight| *weight = 1.0);
     shortest().check(9000, &with_hubs, &source, with_and_without_pull);
+    shortest().check(2000, &random_edges(2000, 40_000, |random| 1.0 + random.below(7) as f64), &source, as_built);
     shortest().check(900, &grid(30, |random| 10_f64.powi(random.below(19) as i32 - 9)), &source, as_built);
 }
 
@@ -197,7 +200,7 @@ fn the_work_on_a_fan_grows_with_its_size() {
 #[test]
 fn a_long_queue_of_waiting_values_is_not_lost() {
     let Some(engine) = gpu() else { return };
-    let size = if crate::support::is_emulated() { 40_000 } else { 1_000_000 };
+    let size = if is_emulated() { 40_000 } else { 1_000_000 };
     // The edges from the source are far too long for the first vertices, and are the best for the others.
     let along = (1..1500).map(|to| (to - 1, to, 1.0));
     let direct = (2..size).map(|to| (0, to, 3.0 * to as f64));
