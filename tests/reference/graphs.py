@@ -6,6 +6,7 @@ import csv
 import json
 import math
 import random
+import re
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -186,11 +187,12 @@ def main() -> None:
     parser.add_argument("files", nargs="*", type=Path, help="edge lists with numbers for ids")
     parser.add_argument("--random", type=int, default=50, help="how many random graphs")
     parser.add_argument("--backend", default="cpu")
+    parser.add_argument("--only", default="", help="a pattern for the names of the checks to run")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name, graph in [*map(random_graph, range(args.random)), *real_graphs(args.files)]:
             case = Case([args.maskmul, "--backend", args.backend], Path(folder), graph, random.Random(name))
-            for check in (check for check in dir(case) if check.startswith("check_")):
+            for check in (check for check in dir(case) if check.startswith("check_") and re.search(args.only, check)):
                 try:
                     getattr(case, check)()
                 except Exception as error:
