@@ -35,7 +35,7 @@ def write_for_peer(path: Path) -> None:
 
 
 def time_peer(folder: Path, job: str, path: Path, sources: list[str]) -> float:
-    """The milliseconds of the peer's median trial. `sources` are the source of a search, and then those of betweenness."""
+    """The milliseconds of the median trial. The first source is that of a search, and the rest of betweenness."""
 
     def run(program: str, *options: str, trials: int = 5) -> float:
         graph = path.with_suffix(".wsg" if program == "sssp" else ".sg")
@@ -89,7 +89,7 @@ def main() -> None:
             cells = [f"{own[job, backend, graph]:.3g}" for graph in graphs]
             if backend == "cpu" and peer:
                 ratios = [peer[job, graph] / own[job, backend, graph] for graph in graphs]
-                cells = [f"{cell} ({ratio:.1f}x)" for cell, ratio in zip(cells, ratios)]
+                cells = [f"{cell} ({ratio:.1f}x)" for cell, ratio in zip(cells, ratios, strict=True)]
                 print_row([job, *cells, f"**{geometric_mean(ratios):.1f}x**"])
             else:
                 print_row([job, *cells, ""])
