@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Prints the table of searches beside SciPy's in docs/performance.md. Each search starts at the first row.
+"""Prints the table of searches beside SciPy's in docs/performance.md.
 
+A search starts at the first vertex of the highest degree.
 A file is a symmetric matrix, as .npz or Matrix Market. Both sides are warm, take turns, and give their median of five.
 """
 
@@ -38,13 +39,17 @@ def main() -> None:
     for path in args.files:
         is_npz = path.suffix == ".npz"
         matrix = scipy.sparse.csr_array(scipy.sparse.load_npz(path) if is_npz else scipy.io.mmread(path), dtype=float)
-        distances = csgraph.dijkstra(matrix, indices=0)
+        source = int(np.diff(matrix.indptr).argmax())
+        distances = csgraph.dijkstra(matrix, indices=source)
         distances = distances[np.isfinite(distances)]
-        peers = {"sssp": partial(csgraph.dijkstra, indices=0), "bfs": partial(csgraph.breadth_first_order, i_start=0)}
+        peers = {
+            "sssp": partial(csgraph.dijkstra, indices=source),
+            "bfs": partial(csgraph.breadth_first_order, i_start=source),
+        }
         cells = []
         for job, peer in peers.items():
             # With an output, a breadth-first search finds parents, as SciPy's does.
-            options = ["--source", "0" if is_npz else "1", "--backend", args.backend, "-o", "/dev/null"]
+            options = ["--source", str(source if is_npz else source + 1), "--backend", args.backend, "-o", "/dev/null"]
             own = run_json([args.maskmul, job, str(path), *options, "--repeat", "5", "--json"])
             if own["reached"] != len(distances) or (
                 job == "sssp" and not math.isclose(own["farthest"], distances.max())

@@ -7,7 +7,7 @@ use crate::storage::PatternView;
 
 /// A step is shared if it has this many vertices or this many edges.
 const MIN_SHARED_VERTICES: usize = 192;
-const MIN_SHARED_TERMS: usize = 2048;
+pub(super) const MIN_SHARED_TERMS: usize = 2048;
 /// A member's list is cut into about this many pieces, of a length within these bounds.
 const PIECES_PER_LIST: usize = 32;
 const PIECE_LENGTHS: Range<usize> = 32..256;
@@ -48,13 +48,17 @@ impl<Item: Sync> Frontier<Item> {
 
     /// True if the step is large enough for the whole team.
     pub(super) fn is_worth_sharing(&self, edges: PatternView<'_>, vertex_of: impl Fn(&Item) -> u32) -> bool {
-        let degrees = self.lists.iter().flatten().map(|item| edges.range(vertex_of(item) as usize).len());
+        let degrees = self.items().map(|item| edges.range(vertex_of(item) as usize).len());
         match self.len() {
             _ if self.lists.len() == 1 => false,
             0 | 1 => false,
             MIN_SHARED_VERTICES.. => true,
             _ => degrees.sum::<usize>() >= MIN_SHARED_TERMS,
         }
+    }
+
+    pub(super) fn items(&self) -> impl Iterator<Item = &Item> {
+        self.lists.iter().flatten()
     }
 
     /// About how many edges the items have. A short list counts for none.

@@ -3,6 +3,7 @@
 
 mod frontier;
 mod heap;
+mod narrow;
 mod pull;
 mod push;
 mod relax;

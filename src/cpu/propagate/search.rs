@@ -1,7 +1,8 @@
 //! Breadth-first search that pushes from a narrow frontier and pulls towards a wide one (Beamer, Asanović and
 //! Patterson, 2012).
 
-use super::frontier::Frontier;
+use super::frontier::{Frontier, MIN_SHARED_TERMS};
+use super::narrow::search_narrow;
 use super::pull::Bitmaps;
 use super::push::Push;
 use crate::host::simd::Cpu;
@@ -102,7 +103,17 @@ fn grow(
             }
             frontier.replace(found.iter_mut().map(|found| &mut found.vertices));
             let tree = Tree::new(edges, levels, parents);
-            Push { tree, level, is_scattered: is_growing }.run(&frontier, &mut found, team);
+            if terms >= MIN_SHARED_TERMS {
+                Push { tree, level, is_scattered: is_growing }.run(&frontier, &mut found, team);
+                continue;
+            }
+            let further = found.with(0, |leader| {
+                leader.vertices.extend(frontier.items());
+                search_narrow(tree, level, job.target, leader)
+            });
+            level += further.steps as u32;
+            progress.steps += further.steps;
+            progress.terms += further.terms;
         }
     };
     burble::say!("  {} levels were searched, {pulls} of them by pull", progress.steps);

@@ -4,6 +4,7 @@
 use super::Answer;
 use super::problem::{Placed, Problem};
 use crate::algebra::{DynSemiring, Scalar, Terminal, Type};
+use crate::host::Items;
 use crate::kernel::{Search, Searched};
 use crate::plan::cost;
 use crate::storage::{Array, DenseCore, Storage, Values};
@@ -25,7 +26,7 @@ impl Problem<'_> {
         };
         let ty = self.semiring.ty();
         let walk = Walk { semiring: &self.semiring, seed: seed.cast(ty), weight: weight.cast(ty) };
-        if walk.table(1).is_none() {
+        if walk.table(0)?.is_none() {
             return Ok(None);
         }
         self.execute(cost::SEARCH_ENTRY, |placed| {
@@ -67,35 +68,44 @@ impl Placed<'_> {
 }
 
 impl Walk<'_> {
-    /// The bytes of the value after each number of edges up to `max_level`. It is `None` unless each reaches a vertex, and
-    /// a further edge improves none, as it does if an integer wraps.
-    fn table(self, max_level: u32) -> Option<Vec<u8>> {
+    /// The value after each number of edges up to `max_level`. It is `None` unless each reaches a vertex, and a further
+    /// edge improves none, as it does if an integer wraps.
+    fn table(self, max_level: u32) -> Result<Option<Array>> {
         let DynSemiring { add, multiply, .. } = self.semiring;
-        let is_any = add.terminal == Terminal::Always;
-        let mut bytes = Vec::new();
-        let mut value = self.seed;
-        let mut next = value;
-        for _ in 0..=max_level {
-            multiply.apply_each(next.bytes_mut(), value.bytes(), self.weight.bytes());
-            if !is_any && (!add.improves(value, add.identity) || add.improves(next, value)) {
-                return None;
-            }
-            bytes.extend(value.bytes());
+        let ty = self.seed.ty;
+        let len = max_level as usize + 1;
+        let mut values = Items::zeroed(ty.size(), len + 1)?;
+        let mut slots = values.bytes_mut().chunks_exact_mut(ty.size());
+        let mut value = slots.next().expect("there are two or more");
+        value.copy_from_slice(self.seed.bytes());
+        let weight = self.weight.bytes();
+        for next in slots {
+            multiply.apply_each(next, value, weight);
             value = next;
         }
-        Some(bytes)
+
+        let earlier = &values.bytes()[..len * ty.size()];
+        let later = &values.bytes()[ty.size()..];
+        let mut table = Items::zeroed(ty.size(), len)?;
+        if add.terminal == Terminal::Always {
+            table.bytes_mut().copy_from_slice(earlier);
+            return Ok(Some(Array::new(ty, table)));
+        }
+        // Adding each value to the one before changes nothing, so all reach a vertex if the last does.
+        add.function.apply_each(table.bytes_mut(), later, earlier);
+        let last = Scalar::from_bytes(ty, &earlier[earlier.len() - ty.size()..]);
+        let is_sound =
+            table.bytes() == earlier && add.improves(last, add.identity) && add.improves(self.seed, add.identity);
+        Ok(is_sound.then(|| Array::new(ty, table)))
     }
 
     /// The value of each of some levels, unless [`Self::table`] has none.
     fn values_of(self, placed: &Placed<'_>, levels: &Values, max_level: u32) -> Result<Option<Values>> {
-        let Some(bytes) = self.table(max_level) else { return Ok(None) };
-        let ty = self.seed.ty;
-        let is_the_level = |(value, level): (&[u8], u32)| value == level.to_ne_bytes();
-        if ty == Type::U32 && bytes.chunks(ty.size()).zip(0..).all(is_the_level) {
+        let Some(table) = self.table(max_level)? else { return Ok(None) };
+        if table.ty() == Type::U32 && table.host::<u32>()?.iter().copied().eq(0..=max_level) {
             return Ok(Some(levels.clone()));
         }
-        let copy = |start: usize, piece: &mut [u8]| piece.copy_from_slice(&bytes[start * ty.size()..][..piece.len()]);
-        match Values::of(Array::in_pieces(ty, bytes.len() / ty.size(), &copy)?)? {
+        match Values::of(table)? {
             Values::Each(table) => levels.map(|levels| placed.context.kernels.gather(&table, levels)).map(Some),
             iso => Ok(Some(iso)),
         }
