@@ -9,8 +9,8 @@
 #pragma once
 #include "common/warp.cuh"
 
-/// One thread can take a second over a path that the whole grid flattens in a millisecond, so a climb ends after this.
-constexpr u32 MAX_CLIMB = TEMPORARY_CLIMB;
+/// One thread alone is slow to climb a long path, which the whole grid flattens quickly. So a climb ends after this.
+constexpr u32 MAX_CLIMB = 1024;
 
 /// What to do when a root is more than `MAX_CLIMB` steps away.
 enum class IfFar { GiveUp, GoOn };

@@ -47,12 +47,7 @@ template! {
 }
 
 pub(super) fn source(offset: Type) -> Source {
-    UNION_FIND.with(
-        offset_prelude(offset)
-            .unsigned("TEMPORARY_CLIMB", std::env::var("T_CLIMB").map_or(1024, |text| text.parse().unwrap()))
-            .assert_size("Tally", 8 * TALLY_WORDS)
-            .assert_size("Part", 8 * PART_WORDS),
-    )
+    UNION_FIND.with(offset_prelude(offset).assert_size("Tally", 8 * TALLY_WORDS).assert_size("Part", 8 * PART_WORDS))
 }
 
 pub(super) fn components(device: &Device, job: &Components<'_>) -> Result<Roots> {
