@@ -4,8 +4,8 @@
 // Cost: one grid barrier for each step, and a second if a vertex of the frontier has many edges.
 // Prelude: Offset.
 #pragma once
-#include "common/grid.cuh"
 #include "common/pattern.cuh"
+#include "common/warp_buffer.cuh"
 
 /// A vertex with more edges than this is cut into chunks of so many, which all warps share after a barrier.
 constexpr u32 CHUNK_EDGES = 256;
@@ -56,7 +56,7 @@ struct Step {
     const Pattern& edges;
     const u64 number;
     /// The vertices that this warp has gathered, and the terms that this thread has counted.
-    u32 gathered = 0;
+    WarpBuffer<u32, GATHERED> gathered;
     u64 terms = 0;
 
     __device__ Step(const Frontier& frontier, const Pattern& edges, u64 number)
@@ -65,28 +65,9 @@ struct Step {
     __device__ Tally* tally(u32 steps_on) const { return frontier.status->tallies + (u32(number % 3) + steps_on) % 3; }
     __device__ u32* queue(u32 steps_on) const { return frontier.queues + (number + steps_on) % 2 * edges.vectors; }
 
-    __device__ static u32* warp_buffer() {
-        __shared__ u32 buffers[RESIDENT_WARPS][GATHERED];
-        return buffers[warp_in_block()];
-    }
-
     /// Queues a vertex for the next step, in each lane where `is_wanted`.
     __device__ void add(bool is_wanted, u32 vertex) {
-        const u32 wanted = warp_ballot(is_wanted);
-        if (is_wanted) warp_buffer()[gathered + __popc(wanted & low_bits(lane()))] = vertex;
-        gathered += __popc(wanted);
-        if (gathered > GATHERED - WARP) {
-            u32 first = 0;
-            if (lane() == 0) first = atomicAdd(&tally(1)->vertices, u64(gathered));
-            write_gathered(warp_shuffle(first, 0));
-        }
-    }
-
-    __device__ void write_gathered(u32 first) {
-        __syncwarp();
-        for (u32 k = lane(); k < gathered; k += WARP) queue(1)[first + k] = warp_buffer()[k];
-        __syncwarp();
-        gathered = 0;
+        if (gathered.add(is_wanted, vertex)) gathered.append_to(queue(1), &tally(1)->vertices);
     }
 
     /// Completes the next queue and its tally, with one atomic of each kind for a block, and waits for the grid.
@@ -94,7 +75,7 @@ struct Step {
         __shared__ u32 firsts[RESIDENT_WARPS];
         __shared__ u64 warp_terms[RESIDENT_WARPS];
         if (warp_ballot(terms > 0)) terms = warp_inclusive_sum(terms);
-        if (lane() == WARP - 1) firsts[warp_in_block()] = gathered, warp_terms[warp_in_block()] = terms;
+        if (lane() == WARP - 1) firsts[warp_in_block()] = gathered.count, warp_terms[warp_in_block()] = terms;
         terms = 0;
         __syncthreads();
         if (warp_in_block() == 0) {
@@ -108,7 +89,7 @@ struct Step {
         }
         if (thread_in_grid() == WARP) *tally(2) = {};
         __syncthreads();
-        if (gathered > 0) write_gathered(firsts[warp_in_block()]);
+        if (gathered.count > 0) gathered.write_to(queue(1) + firsts[warp_in_block()]);
         grid_sync(frontier.arrivals);
     }
 

@@ -87,13 +87,13 @@ impl Graph {
         }
         // The support that the largest truss needs is found by bisection. Each try starts from the last truss that had
         // edges, and one that is far too high is over in a few rounds. A support of s takes more than s^2 entries.
-        let mut low = best.reduce(Min, engine)?;
+        let mut low = 1;
         let mut high = best.reduce(Max, engine)?.min(best.entries().isqrt() as u32);
         let steps = high.ilog2() + 1;
         while low < high {
             let steps_left = (high - low).ilog2() + 1;
             (self.progress)((steps - steps_left).into(), steps.into());
-            let level = low.midpoint(high);
+            let level = low.midpoint(high - 1);
             let remaining = peel_level(best.clone(), level, engine)?;
             if remaining.entries() == 0 {
                 high = level;

@@ -17,7 +17,7 @@ macro_rules! headers {
 /// Everything that a template may include.
 pub(super) const HEADERS: &[File<'static>] = headers! {
     "common": "axis" "grid" "layout" "monoid" "operator" "pattern" "primitives" "rank_key" "reduce" "scan" "search" "sort" "value" "warp";
-    "common": "look_back" "rows" "worklist";
+    "common": "look_back" "rows" "warp_buffer" "worklist";
     "dependencies": "levels" "pull";
     "components": "forest";
     "dot3": "bucket" "job" "merge" "route" "stream" "table" "terms";
