@@ -51,12 +51,6 @@ impl Bench {
 }
 
 fn run(job: &str, bench @ Bench { a, engine, .. }: &Bench) -> Result<Value> {
-    // TUNE
-    let (job, tuning) = job.split_once('@').unwrap_or((job, ""));
-    #[allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
-    unsafe {
-        std::env::set_var("MASKMUL_TUNE", tuning)
-    };
     let ((n, _), entries) = (a.shape(), a.entries());
     let dense = |width: u64| (0..n * width).map(|k| ((k / width + 3 * (k % width)) % 5) as f32).collect::<Vec<_>>();
     let shifted = || a.extract(Vec::from_iter((0..n).map(|i| (i + n - 1) % n)), ..).eval(engine);

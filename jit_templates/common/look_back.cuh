@@ -6,46 +6,54 @@
 #pragma once
 #include "common/warp.cuh"
 
-/// A block's state is a number, with one of these two flags below it.
+/// A block's state is one word, so that it needs no fence: a number, with one of these two flags below it.
 constexpr u64 IS_OWN_COUNT = 1;
 constexpr u64 IS_INCLUSIVE_SUM = 2;
 constexpr u32 STATE_FLAG_BITS = 2;
 
-/// The states lie this many words apart. Hundreds of warps poll the latest ones, and would queue for a shared sector.
-constexpr u32 STATE_STRIDE = TuneStride;
+/// Hundreds of warps read the latest states, and queue for them in L2. So each state has a sector of its own, which is
+/// this many words, and a warp waits before its first look and between two others.
+constexpr u32 STATE_STRIDE = 4;
+constexpr u32 FIRST_WAIT_NANOSECONDS = 500;
+constexpr u32 LATER_WAIT_NANOSECONDS = 200;
 
-__device__ inline void pause(u32 nanoseconds) {
+__device__ inline void sleep_for(u32 nanoseconds) {
 #if defined(__CUDACC_RTC__)
-    if (nanoseconds) __nanosleep(nanoseconds);
+    __nanosleep(nanoseconds);
 #endif
 }
 
-/// One lane tells later tiles this tile's count.
-__device__ inline void publish_count(volatile u64* states, u32 tile, u32 count) {
-    if (lane() == 0) states[u64(tile) * STATE_STRIDE] = u64(count) << STATE_FLAG_BITS | IS_OWN_COUNT;
+__device__ inline volatile u64& state_of(u64* states, u32 block) { return states[u64(block) * STATE_STRIDE]; }
+
+/// One lane tells later blocks this block's count.
+__device__ inline void publish_count(u64* states, u32 count) {
+    if (lane() == 0) state_of(states, blockIdx.x) = u64(count) << STATE_FLAG_BITS | IS_OWN_COUNT;
 }
 
-/// One warp finds the sum of the counts of the earlier tiles, and publishes that sum with `count` added.
-__device__ inline u64 look_back(volatile u64* states, u32 tile, u32 count) {
-    pause(TuneDelay);
+/// The state of the block that is `distance` before this one, once every lane's block has published one.
+__device__ inline u64 await_state(u64* states, u32 distance) {
+    // Before the first block the sum is zero.
+    u64 state = distance <= blockIdx.x ? state_of(states, blockIdx.x - distance) : IS_INCLUSIVE_SUM;
+    while (warp_ballot(state == 0)) {
+        sleep_for(LATER_WAIT_NANOSECONDS);
+        if (state == 0) state = state_of(states, blockIdx.x - distance);
+    }
+    return state;
+}
+
+/// One warp finds the sum of the counts of the earlier blocks, and publishes that sum with `count` added.
+__device__ inline u64 look_back(u64* states, u32 count) {
+    sleep_for(FIRST_WAIT_NANOSECONDS);
     u64 sum = 0;
     for (u32 distance = 1 + lane();; distance += WARP) {
-        // Before the first tile the sum is zero.
-        u64 state = distance <= tile ? states[u64(tile - distance) * STATE_STRIDE] : IS_INCLUSIVE_SUM;
-        u32 nearest;
-        while (true) {
-            const u32 inclusive_lanes = warp_ballot(state & IS_INCLUSIVE_SUM);
-            nearest = inclusive_lanes ? __ffs(inclusive_lanes) - 1 : WARP;
-            const bool is_awaited = state == 0 && lane() < nearest;
-            if (!warp_ballot(is_awaited)) break;
-            pause(TuneSleep);
-            if (TuneRefresh ? lane() < nearest : is_awaited) state = states[u64(tile - distance) * STATE_STRIDE];
-        }
+        const u64 state = await_state(states, distance);
         const u64 number = state >> STATE_FLAG_BITS;
+        const u32 inclusive_lanes = warp_ballot(state & IS_INCLUSIVE_SUM);
+        const u32 nearest = inclusive_lanes ? __ffs(inclusive_lanes) - 1 : WARP;
         sum += warp_sum(lane() < nearest ? u32(number) : 0);
-        if (nearest < WARP) {
+        if (inclusive_lanes) {
             sum += warp_shuffle(number, nearest);
-            if (lane() == 0) states[u64(tile) * STATE_STRIDE] = (sum + count) << STATE_FLAG_BITS | IS_INCLUSIVE_SUM;
+            if (lane() == 0) state_of(states, blockIdx.x) = (sum + count) << STATE_FLAG_BITS | IS_INCLUSIVE_SUM;
             return sum;
         }
     }

@@ -5,6 +5,7 @@
 // Preconditions: the patterns have as many vectors. `b.offsets` is null if there is only A.
 // Cost: a search of the offsets, and one of two vectors, for each tile.
 // Prelude: Offset.
+#include "common/look_back.cuh"
 #include "ewise/cut.cuh"
 
 /// As `partition_point`, with three tests at a time. The kernel has few threads, so its time is that of their waits.
@@ -43,7 +44,7 @@ __device__ inline Cut cut_vector(const Pattern& a, const Pattern& b, u32 vector,
 KERNEL(cut_tiles, BLOCK)(Pattern a, Pattern b, u64 tile_steps, u64 vector_steps, u64 tiles, Cut* cuts, u64* states) {
     const u64 tile = thread_in_grid();
     if (tile > tiles) return;
-    states[tile * TuneStride] = 0;
+    if (tile < tiles) state_of(states, tile) = 0;
 
     auto steps_before = [&](u32 vector) {
         return vector * vector_steps + __ldg(a.offsets + vector) + (b.offsets ? __ldg(b.offsets + vector) : 0);

@@ -123,8 +123,8 @@ __device__ inline void list_kept(const Tile& tile, MergeMemory& memory, const Op
             const u32 slot = word * WARP + lane();
             const Sources sources(tile, memory, slot);
             memory.listed[tile.target(memory.tile, sources.a_slot, sources.b_slot)] = slot;
-            if (TunePrefetch && op.a.each && sources.in_a) prefetch(op.a.each + tile.a.position(sources.a_slot));
-            if (TunePrefetch && op.b.each && sources.in_b) prefetch(op.b.each + tile.b.position(sources.b_slot));
+            if (op.a.each && sources.in_a) prefetch(op.a.each + tile.a.position(sources.a_slot));
+            if (op.b.each && sources.in_b) prefetch(op.b.each + tile.b.position(sources.b_slot));
         }
     }
 }
@@ -168,20 +168,18 @@ __device__ inline void store_entries(const Pass& pass, const Tile& tile, const M
 }
 
 /// `results` is null if there is no operator.
-KERNEL(merge, Threads, TuneBlocks)(Pass pass, Operator op, Out* results) {
+KERNEL(merge, Threads, resident_blocks(5))(Pass pass, Operator op, Out* results) {
     __shared__ MergeMemory memory;
     const Tile tile(pass);
     stage(pass.a.indices, tile.a, memory);
     stage(pass.b.indices, tile.b, memory);
     tile.prefetch_offsets(pass);
-    if (TuneAhead && blockIdx.x + TuneAhead < gridDim.x) {
-        const Cut first = pass.cuts[blockIdx.x + TuneAhead];
-        const Cut last = pass.cuts[blockIdx.x + TuneAhead + 1];
+    for_tile_ahead(pass, [&](Cut first, Cut last) {
         prefetch_range(pass.a.indices, first.a, last.a);
         prefetch_range(pass.b.indices, first.b, last.b);
         prefetch_range(pass.a.offsets, first.vector, last.vector);
         prefetch_range(pass.b.offsets, first.vector, last.vector);
-    }
+    });
     clear(memory.notes);
     clear(memory.tile.kept);
     __syncthreads();

@@ -8,6 +8,7 @@
 //   Threads       the threads of a block
 //   Slots         the slots of a tile, which are `SLACK` more than its steps
 //   VectorSteps   the steps of the merge path at the end of each vector
+//   AheadTiles    how far ahead a tile prefetches
 //   HasB          true if there is a second compressed operand
 //   KeepsB        true if entries of B may be kept too
 #pragma once
@@ -26,7 +27,6 @@ struct Pass {
     Pattern a;
     Pattern b;
     const Cut* cuts;
-    u64 tiles;
     u64* states;
     Offset* offsets;
     u32* indices;
@@ -141,11 +141,19 @@ struct Tile {
     }
 };
 
-/// Asks for the items from `first` to before `end`, a sector to a thread.
+/// The block asks L2 for the items from `first` to before `end`.
 template <class Item> __device__ inline void prefetch_range(const Item* items, u64 first, u64 end) {
-    constexpr u32 SECTOR = 64 / sizeof(Item);
+    constexpr u32 ITEMS_PER_THREAD = 64 / sizeof(Item);
 #pragma unroll 1
-    for (u64 position = first + threadIdx.x * SECTOR; position < end; position += Threads * SECTOR) prefetch(items + position);
+    for (u64 position = first + threadIdx.x * ITEMS_PER_THREAD; position < end; position += Threads * ITEMS_PER_THREAD)
+        prefetch(items + position);
+}
+
+/// Calls `ask(first, last)` with the cuts of a tile that will start soon, so that it can prefetch what that reads. A
+/// tile waits for the slowest of those before it, and loads from L2 vary far less than those from memory.
+template <class Ask> __device__ inline void for_tile_ahead(const Pass& pass, Ask ask) {
+    const u32 tile = blockIdx.x + AheadTiles;
+    if (tile < gridDim.x) ask(pass.cuts[tile], pass.cuts[tile + 1]);
 }
 
 /// The block zeroes an array in shared memory that is aligned to 16 bytes, and is a multiple of that long.
@@ -165,7 +173,7 @@ __device__ inline u32 vector_of(u32 head) {
 }
 
 /// One warp fills `memory.kept_before`, and publishes and returns the tile's count.
-__device__ inline u32 count_kept(const Pass& pass, TileMemory& memory, u32 tile = blockIdx.x) {
+__device__ inline u32 count_kept(const Pass& pass, TileMemory& memory) {
     constexpr u32 WORDS_PER_LANE = (WORDS + WARP - 1) / WARP;
     const u32 first_word = lane() * WORDS_PER_LANE;
     u32 counts[WORDS_PER_LANE];
@@ -176,7 +184,7 @@ __device__ inline u32 count_kept(const Pass& pass, TileMemory& memory, u32 tile 
         lane_count += counts[k];
     }
     const u32 count = warp_sum(lane_count);
-    publish_count(pass.states, tile, count);
+    publish_count(pass.states, count);
 
     u32 before = warp_inclusive_sum(lane_count) - lane_count;
 #pragma unroll
@@ -189,7 +197,7 @@ __device__ inline u32 count_kept(const Pass& pass, TileMemory& memory, u32 tile 
 }
 
 /// One warp sets `memory.base`.
-__device__ inline void find_base(const Pass& pass, TileMemory& memory, u32 count, u32 tile = blockIdx.x) {
-    const u64 base = look_back(pass.states, tile, count);
+__device__ inline void find_base(const Pass& pass, TileMemory& memory, u32 count) {
+    const u64 base = look_back(pass.states, count);
     if (lane() == 0) memory.base = base;
 }

@@ -12,10 +12,10 @@
 // Prelude: T, which is float or double.
 #include "common/warp.cuh"
 
-constexpr u32 TERMS_PER_THREAD = TuneTerms;
+constexpr u32 TERMS_PER_THREAD = 8;
 constexpr u32 TERMS_PER_BLOCK = BLOCK * TERMS_PER_THREAD;
 /// A block adds up the terms of this many indices in shared memory first, so that no index is a queue for the grid.
-constexpr u32 CACHED_SUMS = TuneCached;
+constexpr u32 CACHED_SUMS = 2048;
 constexpr u64 NEGATIVE_ZERO = 1ull << 63;
 constexpr u64 QUIET_NAN = 0xfffull << 51;
 /// Bits are numbered from that of the smallest double, 2^-1074, and no double has this one.
@@ -102,7 +102,7 @@ KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Slice sli
         term[k] = position < nnz ? __ldcs(values + position) : 0;
     }
     const Summary so_far = *summary;
-    for (u32 slot = threadIdx.x; TuneCaches && slot < CACHED_SUMS; slot += BLOCK) {
+    for (u32 slot = threadIdx.x; slot < CACHED_SUMS; slot += BLOCK) {
         cached_indices[slot] = NONE;
         cached_sums[slot] = from_bits<double>(NEGATIVE_ZERO);
     }
@@ -118,9 +118,9 @@ KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Slice sli
 
     // One of the indices that share a slot gets it. An index with many terms is the likeliest to.
 #pragma unroll
-    for (u32 k = 0; TuneCaches && k < TERMS_PER_THREAD; ++k)
+    for (u32 k = 0; k < TERMS_PER_THREAD; ++k)
         if (index[k] != NONE) atomicExch(cached_indices + index[k] % CACHED_SUMS, index[k]);
-    if (TuneCaches) __syncthreads();
+    __syncthreads();
 #pragma unroll
     for (u32 k = 0; k < TERMS_PER_THREAD; ++k) {
         if (index[k] == NONE) continue;
@@ -128,10 +128,9 @@ KERNEL(add_slice, BLOCK)(const u32* indices, const T* values, u64 nnz, Slice sli
         const u32 slot = index[k] % CACHED_SUMS;
         if (to_bits(term[k]) == NEGATIVE_ZERO) present[index[k]] = true;
         if (to_bits(part) == NEGATIVE_ZERO) continue;
-        if (TuneCaches && cached_indices[slot] == index[k]) atomicAdd(cached_sums + slot, part);
+        if (cached_indices[slot] == index[k]) atomicAdd(cached_sums + slot, part);
         else add_to(sums + index[k], part);
     }
-    if (!TuneCaches) return;
     __syncthreads();
     for (u32 slot = threadIdx.x; slot < CACHED_SUMS; slot += BLOCK)
         if (to_bits(cached_sums[slot]) != NEGATIVE_ZERO) add_to(sums + cached_indices[slot], cached_sums[slot]);

@@ -21,6 +21,21 @@ pub(crate) struct EwiseOp {
 }
 
 impl EwiseOp {
+    /// For a function that is not positional, and whose `x` is the scanned value.
+    pub(crate) fn on_values(function: Function) -> Self {
+        let unused = Axis::plain(0);
+        let output = function.output;
+        Self {
+            function,
+            flipxy: false,
+            output,
+            major: unused.clone(),
+            minor: unused,
+            layout: Layout::ByRow,
+            first_row: 0,
+        }
+    }
+
     pub(crate) fn reads_scanned(&self) -> bool {
         self.function.reads.operand(Side::of_first(self.flipxy))
     }

@@ -15,7 +15,11 @@ impl Direct<'_> {
             Operation::Stored(stored) => HostMatrix::of(stored)?.list(self.limit),
             Operation::Source(source) => self.list_source(source),
             Operation::Step(input, Step::Mask(mask)) => self.list_under(input, &HostMask::of(mask)?),
-            Operation::Step(input, Step::Intersect(other, function)) => self.intersection(input, other, function),
+            Operation::Step(input, step @ Step::Intersect(other, _)) => {
+                // If only the second operand is small, the first is looked up at its positions.
+                let scanned = self.list(input).or_else(|| self.look_up(input, self.list(other)?))?;
+                self.step(scanned, step)
+            }
             Operation::Step(input, step) => self.step(self.list(input)?, step),
         }
     }
@@ -100,19 +104,6 @@ impl Direct<'_> {
             Step::Layout(_) => {}
             Step::Top(..) => return None,
         }
-        Some(entries)
-    }
-
-    /// Scans the first operand, or the second if only that is small.
-    fn intersection(&self, first: &Node, second: &Node, function: &Function) -> Option<Entries> {
-        if let Some(mut entries) = self.list(first) {
-            let second = self.operand(second)?;
-            filter_map(&mut entries, |x| Some(self.combine(function, x.value, second.get(x.at)?, x.at)));
-            return Some(entries);
-        }
-        let first = self.operand(first)?;
-        let mut entries = self.list(second)?;
-        filter_map(&mut entries, |y| Some(self.combine(function, first.get(y.at)?, y.value, y.at)));
         Some(entries)
     }
 

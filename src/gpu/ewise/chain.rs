@@ -47,6 +47,12 @@ struct Operand<'a> {
     value_use: ValueUse,
 }
 
+impl Operand<'_> {
+    fn bytes_read(&self) -> usize {
+        if self.value_use == ValueUse::Read { self.core.values.bytes_per_place() } else { 0 }
+    }
+}
+
 /// A chain as CUDA types, with its operands and operators in the order of their numbers there.
 pub(super) struct Declaration<'a> {
     pub(super) offset: Type,
@@ -66,9 +72,9 @@ impl<'a> Declaration<'a> {
         declaration
     }
 
-    /// Whether the chain loads the domain's values, which are those of its first operand.
-    pub(super) fn reads_domain_values(&self) -> bool {
-        self.operands[0].value_use == ValueUse::Read
+    /// The bytes that the chain loads of each of the domain's values, which are those of its first operand.
+    pub(super) fn domain_bytes_read(&self) -> usize {
+        self.operands[0].bytes_read()
     }
 
     /// True if an operator or a lookup needs each entry's vector and index.
@@ -79,11 +85,8 @@ impl<'a> Declaration<'a> {
 
     /// About the bytes of registers that each position takes.
     pub(super) fn bytes_per_position(&self) -> usize {
-        let of_operand = |operand: &Operand<'_>| {
-            let value = if operand.value_use == ValueUse::Read { operand.core.values.bytes_per_place() } else { 0 };
-            value + if operand.lookup == Lookup::Search { size_of::<u64>() } else { 0 }
-        };
-        self.operands.iter().map(of_operand).sum()
+        let searches = self.operands.iter().filter(|operand| operand.lookup == Lookup::Search).count();
+        self.operands.iter().map(Operand::bytes_read).sum::<usize>() + searches * size_of::<u64>()
     }
 
     /// Adds `Chain`, `NeedsVectors` and what `ewise/chain.cuh` needs to a prelude that has `Offset`.

@@ -1,13 +1,19 @@
 //! Chains that may drop entries of a compressed domain, in a single pass.
 
 use super::chain::{Declaration, Inputs, MAX_OPERANDS, ValueUse};
-use super::tiles::{Pass, SLACK, STATE_FLAG_BITS, SinglePass, TileShape, tuned};
+use super::tiles::{Pass, SLACK, SinglePass, TileShape};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Ptr, PtrMut, Source, Untyped, parameters, template};
 use crate::gpu::common::{Pointers, same_size_type};
 use crate::kernel::Chain;
 use crate::storage::{Array, Compressed};
+
+/// Large blocks make few tiles, whose look-backs get in each other's way less.
+const THREADS: usize = 512;
+const AHEAD_TILES: usize = 150;
+/// A thread has registers for eight entries of this size, or for four of twice the size, if three blocks are resident.
+const NARROW_ENTRY_BYTES: usize = 8;
 
 parameters! {
     struct Filter<'a> for filter {
@@ -18,7 +24,7 @@ parameters! {
     }
 }
 
-template!(static FILTER = "ewise/filter.cu", kernels: [Filter], constants: [SLACK, STATE_FLAG_BITS, MAX_OPERANDS]);
+template!(static FILTER = "ewise/filter.cu", kernels: [Filter], constants: [SLACK, MAX_OPERANDS]);
 
 /// What the kernel is compiled for.
 struct Variant<'a> {
@@ -34,16 +40,19 @@ impl<'a> Variant<'a> {
         let computed_type = chain.computed_type();
         let declaration = Declaration::new(chain, ValueUse::read_if(computed_type.is_some()));
         let kept = chain.domain.values.each().filter(|_| computed_type.is_none());
-        let untested = kept.filter(|_| !declaration.reads_domain_values());
+        let untested = kept.filter(|_| declaration.domain_bytes_read() == 0);
         Self { declaration, ty: computed_type.or(kept.map(Array::ty)), untested }
     }
 
-    /// A thread holds its entries in registers, so it takes fewer if each needs many.
+    /// A thread holds its entries in registers. This is about the bytes that each takes, beside its index.
+    fn bytes_per_entry(&self) -> usize {
+        let untested = self.untested.map_or(0, |values| values.ty().size());
+        self.ty.map_or(0, Type::size).max(self.declaration.bytes_per_position() + untested)
+    }
+
     fn shape(&self) -> TileShape {
-        let bytes = self.declaration.bytes_per_position().max(self.ty.map_or(0, Type::size));
-        let threads = tuned("t", 256);
-        let entries_per_thread = if bytes > size_of::<u64>() { 4 } else { tuned("n", 8) };
-        TileShape { threads, slots: threads * entries_per_thread, vector_steps: 1 }
+        let entries_per_thread = if self.bytes_per_entry() > NARROW_ENTRY_BYTES { 4 } else { 8 };
+        TileShape { threads: THREADS, slots: THREADS * entries_per_thread, vector_steps: 1, ahead_tiles: AHEAD_TILES }
     }
 
     fn source(&self) -> Source {
@@ -59,8 +68,8 @@ impl<'a> Variant<'a> {
             .alias("Stored", stored)
             .flag("StoresValues", self.ty.is_some())
             .flag("CopiesUntested", self.untested.is_some())
-            .flag("TunePersistent", tuned("q", 0) > 0)
-            .unsigned("TuneBlocks", tuned("b", 5));
+            .unsigned("TestedBytes", self.declaration.domain_bytes_read())
+            .unsigned("Blocks", if self.bytes_per_entry() > 2 * NARROW_ENTRY_BYTES { 2 } else { 3 });
         FILTER.with(prelude)
     }
 }
@@ -89,11 +98,7 @@ pub(super) fn filter(device: &Device, chain: &Chain, domain: &Compressed) -> Res
     };
     let kept = pass.run(&|pass, results, queue| {
         let module = device.module(variant.source())?;
-        let launch = module.launch(Filter { pass, inputs, untested, results }).label("filter", nnz, "entries");
-        if tuned("q", 0) > 0 {
-            return device.run(launch.block_shape(variant.shape().threads, 0).one_wave()?);
-        }
-        queue(launch)
+        queue(module.launch(Filter { pass, inputs, untested, results }).label("filter", nnz, "entries"))
     })?;
     if kept.pattern.nnz() == nnz && chain.computed_type().is_none() {
         return Ok(domain.clone());

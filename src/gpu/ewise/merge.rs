@@ -1,6 +1,6 @@
 //! The union or the intersection of two compressed cores, in a single pass over both.
 
-use super::tiles::{Pass, SLACK, STATE_FLAG_BITS, SinglePass, TileShape, tuned};
+use super::tiles::{Pass, SLACK, SinglePass, TileShape};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, PtrMut, Source, Untyped, parameters, template};
@@ -12,7 +12,10 @@ parameters! {
     struct Merge<'a> for merge { pass: Pass<'a>, op: OperatorParam<'a>, results: PtrMut<'a, Untyped> }
 }
 
-template!(static MERGE = "ewise/merge.cu", kernels: [Merge], constants: [SLACK, STATE_FLAG_BITS]);
+template!(static MERGE = "ewise/merge.cu", kernels: [Merge], constants: [SLACK]);
+
+/// With these a tile takes 38 KB of shared memory, so that five blocks fit on a multiprocessor.
+const SHAPE: TileShape = TileShape { threads: 256, slots: 4096, vector_steps: 4, ahead_tiles: 300 };
 
 /// Which entries a merge keeps.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,17 +29,8 @@ impl SetOperation {
         if self == Self::Intersection { LoneValues::Dropped } else { LoneValues::Kept }
     }
 
-    fn shape(self) -> TileShape {
-        TileShape { threads: tuned("t", 256), slots: tuned("s", 4096), vector_steps: tuned("v", 4) }
-    }
-
     pub(super) fn source(self, offset: Type, operator: &OperatorVariant) -> Source {
-        let prelude = operator
-            .declare(self.shape().prelude(offset))
-            .flag("HasB", true)
-            .flag("KeepsB", self == Self::Union)
-            .unsigned("TuneBlocks", tuned("b", 5))
-            .flag("TunePrefetch", tuned("p", 1) > 0);
+        let prelude = operator.declare(SHAPE.prelude(offset)).flag("HasB", true).flag("KeepsB", self == Self::Union);
         MERGE.with(prelude)
     }
 }
@@ -58,7 +52,7 @@ pub(super) fn merge(
 
     let ty = op.map(|op| op.output);
     let op = operator.param(device)?;
-    let pass = SinglePass { device, offset, shape: operation.shape(), a: &a.pattern, b: Some(&b.pattern), max_nnz, ty };
+    let pass = SinglePass { device, offset, shape: SHAPE, a: &a.pattern, b: Some(&b.pattern), max_nnz, ty };
     let merged = pass.run(&|pass, results, queue| {
         let module = device.module(operation.source(offset, &operator.variant))?;
         queue(module.launch(Merge { pass, op, results }).label("merge", a.nnz() + b.nnz(), "entries"))

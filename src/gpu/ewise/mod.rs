@@ -14,10 +14,10 @@ mod warm;
 
 pub(super) use places::reduce_chain;
 pub(super) use scatter::scatter;
-pub(super) use tiles::tuned;
 pub(super) use warm::sources;
 
 use crate::Result;
+use crate::algebra::{Function, Side};
 use crate::device::Device;
 use crate::kernel::{Chain, Ewise, EwiseKind, EwiseOp, Lookup};
 use crate::storage::{Compressed, Core};
@@ -30,7 +30,9 @@ pub(super) fn ewise(device: &Device, job: &Ewise<'_>) -> Result<Core> {
     if suits_merge(job)
         && let (Some(a), Some(b)) = (job.scanned.as_compressed(), job.probed.as_compressed())
     {
-        return Ok(merge::merge(device, &a, &b, SetOperation::Intersection, job.op)?.into());
+        // A structural mask is an intersection that keeps the first value.
+        let first = a.values.each().map(|values| EwiseOp::on_values(Function::pick(values.ty(), Side::Left)));
+        return Ok(merge::merge(device, &a, &b, SetOperation::Intersection, job.op.or(first.as_ref()))?.into());
     }
     run_chain(device, &job.into())
 }
@@ -42,14 +44,12 @@ pub(super) fn run_chain(device: &Device, chain: &Chain) -> Result<Core> {
     }
 }
 
-/// True if the job is the intersection of two patterns of like size, with an operator's values or an iso one.
+/// True if the job keeps the intersection of two patterns of like size.
 fn suits_merge(job: &Ewise<'_>) -> bool {
-    let is_intersection = match (job.kind, job.op) {
-        (EwiseKind::Intersection, Some(_)) => true,
-        (EwiseKind::Intersection | EwiseKind::Filter { complemented: false }, None) => {
-            job.scanned.values.iso().is_some()
-        }
-        _ => false,
+    let is_intersection = match job.kind {
+        EwiseKind::Intersection => true,
+        EwiseKind::Filter { complemented } => !complemented && job.op.is_none(),
+        EwiseKind::Union => false,
     };
     is_intersection && job.lookup == Lookup::Search && job.probed.nnz() <= SEARCH_RATIO * job.scanned.nnz()
 }

@@ -13,7 +13,9 @@ use crate::{Result, burble};
 
 /// The slots of a tile that hold no step of the merge path.
 pub(super) const SLACK: usize = 32;
-pub(super) const STATE_FLAG_BITS: usize = 2;
+/// The bits below the sum in a state of `common/look_back.cuh`, and the words from one state to the next.
+const STATE_FLAG_BITS: usize = 2;
+const STATE_STRIDE: usize = 4;
 /// The threads of a block that cuts. They are few, so that every multiprocessor has some.
 const CUT_THREADS: usize = 64;
 /// A result stays in its arrays unless they are more than this many times its size. Copying it then costs little
@@ -41,7 +43,6 @@ parameters! {
         a: PatternParam<'a>,
         b: PatternParam<'a>,
         cuts: Ptr<'a, Cut>,
-        tiles: usize,
         states: PtrMut<'a, u64>,
         offsets: PtrMut<'a, Offset>,
         indices: PtrMut<'a, u32>,
@@ -49,16 +50,10 @@ parameters! {
     }
 }
 
-template!(static CUT = "ewise/cut.cu", kernels: [CutTiles]);
+template!(static CUT = "ewise/cut.cu", kernels: [CutTiles], constants: [STATE_FLAG_BITS, STATE_STRIDE]);
 
 pub(super) fn cut_source(offset: Type) -> Source {
-    CUT.with(offset_prelude(offset).unsigned("TuneStride", tuned("k", 4)))
-}
-
-// TUNE
-pub(in crate::gpu) fn tuned(name: &str, default: usize) -> usize {
-    let tuning = std::env::var("MASKMUL_TUNE").unwrap_or_default();
-    tuning.split(':').find_map(|item| item.strip_prefix(name)?.parse().ok()).unwrap_or(default)
+    CUT.with(offset_prelude(offset))
 }
 
 /// The size of a kernel's tiles.
@@ -68,6 +63,8 @@ pub(super) struct TileShape {
     pub(super) slots: usize,
     /// The steps that the end of a vector counts as, which bounds the vectors of a tile.
     pub(super) vector_steps: usize,
+    /// How far ahead a tile prefetches. It is under half of the tiles that an H100 runs at once.
+    pub(super) ahead_tiles: usize,
 }
 
 impl TileShape {
@@ -77,13 +74,7 @@ impl TileShape {
             .unsigned("Threads", self.threads)
             .unsigned("Slots", self.slots)
             .unsigned("VectorSteps", self.vector_steps)
-            .unsigned("TuneWindows", tuned("w", 2))
-            .unsigned("TuneSleep", tuned("z", 0))
-            .unsigned("TuneStride", tuned("k", 4))
-            .unsigned("TuneDelay", tuned("d", 0))
-            .unsigned("TuneScope", tuned("g", 1))
-            .unsigned("TuneRefresh", tuned("r", 0))
-            .unsigned("TuneAhead", tuned("f", 0))
+            .unsigned("AheadTiles", self.ahead_tiles)
     }
 }
 
@@ -129,7 +120,8 @@ impl Written {
     }
 }
 
-/// Makes a kernel's launch from its `Pass` and the array for its values, and hands that to the last argument.
+/// Makes a kernel's launch from its `Pass` and the array for its values, and hands that to the last argument. It
+/// is called once the cuts are queued, so the host finds the kernel while the GPU cuts.
 pub(super) type Launcher<'a> =
     dyn Fn(Pass<'_>, PtrMut<'_, Untyped>, &dyn Fn(Launch<'_>) -> Result<()>) -> Result<()> + 'a;
 
@@ -165,7 +157,7 @@ impl SinglePass<'_> {
         let tile_steps = shape.slots - SLACK;
         let tiles = (a.nnz + b.nnz + vector_steps * a.vectors).div_ceil(tile_steps);
         let cuts = device.scratch(tiles + 1)?;
-        let states = device.scratch((tiles + 1) * tuned("k", 4))?;
+        let states = device.scratch(tiles * STATE_STRIDE)?;
         let module = device.module(cut_source(offset))?;
         let cut = CutTiles { a, b, tile_steps, vector_steps, tiles, cuts: cuts.ptr_mut(), states: states.ptr_mut() };
         device.run(module.launch(cut).block_shape(CUT_THREADS, 0).threads(tiles + 1).label("cut", tiles, "tiles"))?;
@@ -177,7 +169,6 @@ impl SinglePass<'_> {
             a,
             b,
             cuts: cuts.ptr(),
-            tiles,
             states: states.ptr_mut(),
             offsets: device.output(&offsets)?,
             indices: device.output(&indices)?,
@@ -185,7 +176,8 @@ impl SinglePass<'_> {
         };
         let queue = |launch: Launch<'_>| device.run(launch.block_shape(shape.threads, 0).blocks(tiles));
         launcher(pass, device.output(&values)?, &queue)?;
-        let last_state = states.read(device, (tiles - 1) * tuned("k", 4)..(tiles - 1) * tuned("k", 4) + 1)?[0];
+        let last = (tiles - 1) * STATE_STRIDE;
+        let last_state = states.read(device, last..last + 1)?[0];
         Ok((Written { pattern: Pattern { offsets, indices }, values }, (last_state >> STATE_FLAG_BITS) as usize))
     }
 }

@@ -7,7 +7,7 @@ use crate::device::Source;
 use crate::gpu::common::{LoneValues, OperatorVariant, Signature};
 use crate::host::Items;
 use crate::kernel::{Chain, Ewise, EwiseKind, EwiseOp, Lookup};
-use crate::storage::{Array, Axis, Core, Layout, Pattern, Values};
+use crate::storage::{Array, Core, Pattern, Values};
 
 /// The sources that mask a matrix of the monoid's type, and that update one by replacing or by accumulating with it.
 pub(in crate::gpu) fn sources(offset: Type, monoid: &DynMonoid) -> Vec<Source> {
@@ -27,8 +27,9 @@ pub(in crate::gpu) fn sources(offset: Type, monoid: &DynMonoid) -> Vec<Source> {
         let signature = function.map(|function| Signature { function, flipxy: false, output: function.output });
         OperatorVariant::new(signature, ty, ty, lone)
     };
-    sources.push(SetOperation::Intersection.source(offset, &operator(None, LoneValues::Dropped)));
-    sources.push(SetOperation::Intersection.source(offset, &operator(Some(monoid.function), LoneValues::Dropped)));
+    for function in [None, Some(Function::pick(ty, Side::Left)), Some(monoid.function)] {
+        sources.push(SetOperation::Intersection.source(offset, &operator(function, LoneValues::Dropped)));
+    }
     for function in [monoid.function, Function::pick(ty, Side::Right)] {
         let operator = operator(Some(function), LoneValues::Kept);
         sources.push(SetOperation::Union.source(offset, &operator));
@@ -39,15 +40,7 @@ pub(in crate::gpu) fn sources(offset: Type, monoid: &DynMonoid) -> Vec<Source> {
 
 /// The sources of one step on operands in every pair of formats.
 fn chains(ty: Type, kind: EwiseKind, function: Option<Function>) -> Vec<Source> {
-    let op = function.map(|function| EwiseOp {
-        function,
-        flipxy: false,
-        output: function.output,
-        major: Axis::plain(1),
-        minor: Axis::plain(2),
-        layout: Layout::ByRow,
-        first_row: 0,
-    });
+    let op = function.map(EwiseOp::on_values);
     let values = Values::Each(Array::new(ty, Items::Words(Vec::new(), 0)));
     let pattern = Pattern { offsets: vec![0_u32, 1].into(), indices: vec![0_u32].into() };
     let compressed = Core::compressed(2, pattern, values.clone());

@@ -3,7 +3,6 @@
 use crate::algebra::{DynMonoid, Plus, Type};
 use crate::device::{BLOCK, Device, Module, Prelude, Ptr, PtrMut, Scratch, Source, Untyped, parameters, template};
 use crate::gpu::common::Pointers;
-use crate::gpu::ewise::tuned;
 use crate::storage::{Array, Compressed, Core, Values};
 use crate::{Result, burble};
 
@@ -15,6 +14,7 @@ const MAX_SLICES: usize = 4;
 const LOWEST_EXPONENT: i32 = -1074;
 /// The number after the highest bit of the largest `f64`.
 const END_OF_BITS: usize = 2098;
+const TERMS_PER_BLOCK: usize = 8 * BLOCK;
 const BIT_LIMIT: usize = 4096;
 const SIGNIFICAND_BITS: usize = f64::MANTISSA_DIGITS as usize;
 
@@ -58,20 +58,13 @@ parameters! {
 template! {
     static ACROSS = "reduce/across.cu",
     kernels: [ClearSums, AddSlice, JoinSlices],
-    constants: [BIT_LIMIT],
+    constants: [BIT_LIMIT, TERMS_PER_BLOCK],
 }
 
 /// The kernels, if the monoid is the sum of real floats.
 pub(in crate::gpu) fn source(monoid: &DynMonoid) -> Option<Source> {
     let is_float_sum = monoid.function.is::<Plus>() && matches!(monoid.ty(), Type::F32 | Type::F64);
-    let prelude = || {
-        Prelude::new()
-            .element("T", monoid.ty())
-            .unsigned("TuneTerms", tuned("n", 8))
-            .unsigned("TuneCached", tuned("c", 2048).max(1))
-            .flag("TuneCaches", tuned("c", 2048) > 0)
-    };
-    is_float_sum.then(|| ACROSS.with(prelude()))
+    is_float_sum.then(|| ACROSS.with(Prelude::new().element("T", monoid.ty())))
 }
 
 impl Rounder {
@@ -145,7 +138,6 @@ impl Run<'_> {
     /// Sums each slice and joins the sums. The result is right unless the values span more than `max_bits`.
     fn add(&self, slices: &[Slice], max_bits: usize) -> Result<Summary> {
         let Self { device, module, core, .. } = *self;
-        let terms_per_block = BLOCK * tuned("n", 8);
         let width = core.width;
         let nnz = core.nnz();
         let present = device.output(&self.present)?;
@@ -158,12 +150,12 @@ impl Run<'_> {
             let indices = device.input(&core.pattern.indices)?;
             let values = device.input(self.values)?;
             let launch = module.launch(AddSlice { indices, values, nnz, slice, max_bits, sums, present, summary });
-            device.run(launch.blocks(nnz.div_ceil(terms_per_block)).label("add", nnz, "entries"))?;
+            device.run(launch.blocks(nnz.div_ceil(TERMS_PER_BLOCK)).label("add", nnz, "entries"))?;
         }
         let results = device.output(&self.results)?;
         let sums = all_sums.ptr();
         let launch = module.launch(JoinSlices { sums, slices: slices.len(), width, present, results, summary });
-        device.run(launch.blocks(width.div_ceil(terms_per_block)).label("join", width, "sums"))?;
+        device.run(launch.blocks(width.div_ceil(TERMS_PER_BLOCK)).label("join", width, "sums"))?;
         self.summary.read_first(device)
     }
 }
