@@ -2,8 +2,8 @@
 //
 //     using Chain = Combine<Keep::Intersection, Operator0, Operand<0, ...>, Operand<1, ...>>;
 //
-// Each link has the type `Value`, and a function `at` that gives its entries at a few positions of the domain. Those are
-// taken in step, so that their loads are in flight together.
+// Each link has the type `Value`, and a function `at` that gives its entries at a few positions of the domain. Those
+// are taken in step, so that their loads are in flight together.
 //
 // Prelude: that of common/axis.cuh, and:
 //   Offset
@@ -89,9 +89,8 @@ template <u32 Number, class V, Lookup How, bool IsIso, bool IsBitmap> struct Ope
             for (u32 k = 0; k < N; ++k) {
                 // Neighbouring values are loaded whether or not they are wanted, so that they wait for no other load.
                 const bool is_read = How == Lookup::SamePosition ? entries[k].exists : wanted[k];
-                positions[k] = How == Lookup::SamePosition
-                                   ? entries[k].position
-                                   : entries[k].vector * operand.vector_stride + entries[k].index * operand.index_stride;
+                const u64 strided = entries[k].vector * operand.vector_stride + entries[k].index * operand.index_stride;
+                positions[k] = How == Lookup::SamePosition ? entries[k].position : strided;
                 outcome.present[k] = is_read && (!IsBitmap || operand.present[positions[k]]);
             }
         }

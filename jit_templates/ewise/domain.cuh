@@ -8,7 +8,7 @@
 #include "ewise/chain.cuh"
 
 struct Domain {
-    /// Only `nnz` is set unless the domain is compressed and its vectors are needed. If it is dense, that counts places.
+    /// Only `nnz` is set unless the domain is compressed and its vectors are needed. In a dense one it counts places.
     Pattern pattern;
     u64 width;
 

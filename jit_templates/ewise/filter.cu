@@ -1,5 +1,5 @@
-// C = a chain of element-wise steps that may drop entries of its domain, which is compressed. With one step it is select,
-// masking, or emult with a matrix that is dense or much larger.
+// C = a chain of element-wise steps that may drop entries of its domain, which is compressed. With one step it is
+// select, masking, or emult with a matrix that is dense or much larger.
 //
 // Each thread holds a few entries in registers, from their test until the look-back says where they go.
 //

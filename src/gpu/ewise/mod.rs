@@ -23,7 +23,7 @@ use crate::kernel::{Chain, Ewise, EwiseKind, EwiseOp, Lookup};
 use crate::storage::{Compressed, Core};
 use merge::SetOperation;
 
-/// A merge reads all of the probed core. If that has this many times the scanned core's entries, searching it is quicker.
+/// A merge reads all of the probed core. If that has this many times the scanned core's entries, a search is quicker.
 const SEARCH_RATIO: usize = 4;
 
 pub(super) fn ewise(device: &Device, job: &Ewise<'_>) -> Result<Core> {
