@@ -96,7 +96,9 @@ pub enum Error {
         vertex: String,
     },
     /// A propagation has no fixed point.
-    #[error("a cycle that leads to index {index} improves its values on every lap, so there is no best path")]
+    #[error(
+        "a cycle that leads to index {index} improves its values on every lap, or they pass the range of their type"
+    )]
     ImprovingCycle {
         /// An index on the cycle, or one that the cycle leads to.
         index: u64,

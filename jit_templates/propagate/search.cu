@@ -48,10 +48,12 @@ struct Discover {
     template <u32 Count> __device__ void operator()(const Edge (&batch)[Count]) const {
         u32 ends[Count], degrees[Count];
         bool is_new[Count];
+        // A vertex that another edge has just found may still get an earlier parent.
+        const u32 first_open = WantsParents ? level : NONE;
 #pragma unroll
         for (u32 k = 0; k < Count; ++k) ends[k] = __ldg(step.edges.indices + batch[k].position);
 #pragma unroll
-        for (u32 k = 0; k < Count; ++k) is_new[k] = tree.levels[ends[k]] >= level + !WantsParents && batch[k].exists;
+        for (u32 k = 0; k < Count; ++k) is_new[k] = tree.levels[ends[k]] >= first_open && batch[k].exists;
 #pragma unroll
         for (u32 k = 0; k < Count; ++k) {
             if (!is_new[k]) continue;

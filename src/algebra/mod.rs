@@ -48,6 +48,7 @@ pub use types::number::{Float, Floating, Integer, Number, Numeric, Real};
 pub use types::promotion::ElementOrDynamic;
 pub use value::{Math, Math2, Value};
 
+pub(crate) use builtin::SaturatingPlus;
 pub(crate) use cuda::cuda_literal;
 pub(crate) use loops::dense_rows::DenseRows;
 pub(crate) use loops::full_dots::FullDots;

@@ -32,7 +32,12 @@ impl KernelCache {
         sources.extend(ewise::sources(OFFSET, &semiring.add));
         if semiring.add.picks && semiring.ty().is_real() {
             sources.extend([false, true].map(|wants_parents| propagate::search_source(OFFSET, wants_parents)));
-            sources.insert(propagate::relax_source(OFFSET, &semiring, semiring.add.terminal != Terminal::Always));
+            let multiply = semiring.multiply.saturating().unwrap_or(semiring.multiply);
+            sources.insert(propagate::relax_source(
+                OFFSET,
+                &DynSemiring { multiply, ..semiring },
+                semiring.add.terminal != Terminal::Always,
+            ));
         }
         sources.extend(rearrangements(semiring.ty()));
         sources.insert(components::source(OFFSET));

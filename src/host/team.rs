@@ -66,13 +66,22 @@ impl Team<'_> {
         Self::run_with(rayon::current_num_threads(), lead)
     }
 
+    /// As [`Self::run`], for a job of so many items. A small one stays on this thread, and does not start the pool.
+    pub(crate) fn run_for<Out>(items: usize, lead: impl FnOnce(&mut Team<'_>) -> Out) -> Out {
+        if items < super::GRAIN { Self::run_with(1, lead) } else { Self::run(lead) }
+    }
+
     /// As [`Self::run`], with this many members. Several such teams can share the pool.
     pub(crate) fn run_with<Out>(members: usize, lead: impl FnOnce(&mut Team<'_>) -> Out) -> Out {
         let seats = (0..members).map(|_| Padded::default()).collect();
         let shared = &Shared { step: Padded::default(), seats, panic: Mutex::default() };
+        let taken = (0..members).map(|_| Padded::default()).collect();
+        if members == 1 {
+            return lead(&mut Team { shared, summon: &|_| (), taken });
+        }
         rayon::in_place_scope(|scope| {
             let summon = &|member| scope.spawn(move |_| shared.serve(member));
-            lead(&mut Team { shared, summon, taken: (0..members).map(|_| Padded::default()).collect() })
+            lead(&mut Team { shared, summon, taken })
         })
     }
 

@@ -27,7 +27,9 @@ pub(crate) use ewise::{Ewise, EwiseKind, EwiseOp, Lookup};
 pub(crate) use interface::{DeviceMemory, KernelTraits, Kernels, KroneckerPattern, Part};
 pub(crate) use iso::Product;
 pub(crate) use peel::{PeelEdges, PeelLimits, PeeledEdges};
-pub(crate) use propagate::{Best, PULL_RATIO, PULL_RATIO_WHILE_GROWING, Progress, Relax, Relaxed, Search, Searched};
+pub(crate) use propagate::{
+    Best, PULL_RATIO, PULL_RATIO_WHILE_GROWING, Progress, Relax, Relaxed, Search, Searched, Watch,
+};
 pub(crate) use saxpy::{Predicate, RowFilter, Saxpy, SaxpyMask, TopK};
 pub(crate) use spmm::{Pull, PullMask, Spmm};
 pub(crate) use strided::{

@@ -57,6 +57,7 @@ pub(crate) enum Best {
 ///
 /// A term *improves* a value if the monoid picks it. Every vertex begins at the monoid's identity, and has no entry if
 /// it stays there. Under `any` every term improves, so no vertex may have two edges to it, nor a seed one.
+#[derive(Clone, Copy)]
 pub(crate) struct Relax<'a> {
     /// The values of both are of the semiring's type, which has at most 8 bytes. The seeds are one vector.
     pub(crate) matrix: &'a Compressed,
@@ -77,6 +78,8 @@ pub(crate) struct Relaxed {
     /// One vector.
     pub(crate) values: DenseCore,
     pub(crate) progress: Progress,
+    /// False if it is known that no edge improved the value that passed along it.
+    pub(crate) may_improve: bool,
     /// False if the job stopped at `max_terms`.
     pub(crate) is_finished: bool,
 }

@@ -165,7 +165,9 @@ fn has_pattern_on_host(matrix: &Storage) -> bool {
 /// mean lengths suggest. It is `None` if the patterns are not on the host in one layout.
 pub(super) fn sample_terms(a: &Factor, b: &Factor) -> Result<Option<f64>> {
     let layout = if a.storage.core.nnz() <= b.storage.core.nnz() { Layout::ByRow } else { Layout::ByColumn };
-    let (Some(left), Some(right)) = layout.order(a.at_hand(layout), b.at_hand(layout)) else { return Ok(None) };
+    let (Some(left), Some(right)) = layout.order(a.at_hand(layout), b.at_hand(layout)) else {
+        return sample_terms_of_dots(a, b);
+    };
     let (Some(pattern), Some(_)) = (left.core.pattern(), right.core.pattern()) else { return Ok(None) };
     if pattern.nnz() == 0 || !has_pattern_on_host(&left) || !has_pattern_on_host(&right) {
         return Ok(None);
@@ -178,6 +180,28 @@ pub(super) fn sample_terms(a: &Factor, b: &Factor) -> Result<Option<f64>> {
         terms += right.vector_length(left.minor.global_index(inner as usize))?;
     }
     Ok(Some(terms as f64 * scale))
+}
+
+/// The same if A is by row and B by column, from how often an entry of each has the same inner index. It is `None` if
+/// that is too rare to tell, and the operands then have no hubs to speak of.
+fn sample_terms_of_dots(a: &Factor, b: &Factor) -> Result<Option<f64>> {
+    const SAMPLES: usize = 1024;
+    const MIN_MATCHES: usize = 64;
+    // The two samples begin at different entries, since the operands may be one matrix.
+    let inner_indices = |matrix: Option<Storage>, halves_skipped: usize| -> Result<Vec<u64>> {
+        let Some(matrix) = matrix.filter(has_pattern_on_host) else { return Ok(Vec::new()) };
+        let Some(pattern) = matrix.core.host_pattern()? else { return Ok(Vec::new()) };
+        let gap = (pattern.indices.len() / SAMPLES).max(MIN_MATCHES);
+        let sample = pattern.indices.iter().skip(halves_skipped * gap / 2).step_by(gap);
+        Ok(sample.map(|&inner| matrix.minor.global_index(inner as usize)).collect())
+    };
+    let of_a = inner_indices(a.at_hand(Layout::ByRow), 0)?;
+    let mut of_b = inner_indices(b.at_hand(Layout::ByColumn), 1)?;
+    of_b.sort_unstable();
+    let matches_of = |&inner: &u64| of_b.partition_point(|&k| k <= inner) - of_b.partition_point(|&k| k < inner);
+    let matches: usize = of_a.iter().map(matches_of).sum();
+    let pairs = a.storage.core.nnz() as f64 * b.storage.core.nnz() as f64;
+    Ok((matches >= MIN_MATCHES).then(|| pairs * matches as f64 / (of_a.len() * of_b.len()) as f64))
 }
 
 /// The mean length of the shorter vector in the dot products that a mask lists, from a sample of them. It is `None` if

@@ -5,7 +5,8 @@ use std::fmt::Debug;
 use std::sync::LazyLock;
 
 use maskmul::algebra::{
-    Any, BinaryOp, Complex64, First, Land, Lor, Max, Min, Monoid, Numeric, Pair, Plus, SecondI, Semiring, Times, Value,
+    Any, BinaryOp, Complex64, First, Land, Lor, Max, Min, Monoid, Numeric, Pair, Plus, Second, SecondI, Semiring,
+    Times, Value,
 };
 use maskmul::{Backend, Engine, Error, Format, Layout, Matrix, Simd, Vector};
 
@@ -182,18 +183,25 @@ fn wide_frontiers_hubs_and_long_searches_agree() {
     shortest().check(900, &grid(30, |random| 10_f64.powi(random.below(19) as i32 - 9)), &source, as_built);
 }
 
-/// A path, and a longer direct edge to each of its vertices. Each step improves every value that it passes on too early.
-#[test]
-fn the_work_on_a_fan_grows_with_its_size() {
-    const SIZE: u64 = 200_000;
-    let along = (1..SIZE).map(|to| (to - 1, to, 1.0));
-    let fan = Matrix::from_triples((SIZE, SIZE), along.chain((2..SIZE).map(|to| (0, to, 3.0 * to as f64)))).unwrap();
-    let source = Vector::from_pairs(SIZE, [(0, 0.0)]).unwrap();
+/// The terms of a search for shortest paths from index 0 of a path with some more edges, which are no shortcuts along it.
+fn terms_beside_a_path(size: u64, more: impl Iterator<Item = (u64, u64, f64)>) -> f64 {
+    let edges = Matrix::from_triples((size + 1, size + 1), (1..size).map(|to| (to - 1, to, 1.0)).chain(more)).unwrap();
+    let source = Vector::from_pairs(size + 1, [(0, 0.0)]).unwrap();
     let engine = engines().next().unwrap();
-    let (distances, burble) = with_burble(|| source.propagate(&fan, (Min, Plus)).run(engine).unwrap());
-    assert!(distances.iter().unwrap().eq((0..SIZE).map(|index| (index, index as f64))));
+    let (distances, burble) = with_burble(|| source.propagate(&edges, (Min, Plus)).run(engine).unwrap());
+    assert!(distances.iter().unwrap().take(size as usize).eq((0..size).map(|index| (index, index as f64))));
     let terms = burble.split(" terms").next().and_then(|before| before.rsplit(' ').next()).unwrap();
-    assert!(terms.parse::<u64>().unwrap() < 3 * fan.entries(), "{burble}");
+    terms.parse::<f64>().unwrap() / edges.entries() as f64
+}
+
+/// In both graphs, each step along the path improves values that a wide step would pass on too early.
+#[test]
+fn the_work_on_a_fan_or_beside_a_hub_grows_with_its_size() {
+    const SIZE: u64 = 200_000;
+    let fan = (2..SIZE).map(|to| (0, to, 3.0 * to as f64));
+    assert!(terms_beside_a_path(SIZE, fan) < 3.0);
+    let to_hub = (0..SIZE).step_by(20).map(|from| (from, SIZE, 1.01 * (SIZE - from) as f64));
+    assert!(terms_beside_a_path(SIZE, to_hub.chain((0..SIZE / 2).map(|to| (SIZE, to, 1.0)))) < 3.0);
 }
 
 /// On the GPU a long queue is parked, and the job needs more than one launch.
@@ -250,13 +258,47 @@ fn other_semirings_and_types_agree() {
     own.check(200, &random_edges(200, 260, |_| 0), &(0..200).map(|k| (k, k as i32)).collect(), as_built);
 }
 
-/// The levels of a search would wrap, or reach the identity, which is no entry.
+/// A sum stops at the identity, which is no entry.
 #[test]
 fn a_narrow_type_that_runs_out_reaches_no_further() {
     let semiring = Semiring::new(Min, Plus);
-    let hops = Algebra { semiring, identity: u8::MAX, is_better: |x, y| x < y, multiply: u8::wrapping_add };
+    let hops = Algebra { semiring, identity: u8::MAX, is_better: |x, y| x < y, multiply: u8::saturating_add };
     let path = (1..20).map(|to| ((to - 1, to), 1)).collect();
     hops.check(20, &path, &Entries::from([(0, 245)]), as_built);
+    hops.check(3, &Edges::from([((0, 1), 1), ((1, 2), u8::MAX), ((0, 2), 7)]), &Entries::from([(0, 0)]), as_built);
+
+    let cycle = matrix_of(3, &Edges::from([((0, 1), -300_000_000), ((1, 0), 1)]));
+    for engine in engines() {
+        let outcome = Vector::from_pairs(3, [(0, 0)]).unwrap().propagate(&cycle, (Min, Plus)).run(engine);
+        assert!(matches!(outcome, Err(Error::ImprovingCycle { .. })), "{outcome:?}");
+    }
+}
+
+#[test]
+fn a_target_is_right_even_if_an_edge_improves_only_a_later_value() {
+    let last_weight = Algebra { semiring: Semiring::new(Min, Second), multiply: |_, weight| weight, ..shortest() };
+    let cases = [
+        (last_weight, 0.0, [((0, 1), 1.0), ((0, 2), 5.0), ((2, 3), 0.5), ((3, 1), 0.25)], 0.25),
+        (shortest(), -1e17, [((0, 1), 1e17), ((0, 2), 1e17), ((2, 3), 1.0), ((3, 1), -2.0)], -1.0),
+    ];
+    for (algebra, seed, edges, expected) in cases {
+        let propagation = Vector::from_pairs(4, [(0, seed)])
+            .unwrap()
+            .propagate(&matrix_of(4, &edges.into()), algebra.semiring)
+            .target(1);
+        for engine in engines() {
+            assert_eq!(propagation.run(engine).unwrap().get(1).unwrap(), Some(expected));
+        }
+    }
+}
+
+#[test]
+fn a_value_that_comes_from_a_cycle_has_no_parent() {
+    let edges = matrix_of(3, &Edges::from([((0, 1), 5), ((1, 2), 3), ((2, 1), 4)]));
+    let least_weight = Vector::from_pairs(3, [(0, 9)]).unwrap().propagate(&edges, (Min, Min));
+    let engine = &cpus()[0];
+    assert_eq!(least_weight.run(engine).unwrap().to_dense(0).unwrap(), [9, 3, 3]);
+    assert!(matches!(least_weight.run_with_parents::<u32>(engine), Err(Error::Domain(_))));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod binary;
 mod monoids;
 mod positional;
+mod saturating;
 mod unary;
 
 pub use binary::*;
@@ -11,6 +12,7 @@ pub use unary::*;
 
 pub(super) use binary::binaries;
 pub(super) use monoids::{monoids, on_truth_values};
+pub(crate) use saturating::SaturatingPlus;
 pub(super) use unary::unaries;
 
 use super::{Numeric, Value};

@@ -3,7 +3,7 @@
 
 use super::relax_rows::{RelaxRows, bits_of};
 use crate::algebra::types::pod::on_pods;
-use crate::algebra::{BinaryOp, Function, Land, Lor, Max, Min, Monoid, Numeric, Plus, Terminal, Times};
+use crate::algebra::{BinaryOp, Function, Land, Lor, Max, Min, Monoid, Numeric, Plus, SaturatingPlus, Terminal, Times};
 use crate::host::simd::Cpu;
 use crate::with_type;
 
@@ -29,7 +29,8 @@ impl RelaxLoop {
     pub(in crate::algebra) fn of_builtins(add: &Function, multiply: &Function) -> Option<Self> {
         return_loops_if_listed! {
             add, multiply;
-            Min Plus [I64 F32 F64]
+            Min Plus [F32 F64]
+            Min SaturatingPlus [I32 I64 U32 U64]
             Max Min [F64]
             Max Times [F64]
             Lor Land [Bool]

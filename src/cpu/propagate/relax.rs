@@ -19,8 +19,7 @@ use crate::kernel::{Best, Progress, Relax, Relaxed};
 use crate::storage::{Array, DenseCore, Values};
 use crate::{Result, burble};
 
-/// The heaps forget if a step has a term for every so many vertices.
-const FORGETTING_VERTICES: usize = 2;
+/// The vertices that a member takes at a time in a pass over the values.
 const RECALLED_PIECE: usize = 1 << 13;
 
 pub(in crate::cpu) fn relax(cpu: Cpu, job: &Relax<'_>) -> Result<Relaxed> {
@@ -45,8 +44,8 @@ fn relax_as<P: Pod + Sync>(cpu: Cpu, job: &Relax<'_>) -> Result<Relaxed> {
         keys: Keys::new(identity.ty, job.order.unwrap_or(Best::Least)),
         target: job.target,
     };
-    let run = || Team::run(|team| Steps::new(job, &network, team)?.run(job, team));
-    let (progress, is_finished) = burble::timed("relax", job.matrix.nnz(), "entries", run)?;
+    let run = || Team::run_for(job.matrix.nnz() + size, |team| Steps::new(job, &network, team)?.run(job, team));
+    let Ending { progress, may_improve, is_finished } = burble::timed("relax", job.matrix.nnz(), "entries", run)?;
 
     let keys = network.keys;
     let target_key = network.target_key();
@@ -65,7 +64,14 @@ fn relax_as<P: Pod + Sync>(cpu: Cpu, job: &Relax<'_>) -> Result<Relaxed> {
     let present = Array::from(host::in_pieces(size, &flag)?);
     let nnz = host::map_each(present.bytes()?.chunks(8 * host::GRAIN), host::count_set).iter().sum();
     let values = DenseCore::vector(present, nnz, Values::Each(values));
-    Ok(Relaxed { values, progress, is_finished })
+    Ok(Relaxed { values, progress, may_improve, is_finished })
+}
+
+/// As in [`Relaxed`].
+struct Ending {
+    progress: Progress,
+    may_improve: bool,
+    is_finished: bool,
 }
 
 struct Steps<'a, P> {
@@ -75,7 +81,8 @@ struct Steps<'a, P> {
     width: Width,
     /// True if the team shared the last step, so that it is awake and its heaps are likely to be large.
     was_shared: bool,
-    /// While the heaps forget, the keys of the vertices that wait and are not in them.
+    /// `Some` exactly while the heaps forget. It then has the keys from beyond the limit to that of the identity, and every
+    /// vertex whose key is among them counts as waiting. Each heap knows only the lowest key that it forgot.
     forgotten: Option<Range<u64>>,
 }
 
@@ -102,26 +109,25 @@ impl<'a, P: Pod + Sync> Steps<'a, P> {
         Ok(Self { network, workers, frontier: Frontier::new(team), width, was_shared: false, forgotten: None })
     }
 
-    /// Returns the progress, and whether that is the end.
-    fn run(mut self, job: &Relax<'_>, team: &mut Team<'_>) -> Result<(Progress, bool)> {
+    fn run(mut self, job: &Relax<'_>, team: &mut Team<'_>) -> Result<Ending> {
         let mut progress = Progress::default();
-        let mut may_go_on_for_ever = job.order.is_none();
+        let mut may_improve = job.order.is_none();
         let mut next_key = self.lowest_key();
         while let Some(lowest_key) = next_key.filter(|&key| key <= self.network.target_key()) {
-            if may_go_on_for_ever && progress.terms >= job.max_terms {
-                return Ok((progress, false));
+            if may_improve && progress.terms >= job.max_terms {
+                return Ok(Ending { progress, may_improve, is_finished: false });
             }
             let limit = self.take_frontier(lowest_key, team);
             self.choose_to_forget(limit, team);
             let outcome = self.pass_on(team);
             next_key = self.lowest_key();
             self.width.learn(outcome, lowest_key, next_key.unwrap_or(lowest_key));
-            may_go_on_for_ever |= outcome.has_improving_edge;
+            may_improve |= outcome.has_improving_edge;
             progress.steps += 1;
             progress.terms += outcome.terms;
             (job.watch)(progress)?;
         }
-        Ok((progress, true))
+        Ok(Ending { progress, may_improve, is_finished: true })
     }
 
     fn lowest_key(&mut self) -> Option<u64> {
@@ -160,7 +166,7 @@ impl<'a, P: Pod + Sync> Steps<'a, P> {
     fn choose_to_forget(&mut self, limit: u64, team: &mut Team<'_>) {
         let Network { edges, keys, semiring, .. } = *self.network;
         let terms = self.frontier.estimate_terms(edges, |entry| entry.vertex);
-        let is_large = terms * FORGETTING_VERTICES >= edges.vectors();
+        let is_large = terms >= edges.vectors();
         if self.forgotten.is_none() && !is_large {
             return;
         }

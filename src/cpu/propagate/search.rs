@@ -40,7 +40,7 @@ pub(in crate::cpu) fn search(cpu: Cpu, job: &Search<'_>) -> Result<Searched> {
     let mut parents = if job.wants_parents { Some(host::tabulate(size, |_| UNREACHED)?) } else { None };
     let shared_parents = parents.as_deref_mut().map(SharedSlice::new);
     let max_level = burble::timed("search", job.edges.nnz(), "entries", || {
-        Team::run(|team| grow(cpu, job, &mut levels, shared_parents, team))
+        Team::run_for(job.edges.nnz() + size, |team| grow(cpu, job, &mut levels, shared_parents, team))
     })?;
 
     let (present, nnz) = flag_reached(&mut levels)?;

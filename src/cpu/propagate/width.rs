@@ -5,12 +5,13 @@
 
 /// The terms that a step should have for each member.
 const TERMS_PER_MEMBER: u64 = 16 << 10;
-/// A step may also have one term for every so many of the steps that wasted little. It is too large at so many times its due.
+/// While little is wasted, a step may instead have a quarter as many terms as all the steps before it.
 const GROWTH: u64 = 4;
+/// A step is too large if it has four times the terms that it should.
 const EXCESS: u64 = 4;
-/// The width falls if more than one value in this many is replaced, and may rise if fewer than one in so many is.
-const TOO_MANY_REPLACED: u64 = 4;
-const FEW_REPLACED: u64 = 10;
+/// The width falls if over a quarter of a step's work is wasted. It may rise if under a tenth is.
+const TOO_MUCH_WASTE: u64 = 4;
+const LITTLE_WASTE: u64 = 10;
 
 /// What a step did.
 #[derive(Clone, Copy, Default)]
@@ -19,8 +20,9 @@ pub(super) struct Outcome {
     pub(super) passed: u64,
     pub(super) terms: u64,
     pub(super) highest_key: u64,
-    /// The values within the limit that were replaced by better ones. Most of them had been passed on in vain.
-    pub(super) replaced: u64,
+    /// The work of the values within the limit that were replaced by better ones. Most had been passed on in vain.
+    /// A value's work is its terms, and one more.
+    pub(super) wasted: u64,
     /// True if an edge improved the value that passed along it.
     pub(super) has_improving_edge: bool,
 }
@@ -31,7 +33,7 @@ impl Outcome {
             passed: self.passed + other.passed,
             terms: self.terms + other.terms,
             highest_key: self.highest_key.max(other.highest_key),
-            replaced: self.replaced + other.replaced,
+            wasted: self.wasted + other.wasted,
             has_improving_edge: self.has_improving_edge || other.has_improving_edge,
         }
     }
@@ -42,7 +44,10 @@ pub(super) struct Width {
     /// The bounds on the terms that a step should have.
     min_terms: u64,
     max_terms: u64,
-    /// The terms since the last step in which many values were replaced.
+    /// The wasted work that useful work has not yet matched. The width does not rise while that is much, so that passing
+    /// on a hub's value in vain cannot be repeated every few steps.
+    debt: u64,
+    /// The terms since the last step that wasted more than a little.
     clean_terms: u64,
     terms_per_entry: u64,
     is_fixed: bool,
@@ -50,15 +55,22 @@ pub(super) struct Width {
 
 impl Width {
     /// For values that have no order.
-    pub(super) const UNLIMITED: Self =
-        Self { width: u64::MAX, min_terms: 0, max_terms: 0, clean_terms: 0, terms_per_entry: 0, is_fixed: true };
+    pub(super) const UNLIMITED: Self = Self {
+        width: u64::MAX,
+        min_terms: 0,
+        max_terms: 0,
+        debt: 0,
+        clean_terms: 0,
+        terms_per_entry: 0,
+        is_fixed: true,
+    };
 
     /// The first step takes only the best value.
     pub(super) fn new(members: usize, vertices: usize, nnz: usize) -> Self {
         let min_terms = members as u64 * TERMS_PER_MEMBER;
         let max_terms = min_terms.max(vertices as u64);
         let terms_per_entry = (nnz / vertices + 1) as u64;
-        Self { width: 0, min_terms, max_terms, clean_terms: 0, terms_per_entry, is_fixed: false }
+        Self { width: 0, min_terms, max_terms, debt: 0, clean_terms: 0, terms_per_entry, is_fixed: false }
     }
 
     fn wanted_terms(&self) -> u64 {
@@ -85,9 +97,12 @@ impl Width {
         if self.is_fixed {
             return;
         }
-        let is_clean = outcome.replaced * FEW_REPLACED <= outcome.passed;
+        let work = outcome.terms + outcome.passed;
+        let wasted = outcome.wasted.min(work);
+        self.debt = (self.debt + 2 * wasted).saturating_sub(work);
+        let is_clean = wasted * LITTLE_WASTE <= work && self.debt < self.min_terms;
         self.clean_terms = if is_clean { self.clean_terms + outcome.terms } else { 0 };
-        if outcome.replaced * TOO_MANY_REPLACED > outcome.passed || outcome.terms > EXCESS * self.wanted_terms() {
+        if wasted * TOO_MUCH_WASTE > work || outcome.terms > EXCESS * self.wanted_terms() {
             self.narrow(lowest_key, outcome.highest_key);
         } else if is_clean && outcome.terms < self.wanted_terms() {
             let wider = self.width.saturating_add(self.width / 2 + 1);

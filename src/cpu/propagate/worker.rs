@@ -213,15 +213,17 @@ impl Worker {
         self.rows.clear();
         let keys = network.keys;
         let limit = self.heap.limit();
-        let mut replaced = 0;
+        let mut wasted = 0;
         let mut has_improving_edge = false;
         for Improvement { vertex, old, new, passed } in self.improvements.drain(..) {
             let key = keys.of(new);
-            replaced += u64::from(keys.of(old) <= limit);
+            if keys.of(old) <= limit {
+                wasted += network.edges.range(vertex as usize).len() as u64 + 1;
+            }
             has_improving_edge |= key < keys.of(passed);
             self.heap.push(Entry { key, vertex });
         }
-        self.outcome.replaced += replaced;
+        self.outcome.wasted += wasted;
         self.outcome.has_improving_edge |= has_improving_edge;
     }
 }

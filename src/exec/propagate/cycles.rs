@@ -82,3 +82,10 @@ pub(super) fn first_change(earlier: &Compressed, later: &Compressed) -> Result<O
     };
     Ok(later.pattern.host()?.indices.iter().enumerate().find(has_changed).map(|(_, &vertex)| vertex as usize))
 }
+
+/// The first vertex that has this value.
+pub(super) fn first_with_value(values: &Compressed, value: Scalar) -> Result<Option<usize>> {
+    let found = values.values.host()?;
+    let vertices = values.pattern.host()?.indices;
+    Ok((0..vertices.len()).find(|&place| found.at(place) == value.bytes()).map(|place| vertices[place] as usize))
+}

@@ -47,7 +47,7 @@ impl<T> Vector<T> {
     /// [`PICKS`](crate::algebra::Monoid::PICKS) do. The multiplier must never turn a better value into a worse term.
     /// The result is then the same on every run. The type must be real or `bool`. A value that equals the monoid's
     /// identity, such as an infinite distance, or is NaN, reaches nothing and is no entry; under `Any` every value counts.
-    /// If a cycle improves a value on every lap, as one of negative weight does, that is
+    /// A sum of integers stops at the end of its type's range, where a product's would wrap. If a cycle improves a value on every lap, as one of negative weight does, that is
     /// [an error](crate::Error::ImprovingCycle).
     ///
     /// A matrix that is [symmetric](Matrix::assume_symmetric), or [in both layouts](Matrix::with_both_layouts), lets a
@@ -87,8 +87,8 @@ impl<T> Propagation<'_, T> {
     /// Stops once the value at `index` is known. The result then has that, if it can be reached, and the values on a
     /// best path to it. Other entries may be missing, but those that are there are right.
     ///
-    /// Nothing is skipped under a user's own monoid, or if the matrix's least or greatest entry improves a seed's value,
-    /// as a negative weight does.
+    /// Work is skipped only if no edge can improve a value that passes along it, and the operators are built in, so that
+    /// this can be proved. It is not with a negative weight, for one.
     pub fn target(self, index: u64) -> Self {
         Self { target: Some(index), ..self }
     }
@@ -105,7 +105,8 @@ impl<T> Propagation<'_, T> {
     }
 
     /// As [`run`](Self::run), with the index before each on a best path, as an integer of type `I`. A seed that keeps
-    /// its value is its own parent. Of several best paths one with the fewest edges is taken, and then the least parent.
+    /// its value is its own parent. Each index on the way has its best value too. Of several such paths one with the
+    /// fewest edges is taken, and then the least parent. It is an error if a value comes from going round a cycle.
     pub fn run_with_parents<I: Integer + Element>(&self, engine: &Engine) -> Result<(Vector<T>, Vector<I>)> {
         let last_index = self.seeds.size().saturating_sub(1);
         let fits = Scalar::of(last_index).fits_in(I::TYPE);

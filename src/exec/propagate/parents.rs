@@ -7,7 +7,7 @@ use super::Answer;
 use super::problem::Problem;
 use crate::algebra::{DynMonoid, DynSemiring, Dynamic, OffDiag, Operator, Scalar, Semiring, Type};
 use crate::storage::{Storage, Values};
-use crate::{AnyMatrix, Result, Vector};
+use crate::{AnyMatrix, Error, Result, Vector};
 
 impl Problem<'_> {
     fn operator(&self, name: &str) -> Result<Operator<Dynamic>> {
@@ -28,11 +28,24 @@ impl Problem<'_> {
         let seeds = Vector::<Dynamic>::wrap(self.seeds.clone());
         let is_kept = seeds.intersection(&values, self.operator("eq")?).eval(self.engine)?;
         let roots = is_kept.filled(true).mask(is_kept.values()).eval(self.engine)?;
-        if roots.entries() == 0 {
-            return Ok(Answer::empty(values.size(), ty, None)?.values);
+        let on_tight = Problem {
+            seeds: roots.storage()?.clone(),
+            matrix: tight.storage()?.clone().into(),
+            target: None,
+            ..self.clone()
+        };
+        let parents = match roots.entries() {
+            0 => Answer::empty(values.size(), ty, None)?.values,
+            _ => on_tight.search_tree(ty)?,
+        };
+        if parents.core.nnz() as u64 == values.entries() {
+            return Ok(parents);
         }
-        let seeds = roots.storage()?.clone();
-        Problem { seeds, matrix: tight.storage()?.clone().into(), target: None, ..self.clone() }.search_tree(ty)
+        let orphans = values.filled(true).mask(!Vector::<Dynamic>::wrap(parents).structure()).eval(self.engine)?;
+        let index = orphans.iter()?.next().map_or(0, |(index, _)| index);
+        Err(Error::Domain(format!(
+            "index {index} has no parent, because its best value comes from going round a cycle"
+        )))
     }
 
     /// Under `any`, a vertex takes the term of its parent in a breadth-first search, so that the result repeats.

@@ -53,7 +53,8 @@ impl Problem<'_> {
         if multiply.reads.y { self.matrix.storage.ty().check_cast(ty) } else { Ok(()) }
     }
 
-    /// The same problem, in which the multiplier reads no position, and the matrix is iso unless its values are read.
+    /// The same problem, in which the multiplier reads no position and no sum wraps, and the matrix is iso unless its
+    /// values are read.
     pub(super) fn on_values(mut self) -> Result<Self> {
         let multiply = self.semiring.multiply;
         let positions = |matrix: Storage| -> Result<Storage> {
@@ -72,7 +73,11 @@ impl Problem<'_> {
             None if !multiply.reads.y => self.matrix.fill(zero),
             None => {}
         }
-        Ok(Self { semiring: self.semiring.on_values(Side::Right), ..self })
+        let semiring = match multiply.saturating() {
+            Some(saturating) => DynSemiring::new(self.semiring.add, saturating),
+            None => self.semiring.on_values(Side::Right),
+        };
+        Ok(Self { semiring, ..self })
     }
 
     /// Runs a job on the back end that suits it. `per_entry` is its cost for each entry of the matrix.
@@ -136,7 +141,7 @@ impl Placed<'_> {
             return Ok(());
         }
         let spent = progress.steps as f64 * cost::GPU_STEP_SECONDS;
-        let on_one_thread = cost::cpu_seconds(progress.terms as f64 * cost::RELAX_ENTRY, 1);
+        let on_one_thread = cost::cpu_seconds(progress.terms.min(nnz) as f64 * cost::RELAX_ENTRY, 1);
         let is_too_narrow = spent > on_one_thread && spent > cost::cpu_seconds(self.cost, engine.threads());
         ensure!(!is_too_narrow, "{} steps on the GPU had only {} terms in all", progress.steps, progress.terms);
         Ok(())

@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::Result;
 use crate::algebra::Type;
-use crate::device::{Device, PtrMut, Scratch, parameters};
-use crate::kernel::Progress;
+use crate::device::{Device, Launch, PtrMut, Scratch, parameters};
+use crate::kernel::{Progress, Watch};
 use crate::storage::{Array, DenseCore, Pattern, Values};
 
 pub(super) const CHUNK_EDGES: usize = 256;
@@ -66,9 +66,22 @@ impl Frontier {
         }
     }
 
-    /// Waits for the launch that was queued.
-    pub(super) fn status(&self, device: &Device) -> Result<Status> {
-        self.status.read_first(device)
+    /// Launches a resident kernel again and again, until its job is finished or `gives_up`.
+    pub(super) fn run<'a>(
+        &self,
+        device: &Device,
+        launch: impl Fn() -> Launch<'a>,
+        gives_up: impl Fn(&Status) -> bool,
+        watch: Watch<'_>,
+    ) -> Result<Status> {
+        loop {
+            device.run(launch().resident())?;
+            let status = self.status.read_first(device)?;
+            if status.is_finished != 0 || gives_up(&status) {
+                return Ok(status);
+            }
+            watch(status.progress())?;
+        }
     }
 }
 

@@ -1,12 +1,15 @@
 //! Launches the relaxation of edges.
 
-use super::frontier::{CHUNK_EDGES, Flags, Frontier, FrontierParam};
+use super::frontier::{CHUNK_EDGES, Flags, Frontier, FrontierParam, Status};
 use crate::Result;
 use crate::algebra::{DynSemiring, Type, cuda_literal};
 use crate::device::{Device, Ptr, PtrMut, RESIDENT_BLOCK, Source, Untyped, parameters, template};
 use crate::gpu::common::{PatternParam, Pointers, ValuesParam, WARP, offset_prelude, with_semiring};
 use crate::kernel::{Relax, Relaxed};
 use crate::storage::Array;
+
+/// A step takes at least as long as this many terms, and counts so against a budget.
+const STEP_TERMS: u64 = 1 << 10;
 
 parameters! {
     struct Network<'a> { values: PtrMut<'a, Untyped>, queued_in: PtrMut<'a, u32>, parked: PtrMut<'a, u32> }
@@ -58,15 +61,11 @@ pub(in crate::gpu) fn relax(device: &Device, job: &Relax<'_>) -> Result<Relaxed>
         network: Network { values: device.output(&values)?, queued_in: queued_in.ptr_mut(), parked: parked.ptr_mut() },
         frontier: frontier.param(),
     };
-    let status = loop {
-        device.run(module.launch(parameters).resident().label("relax", edges.nnz(), "entries"))?;
-        let status = frontier.status(device)?;
-        let may_go_on_for_ever = job.order.is_none() || status.has_improving_edge != 0;
-        if status.is_finished != 0 || (may_go_on_for_ever && status.terms >= job.max_terms) {
-            break status;
-        }
-        (job.watch)(status.progress())?;
-    };
+    let may_improve = |status: &Status| job.order.is_none() || status.has_improving_edge != 0;
+    let is_over_budget =
+        |status: &Status| may_improve(status) && status.terms + status.steps * STEP_TERMS >= job.max_terms;
+    let launch = || module.launch(parameters).label("relax", edges.nnz(), "entries");
+    let status = frontier.run(device, launch, is_over_budget, job.watch)?;
 
     let flags = Flags::new(device, size)?;
     let present = device.output(&flags.present)?;
@@ -79,5 +78,10 @@ pub(in crate::gpu) fn relax(device: &Device, job: &Relax<'_>) -> Result<Relaxed>
     });
     device.run(launch.one_wave()?.label("flag values", size, "vertices"))?;
     let values = flags.into_vector(device, values)?;
-    Ok(Relaxed { values, progress: status.progress(), is_finished: status.is_finished != 0 })
+    Ok(Relaxed {
+        values,
+        progress: status.progress(),
+        may_improve: may_improve(&status),
+        is_finished: status.is_finished != 0,
+    })
 }

@@ -64,14 +64,8 @@ pub(in crate::gpu) fn search(device: &Device, job: &Search<'_>) -> Result<Search
         },
         frontier: frontier.param(),
     };
-    let steps = loop {
-        device.run(module.launch(parameters).resident().label("search", job.edges.nnz(), "entries"))?;
-        let status = frontier.status(device)?;
-        if status.is_finished != 0 {
-            break status.steps;
-        }
-        (job.watch)(status.progress())?;
-    };
+    let launch = || module.launch(parameters).label("search", job.edges.nnz(), "entries");
+    let steps = frontier.run(device, launch, |_| false, job.watch)?.steps;
     burble::say!("  {} levels were searched", steps - 1);
 
     let flags = Flags::new(device, size)?;
