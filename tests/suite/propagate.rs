@@ -201,7 +201,8 @@ fn the_work_on_a_fan_or_beside_a_hub_grows_with_its_size() {
     let fan = (2..SIZE).map(|to| (0, to, 3.0 * to as f64));
     assert!(terms_beside_a_path(SIZE, fan) < 3.0);
     let to_hub = (0..SIZE).step_by(20).map(|from| (from, SIZE, 1.01 * (SIZE - from) as f64));
-    assert!(terms_beside_a_path(SIZE, to_hub.chain((0..SIZE / 2).map(|to| (SIZE, to, 1.0)))) < 3.0);
+    // The hub is passed on once for each halving of the width.
+    assert!(terms_beside_a_path(SIZE, to_hub.chain((0..SIZE / 2).map(|to| (SIZE, to, 1.0)))) < f64::from(SIZE.ilog2()));
 }
 
 /// On the GPU a long queue is parked, and the job needs more than one launch.

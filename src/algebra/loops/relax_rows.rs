@@ -201,7 +201,10 @@ impl<P: Pod, Multiply: Fn(P, P) -> P> Edges<'_, P, Multiply> {
                 // The last block is moved back to end with the row.
                 let place = first.min(end - BLOCK);
                 let slot = listed.len + place - start;
-                let weights = self.iso.as_ref().map_or_else(|| &self.weights[place..][..BLOCK], |iso| iso);
+                let weights = match &self.iso {
+                    Some(block) => block,
+                    None => &self.weights[place..][..BLOCK],
+                };
                 let values: [P; BLOCK] = std::array::from_fn(|lane| (self.multiply)(passed, weights[lane]));
                 listed.ends[slot..][..BLOCK].copy_from_slice(&self.indices[place..][..BLOCK]);
                 listed.values[slot..][..BLOCK].copy_from_slice(&values);

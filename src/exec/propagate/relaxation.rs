@@ -2,7 +2,7 @@
 //!
 //! Passing on the better values first does little work twice, unless edges improve the values that pass along them, as
 //! negative weights do. The job then has a budget of terms. Each time that it runs out, the values are searched for an
-//! improving cycle, and the job goes on from them with a larger budget. Those later attempts keep no order, as in the
+//! improving cycle, and the job is tried again with a larger budget. Those later attempts keep no order, as in the
 //! method of Bellman and Ford, so that their steps are bounded.
 
 use super::cycles::{first_change, first_with_value, improving_cycle};
@@ -85,6 +85,8 @@ impl Placed<'_> {
     fn finish_unordered(&self, first_job: &Relax<'_>, unfinished: Relaxed) -> Result<Relaxed> {
         let no_fixed_point = |local| Err(Error::ImprovingCycle { index: self.axis.global_index(local) });
         let mut values = self.entries(&unfinished)?;
+        // Values that were passed on out of turn would each set off a wave of their own, so the seeds start afresh.
+        let mut seeds = first_job.seeds.clone();
         let mut max_terms = first_job.max_terms;
         let mut steps = 0;
         loop {
@@ -92,11 +94,12 @@ impl Placed<'_> {
                 return no_fixed_point(local);
             }
             max_terms = max_terms.saturating_mul(BUDGET_GROWTH);
-            let relaxed = self.attempt(&Relax { seeds: &values, order: None, max_terms, ..*first_job })?;
+            let relaxed = self.attempt(&Relax { seeds: &seeds, order: None, max_terms, ..*first_job })?;
             if relaxed.is_finished {
                 return Ok(relaxed);
             }
-            let earlier = std::mem::replace(&mut values, self.entries(&relaxed)?);
+            values = self.entries(&relaxed)?;
+            let earlier = std::mem::replace(&mut seeds, values.clone());
             // Each step adds an edge to the paths that have been tried, and a best path has fewer than there are vertices.
             steps += relaxed.progress.steps.saturating_sub(IDLE_STEPS);
             if steps > first_job.matrix.vectors() as u64
