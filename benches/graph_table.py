@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the table of graph algorithms in docs/performance.md: on the CPU, beside the best of NetworKit, igraph and
+"""Prints a table of graph algorithms for docs/performance.md: on the CPU, beside the best of NetworKit, igraph and
 SuiteSparse. A job whose checksums differ stops the script.
 
 It needs `pip install networkit igraph suitesparse-graphblas scipy`.

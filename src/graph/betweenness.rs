@@ -1,4 +1,5 @@
-//! Betweenness centrality (Brandes, 2001), which is the sum of [`Matrix::path_dependencies`](crate::Matrix::path_dependencies).
+//! Betweenness centrality (Brandes, 2001), which is the sum of
+//! [`Matrix::path_dependencies`](crate::Matrix::path_dependencies).
 
 use std::collections::BTreeSet;
 

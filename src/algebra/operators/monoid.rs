@@ -27,8 +27,8 @@ pub trait Monoid<T: Numeric>: BinaryOp<T> {
     /// Set this if the order of the terms cannot change a single bit of the result, as with integer
     /// addition. The GPU may then add them in whatever order its threads finish.
     const EXACT: bool = false;
-    /// Set this if the sum of two terms is always one of them, as with `min`. [`Vector::propagate`](crate::Vector::propagate)
-    /// needs that.
+    /// Set this if the sum of two terms is always one of them, as with `min`.
+    /// [`Vector::propagate`](crate::Vector::propagate) needs that.
     const PICKS: bool = false;
 }
 

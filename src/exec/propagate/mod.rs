@@ -47,8 +47,8 @@ impl<T> Vector<T> {
     /// [`PICKS`](crate::algebra::Monoid::PICKS) do. The multiplier must never turn a better value into a worse term.
     /// The result is then the same on every run. The type must be real or `bool`. A value that equals the monoid's
     /// identity, such as an infinite distance, or is NaN, reaches nothing and is no entry; under `Any` every value counts.
-    /// A sum of integers stops at the end of its type's range, where a product's would wrap. If a cycle improves a value on every lap, as one of negative weight does, that is
-    /// [an error](crate::Error::ImprovingCycle).
+    /// A sum of integers stops at the end of its type's range, where a product's would wrap. If a cycle improves a
+    /// value on every lap, as one of negative weight does, that is [an error](crate::Error::ImprovingCycle).
     ///
     /// A matrix that is [symmetric](Matrix::assume_symmetric), or [in both layouts](Matrix::with_both_layouts), lets a
     /// breadth-first search pull as well as push.
