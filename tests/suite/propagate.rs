@@ -220,6 +220,22 @@ fn a_long_queue_of_waiting_values_is_not_lost() {
     assert!(distances.iter().unwrap().eq(expected));
 }
 
+#[test]
+fn auto_moves_a_long_narrow_search_from_the_gpu_to_the_cpu() {
+    const SIZE: u64 = 5000;
+    let Some(on_gpu) = gpu() else { return };
+    let path = Matrix::from_triples((SIZE, SIZE), (1..SIZE).map(|to| (to - 1, to, (to % 2) as f64))).unwrap();
+    // An operand that is only on the GPU sends the job there first.
+    let resident = path.union(&path, Plus).eval(on_gpu).unwrap();
+    let auto = Engine::new().unwrap();
+    auto.gpu().unwrap();
+    let source = Vector::from_pairs(SIZE, [(0, 0.0)]).unwrap();
+    let (distances, burble) = with_burble(|| source.propagate(&resident, (Min, Plus)).run(&auto).unwrap());
+    assert!(distances.iter().unwrap().eq((0..SIZE).map(|index| (index, index.next_multiple_of(2) as f64))));
+    assert!(burble.contains("back end: gpu"), "{burble}");
+    assert_eq!(auto.last_backend(), Backend::Cpu);
+}
+
 /// Picks the number that is nearer to 100, and of two such the lower.
 #[derive(Default)]
 struct Nearest;
