@@ -8,7 +8,7 @@ use crate::{Engine, Layout, Matrix, Result, Vector};
 use super::Context;
 
 /// Runs an operation that takes one pass over a core, at a cost of `per_place`.
-fn one_pass<Out: Send>(
+pub(super) fn one_pass<Out: Send>(
     engine: &Engine,
     name: &'static str,
     core: &Core,

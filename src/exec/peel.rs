@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::eager::one_pass;
 use crate::algebra::Scalar;
 use crate::error::ensure;
 use crate::kernel::{PeelEdges, PeelLimits};
-use crate::plan::{Workload, cost};
+use crate::plan::cost;
 use crate::storage::{Core, Storage, Values};
 use crate::{Engine, Matrix, Result, Vector};
 
@@ -76,9 +77,7 @@ impl Peeling {
     pub fn eval(&self, engine: &Engine) -> Result<Peeled> {
         let matrix = as_graph(&self.counts, "peeled")?;
         let core = &matrix.core;
-        let cost = || Ok(core.places() as f64 * cost::PEEL_ENTRY);
-        let workload = Workload::new(std::slice::from_ref(core), core.places() as u64, &cost);
-        engine.execute("peel edges", workload, &mut |context| {
+        one_pass(engine, "peel edges", core, cost::PEEL_ENTRY, |context| {
             let graph = context.kernels.compressed(core)?;
             let wrap = |core| Matrix::wrap(matrix.with_core(Core::from(core)));
             if graph.nnz() == 0 {
@@ -104,9 +103,7 @@ impl<T> Matrix<T> {
     pub fn core_numbers(&self, engine: &Engine) -> Result<Vector<u32>> {
         let matrix = as_graph(&self.filled(true), "peeled")?;
         let core = &matrix.core;
-        let cost = || Ok(core.places() as f64 * cost::PEEL_ENTRY);
-        let workload = Workload::new(std::slice::from_ref(core), core.places() as u64, &cost);
-        engine.execute("peel vertices", workload, &mut |context| {
+        one_pass(engine, "peel vertices", core, cost::PEEL_ENTRY, |context| {
             let graph = context.kernels.compressed(core)?;
             let numbers = match graph.nnz() {
                 0 => Values::Iso(Scalar::of(0_u32)),

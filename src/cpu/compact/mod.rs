@@ -87,10 +87,9 @@ impl LiveEntries {
         for word in range.start / 64..range.end.div_ceil(64) {
             let first = 64 * word;
             let bits_before = |end: usize| !u64::MAX.unbounded_shl(end.saturating_sub(first).min(64) as u32);
-            let mut bits = self.words[word] & bits_before(range.end) & !bits_before(range.start);
-            while bits != 0 {
-                action(first + bits.trailing_zeros() as usize);
-                bits &= bits - 1;
+            let bits = self.words[word] & bits_before(range.end) & !bits_before(range.start);
+            for bit in host::set_bits(bits) {
+                action(first + bit);
             }
         }
     }

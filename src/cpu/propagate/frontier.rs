@@ -48,13 +48,12 @@ impl<Item: Sync> Frontier<Item> {
 
     /// True if the step is large enough for the whole team.
     pub(super) fn is_worth_sharing(&self, edges: PatternView<'_>, vertex_of: impl Fn(&Item) -> u32) -> bool {
-        let degrees = self.items().map(|item| edges.range(vertex_of(item) as usize).len());
-        match self.len() {
-            _ if self.lists.len() == 1 => false,
-            0 | 1 => false,
-            MIN_SHARED_VERTICES.. => true,
-            _ => degrees.sum::<usize>() >= MIN_SHARED_TERMS,
+        let len = self.len();
+        if self.lists.len() == 1 || len < 2 {
+            return false;
         }
+        let degrees = self.items().map(|item| edges.range(vertex_of(item) as usize).len());
+        len >= MIN_SHARED_VERTICES || degrees.sum::<usize>() >= MIN_SHARED_TERMS
     }
 
     pub(super) fn items(&self) -> impl Iterator<Item = &Item> {

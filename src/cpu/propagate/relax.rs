@@ -162,7 +162,7 @@ impl<'a, P: Pod + Sync> Steps<'a, P> {
         limit
     }
 
-    /// Has the heaps forget what lies beyond the limit if this step is large, and else hold it.
+    /// If this step is large, the heaps forget the vertices beyond the limit. If not, they get back any that they forgot.
     fn choose_to_forget(&mut self, limit: u64, team: &mut Team<'_>) {
         let Network { edges, keys, semiring, .. } = *self.network;
         let terms = self.frontier.estimate_terms(edges, |entry| entry.vertex);

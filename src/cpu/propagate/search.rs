@@ -69,7 +69,7 @@ fn grow(
     let mut last_terms = 0;
     let mut pulls = 0;
     let mut level = 0;
-    let depth = loop {
+    let max_level = loop {
         let count: usize = found.iter_mut().map(|found| std::mem::take(&mut found.count)).sum();
         let terms: usize = found.iter_mut().map(|found| std::mem::take(&mut found.terms)).sum();
         if count == 0 {
@@ -117,7 +117,7 @@ fn grow(
         }
     };
     burble::say!("  {} levels were searched, {pulls} of them by pull", progress.steps);
-    Ok(depth)
+    Ok(max_level)
 }
 
 impl<'a> Tree<'a> {

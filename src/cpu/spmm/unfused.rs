@@ -48,11 +48,8 @@ fn copy_where<C: Copy>(bits: &[u64], items: &[C], out: &mut [C]) {
             out.copy_from_slice(items);
             continue;
         }
-        let mut rest = word;
-        while rest != 0 {
-            let place = rest.trailing_zeros() as usize;
+        for place in host::set_bits(word) {
             out[place] = items[place];
-            rest &= rest - 1;
         }
     }
 }

@@ -6,7 +6,9 @@ use crate::exec::{Context, Placement};
 use crate::expr::{Node, Step};
 use crate::kernel::Progress;
 use crate::plan::{Factor, Workload, cost};
-use crate::storage::{Array, Axis, Compressed, Core, DenseCore, Layout, Origin, Pattern, Storage, Values};
+use crate::storage::{
+    Array, Axis, Compressed, Core, DenseCore, Layout, NO_LOCAL_INDEX, Origin, Pattern, Storage, Values,
+};
 use crate::{AnyMatrix, Backend, Engine, Error, Expr, Result};
 
 /// A propagation, with no type known to the compiler.
@@ -128,7 +130,7 @@ impl Placed<'_> {
     /// The target's local index. One that has none cannot be reached, and ends nothing.
     pub(super) fn target(&self) -> Option<u32> {
         let local = self.axis.local_index(self.problem.target?);
-        Some(local).filter(|&local| (local as usize) < self.axis.local_len())
+        Some(local).filter(|&local| local != NO_LOCAL_INDEX)
     }
 
     /// Reports progress. Under `auto` it also ends a job on the GPU whose steps are so small that the CPU, to which the
