@@ -2,7 +2,8 @@
 """Times one graph job in one library, by its fastest method: graph_peer.py LIBRARY JOB FILE.npz THREADS
 
 It prints JSON, with no seconds if the library cannot do the job. The graph is loaded, and its edges indexed, untimed.
-SuiteSparse runs the textbook forms of the algorithms.
+SuiteSparse runs the textbook forms of the algorithms. A job that a library has only in another form has no checksum:
+its label propagation is not synchronous, and its clustering coefficient ignores directions.
 """
 
 import json
@@ -16,7 +17,7 @@ import networkit
 import numpy as np
 import scipy.sparse
 import suitesparse_job as gb
-from graph_table import sources
+from graph_table import DIRECTED_JOBS, ITERATIONS, sources
 from suitesparse_graphblas import ffi, lib
 
 # A job, and what turns its result into the checksum.
@@ -26,6 +27,10 @@ Way = tuple[Callable[[], Any], Callable[[Any], Any]]
 def finite_sum(values: Any) -> float:
     values = np.asarray(values, dtype=float)
     return float(values[values < 1e300].sum())
+
+
+def total_score(centrality: Any) -> float:
+    return float(sum(centrality.scores()))
 
 
 def in_networkit(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
@@ -38,9 +43,11 @@ def in_networkit(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
     def triangles() -> Any:
         return networkit.sparsification.TriangleEdgeScore(graph).run()
 
-    def pagerank() -> Any:
+    def pagerank(iterations: int | None = None) -> Any:
         ranks = centrality.PageRank(graph, 0.85, 1e-9, False, centrality.SinkHandling.DistributeSinks)
         ranks.norm = centrality.Norm.L1_NORM
+        if iterations:
+            ranks.maxIterations = iterations
         return ranks.run()
 
     def jaccard() -> Any:
@@ -49,9 +56,24 @@ def in_networkit(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
     def reach(search: Any) -> float:
         return finite_sum(search.getDistances())
 
+    def from_both_ends() -> Any:
+        return distance.BidirectionalDijkstra(weighted, source, target, True).run()
+
+    source, target = chosen[0], chosen[len(chosen) // 2]
     return {
+        "cores": [
+            (partial(lambda serial: centrality.CoreDecomposition(graph, False, serial).run(), serial), total_score)
+            for serial in (False, True)
+        ],
+        "communities": [(lambda: networkit.community.PLP(graph, maxIterations=ITERATIONS).run(), lambda _: None)],
+        "tree": [(lambda: distance.Dijkstra(weighted, source, True).run(), reach)],
+        "route": [
+            (from_both_ends, lambda found: found.getDistance()),
+            (lambda: distance.Dijkstra(weighted, source, True, False, target).run(), lambda to: to.distance(target)),
+        ],
+        "iterations": [(partial(pagerank, ITERATIONS), lambda ranks: max(ranks.scores()) / sum(ranks.scores()))],
         "triangles": [(triangles, lambda found: sum(found.scores()) / 3)],
-        "clustering": [(lambda: centrality.LocalClusteringCoefficient(graph, True).run(), lambda c: sum(c.scores()))],
+        "clustering": [(lambda: centrality.LocalClusteringCoefficient(graph, True).run(), total_score)],
         "jaccard": [(jaccard, sum)],
         "bfs": [(lambda: distance.BFS(graph, chosen[0], False).run(), reach)],
         "sssp": [(lambda: distance.Dijkstra(weighted, chosen[0], False).run(), reach)],
@@ -73,7 +95,21 @@ def in_igraph(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
     # igraph remembers that a graph is connected, and would not search it again.
     apart = graph + 1
     weights, edges, degrees = upper.data.tolist(), graph.get_edgelist(), np.diff(matrix.indptr).astype(float)
+    source, target = chosen[0], chosen[len(chosen) // 2]
+
+    def length(routes: list[list[int]]) -> float:
+        return float(sum(weights[edge] for edge in routes[0]))
+
+    def spread_labels() -> Any:
+        return igraph.GraphBase.community_label_propagation(graph, variant="fast")
+
     return {
+        "cores": [(graph.coreness, sum)],
+        "communities": [(spread_labels, lambda _: None)],
+        # It gives parents only as whole paths, so it is timed without them.
+        "tree": [(lambda: graph.distances(source, weights=weights), finite_sum)],
+        "route": [(lambda: graph.get_shortest_paths(source, target, weights, output="epath"), length)],
+        "seeds": [(lambda: graph.personalized_pagerank(reset_vertices=[source]), max)],
         "triangles": [(graph.transitivity_undirected, lambda share: share * (degrees * (degrees - 1)).sum() / 6)],
         "clustering": [(lambda: graph.transitivity_local_undirected(mode="zero"), sum)],
         "jaccard": [(lambda: graph.similarity_jaccard(pairs=edges, loops=False), sum)],
@@ -82,6 +118,32 @@ def in_igraph(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
         "pagerank": [(graph.pagerank, max)],
         "components": [(lambda: igraph.GraphBase.connected_components(apart, "weak"), max)],
         "betweenness": [(lambda: graph.betweenness(sources=chosen), sum)],
+    }
+
+
+def directed_in_networkit(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
+    listed = matrix.tocoo()
+    ends = listed.row.astype(np.uint64), listed.col.astype(np.uint64)
+    graph = networkit.GraphFromCoo(ends, n=matrix.shape[0], directed=True)
+
+    def strong() -> Any:
+        return networkit.components.StronglyConnectedComponents(graph).run()
+
+    def clustering() -> Any:
+        undirected = networkit.graphtools.toUndirected(graph)
+        undirected.removeMultiEdges()
+        return networkit.centrality.LocalClusteringCoefficient(undirected, True).run()
+
+    return {"strong": [(strong, lambda found: found.numberOfComponents())], "directed": [(clustering, lambda _: None)]}
+
+
+def directed_in_igraph(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
+    listed = matrix.tocoo()
+    # The vertex with no edge is there for the same reason as in `in_igraph`.
+    graph = igraph.Graph(matrix.shape[0] + 1, np.column_stack([listed.row, listed.col]), directed=True)
+    return {
+        "strong": [(lambda: igraph.GraphBase.connected_components(graph, "strong"), lambda parts: len(set(parts)) - 1)],
+        "directed": [(lambda: graph.transitivity_local_undirected(mode="zero"), lambda _: None)],
     }
 
 
@@ -150,6 +212,8 @@ def main() -> None:
     gb.start(int(threads))
     networkit.setNumberOfThreads(int(threads))
     libraries = {"networkit": in_networkit, "igraph": in_igraph, "suitesparse": in_suitesparse}
+    if job in DIRECTED_JOBS:
+        libraries = {"networkit": directed_in_networkit, "igraph": directed_in_igraph, "suitesparse": lambda _: {}}
     ways = libraries[library](scipy.sparse.csr_array(scipy.sparse.load_npz(path))).get(job, [])
     timed = [(*gb.median_seconds(way), checksum) for way, checksum in ways]
     best = min(timed, key=lambda outcome: outcome[0], default=None)

@@ -28,7 +28,7 @@ mod storage;
 pub use device::{CachedKernel, GpuInfo, KernelCache, add_library_folder};
 pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
-pub use exec::{ComponentLabels, PathDependencies, Peeled, Peeling, Prepared, Propagation, RandomWalk};
+pub use exec::{ComponentLabels, LabelSpreading, PathDependencies, Peeled, Peeling, Prepared, Propagation, RandomWalk};
 pub use expr::{Expr, Indices, Method, ProductOptions, Update};
 pub use host::simd::Simd;
 pub use matrix::{AnyMatrix, Mask, Matrix, Tensor, Vector};

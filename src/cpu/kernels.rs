@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    components, convert, dependencies, dot3, ewise, kronecker, peel, propagate, reduce, saxpy, spmm, strided, topk,
-    walk,
+    components, convert, dependencies, dot3, ewise, kronecker, peel, propagate, reduce, saxpy, spmm, strided, strong,
+    topk, vote, walk,
 };
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::host::Items;
@@ -12,7 +12,7 @@ use crate::host::simd::Cpu;
 use crate::kernel::{
     Census, Chain, Components, Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
     KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Relax, Relaxed, Roots, Saxpy, Search, Searched, Spmm, Start,
-    StridedLayout, TopK, Walk, Walker, Wanted,
+    StridedLayout, StrongComponents, TopK, Vote, Walk, Walker, Wanted,
 };
 use crate::storage::{self, Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Result, burble};
@@ -100,6 +100,14 @@ impl Kernels for Cpu {
 
     fn components(&self, job: &Components<'_>) -> Result<Roots> {
         components::components(job)
+    }
+
+    fn strong_components(&self, job: &StrongComponents<'_>) -> Result<Roots> {
+        strong::strong_components(*self, job)
+    }
+
+    fn vote(&self, job: &Vote<'_>) -> Result<Array> {
+        vote::vote(*self, job)
     }
 
     fn census(&self, job: &Walk) -> Result<Census> {

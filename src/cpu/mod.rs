@@ -19,6 +19,8 @@ mod reduce;
 mod saxpy;
 mod spmm;
 mod strided;
+mod strong;
 mod topk;
 mod values;
+mod vote;
 mod walk;

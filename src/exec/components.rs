@@ -1,14 +1,14 @@
-//! The connected components of a matrix's pattern.
+//! The connected and the strong components of a matrix's pattern.
 
 use super::Context;
 use crate::algebra::RowIndex;
 use crate::error::ensure;
-use crate::kernel::{Components, Roots};
-use crate::plan::{Workload, cost};
-use crate::storage::{Axis, Layout, MAX_LOCAL_INDICES, Storage, Values};
+use crate::kernel::{Components, Roots, StrongComponents};
+use crate::plan::{Factor, Workload, cost};
+use crate::storage::{Axis, Compressed, Layout, MAX_LOCAL_INDICES, Storage, Values};
 use crate::{Engine, Matrix, Result, Vector};
 
-/// What [`Matrix::connected_components`] finds.
+/// What [`Matrix::connected_components`] and [`Matrix::strong_components`] find.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ComponentLabels {
@@ -33,38 +33,78 @@ impl<T> Matrix<T> {
     /// # Ok::<(), maskmul::Error>(())
     /// ```
     pub fn connected_components(&self, engine: &Engine) -> Result<ComponentLabels> {
+        let is_symmetric = self.stored.is_known_symmetric();
+        let entry_cost = if is_symmetric { cost::COMPONENTS_SYMMETRIC_ENTRY } else { cost::COMPONENTS_ENTRY };
+        self.label_components(cost::COMPONENTS_VERTEX, entry_cost, engine, |context, matrix| {
+            let graph = context.on_plain_axes(&matrix.storage)?;
+            context.kernels.components(&Components { pattern: &graph.pattern, is_symmetric })
+        })
+    }
+
+    /// The strongly connected components of the graph that has a directed edge for each entry of this square matrix. Two
+    /// rows are in one component if each leads to the other. The values are not read.
+    ///
+    /// ```
+    /// use maskmul::{Engine, Matrix};
+    ///
+    /// let imports = Matrix::from_triples((4, 4), [(0, 1, true), (1, 3, true), (3, 1, true), (3, 2, true)])?;
+    /// let cycles = imports.strong_components(&Engine::new()?)?;
+    /// assert_eq!(cycles.firsts.to_dense(0)?, [0, 1, 2, 1]);
+    /// # Ok::<(), maskmul::Error>(())
+    /// ```
+    pub fn strong_components(&self, engine: &Engine) -> Result<ComponentLabels> {
+        if self.stored.is_known_symmetric() {
+            return self.connected_components(engine);
+        }
+        // Reversing every edge changes no component, so either layout serves.
+        self.label_components(cost::STRONG_VERTEX, cost::STRONG_ENTRY, engine, |context, matrix| {
+            let graph = &context.on_plain_axes(&matrix.storage)?;
+            let other_layout = matrix.at_hand(matrix.storage.layout.other());
+            let other_layout = other_layout.map(|storage| context.on_plain_axes(&storage)).transpose()?;
+            let transposed = other_layout.as_ref().map(|core| &core.pattern);
+            context.kernels.strong_components(&StrongComponents { graph, transposed })
+        })
+    }
+
+    /// Has `find` label the components of the matrix's pattern, unless it has no entries or all.
+    fn label_components(
+        &self,
+        vertex_cost: f64,
+        entry_cost: f64,
+        engine: &Engine,
+        find: impl Fn(Context<'_>, &Factor) -> Result<Roots> + Sync,
+    ) -> Result<ComponentLabels> {
         let (rows, cols) = self.shape();
         ensure!(rows == cols, Dimension, "only a square matrix has components, and this one is {rows}x{cols}");
-        ensure!(
-            rows <= MAX_LOCAL_INDICES,
-            TooLarge,
-            "components are found for at most {MAX_LOCAL_INDICES} rows, and this matrix has {rows}"
-        );
-        let storage = self.storage()?;
-        if storage.core.nnz() == 0 {
+        ensure_local_indices(rows, "components are found for")?;
+        let pattern = Factor::of(&self.filled(true).stored)?;
+        let core = &pattern.storage.core;
+        if core.nnz() == 0 {
             let firsts = Vector::full(rows, true)?.apply(RowIndex(0)).cast().eval(engine)?;
             return Ok(ComponentLabels { firsts, count: rows });
         }
-        if storage.is_complete() {
+        if pattern.storage.is_complete() {
             return Ok(ComponentLabels { firsts: Vector::full(rows, 0)?, count: 1 });
         }
 
-        let is_symmetric = self.stored.is_known_symmetric();
-        let pattern = storage.with_core(storage.core.without_values());
-        let entry_cost = if is_symmetric { cost::COMPONENTS_SYMMETRIC_ENTRY } else { cost::COMPONENTS_ENTRY };
-        let cost = || Ok(rows as f64 * cost::COMPONENTS_VERTEX + pattern.core.places() as f64 * entry_cost);
-        let workload = Workload::new(std::slice::from_ref(&pattern.core), rows + pattern.core.places() as u64, &cost);
-        let roots = engine.execute("components", workload, &mut |context| context.roots(&pattern, is_symmetric))?;
+        let cost = || Ok(rows as f64 * vertex_cost + core.places() as f64 * entry_cost);
+        let workload = Workload::new(std::slice::from_ref(core), rows + core.places() as u64, &cost);
+        let roots = engine.execute("components", workload, &mut |context| find(context, &pattern))?;
         let firsts = Storage::full((rows, 1), Layout::ByColumn, Values::Each(roots.of_vertices))?;
         Ok(ComponentLabels { firsts: Vector::wrap(firsts), count: roots.count as u64 })
     }
 }
 
+/// Fails unless each of so many rows can have a local index. `what` begins the error's sentence.
+pub(super) fn ensure_local_indices(rows: u64, what: &str) -> Result<()> {
+    ensure!(rows <= MAX_LOCAL_INDICES, TooLarge, "{what} at most {MAX_LOCAL_INDICES} rows, and this matrix has {rows}");
+    Ok(())
+}
+
 impl Context<'_> {
-    /// The result has an item for every row, so hyperlists would save nothing and are dropped.
-    fn roots(self, matrix: &Storage, is_symmetric: bool) -> Result<Roots> {
+    /// The core of a square matrix with no hyperlists, which save nothing if the result has an item for every row.
+    pub(super) fn on_plain_axes(self, matrix: &Storage) -> Result<Compressed> {
         let axis = Axis::plain(matrix.major.len);
-        let graph = self.renumber_compressed(&self.compressed(matrix)?, &axis, &axis)?;
-        self.kernels.components(&Components { pattern: &graph.core.pattern, is_symmetric })
+        Ok(self.renumber_compressed(&self.compressed(matrix)?, &axis, &axis)?.core)
     }
 }

@@ -24,6 +24,7 @@ mod peel;
 mod propagate;
 mod reduce;
 mod strided;
+mod vote;
 mod walk;
 #[cfg(test)]
 mod wide_offsets;
@@ -35,4 +36,5 @@ pub use mxm::Prepared;
 pub use peel::{Peeled, Peeling};
 pub use propagate::Propagation;
 pub(crate) use strided::{Elementwise, Formula, Product, Program, Scales};
+pub use vote::LabelSpreading;
 pub use walk::RandomWalk;

@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use super::{
-    components, convert, dependencies, dot3, ewise, kronecker, peel, propagate, reduce, saxpy, spmm, strided, topk,
-    transpose, walk,
+    components, convert, dependencies, dot3, ewise, kronecker, peel, propagate, reduce, saxpy, spmm, strided, strong,
+    topk, transpose, vote, walk,
 };
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::device::Device;
 use crate::kernel::{
     Census, Chain, Components, Dependencies, DeviceMemory, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
     KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Recorded, Relax, Relaxed, Roots, Saxpy, Search, Searched,
-    Sequence, Spmm, Start, StridedLayout, TopK, Walk, Walker, Wanted,
+    Sequence, Spmm, Start, StridedLayout, StrongComponents, TopK, Vote, Walk, Walker, Wanted,
 };
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -95,6 +95,14 @@ impl Kernels for Device {
 
     fn components(&self, job: &Components<'_>) -> Result<Roots> {
         components::components(self, job)
+    }
+
+    fn strong_components(&self, job: &StrongComponents<'_>) -> Result<Roots> {
+        strong::strong_components(self, job)
+    }
+
+    fn vote(&self, job: &Vote<'_>) -> Result<Array> {
+        vote::vote(self, job)
     }
 
     fn census(&self, job: &Walk) -> Result<Census> {

@@ -1,4 +1,4 @@
-//! A random walk. A step is an SpMV and one pass over the vertices.
+//! A random walk. A step is an SpMV, or for several columns an SpMM, and one pass over the vertices.
 
 use std::sync::Arc;
 
@@ -14,8 +14,9 @@ use crate::storage::{Array, DenseCore, Values};
 
 /// This does not depend on the GPU, so the totals do not.
 const MAX_BLOCKS: usize = 1024;
-/// The most totals that a kernel has.
-const MAX_TOTALS: usize = 3;
+/// The totals that a kernel has for each column.
+const TOTALS: usize = 3;
+const PANEL: usize = Walk::PANEL;
 
 parameters! {
     struct Vertices<'a> {
@@ -25,9 +26,12 @@ parameters! {
         neighbours: Ptr<'a, u32>,
     }
 
+    struct Seeds<'a> { places: Ptr<'a, u64>, weights: Ptr<'a, f64>, count: usize }
+
     struct Step<'a> {
         damping: f64,
-        jump: f64,
+        jumps: [f64; PANEL],
+        seeds: Seeds<'a>,
         momentum: f64,
         inflows: Ptr<'a, Untyped>,
         has_inflow: Ptr<'a, bool>,
@@ -50,28 +54,33 @@ parameters! {
     struct WriteRanks<'a> for write_ranks {
         vertices: Vertices<'a>,
         shares: Ptr<'a, Untyped>,
+        wanted: usize,
         scale: f64,
         ranks: PtrMut<'a, f64>,
     }
 }
 
-template!(static SHARES = "walk/shares.cu", kernels: [TakeCensus, StartShares, UpdateShares, WriteRanks]);
+template! {
+    static SHARES = "walk/shares.cu",
+    kernels: [TakeCensus, StartShares, UpdateShares, WriteRanks],
+    constants: [PANEL],
+}
 
-pub(super) fn source(offset: Type, share_type: Type) -> Source {
-    SHARES.with(offset_prelude(offset).element("Share", share_type))
+pub(super) fn source(offset: Type, share_type: Type, width: usize) -> Source {
+    SHARES.with(offset_prelude(offset).element("Share", share_type).unsigned("Width", width))
 }
 
 pub(super) fn census(device: &Device, job: &Walk) -> Result<Census> {
     let passes = Passes::new(device, job)?;
     passes.run("census", TakeCensus { vertices: passes.vertices()?, totals: passes.totals.ptr_mut() })?;
-    let [vertices, out_weight, paired] = passes.read_totals()?;
+    let [vertices, out_weight, paired] = passes.read_totals()?[0];
     Ok(Census { vertices, out_weight, paired })
 }
 
 pub(super) fn walker<'a>(device: &'a Device, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
     let passes = Passes::new(device, job)?;
-    let shares = Array::allocate(device, job.share_type, job.incoming.vectors())?;
-    let earlier = Array::allocate(device, job.share_type, job.incoming.vectors())?;
+    let shares = Array::allocate(device, job.share_type, job.incoming.vectors() * job.width)?;
+    let earlier = Array::allocate(device, job.share_type, job.incoming.vectors() * job.width)?;
     let Start { constant, per_weight, paired } = start;
     let parameters =
         StartShares { vertices: passes.vertices()?, constant, per_weight, paired, shares: device.output(&shares)? };
@@ -91,9 +100,9 @@ struct Passes<'a> {
 
 impl<'a> Passes<'a> {
     fn new(device: &'a Device, job: &'a Walk) -> Result<Self> {
-        let module = device.module(source(job.outgoing_offsets.ty(), job.share_type))?;
-        let blocks = job.incoming.vectors().div_ceil(BLOCK).min(MAX_BLOCKS);
-        Ok(Self { device, job, module, blocks, totals: device.scratch(blocks * MAX_TOTALS)? })
+        let module = device.module(source(job.outgoing_offsets.ty(), job.share_type, job.width))?;
+        let blocks = (job.incoming.vectors() * job.width).div_ceil(BLOCK).min(MAX_BLOCKS);
+        Ok(Self { device, job, module, blocks, totals: device.scratch(blocks * job.width * TOTALS)? })
     }
 
     fn vertices(&self) -> Result<Vertices<'a>> {
@@ -110,10 +119,12 @@ impl<'a> Passes<'a> {
         self.device.run(launch.label(name, self.job.incoming.vectors(), "vertices"))
     }
 
-    /// Waits for the latest kernel, and adds up the totals of its blocks.
-    fn read_totals<const COUNT: usize>(&self) -> Result<[f64; COUNT]> {
-        let rows = self.totals.read(self.device, 0..self.blocks * COUNT)?;
-        Ok(std::array::from_fn(|column| rows[column..].iter().step_by(COUNT).sum()))
+    /// Waits for the latest kernel, and adds up the totals of its blocks in each column.
+    fn read_totals(&self) -> Result<Vec<[f64; TOTALS]>> {
+        let row_len = self.job.width * TOTALS;
+        let rows = self.totals.read(self.device, 0..self.blocks * row_len)?;
+        let total = |place: usize| rows[place..].iter().step_by(row_len).sum();
+        Ok((0..self.job.width).map(|column| std::array::from_fn(|k| total(column * TOTALS + k))).collect())
     }
 }
 
@@ -131,9 +142,9 @@ impl DeviceWalker<'_> {
         if left.values.iso().is_some() {
             left.values = Values::Iso(Scalar::of(1.0_f64).cast(self.passes.job.share_type));
         }
-        let vertices = self.shares.len();
+        let width = self.passes.job.width;
         let values = Values::Each(self.shares.clone());
-        let right = DenseCore { vectors: vertices, width: 1, present: None, nnz: vertices, values };
+        let right = DenseCore { vectors: left.vectors(), width, present: None, nnz: self.shares.len(), values };
         Spmm { left, right, semiring: plus_times(self.passes.job.share_type), flipxy: false }
     }
 }
@@ -146,13 +157,19 @@ fn plus_times(ty: Type) -> DynSemiring {
 }
 
 impl Walker for DeviceWalker<'_> {
-    fn step(&mut self, kernel::Step { damping, jump, momentum }: kernel::Step) -> Result<StepSums> {
+    fn step(&mut self, kernel::Step { damping, jumps, momentum }: kernel::Step) -> Result<Vec<StepSums>> {
         let passes = &self.passes;
         let device = passes.device;
         let inflows = spmm(device, &self.inflows(), None)?;
+        let seeds = passes.job.seeds.as_ref();
         let step = Step {
             damping,
-            jump,
+            jumps,
+            seeds: Seeds {
+                places: device.input(seeds.map(|seeds| &seeds.places))?,
+                weights: device.input(seeds.map(|seeds| &seeds.weights))?,
+                count: seeds.map_or(0, |seeds| seeds.places.len()),
+            },
             momentum,
             inflows: device.input(inflows.values.each())?,
             has_inflow: device.input(inflows.present())?,
@@ -161,17 +178,21 @@ impl Walker for DeviceWalker<'_> {
         };
         passes.run("update", UpdateShares { vertices: passes.vertices()?, step, totals: passes.totals.ptr_mut() })?;
         std::mem::swap(&mut self.shares, &mut self.earlier);
-        let [change, leaving, dangling] = passes.read_totals()?;
-        Ok(StepSums { change, leaving, dangling })
+        let columns = passes.read_totals()?.into_iter();
+        Ok(columns.map(|[change, leaving, dangling]| StepSums { change, leaving, dangling }).collect())
     }
 
-    fn finish(self: Box<Self>, scale: f64) -> Result<Array> {
+    fn finish(self: Box<Self>, scales: &[f64]) -> Result<Vec<Array>> {
         let passes = &self.passes;
         let device = passes.device;
-        let ranks = Array::allocate(device, Type::F64, self.shares.len())?;
+        let vertices = passes.vertices()?;
         let shares = device.input(&self.shares)?;
-        passes
-            .run("finish", WriteRanks { vertices: passes.vertices()?, shares, scale, ranks: device.output(&ranks)? })?;
-        Ok(ranks)
+        let mut columns = Vec::new();
+        for (wanted, &scale) in scales.iter().enumerate() {
+            let ranks = Array::allocate(device, Type::F64, vertices.count)?;
+            passes.run("finish", WriteRanks { vertices, shares, wanted, scale, ranks: device.output(&ranks)? })?;
+            columns.push(ranks);
+        }
+        Ok(columns)
     }
 }

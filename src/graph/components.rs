@@ -1,9 +1,9 @@
-//! Connected components, named in a graph's own vertex ids.
+//! Connected and strong components, named in a graph's own vertex ids.
 
 use super::{Graph, PerVertex, Vertex};
-use crate::{Engine, Result, Vector};
+use crate::{ComponentLabels, Engine, Result, Vector};
 
-/// The connected components of a graph.
+/// The connected or the strong components of a graph.
 #[derive(Clone, Debug)]
 pub struct Components {
     firsts: PerVertex<u32>,
@@ -18,13 +18,12 @@ impl Components {
 
     /// The first vertex of this one's component, which names it.
     pub fn of<'a>(&self, vertex: impl Into<Vertex<'a>>) -> Result<Vertex<'_>> {
-        let first = self.firsts.get(vertex)?.expect("every vertex is in a component");
-        Ok(self.firsts.ids.vertex(first.into()))
+        Ok(self.firsts.get_vertex(vertex.into())?.expect("every vertex is in a component"))
     }
 
     /// Each vertex, with the first of its component.
     pub fn iter(&self) -> Result<impl Iterator<Item = (Vertex<'_>, Vertex<'_>)>> {
-        Ok(self.firsts.iter()?.map(|(vertex, first)| (vertex, self.firsts.ids.vertex(first.into()))))
+        self.firsts.iter_vertices()
     }
 
     /// For each row of the adjacency matrix, the first row of its component.
@@ -36,7 +35,15 @@ impl Components {
 impl Graph {
     /// The connected components; in a directed graph, the weakly connected ones.
     pub fn components(&self, engine: &Engine) -> Result<Components> {
-        let labels = self.adjacency.connected_components(engine)?;
-        Ok(Components { firsts: self.per_vertex(labels.firsts), count: labels.count + self.ids.unlisted })
+        Ok(self.named_components(self.adjacency.connected_components(engine)?))
+    }
+
+    /// The strongly connected components: the largest sets of vertices in which each leads to every other.
+    pub fn strong_components(&self, engine: &Engine) -> Result<Components> {
+        Ok(self.named_components(self.adjacency.strong_components(engine)?))
+    }
+
+    fn named_components(&self, labels: ComponentLabels) -> Components {
+        Components { firsts: self.per_vertex(labels.firsts), count: labels.count + self.ids.unlisted }
     }
 }

@@ -1,5 +1,7 @@
 //! A graph's own names for its vertices, and the rows that stand for them.
 
+use rayon::prelude::*;
+
 use super::Vertex;
 use crate::named::Names;
 use crate::{Error, Result};
@@ -36,6 +38,23 @@ impl Ids {
             .index_of(&vertex)
             .or_else(|| self.row_of_other_spelling(&vertex))
             .ok_or_else(|| self.unknown(&vertex))
+    }
+
+    /// The rows in the order of their labels: whole numbers by value, and then the others by their text. It is `None` if
+    /// the vertices have ids, since those ascend with the rows.
+    pub(super) fn rows_by_label(&self) -> Option<Vec<u32>> {
+        let Vertex::Label(_) = self.names.get(0)? else { return None };
+        let key = |row: u32| {
+            let name = self.vertex(row.into());
+            let number = match &name {
+                Vertex::Id(id) => Some(i128::from(*id)),
+                Vertex::Label(label) => label.parse().ok(),
+            };
+            (number.is_none(), number, name)
+        };
+        let mut rows: Vec<u32> = (0..self.len() as u32).collect();
+        rows.par_sort_by_cached_key(|&row| key(row));
+        Some(rows)
     }
 
     /// Among ids, `007` finds 7. In a bipartite graph, a name without its side finds the left one, or else the right.

@@ -15,6 +15,7 @@ mod assemble;
 mod betweenness;
 pub(crate) mod build;
 mod cleaning;
+mod communities;
 mod components;
 mod cores;
 mod edge;
@@ -25,6 +26,7 @@ mod paths;
 #[cfg(feature = "io")]
 mod read;
 mod results;
+mod routes;
 mod search;
 mod similarity;
 mod triangles;
@@ -36,13 +38,15 @@ use std::sync::Arc;
 
 pub use betweenness::Sources;
 pub use cleaning::Cleaning;
+pub use communities::Communities;
 pub use components::Components;
 pub use edge::{Direction, Edge, IntoEdge};
 use ids::Ids;
-pub use pagerank::PageRank;
+pub use pagerank::{PageRank, Ranking};
 #[cfg(feature = "io")]
 pub use read::Reading;
 pub use results::{PerEdge, PerVertex};
+pub use routes::{PathTree, Route};
 pub use search::Tree;
 pub use similarity::Similarity;
 pub use workload::Workload;
@@ -54,8 +58,8 @@ use crate::{Engine, Error, Format, Matrix, Result};
 /// A graph, directed or not, with a weight on each edge or none, that answers in its user's own vertex ids.
 ///
 /// Repeated edges and self-loops follow the measure. Shortest paths take the least weight of a repeated edge, PageRank
-/// takes the sum, and both see self-loops. Triangles, clustering, trusses, cores, similarities and components always
-/// take a graph as undirected, unweighted and without loops.
+/// takes the sum, and both see self-loops. Triangles, clustering, trusses, cores, similarities and components
+/// take a graph as undirected, unweighted and without loops, except in the methods that are named for directions.
 #[derive(Clone)]
 pub struct Graph {
     ids: Arc<Ids>,

@@ -4,6 +4,7 @@
 //! every sum up by more than its error, which leaves only the cycles that are truly negative to be found. A second
 //! search then adds up the weights plainly along the edges that the first one chose, so that whole numbers stay exact.
 
+use super::paths::{Paths, Query};
 use super::{Direction, Graph, compressed};
 use crate::algebra::{BinaryOp, Diag, Ge, IntoOperator, Lt, Min, Plus, Value};
 use crate::{Engine, Error, Matrix, Result, Vector};
@@ -27,33 +28,38 @@ impl BinaryOp<f64> for SumRoundedUp {
 }
 
 impl Graph {
-    pub(super) fn distances_with_negative_weights(&self, source: u64, engine: &Engine) -> Result<Vector<f64>> {
+    pub(super) fn paths_with_negative_weights(&self, query: Query, engine: &Engine) -> Result<Paths> {
         if self.direction == Direction::Undirected {
             // The negative edges are either out of reach, or an error.
             let others = compressed(self.adjacency.select(Ge.right(0.0)).eval(engine)?)?;
-            let found = self.distances(&others, (Min, Plus), source, engine)?;
-            self.refuse_reached_negative(&self.adjacency, &found, engine)?;
+            let found = self.paths(&others, (Min, Plus), query, engine)?;
+            self.refuse_reached_negative(&self.adjacency, &found.distances, engine)?;
             return Ok(found);
         }
-        let bounds = self.distances(&self.adjacency, (Min, SumRoundedUp), source, engine)?.to_dense(f64::INFINITY)?;
+        let bounds =
+            self.paths(&self.adjacency, (Min, SumRoundedUp), Query { wants_parents: false, ..query }, engine)?;
+        let bounds = bounds.distances.to_dense(f64::INFINITY)?;
         let is_chosen = |&(from, to, weight): &(u64, u64, f64)| {
             let reached = SumRoundedUp::apply(bounds[from as usize], weight);
             reached.is_finite() && reached == bounds[to as usize]
         };
         let chosen = Matrix::from_triples(self.adjacency.shape(), self.adjacency.iter()?.filter(is_chosen))?;
-        let found = self.distances(&compressed(chosen)?, (Min, Plus), source, engine)?;
+        let found = self.paths(&compressed(chosen)?, (Min, Plus), query, engine)?;
         // A loop's weight is not a sum, so even the smallest is truly negative.
-        self.refuse_reached_negative(&self.adjacency.select(Diag(0)).eval(engine)?, &found, engine)?;
+        self.refuse_reached_negative(&self.adjacency.select(Diag(0)).eval(engine)?, &found.distances, engine)?;
         Ok(found)
     }
 
+    /// Fails if a vertex that was reached has a negative loop that the adjacency matrix leaves out.
+    pub(super) fn refuse_reached_negative_loop(&self, reached: &Vector<f64>, engine: &Engine) -> Result<()> {
+        match &self.loops {
+            Some(loops) => self.refuse_reached_negative(loops, reached, engine),
+            None => Ok(()),
+        }
+    }
+
     /// Fails if one of `edges`, each of which is a cycle by itself, is negative and leaves a vertex that was reached.
-    pub(super) fn refuse_reached_negative(
-        &self,
-        edges: &Matrix<f64>,
-        reached: &Vector<f64>,
-        engine: &Engine,
-    ) -> Result<()> {
+    fn refuse_reached_negative(&self, edges: &Matrix<f64>, reached: &Vector<f64>, engine: &Engine) -> Result<()> {
         let negative = edges.select(Lt.right(0.0)).reduce_rows(Min).mask(reached.structure()).eval(engine)?;
         if negative.entries() == 0 {
             return Ok(());

@@ -19,6 +19,19 @@ impl BinaryOp<f64> for SumUnlessNegative {
     }
 }
 
+/// What a search is to find.
+#[derive(Clone, Copy)]
+pub(super) struct Query {
+    pub(super) source: u64,
+    pub(super) target: Option<u64>,
+    pub(super) wants_parents: bool,
+}
+
+pub(super) struct Paths {
+    pub(super) distances: Vector<f64>,
+    pub(super) parents: Option<Vector<u32>>,
+}
+
 impl Graph {
     /// The least total weight from `source` to each vertex that can be reached. Of a repeated edge, the least weight
     /// counts.
@@ -27,32 +40,48 @@ impl Graph {
     /// [an error](crate::Error::NegativeCycle). A negative self-loop is such a cycle, and so is any negative edge of an
     /// undirected graph. A cycle whose weights add up to zero but for rounding is not.
     pub fn shortest_paths<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<PerVertex<f64>> {
-        let source = self.row(source)?;
-        let mut found = self.distances(&self.adjacency, (Min, SumUnlessNegative), source, engine)?;
-        if found.apply(Abs).reduce(Max, engine)? > MAX_SAFE_DISTANCE {
-            // An edge of infinite weight is as good as none, and a sum that overflows must not pass for one.
-            let magnitude: f64 = self.adjacency.select(Lt.right(f64::INFINITY)).apply(Abs).reduce(Plus, engine)?;
-            ensure!(magnitude.is_finite(), TooLarge, "the weights add up to more than an f64 holds; scale them down");
+        let query = Query { source: self.row(source)?, target: None, wants_parents: false };
+        let mut found = self.paths(&self.adjacency, (Min, SumUnlessNegative), query, engine)?.distances;
+        if Self::may_have_overflowed(&found, engine)? {
+            self.refuse_overflow(engine)?;
             if found.reduce(Min, engine)? < 0.0 {
-                found = self.distances_with_negative_weights(source, engine)?;
+                found = self.paths_with_negative_weights(query, engine)?.distances;
             }
         }
-        if let Some(loops) = &self.loops {
-            self.refuse_reached_negative(loops, &found, engine)?;
-        }
+        self.refuse_reached_negative_loop(&found, engine)?;
         Ok(self.per_vertex(found))
     }
 
-    /// The distance to each vertex that `source` leads to.
-    pub(super) fn distances(
+    pub(super) fn may_have_overflowed(distances: &Vector<f64>, engine: &Engine) -> Result<bool> {
+        Ok(distances.apply(Abs).reduce(Max, engine)? > MAX_SAFE_DISTANCE)
+    }
+
+    /// An edge of infinite weight is as good as none, and a sum that overflows must not pass for one.
+    pub(super) fn refuse_overflow(&self, engine: &Engine) -> Result<()> {
+        let magnitude: f64 = self.adjacency.select(Lt.right(f64::INFINITY)).apply(Abs).reduce(Plus, engine)?;
+        ensure!(magnitude.is_finite(), TooLarge, "the weights add up to more than an f64 holds; scale them down");
+        Ok(())
+    }
+
+    /// The best paths along `weights`.
+    pub(super) fn paths(
         &self,
         weights: &Matrix<f64>,
         semiring: impl IntoSemiring<f64, Output = f64>,
-        source: u64,
+        query: Query,
         engine: &Engine,
-    ) -> Result<Vector<f64>> {
-        let seed = Vector::from_pairs(self.size(), [(source, 0.0)])?;
-        seed.propagate(weights, semiring).on_progress(&*self.progress).run(engine).map_err(|error| match error {
+    ) -> Result<Paths> {
+        let seed = Vector::from_pairs(self.size(), [(query.source, 0.0)])?;
+        let mut search = seed.propagate(weights, semiring).on_progress(&*self.progress);
+        if let Some(target) = query.target {
+            search = search.target(target);
+        }
+        let found = if query.wants_parents {
+            search.run_with_parents(engine).map(|(distances, parents)| Paths { distances, parents: Some(parents) })
+        } else {
+            search.run(engine).map(|distances| Paths { distances, parents: None })
+        };
+        found.map_err(|error| match error {
             Error::ImprovingCycle { index } => self.negative_cycle_at(index),
             other => other,
         })

@@ -58,6 +58,17 @@ impl<T: Element> PerVertex<T> {
     }
 }
 
+/// For values that are rows, and so stand for vertices.
+impl PerVertex<u32> {
+    pub(super) fn get_vertex(&self, vertex: Vertex<'_>) -> Result<Option<Vertex<'_>>> {
+        Ok(self.get(vertex)?.map(|row| self.ids.vertex(row.into())))
+    }
+
+    pub(super) fn iter_vertices(&self) -> Result<impl Iterator<Item = (Vertex<'_>, Vertex<'_>)>> {
+        Ok(self.iter()?.map(|(vertex, row)| (vertex, self.ids.vertex(row.into()))))
+    }
+}
+
 impl<T: Element> PerEdge<T> {
     /// A pair's value, if it has one. It is an error if a vertex is not in the graph.
     pub fn get<'a>(&self, from: impl Into<Vertex<'a>>, to: impl Into<Vertex<'a>>) -> Result<Option<T>> {

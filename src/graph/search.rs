@@ -8,7 +8,7 @@ use crate::{Engine, Propagation, Result, Vector};
 #[derive(Clone, Debug)]
 pub struct Tree {
     levels: PerVertex<u32>,
-    parents: Vector<u32>,
+    parents: PerVertex<u32>,
 }
 
 impl Tree {
@@ -19,15 +19,13 @@ impl Tree {
 
     /// A vertex one level nearer that leads to this one. The source is its own.
     pub fn parent<'a>(&self, vertex: impl Into<Vertex<'a>>) -> Result<Option<Vertex<'_>>> {
-        let ids = &self.levels.ids;
-        let parent = self.parents.get(ids.row(vertex.into())?)?;
-        Ok(parent.map(|row| ids.vertex(row.into())))
+        self.parents.get_vertex(vertex.into())
     }
 
     /// Each vertex that was reached, with its level and its parent.
     pub fn iter(&self) -> Result<impl Iterator<Item = (Vertex<'_>, u32, Vertex<'_>)>> {
-        let parents = self.parents.iter()?.map(|(_, row)| self.levels.ids.vertex(row.into()));
-        Ok(self.levels.iter()?.zip(parents).map(|((vertex, level), parent)| (vertex, level, parent)))
+        let both = self.levels.iter()?.zip(self.parents.iter_vertices()?);
+        Ok(both.map(|((vertex, level), (_, parent))| (vertex, level, parent)))
     }
 }
 
@@ -40,7 +38,7 @@ impl Graph {
     /// As [`bfs_levels`](Self::bfs_levels), with each vertex's parent, which takes up to twice as long.
     pub fn bfs<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<Tree> {
         let (levels, parents) = self.search_from(self.row(source)?)?.run_with_parents(engine)?;
-        Ok(Tree { levels: self.per_vertex(levels), parents })
+        Ok(Tree { levels: self.per_vertex(levels), parents: self.per_vertex(parents) })
     }
 
     fn search_from(&self, source: u64) -> Result<Propagation<'_, u32>> {

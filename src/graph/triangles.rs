@@ -1,12 +1,17 @@
 //! Triangles in all, at each vertex and on each edge, and the clustering coefficient.
 
-use super::{Graph, PerVertex};
-use crate::algebra::{BinaryOp, Div, Element, IntoOperator, Numeric, Pair, Plus, Semiring, Times, Value};
+use super::{Direction, Graph, PerVertex, compressed, symmetric};
+use crate::algebra::{BinaryOp, Div, Element, Gt, IntoOperator, Numeric, OffDiag, Pair, Plus, Semiring, Times, Value};
 use crate::{Engine, Expr, Matrix, Result, Vector};
 
 /// For each entry of `at`, the neighbours that its two ends have in common in a symmetric pattern, unless that is none.
 pub(super) fn common_neighbours<T: Numeric, A: Element, M>(graph: &Matrix<A>, at: &Matrix<M>) -> Expr<T, 2> {
-    graph.mxm(graph.t(), Semiring::new(Plus, Pair)).mask(at.structure())
+    matches(graph, graph, at)
+}
+
+/// For each entry `(i, j)` of `at`, the indices that row `i` of `left` and row `j` of `right` share, unless that is none.
+fn matches<T: Numeric, A: Element, M>(left: &Matrix<A>, right: &Matrix<A>, at: &Matrix<M>) -> Expr<T, 2> {
+    left.mxm(right.t(), Semiring::new(Plus, Pair)).mask(at.structure())
 }
 
 /// The degree of every vertex that has a neighbour.
@@ -14,13 +19,26 @@ pub(super) fn degrees<A>(graph: &Matrix<A>) -> Expr<f64, 1> {
     graph.filled(1.0).reduce_rows(Plus)
 }
 
-/// Twice the triangles of each vertex that has any. With each edge leading from its end of lower degree, `C<L> = L A'`
-/// has a triangle twice in the row of its first vertex, and once in the column of each other.
-fn twice_the_triangles<T: Numeric>(graph: &Matrix<bool>, engine: &Engine) -> Result<Expr<T, 1>> {
-    let lower = graph.oriented_by_degree(engine)?;
-    let counts = lower.mxm(graph.t(), Semiring::<T>::new(Plus, Pair)).mask(lower.structure()).eval(engine)?;
+/// Twice the triangles of each vertex that has any. With `lower`, or `L`, having each edge from its end of lower degree,
+/// `C<L> = L A'` has a triangle twice in the row of its first vertex, and once in the column of each other.
+fn twice_the_triangles<T: Numeric>(graph: &Matrix<bool>, lower: &Matrix<bool>, engine: &Engine) -> Result<Expr<T, 1>> {
+    let counts = matches::<T, _, _>(lower, graph, lower).eval(engine)?;
     let as_first = counts.reduce_rows(Plus);
     let as_other = counts.reduce_columns(Plus).apply(Times.right(2.cast()));
+    Ok(as_first.union(as_other, Plus))
+}
+
+/// For each vertex, twice its triangles whose opposite edge is in `chosen`, which is a symmetric part of `graph`. The first
+/// vertex of such a triangle sees that edge from both ends, and for another vertex it is one of `lower`.
+fn twice_those_opposite(
+    chosen: &Matrix<bool>,
+    graph: &Matrix<bool>,
+    lower: &Matrix<bool>,
+    engine: &Engine,
+) -> Result<Expr<f64, 1>> {
+    let chosen_lower = compressed(lower.mask(chosen.structure()).eval(engine)?)?;
+    let as_first = matches::<f64, _, _>(lower, chosen, lower).reduce_rows(Plus);
+    let as_other = matches::<f64, _, _>(&chosen_lower, graph, lower).reduce_columns(Plus).apply(Times.right(2.0));
     Ok(as_first.union(as_other, Plus))
 }
 
@@ -29,13 +47,13 @@ pub(super) fn with_zeros<T: Numeric>(values: Expr<T, 1>, size: u64, engine: &Eng
     values.union(Vector::full(size, T::ZERO)?, Plus).eval(engine)
 }
 
-/// Twice a vertex's triangles, over the ordered pairs of its neighbours.
+/// The ordered pairs of a vertex's neighbours that are joined, over all such pairs.
 #[derive(Default)]
 struct ShareOfPairs;
 
 impl BinaryOp<f64> for ShareOfPairs {
-    fn apply<V: Value<Elem = f64>>(twice: V, degree: V) -> V {
-        twice.over(degree.times(degree.minus(V::lit(1.0))))
+    fn apply<V: Value<Elem = f64>>(joined: V, degree: V) -> V {
+        joined.over(degree.times(degree.minus(V::lit(1.0))))
     }
 }
 
@@ -48,14 +66,36 @@ impl Graph {
 
     /// The triangles that each vertex is in.
     pub fn triangles_per_vertex(&self, engine: &Engine) -> Result<PerVertex<u64>> {
-        let twice = twice_the_triangles(&self.simple(engine)?, engine)?;
+        let graph = self.simple(engine)?;
+        let twice = twice_the_triangles(&graph, &graph.oriented_by_degree(engine)?, engine)?;
         Ok(self.per_vertex(with_zeros(twice.apply(Div.right(2)), self.size(), engine)?))
     }
 
     /// For each vertex, the share of its pairs of neighbours that are joined; zero if it has under two.
     pub fn clustering(&self, engine: &Engine) -> Result<PerVertex<f64>> {
         let graph = self.simple(engine)?;
-        let twice = twice_the_triangles(&graph, engine)?;
+        let twice = twice_the_triangles(&graph, &graph.oriented_by_degree(engine)?, engine)?;
         Ok(self.per_vertex(with_zeros(twice.intersection(degrees(&graph), ShareOfPairs), self.size(), engine)?))
+    }
+
+    /// The local clustering coefficient of LDBC Graphalytics. A vertex's neighbours are those at either end of its edges,
+    /// and its coefficient is the share of their ordered pairs that an edge leads between. In an undirected graph that is
+    /// [`clustering`](Self::clustering).
+    pub fn directed_clustering(&self, engine: &Engine) -> Result<PerVertex<f64>> {
+        if self.direction == Direction::Undirected {
+            return self.clustering(engine);
+        }
+        let edges = self.adjacency.filled(1_u8);
+        let ways = symmetric(edges.union(edges.t(), Plus).select(OffDiag(0)).eval(engine)?)?;
+        let graph = ways.filled(true);
+        let mutual = symmetric(ways.select(Gt.right(1)).eval(engine)?.filled(true))?;
+        let lower = graph.oriented_by_degree(engine)?;
+        // A triangle joins one ordered pair of a vertex's neighbours, or two if the edge between them leads both ways.
+        let mut twice = twice_the_triangles(&graph, &lower, engine)?;
+        if mutual.entries() > 0 {
+            twice = twice.union(twice_those_opposite(&mutual, &graph, &lower, engine)?, Plus);
+        }
+        let shares = twice.apply(Times.right(0.5)).intersection(degrees(&graph), ShareOfPairs);
+        Ok(self.per_vertex(with_zeros(shares, self.size(), engine)?))
     }
 }

@@ -13,7 +13,7 @@
 //!
 //! Steps 2 and 3 are left out where a giant would spare nothing.
 
-use crate::storage::{Array, Pattern};
+use crate::storage::{Array, Compressed, Pattern};
 
 /// It is a prime, so that the sample does not keep to a few columns of a grid.
 pub(crate) const SAMPLE_STRIDE: usize = 13;
@@ -39,7 +39,17 @@ impl Components<'_> {
     }
 }
 
-/// The result of a [`Components`] job.
+/// Finds the strong components of the graph that has a vertex for each vector of a square core, and a directed edge for
+/// each entry. The core is iso and has entries.
+///
+/// The back ends share no method for it. A depth-first search is the least work, but is no use to a GPU.
+pub(crate) struct StrongComponents<'a> {
+    pub(crate) graph: &'a Compressed,
+    /// The pattern of its transpose, if that is at hand.
+    pub(crate) transposed: Option<&'a Pattern>,
+}
+
+/// The result of a [`Components`] or a [`StrongComponents`] job.
 pub(crate) struct Roots {
     /// For each vertex, the first vertex of its component, as `u32`.
     pub(crate) of_vertices: Array,

@@ -7,7 +7,7 @@ use super::{
     Chain, Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, PeelEdges, PeeledEdges, Pull, Recorded,
     Relax, Relaxed, Saxpy, Search, Searched, Sequence, Spmm, StridedLayout, TopK, Wanted,
 };
-use super::{Components, Roots};
+use super::{Components, Roots, StrongComponents, Vote};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -79,6 +79,11 @@ pub(crate) trait Kernels: Sync {
     fn orient_by_degree(&self, core: &Compressed) -> Result<Compressed>;
 
     fn components(&self, job: &Components<'_>) -> Result<Roots>;
+
+    fn strong_components(&self, job: &StrongComponents<'_>) -> Result<Roots>;
+
+    /// The label of each vertex after the last round, as `u32`.
+    fn vote(&self, job: &Vote<'_>) -> Result<Array>;
 
     fn census(&self, job: &Walk) -> Result<Census>;
 

@@ -16,11 +16,12 @@ mod saxpy;
 mod shortcuts;
 mod spmm;
 mod strided;
+mod vote;
 mod walk;
 
 pub(crate) use crate::algebra::Diagonals;
 pub(crate) use chain::{Chain, Combine, Link};
-pub(crate) use components::{Components, GIANT_SAMPLES, GIANT_VOTES, Roots, SAMPLE_STRIDE};
+pub(crate) use components::{Components, GIANT_SAMPLES, GIANT_VOTES, Roots, SAMPLE_STRIDE, StrongComponents};
 pub(crate) use dependencies::{Dependencies, SCALE_BITS};
 pub(crate) use dot3::{Dot3, Dot3Cache, Dots, Operand, Wanted};
 pub(crate) use ewise::{Ewise, EwiseKind, EwiseOp, Lookup};
@@ -36,4 +37,5 @@ pub(crate) use strided::{
     BlasLayout, Data, Gemm, Job, Recorded, ReduceStage, Sequence, Slot, StagedCopy, StridedLayout, StridedStep, View,
     Zip,
 };
-pub(crate) use walk::{Census, Start, Step, StepSums, Walk, Walker};
+pub(crate) use vote::{NO_LABEL, Vote};
+pub(crate) use walk::{Census, Seeds, Start, Step, StepSums, Walk, Walker};

@@ -57,6 +57,10 @@ pub(crate) const WRITE_BACK_ENTRY: f64 = 8.0;
 pub(crate) const COMPONENTS_VERTEX: f64 = 8.0;
 pub(crate) const COMPONENTS_ENTRY: f64 = 1.5;
 pub(crate) const COMPONENTS_SYMMETRIC_ENTRY: f64 = 0.1;
+/// A vertex and an entry in finding strong components, and either in a round of label propagation.
+pub(crate) const STRONG_VERTEX: f64 = 15.0;
+pub(crate) const STRONG_ENTRY: f64 = 2.0;
+pub(crate) const VOTE_ENTRY: f64 = 2.0;
 
 /// An entry of a graph that is peeled, and one that a source of path dependencies reaches.
 pub(crate) const PEEL_ENTRY: f64 = 6.0;

@@ -9,6 +9,7 @@ import random
 import re
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,13 @@ class Case:
         same(self.values("triangles"), nx.triangles(self.simple))
         same(self.values("clustering"), nx.clustering(self.simple))
 
+    def check_directed_clustering(self) -> None:
+        """NetworkX has another coefficient for directed graphs, and Graphalytics' is the density of a neighbourhood."""
+        graph = nx.DiGraph(self.graph)
+        graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+        want = {vertex: nx.density(graph.subgraph(self.simple[vertex])) for vertex in graph}
+        same(self.values("clustering", self.way), want)
+
     def check_trusses(self) -> None:
         numbers, truss, k = {}, self.simple, 2
         while truss.number_of_edges():
@@ -89,12 +97,31 @@ class Case:
             same(dict(enumerate(sorted(found[u].values()))), dict(enumerate(sorted(alike.values())[-3:])))
 
     def check_components(self) -> None:
-        summary, rows = self.run("components")
+        self.same_parts(nx.connected_components(self.simple))
+        if self.graph.is_directed():
+            self.same_parts(nx.strongly_connected_components(self.graph), "--strong")
+
+    def same_parts(self, want: Iterator[set[str]], *options: str) -> None:
+        summary, rows = self.run("components", *options)
         parts: Table = {}
         for vertex, (first,) in rows.items():
             parts.setdefault(first, set()).add(vertex)
-        assert {frozenset(part) for part in parts.values()} == set(map(frozenset, nx.connected_components(self.simple)))
+        assert {frozenset(part) for part in parts.values()} == set(map(frozenset, want))
         assert summary["components"] == len(parts) and all(first in part for first, part in parts.items())
+
+    def check_communities(self) -> None:
+        def order(name: str) -> tuple[int, str]:
+            return (int(name), "") if name.isdigit() else (2**64, name)
+
+        rounds = self.chance.choice([1, 2, 5, 12])
+        labels = {vertex: vertex for vertex in self.graph}
+        for _ in range(rounds):
+            votes = {v: Counter(labels[u] for u in nx.all_neighbors(self.graph, v) if u != v) for v in self.graph}
+            ranked = {v: [(-count, order(label), label) for label, count in votes[v].items()] for v in self.graph}
+            labels = {v: min(ranked[v])[2] if ranked[v] else labels[v] for v in self.graph}
+        summary, rows = self.run("communities", self.way, "--iterations", rounds)
+        assert {vertex: row[0] for vertex, row in rows.items()} == labels
+        assert summary["communities"] == len(set(labels.values()))
 
     def check_searches(self) -> None:
         source = self.chance.choice(sorted(self.graph))
@@ -108,13 +135,33 @@ class Case:
             distances = nx.single_source_bellman_ford_path_length(self.graph, source)
         except nx.NetworkXUnbounded:
             distances = None
+        target = self.chance.choice(sorted(self.graph))
         try:
-            same(self.values("sssp", self.way, "--source", source), distances or {})
+            tree = self.run("sssp", self.way, "--source", source)[1]
+            summary, route = self.run("sssp", self.way, "--source", source, "--target", target)
         except RuntimeError as error:
             assert distances is None and "cycle of negative weight" in str(error), error
+            return
+        same({vertex: float(row[0]) for vertex, row in tree.items()}, distances or {})
+        for vertex, (distance, parent) in tree.items():
+            weight = 0 if vertex == source else self.graph[parent][vertex]["weight"]
+            assert float(tree[parent][0]) + weight == float(distance) and (parent == vertex) == (vertex == source)
+        assert nx.is_directed_acyclic_graph(nx.DiGraph((row[1], v) for v, row in tree.items() if v != source))
+        want = [target] if target in tree else []
+        while want and want[0] != source:
+            want.insert(0, tree[want[0]][1])
+        assert list(route.items()) == [(vertex, tree[vertex]) for vertex in want]
+        assert [str(vertex) for vertex in summary["route"]] == want
 
     def check_centrality(self) -> None:
         same(self.values("pagerank", self.way), nx.pagerank(self.graph, weight=None, tol=1e-15, max_iter=1000))
+        seeds = self.chance.sample(sorted(self.graph), min(len(self.graph), self.chance.choice([1, 3])))
+        ranks = nx.pagerank(self.graph, personalization=dict.fromkeys(seeds, 1), weight=None, tol=1e-15, max_iter=1000)
+        same(self.values("pagerank", self.way, "--seeds", ",".join(seeds)), ranks)
+        if len(self.graph) <= 1000:
+            step = nx.google_matrix(self.graph, weight=None)
+            ranks = dict(zip(self.graph, step.mean(axis=0) @ step @ step, strict=True))
+            same(self.values("pagerank", self.way, "--iterations", 3), ranks)
         if all(weight >= 0 for *_, weight in self.graph.edges(data="weight")):
             ranks = nx.pagerank(self.repeated, tol=1e-15, max_iter=1000)
             same(self.values("pagerank", self.way, "--weighted"), ranks)

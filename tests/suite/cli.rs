@@ -64,6 +64,8 @@ fn commands_report_their_results_on_each_back_end() {
         ("jaccard empty.mtx", json!({"pairs": 0})),
         ("truss friends.txt -k 3", json!({"k": 3, "truss_edges": 9})),
         ("components empty.mtx", json!({"vertices": 0, "components": 0})),
+        ("components --strong empty.mtx", json!({"components": 0})),
+        ("communities empty.mtx", json!({"communities": 0})),
         ("bfs wide.mtx --source 3", json!({"directed": false, "reached": 3, "depth": 1})),
     ];
     for backend in ["cpu"].into_iter().chain(gpu().map(|_| "gpu")) {
@@ -112,6 +114,12 @@ fn errors_exit_with_1_name_their_cause_and_keep_the_output() {
         ("components friends.txt -o empty.mtx", 1, "plain CSV"),
         ("info friends.txt --columns 0,1", 2, "from 1 up"),
         ("sssp roads.mtx --source 0", 1, "its ids lie from 1 to 5"),
+        ("sssp roads.mtx --source 1 --target 6", 1, "vertex \"6\" is not in the graph"),
+        ("pagerank roads.mtx --seeds 1,nobody", 1, "vertex \"nobody\" is not in the graph"),
+        ("pagerank roads.mtx --iterations 0", 2, "from 1 up"),
+        ("pagerank roads.mtx --iterations 100001", 1, "at most 100000 iterations"),
+        ("pagerank roads.mtx --iterations 2 --tolerance 0.1", 2, "cannot be used with"),
+        ("communities roads.mtx --iterations 0", 2, "from 1 up"),
         ("truss friends.txt -k 1", 1, "k is at least 2"),
         ("truss friends.txt", 2, "-k"),
         ("pagerank friends.txt -o nowhere/ranks.csv", 1, "nowhere/ranks.csv"),

@@ -2,9 +2,7 @@
 
 use maskmul::{Backend, Engine, Error, Format, Layout, Matrix, Result};
 
-use crate::support::{Random, cpus, engines, with_burble};
-
-type Edges = Vec<(u64, u64)>;
+use crate::support::{Edges, cpus, engines, pattern_of, random_edges, with_burble};
 
 /// The first vertex of each vertex's component.
 fn firsts_by_search(size: u64, edges: &Edges) -> Vec<u32> {
@@ -26,17 +24,9 @@ fn firsts_by_search(size: u64, edges: &Edges) -> Vec<u32> {
     firsts.into_iter().flatten().collect()
 }
 
-fn one_way(size: u64, edges: &Edges) -> Result<Matrix<bool>> {
-    let mut edges = edges.clone();
-    edges.sort_unstable();
-    edges.dedup();
-    // A stored `false` is an edge like any other.
-    Matrix::from_triples((size, size), edges.into_iter().map(|(from, to)| (from, to, (from + to) % 2 == 0)))
-}
-
 fn both_ways(size: u64, edges: &Edges) -> Result<Matrix<bool>> {
     let mirrored = edges.iter().flat_map(|&(from, to)| [(from, to), (to, from)]).collect();
-    one_way(size, &mirrored)?.assume_symmetric()
+    pattern_of(size, &mirrored)?.assume_symmetric()
 }
 
 fn check(matrix: &Matrix<bool>, want: &[u32], engine: &Engine) -> Result<()> {
@@ -45,11 +35,6 @@ fn check(matrix: &Matrix<bool>, want: &[u32], engine: &Engine) -> Result<()> {
     let count = want.iter().zip(0..).filter(|&(&first, vertex)| first == vertex).count();
     assert_eq!(found.count, count as u64, "{matrix:?} on {engine:?}");
     Ok(())
-}
-
-fn random_edges(size: u64, count: u64) -> Edges {
-    let mut random = Random(size + count);
-    (0..count).map(|_| (random.below(size), random.below(size))).collect()
 }
 
 /// Graphs that take each path through the kernels.
@@ -87,7 +72,7 @@ fn components_match_a_search() -> Result<()> {
     let size = 2500;
     for edges in shapes(size) {
         let want = firsts_by_search(size, &edges);
-        for matrix in [one_way(size, &edges)?, both_ways(size, &edges)?] {
+        for matrix in [pattern_of(size, &edges)?, both_ways(size, &edges)?] {
             for engine in engines() {
                 check(&matrix, &want, engine)?;
             }
@@ -102,7 +87,7 @@ fn threads_share_one_forest_and_the_entries_of_hubs() -> Result<()> {
     let engine = Engine::builder().backend(Backend::Cpu).threads(7).build()?;
     for edges in shapes(size) {
         let want = firsts_by_search(size, &edges);
-        check(&one_way(size, &edges)?, &want, &engine)?;
+        check(&pattern_of(size, &edges)?, &want, &engine)?;
         check(&both_ways(size, &edges)?, &want, &engine)?;
     }
     Ok(())
@@ -112,7 +97,7 @@ fn threads_share_one_forest_and_the_entries_of_hubs() -> Result<()> {
 fn a_symmetric_pattern_spares_entries() -> Result<()> {
     let size = 2000;
     let cases = [
-        (one_way(size, &random_edges(size, 8 * size))?, "by every entry"),
+        (pattern_of(size, &random_edges(size, 8 * size))?, "by every entry"),
         (both_ways(size, &random_edges(size, 8 * size))?, "outside the giant"),
         (both_ways(size, &random_edges(size, size / 4))?, "by the lower triangle"),
     ];
@@ -132,7 +117,7 @@ fn every_format_and_layout_has_the_same_components() -> Result<()> {
         for (size, edges) in &cases {
             let want = firsts_by_search(*size, edges);
             for format in [Format::Hypersparse, Format::Sparse, Format::Bitmap] {
-                let matrix = one_way(*size, edges)?.to_format(format)?;
+                let matrix = pattern_of(*size, edges)?.to_format(format)?;
                 check(&matrix, &want, engine)?;
                 check(&matrix.to_layout(Layout::ByColumn)?.with_both_layouts(engine)?, &want, engine)?;
                 check(&both_ways(*size, edges)?.to_format(format)?.assume_symmetric()?, &want, engine)?;

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use maskmul::graph::{Direction, Graph, PageRank, PerEdge, PerVertex, Reading, Similarity, Sources, Vertex, Workload};
 use maskmul::{Backend, Engine, Matrix, Result};
 
-use crate::support::{Random, cpus, engines, expected, gpu, is_emulated, skipped, with_burble};
+use crate::support::{
+    Random, cpus, engines, expected, gpu, is_emulated, pattern_of, random_edges, skipped, with_burble,
+};
 
 #[test]
 fn real_graphs_have_their_published_triangles_trusses_and_components() -> Result<()> {
@@ -47,6 +49,27 @@ fn loops_repeats_directions_and_huge_ids_change_nothing() -> Result<()> {
         assert_eq!(directed.clustering(engine)?.get(7)?, Some(1.0 / 3.0));
         assert_eq!(graph.bfs(3, engine)?.parent(last)?, Some(Vertex::Id(7)));
         assert_eq!(hypersparse.components(engine)?.count(), (1 << 50) - 2);
+    }
+    Ok(())
+}
+
+#[test]
+fn directed_clustering_counts_the_edges_among_all_neighbours() -> Result<()> {
+    let size = 70;
+    for (count, is_acyclic) in [(900, false), (400, true), (0, true)] {
+        let listed = random_edges(size, count).into_iter().filter(|&(from, to)| from < to || !is_acyclic);
+        let edges = BTreeSet::from_iter(listed);
+        let graph = Graph::from_matrix(&pattern_of(size, &edges.iter().copied().collect())?, Direction::Directed)?;
+        let coefficient = |vertex: u64| {
+            let is_near = |&other: &u64| edges.contains(&(vertex, other)) || edges.contains(&(other, vertex));
+            let near: BTreeSet<u64> = (0..size).filter(|&other| other != vertex).filter(is_near).collect();
+            let among = edges.iter().filter(|(from, to)| from != to && near.contains(from) && near.contains(to));
+            among.count() as f64 / (near.len() * near.len().saturating_sub(1)).max(1) as f64
+        };
+        let want: Vec<f64> = (0..size).map(coefficient).collect();
+        for engine in engines() {
+            assert_eq!(graph.directed_clustering(engine)?.vector().to_dense(f64::NAN)?, want, "on {engine:?}");
+        }
     }
     Ok(())
 }

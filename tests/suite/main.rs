@@ -20,6 +20,7 @@ mod float_gemm;
 mod graph_files;
 mod graph_weights;
 mod graphs;
+mod labels;
 #[cfg(feature = "cli")]
 mod limits;
 #[cfg(feature = "cli")]
@@ -40,10 +41,12 @@ mod propagate;
 mod records;
 mod reference;
 mod rounding;
+mod routes;
 mod saxpy;
 mod single_pass;
 mod spmm;
 mod stored;
+mod strong;
 mod support;
 mod tiles;
 mod types;

@@ -5,7 +5,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex};
 
-use maskmul::{Backend, Engine, Simd};
+use maskmul::algebra::First;
+use maskmul::{Backend, Engine, Matrix, Result, Simd};
 
 /// Says that something was not tested. It writes past the test harness, which hides the output of passing tests.
 pub fn skipped(what: &str) {
@@ -107,6 +108,18 @@ impl Random {
         let gap = (range.end - range.start) / count.max(1);
         (0..count).map(|k| range.start + k * gap + self.below(gap.min(3))).collect()
     }
+}
+
+pub type Edges = Vec<(u64, u64)>;
+
+pub fn random_edges(size: u64, count: u64) -> Edges {
+    let mut random = Random(size + count);
+    (0..count).map(|_| (random.below(size), random.below(size))).collect()
+}
+
+/// A square matrix with an entry for each edge. Half of them are `false`, which is an edge like any other.
+pub fn pattern_of(size: u64, edges: &Edges) -> Result<Matrix<bool>> {
+    Matrix::from_triples_with((size, size), edges.iter().map(|&(from, to)| (from, to, (from + to) % 2 == 0)), First)
 }
 
 pub fn properties(cases: u32) -> proptest::test_runner::TestRunner {

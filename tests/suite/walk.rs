@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use maskmul::{Backend, Engine, Error, Format, Layout, Matrix, Result, Simd};
+use maskmul::{Backend, Engine, Error, Format, Layout, Matrix, Result, Simd, Vector};
 
-use crate::support::{Random, cpus, engines, gpu, is_emulated, with_burble};
+use crate::support::{cpus, engines, gpu, is_emulated, random_edges, with_burble};
 
 #[derive(Clone)]
 struct Case {
@@ -38,15 +38,20 @@ impl Case {
         if self.is_symmetric { matrix.assume_symmetric() } else { Ok(matrix) }
     }
 
-    /// One step of the walk, by its definition.
-    fn step(&self, ranks: &[f64], damping: f64) -> Vec<f64> {
+    fn uniform(&self) -> Vec<f64> {
+        vec![1.0 / self.size as f64; self.size as usize]
+    }
+
+    /// One step of the walk, by its definition. `jumps` has each vertex's part of the jumps.
+    fn step(&self, ranks: &[f64], damping: f64, jumps: &[f64]) -> Vec<f64> {
         let mut out_weights = vec![0.0; ranks.len()];
         for (&(from, _), weight) in &self.weights {
             out_weights[from as usize] += weight;
         }
         let jumping =
             ranks.iter().zip(&out_weights).map(|(rank, &out)| if out > 0.0 { rank * (1.0 - damping) } else { *rank });
-        let mut next = vec![jumping.sum::<f64>() / ranks.len() as f64; ranks.len()];
+        let jumping: f64 = jumping.sum();
+        let mut next: Vec<f64> = jumps.iter().map(|part| part * jumping).collect();
         for (&(from, to), &weight) in self.weights.iter().filter(|&(_, &weight)| weight > 0.0) {
             next[to as usize] += damping * ranks[from as usize] * weight / out_weights[from as usize];
         }
@@ -56,7 +61,7 @@ impl Case {
     /// Ranks that a step leaves nearly as they are, and that add up to 1, are near the only ones that it does not change.
     fn check(&self, matrix: &Matrix<f64>, damping: f64, tolerance: f64, engine: &Engine) -> Result<Vec<f64>> {
         let ranks = matrix.random_walk().damping(damping).tolerance(tolerance).ranks(engine)?.to_dense(f64::NAN)?;
-        let change: f64 = self.step(&ranks, damping).iter().zip(&ranks).map(|(next, rank)| (next - rank).abs()).sum();
+        let change = distance(&self.step(&ranks, damping, &self.uniform()), &ranks);
         let total: f64 = ranks.iter().sum();
         let about = format!("{matrix:?} at {damping} and {tolerance} on {engine:?}");
         assert!(change < tolerance, "a step changes {change}: {about}");
@@ -66,9 +71,26 @@ impl Case {
     }
 }
 
-fn random_edges(size: u64, count: u64) -> Vec<(u64, u64)> {
-    let mut random = Random(size + count);
-    (0..count).map(|_| (random.below(size), random.below(size))).collect()
+fn distance(first: &[f64], second: &[f64]) -> f64 {
+    first.iter().zip(second).map(|(first, second)| (first - second).abs()).sum()
+}
+
+/// Seeds with unequal weights. Some sets have the last vertex, which has no edge, and one has every vertex.
+fn seed_sets(size: u64, count: u64) -> Result<Vec<Vector<f64>>> {
+    let seeds = |set: u64| match set {
+        3 => Vector::full(size, 2.0),
+        _ => Vector::from_pairs(
+            size,
+            (0..=set % 3).map(|k| ([set, size / 2 + set, size - 1][k as usize], 1.0 + k as f64)),
+        ),
+    };
+    (0..count).map(seeds).collect()
+}
+
+fn parts_of_jumps(seeds: &Vector<f64>) -> Result<Vec<f64>> {
+    let weights = seeds.to_dense(0.0)?;
+    let total: f64 = weights.iter().sum();
+    Ok(weights.iter().map(|weight| weight / total).collect())
 }
 
 fn path(size: u64) -> impl Iterator<Item = (u64, u64)> {
@@ -108,6 +130,55 @@ fn the_ranks_are_within_the_tolerance() -> Result<()> {
                     for &(damping, tolerance) in settings {
                         case.check(&matrix, damping, tolerance, engine)?;
                     }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn walks_from_seeds_are_within_the_tolerance_alone_and_side_by_side() -> Result<()> {
+    let mut runs: Vec<_> = cpus().iter().map(|engine| (engine, 700, 0.85, 1e-10)).collect();
+    runs.extend(gpu().map(|engine| if is_emulated() { (engine, 60, 0.4, 1e-3) } else { (engine, 3000, 0.85, 1e-10) }));
+    for (engine, size, damping, tolerance) in runs {
+        let cases = [
+            Case::directed(size, random_edges(size - 1, 2 * size)).weighted(),
+            Case::undirected(size, path(size - 1).chain(random_edges(size - 1, 9))),
+            Case::undirected(size, random_edges(size / 10, size / 4)).weighted(),
+            Case::directed(size, []),
+        ];
+        // Nine sets are a panel and a walk alone, and three are a panel that is not full.
+        for (case, count) in cases.iter().zip([9, 9, 3, 2]) {
+            let seeds = seed_sets(size, count)?;
+            let walk = case.matrix()?.random_walk().damping(damping).tolerance(tolerance);
+            let all_ranks = walk.ranks_from_each(&seeds, engine)?;
+            assert_eq!(all_ranks.len(), seeds.len());
+            for (seeds, ranks) in seeds.iter().zip(all_ranks) {
+                let ranks = ranks.to_dense(f64::NAN)?;
+                let change = distance(&case.step(&ranks, damping, &parts_of_jumps(seeds)?), &ranks);
+                assert!(change < tolerance, "a step changes {change}: {walk:?} on {engine:?}");
+                assert!((ranks.iter().sum::<f64>() - 1.0).abs() < 1e-10 && ranks.iter().all(|&rank| rank >= 0.0));
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn iterations_are_exactly_so_many_plain_steps() -> Result<()> {
+    let size = 200;
+    for case in [Case::directed(size, random_edges(40, 90)).weighted(), Case::undirected(size, random_edges(150, 900))]
+    {
+        let seeds = seed_sets(size, 2)?;
+        let after =
+            |steps: u64, jumps: Vec<f64>| (0..steps).fold(jumps.clone(), |ranks, _| case.step(&ranks, 0.85, &jumps));
+        for engine in cpus().last().into_iter().chain(gpu()) {
+            for steps in [1, 4] {
+                let walk = case.matrix()?.random_walk().tolerance(0.9).iterations(steps);
+                assert!(distance(&walk.ranks(engine)?.to_dense(f64::NAN)?, &after(steps, case.uniform())) < 1e-13);
+                for (seeds, ranks) in seeds.iter().zip(walk.ranks_from_each(&seeds, engine)?) {
+                    assert!(distance(&ranks.to_dense(f64::NAN)?, &after(steps, parts_of_jumps(seeds)?)) < 1e-13);
                 }
             }
         }
@@ -201,7 +272,16 @@ fn bad_weights_and_settings_are_refused() -> Result<()> {
         assert!(matches!(matrix.random_walk().ranks(engine), Err(Error::Domain(_))), "{weight}");
     }
     let walk = Matrix::full((2, 2), 1.0)?.random_walk();
-    for bad in [walk.clone().damping(1.0), walk.clone().damping(f64::NAN), walk.tolerance(0.0)] {
+    for weight in [0.0, -1.0, f64::INFINITY, f64::NAN] {
+        let seeds = Vector::from_pairs(2, [(1, weight)])?;
+        assert!(matches!(walk.ranks_from(&seeds, engine), Err(Error::Domain(_))), "{weight}");
+    }
+    assert!(matches!(walk.ranks_from(&Vector::full(3, 1.0)?, engine), Err(Error::Dimension(_))));
+    assert!(matches!(walk.clone().iterations(u64::MAX).ranks(engine), Err(Error::TooLarge(_))));
+    assert!(walk.ranks_from_each(&[], engine)?.is_empty());
+    for bad in
+        [walk.clone().iterations(0), walk.clone().damping(1.0), walk.clone().damping(f64::NAN), walk.tolerance(0.0)]
+    {
         assert!(matches!(bad.ranks(engine), Err(Error::Invalid(_))), "{bad:?}");
     }
     assert!(matches!(Matrix::new((2, 3))?.random_walk().ranks(engine), Err(Error::Dimension(_))));

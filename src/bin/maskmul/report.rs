@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use maskmul::algebra::{Number, Numeric, Type};
+use maskmul::named::Name;
 use serde::{Serialize, Serializer};
 
 /// Named facts, in the order in which they were added.
@@ -121,6 +122,15 @@ impl From<String> for Fact {
 impl From<&str> for Fact {
     fn from(text: &str) -> Self {
         Self::Text(text.into())
+    }
+}
+
+impl From<Name<'_>> for Fact {
+    fn from(name: Name<'_>) -> Self {
+        match name {
+            Name::Id(id) => id.into(),
+            Name::Label(label) => label.as_ref().into(),
+        }
     }
 }
 

@@ -2,11 +2,15 @@
 
 mod gather;
 mod out_weights;
+mod panel;
+mod seeds;
 mod update;
 
 use bytemuck::Pod;
 use gather::{HubSum, Inflow};
 use out_weights::OutWeights;
+use panel::PanelWalker;
+use seeds::SeedList;
 use update::{SumEdges, UpdatePiece, Worker};
 
 use crate::algebra::Type;
@@ -62,9 +66,25 @@ pub(super) fn census(cpu: Cpu, job: &Walk) -> Result<Census> {
 
 pub(super) fn walker(cpu: Cpu, job: &Walk, start: Start) -> Result<Box<dyn Walker + '_>> {
     burble::timed("start", job.incoming.vectors(), "vertices", || match job.share_type {
+        _ if job.width > 1 => PanelWalker::begin(cpu, job),
         Type::F32 => HostWalker::<f32>::begin(cpu, job, start),
         _ => HostWalker::<f64>::begin(cpu, job, start),
     })
+}
+
+/// The pieces of a step.
+struct Pieces {
+    /// The first vertex of each, and then the number of vertices.
+    cuts: Vec<usize>,
+    piece_work: usize,
+}
+
+impl Pieces {
+    fn of(incoming: PatternView<'_>, min_work: usize) -> Self {
+        let work_before = |vertex: usize| incoming.offset(vertex) + Walk::VERTEX_WORK * vertex;
+        let piece_work = (work_before(incoming.vectors()) / MAX_PIECES).max(min_work);
+        Self { cuts: host::balanced_cuts(incoming.vectors(), piece_work, work_before), piece_work }
+    }
 }
 
 struct HostWalker<'a, S> {
@@ -72,6 +92,7 @@ struct HostWalker<'a, S> {
     incoming: PatternView<'a>,
     weights: Option<&'a [f64]>,
     out_weights: OutWeights<'a>,
+    seeds: Option<SeedList<'a>>,
     /// The first vertex of each piece of a step, and then the number of vertices.
     cuts: Vec<usize>,
     /// The vertices that are more work than a piece should be.
@@ -85,9 +106,7 @@ impl<'a, S: Share> HostWalker<'a, S> {
     fn begin(cpu: Cpu, job: &'a Walk, start: Start) -> Result<Box<dyn Walker + 'a>> {
         let incoming = job.incoming.pattern.host()?;
         let vertices = incoming.vectors();
-        let work_before = |vertex: usize| incoming.offset(vertex) + Walk::VERTEX_WORK * vertex;
-        let piece_work = (work_before(vertices) / MAX_PIECES).max(4 * GRAIN);
-        let cuts = host::balanced_cuts(vertices, piece_work, work_before);
+        let Pieces { cuts, piece_work } = Pieces::of(incoming, 4 * GRAIN);
         // A hub is the last vertex of its piece.
         let hubs =
             cuts[1..].iter().map(|end| end - 1).filter(|&last| incoming.range(last).len() > piece_work).collect();
@@ -103,6 +122,7 @@ impl<'a, S: Share> HostWalker<'a, S> {
             incoming,
             weights: job.incoming.values.each().map(Array::host).transpose()?,
             out_weights,
+            seeds: job.seeds.as_ref().map(SeedList::new).transpose()?,
             cuts,
             hubs,
             shares,
@@ -125,12 +145,12 @@ impl<'a, S: Share> HostWalker<'a, S> {
 }
 
 impl<S: Share> Walker for HostWalker<'_, S> {
-    fn step(&mut self, step: Step) -> Result<StepSums> {
+    fn step(&mut self, step: Step) -> Result<Vec<StepSums>> {
         let pieces = burble::timed("step", self.incoming.indices.len(), "entries", || {
             let hubs = &self.sum_hubs();
             let inflow = Inflow { incoming: self.incoming, weights: self.weights, shares: &self.shares, hubs };
             let pieces = self.cuts.iter().zip(host::split_by(&mut self.earlier, &self.cuts));
-            let new_worker = || Worker::new(inflow, self.out_weights, step);
+            let new_worker = || Worker::new(inflow, self.out_weights, self.seeds, step);
             host::map_each_with(pieces, new_worker, |worker, (&first, earlier)| {
                 self.cpu.run(UpdatePiece { worker, first, earlier })
             })
@@ -138,24 +158,22 @@ impl<S: Share> Walker for HostWalker<'_, S> {
         std::mem::swap(&mut self.shares, &mut self.earlier);
         let mut total = StepSums::default();
         for piece in pieces {
-            total.change += piece.change;
-            total.leaving += piece.leaving;
-            total.dangling += piece.dangling;
+            total += piece;
         }
-        Ok(total)
+        Ok(vec![total])
     }
 
-    fn finish(self: Box<Self>, scale: f64) -> Result<Array> {
+    fn finish(self: Box<Self>, scales: &[f64]) -> Result<Vec<Array>> {
         let Self { cpu, out_weights, shares, earlier, .. } = *self;
         burble::timed("finish", shares.len(), "vertices", move || {
             drop(earlier);
             let ranks = host::in_pieces(shares.len(), &|first, ranks: &mut [f64]| {
                 cpu.vectorised(
                     #[inline(always)]
-                    || out_weights.write_ranks(&shares, scale, first, ranks),
+                    || out_weights.write_ranks(|vertex| shares[vertex].into(), scales[0], first, ranks),
                 )
             })?;
-            Ok(ranks.into())
+            Ok(vec![ranks.into()])
         })
     }
 }

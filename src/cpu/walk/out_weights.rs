@@ -55,13 +55,13 @@ impl<'a> OutWeights<'a> {
         }
     }
 
-    /// Writes the ranks of the vertices from `first` on, times `scale`, given the shares of all.
+    /// Writes the ranks of the vertices from `first` on, times `scale`, given the share of each.
     #[inline(always)]
-    pub(super) fn write_ranks<S: Share>(self, shares: &[S], scale: f64, first: usize, ranks: &mut [f64]) {
+    pub(super) fn write_ranks(self, share: impl Fn(usize) -> f64, scale: f64, first: usize, ranks: &mut [f64]) {
         let mut reader = self.reader();
         for (run, ranks) in host::ranges(first..first + ranks.len(), RUN).zip(ranks.chunks_mut(RUN)) {
-            for ((rank, &share), &weight) in ranks.iter_mut().zip(&shares[run.clone()]).zip(reader.read(run)) {
-                *rank = share.into() * divisor(weight) * scale;
+            for ((rank, vertex), &weight) in ranks.iter_mut().zip(run.clone()).zip(reader.read(run)) {
+                *rank = share(vertex) * divisor(weight) * scale;
             }
         }
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::gather::{Inflow, Terms};
 use super::out_weights::{OutWeightReader, OutWeights, divisor};
+use super::seeds::SeedList;
 use super::{RUN, Share};
 use crate::host::simd::{Kernel, Lanes, Loads};
 use crate::kernel::{Step, StepSums};
@@ -11,35 +12,45 @@ use crate::kernel::{Step, StepSums};
 pub(super) struct Worker<'a, S> {
     inflow: Inflow<'a, S>,
     out_weights: OutWeightReader<'a>,
+    seeds: Option<SeedList<'a>>,
     step: Step,
     in_degrees: Vec<u32>,
     terms: Terms,
 }
 
 impl<'a, S: Share> Worker<'a, S> {
-    pub(super) fn new(inflow: Inflow<'a, S>, out_weights: OutWeights<'a>, step: Step) -> Self {
-        Self { inflow, out_weights: out_weights.reader(), step, in_degrees: Vec::new(), terms: Terms::new() }
+    pub(super) fn new(
+        inflow: Inflow<'a, S>,
+        out_weights: OutWeights<'a>,
+        seeds: Option<SeedList<'a>>,
+        step: Step,
+    ) -> Self {
+        Self { inflow, out_weights: out_weights.reader(), seeds, step, in_degrees: Vec::new(), terms: Terms::new() }
     }
 
     /// Replaces the earlier shares of the vertices from `first` on with their next ones.
     #[inline(always)]
     fn update(&mut self, lanes: impl Loads, first: usize, earlier: &mut [S]) -> StepSums {
-        let Step { damping, jump, momentum } = self.step;
+        let Step { damping, jumps: [jump, ..], momentum } = self.step;
         // Each place of a run has totals of its own, so that the loop over a run can use vector instructions.
         let mut change = [0.0; RUN];
         let mut leaving = [0.0; RUN];
         let mut dangling = [0.0; RUN];
         let mut inflows = [0.0; RUN];
+        let mut jumps = [jump; RUN];
         for (start, earlier) in (first..).step_by(RUN).zip(earlier.chunks_mut(RUN)) {
             let len = earlier.len().min(RUN);
             let run = start..start + len;
             self.inflow.incoming.list_lengths(run.clone(), &mut self.in_degrees);
             self.inflow.sum_vertices(lanes, start, &self.in_degrees, &mut self.terms, &mut inflows);
+            if let Some(seeds) = self.seeds {
+                seeds.write_jumps(&[jump], start, &mut jumps);
+            }
             let out_weights = &self.out_weights.read(run.clone())[..len];
             let shares = &self.inflow.shares[run][..len];
             for k in 0..len {
                 let divisor = divisor(out_weights[k]);
-                let plain = jump + damping * inflows[k];
+                let plain = jumps[k] + damping * inflows[k];
                 change[k] += (plain - shares[k].into() * divisor).abs();
                 let share = momentum * (plain / divisor) + (1.0 - momentum) * earlier[k].into();
                 earlier[k] = S::rounded(if share > 0.0 { share } else { 0.0 });

@@ -1,10 +1,11 @@
 //! Turns a matrix into the job of a walk, and the walk's result into a vector.
 //!
-//! The job has only the vertices that have a local index. The others have no edge, so they all have one rank.
+//! The job has only the vertices that have a local index. The others have no edge, and are no seeds, so they all have one rank.
 
 use std::sync::Arc;
 
 use super::iterate::{Settings, iterate};
+use super::jumps::Jumps;
 use super::weights::Weights;
 use crate::algebra::Type;
 use crate::exec::Context;
@@ -32,26 +33,44 @@ struct Edges {
 }
 
 impl Context<'_> {
-    pub(super) fn walk(self, weights: &Weights, settings: Settings<'_>) -> Result<Ranks> {
+    /// The ranks of a walk for each of `jumps`, or with none, of one walk that jumps to every vertex alike.
+    pub(super) fn walk(self, weights: &Weights, jumps: &[Jumps], settings: Settings<'_>) -> Result<Vec<Ranks>> {
         burble::say!("  A: {}", weights.matrix.stored);
-        let mut edges = Edges::new(self, &weights.matrix.stored)?;
+        let seeds = Jumps::axis(jumps, weights.matrix.shape().0)?;
+        let mut edges = Edges::new(self, &weights.matrix.stored, &seeds)?;
         let mut job = edges.job(self, weights, settings)?;
         let mut census = self.kernels.census(&job)?;
         // The vertices are renumbered on the host. On a GPU that would take longer than the steps that it spares.
         if self.kernels.traits().uses_host_memory && edges.are_mostly_dangling(census) {
-            edges = edges.on_axis(self, &edges.vertices_with_edges()?)?;
+            edges = edges.on_axis(self, &edges.vertices_with_edges()?.union(&seeds)?)?;
             burble::say!("  only the {} vertices that have an edge take part", edges.incoming.core.vectors());
             job = edges.job(self, weights, settings)?;
             census = self.kernels.census(&job)?;
         }
-        let outcome = iterate(self.kernels, &job, census, edges.is_symmetric, settings)?;
-        let listed = self.column_over(&edges.incoming.major, Values::Each(outcome.ranks))?;
-        Ok(Ranks { listed, isolated: outcome.isolated_rank })
+
+        let axis = &edges.incoming.major;
+        let mut outcomes = Vec::new();
+        if jumps.is_empty() {
+            outcomes = iterate(self.kernels, &job, 1, census, edges.is_symmetric, settings)?;
+        }
+        let panels = jumps.len().div_ceil(Walk::PANEL) as u64;
+        for (panel, done) in jumps.chunks(Walk::PANEL).zip(0..) {
+            job.width = if panel.len() == 1 { 1 } else { Walk::PANEL };
+            job.seeds = Some(Jumps::side_by_side(panel, job.width, axis));
+            let progress = &|steps, total: u64| (settings.progress)(done * total + steps, panels * total);
+            let settings = Settings { progress, ..settings };
+            outcomes.extend(iterate(self.kernels, &job, panel.len(), census, edges.is_symmetric, settings)?);
+        }
+        let ranks = outcomes.into_iter().map(|outcome| {
+            let listed = self.column_over(axis, Values::Each(outcome.ranks))?;
+            Ok(Ranks { listed, isolated: outcome.isolated_rank })
+        });
+        ranks.collect()
     }
 }
 
 impl Edges {
-    fn new(context: Context<'_>, weights: &Stored) -> Result<Self> {
+    fn new(context: Context<'_>, weights: &Stored, seeds: &Axis) -> Result<Self> {
         let is_symmetric = weights.is_known_symmetric();
         let stored = context.compressed(weights.storage()?)?;
         let transposed_core = match &weights.cached_transpose {
@@ -60,7 +79,7 @@ impl Edges {
             None => context.kernels.transposed(&stored.core.to_core())?,
         };
         let transposed = context.compressed(&weights.storage()?.with_transposed_core(transposed_core))?;
-        let axis = stored.major.union(&stored.minor)?;
+        let axis = stored.major.union(&stored.minor)?.union(seeds)?;
         let (outgoing, incoming) = stored.layout.order(stored, transposed);
         Self { outgoing, incoming, is_symmetric }.on_axis(context, &axis)
     }
@@ -79,7 +98,12 @@ impl Edges {
             outgoing_offsets: self.outgoing.core.pattern.offsets.clone(),
             out_weights: None,
             share_type: Type::F64,
-            finds_pairs: self.is_symmetric && weights.out_weights.is_none() && has_high_degree,
+            finds_pairs: self.is_symmetric
+                && weights.out_weights.is_none()
+                && has_high_degree
+                && settings.starts_near_the_end(),
+            width: 1,
+            seeds: None,
         };
         if let Some(out_weights) = &weights.out_weights {
             let column = context.dense_column(out_weights.storage()?, &self.incoming.major)?;

@@ -1,19 +1,25 @@
 //! Takes the steps of a walk until its ranks settle.
 
 use super::momentum::Momentum;
-use crate::kernel::{Census, Kernels, Start, Step, Walk};
+use crate::kernel::{Census, Kernels, Start, Step, StepSums, Walk};
 use crate::storage::Array;
 use crate::{Error, Result, burble};
 
 /// A damping of 0.999 needs a fifth of this at worst.
-const MAX_STEPS: u64 = 100_000;
+pub(super) const MAX_STEPS: u64 = 100_000;
 /// Rounding the shares to `f32` moves the ranks by up to 6e-8 in all, at each step. This is over fifteen times that.
 const MIN_SINGLE_PRECISION_TOLERANCE: f64 = 1e-6;
+/// While ranks spread out from the seeds, their changes say nothing of how fast they will settle. So this many steps have
+/// no momentum.
+const SPREADING_STEPS: u64 = 6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Settings<'a> {
     pub(super) damping: f64,
     pub(super) tolerance: f64,
+    /// With this, so many plain steps are taken from where the walk jumps to, whatever the tolerance.
+    pub(super) iterations: Option<u64>,
+    pub(super) has_seeds: bool,
     /// All the vertices, whether or not the back end's job has them.
     pub(super) vertices: f64,
     pub(super) progress: &'a (dyn Fn(u64, u64) + Sync),
@@ -22,12 +28,20 @@ pub(super) struct Settings<'a> {
 impl Settings<'_> {
     /// A plain step shrinks the change by the damping or more, so after this many only rounding is left of it.
     pub(super) fn max_plain_steps(self) -> u64 {
-        ((self.tolerance / 2.0).log(self.damping).ceil().max(1.0) as u64).saturating_add(1)
+        let to_settle = ((self.tolerance / 2.0).log(self.damping).ceil().max(1.0) as u64).saturating_add(1);
+        self.iterations.unwrap_or(to_settle)
+    }
+
+    /// True if a walk on a symmetric matrix may start from an estimate of its ranks.
+    pub(super) fn starts_near_the_end(self) -> bool {
+        self.iterations.is_none() && !self.has_seeds
     }
 
     /// True if the errors of rounding to `f32`, which fade by the damping at each step, stay far below the tolerance.
+    /// Far from a seed, ranks are too small for that type.
     pub(super) fn allows_single_precision(self) -> bool {
-        self.tolerance * (1.0 - self.damping) >= MIN_SINGLE_PRECISION_TOLERANCE
+        let is_rough = self.tolerance * (1.0 - self.damping) >= MIN_SINGLE_PRECISION_TOLERANCE;
+        is_rough && self.iterations.is_none() && !self.has_seeds
     }
 }
 
@@ -51,42 +65,65 @@ fn undirected_start(settings: Settings<'_>, census: Census) -> Start {
     Start { constant: (1.0 - damping) * mean, per_weight: damping * unpaired_rank / unpaired_weight, paired: mean }
 }
 
+/// The outcome of each of the job's first `columns`.
 pub(super) fn iterate(
     kernels: &dyn Kernels,
     job: &Walk,
+    columns: usize,
     census: Census,
     is_symmetric: bool,
     settings: Settings<'_>,
-) -> Result<Outcome> {
-    let Settings { damping, tolerance, vertices, progress } = settings;
-    let uniform = Start { constant: 1.0 / vertices, per_weight: 0.0, paired: 1.0 / vertices };
-    let start = if is_symmetric { undirected_start(settings, census) } else { uniform };
+) -> Result<Vec<Outcome>> {
+    let Settings { damping, tolerance, iterations, has_seeds, vertices, progress } = settings;
+    let start = if has_seeds {
+        Start::default()
+    } else if is_symmetric && settings.starts_near_the_end() {
+        undirected_start(settings, census)
+    } else {
+        Start { constant: 1.0 / vertices, per_weight: 0.0, paired: 1.0 / vertices }
+    };
     let mut walker = kernels.walker(job, start)?;
-    let isolated = vertices - job.incoming.vectors() as f64;
+    // Every start gives the vertices that are not dangling this mean rank.
+    let mut sums = vec![StepSums { leaving: start.paired * census.vertices, ..StepSums::default() }; job.width];
+    if has_seeds {
+        // A step from no rank at all puts each walk on its seeds.
+        sums = walker.step(Step { damping, jumps: [1.0; Walk::PANEL], momentum: 1.0 })?;
+    }
+    // The total weight of the vertices that a walk jumps to, and the number of those that the job leaves out.
+    let jump_weight = if has_seeds { 1.0 } else { vertices };
+    let isolated = if has_seeds { 0.0 } else { vertices - job.incoming.vectors() as f64 };
     let mut isolated_rank = start.constant;
-    // Either start gives the vertices that are not dangling this mean rank.
-    let mut leaving = start.paired * census.vertices;
 
     // Momentum gets as many steps as plain ones could need. Should it fail, plain steps then finish the work.
     let plain_steps = settings.max_plain_steps();
-    let steps_with_momentum = if is_symmetric { plain_steps } else { 0 };
+    let momentum_end = if is_symmetric && iterations.is_none() { plain_steps } else { 0 };
+    let with_momentum = if has_seeds { SPREADING_STEPS } else { 0 }..momentum_end;
     let mut schedule = Momentum::new(damping, tolerance, job.incoming.nnz() as f64 / census.vertices);
     for number in 0..=MAX_STEPS {
         progress(number.min(plain_steps), plain_steps);
-        let momentum = if number < steps_with_momentum { schedule.next() } else { 1.0 };
-        // All the rank that does not follow an edge is spread evenly, which keeps the total at 1.
-        let jump = (1.0 - damping * leaving) / vertices;
-        let sums = walker.step(Step { damping, jump, momentum })?;
-        let change = sums.change + isolated * (jump - isolated_rank).abs();
+        let momentum = if with_momentum.contains(&number) { schedule.next() } else { 1.0 };
+        // All the rank that does not follow an edge jumps, which keeps the total at 1.
+        let mut jumps = [0.0; Walk::PANEL];
+        for (jump, column) in jumps.iter_mut().zip(&sums) {
+            *jump = (1.0 - damping * column.leaving) / jump_weight;
+        }
+        sums = walker.step(Step { damping, jumps, momentum })?;
+        let mut change = sums.iter().map(|column| column.change).fold(0.0, f64::max);
+        if !has_seeds {
+            change += isolated * (jumps[0] - isolated_rank).abs();
+            isolated_rank = jumps[0];
+        }
         burble::say!("  step {number}: momentum {momentum:.3}, change {change:.2e}");
-        schedule.record(momentum, change);
-        isolated_rank = jump;
-        leaving = sums.leaving;
+        if with_momentum.contains(&number) {
+            schedule.record(momentum, change);
+        }
 
-        let has_settled = momentum == 1.0 && change < tolerance;
-        if has_settled || number + 1 == steps_with_momentum.saturating_add(plain_steps) {
-            let scale = 1.0 / (sums.leaving + sums.dangling + isolated * isolated_rank);
-            return Ok(Outcome { ranks: walker.finish(scale)?, isolated_rank: isolated_rank * scale });
+        let has_settled = iterations.is_none() && momentum == 1.0 && change < tolerance;
+        if has_settled || number + 1 == momentum_end.saturating_add(plain_steps) {
+            let scale = |column: &StepSums| 1.0 / (column.leaving + column.dangling + isolated * isolated_rank);
+            let scales: Vec<f64> = sums[..columns].iter().map(scale).collect();
+            let scaled = walker.finish(&scales)?.into_iter().zip(scales);
+            return Ok(scaled.map(|(ranks, scale)| Outcome { ranks, isolated_rank: isolated_rank * scale }).collect());
         }
     }
     let advice = "lower the damping or raise the tolerance";

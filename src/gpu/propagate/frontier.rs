@@ -8,7 +8,7 @@ use crate::device::{Device, Launch, PtrMut, Scratch, parameters};
 use crate::kernel::{Progress, Watch};
 use crate::storage::{Array, DenseCore, Pattern, Values};
 
-pub(super) const CHUNK_EDGES: usize = 256;
+pub(in crate::gpu) const CHUNK_EDGES: usize = 256;
 /// Each of these takes a few milliseconds.
 const STEPS_PER_LAUNCH: u64 = 1 << 10;
 const TERMS_PER_LAUNCH: u64 = 1 << 28;
@@ -16,12 +16,12 @@ const TERMS_PER_LAUNCH: u64 = 1 << 28;
 parameters! {
     /// These three are in `propagate/frontier.cuh`.
     #[derive(Pod, Zeroable)]
-    pub(super) struct Tally { vertices: u64, chunks: u64, terms: u64 }
+    pub(in crate::gpu) struct Tally { vertices: u64, chunks: u64, terms: u64 }
 
     #[derive(Pod, Zeroable)]
-    pub(super) struct Status { steps: u64, terms: u64, is_finished: u64, has_improving_edge: u64, tallies: [Tally; 3] }
+    pub(in crate::gpu) struct Status { steps: u64, terms: u64, is_finished: u64, has_improving_edge: u64, tallies: [Tally; 3] }
 
-    pub(super) struct FrontierParam<'a> {
+    pub(in crate::gpu) struct FrontierParam<'a> {
         queues: PtrMut<'a, u32>,
         chunks: PtrMut<'a, u64>,
         status: PtrMut<'a, Status>,
@@ -37,7 +37,7 @@ impl Status {
     }
 }
 
-pub(super) struct Frontier {
+pub(in crate::gpu) struct Frontier {
     queues: Scratch<u32>,
     chunks: Scratch<u64>,
     status: Scratch<Status>,
@@ -45,7 +45,7 @@ pub(super) struct Frontier {
 }
 
 impl Frontier {
-    pub(super) fn new(device: &Device, edges: &Pattern) -> Result<Self> {
+    pub(in crate::gpu) fn new(device: &Device, edges: &Pattern) -> Result<Self> {
         Ok(Self {
             queues: device.scratch(2 * edges.vectors())?,
             // A vertex has chunks only if it fills one, so at least half of them are full.
@@ -55,7 +55,7 @@ impl Frontier {
         })
     }
 
-    pub(super) fn param(&self) -> FrontierParam<'_> {
+    pub(in crate::gpu) fn param(&self) -> FrontierParam<'_> {
         FrontierParam {
             queues: self.queues.ptr_mut(),
             chunks: self.chunks.ptr_mut(),
@@ -67,7 +67,7 @@ impl Frontier {
     }
 
     /// Launches a resident kernel again and again, until its job is finished or `gives_up`.
-    pub(super) fn run<'a>(
+    pub(in crate::gpu) fn run<'a>(
         &self,
         device: &Device,
         launch: impl Fn() -> Launch<'a>,

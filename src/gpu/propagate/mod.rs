@@ -4,5 +4,6 @@ mod frontier;
 mod relax;
 mod search;
 
+pub(super) use frontier::{CHUNK_EDGES, Frontier, FrontierParam};
 pub(super) use relax::{relax, source as relax_source};
 pub(super) use search::{search, source as search_source};

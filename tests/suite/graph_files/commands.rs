@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::cli::{fail, maskmul, succeed};
-use crate::support::skipped;
+use crate::support::{gpu, skipped};
 
 /// A folder with these files in it.
 fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
@@ -76,29 +76,62 @@ fn the_graphalytics_examples_give_their_reference_outputs() {
         return skipped("the examples of LDBC Graphalytics: MASKMUL_TEST_DATA is not set");
     };
     let folder = PathBuf::from(data).join("graphalytics");
-    let jobs = [
-        ("directed", "BFS", "bfs --source 1"),
-        ("directed", "SSSP", "sssp --source 1"),
-        ("directed", "WCC", "components"),
-        ("undirected", "BFS", "bfs --source 2"),
-        ("undirected", "SSSP", "sssp --source 2"),
-        ("undirected", "WCC", "components"),
-        ("undirected", "LCC", "clustering"),
-    ];
-    for (way, algorithm, command) in jobs {
-        let reference = std::fs::read_to_string(folder.join(format!("example-{way}-{algorithm}"))).unwrap();
-        let mut want = values_by_name(reference.lines());
-        // A vertex that is not reached has the largest i64, or infinity.
-        want.retain(|_, value| *value < 1e18);
-        let found = table(&folder, &format!("{command} example-{way}.e --{way} --backend cpu"));
-        assert!(are_close(&values_by_name(found.lines().skip(1)), &want), "{way} {algorithm}: {found}");
+    for (way, source) in [("directed", 1), ("undirected", 2)] {
+        let jobs = [
+            ("BFS", format!("bfs --source {source}")),
+            ("SSSP", format!("sssp --source {source}")),
+            ("WCC", "components".into()),
+            ("LCC", "clustering".into()),
+            ("PR", "pagerank --iterations 2".into()),
+            ("CDLP", "communities --iterations 2".into()),
+        ];
+        for (algorithm, command) in jobs {
+            let reference = std::fs::read_to_string(folder.join(format!("example-{way}-{algorithm}"))).unwrap();
+            let mut want = values_by_name(reference.lines());
+            // A vertex that is not reached has the largest i64, or infinity.
+            want.retain(|_, value| *value < 1e18);
+            for backend in ["cpu"].into_iter().chain(gpu().map(|_| "gpu")) {
+                let found = table(&folder, &format!("{command} example-{way}.e --{way} --backend {backend}"));
+                let is_right = are_close(&values_by_name(found.lines().skip(1)), &want);
+                assert!(is_right, "{way} {algorithm} on the {backend}: {found}");
+            }
+        }
     }
+}
+
+#[test]
+fn strong_components_and_directed_clustering_read_a_list_as_they_say() {
+    let edges = "1 2\n2 3\n3 1\n3 4\n";
+    let stated = |way: &str| format!("# {way} graph: g.txt\n{edges}");
+    let folder = folder_with(&[("g.txt", edges), ("d.txt", &stated("Directed")), ("u.txt", &stated("Undirected"))]);
+    let cases = [
+        ("components --strong g.txt", "components", json!(2)),
+        ("components --strong u.txt", "components", json!(1)),
+        ("components --strong u.txt --directed", "components", json!(2)),
+        ("components --strong g.txt --undirected", "components", json!(1)),
+        ("clustering d.txt", "average_clustering", json!((2.0 + 1.0 / 3.0) / 4.0)),
+        ("clustering g.txt --directed", "average_clustering", json!((1.0 + 1.0 / 6.0) / 4.0)),
+    ];
+    for (arguments, field, want) in cases {
+        assert_eq!(succeed(&mut maskmul(folder.path(), arguments)).0[field], want, "{arguments}");
+    }
+}
+
+#[test]
+fn a_route_is_listed_from_its_source_to_its_target() {
+    let folder = folder_with(&[("g.txt", "ann cy 9\nann bo 1\nbo cy 2.5\ncy di 1\n")]);
+    let route = "sssp g.txt --directed --source ann --target cy";
+    assert_eq!(table(folder.path(), route), "vertex,distance,parent\nann,0.0,ann\nbo,1.0,ann\ncy,3.5,bo\n");
+    let (report, _) = succeed(&mut maskmul(folder.path(), route));
+    assert_eq!([&report["distance"], &report["route"]], [&json!(3.5), &json!(["ann", "bo", "cy"])]);
+    let (report, _) = succeed(&mut maskmul(folder.path(), "sssp g.txt --directed --source cy --target ann"));
+    assert_eq!([&report["distance"], &report["route"]], [&json!("inf"), &json!([])]);
 }
 
 #[test]
 fn every_graph_command_takes_a_direction() {
     let folder = folder_with(&[("g.txt", "1 2\n2 3\n3 1\n2 1\n")]);
-    for command in ["triangles", "clustering", "truss -k 3", "jaccard", "components"] {
+    for command in ["triangles", "cores", "truss -k 3", "jaccard", "components"] {
         let [plain, directed, undirected] =
             ["", " --directed", " --undirected"].map(|way| table(folder.path(), &format!("{command} g.txt{way}")));
         assert_eq!([&directed, &undirected], [&plain; 2], "{command}");

@@ -39,7 +39,7 @@ pub enum GraphCommand {
         #[command(flatten)]
         files: GraphFiles,
     },
-    /// Find each vertex's clustering coefficient
+    /// Find each vertex's clustering coefficient; with --directed, that of LDBC Graphalytics
     Clustering {
         #[command(flatten)]
         files: GraphFiles,
@@ -71,10 +71,21 @@ pub enum GraphCommand {
         #[arg(long, value_name = "K")]
         top: Option<u64>,
     },
-    /// Find connected components, whatever the edges' directions
+    /// Find connected components, whatever the edges' directions, or strong ones
     Components {
         #[command(flatten)]
         files: GraphFiles,
+        /// Find the sets of vertices that all lead to each other; a list is directed unless its file says otherwise
+        #[arg(long)]
+        strong: bool,
+    },
+    /// Find communities by label propagation, as LDBC Graphalytics defines it
+    Communities {
+        #[command(flatten)]
+        files: GraphFiles,
+        /// How many times every vertex takes the most frequent label of its neighbours
+        #[arg(long, value_name = "N", default_value_t = 10, value_parser = iterations)]
+        iterations: u64,
     },
     /// Search breadth first, for levels and parents
     Bfs {
@@ -91,6 +102,9 @@ pub enum GraphCommand {
         /// The vertex to start from, as the file names it
         #[arg(long, value_name = "V", allow_negative_numbers = true)]
         source: String,
+        /// Find only the route to this vertex, and stop there
+        #[arg(long, value_name = "V", allow_negative_numbers = true)]
+        target: Option<String>,
     },
     /// Rank vertices by PageRank
     Pagerank {
@@ -105,6 +119,12 @@ pub enum GraphCommand {
         /// Stop once a step changes the ranks by less than this in all
         #[arg(long, default_value_t = PageRank::default().tolerance)]
         tolerance: f64,
+        /// Take exactly N steps instead, from equal ranks or from the seeds
+        #[arg(long, value_name = "N", conflicts_with = "tolerance", value_parser = iterations)]
+        iterations: Option<u64>,
+        /// Jump only to these vertices, which is personalised PageRank
+        #[arg(long, value_name = "V,V", allow_negative_numbers = true)]
+        seeds: Option<Vec<String>>,
     },
     /// Rank vertices by the shortest paths through them
     Betweenness {
@@ -119,6 +139,10 @@ pub enum GraphCommand {
     },
 }
 
+fn iterations(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("the iterations must be a whole number from 1 up")
+}
+
 impl GraphCommand {
     pub fn files(&self) -> &GraphFiles {
         match self {
@@ -127,7 +151,8 @@ impl GraphCommand {
             | Self::Truss { files, .. }
             | Self::Cores { files }
             | Self::Jaccard { files, .. }
-            | Self::Components { files }
+            | Self::Components { files, .. }
+            | Self::Communities { files, .. }
             | Self::Bfs { files, .. }
             | Self::Sssp { files, .. }
             | Self::Pagerank { files, .. }

@@ -36,15 +36,21 @@ impl Needs {
     fn of(command: &GraphCommand) -> Self {
         let unweighted = Weights::Ignored;
         match command {
+            GraphCommand::Clustering { files } if files.direction() == Some(Direction::Directed) => {
+                Self { directions: true, loops: false, weights: unweighted }
+            }
+            GraphCommand::Bfs { .. }
+            | GraphCommand::Betweenness { .. }
+            | GraphCommand::Communities { .. }
+            | GraphCommand::Components { strong: true, .. } => {
+                Self { directions: true, loops: false, weights: unweighted }
+            }
             GraphCommand::Triangles { .. }
             | GraphCommand::Clustering { .. }
             | GraphCommand::Truss { .. }
             | GraphCommand::Cores { .. }
             | GraphCommand::Jaccard { .. }
             | GraphCommand::Components { .. } => Self { directions: false, loops: false, weights: unweighted },
-            GraphCommand::Bfs { .. } | GraphCommand::Betweenness { .. } => {
-                Self { directions: true, loops: false, weights: unweighted }
-            }
             GraphCommand::Sssp { .. } => Self { directions: true, loops: true, weights: Weights::Read },
             GraphCommand::Pagerank { weighted, .. } => {
                 let weights = if *weighted { Weights::ReadOrCounted } else { unweighted };
@@ -60,9 +66,15 @@ impl<'a> Job<'a> {
         let files = command.files();
         let needs = Needs::of(command);
         let direction = if needs.directions { files.direction() } else { Some(Direction::Undirected) };
-        let reading = Reading { direction, weights: needs.weights, rules: options.edge_rules() };
+        let mut reading = Reading { direction, weights: needs.weights, rules: options.edge_rules() };
 
         let content = io::read(&files.graph, reading.rules.clone(), reading.weights)?;
+        if let (GraphCommand::Components { strong: true, .. }, Content::Edges(list)) = (command, &content)
+            && list.directed.is_none()
+            && direction.is_none()
+        {
+            reading.direction = Some(Direction::Directed);
+        }
         if let Content::Edges(list) = &content
             && needs.weights != Weights::Ignored
         {

@@ -1,12 +1,12 @@
-//! Each measure's table and report.
+//! The table and the report of each measure of a whole graph.
 
 use maskmul::algebra::{Ge, IntoOperator, Max, Plus};
 use maskmul::graph::{Graph, PerVertex, Similarity, Vertex};
 use maskmul::{Engine, Result};
 
 use super::Job;
-use crate::report::{Fact, Report, number};
-use crate::table::{Cell, write_table};
+use crate::report::Report;
+use crate::table::write_table;
 
 /// The vertices that a ranking's report lists.
 const HIGHEST_SHOWN: usize = 5;
@@ -23,8 +23,9 @@ impl Job<'_> {
         Ok(self.report().with("triangles", triangles).and(timing))
     }
 
+    /// The graph was read as undirected, unless `--directed` was given.
     pub fn clustering(&self) -> Result<Report> {
-        let (each, timing) = self.time(Graph::clustering)?;
+        let (each, timing) = self.time(Graph::directed_clustering)?;
         self.write_vertices("clustering", &each)?;
         let average = each.vector().reduce(Plus, &self.engine)? / self.graph.vertices().max(1) as f64;
         Ok(self.report().with("average_clustering", average).and(timing))
@@ -75,36 +76,23 @@ impl Job<'_> {
         Ok(self.report().with("pairs", count).with("average_similarity", average).and(timing))
     }
 
-    pub fn components(&self) -> Result<Report> {
-        let (components, timing) = self.time(Graph::components)?;
+    pub fn components(&self, strong: bool) -> Result<Report> {
+        let (components, timing) = self.time(if strong { Graph::strong_components } else { Graph::components })?;
         if let Some(output) = self.output {
             let rows = components.iter()?.map(|(vertex, first)| [vertex.into(), first.into()]);
             write_table(output, ["vertex", "component"], rows)?;
         }
-        Ok(self.report().with("components", components.count()).and(timing))
+        let report = if strong { self.directed_report() } else { self.report() };
+        Ok(report.with("components", components.count()).and(timing))
     }
 
-    /// The parents are found only for an output.
-    pub fn bfs(&self, source: &str) -> Result<Report> {
-        let (levels, timing) = match self.output {
-            Some(output) => {
-                let (tree, timing) = self.time(|graph, engine| graph.bfs(source, engine))?;
-                let rows =
-                    tree.iter()?.map(|(vertex, level, parent)| [vertex.into(), Cell::value(level), parent.into()]);
-                write_table(output, ["vertex", "level", "parent"], rows)?;
-                (tree.levels().clone(), timing)
-            }
-            None => self.time(|graph, engine| graph.bfs_levels(source, engine))?,
-        };
-        let depth = levels.vector().reduce(Max, &self.engine)?;
-        Ok(self.directed_report().with("reached", levels.vector().entries()).with("depth", depth).and(timing))
-    }
-
-    pub fn sssp(&self, source: &str) -> Result<Report> {
-        let (distances, timing) = self.time(|graph, engine| graph.shortest_paths(source, engine))?;
-        self.write_vertices("distance", &distances)?;
-        let farthest = number(distances.vector().reduce(Max, &self.engine)?);
-        Ok(self.directed_report().with("reached", distances.vector().entries()).with("farthest", farthest).and(timing))
+    pub fn communities(&self, iterations: u64) -> Result<Report> {
+        let (communities, timing) = self.time(|graph, engine| graph.communities(iterations, engine))?;
+        if let Some(output) = self.output {
+            let rows = communities.iter()?.map(|(vertex, label)| [vertex.into(), label.into()]);
+            write_table(output, ["vertex", "community"], rows)?;
+        }
+        Ok(self.directed_report().with("communities", communities.count(&self.engine)?).and(timing))
     }
 
     /// A measure that gives every vertex a score called `name`.
@@ -117,13 +105,7 @@ impl Job<'_> {
             highest.insert(place, (vertex, score));
             highest.truncate(HIGHEST_SHOWN);
         }
-        let record = |(vertex, score): (Vertex<'_>, f64)| {
-            let vertex = match vertex {
-                Vertex::Id(id) => Fact::from(id),
-                Vertex::Label(label) => Fact::from(label.as_ref()),
-            };
-            Report::default().with("vertex", vertex).with(name, score)
-        };
+        let record = |(vertex, score): (Vertex<'_>, f64)| Report::default().with("vertex", vertex).with(name, score);
         let highest: Vec<Report> = highest.into_iter().map(record).collect();
         Ok(self.directed_report().with("highest", highest).and(timing))
     }

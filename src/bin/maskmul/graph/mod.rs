@@ -2,6 +2,7 @@
 
 mod job;
 mod measures;
+mod searches;
 
 use maskmul::Result;
 use maskmul::graph::{Graph, PageRank, Similarity, Sources, Vertex};
@@ -18,15 +19,27 @@ pub fn run(command: &GraphCommand, options: &Options) -> Result<Report> {
         GraphCommand::Truss { k: Some(k), .. } => job.truss(*k),
         GraphCommand::Truss { k: None, .. } => job.max_truss(),
         GraphCommand::Cores { .. } => job.cores(),
-        GraphCommand::Components { .. } => job.components(),
+        GraphCommand::Components { strong, .. } => job.components(*strong),
+        GraphCommand::Communities { iterations, .. } => job.communities(*iterations),
         GraphCommand::Jaccard { cosine, top, .. } => {
             job.similarity(if *cosine { Similarity::Cosine } else { Similarity::Jaccard }, *top)
         }
         GraphCommand::Bfs { source, .. } => job.bfs(source),
-        GraphCommand::Sssp { source, .. } => job.sssp(source),
-        GraphCommand::Pagerank { damping, tolerance, .. } => {
+        GraphCommand::Sssp { source, target: None, .. } => job.sssp(source),
+        GraphCommand::Sssp { source, target: Some(target), .. } => job.route(source, target),
+        GraphCommand::Pagerank { damping, tolerance, iterations, seeds, .. } => {
             let settings = PageRank { damping: *damping, tolerance: *tolerance };
-            job.ranking("pagerank", |graph, engine| graph.pagerank(settings, engine))
+            let seeds = seeds.as_ref().map(|lists| listed_vertices(lists, &job.graph));
+            job.ranking("pagerank", |graph, engine| {
+                let mut ranking = graph.ranking(settings);
+                if let Some(count) = *iterations {
+                    ranking = ranking.iterations(count);
+                }
+                match &seeds {
+                    Some(seeds) => ranking.ranks_from(seeds.clone(), engine),
+                    None => ranking.ranks(engine),
+                }
+            })
         }
         GraphCommand::Betweenness { samples, sources, .. } => {
             let sources = match (samples, sources) {
