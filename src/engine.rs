@@ -3,11 +3,14 @@
 use std::fmt::{self, Debug, Display};
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
-use crate::device::{Compiler, Device, GpuChoice, GpuInfo};
+use tracing::subscriber::NoSubscriber;
+
+use crate::device::{Compiler, Device, Forecasts, GpuChoice, GpuInfo, JitSettings, KernelCache, Needs};
 use crate::error::ensure;
+use crate::gpu::Rehearsal;
 use crate::host::simd::{Cpu, Simd};
 use crate::{Error, Result};
 
@@ -117,9 +120,19 @@ impl EngineBuilder {
         if self.backend != Backend::Cpu {
             self.gpu.check()?;
         }
-        let (device, forgone_nanoseconds, used_gpu, gpu_failed) = Default::default();
-        let engine =
-            Engine { pool: pool.transpose()?, cpu, settings: self, device, forgone_nanoseconds, used_gpu, gpu_failed };
+        let engine = Engine {
+            pool: pool.transpose()?,
+            cpu,
+            device: OnceLock::new(),
+            cache: Arc::new(KernelCache::new(self.cache_dir.clone())),
+            forecasts: Arc::default(),
+            rehearsal: None,
+            forgone_nanoseconds: AtomicU64::new(0),
+            uncompiled_nanoseconds: AtomicU64::new(0),
+            used_gpu: AtomicBool::new(false),
+            gpu_failed: AtomicBool::new(false),
+            settings: self,
+        };
         if engine.settings.backend == Backend::Gpu {
             engine.device()?;
         }
@@ -134,8 +147,14 @@ pub struct Engine {
     pool: Option<rayon::ThreadPool>,
     /// The GPU once it has been asked for, or why there is none.
     device: OnceLock<Result<Device, String>>,
+    pub(crate) cache: Arc<KernelCache>,
+    pub(crate) forecasts: Arc<Forecasts>,
+    /// What takes the place of the GPU, if this engine only rehearses.
+    pub(crate) rehearsal: Option<Rehearsal>,
     /// Time that the GPU would have saved so far, had it been running with the operands on it.
     pub(crate) forgone_nanoseconds: AtomicU64,
+    /// Time that it would have saved, had no kernel been missing from the cache.
+    pub(crate) uncompiled_nanoseconds: AtomicU64,
     pub(crate) used_gpu: AtomicBool,
     pub(crate) gpu_failed: AtomicBool,
 }
@@ -221,8 +240,34 @@ impl Engine {
         self.settings.direct_limit.unwrap_or(DEFAULT_DIRECT_LIMIT).into()
     }
 
+    /// The most kernels to compile at once.
+    pub(crate) fn compiler_threads(&self) -> usize {
+        self.threads().min(std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
+    /// Runs a program on one thread of the CPU, unheard by the burble. It gives the kernels that a GPU of this compute
+    /// capability would have needed, and the program's result.
+    pub(crate) fn rehearse<Out: Send>(
+        capability: u32,
+        program: impl FnOnce(&Self) -> Out + Send,
+    ) -> Result<(Needs, Out)> {
+        let mut engine = Self::builder().backend(Backend::Cpu).threads(1).build()?;
+        engine.settings.backend = Backend::Gpu;
+        engine.rehearsal = Some(Rehearsal::new(engine.cpu, capability));
+        let run = || tracing::subscriber::with_default(NoSubscriber::new(), || engine.on_threads(|| program(&engine)));
+        // A thread of rayon's that waited for the pool itself would take up other work, which may need what it holds.
+        let outcome =
+            std::thread::scope(|scope| std::thread::Builder::new().spawn_scoped(scope, run).ok()?.join().ok());
+        let out = outcome.ok_or_else(|| Error::Invalid("the rehearsal could not start, or panicked".into()))?;
+        Ok((engine.rehearsal.map(Rehearsal::into_needs).unwrap_or_default(), out))
+    }
+
     pub(crate) fn device(&self) -> Result<&Device> {
-        let open = || Device::open(self.settings.gpu, self.settings.cache_dir.clone(), self.settings.memory_limit);
+        let open = || {
+            let threads = self.compiler_threads();
+            let jit = JitSettings { cache: self.cache.clone(), forecasts: self.forecasts.clone(), threads };
+            Device::open(self.settings.gpu, jit, self.settings.memory_limit)
+        };
         let reason = |error| if let Error::NoGpu(reason) = error { reason } else { error.to_string() };
         self.device.get_or_init(|| open().map_err(reason)).as_ref().map_err(|reason| Error::NoGpu(reason.clone()))
     }

@@ -25,7 +25,7 @@ pub mod named;
 mod plan;
 mod storage;
 
-pub use device::{CachedKernel, GpuInfo, KernelCache, add_library_folder};
+pub use device::{CachedKernel, Forecast, GpuInfo, KernelCache, add_library_folder};
 pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
 pub use exec::{ComponentLabels, LabelSpreading, PathDependencies, Peeled, Peeling, Prepared, Propagation, RandomWalk};

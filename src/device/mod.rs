@@ -17,15 +17,16 @@ mod report;
 mod staging;
 mod transfer;
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub(crate) use blas::{BlasMatrix, BlasProduct, BlasScales};
 pub(crate) use buffer::Buffer;
 pub(crate) use info::GpuChoice;
 pub use info::GpuInfo;
-pub use jit::{CachedKernel, KernelCache};
-pub(crate) use jit::{Compiler, KernelSignature, Module, Prelude, Source, Template, template};
+pub use jit::{CachedKernel, Forecast, KernelCache};
+pub(crate) use jit::{
+    Compiler, Forecasts, JitSettings, KernelSignature, Module, Needs, Prelude, Source, Template, template,
+};
 pub(crate) use launch::{BLOCK, Launch, RESIDENT_BLOCK};
 pub use libraries::add_library_folder;
 pub(crate) use parameters::{Checks, Flag, Kernel, Parameter, parameters};
@@ -46,15 +47,28 @@ pub(crate) struct Device {
     blas: Arc<OnceLock<Option<blas::Blas>>>,
     /// The uploads that this handle holds back, if it is one that stages them.
     staged: Option<Mutex<Vec<staging::Staged>>>,
+    /// False if this handle takes only kernels that a cache has.
+    may_compile: bool,
 }
 
 impl Device {
     /// Opens a GPU. Its allocations never total more than `memory_limit` bytes.
-    pub(crate) fn open(choice: GpuChoice, cache_dir: Option<PathBuf>, memory_limit: Option<u64>) -> Result<Self> {
+    pub(crate) fn open(choice: GpuChoice, jit: JitSettings, memory_limit: Option<u64>) -> Result<Self> {
         let info = GpuInfo::of(choice)?;
-        let modules = jit::Modules::new(KernelCache::new(cache_dir), Compiler::for_gpu(&info)?);
+        let modules = jit::Modules::new(jit, Compiler::for_gpu(&info)?);
         let context = Arc::new(Context::open(info, memory_limit)?);
-        Ok(Self { context, modules: Arc::new(modules), blas: Arc::default(), staged: None })
+        Ok(Self { context, modules: Arc::new(modules), blas: Arc::default(), staged: None, may_compile: true })
+    }
+
+    /// A handle to the same GPU that stages no uploads.
+    fn another_handle(&self) -> Self {
+        Self {
+            context: self.context.clone(),
+            modules: self.modules.clone(),
+            blas: self.blas.clone(),
+            staged: None,
+            ..*self
+        }
     }
 
     pub(crate) fn info(&self) -> &GpuInfo {

@@ -27,12 +27,7 @@ impl Device {
     /// Runs an operation on a handle whose uploads are staged. Their owners get them if the operation succeeds, and
     /// otherwise they are freed.
     pub(crate) fn with_staged_uploads<Out>(&self, operation: impl FnOnce(&Self) -> Result<Out>) -> Result<Out> {
-        let staging = Self {
-            context: self.context.clone(),
-            modules: self.modules.clone(),
-            blas: self.blas.clone(),
-            staged: Some(Mutex::default()),
-        };
+        let staging = Self { staged: Some(Mutex::default()), ..self.another_handle() };
         let out = operation(&staging)?;
         if let Some(staged) = &staging.staged {
             for Staged { owner, copy } in lock(staged).drain(..) {

@@ -8,7 +8,7 @@ use super::{Context, Placement};
 use crate::device::Device;
 use crate::engine::{Backend, Engine};
 use crate::kernel::{DeviceMemory, Kernels};
-use crate::plan::Workload;
+use crate::plan::{TimeEstimate, Workload};
 use crate::{Error, Result, burble};
 
 /// The bytes of a band of a product, unless the memory limit asks for less. A smaller one leaves threads idle.
@@ -20,6 +20,13 @@ const BAND_COPIES: u64 = 4;
 /// An operation, which may be run again on another back end if the first fails.
 pub(super) type Operation<'a, Out> = dyn FnMut(Context<'_>) -> Result<Out> + Send + 'a;
 
+/// The decision to use the GPU.
+struct OnGpu<'a> {
+    device: &'a Device,
+    /// What `auto` expects, if it compared times.
+    estimate: Option<TimeEstimate>,
+}
+
 impl Engine {
     /// Runs an operation on the back end that suits it, and waits for it.
     pub(super) fn execute<Out: Send>(
@@ -28,12 +35,15 @@ impl Engine {
         workload: Workload<'_>,
         operation: &mut Operation<'_, Out>,
     ) -> Result<Out> {
+        if let Some(rehearsal) = &self.rehearsal {
+            return self.run_in(self.context(Placement::Gpu, rehearsal), &workload, operation);
+        }
         let _span = burble::span!(name);
         let start = burble::is_on().then(Instant::now);
         burble::say!("{name}");
         let outcome = match self.choose_gpu(&workload)? {
             None => self.run_in(self.context(Placement::Cpu, &self.cpu), &workload, operation),
-            Some(device) => match self.run_on_gpu(device, &workload, operation) {
+            Some(choice) => match self.run_as_chosen(choice, &workload, operation) {
                 Err(cause) if self.falls_back_after(&cause, &workload) => {
                     self.announce_cpu(&cause);
                     self.run_in(self.context(Placement::Cpu, &self.cpu), &workload, operation)
@@ -43,6 +53,25 @@ impl Engine {
         };
         if let Some(start) = start {
             burble::say!("  {name}: {:.3} ms in all", start.elapsed().as_secs_f64() * 1e3);
+        }
+        outcome
+    }
+
+    /// Only a run shows which kernels it needs. So one that could not pay for compiling goes without the compiler, and
+    /// fails at the first kernel that no cache has.
+    fn run_as_chosen<Out: Send>(
+        &self,
+        OnGpu { device, estimate }: OnGpu<'_>,
+        workload: &Workload<'_>,
+        operation: &mut Operation<'_, Out>,
+    ) -> Result<Out> {
+        let Some(estimate) = estimate else { return self.run_on_gpu(device, workload, operation) };
+        if estimate.pays_for_compiling(self.uncompiled_nanoseconds.load(Relaxed) as f64 / 1e9) {
+            return self.run_on_gpu(device, workload, operation);
+        }
+        let outcome = self.run_on_gpu(&device.without_compiler(), workload, operation);
+        if matches!(outcome, Err(Error::NotCompiled { .. })) {
+            self.uncompiled_nanoseconds.fetch_add(estimate.saved_nanoseconds(), Relaxed);
         }
         outcome
     }
@@ -111,20 +140,20 @@ impl Engine {
     }
 
     /// The GPU, if the operation is to run there. The burble is told of the choice and its reason.
-    fn choose_gpu(&self, workload: &Workload<'_>) -> Result<Option<&Device>> {
+    fn choose_gpu(&self, workload: &Workload<'_>) -> Result<Option<OnGpu<'_>>> {
         let cpu = |reason: &dyn Display| {
             self.announce_cpu(reason);
             Ok(None)
         };
-        let gpu = |reason: &dyn Display| {
+        let gpu = |reason: &dyn Display, estimate| {
             let device = self.device()?;
             burble::say!("  back end: gpu, {} ({reason})", device.info().name);
-            Ok(Some(device))
+            Ok(Some(OnGpu { device, estimate }))
         };
         let started = self.started_device();
         match self.backend() {
             Backend::Cpu => return cpu(&"it was asked for"),
-            Backend::Gpu => return gpu(&"it was asked for"),
+            Backend::Gpu => return gpu(&"it was asked for", None),
             Backend::Auto => {}
         }
         if self.gpu_failed.load(Relaxed) {
@@ -134,19 +163,22 @@ impl Engine {
         } else if workload.is_tiny {
             return cpu(&"the operands are tiny");
         } else if started.is_some() && workload.download_bytes > 0 {
-            return gpu(&"an operand is there and not on the host");
+            return gpu(&"an operand is there and not on the host", None);
         }
 
         let forgone = self.forgone_nanoseconds.load(Relaxed) as f64 / 1e9;
-        let estimate = workload.estimate(self.threads(), started.is_some(), forgone)?;
+        let mut estimate = workload.estimate(self.threads(), started.is_some(), forgone)?;
+        if estimate.favours_gpu() && started.is_none() && self.cache.is_empty() {
+            estimate = estimate.with_compiling();
+        }
         if !estimate.favours_gpu() {
-            self.forgone_nanoseconds.fetch_add(((estimate.cpu - estimate.gpu) * 1e9) as u64, Relaxed);
+            self.forgone_nanoseconds.fetch_add(estimate.saved_nanoseconds(), Relaxed);
             return cpu(&estimate);
         }
         if estimate.setup > 0.0 {
             self.forgone_nanoseconds.store(0, Relaxed);
         }
-        gpu(&estimate).or_else(|missing: Error| cpu(&missing))
+        gpu(&estimate, Some(estimate)).or_else(|missing: Error| cpu(&missing))
     }
 
     fn announce_cpu(&self, reason: &dyn Display) {

@@ -2,8 +2,9 @@
 
 use super::direct::Direct;
 use super::evaluate::Evaluator;
+use super::foresee::foresee;
 use super::{Context, reduce};
-use crate::algebra::{Element, IntoReducer};
+use crate::algebra::{DynMonoid, Element, IntoReducer, Scalar};
 use crate::expr::{Expr, Method, Node, Source, Step};
 use crate::matrix::{Mask, Tensor};
 use crate::plan::{Consumer, Pipeline, Schedule, Workload};
@@ -22,12 +23,7 @@ impl<T, const AXES: usize> Expr<T, AXES> {
         if let Some(result) = Direct::new(engine, self.method).and_then(|direct| direct.eval(&self.node, AXES == 1)) {
             return Ok(Tensor::wrap(result));
         }
-        let result = run(&self.node, self.method, self.node.name(), Consumer::Stores, engine, &|evaluator, last| {
-            let result = evaluator.evaluate(last)?;
-            let context = evaluator.context;
-            if AXES == 1 { conform_vector(context, &result) } else { conform_matrix(context, &result, last) }
-        });
-        result.map(Tensor::wrap)
+        evaluate(&self.node, self.method, AXES == 1, engine).map(Tensor::wrap)
     }
 
     /// Reduces every entry by a monoid. With no entries, the result is its identity. A product is not stored.
@@ -37,10 +33,7 @@ impl<T, const AXES: usize> Expr<T, AXES> {
         if let Some(total) = Direct::new(engine, self.method).and_then(|direct| direct.reduce(&self.node, &monoid)) {
             return Ok(total.get());
         }
-        let total = run(&self.node, self.method, "reduce", Consumer::Reduces, engine, &|evaluator, last| {
-            reduce::to_scalar(evaluator, last, &monoid)
-        });
-        Ok(total?.get())
+        Ok(reduce_all(&self.node, self.method, monoid, engine)?.get())
     }
 }
 
@@ -49,6 +42,22 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
     pub fn reduce<Add: IntoReducer<T, Output: Element>>(&self, monoid: Add, engine: &Engine) -> Result<Add::Output> {
         Expr::from(self).reduce(monoid, engine)
     }
+}
+
+fn evaluate(node: &Node, method: Option<Method>, is_vector: bool, engine: &Engine) -> Result<Storage> {
+    let _forecast = foresee(node, engine, move |node, engine| evaluate(node, method, is_vector, engine));
+    run(node, method, node.name(), Consumer::Stores, engine, &|evaluator, last| {
+        let result = evaluator.evaluate(last)?;
+        let context = evaluator.context;
+        if is_vector { conform_vector(context, &result) } else { conform_matrix(context, &result, last) }
+    })
+}
+
+fn reduce_all(node: &Node, method: Option<Method>, monoid: DynMonoid, engine: &Engine) -> Result<Scalar> {
+    let _forecast = foresee(node, engine, move |node, engine| reduce_all(node, method, monoid, engine));
+    run(node, method, "reduce", Consumer::Reduces, engine, &|evaluator, last| {
+        reduce::to_scalar(evaluator, last, &monoid)
+    })
 }
 
 /// Schedules an expression, and runs it on the back end that suits it.

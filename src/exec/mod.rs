@@ -16,6 +16,7 @@ mod eval;
 mod evaluate;
 mod ewise;
 mod extract;
+mod foresee;
 mod fuse;
 mod kronecker;
 mod mxm;

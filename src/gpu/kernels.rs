@@ -16,9 +16,11 @@ use crate::kernel::{
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
 
+pub(super) const TRAITS: KernelTraits = KernelTraits { uses_host_memory: false, scatters_in_order: false };
+
 impl Kernels for Device {
     fn traits(&self) -> KernelTraits {
-        KernelTraits { uses_host_memory: false, scatters_in_order: false }
+        TRAITS
     }
 
     fn finish(&self) -> Result<()> {

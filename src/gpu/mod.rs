@@ -14,6 +14,7 @@ mod kronecker;
 mod peel;
 mod propagate;
 mod reduce;
+mod rehearsal;
 mod saxpy;
 mod spmm;
 mod strided;
@@ -23,3 +24,5 @@ mod transpose;
 mod vote;
 mod walk;
 mod warm;
+
+pub(crate) use rehearsal::Rehearsal;

@@ -1,11 +1,14 @@
 //! Selections that compare an entry with others: the best of each vector, and the orientation of a graph by degree.
 
-use super::common::{PatternKernels, PatternParam, ValuesParam, bit_words, keep_marked, offset_prelude, tile_blocks};
+use super::common::{
+    PatternKernels, PatternParam, ValuesParam, bit_words, keep_marked, needs_to_keep_marked, offset_prelude,
+    tile_blocks,
+};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Flag, PtrMut, Source, parameters, template};
 use crate::kernel::TopK;
-use crate::storage::Compressed;
+use crate::storage::{Array, Compressed};
 
 parameters! {
     struct Job<'a> {
@@ -69,4 +72,14 @@ pub(super) fn orient_by_degree(device: &Device, core: &Compressed) -> Result<Com
     let launch = module.launch(MarkTowardsLonger { pattern: pattern.param(device)?, alive: alive.ptr_mut() });
     device.run(launch.blocks(tile_blocks(nnz)).label("select", nnz, "entries"))?;
     keep_marked(&kernels, core, alive.ptr())
+}
+
+/// `stored` is `ty`, unless the values are iso.
+pub(super) fn needs(offset: Type, ty: Type, stored: Option<Type>) -> Vec<Source> {
+    needs_to_keep_marked(top_k_source(offset, ty), offset, stored)
+}
+
+pub(super) fn needs_to_orient(core: &Compressed) -> Vec<Source> {
+    let offset = core.pattern.offsets.ty();
+    needs_to_keep_marked(orient_source(offset), offset, core.values.each().map(Array::ty))
 }

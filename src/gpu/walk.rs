@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::common::{Pointers, offset_prelude};
-use super::spmm::spmm;
+use super::spmm::{self, spmm};
 use crate::Result;
 use crate::algebra::{DynSemiring, Plus, Scalar, Semiring, Times, Type};
 use crate::device::{
@@ -135,18 +135,21 @@ struct DeviceWalker<'a> {
     earlier: Array,
 }
 
-impl DeviceWalker<'_> {
-    /// The product of the incoming edges and the shares.
-    fn inflows(&self) -> Spmm {
-        let mut left = self.passes.job.incoming.clone();
-        if left.values.iso().is_some() {
-            left.values = Values::Iso(Scalar::of(1.0_f64).cast(self.passes.job.share_type));
-        }
-        let width = self.passes.job.width;
-        let values = Values::Each(self.shares.clone());
-        let right = DenseCore { vectors: left.vectors(), width, present: None, nnz: self.shares.len(), values };
-        Spmm { left, right, semiring: plus_times(self.passes.job.share_type), flipxy: false }
+/// The product of the incoming edges and the shares.
+fn inflows(job: &Walk, shares: &Array) -> Spmm {
+    let mut left = job.incoming.clone();
+    if left.values.iso().is_some() {
+        left.values = Values::Iso(Scalar::of(1.0_f64).cast(job.share_type));
     }
+    let values = Values::Each(shares.clone());
+    let right = DenseCore { vectors: left.vectors(), width: job.width, present: None, nnz: shares.len(), values };
+    Spmm { left, right, semiring: plus_times(job.share_type), flipxy: false }
+}
+
+pub(super) fn needs(job: &Walk) -> Result<Vec<Source>> {
+    let shares = Array::filled(Scalar::zero(job.share_type), job.incoming.vectors() * job.width)?;
+    let passes = source(job.outgoing_offsets.ty(), job.share_type, job.width);
+    Ok(vec![passes, spmm::source(&inflows(job, &shares), false)])
 }
 
 fn plus_times(ty: Type) -> DynSemiring {
@@ -160,7 +163,7 @@ impl Walker for DeviceWalker<'_> {
     fn step(&mut self, kernel::Step { damping, jumps, momentum }: kernel::Step) -> Result<Vec<StepSums>> {
         let passes = &self.passes;
         let device = passes.device;
-        let inflows = spmm(device, &self.inflows(), None)?;
+        let inflows = spmm(device, &inflows(passes.job, &self.shares), None)?;
         let seeds = passes.job.seeds.as_ref();
         let step = Step {
             damping,

@@ -42,7 +42,7 @@ impl KernelCache {
         sources.extend(rearrangements(semiring.ty()));
         sources.insert(components::source(OFFSET));
         sources.insert(walk::source(OFFSET, Type::F64, 1));
-        self.fill(&Vec::from_iter(sources), &compiler)
+        self.fill(sources, &compiler)
     }
 }
 

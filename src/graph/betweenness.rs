@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use super::foresee::REHEARSED_SOURCES;
 use super::{Direction, Graph, PerVertex, Vertex};
 use crate::algebra::{IntoOperator, Plus, Times};
 use crate::{Engine, Error, Result, Vector};
@@ -38,6 +39,8 @@ impl Graph {
             }
         };
         // In an undirected graph, each pair is seen from both its ends.
+        let rehearsed = Sources::Sample(REHEARSED_SOURCES.min(rows.len() as u64));
+        let _forecast = self.foresee(engine, |graph, engine| graph.betweenness(rehearsed, engine));
         if self.direction == Direction::Undirected {
             scale /= 2.0;
         }

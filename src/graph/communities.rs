@@ -44,6 +44,7 @@ impl Graph {
     /// Ids compare as numbers. So do labels that are whole numbers, and other labels come after those, by their text.
     /// The order of the edges therefore makes no difference.
     pub fn communities(&self, iterations: u64, engine: &Engine) -> Result<Communities> {
+        let _forecast = self.foresee(engine, |graph, engine| graph.communities(1, engine));
         ensure!(iterations > 0, "label propagation needs at least one iteration");
         let mut graph = self.adjacency.filled(true);
         if self.direction == Direction::Directed {

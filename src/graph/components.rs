@@ -35,11 +35,13 @@ impl Components {
 impl Graph {
     /// The connected components; in a directed graph, the weakly connected ones.
     pub fn components(&self, engine: &Engine) -> Result<Components> {
+        let _forecast = self.foresee(engine, Self::components);
         Ok(self.named_components(self.adjacency.connected_components(engine)?))
     }
 
     /// The strongly connected components: the largest sets of vertices in which each leads to every other.
     pub fn strong_components(&self, engine: &Engine) -> Result<Components> {
+        let _forecast = self.foresee(engine, Self::strong_components);
         Ok(self.named_components(self.adjacency.strong_components(engine)?))
     }
 

@@ -19,6 +19,7 @@ mod communities;
 mod components;
 mod cores;
 mod edge;
+mod foresee;
 mod ids;
 mod negative;
 mod pagerank;

@@ -3,7 +3,10 @@
 use super::{Graph, PerVertex, Vertex, symmetric};
 use crate::algebra::{First, Min};
 use crate::error::ensure;
-use crate::{Engine, Matrix, RandomWalk, Result, Vector};
+use crate::{Engine, Forecast, Matrix, RandomWalk, Result, Vector};
+
+/// As many sets of seeds as share a pass.
+const MAX_REHEARSED_SETS: usize = 8;
 
 /// The settings of [`Graph::pagerank`].
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +41,7 @@ impl Ranking<'_> {
 
     /// The ranks of a walk that jumps to any vertex.
     pub fn ranks(&self, engine: &Engine) -> Result<PerVertex<f64>> {
+        let _forecast = self.foresee(engine, |ranking, engine| ranking.ranks(engine));
         Ok(self.graph.per_vertex(self.walk(engine)?.ranks(engine)?))
     }
 
@@ -64,8 +68,28 @@ impl Ranking<'_> {
             let pairs: Vec<_> = seeds.into_iter().map(|seed| Ok((graph.row(seed)?, 1.0))).collect::<Result<_>>()?;
             vectors.push(Vector::from_pairs_with(graph.size(), pairs, First)?);
         }
-        let ranks = self.walk(engine)?.ranks_from_each(&vectors, engine)?;
+        self.ranks_from_vectors(&vectors, engine)
+    }
+
+    fn ranks_from_vectors(&self, vectors: &[Vector<f64>], engine: &Engine) -> Result<Vec<PerVertex<f64>>> {
+        let graph = self.graph;
+        let sets = vectors.len().min(MAX_REHEARSED_SETS);
+        let _forecast = self.foresee(engine, move |ranking, engine| {
+            ranking.ranks_from_each(vec![[ranking.graph.middle_vertex()]; sets], engine)
+        });
+        let ranks = self.walk(engine)?.ranks_from_each(vectors, engine)?;
         Ok(ranks.into_iter().map(|ranks| graph.per_vertex(ranks)).collect())
+    }
+
+    /// [`Graph::foresee`] for a ranking with these settings. One step needs the kernels that many do.
+    fn foresee<'e, Out: Send>(
+        &self,
+        engine: &'e Engine,
+        rank: impl FnOnce(Ranking<'_>, &Engine) -> Result<Out> + Send + 'static,
+    ) -> Option<Forecast<'e>> {
+        let settings = self.settings;
+        let iterations = self.iterations.and(Some(1));
+        self.graph.foresee(engine, move |graph, engine| rank(Ranking { graph, settings, iterations }, engine))
     }
 
     fn walk(&self, engine: &Engine) -> Result<RandomWalk<'_>> {

@@ -104,6 +104,9 @@ impl Graph {
     }
 
     fn path_tree(&self, source: u64, target: Option<u64>, engine: &Engine) -> Result<PathTree> {
+        let _forecast = self.foresee(engine, move |graph, engine| {
+            graph.path_tree(graph.middle_vertex(), target.and(Some(graph.size() - 1)), engine)
+        });
         let mut has_negative_weight = false;
         for weights in [&self.adjacency].into_iter().chain(&self.loops) {
             has_negative_weight |= weights.reduce(Min, engine)? < 0.0;

@@ -48,6 +48,7 @@ impl Similarity {
 impl Graph {
     /// The similarity of the two ends of every edge.
     pub fn edge_similarity(&self, measure: Similarity, engine: &Engine) -> Result<PerEdge<f64>> {
+        let _forecast = self.foresee(engine, move |graph, engine| graph.edge_similarity(measure, engine));
         let graph = self.simple(engine)?;
         let edges = super::compressed(graph.select(Triu(1)).eval(engine)?)?;
         let alike = measure.of(&common_neighbours(&graph, &edges), &graph, engine)?;
@@ -57,6 +58,7 @@ impl Graph {
     /// For each vertex, the `count` others that are most like it, joined to it or not, of those that share a neighbour
     /// with it. Of equals, the earlier rows win. The similarities of all pairs are never stored.
     pub fn most_similar(&self, measure: Similarity, count: u64, engine: &Engine) -> Result<PerEdge<f64>> {
+        let _forecast = self.foresee(engine, move |graph, engine| graph.most_similar(measure, count, engine));
         let graph = self.simple(engine)?;
         let common = graph.mxm(&graph, Semiring::<f64>::new(Plus, Pair)).select(OffDiag(0));
         let best = measure.of(&common, &graph, engine)?.largest(count);

@@ -60,12 +60,14 @@ impl BinaryOp<f64> for ShareOfPairs {
 impl Graph {
     /// The number of triangles: the sum of `C<L> = L L'`, where `L` has each edge once, from its end of lower degree.
     pub fn triangles(&self, engine: &Engine) -> Result<u64> {
+        let _forecast = self.foresee(engine, Self::triangles);
         let lower = self.simple(engine)?.oriented_by_degree(engine)?;
         common_neighbours::<u64, _, _>(&lower, &lower).reduce(Plus, engine)
     }
 
     /// The triangles that each vertex is in.
     pub fn triangles_per_vertex(&self, engine: &Engine) -> Result<PerVertex<u64>> {
+        let _forecast = self.foresee(engine, Self::triangles_per_vertex);
         let graph = self.simple(engine)?;
         let twice = twice_the_triangles(&graph, &graph.oriented_by_degree(engine)?, engine)?;
         Ok(self.per_vertex(with_zeros(twice.apply(Div.right(2)), self.size(), engine)?))
@@ -73,6 +75,7 @@ impl Graph {
 
     /// For each vertex, the share of its pairs of neighbours that are joined; zero if it has under two.
     pub fn clustering(&self, engine: &Engine) -> Result<PerVertex<f64>> {
+        let _forecast = self.foresee(engine, Self::clustering);
         let graph = self.simple(engine)?;
         let twice = twice_the_triangles(&graph, &graph.oriented_by_degree(engine)?, engine)?;
         Ok(self.per_vertex(with_zeros(twice.intersection(degrees(&graph), ShareOfPairs), self.size(), engine)?))
@@ -82,6 +85,7 @@ impl Graph {
     /// and its coefficient is the share of their ordered pairs that an edge leads between. In an undirected graph that is
     /// [`clustering`](Self::clustering).
     pub fn directed_clustering(&self, engine: &Engine) -> Result<PerVertex<f64>> {
+        let _forecast = self.foresee(engine, Self::directed_clustering);
         if self.direction == Direction::Undirected {
             return self.clustering(engine);
         }

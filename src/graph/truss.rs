@@ -68,6 +68,8 @@ impl Graph {
         if k < 2 {
             return Err(Error::Invalid(format!("there is no {k}-truss: k is at least 2, which keeps every edge")));
         }
+        // A miniature has no large truss.
+        let _forecast = self.foresee(engine, move |graph, engine| graph.truss(k.min(4), engine));
         let graph = self.simple(engine)?;
         let support = count(&graph, engine)?;
         let support = match k {
@@ -79,6 +81,7 @@ impl Graph {
 
     /// The largest `k` whose truss has an edge, and that truss. It is 0 if the graph has no edge.
     pub fn max_truss(&self, engine: &Engine) -> Result<(u64, PerEdge<u32>)> {
+        let _forecast = self.foresee(engine, Self::max_truss);
         let graph = self.simple(engine)?;
         let mut best = count(&graph, engine)?;
         if best.entries() == 0 {
@@ -107,6 +110,7 @@ impl Graph {
 
     /// For each edge, the largest `k` whose truss has it.
     pub fn truss_numbers(&self, engine: &Engine) -> Result<PerEdge<u32>> {
+        let _forecast = self.foresee(engine, Self::truss_numbers);
         let graph = self.simple(engine)?;
         let mut support = count(&graph, engine)?;
         let mut layers = Layers::default();

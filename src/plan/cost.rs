@@ -80,11 +80,18 @@ const GPU_THREADS: f64 = 1000.0;
 const GPU_LATENCY_SECONDS: f64 = 80e-6;
 /// Loading the driver and NVRTC, making a context, and loading a product's kernels from the disk cache.
 pub(crate) const GPU_START_SECONDS: f64 = 0.22;
+/// Compiling a product's kernels: all of them on one thread, and the slowest, which no number of threads shortens.
+const SERIAL_COMPILE_SECONDS: f64 = 3.0;
+const LONGEST_COMPILE_SECONDS: f64 = 0.8;
 pub(crate) const UPLOAD_BYTES_PER_SECOND: f64 = 15e9;
 pub(crate) const DOWNLOAD_BYTES_PER_SECOND: f64 = 8e9;
 
 pub(crate) fn cpu_seconds(cost: f64, threads: usize) -> f64 {
     cost * BUSY_THREAD_FACTOR * 1e-9 / threads as f64
+}
+
+pub(crate) fn compile_seconds(threads: usize) -> f64 {
+    (SERIAL_COMPILE_SECONDS / threads as f64).max(LONGEST_COMPILE_SECONDS)
 }
 
 pub(crate) fn gpu_seconds(cost: f64) -> f64 {

@@ -17,7 +17,7 @@ mod schedule;
 mod survey;
 
 pub(crate) use pipeline::{Pipeline, Start};
-pub(crate) use placement::Workload;
+pub(crate) use placement::{TimeEstimate, Workload};
 pub(crate) use product::{Algorithm, PlannerInput, ProductPlan};
 pub(crate) use profile::{Factor, MaskMatrix};
 pub(crate) use schedule::{Consumer, Schedule};

@@ -70,6 +70,7 @@ impl<'a> Workload<'a> {
             cpu: self.download_bytes as f64 / cost::DOWNLOAD_BYTES_PER_SECOND + cost::cpu_seconds(cost, threads),
             gpu: cost::gpu_seconds(cost),
             setup: start + self.upload_bytes as f64 / cost::UPLOAD_BYTES_PER_SECOND,
+            compiling: cost::compile_seconds(threads),
             forgone,
         })
     }
@@ -82,6 +83,8 @@ pub(crate) struct TimeEstimate {
     pub(crate) gpu: f64,
     /// Start-up and uploads, which later operations on the same operands are spared.
     pub(crate) setup: f64,
+    /// What compiling would add to the setup, if the kernels are in no cache.
+    compiling: f64,
     /// What earlier operations on the CPU would have saved after such a setup.
     forgone: f64,
 }
@@ -90,6 +93,21 @@ impl TimeEstimate {
     /// Rent or buy: the setup is paid once the time lost for want of it has grown as large.
     pub(crate) fn favours_gpu(&self) -> bool {
         self.gpu < self.cpu && self.gpu + self.setup < self.cpu + self.forgone
+    }
+
+    /// The estimate once it is known that the kernels must be compiled.
+    pub(crate) fn with_compiling(self) -> Self {
+        Self { setup: self.setup + self.compiling, compiling: 0.0, ..self }
+    }
+
+    /// True if compiling is worth it, given the seconds that were `lost` before for want of kernels.
+    pub(crate) fn pays_for_compiling(self, lost: f64) -> bool {
+        Self { forgone: self.forgone + lost, ..self.with_compiling() }.favours_gpu()
+    }
+
+    /// What the GPU saves once it is set up.
+    pub(crate) fn saved_nanoseconds(&self) -> u64 {
+        ((self.cpu - self.gpu) * 1e9) as u64
     }
 }
 
@@ -109,11 +127,19 @@ mod tests {
 
     #[test]
     fn the_gpu_is_started_by_one_large_job_or_by_many_middling_ones_and_never_by_small_ones() {
-        let job = |cpu, gpu, forgone| TimeEstimate { cpu, gpu, setup: 0.25, forgone }.favours_gpu();
+        let job = |cpu, gpu, forgone| TimeEstimate { cpu, gpu, setup: 0.25, compiling: 1.0, forgone }.favours_gpu();
         assert!(job(2.0, 0.01, 0.0));
         assert!(!job(0.05, 0.001, 0.0));
         assert!(job(0.05, 0.001, 0.21));
         assert!(!job(20e-6, 80e-6, 100.0));
+    }
+
+    #[test]
+    fn kernels_are_compiled_for_a_job_that_saves_more_or_once_as_much_has_been_lost() {
+        let job = |cpu| TimeEstimate { cpu, gpu: 0.01, setup: 0.25, compiling: 1.0, forgone: 0.0 };
+        assert!(job(0.5).favours_gpu() && !job(0.5).pays_for_compiling(0.0));
+        assert!(job(2.0).pays_for_compiling(0.0) && job(0.5).pays_for_compiling(1.0));
+        assert!(job(1.5).with_compiling().pays_for_compiling(0.0));
     }
 
     #[test]

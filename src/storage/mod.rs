@@ -18,6 +18,7 @@ mod core;
 mod format;
 mod lookup;
 mod matrix;
+mod miniature;
 mod policy;
 mod stored;
 mod tile;
@@ -32,6 +33,7 @@ pub(crate) use build::{CompressedArrays, Coordinates, Index, ensure_offsets, ens
 pub(crate) use convert::gather;
 pub use format::{Format, Layout};
 pub(crate) use matrix::Storage;
+pub(crate) use miniature::Miniatures;
 pub(crate) use policy::Origin;
 pub(crate) use stored::Stored;
 pub(crate) use tile::{Position, Region, Tile};

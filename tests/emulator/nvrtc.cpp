@@ -4,6 +4,7 @@
 // newest compute capability that it knows. Like the real one, it asks the loader for its builtins by name.
 // Each source that compiles is also kept in MASKMUL_EMULATOR_SOURCES, if that is set.
 #include <dlfcn.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -22,7 +23,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr int SUCCESS = 0, INVALID_OPTION = 5, COMPILATION_FAILED = 6, BUILTINS_MISSING = 7;
+constexpr int SUCCESS = 0, INVALID_OPTION = 5, COMPILATION_FAILED = 6, BUILTINS_MISSING = 7, CANCELLED = 16;
 constexpr int CAPABILITIES[] = {75, 80, 86, 89, 90, 100, 120, 990};
 
 /// The minor version 99 keeps these binaries apart from real ones in a kernel cache.
@@ -42,6 +43,8 @@ Version version() {
 struct Program {
     fs::path folder, kept;
     std::string binary, log;
+    int (*should_give_up)(void*, void*) = nullptr;
+    void* payload = nullptr;
 };
 
 std::string content(const fs::path& path) {
@@ -57,6 +60,22 @@ std::string adapted(const std::string& source) {
     for (std::sregex_iterator found(source.begin(), source.end(), kernel), end; found != end; ++found)
         text += "EMULATE(" + (*found)[1].str() + ")\n";
     return text;
+}
+
+/// Runs a shell in a process group of its own, which is killed if the program's callback says so. Returns its status.
+int run_shell(const char* const* arguments, const Program& program) {
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    pid_t child;
+    const int failure = posix_spawnp(&child, "sh", nullptr, &attributes, const_cast<char**>(arguments), environ);
+    posix_spawnattr_destroy(&attributes);
+    int status = -1;
+    while (!failure && waitpid(child, &status, program.should_give_up ? WNOHANG : 0) == 0) {
+        if (program.should_give_up(program.payload, nullptr)) kill(-child, SIGKILL);
+        usleep(10'000);
+    }
+    return status;
 }
 
 }  // namespace
@@ -108,21 +127,22 @@ int nvrtcCompileProgram(Program* program, int count, const char** options) {
     if (capability > own.newest_capability) return program->log = "invalid architecture", INVALID_OPTION;
 
     const char* script =
-        "cd \"$1\" && c++ -std=c++17 -O1 $3 -w -shared -fPIC -fno-gnu-unique -fno-strict-aliasing "
+        "cd \"$1\" && TMPDIR=. c++ -std=c++17 -O1 $3 -w -shared -fPIC -fno-gnu-unique -fno-strict-aliasing "
         "-nostdlib -Wl,-Bsymbolic -I. -include \"$2\" main.cpp -lgcc -lm -o main.so 2>log";
     const char* fusion = fuses ? "-mfma -ffp-contract=fast -fexpensive-optimizations" : "-ffp-contract=off";
     const char* arguments[] = {"sh", "-c", script, "sh", program->folder.c_str(), BUILTINS, fusion, nullptr};
-    pid_t child;
-    int status = -1;
-    if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char**>(arguments), environ) == 0)
-        waitpid(child, &status, 0);
+    const int status = run_shell(arguments, *program);
     std::string library = content(program->folder / "main.so");
     BinaryHeader header = {library.size(), own.major, capability};
     program->binary = std::string(reinterpret_cast<char*>(&header), sizeof header) + library;
     program->log = content(program->folder / "log");
     std::error_code absent;
     if (status != 0) fs::remove(program->kept, absent);
-    return status == 0 ? SUCCESS : COMPILATION_FAILED;
+    return status == 0 ? SUCCESS : WIFSIGNALED(status) ? CANCELLED : COMPILATION_FAILED;
+}
+
+int nvrtcSetFlowCallback(Program* program, int (*callback)(void*, void*), void* payload) {
+    return program->should_give_up = callback, program->payload = payload, SUCCESS;
 }
 
 int nvrtcGetCUBINSize(Program* program, size_t* size) { return *size = program->binary.size(), SUCCESS; }
@@ -136,7 +156,8 @@ int nvrtcGetProgramLogSize(Program* program, size_t* size) { return *size = prog
 int nvrtcGetProgramLog(Program* program, char* out) { return std::strcpy(out, program->log.c_str()), SUCCESS; }
 
 int nvrtcDestroyProgram(Program** program) {
-    fs::remove_all((*program)->folder);
+    std::error_code ignored;
+    fs::remove_all((*program)->folder, ignored);
     delete *program;
     return SUCCESS;
 }

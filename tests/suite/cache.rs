@@ -29,7 +29,9 @@ fn burble_of(counting: &mut Command) -> String {
 fn a_second_process_compiles_only_what_was_damaged() {
     let Some(_) = gpu() else { return };
     let folder = samples();
-    let compiled = || count(folder.path(), "cache").matches(": compiled in").count();
+    // One thread compiles nothing ahead, so every entry is one that the command needs.
+    let compiled =
+        || burble_of(counting(folder.path(), "cache").args(["--threads", "1"])).matches(": compiled in").count();
     let first = compiled();
     assert_eq!((first >= 4, compiled()), (true, 0));
 

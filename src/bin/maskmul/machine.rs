@@ -49,12 +49,18 @@ pub fn cache(action: CacheAction, options: &Options) -> Result<Report> {
                 .with("kernels", list)
         }
         CacheAction::Clear => report.with("removed", cache.clear()?),
-        CacheAction::Warm { semiring, r#type, arch } => {
+        CacheAction::Warm { mut semiring, graphs, r#type, arch } => {
             let architecture = match arch {
                 Some(name) => name,
                 None => options.engine()?.gpu()?.architecture(),
             };
             let mut compiled = 0;
+            if graphs || semiring.is_empty() {
+                compiled += cache.warm_graphs(&architecture)?;
+            }
+            if semiring.is_empty() {
+                semiring.push("plus_times".into());
+            }
             for name in &semiring {
                 for &ty in &r#type {
                     compiled += cache.warm(Semiring::named(name, ty)?, &architecture)?;

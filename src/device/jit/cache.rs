@@ -4,9 +4,11 @@
 //! the BLAKE3 hash of its key and binary, then the binary. An entry gets its name only once it is
 //! whole, so processes can share a folder and one that is killed leaves nothing behind.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Once, OnceLock};
 use std::time::SystemTime;
 
@@ -31,6 +33,7 @@ pub(super) enum Origin {
     Disk,
 }
 
+#[derive(Clone)]
 pub(super) struct Binary {
     pub(super) key: String,
     pub(super) cubin: Vec<u8>,
@@ -91,9 +94,10 @@ impl KernelCache {
     }
 
     /// Makes sure that every source has an entry. Returns how many were compiled.
-    pub(crate) fn fill(&self, sources: &[Source], compiler: &Compiler) -> Result<usize> {
+    pub(crate) fn fill(&self, sources: HashSet<Source>, compiler: &Compiler) -> Result<usize> {
         let mut compiled = 0;
-        for origin in host::map_each(sources, |source| self.fetch(source, compiler).map(|binary| binary.origin)) {
+        for origin in host::map_each(&sources, |source| self.fetch(source, compiler, None).map(|binary| binary.origin))
+        {
             compiled += usize::from(origin? == Origin::Compiler);
         }
         match self.trouble.get() {
@@ -102,13 +106,30 @@ impl KernelCache {
         }
     }
 
-    /// The binary for `source`: from its entry if that is whole, else compiled and stored.
-    pub(super) fn fetch(&self, source: &Source, compiler: &Compiler) -> Result<Binary> {
+    /// True if no kernel has been kept here yet.
+    pub(crate) fn is_empty(&self) -> bool {
+        let files = self.dir().and_then(|dir| fs::read_dir(dir).ok());
+        files.is_none_or(|files| files.flatten().all(|file| describe(&file).is_none()))
+    }
+
+    /// The binary for `source`, if it has an entry that is whole.
+    pub(super) fn find(&self, source: &Source, compiler: &Compiler) -> Option<Binary> {
         let key = key(source, compiler.capability, compiler.version());
-        if let Some(cubin) = self.read(&key) {
-            return Ok(Binary { key, cubin, origin: Origin::Disk });
+        Some(Binary { cubin: self.read(&key)?, key, origin: Origin::Disk })
+    }
+
+    /// The binary for `source`: from its entry if that is whole, else compiled and stored.
+    pub(super) fn fetch(
+        &self,
+        source: &Source,
+        compiler: &Compiler,
+        is_abandoned: Option<&AtomicBool>,
+    ) -> Result<Binary> {
+        if let Some(binary) = self.find(source, compiler) {
+            return Ok(binary);
         }
-        let cubin = compiler.compile(source)?;
+        let key = key(source, compiler.capability, compiler.version());
+        let cubin = compiler.compile(source, is_abandoned)?;
         if let Err(cause) = self.write(&key, &cubin) {
             let place = self.dir().map(|dir| format!(" in {}", dir.display())).unwrap_or_default();
             let advice = "set MASKMUL_CACHE_DIR to a folder that you can write";
@@ -187,7 +208,7 @@ fn describe(file: &fs::DirEntry) -> Option<CachedKernel> {
 fn key(source: &Source, capability: u32, nvrtc: Version) -> String {
     let mut hasher = blake3::Hasher::new();
     let mut add = |part: &str| _ = hasher.update(part.as_bytes()).update(&[0]);
-    add(&format!("{nvrtc} {:?}", options(source, capability)));
+    add(&format!("{nvrtc} {:?}", options(source, capability, nvrtc)));
     add(&source.text());
     for header in HEADERS {
         add(header.name);

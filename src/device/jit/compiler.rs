@@ -1,5 +1,7 @@
 //! The compiler for one architecture: an NVRTC that suits it, and the options that a source is compiled with.
 
+use std::sync::atomic::AtomicBool;
+
 use super::source::Source;
 use super::template::HEADERS;
 use crate::device::info::{GpuChoice, GpuInfo, OLDEST_CAPABILITY};
@@ -51,19 +53,25 @@ impl Compiler {
         self.nvrtc.version
     }
 
-    /// The CUBIN of a source. Only a mistake in the source is an [`Error::Compile`].
-    pub(super) fn compile(&self, source: &Source) -> Result<Vec<u8>> {
+    /// The CUBIN of a source. Only a mistake in the source is an [`Error::Compile`]. See [`Nvrtc::compile`] for
+    /// `is_abandoned`.
+    pub(super) fn compile(&self, source: &Source, is_abandoned: Option<&AtomicBool>) -> Result<Vec<u8>> {
         let kernel = source.template.path;
         let main = File { name: &format!("{}.cu", source.template.name()), text: &source.text() };
-        self.nvrtc.compile(main, HEADERS, &options(source, self.capability)).map_err(|failure| match failure {
+        let options = options(source, self.capability, self.version());
+        self.nvrtc.compile(main, HEADERS, &options, is_abandoned).map_err(|failure| match failure {
             Failure::Source(log) => Error::Compile { kernel, log },
             Failure::Compiler(cause) => Error::Gpu { action: "compile a kernel", cause },
         })
     }
 }
 
-pub(super) fn options(source: &Source, capability: u32) -> Vec<String> {
+pub(super) fn options(source: &Source, capability: u32, nvrtc: Version) -> Vec<String> {
     let mut options = vec![format!("--gpu-architecture=sm_{capability}"), "--std=c++17".into()];
+    // This leaves out textures and the device runtime. It shortens parsing, which only one thread can do at a time.
+    if nvrtc >= (Version { major: 12, minor: 4 }) {
+        options.push("--minimal".into());
+    }
     // NVRTC would fuse a user's `a * b + c * d` into one rounding and a product, so that an operator which commutes on
     // the CPU would not commute here. Other operators round every step by themselves; see `value::plus`.
     if source.has_record() {
@@ -98,7 +106,7 @@ mod tests {
         let compile = |text: String| {
             const KERNELS: &[KernelSignature] = &[KernelSignature { entry: Probe::ENTRY, check: Probe::check }];
             let template = Template { path: "probe.cu", text: text.leak(), kernels: KERNELS, constants: &[] };
-            compiler.compile(&Box::leak(Box::new(template)).with(Prelude::new()))
+            compiler.compile(&Box::leak(Box::new(template)).with(Prelude::new()), None)
         };
         compile(MATCHING.into()).unwrap();
         let mistakes = [

@@ -1,6 +1,6 @@
 //! The text that NVRTC is given: a short generated prelude, a template, and the assertions about its parameters.
 
-use std::fmt::{Display, Write};
+use std::fmt::{self, Debug, Display, Write};
 use std::hash::{Hash, Hasher};
 
 use super::Template;
@@ -137,6 +137,12 @@ impl Source {
             lines.push(format!("static_assert(sizeof({name}) == {bytes}, \"{name} has another size in Rust\");"));
         }
         lines.join("\n") + "\n"
+    }
+}
+
+impl Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} with\n{}", self.template.path, self.prelude.declarations)
     }
 }
 

@@ -1,7 +1,9 @@
 //! One run of NVRTC: CUDA text in, CUBIN out. It needs no GPU.
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::exit;
 use super::nvrtc::Nvrtc;
 use super::types::{NVRTC_ERROR_COMPILATION, NVRTC_SUCCESS, nvrtcProgram};
 
@@ -22,11 +24,30 @@ pub(in crate::device) enum Failure {
 
 impl Nvrtc {
     /// Compiles `main`, which may include the `headers`, to a CUBIN.
+    ///
+    /// A thread that nobody joins passes `is_abandoned`. NVRTC gives up once that is set, or the process exits.
     pub(in crate::device) fn compile(
         &self,
         main: File<'_>,
         headers: &[File<'_>],
         options: &[String],
+        is_abandoned: Option<&AtomicBool>,
+    ) -> Result<Vec<u8>, Failure> {
+        let run = || self.run(main, headers, options, is_abandoned);
+        let outcome = match is_abandoned {
+            Some(_) => exit::unless_exiting(run).unwrap_or(Err(Failure::Compiler("the process is exiting".into()))),
+            None => run(),
+        };
+        exit::register_hook();
+        outcome
+    }
+
+    fn run(
+        &self,
+        main: File<'_>,
+        headers: &[File<'_>],
+        options: &[String],
+        is_abandoned: Option<&AtomicBool>,
     ) -> Result<Vec<u8>, Failure> {
         let name = c_string(main.name)?;
         let text = c_string(main.text)?;
@@ -35,7 +56,8 @@ impl Nvrtc {
         let options = CStrings::new(options.iter().map(String::as_str))?;
         let nvrtc = &self.functions;
         let mut program = std::ptr::null_mut();
-        // SAFETY: the strings outlive the program, which is destroyed here, and each list has the length that is given.
+        // SAFETY: the strings and the flag outlive the program, which is destroyed here, and each list has the length
+        // that is given.
         unsafe {
             let status = nvrtc.nvrtcCreateProgram(
                 &mut program,
@@ -47,6 +69,9 @@ impl Nvrtc {
             );
             if status != NVRTC_SUCCESS {
                 return Err(Failure::Compiler(format!("NVRTC error {status}")));
+            }
+            if let (Some(set_flow_callback), Some(flag)) = (self.set_flow_callback, is_abandoned) {
+                set_flow_callback(program, should_give_up, std::ptr::from_ref(flag).cast_mut().cast());
             }
             let status = nvrtc.nvrtcCompileProgram(program, options.pointers.len() as c_int, options.pointers.as_ptr());
             let outcome = match status {
@@ -84,6 +109,14 @@ impl Nvrtc {
             String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).into()
         }
     }
+}
+
+/// NVRTC calls this between its steps.
+extern "C" fn should_give_up(is_abandoned: *mut c_void, _reserved: *mut c_void) -> c_int {
+    exit::register_hook();
+    // SAFETY: `Nvrtc::run` passes a flag that outlives the compilation.
+    let is_abandoned = unsafe { &*is_abandoned.cast::<AtomicBool>() };
+    c_int::from(is_abandoned.load(Relaxed) || exit::is_exiting())
 }
 
 fn c_string(text: &str) -> Result<CString, Failure> {

@@ -7,6 +7,7 @@
 pub(super) mod compile;
 pub(super) mod cublas;
 pub(super) mod driver;
+mod exit;
 pub(super) mod nvrtc;
 mod search;
 pub(super) mod types;

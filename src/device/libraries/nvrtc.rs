@@ -1,6 +1,6 @@
 //! NVRTC's functions, and how an NVRTC that suits the driver and the GPU is found.
 
-use std::ffi::{c_char, c_int};
+use std::ffi::{c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -32,6 +32,10 @@ function_table! {
     }
 }
 
+/// `nvrtcSetFlowCallback`: NVRTC calls the function with the pointer between its steps, and gives up if it returns 1.
+type SetFlowCallback =
+    unsafe extern "C" fn(nvrtcProgram, extern "C" fn(*mut c_void, *mut c_void) -> c_int, *mut c_void) -> u32;
+
 /// What a compiler must suit.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(in crate::device) struct Needs {
@@ -44,6 +48,8 @@ pub(in crate::device) struct Needs {
 /// A loaded NVRTC.
 pub(in crate::device) struct Nvrtc {
     pub(super) functions: Functions,
+    /// NVRTC has it from version 12.8 on.
+    pub(super) set_flow_callback: Option<SetFlowCallback>,
     pub(in crate::device) version: Version,
     pub(in crate::device) path: PathBuf,
     /// NVRTC asks the loader for this library by name, which finds the one beside it only if it is loaded already.
@@ -85,6 +91,8 @@ impl Nvrtc {
 
     /// Takes a library as the compiler, or says why it does not suit.
     fn examine(library: Library, path: &Path, needs: Needs) -> Result<Self, String> {
+        // SAFETY: the function has this signature wherever it is exported, and `functions` keeps the library loaded.
+        let set_flow_callback = unsafe { library.get("nvrtcSetFlowCallback") }.ok().map(|symbol| *symbol);
         let functions = Functions::resolve(library).map_err(|cause| format!("is not NVRTC ({cause})"))?;
         let mut version = Version { major: 0, minor: 0 };
         // SAFETY: the call writes two integers.
@@ -100,10 +108,10 @@ impl Nvrtc {
         let builtins_name = builtins_name(version);
         let builtins = open(&path.with_file_name(&builtins_name)).ok();
         let has_builtins = builtins.is_some();
-        let nvrtc = Self { functions, version, path: path.into(), _builtins: builtins };
+        let nvrtc = Self { functions, set_flow_callback, version, path: path.into(), _builtins: builtins };
         // NVRTC may still find its builtins elsewhere, which only a trial shows.
         let trial = File { name: "trial.cu", text: "" };
-        if !has_builtins && matches!(nvrtc.compile(trial, &[], &[]), Err(Failure::Compiler(_))) {
+        if !has_builtins && matches!(nvrtc.compile(trial, &[], &[], None), Err(Failure::Compiler(_))) {
             return Err(format!("has no {builtins_name} beside it"));
         }
         Ok(nvrtc)

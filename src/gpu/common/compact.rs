@@ -116,6 +116,11 @@ impl Compaction {
     }
 }
 
+/// The kernels that mark entries by tiles with the one in `marking`, and then [keep those](keep_marked).
+pub(in crate::gpu) fn needs_to_keep_marked(marking: Source, offset: Type, ty: Option<Type>) -> Vec<Source> {
+    vec![PatternKernels::source(offset), marking, Compaction::copying(offset, ty).source]
+}
+
 /// The entries whose bit is set in `alive`, with their values.
 pub(in crate::gpu) fn keep_marked(
     kernels: &PatternKernels<'_>,

@@ -8,7 +8,7 @@ mod prelude;
 mod rows;
 mod scan;
 
-pub(super) use compact::{Compaction, keep_marked};
+pub(super) use compact::{Compaction, keep_marked, needs_to_keep_marked};
 pub(super) use operator::{
     AxisParam, DeviceAxis, DeviceOperator, LoneValues, OperatorParam, OperatorVariant, Signature,
 };

@@ -77,6 +77,7 @@ pub(in crate::gpu) fn with_semiring(prelude: Prelude, semiring: &DynSemiring, fl
 }
 
 /// What the kernels of a saxpy or an SpMM compute with.
+#[derive(Clone)]
 pub(in crate::gpu) struct Arithmetic {
     pub(in crate::gpu) semiring: DynSemiring,
     pub(in crate::gpu) flipxy: bool,

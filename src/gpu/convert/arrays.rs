@@ -36,7 +36,7 @@ pub(in crate::gpu) fn cast_source(from: Type, to: Type) -> Source {
     CAST.with(Prelude::new().element("From", from).element("T", to))
 }
 
-pub(super) fn copy_source(ty: Type) -> Source {
+pub(in crate::gpu) fn copy_source(ty: Type) -> Source {
     COPY.with(Prelude::new().alias("T", same_size_type(ty)))
 }
 

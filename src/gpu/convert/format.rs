@@ -6,7 +6,7 @@ use crate::device::{Device, Offset, Ptr, PtrMut, Source, Untyped, parameters, te
 use crate::gpu::common::{PatternKernels, PatternParam, Pointers, offset_prelude, same_size_type, tile_blocks};
 use crate::gpu::ewise;
 use crate::kernel::{Ewise, EwiseKind, Lookup};
-use crate::storage::{Array, Compressed, DenseCore, Pattern, offset_type};
+use crate::storage::{Array, Compressed, Core, DenseCore, Pattern, offset_type};
 
 parameters! {
     struct ListPlaces<'a> for list_places {
@@ -39,14 +39,27 @@ pub(in crate::gpu) fn compress(device: &Device, core: &DenseCore) -> Result<Comp
     if core.present.is_none() {
         return Ok(every_place);
     }
-    let keep_present = Ewise {
-        scanned: &every_place.to_core(),
-        probed: &core.to_core(),
-        lookup: Lookup::Same,
-        kind: EwiseKind::Filter { complemented: false },
-        op: None,
-    };
-    ewise::ewise(device, &keep_present)?.to_compressed()
+    ewise::ewise(device, &keep_present(&every_place.to_core(), &core.to_core()))?.to_compressed()
+}
+
+/// The job that keeps the places of a bitmap that have entries.
+fn keep_present<'a>(every_place: &'a Core, bitmap: &'a Core) -> Ewise<'a> {
+    let kind = EwiseKind::Filter { complemented: false };
+    Ewise { scanned: every_place, probed: bitmap, lookup: Lookup::Same, kind, op: None }
+}
+
+pub(in crate::gpu) fn needs_to_compress(core: &DenseCore) -> Result<Vec<Source>> {
+    let mut sources = vec![source(offset_type(core.places()), None)];
+    if core.present.is_some() {
+        let every_place = Core::full(core.vectors, core.width, core.values.clone()).to_compressed()?;
+        sources.extend(ewise::needs(&keep_present(&every_place.into(), &core.to_core())));
+    }
+    Ok(sources)
+}
+
+pub(in crate::gpu) fn needs_for_bitmap(core: &Compressed) -> Vec<Source> {
+    let offset = core.pattern.offsets.ty();
+    vec![PatternKernels::source(offset), source(offset, core.values.each().map(Array::ty))]
 }
 
 /// The pattern with an entry at every place of a dense core.

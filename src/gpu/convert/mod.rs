@@ -4,9 +4,9 @@ mod arrays;
 mod format;
 mod window;
 
-pub(super) use arrays::{are_equal, cast, cast_source, concatenate, fill, gather, writable};
-pub(super) use format::{compress, to_bitmap};
-pub(super) use window::{Upload, cut_vectors, window};
+pub(super) use arrays::{are_equal, cast, cast_source, concatenate, copy_source, fill, gather, writable};
+pub(super) use format::{compress, needs_for_bitmap, needs_to_compress, to_bitmap};
+pub(super) use window::{Upload, cut_vectors, needs_for_window, window};
 
 use crate::algebra::Type;
 use crate::device::Source;

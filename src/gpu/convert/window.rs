@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use super::concatenate;
+use super::{concatenate, copy_source};
 use crate::Result;
 use crate::algebra::Type;
 use crate::device::{Device, Ptr, PtrMut, Source, parameters, template};
-use crate::gpu::common::{PatternKernels, Pointers, bit_words, keep_marked, offset_prelude, read_offset, tile_blocks};
+use crate::gpu::common::{
+    PatternKernels, Pointers, bit_words, keep_marked, needs_to_keep_marked, offset_prelude, offset_type_of,
+    read_offset, tile_blocks,
+};
 use crate::kernel::{Kernels, Part};
 use crate::storage::{Array, Compressed, Core, Pattern, PatternView};
 
@@ -114,4 +117,13 @@ fn cut_indices(device: &Device, core: &Compressed, indices: Range<usize>) -> Res
         kept.pattern.indices = cut_array(device, &kept.pattern.indices, all, indices.start, Upload::WholeArray)?;
     }
     Ok(kept)
+}
+
+pub(in crate::gpu) fn needs_for_window(core: &Core, cuts_indices: bool) -> Vec<Source> {
+    let mut sources: Vec<Source> = core.arrays().map(|array| copy_source(array.ty())).collect();
+    if cuts_indices {
+        let offset = offset_type_of(core);
+        sources.extend(needs_to_keep_marked(source(offset), offset, core.values.each().map(Array::ty)));
+    }
+    sources
 }

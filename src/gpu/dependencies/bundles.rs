@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Batch, Run};
-use crate::device::{PtrMut, RESIDENT_BLOCK, parameters, template};
+use crate::algebra::Type;
+use crate::device::{PtrMut, RESIDENT_BLOCK, Source, parameters, template};
 use crate::gpu::common::{MAX_WARP_ROW, Pointers, ROW_READS, STEP_WORDS_BYTES, WARP, offset_prelude};
 use crate::{Result, burble};
 
@@ -12,7 +13,7 @@ const MASKS: usize = 5;
 /// A cell's masks, values and dependency, and its items with their lanes.
 const CELL_BYTES: usize = (MASKS + 2 * ITEMS_PER_CELL) * size_of::<u32>() + (WARP + 1) * size_of::<f64>();
 /// Fewer sources than this are quicker one by one.
-const MIN_BUNDLED_SOURCES: usize = 6;
+pub(super) const MIN_BUNDLED_SOURCES: usize = 6;
 /// A batch has enough bundles to make this many cells, which keeps the GPU busy.
 const BUSY_CELLS: usize = 1 << 19;
 /// A graph that looks like a map is tried in bundles only up to this size, since the memory is likely to be wasted.
@@ -51,7 +52,7 @@ pub(super) fn search(run: &mut Run<'_>) -> Result<()> {
     burble::say!("  {} sources, {bundle_count} bundles at a time", run.sources_left());
     let device = run.device;
     let vertices = run.vertices();
-    let module = device.module(BUNDLES.with(offset_prelude(run.outgoing.offsets.ty())))?;
+    let module = device.module(source(run.outgoing.offsets.ty()))?;
     let cells = bundle_count * vertices;
     let masks = device.zeroed_scratch(MASKS * cells)?;
     let values = device.scratch(WARP * cells)?;
@@ -91,4 +92,8 @@ fn bundles_per_batch(run: &Run<'_>) -> usize {
     }
     let wanted = BUSY_CELLS.div_ceil(vertices).min(run.sources_left().div_ceil(WARP));
     wanted.min(run.affordable(CELL_BYTES)).min(u32::MAX as usize / ITEMS_PER_CELL / vertices)
+}
+
+pub(super) fn source(offset: Type) -> Source {
+    BUNDLES.with(offset_prelude(offset))
 }

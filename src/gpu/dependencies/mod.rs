@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use super::common::{Pointers, RowsParam, hub_list, step_words, widest_offset, with_offsets};
 use crate::Result;
 use crate::algebra::Type;
-use crate::device::{Buffer, Device, Flag, Launch, Ptr, PtrMut, Scratch, Untyped, parameters};
+use crate::device::{Buffer, Device, Flag, Launch, Needs, Ptr, PtrMut, Scratch, Untyped, parameters};
 use crate::kernel::Dependencies;
 use crate::storage::{Array, Pattern};
 
@@ -54,6 +54,14 @@ struct Run<'a> {
 struct Lists {
     items: Scratch<u32>,
     hubs: Scratch<u32>,
+}
+
+pub(super) fn needs(job: &Dependencies<'_>) -> Needs {
+    let offset = widest_offset(&[job.outgoing.offsets.ty(), job.incoming.offsets.ty()]);
+    match job.sources.len() {
+        ..bundles::MIN_BUNDLED_SOURCES => vec![single::source(offset)].into(),
+        _ => Needs { certain: vec![bundles::source(offset)], possible: vec![single::source(offset)] },
+    }
 }
 
 pub(super) fn dependencies(device: &Device, job: &Dependencies<'_>) -> Result<Array> {

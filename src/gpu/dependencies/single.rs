@@ -1,7 +1,8 @@
 //! Searches that share nothing but their barriers.
 
 use super::{Batch, Lists, Run};
-use crate::device::{Buffer, PtrMut, RESIDENT_BLOCK, Scratch, Untyped, parameters, template};
+use crate::algebra::Type;
+use crate::device::{Buffer, PtrMut, RESIDENT_BLOCK, Scratch, Source, Untyped, parameters, template};
 use crate::gpu::common::{MAX_WARP_ROW, Pointers, ROW_READS, STEP_WORDS_BYTES, WARP, offset_prelude};
 use crate::kernel::SCALE_BITS;
 use crate::{Result, burble};
@@ -78,7 +79,7 @@ impl Workspace {
 pub(super) fn search(run: &mut Run<'_>) -> Result<()> {
     let device = run.device;
     let vertices = run.vertices();
-    let module = device.module(SINGLE.with(offset_prelude(run.outgoing.offsets.ty())))?;
+    let module = device.module(source(run.outgoing.offsets.ty()))?;
     let mut workspace = Workspace::new(run, batch_len(run, run.job.guess_level_entries()))?;
     while run.sources_left() > 0 {
         let count = workspace.max_searches.min(run.sources_left());
@@ -102,4 +103,8 @@ fn batch_len(run: &Run<'_>, level_entries: usize) -> usize {
     let wanted = (BUSY_LEVEL_ENTRIES / level_entries.max(1)).max(CACHED_SLOTS / run.vertices());
     let allowed = run.affordable(SLOT_BYTES).min(MAX_SLOTS / run.vertices());
     wanted.min(allowed).max(1).min(run.sources_left())
+}
+
+pub(super) fn source(offset: Type) -> Source {
+    SINGLE.with(offset_prelude(offset))
 }

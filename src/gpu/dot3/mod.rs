@@ -18,7 +18,7 @@ use choice::{Output, Terms};
 use parameters::Status;
 use phases::{Buckets, Progress};
 use variant::Variant;
-pub(super) use warm::sources;
+pub(super) use warm::{needs, needs_to_reduce, sources};
 use workspace::Workspace;
 
 use super::common::{Compaction, PatternKernels, TiledPattern};
@@ -37,12 +37,7 @@ pub(super) fn dot3(device: &Device, job: &Dot3, wanted: Wanted, cache: Option<&A
     let job = &with_wide_iso_expanded(device, job)?;
     let dots = &job.dots;
     let iso = job.iso_result();
-    let terms = if iso.is_some() { Terms::existence() } else { Terms::of(job) };
-    let variant = Variant::of(job, terms, Output::Stored, device.info().capability_number());
-    let compaction = match job.constant_term() {
-        Some(term) if iso.is_none() => Compaction::counting(variant.offset, &job.semiring.add, term),
-        _ => Compaction::copying(variant.offset, variant.stored_type()),
-    };
+    let (variant, compaction) = storing(job, device.info().capability_number());
     let kernels = PatternKernels::new(device, variant.offset)?;
     let mask = kernels.tile(&dots.mask)?;
 
@@ -68,14 +63,29 @@ pub(super) fn dot3(device: &Device, job: &Dot3, wanted: Wanted, cache: Option<&A
     compaction.run(&kernels, &with_zombies, workspace.alive(), wanted)
 }
 
+/// The variant that stores a product, and what compacts its result.
+fn storing(job: &Dot3, capability: u32) -> (Variant, Compaction) {
+    let is_iso = job.iso_result().is_some();
+    let terms = if is_iso { Terms::existence() } else { Terms::of(job) };
+    let variant = Variant::of(job, terms, Output::Stored, capability);
+    let compaction = match job.constant_term() {
+        Some(term) if !is_iso => Compaction::counting(variant.offset, &job.semiring.add, term),
+        _ => Compaction::copying(variant.offset, variant.stored_type()),
+    };
+    (variant, compaction)
+}
+
+/// The variant that adds up a product's entries by `monoid`, if the kernels can do that.
+fn summing(job: &Dot3, monoid: &DynMonoid, capability: u32) -> Option<Variant> {
+    let counts = job.constant_term().is_some() && job.iso_result().is_none();
+    let can_fuse = monoid.function.same_as(&job.semiring.add.function) && (counts || allows_any_order(monoid));
+    can_fuse.then(|| Variant::of(job, Terms::of(job), Output::Fused, capability))
+}
+
 /// The sum of all the product's entries by `monoid`, without storing them. It is `None` if the kernels cannot do that.
 pub(super) fn fused_sum(device: &Device, job: &Dot3, monoid: &DynMonoid) -> Result<Option<Scalar>> {
     let add = &job.semiring.add;
-    let counts = job.constant_term().is_some() && job.iso_result().is_none();
-    if !monoid.function.same_as(&add.function) || !(counts || allows_any_order(monoid)) {
-        return Ok(None);
-    }
-    let variant = Variant::of(job, Terms::of(job), Output::Fused, device.info().capability_number());
+    let Some(variant) = summing(job, monoid, device.info().capability_number()) else { return Ok(None) };
     let mask = PatternKernels::new(device, variant.offset)?.tile(&job.dots.mask)?;
     let run = run_until_right(device, &job.dots, &mask, variant, None)?;
     let status = run.status.expect("a fused run reads its status");
@@ -110,10 +120,9 @@ fn run_until_right<'a>(
     needed_later: Option<&Source>,
 ) -> Result<Run<'a>> {
     loop {
-        let mut sources = vec![variant.phase1()];
-        sources.extend(needed_later.cloned());
-        device.preload(&sources)?;
-        let phase1 = device.module(sources.swap_remove(0))?;
+        let (foreseen, needed_later) = (variant.clone(), needed_later.cloned());
+        let _forecast = device.forecast(move |_| warm::needs_of_run(&foreseen, needed_later));
+        let phase1 = device.module(variant.phase1())?;
         let workspace = Workspace::new(device, dots, mask, variant.clone())?;
         let (mut status, buckets) = match workspace.run_phases(&phase1)? {
             Progress::Queued => (None, None),
@@ -160,12 +169,15 @@ fn with_mirror_guessed(
     mask: &TiledPattern,
     mut variant: Variant,
 ) -> Result<Variant> {
-    let would_pay = variant.first_phase.can_mirror() && dots.mask.nnz() >= MIN_MIRRORED_NNZ;
-    if would_pay && variant.is_symmetric && kernels.looks_symmetric(mask)? {
+    if mirror_would_pay(dots, &variant) && kernels.looks_symmetric(mask)? {
         burble::say!("  half of the entries will mirror the rest");
         variant.output = Output::Mirrored;
     }
     Ok(variant)
+}
+
+fn mirror_would_pay(dots: &Dots, variant: &Variant) -> bool {
+    variant.is_symmetric && variant.first_phase.can_mirror() && dots.mask.nnz() >= MIN_MIRRORED_NNZ
 }
 
 /// The kernels take an iso value in a single word. So a larger one that they read is written out for each entry.

@@ -1,14 +1,43 @@
-//! The sources that masked products over one semiring may need, for filling the kernel cache.
+//! The sources that one masked product may need, and that all those over a semiring may.
 
-use super::allows_any_order;
 use super::choice::{FirstPhase, Operands, Output, Terms};
 use super::variant::Variant;
-use crate::algebra::{DynSemiring, Type};
-use crate::device::Source;
-use crate::gpu::common::Compaction;
+use super::{allows_any_order, mirror_would_pay, storing, summing};
+use crate::algebra::{DynMonoid, DynSemiring, Type};
+use crate::device::{Needs, Source};
+use crate::gpu::common::{Compaction, PatternKernels};
+use crate::gpu::reduce;
+use crate::kernel::Dot3;
+use crate::storage::PatternView;
 
 /// No choice depends on how far a width or a mean length is above this.
 const MAX_SAMPLED_LENGTH: usize = 2048;
+
+pub(in crate::gpu) fn needs(job: &Dot3, capability: u32) -> Needs {
+    let (mut variant, compaction) = storing(job, capability);
+    if mirror_would_pay(&job.dots, &variant) && job.dots.mask.if_on_host().is_some_and(PatternView::looks_symmetric) {
+        variant.output = Output::Mirrored;
+    }
+    needs_of_run(&variant, Some(compaction.source))
+}
+
+pub(in crate::gpu) fn needs_to_reduce(job: &Dot3, monoid: &DynMonoid, capability: u32) -> Needs {
+    if let Some(variant) = summing(job, monoid, capability) {
+        return needs_of_run(&variant, None);
+    }
+    let mut needs = needs(job, capability);
+    needs.certain.push(reduce::source(monoid));
+    needs
+}
+
+/// The phases of a variant, and a source that is `needed_later`. Whether there is work for any phase but the first
+/// depends on the lengths of the vectors.
+pub(super) fn needs_of_run(variant: &Variant, needed_later: Option<Source>) -> Needs {
+    let mut possible = variant.sources();
+    let mut certain = vec![possible.remove(0), PatternKernels::source(variant.offset)];
+    certain.extend(needed_later);
+    Needs { certain, possible }
+}
 
 /// Irregular operands are left out. Some sources repeat.
 pub(in crate::gpu) fn sources(offset: Type, semiring: &DynSemiring, capability: u32) -> Vec<Source> {

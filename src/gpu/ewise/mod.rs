@@ -12,13 +12,13 @@ mod scatter;
 mod tiles;
 mod warm;
 
-pub(super) use places::reduce_chain;
-pub(super) use scatter::scatter;
+pub(super) use places::{needs_to_reduce, reduce_chain};
+pub(super) use scatter::{needs as needs_to_scatter, scatter};
 pub(super) use warm::sources;
 
 use crate::Result;
 use crate::algebra::{Function, Side};
-use crate::device::Device;
+use crate::device::{Device, Source};
 use crate::kernel::{Chain, Ewise, EwiseKind, EwiseOp, Lookup};
 use crate::storage::{Compressed, Core};
 use merge::SetOperation;
@@ -31,7 +31,7 @@ pub(super) fn ewise(device: &Device, job: &Ewise<'_>) -> Result<Core> {
         && let (Some(a), Some(b)) = (job.scanned.as_compressed(), job.probed.as_compressed())
     {
         // A structural mask is an intersection that keeps the first value.
-        let first = a.values.each().map(|values| EwiseOp::on_values(Function::pick(values.ty(), Side::Left)));
+        let first = pick_first(&a);
         return Ok(merge::merge(device, &a, &b, SetOperation::Intersection, job.op.or(first.as_ref()))?.into());
     }
     run_chain(device, &job.into())
@@ -57,4 +57,29 @@ fn suits_merge(job: &Ewise<'_>) -> bool {
 /// The union of two compressed cores. With no operator, `a` is iso and gives its value to the result.
 pub(super) fn union(device: &Device, a: &Compressed, b: &Compressed, op: Option<&EwiseOp>) -> Result<Compressed> {
     merge::merge(device, a, b, SetOperation::Union, op)
+}
+
+/// The operator that keeps the values of the first operand of an intersection, unless they are iso.
+fn pick_first(a: &Compressed) -> Option<EwiseOp> {
+    a.values.each().map(|values| EwiseOp::on_values(Function::pick(values.ty(), Side::Left)))
+}
+
+pub(super) fn needs(job: &Ewise<'_>) -> Vec<Source> {
+    if suits_merge(job)
+        && let (Some(a), Some(b)) = (job.scanned.as_compressed(), job.probed.as_compressed())
+    {
+        return merge::needs(&a, &b, SetOperation::Intersection, job.op.or(pick_first(&a).as_ref()));
+    }
+    needs_of_chain(&job.into())
+}
+
+pub(super) fn needs_of_chain(chain: &Chain) -> Vec<Source> {
+    match chain.domain.pattern() {
+        Some(domain) if !chain.keeps_all() => vec![tiles::cut_source(domain.offsets.ty()), filter::source(chain)],
+        _ => places::needs(chain),
+    }
+}
+
+pub(super) fn needs_of_union(a: &Compressed, b: &Compressed, op: Option<&EwiseOp>) -> Vec<Source> {
+    merge::needs(a, b, SetOperation::Union, op)
 }

@@ -108,7 +108,7 @@ pub(super) fn write_places(device: &Device, chain: &Chain) -> Result<Core> {
 pub(in crate::gpu) fn reduce_chain(device: &Device, chain: &Chain, monoid: &DynMonoid) -> Result<Scalar> {
     let places = chain.domain.places();
     let declaration = Declaration::new(chain, ValueUse::Read);
-    let module = device.module(REDUCE.with(with_monoid(prelude(chain, &declaration), monoid)))?;
+    let module = device.module(reduce_source(chain, &declaration, monoid))?;
     let tiled = tiled(device, chain, &declaration)?;
     let operands = declaration.resident(device)?;
 
@@ -123,4 +123,25 @@ pub(in crate::gpu) fn reduce_chain(device: &Device, chain: &Chain, monoid: &DynM
     });
     device.run(launch.blocks(blocks).label("chain", places, "entries"))?;
     reduce(device, &sums, Some(&has_terms), monoid)
+}
+
+fn reduce_source(chain: &Chain, declaration: &Declaration<'_>, monoid: &DynMonoid) -> Source {
+    REDUCE.with(with_monoid(prelude(chain, declaration), monoid))
+}
+
+pub(super) fn needs(chain: &Chain) -> Vec<Source> {
+    let declaration = stored(chain);
+    [source_of(chain, &declaration)].into_iter().chain(tiling_source(chain, &declaration)).collect()
+}
+
+pub(in crate::gpu) fn needs_to_reduce(chain: &Chain, monoid: &DynMonoid) -> Vec<Source> {
+    let declaration = Declaration::new(chain, ValueUse::Read);
+    let sources = [reduce_source(chain, &declaration, monoid), crate::gpu::reduce::source(monoid)];
+    sources.into_iter().chain(tiling_source(chain, &declaration)).collect()
+}
+
+/// The kernels that [`tiled`] takes, if any.
+fn tiling_source(chain: &Chain, declaration: &Declaration<'_>) -> Option<Source> {
+    let is_tiled = chain.domain.pattern().is_some() && declaration.needs_vectors();
+    is_tiled.then(|| PatternKernels::source(declaration.offset))
 }

@@ -7,7 +7,7 @@ use crate::gpu::common::{
     DeviceOperator, LoneValues, OperatorParam, OperatorVariant, PatternKernels, PatternParam, Pointers, offset_prelude,
     tile_blocks,
 };
-use crate::gpu::convert::writable;
+use crate::gpu::convert::{copy_source, writable};
 use crate::kernel::EwiseOp;
 use crate::storage::{Compressed, Core, DenseCore};
 
@@ -49,4 +49,12 @@ pub(in crate::gpu) fn scatter(device: &Device, target: &mut Core, b: &Compressed
     let nnz = target.nnz() + added.read_first(device)? as usize;
     *target = DenseCore { vectors: target.vectors, width: target.width, present, nnz, values }.into();
     Ok(())
+}
+
+pub(in crate::gpu) fn needs(target: &Core, b: &Compressed, op: Option<&EwiseOp>) -> Vec<Source> {
+    let offset = b.pattern.offsets.ty();
+    let operator = DeviceOperator::new(op, &target.values, &b.values, LoneValues::Kept);
+    let mut sources = vec![PatternKernels::source(offset), source(offset, &operator.variant)];
+    sources.extend(target.arrays().map(|array| copy_source(array.ty())));
+    sources
 }

@@ -3,9 +3,10 @@
 use super::{Peeling, Rounds};
 use crate::Result;
 use crate::algebra::Type;
-use crate::device::{Device, Offset, Ptr, PtrMut, RESIDENT_BLOCK, parameters, template};
+use crate::device::{Device, Offset, Ptr, PtrMut, RESIDENT_BLOCK, Source, parameters, template};
 use crate::gpu::common::{
-    PatternKernels, PatternParam, Pointers, STEP_WORDS_BYTES, bit_words, keep_marked, offset_prelude, tile_blocks,
+    PatternKernels, PatternParam, Pointers, STEP_WORDS_BYTES, bit_words, keep_marked, needs_to_keep_marked,
+    offset_prelude, tile_blocks,
 };
 use crate::kernel::{PeelEdges, PeeledEdges};
 use crate::storage::{Array, Compressed, Values};
@@ -67,7 +68,7 @@ fn mark(kernels: &PatternKernels<'_>, job: &PeelEdges, outputs: Outputs<'_>) -> 
     let Outputs { results, removed, remaining } = outputs;
     let device = kernels.device;
     let nnz = job.graph.nnz();
-    let module = device.module(EDGES.with(offset_prelude(kernels.offset)))?;
+    let module = device.module(source(kernels.offset))?;
     let pattern = kernels.tile(&job.graph)?;
     let counts = device.scratch(nnz)?;
     let vectors = device.scratch(nnz)?;
@@ -90,4 +91,12 @@ fn mark(kernels: &PatternKernels<'_>, job: &PeelEdges, outputs: Outputs<'_>) -> 
     let end = module.launch(End { edges, rounds_run: progress.rounds, results, removed, remaining });
     device.run(end.blocks(tile_blocks(nnz)).label("select", nnz, "entries"))?;
     Ok(progress.level as u32)
+}
+
+fn source(offset: Type) -> Source {
+    EDGES.with(offset_prelude(offset))
+}
+
+pub(in crate::gpu) fn needs(offset: Type) -> Vec<Source> {
+    needs_to_keep_marked(source(offset), offset, Some(Type::U32))
 }

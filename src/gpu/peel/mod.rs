@@ -10,8 +10,8 @@ use crate::device::{Buffer, Device, Launch, PtrMut, Scratch, Untyped, parameters
 use crate::kernel::PeelLimits;
 use crate::{Result, burble};
 
-pub(super) use edges::peel_edges;
-pub(super) use vertices::core_numbers;
+pub(super) use edges::{needs as needs_for_edges, peel_edges};
+pub(super) use vertices::{core_numbers, source as vertices_source};
 
 parameters! {
     /// `Progress` in `peel/rounds.cuh`.

@@ -3,7 +3,7 @@
 use super::{Peeling, Rounds};
 use crate::Result;
 use crate::algebra::Type;
-use crate::device::{Device, PtrMut, RESIDENT_BLOCK, parameters, template};
+use crate::device::{Device, PtrMut, RESIDENT_BLOCK, Source, parameters, template};
 use crate::gpu::common::{MAX_WARP_ROW, Pointers, ROW_READS, RowsParam, STEP_WORDS_BYTES, hub_list, offset_prelude};
 use crate::kernel::PeelLimits;
 use crate::storage::{Array, Pattern};
@@ -22,9 +22,13 @@ template! {
     constants: [MAX_WARP_ROW, RESIDENT_BLOCK, ROW_READS, STEP_WORDS_BYTES],
 }
 
+pub(in crate::gpu) fn source(offset: Type) -> Source {
+    VERTICES.with(offset_prelude(offset))
+}
+
 pub(in crate::gpu) fn core_numbers(device: &Device, graph: &Pattern) -> Result<Array> {
     let size = graph.vectors();
-    let module = device.module(VERTICES.with(offset_prelude(graph.offsets.ty())))?;
+    let module = device.module(source(graph.offsets.ty()))?;
     let degrees = Array::allocate(device, Type::U32, size)?;
     let listed = device.scratch(size)?;
     let hubs = hub_list(device, graph, 1)?;

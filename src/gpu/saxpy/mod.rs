@@ -10,6 +10,7 @@ mod copy;
 mod filter;
 mod heavy;
 mod light;
+mod needs;
 mod plan;
 mod push;
 mod scale;
@@ -17,16 +18,17 @@ mod tasks;
 
 use filter::DeviceFilter;
 use light::Team;
+pub(super) use needs::{Outline, needs_to_count, sources};
 use plan::Terms;
 pub(super) use plan::{count_terms, terms_before};
 pub(super) use push::source as push_source;
 
-use super::common::{Arithmetic, PatternKernels, Pointers, ScanParam, ValuesParam, widest_offset, with_offsets};
-use super::convert::{cast, cast_source};
+use super::common::{Arithmetic, PatternKernels, Pointers, ScanParam, ValuesParam, with_offsets};
+use super::convert::cast;
 use crate::Result;
 use crate::algebra::Type;
-use crate::device::{Device, Flag, Offset, Ptr, PtrMut, Source, Untyped, parameters};
-use crate::kernel::{Kernels, Product, RowFilter, Saxpy, TopK};
+use crate::device::{Device, Flag, Offset, Ptr, PtrMut, Untyped, parameters};
+use crate::kernel::{Kernels, Product, Saxpy};
 use crate::storage::{Array, Core, Pattern, Values, offset_type};
 
 parameters! {
@@ -74,51 +76,18 @@ impl Output<'_> {
     };
 }
 
-/// The sources for products of any operands, with no filter or with only a top-k. Some repeat.
-pub(super) fn sources(offset: Type, arithmetic: &Arithmetic, capability: u32) -> Vec<Source> {
-    let mut sources = vec![
-        plan::source(offset),
-        PatternKernels::source(Type::U64),
-        cast_source(Type::U64, offset),
-        copy::source(offset, arithmetic),
-        scale::source(offset, arithmetic),
-        heavy::source(offset, arithmetic),
-    ];
-    sources.extend(push::source(offset, arithmetic));
-    let mut filters = vec![RowFilter::default()];
-    if arithmetic.iso.is_none() && arithmetic.semiring.ty().is_real() {
-        filters.push(RowFilter { predicates: Vec::new(), top: Some(TopK { count: 1, largest: true }) });
-    }
-    for filter in filters.iter().map(DeviceFilter::new) {
-        sources.extend(tasks::sources(offset, arithmetic, &filter));
-        for width in [1, u32::MAX as usize] {
-            let teams = Team::all(offset, arithmetic, &filter, width, capability);
-            sources.extend(teams.iter().map(|team| team.source(arithmetic, &filter)));
-        }
-    }
-    sources
-}
-
 pub(super) fn saxpy(device: &Device, job: &Saxpy) -> Result<Core> {
     let left = &job.left.pattern;
     let right = &job.right.pattern;
     let mask = job.mask.as_ref().map(|mask| &mask.core);
     let mask_pattern = mask.and_then(Core::pattern);
-    let offset = widest_offset(&[
-        left.offsets.ty(),
-        right.offsets.ty(),
-        mask_pattern.map_or(Type::U32, |pattern| pattern.offsets.ty()),
-        // A vector has no more terms than the right operand has entries.
-        offset_type(right.nnz() + heavy::BATCH_TERMS),
-    ]);
+    let outline = Outline::of(job);
+    let offset = outline.offset;
+    let arithmetic = outline.arithmetic.clone();
+    let _forecast = device.forecast(move |capability| outline.needs(capability));
     let terms = Terms::new(device, left, right, offset)?;
     let mask_pattern = mask_pattern.map(|pattern| with_offsets(device, pattern, offset)).transpose()?;
     let filter = DeviceFilter::new(&job.filter);
-    // A filter looks at values, so they are computed even if they are all the same.
-    let arithmetic = match filter.keeps_all() {
-        true => Arithmetic::of(job),
-        false => Arithmetic { semiring: job.semiring, flipxy: job.flipxy, iso: None },
-    };
     let run = Run {
         device,
         terms: &terms,

@@ -5,6 +5,7 @@ use crate::Result;
 use crate::algebra::Type;
 use crate::device::{BLOCK, Module, Ptr, PtrMut, Source, parameters, template};
 use crate::gpu::common::{Arithmetic, Pointers, tile_blocks};
+use crate::kernel::Spmm;
 use crate::storage::{Array, Core, DenseCore};
 
 /// The places that a thread of `widen_flags` writes.
@@ -68,6 +69,11 @@ fn quads(arithmetic: &Arithmetic) -> usize {
     if arithmetic.semiring.ty().size() <= 8 { 2 } else { 1 }
 }
 
+pub(super) fn lanes(job: &Spmm, arithmetic: &Arithmetic) -> Lanes {
+    let loaded_type = if arithmetic.iso.is_some() { Some(Type::Bool) } else { job.right.values.each().map(Array::ty) };
+    Lanes::choose(super::mean_length(job), super::computed_width(job, arithmetic), loaded_type)
+}
+
 impl Run<'_> {
     pub(super) fn merge_path(&self) -> Result<Core> {
         let Self { device, arithmetic, .. } = self;
@@ -76,8 +82,7 @@ impl Run<'_> {
         let vectors = self.job.left.vectors();
         let holes = Holes::of(right);
         // For an iso result, the only thing that is read of the dense operand is its flags.
-        let loaded_type = if arithmetic.iso.is_some() { Some(Type::Bool) } else { right.values.each().map(Array::ty) };
-        let lanes = Lanes::choose(self.mean_length(), self.computed_width, loaded_type);
+        let lanes = lanes(self.job, arithmetic);
         let module = device.module(source(self.offset(), arithmetic, lanes, holes))?;
 
         // This is the template's `TILE_STEPS`.

@@ -46,17 +46,40 @@ pub(super) fn spmm(device: &Device, job: &Spmm, mask: Option<&PullMask>) -> Resu
     let arithmetic = Arithmetic::of(job);
     let vectors = job.left.vectors();
     let width = job.right.width;
-    let pulls = width == 1 && (mask.is_some() || ends_early(&arithmetic));
+    let pulls = pulls(job, &arithmetic, mask.is_some());
     let flags_by_place = Holes::of(&job.right) == Holes::InManyColumns;
     let run = Run {
         device,
         job,
-        computed_width: if arithmetic.iso.is_some() && !flags_by_place { 1 } else { width },
+        computed_width: computed_width(job, &arithmetic),
         sums: arithmetic.allocate(device, vectors * width)?,
         has_term: Array::allocate(device, Type::Bool, if flags_by_place { vectors * width } else { vectors })?,
         arithmetic,
     };
     if pulls { run.pull(mask) } else { run.merge_path() }
+}
+
+/// The kernels of a product.
+pub(super) fn source(job: &Spmm, is_masked: bool) -> Source {
+    let arithmetic = &Arithmetic::of(job);
+    let offset = job.left.pattern.offsets.ty();
+    match pulls(job, arithmetic, is_masked) {
+        true => pull::source(offset, arithmetic, pull::lanes(arithmetic, mean_length(job))),
+        false => merge_path::source(offset, arithmetic, merge_path::lanes(job, arithmetic), Holes::of(&job.right)),
+    }
+}
+
+fn pulls(job: &Spmm, arithmetic: &Arithmetic, is_masked: bool) -> bool {
+    job.right.width == 1 && (is_masked || ends_early(arithmetic))
+}
+
+fn computed_width(job: &Spmm, arithmetic: &Arithmetic) -> usize {
+    let columns_are_alike = arithmetic.iso.is_some() && Holes::of(&job.right) != Holes::InManyColumns;
+    if columns_are_alike { 1 } else { job.right.width }
+}
+
+fn mean_length(job: &Spmm) -> usize {
+    job.left.nnz() / job.left.vectors()
 }
 
 /// True if a sum is likely to be terminal after a few terms, so that most entries need not be read.
@@ -95,7 +118,7 @@ impl Run<'_> {
     }
 
     fn mean_length(&self) -> usize {
-        self.job.left.nnz() / self.job.left.vectors()
+        mean_length(self.job)
     }
 
     fn param(&self) -> Result<ProductParam<'_>> {

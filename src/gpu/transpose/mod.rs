@@ -30,6 +30,18 @@ pub(super) fn sources(offset: Type, ty: Type) -> Vec<Source> {
     vec![dense_source(ty), sort::source(offset, Some(ty))]
 }
 
+pub(super) fn needs(core: &Core) -> Vec<Source> {
+    match core.pattern() {
+        Some(pattern) => needs_to_sort(pattern.offsets.ty(), core.values.each().map(Array::ty)),
+        None => core.arrays().map(|array| dense_source(array.ty())).collect(),
+    }
+}
+
+/// The kernels that sort [`Entries`], whose values have a type unless they are iso.
+pub(super) fn needs_to_sort(offset: Type, ty: Option<Type>) -> Vec<Source> {
+    vec![sort::source(offset, ty), PatternKernels::source(offset)]
+}
+
 /// The same entries in the other layout. It must have entries.
 pub(super) fn transpose(device: &Device, core: &Core) -> Result<Core> {
     match core.as_compressed() {

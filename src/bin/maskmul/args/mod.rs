@@ -121,9 +121,12 @@ pub enum CacheAction {
     List,
     /// Compile kernels ahead of time; with --arch this needs no GPU
     Warm {
-        /// The semirings to compile for
-        #[arg(long, value_delimiter = ',', default_value = "plus_times")]
+        /// The semirings to compile for [default: plus_times, and the graph commands]
+        #[arg(long, value_delimiter = ',')]
         semiring: Vec<String>,
+        /// Compile for the graph commands too, although semirings are named
+        #[arg(long)]
+        graphs: bool,
         /// The types to compile for
         #[arg(long, value_delimiter = ',', default_value = "f64")]
         r#type: Vec<Type>,
