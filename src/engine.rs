@@ -155,7 +155,7 @@ pub struct Engine {
     pub(crate) forgone_nanoseconds: AtomicU64,
     /// Time that it would have saved, had no kernel been missing from the cache.
     pub(crate) uncompiled_nanoseconds: AtomicU64,
-    pub(crate) used_gpu: AtomicBool,
+    used_gpu: AtomicBool,
     pub(crate) gpu_failed: AtomicBool,
 }
 
@@ -191,6 +191,13 @@ impl Engine {
     /// Where the latest operation ran: [`Backend::Cpu`] or [`Backend::Gpu`].
     pub fn last_backend(&self) -> Backend {
         if self.used_gpu.load(Relaxed) { Backend::Gpu } else { Backend::Cpu }
+    }
+
+    /// Records where an operation runs. It writes only a change, so threads that share the engine share its cache line.
+    pub(crate) fn note_backend(&self, backend: Backend) {
+        if self.last_backend() != backend {
+            self.used_gpu.store(backend == Backend::Gpu, Relaxed);
+        }
     }
 
     /// The vector instructions that the CPU kernels use.

@@ -1,21 +1,32 @@
-//! An operation on a handful of entries allocates little, whatever the dimension. This test is a program of its own,
-//! because it counts the allocations of every thread.
+//! An operation on few entries allocates little, whatever the dimension and however large the matrix that it reads
+//! them from. These tests are a program of their own, because they count the allocations of every thread.
 #![allow(unsafe_code)]
 
 #[path = "../benches/handful/cases.rs"]
 mod cases;
+#[path = "../benches/dimensions/cases.rs"]
+mod sweep;
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cases::{CASES, Case, Operands};
-use maskmul::{Backend, Engine, Format, Result};
+use maskmul::algebra::{Pair, Plus};
+use maskmul::{Backend, Engine, Format, Matrix, Result, Vector};
 
 /// A bit for each of the 50,000 vertices in use, beside what every operation needs, would pass this.
 const MAX_BYTES: usize = 8 << 10;
 /// A byte for each of them would pass this.
 const MAX_PLANNED_BYTES: usize = 32 << 10;
 
+/// A bit for each of ten million indices would pass this, and so would a byte for each vertex of the large graphs.
+const MAX_SWEEP_BYTES: usize = 256 << 10;
+/// A copy of the changing graph's offsets would pass this.
+const MAX_QUERY_BYTES: usize = 1 << 20;
+
+/// The test that is counting holds this.
+static TURN: Mutex<()> = Mutex::new(());
 static ALLOCATED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 struct Counting;
@@ -37,16 +48,22 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+fn allocated_by<Out>(work: impl FnOnce() -> Out) -> (Out, usize) {
+    let before = ALLOCATED_BYTES.load(Relaxed);
+    let out = work();
+    (out, ALLOCATED_BYTES.load(Relaxed) - before)
+}
+
 /// Runs a case, and fails if it gives other than `entries` or allocates more than `max_bytes`.
 fn check(&(name, entries, case): &(&str, u64, Case), operands: &mut Operands, engine: &Engine, max_bytes: usize) {
-    let before = ALLOCATED_BYTES.load(Relaxed);
-    assert_eq!(case(operands, engine).unwrap(), entries, "{name}");
-    let bytes = ALLOCATED_BYTES.load(Relaxed) - before;
+    let (result, bytes) = allocated_by(|| case(operands, engine).unwrap());
+    assert_eq!(result, entries, "{name}");
     assert!(bytes <= max_bytes, "{name} took {bytes} bytes on {engine:?}");
 }
 
 #[test]
 fn a_handful_of_entries_allocates_nothing_that_follows_the_dimension() -> Result<()> {
+    let _turn = TURN.lock();
     let default = Engine::new()?;
     let own_threads = Engine::builder().threads(2).build()?;
     let planned = Engine::builder().backend(Backend::Cpu).direct_limit(0).build()?;
@@ -61,6 +78,80 @@ fn a_handful_of_entries_allocates_nothing_that_follows_the_dimension() -> Result
             if case.0.starts_with("vxm") {
                 check(case, &mut operands, &planned, MAX_PLANNED_BYTES);
             }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn hundreds_of_entries_allocate_nothing_that_follows_the_dimension() -> Result<()> {
+    let _turn = TURN.lock();
+    let engine = Engine::builder().backend(Backend::Cpu).build()?;
+    let smallest = sweep::Operands::new(sweep::COLUMNS[0], &engine)?;
+    let mut failures = Vec::new();
+    for column in sweep::COLUMNS {
+        let operands = sweep::Operands::new(column, &engine)?;
+        for &(name, case) in sweep::CASES {
+            let (entries, bytes) = allocated_by(|| case(&operands, &engine));
+            assert_eq!(entries?, case(&smallest, &engine)?, "{name} at {column:?}");
+            if bytes > MAX_SWEEP_BYTES {
+                failures.push(format!("{name} at {column:?} took {bytes} bytes"));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+    Ok(())
+}
+
+#[test]
+fn edits_growth_and_queries_do_not_copy_the_graph() -> Result<()> {
+    const VERTICES: u64 = 300_000;
+    let _turn = TURN.lock();
+    let engine = Engine::builder().backend(Backend::Cpu).build()?;
+    for spacing in [1, 1 << 30] {
+        let vertex = |k: u64| k % VERTICES * spacing;
+        let mut size = VERTICES * spacing;
+        let edges = (0..VERTICES).flat_map(|k| [1, 7, 50].map(|step| (vertex(k), vertex(k + step), true)));
+        let mut graph = Matrix::from_triples((size, size), edges)?.with_both_layouts(&engine)?;
+        let mut label = Vector::from_pairs(size, (0..VERTICES).step_by(3).map(|k| (vertex(k), true)))?;
+        for k in 0..5000 {
+            graph.remove(vertex(k), vertex(k + 1))?;
+        }
+        let snapshot = graph.clone();
+        let (outcome, bytes) = allocated_by(|| {
+            size += 1;
+            graph.resize((size, size))?;
+            label.resize(size)?;
+            graph.set(vertex(3), size - 1, true)?;
+            label.set(size - 1, true)
+        });
+        outcome?;
+        assert!(bytes <= MAX_BYTES, "edits beside a clone took {bytes} bytes");
+        assert_eq!(graph.entries(), snapshot.entries() + 1);
+
+        let rows: Vec<u64> = (0..100).map(vertex).collect();
+        let seeds = Vector::from_pairs(size, rows.iter().map(|&row| (row, true)))?;
+        let diagonal = seeds.as_diagonal(0).eval(&engine)?;
+        let hop = seeds.vxm(&graph, (Plus, Pair));
+        let two_hops = diagonal.mxm(&graph, (Plus, Pair)).mxm(&graph, (Plus, Pair));
+        let pairs = two_hops.eval(&engine)?;
+        let queries: [(&str, &dyn Fn() -> Result<i64>); 9] = [
+            ("three hops", &|| hop.vxm(&graph, (Plus, Pair)).vxm(&graph, (Plus, Pair)).reduce(Plus, &engine)),
+            ("backwards", &|| seeds.vxm(graph.t(), (Plus, Pair)).reduce(Plus, &engine)),
+            ("mxv", &|| graph.mxv(&seeds, (Plus, Pair)).reduce(Plus, &engine)),
+            ("an edited mask", &|| hop.mask(label.structure()).reduce(Plus, &engine)),
+            ("the graph as a mask", &|| two_hops.mask(!graph.structure()).reduce(Plus, &engine)),
+            ("a small mask", &|| graph.mxm(&graph, (Plus, Pair)).mask(pairs.structure()).reduce(Plus, &engine)),
+            ("rows", &|| graph.extract(&rows[..], ..).cast::<i64>().reduce(Plus, &engine)),
+            ("columns", &|| graph.extract(.., &rows[..]).cast::<i64>().reduce(Plus, &engine)),
+            ("entries", &|| {
+                graph.mask(!diagonal.structure()).mask(diagonal.structure()).cast::<i64>().reduce(Plus, &engine)
+            }),
+        ];
+        for (name, query) in queries {
+            let (outcome, bytes) = allocated_by(query);
+            outcome?;
+            assert!(bytes <= MAX_QUERY_BYTES, "{name} took {bytes} bytes at a spacing of {spacing}");
         }
     }
     Ok(())

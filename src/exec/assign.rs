@@ -38,7 +38,7 @@ impl<T, const AXES: usize, New> Update<'_, T, AXES, New> {
     /// entries are only added to, the cost follows the new ones.
     pub fn run(self, engine: &Engine) -> Result<()> {
         let Self { target, assignment, .. } = self;
-        assignment.check(target.storage()?)?;
+        assignment.check(&target.stored)?;
         if let Some(direct) = Direct::new(engine, assignment.method)
             && let Some(change) = direct.prepare_update(&assignment, &target.stored, AXES == 1)
         {
@@ -55,7 +55,7 @@ impl<T, const AXES: usize, New> Update<'_, T, AXES, New> {
 fn compute_parts(assignment: Assignment, target: &Storage, engine: &Engine) -> Result<(Parts, bool)> {
     let mut cores = vec![target.core.clone()];
     if let Some(mask) = &assignment.mask {
-        cores.push(mask.stored.storage()?.core.clone());
+        cores.push(mask.stored.unmerged_core().clone());
     }
     let node = match &assignment.assigned {
         Assigned::Scalar(value) => {
@@ -72,14 +72,14 @@ fn compute_parts(assignment: Assignment, target: &Storage, engine: &Engine) -> R
         },
     };
     let schedule = Schedule::new(&node, Consumer::Stores)?;
-    cores.extend(schedule.cores()?);
+    cores.extend(schedule.cores());
     let cost = || schedule.cost();
     let product_mask_nnz = schedule.max_product_mask_nnz();
     let workload =
         Workload::new(&cores, eval::max_work(&node, assignment.method)?, &cost).with_products(product_mask_nnz);
     let parts = engine.execute(assignment.name(), workload, &mut |context| {
         let context = Context { method: assignment.method, ..context };
-        let entries = Evaluator::run(context, &schedule, |evaluator| evaluator.evaluate(&schedule.last))?;
+        let entries = Evaluator::run(context, &schedule, |evaluator, last| evaluator.evaluate(last))?;
         expression_parts(context, &assignment, target, entries)
     })?;
     Ok((parts, product_mask_nnz.is_some()))
@@ -190,7 +190,7 @@ fn kept_entries(context: Context<'_>, target: &Storage, new: &Storage, rules: Ru
 
 fn write_back(target: &mut Stored, parts: &Parts, is_vector: bool, had_products: bool, engine: &Engine) -> Result<()> {
     let Parts { kept, new, operator } = parts;
-    let layout = target.base().layout;
+    let layout = target.layout();
     let cores = [kept.as_ref().unwrap_or(target.storage()?).core.clone(), new.core.clone()];
     let nnz = cores[0].nnz().saturating_add(cores[1].nnz());
     let cost = || Ok(nnz as f64 * cost::WRITE_BACK_ENTRY);

@@ -38,7 +38,14 @@ impl Context<'_> {
         if matrix.layout == layout {
             return Ok(matrix.clone());
         }
+        let matrix = self.fitted(matrix)?;
         Ok(matrix.with_transposed_core(self.kernels.transposed(&matrix.core)?))
+    }
+
+    /// The same matrix, for an operation that goes through its local indices. On the CPU, an axis that has far more of
+    /// those than there are entries gets a hyperlist of the ones in use. The GPU's pass costs less than a download would.
+    pub(super) fn fitted(self, matrix: &Storage) -> Result<Storage> {
+        if self.kernels.traits().uses_host_memory { matrix.fitted() } else { Ok(matrix.clone()) }
     }
 
     pub(super) fn compressed(self, matrix: &Storage) -> Result<Storage<Compressed>> {
@@ -59,7 +66,14 @@ impl Context<'_> {
 
     /// The same entries in the format that suits their density.
     pub(super) fn conformed(self, matrix: &Storage, origin: Origin) -> Result<Storage> {
-        if matrix.suits_dense_format(origin) { self.dense(matrix) } else { Ok(self.compressed(matrix)?.into()) }
+        if matrix.suits_dense_format(origin) {
+            return self.dense(matrix);
+        }
+        let compressed = self.compressed(matrix)?;
+        if self.kernels.traits().uses_host_memory && compressed.major.is_oversized(compressed.core.nnz()) {
+            return Ok(compressed.with_used_major()?.into());
+        }
+        Ok(compressed.into())
     }
 
     /// The matrix of a kernel's result. A dense core is compressed if an axis has a hyperlist.

@@ -94,7 +94,7 @@ impl<'a> PathDependencies<'a> {
         let stored = self.graph.storage()?;
         let is_numbered_alike = |axis: &Axis| axis.hyperlist == matrix.major.hyperlist;
         let serves = is_numbered_alike(&stored.major) && is_numbered_alike(&stored.minor);
-        Ok(self.graph.stored.cached_transpose.as_ref().filter(|_| serves))
+        Ok(self.graph.stored.cached_transpose()?.filter(|_| serves))
     }
 }
 

@@ -120,7 +120,7 @@ impl Engine {
         workload: &Workload<'_>,
         operation: &mut Operation<'_, Out>,
     ) -> Result<Out> {
-        self.used_gpu.store(!matches!(context.placement, Placement::Cpu), Relaxed);
+        self.note_backend(if matches!(context.placement, Placement::Cpu) { Backend::Cpu } else { Backend::Gpu });
         let outcome = if workload.is_tiny { operation(context) } else { self.on_threads(|| operation(context)) };
         context.kernels.finish()?;
         outcome
@@ -172,7 +172,10 @@ impl Engine {
             estimate = estimate.with_compiling();
         }
         if !estimate.favours_gpu() {
-            self.forgone_nanoseconds.fetch_add(estimate.saved_nanoseconds(), Relaxed);
+            // Small operations on many threads would otherwise queue to add zero.
+            if estimate.saved_nanoseconds() > 0 {
+                self.forgone_nanoseconds.fetch_add(estimate.saved_nanoseconds(), Relaxed);
+            }
             return cpu(&estimate);
         }
         if estimate.setup > 0.0 {

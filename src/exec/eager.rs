@@ -2,7 +2,7 @@
 
 use crate::error::ensure;
 use crate::plan::{Workload, cost};
-use crate::storage::{Core, Storage, Stored};
+use crate::storage::{Array, Core, Storage, Stored};
 use crate::{Engine, Layout, Matrix, Result, Vector};
 
 use super::Context;
@@ -22,18 +22,20 @@ pub(super) fn one_pass<Out: Send>(
 
 impl<T> Matrix<T> {
     /// The same matrix, stored by row and by column. It takes twice the memory, and no product need transpose it; a
-    /// product with a vector can then switch between push and pull. A change to the matrix drops the second layout.
+    /// product with a vector can then switch between push and pull. [`set`](Self::set), [`remove`](Self::remove) and
+    /// [`resize`](Self::resize) keep both layouts of a sparse or hypersparse matrix. An update may drop the second.
     pub fn with_both_layouts(&self, engine: &Engine) -> Result<Self> {
-        if self.stored.cached_transpose.is_some() {
+        if self.stored.cached_transpose()?.is_some() {
             return Ok(self.clone());
         }
-        let storage = self.storage()?;
+        let mut storage = self.storage()?.clone();
+        if storage.core.arrays().all(Array::is_on_host) {
+            storage = storage.fitted()?;
+        }
         let transposed = one_pass(engine, "transpose", &storage.core, cost::TRANSPOSE_ENTRY, |context| {
             context.kernels.transposed(&storage.core)
         })?;
-        let mut stored = Stored::from(storage.clone());
-        stored.cached_transpose = Some(transposed);
-        Ok(Self::wrap(stored))
+        Ok(Self::wrap(Stored::with_transpose(storage, transposed)))
     }
 
     /// Of a square matrix with a symmetric pattern, the entries `(i, j)` where row `j` has more entries than row `i`,

@@ -72,10 +72,8 @@ pub(super) fn run<Out: Send>(
     let schedule = Schedule::new(node, consumer)?;
     let cost = || schedule.cost();
     let max_work = max_work(node, method)?;
-    let workload = Workload::new(&schedule.cores()?, max_work, &cost).with_products(schedule.max_product_mask_nnz());
-    engine.execute(name, workload, &mut |context| {
-        Evaluator::run(Context { method, ..context }, &schedule, |evaluator| finish(evaluator, &schedule.last))
-    })
+    let workload = Workload::new(&schedule.cores(), max_work, &cost).with_products(schedule.max_product_mask_nnz());
+    engine.execute(name, workload, &mut |context| Evaluator::run(Context { method, ..context }, &schedule, finish))
 }
 
 /// A bound on the entries and terms that an expression makes.
@@ -90,7 +88,7 @@ fn conform_vector(context: Context<'_>, vector: &Storage) -> Result<Storage> {
 
 fn conform_matrix(context: Context<'_>, result: &Storage, pipeline: &Pipeline) -> Result<Storage> {
     match plain_masked_product(pipeline) {
-        Some(mask) if mask.stored.base().core.pattern().is_some() => Ok(context.compressed(result)?.into()),
+        Some(mask) if mask.stored.storage()?.core.pattern().is_some() => Ok(context.compressed(result)?.into()),
         Some(_) => context.dense(result),
         None => context.conformed(result, Origin::ComputedMatrix),
     }

@@ -18,21 +18,23 @@ pub(super) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    /// Runs a schedule's tasks, and then `finish`, which can evaluate its last pipeline.
+    /// Runs a schedule's tasks, and then `finish`, which is given its last pipeline to evaluate.
     pub(super) fn run<Out>(
         context: Context<'_>,
         schedule: &Schedule,
-        finish: impl FnOnce(Evaluator<'_>) -> Result<Out>,
+        finish: impl FnOnce(Evaluator<'_>, &Pipeline) -> Result<Out>,
     ) -> Result<Out> {
         let mut results = Vec::with_capacity(schedule.tasks.len());
         for task in &schedule.tasks {
-            let result = Evaluator { context, earlier: &results }.evaluate(&task.pipeline)?;
+            let evaluator = Evaluator { context, earlier: &results };
+            let result = evaluator.evaluate(&*evaluator.narrowed(&task.pipeline)?)?;
             results.push(Some(result));
             for &released in &task.releases {
                 results[released] = None;
             }
         }
-        finish(Evaluator { context, earlier: &results })
+        let evaluator = Evaluator { context, earlier: &results };
+        finish(evaluator, &*evaluator.narrowed(&schedule.last)?)
     }
 
     /// The evaluator for a band of rows that begins at `first_row`.

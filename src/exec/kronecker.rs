@@ -48,7 +48,9 @@ fn masked_outer_product(
     function: Function,
     mask: &Storage,
 ) -> Result<Storage> {
-    let positions: Storage = context.compressed(&ewise::true_entries(context, mask)?)?.into();
+    let positions = context.fitted(&context.compressed(&ewise::true_entries(context, mask)?)?.into())?;
+    let left = &context.fitted(left)?;
+    let right = &context.fitted(right)?;
     let rows = positions.row_axis().union(left.row_axis())?;
     let cols = positions.col_axis().union(right.row_axis())?;
     let (major, minor) = positions.layout.order(&rows, &cols);
@@ -75,8 +77,8 @@ fn whole_product(context: Context<'_>, a: &Storage, b: &Storage, function: Funct
         host::ensure_room(nnz as u128 * entry_bytes as u128)?;
     }
     let layout = if a.core.nnz() >= b.core.nnz() { a.layout } else { b.layout };
-    let a = context.compressed_in_layout(a, layout)?;
-    let b = context.compressed_in_layout(b, layout)?;
+    let a = context.compressed_in_layout(&context.fitted(a)?, layout)?;
+    let b = context.compressed_in_layout(&context.fitted(b)?, layout)?;
 
     let needs_hyperlist = |outer: &Axis, inner: &Axis| {
         outer.hyperlist.is_some()

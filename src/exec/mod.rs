@@ -7,6 +7,7 @@
 
 mod assign;
 mod components;
+mod concat;
 mod context;
 mod dependencies;
 mod direct;
@@ -20,6 +21,7 @@ mod foresee;
 mod fuse;
 mod kronecker;
 mod mxm;
+mod narrow;
 mod partition;
 mod peel;
 mod propagate;

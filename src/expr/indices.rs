@@ -91,7 +91,7 @@ impl Indices {
                 Ok(indices.len() as u64)
             }
             IndexKind::Vector(stored) => {
-                let (size, _) = stored.base().shape();
+                let (size, _) = stored.shape();
                 let nnz = stored.nnz() as u64;
                 ensure!(nnz == size, Dimension, "a vector of indices needs all {size} entries, and this one has {nnz}");
                 Ok(size)

@@ -23,7 +23,7 @@ impl Signature {
     pub(super) fn of(operation: &Operation) -> Result<Self> {
         match operation {
             Operation::Stored(stored) => {
-                Ok(Self { shape: stored.base().shape(), ty: stored.base().ty(), max_work: stored.nnz() as u64 })
+                Ok(Self { shape: stored.shape(), ty: stored.ty(), max_work: stored.nnz() as u64 })
             }
             Operation::Source(source) => of_source(source),
             Operation::Step(input, step) => after_step(input.signature()?, step),
@@ -157,8 +157,8 @@ fn check_bound_operator(operator: &BoundOperator, entry: Type) -> Result<()> {
 type NamedShape = (&'static str, (u64, u64));
 
 pub(super) fn check_mask(mask: &Mask, masked: NamedShape) -> Result<()> {
-    check_same_shape(("the mask", mask.stored.base().shape()), masked)?;
-    mask.stored.base().ty().check_cast(Type::Bool)
+    check_same_shape(("the mask", mask.stored.shape()), masked)?;
+    mask.stored.ty().check_cast(Type::Bool)
 }
 
 pub(super) fn check_same_shape(left: NamedShape, right: NamedShape) -> Result<()> {

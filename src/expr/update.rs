@@ -8,7 +8,7 @@ use crate::Result;
 use crate::algebra::{Element, ElementOrDynamic, Function, IntoOperator, Scalar, Type, implied_cast};
 use crate::error::ensure;
 use crate::matrix::{Mask, Tensor};
-use crate::storage::Storage;
+use crate::storage::Stored;
 
 /// `C<M, replace> accum= T`, waiting to be [`run`](Self::run). `C` holds `T`, and the new entries `New`.
 ///
@@ -149,7 +149,7 @@ impl Assignment {
     }
 
     /// Checks that shapes fit and that every cast exists.
-    pub(crate) fn check(&self, target: &Storage) -> Result<()> {
+    pub(crate) fn check(&self, target: &Stored) -> Result<()> {
         let whole = ("the target", target.shape());
         let written = match &self.submatrix {
             Some(submatrix) => ("the region", submatrix.shape(target.shape())?),

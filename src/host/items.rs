@@ -79,6 +79,16 @@ impl Items {
         Ok((arrays, outs))
     }
 
+    /// Keeps the items in the first `bytes`.
+    pub(crate) fn truncate(&mut self, bytes: usize) {
+        match self {
+            Self::One(items) => items.truncate(bytes),
+            Self::Two(items) => items.truncate(bytes / 2),
+            Self::Four(items) => items.truncate(bytes / 4),
+            Self::Words(_, len) => *len = bytes,
+        }
+    }
+
     pub(crate) fn bytes(&self) -> &[u8] {
         match self {
             Self::One(items) => items,

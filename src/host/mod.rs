@@ -22,7 +22,8 @@ pub(crate) use cast::{Flag, typed, typed_mut};
 pub(crate) use group::{Payload, group};
 pub(crate) use items::{Items, Scratch, copy_runs, copy_strided, count_set, fill, gather, with_same_size_type};
 pub(crate) use parallel::{
-    GRAIN, chunk_ranges, cleared, in_pieces, lock, map_each, map_each_with, piece_bounds, ranges, split_by, tabulate,
+    GRAIN, chunk_ranges, cleared, in_pieces, lock, map_each, map_each_with, on_new_threads, piece_bounds, ranges,
+    split_by, tabulate,
 };
 pub(crate) use per_member::PerMember;
 pub(crate) use room::{ensure_room, ensure_room_for_job};

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use bytemuck::Zeroable;
 
 use super::assemble;
-use crate::Result;
+use crate::{Error, Result};
 
 /// Items in one piece of a streaming loop: about 20 us of work, which is what waking a thread costs.
 pub(crate) const GRAIN: usize = 1 << 15;
@@ -85,6 +85,19 @@ fn distribute(count: usize, work: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sy
             scope.spawn(move |_| run_thread(thread));
         }
         run_thread(0)
+    })
+}
+
+/// Runs `work`, whose parallel loops get threads that are started for them. The calling thread runs nothing else
+/// meanwhile, even if it is one of rayon's, so it may hold a lock for which other jobs of its pool wait.
+pub(crate) fn on_new_threads<Out: Send>(threads: usize, work: impl FnOnce() -> Out + Send) -> Result<Out> {
+    let refusal =
+        |cause: &dyn std::fmt::Display| Error::Invalid(format!("{threads} threads cannot be started: {cause}"));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|cause| refusal(&cause))?;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, || pool.install(work));
+        let outcome = thread.map_err(|cause| refusal(&cause))?.join();
+        Ok(outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 

@@ -9,12 +9,27 @@ use crate::{Error, Result, host};
 impl<T> Matrix<T> {
     /// Rows and columns.
     pub fn shape(&self) -> (u64, u64) {
-        self.stored.base().shape()
+        self.stored.shape()
     }
 
     /// Whether the entries are kept by row or by column.
     pub fn layout(&self) -> Layout {
-        self.stored.base().layout
+        self.stored.layout()
+    }
+
+    /// Changes the shape to `(rows, columns)`. Entries outside it are dropped, and new rows and columns have none.
+    ///
+    /// Growth takes constant time, and stays pending as an edit does. Shrinking may copy the entries that stay.
+    ///
+    /// ```
+    /// let mut a = maskmul::Matrix::from_triples((2, 2), [(0, 1, 1.5), (1, 0, 2.5)])?;
+    /// a.resize((1, 3))?;
+    /// a.set(0, 2, 3.5)?;
+    /// assert_eq!(a.to_triples()?, [(0, 1, 1.5), (0, 2, 3.5)]);
+    /// # Ok::<(), maskmul::Error>(())
+    /// ```
+    pub fn resize(&mut self, shape: (u64, u64)) -> Result<()> {
+        self.stored.resize(shape)
     }
 
     /// The transpose, which shares this matrix's data.
@@ -25,7 +40,11 @@ impl<T> Matrix<T> {
     /// The same matrix in another layout, made on the host. One that is not dense becomes sparse or hypersparse, as
     /// suits the new layout.
     pub fn to_layout(&self, layout: Layout) -> Result<Self> {
-        self.storage()?.to_layout(layout).map(Self::wrap)
+        let storage = self.storage()?;
+        if storage.layout == layout {
+            return Ok(Self::wrap(storage.clone()));
+        }
+        storage.fitted()?.to_layout(layout).map(Self::wrap)
     }
 
     /// The same square matrix, on the promise that it equals its transpose. It then serves as its own cached transpose,
@@ -34,16 +53,16 @@ impl<T> Matrix<T> {
     pub fn assume_symmetric(&self) -> Result<Self> {
         let (rows, cols) = self.shape();
         ensure!(rows == cols, Dimension, "a symmetric matrix is square, and this one is {rows}x{cols}");
-        let mut stored = Stored::from(self.storage()?.with_shared_axis()?);
-        stored.cached_transpose = Some(stored.base().core.clone());
-        Ok(Self::wrap(stored))
+        let storage = self.storage()?.with_shared_axis()?;
+        let transpose = storage.core.clone();
+        Ok(Self::wrap(Stored::with_transpose(storage, transpose)))
     }
 
     /// A matrix of one column as a vector.
     pub fn to_vector(&self) -> Result<Vector<T>> {
         let (rows, cols) = self.shape();
         ensure!(cols == 1, Dimension, "only a matrix of one column is a vector, and this one is {rows}x{cols}");
-        self.storage()?.to_layout(Layout::ByColumn).map(Vector::wrap)
+        Ok(Vector::wrap(self.to_layout(Layout::ByColumn)?.stored))
     }
 }
 
@@ -123,8 +142,10 @@ impl<T: Element> Matrix<T> {
         self.entry(row, col)
     }
 
-    /// Sets an entry, and returns the old one. Edits to a sparse matrix are left pending, and are merged together
-    /// when it is next used as a whole.
+    /// Sets an entry, and returns the old one. It costs a few searches, even if the matrix has clones.
+    ///
+    /// Edits to a sparse matrix are left pending. An operation that reads only a few rows or entries reads them through
+    /// the edits. They are merged when an operation reads the whole matrix, or when they have become many.
     pub fn set(&mut self, row: u64, col: u64, value: T) -> Result<Option<T>> {
         self.put(row, col, Some(value))
     }

@@ -47,7 +47,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
 
     /// The type of the values.
     pub fn element_type(&self) -> Type {
-        self.stored.base().ty()
+        self.stored.ty()
     }
 
     /// The number of entries.
@@ -55,9 +55,9 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
         self.stored.nnz() as u64
     }
 
-    /// How the entries are kept.
+    /// How the entries are kept, once any pending edits have been merged.
     pub fn format(&self) -> Format {
-        self.storage().unwrap_or(self.stored.base()).format()
+        self.storage().map_or_else(|_| self.stored.unmerged().0.format(), Storage::format)
     }
 
     /// Whether one stored value serves every entry.
@@ -67,7 +67,13 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
 
     /// Whether the GPU holds any of the data.
     pub fn is_on_gpu(&self) -> bool {
-        !self.stored.is_edited() && self.stored.base().core.arrays().any(Array::is_on_device)
+        self.stored.unmerged_core().arrays().any(Array::is_on_device)
+    }
+
+    /// Merges any pending edits now, as `GrB_wait` does. It is never needed, but it frees the memory of the edits, and
+    /// lets you choose when the time is spent.
+    pub fn merge_edits(&mut self) -> Result<()> {
+        self.stored.merge_edits()
     }
 
     /// The same positions, all with `value`. It shares this one's structure.

@@ -8,7 +8,12 @@ use crate::{Result, host};
 impl<T> Vector<T> {
     /// The number of indices, with an entry or without.
     pub fn size(&self) -> u64 {
-        self.stored.base().row_axis().len
+        self.stored.shape().0
+    }
+
+    /// As [`Matrix::resize`].
+    pub fn resize(&mut self, size: u64) -> Result<()> {
+        self.stored.resize((size, 1))
     }
 
     /// The matrix of one column, which shares this vector's data. Its transpose is the row.

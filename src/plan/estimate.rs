@@ -28,7 +28,7 @@ impl Schedule {
 fn estimate(pipeline: &Pipeline, earlier: &[Estimate]) -> Result<Estimate> {
     let operands = pipeline.operands().map(|operand| estimate(operand, earlier)).collect::<Result<Vec<_>>>()?;
     let (mask, steps) = pipeline.split_mask();
-    let mask = mask.map(MaskMatrix::of).transpose()?;
+    let mask = mask.map(MaskMatrix::unmerged);
     let free = |nnz| Estimate { cost: 0.0, nnz };
     let start = match &pipeline.start {
         Start::Stored(stored) => free(stored.nnz() as f64),
@@ -62,8 +62,8 @@ fn product(
     semiring: &DynSemiring,
     mask: Option<&MaskMatrix>,
 ) -> Result<Estimate> {
-    let a_factor = a.as_stored().map(Factor::of).transpose()?;
-    let b_factor = b.as_stored().map(Factor::of).transpose()?;
+    let a_factor = a.as_stored().map(Factor::unmerged);
+    let b_factor = b.as_stored().map(Factor::unmerged);
     let input = if let (Some(a), Some(b)) = (&a_factor, &b_factor) {
         let mut input = PlannerInput::new(a, b, semiring, mask);
         input.sample(a, b, mask)?;

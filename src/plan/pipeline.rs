@@ -1,7 +1,6 @@
 //! A pipeline: where some entries come from, and the steps that they then go through. Operations within one are fused:
 //! a mask is handed to the source, and a product is thinned or reduced as it is made.
 
-use crate::Result;
 use crate::algebra::Type;
 use crate::expr::{Source, Step};
 use crate::matrix::Mask;
@@ -75,7 +74,7 @@ impl Pipeline {
     }
 
     /// Calls `visit` for this pipeline and for each that is nested in it.
-    pub(super) fn for_each(&self, visit: &mut impl FnMut(&Self)) {
+    pub(crate) fn for_each(&self, visit: &mut impl FnMut(&Self)) {
         visit(self);
         for operand in self.operands() {
             operand.for_each(visit);
@@ -83,13 +82,13 @@ impl Pipeline {
     }
 
     /// Adds the stored cores that the pipeline reads. One whose values a product ignores is listed without them.
-    pub(super) fn list_cores(&self, cores: &mut Vec<Core>) -> Result<()> {
+    pub(super) fn list_cores(&self, cores: &mut Vec<Core>) {
         if let Start::Stored(stored) = &self.start {
-            cores.push(stored.storage()?.core.clone());
+            cores.push(stored.unmerged_core().clone());
         }
         for step in &self.steps {
             if let Step::Mask(mask) = step {
-                cores.push(mask.stored.storage()?.core.clone());
+                cores.push(mask.stored.unmerged_core().clone());
             }
         }
         let ignores_values = |place: usize| match self.source() {
@@ -102,10 +101,9 @@ impl Pipeline {
         };
         for (place, operand) in self.operands().enumerate() {
             match operand.as_stored() {
-                Some(stored) if ignores_values(place) => cores.push(stored.storage()?.core.without_values()),
-                _ => operand.list_cores(cores)?,
+                Some(stored) if ignores_values(place) => cores.push(stored.unmerged_core().without_values()),
+                _ => operand.list_cores(cores),
             }
         }
-        Ok(())
     }
 }

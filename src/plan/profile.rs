@@ -50,7 +50,13 @@ impl From<Storage> for Factor {
 
 impl Factor {
     pub(crate) fn of(stored: &Stored) -> Result<Self> {
-        Ok(Self { storage: stored.storage()?.clone(), cached_transpose: stored.cached_transpose.clone() })
+        Ok(Self { storage: stored.storage()?.clone(), cached_transpose: stored.cached_transpose()?.cloned() })
+    }
+
+    /// As [`Self::of`], but perhaps without the pending edits and growth. It serves only for an estimate.
+    pub(super) fn unmerged(stored: &Stored) -> Self {
+        let (storage, cached_transpose) = stored.unmerged();
+        Self { storage, cached_transpose }
     }
 
     /// Gives every entry this value.
@@ -103,6 +109,11 @@ impl Factor {
 impl MaskMatrix {
     pub(crate) fn of(mask: &Mask) -> Result<Self> {
         Ok(Self { storage: mask.stored.storage()?.clone(), complemented: mask.complemented })
+    }
+
+    /// As [`Factor::unmerged`].
+    pub(super) fn unmerged(mask: &Mask) -> Self {
+        Self { storage: Factor::unmerged(&mask.stored).storage, complemented: mask.complemented }
     }
 
     /// The mask that allows the positions of a matrix's entries.

@@ -59,13 +59,13 @@ impl Schedule {
         self.tasks.iter().map(|task| &task.pipeline).chain([&self.last])
     }
 
-    /// The stored cores that are read.
-    pub(crate) fn cores(&self) -> Result<Vec<Core>> {
+    /// The stored cores that are read, without their pending edits.
+    pub(crate) fn cores(&self) -> Vec<Core> {
         let mut cores = Vec::new();
         for pipeline in self.pipelines() {
-            pipeline.list_cores(&mut cores)?;
+            pipeline.list_cores(&mut cores);
         }
-        Ok(cores)
+        cores
     }
 
     /// `None` if there is no product; otherwise the most entries that the mask of a product lists.

@@ -78,6 +78,14 @@ impl Array {
         self
     }
 
+    /// Keeps the first `len` items of an array that is on the host and has no clone. Its memory stays whole.
+    pub(crate) fn truncate(&mut self, len: usize) {
+        let places = Arc::get_mut(&mut self.0).expect("it has no clone");
+        places.host.get_mut().expect("it is on the host").truncate(len * places.ty.size());
+        places.device.take();
+        places.len = len;
+    }
+
     pub(crate) fn ty(&self) -> Type {
         self.0.ty
     }

@@ -110,6 +110,9 @@ impl Axis {
     /// The axis of a range of global indices, numbered from its start, and the local indices that the range has here.
     pub(crate) fn window(&self, range: &Range<u64>) -> (Self, Range<usize>) {
         let locals = self.local_indices_below(range.start)..self.local_indices_below(range.end);
+        if *range == (0..self.len) {
+            return (self.clone(), locals);
+        }
         let mut window = Self::plain(range.end - range.start);
         if let Some(hyperlist) = &self.hyperlist {
             let shifted = hyperlist[locals.clone()].iter().map(|global| global - range.start);
@@ -156,6 +159,14 @@ impl Axis {
         // A stable sort merges two ascending runs in one pass.
         indices.sort();
         Self::with_hyperlist(self.len, indices)
+    }
+
+    /// The axis with a local index for some more global indices, which may be in any order and may repeat.
+    pub(crate) fn including(&self, indices: impl Iterator<Item = u64>) -> Result<Self> {
+        match self.hyperlist {
+            Some(_) => self.union(&Self::with_hyperlist(self.len, indices.collect())?),
+            None => Ok(self.clone()),
+        }
     }
 
     /// A table from each local index here to the one in `other` for the same global index, or to [`NO_LOCAL_INDEX`].
@@ -212,7 +223,7 @@ impl Axis {
                         rank += host::gallop(&hyperlist[rank..], global, 1);
                         item(Search { local, rank, is_found: hyperlist.get(rank) == Some(&global) })
                     }
-                    None => item(Search { local, rank: global as usize, is_found: true }),
+                    None => item(Search { local, rank: global.min(other.len) as usize, is_found: true }),
                 };
             }
         })

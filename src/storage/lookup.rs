@@ -36,7 +36,7 @@ impl Storage {
     /// The number of places in the vector at a global index of the major axis. In a bitmap, some may have no entry.
     pub(crate) fn vector_length(&self, global: u64) -> Result<usize> {
         let vector = self.major.local_index(global);
-        if vector == NO_LOCAL_INDEX {
+        if global >= self.major.len || vector == NO_LOCAL_INDEX {
             return Ok(0);
         }
         match self.core.pattern() {

@@ -68,6 +68,11 @@ impl Storage {
         }
     }
 
+    /// The places and the vectors, which is about how many steps a pass over the matrix takes.
+    pub(crate) fn size(&self) -> usize {
+        self.core.places().saturating_add(self.core.vectors)
+    }
+
     /// True if the matrix is bitmap or full.
     pub(crate) fn is_dense(&self) -> bool {
         self.core.pattern().is_none()

@@ -35,5 +35,5 @@ pub use format::{Format, Layout};
 pub(crate) use matrix::Storage;
 pub(crate) use miniature::Miniatures;
 pub(crate) use policy::Origin;
-pub(crate) use stored::Stored;
+pub(crate) use stored::{Reader, Stored};
 pub(crate) use tile::{Position, Region, Tile};

@@ -40,6 +40,11 @@ fn has_entry_for_each(places: u128, (rows, cols): (u64, u64), nnz: usize) -> boo
 }
 
 impl Storage {
+    /// True if neither dimension of a shape is too long for the bitmap and the full format.
+    pub(crate) fn can_be_dense((rows, cols): (u64, u64)) -> bool {
+        rows.max(cols) <= MAX_LOCAL_INDICES
+    }
+
     /// True if the matrix should be bitmap or full.
     pub(crate) fn suits_dense_format(&self, origin: Origin) -> bool {
         if self.is_dense() && origin != Origin::Built {

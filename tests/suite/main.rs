@@ -5,6 +5,7 @@ mod buckets;
 #[cfg(feature = "cli")]
 mod cache;
 mod chains;
+mod changes;
 #[cfg(feature = "cli")]
 mod cli;
 mod components;

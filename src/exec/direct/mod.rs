@@ -15,7 +15,6 @@ mod store;
 mod update;
 
 use std::cell::Cell;
-use std::sync::atomic::Ordering::Relaxed;
 
 use self::update::Change;
 use crate::algebra::{Coordinates, DynMonoid, Function, Operands, Scalar};
@@ -82,7 +81,7 @@ impl<'a> Direct<'a> {
     }
 
     fn announce(&self, name: impl FnOnce() -> &'static str) {
-        self.engine.used_gpu.store(false, Relaxed);
+        self.engine.note_backend(Backend::Cpu);
         if burble::is_on() {
             let name = name();
             let _span = burble::span!(name);

@@ -45,11 +45,15 @@ impl Direct<'_> {
         let (scales, lines) = layout.order(&mut factors.a, &mut factors.b);
         let scales = scales.list(self.limit)?;
         lines.arrange(layout, self.limit)?;
+        let inner_of = |scale: &Entry| layout.major(scale.at.col, scale.at.row);
+        // Counting first spares a product that is too large the terms which it would compute in vain.
+        if !lines.may_have_few_in(layout, scales.iter().map(inner_of), self.limit) {
+            return None;
+        }
         let mut budget = self.limit;
         let mut terms = Vec::with_capacity(USUAL_TERMS);
         for &scale in scales {
-            let inner = layout.major(scale.at.col, scale.at.row);
-            lines.visit_line(layout, inner, &mut budget, |entry| {
+            lines.visit_line(layout, inner_of(&scale), &mut budget, |entry| {
                 let (a, b) = layout.order(scale, entry);
                 terms.push(Entry { at: Position { row: a.at.row, col: b.at.col }, value: self.term(semiring, a, b) });
             })?;

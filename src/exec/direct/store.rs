@@ -43,7 +43,7 @@ impl Direct<'_> {
     ) -> Option<Storage> {
         let form = if is_vector {
             Form::suiting(shape, ty, Layout::ByColumn, entries.len(), Origin::ComputedVector)
-        } else if let Some(mask) = mask_of_product(node) {
+        } else if let Some(mask) = self.mask_of_product(node) {
             Form { shape, ty, layout: mask.layout, format: mask.format() }
         } else {
             Form::suiting(shape, ty, layout_of(node), entries.len(), Origin::ComputedMatrix)
@@ -65,19 +65,21 @@ impl Direct<'_> {
         }
         Some(if is_dense { dense(&entries, form) } else { compressed(&entries, form) })
     }
-}
 
-/// The mask's matrix, if an expression is a product under one mask that is not complemented.
-fn mask_of_product(node: &Node) -> Option<&Storage> {
-    let Operation::Step(input, Step::Mask(mask)) = node.operation() else { return None };
-    let is_product = matches!(input.operation(), Operation::Source(Source::Mxm(..)));
-    if is_product && !mask.complemented { mask.stored.storage().ok() } else { None }
+    /// The mask's matrix, if an expression is a product under one mask that is not complemented. A large mask that has
+    /// pending edits has no format until they are merged, and is left out.
+    fn mask_of_product<'n>(&self, node: &'n Node) -> Option<&'n Storage> {
+        let Operation::Step(input, Step::Mask(mask)) = node.operation() else { return None };
+        let is_product = matches!(input.operation(), Operation::Source(Source::Mxm(..)));
+        let has_format = !mask.stored.is_edited() || mask.stored.nnz() <= self.limit;
+        if is_product && !mask.complemented && has_format { mask.stored.storage().ok() } else { None }
+    }
 }
 
 /// The layout that an expression's operands lead to.
 fn layout_of(node: &Node) -> Layout {
     match node.operation() {
-        Operation::Stored(stored) => stored.base().layout,
+        Operation::Stored(stored) => stored.layout(),
         Operation::Step(_, Step::Layout(layout)) => *layout,
         Operation::Source(Source::Transpose(input)) => layout_of(input).other(),
         Operation::Source(Source::Mxm(_, b, _)) if layout_of(b) == Layout::ByRow => Layout::ByRow,

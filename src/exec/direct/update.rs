@@ -1,4 +1,4 @@
-//! `C<M, replace> accum= T` for a few new entries, where C is small or is dense and only added to.
+//! `C<M, replace> accum= T` for a few new entries, where C is small or is only added to.
 
 use super::extract::Selections;
 use super::list::filter_map;
@@ -17,6 +17,8 @@ pub(in crate::exec) struct Change(Outcome);
 enum Outcome {
     /// These entries are written to a dense target.
     InPlace(Entries),
+    /// These entries become pending edits of a large target.
+    Edits(Entries),
     Replacement(Storage),
 }
 
@@ -24,6 +26,14 @@ impl Change {
     pub(super) fn make(self, target: &mut Stored) -> Result<()> {
         match self.0 {
             Outcome::InPlace(entries) => write_in_place(entries, target)?,
+            Outcome::Edits(entries) => {
+                // The edits go to a clone, so that a failure changes nothing.
+                let mut edited = target.clone();
+                for Entry { at, value } in entries {
+                    edited.put(at.row, at.col, Some(value))?;
+                }
+                *target = edited;
+            }
             Outcome::Replacement(storage) => *target = storage.into(),
         }
         Ok(())
@@ -32,7 +42,7 @@ impl Change {
 
 fn write_in_place(mut entries: Entries, target: &mut Stored) -> Result<()> {
     // Only a write that has to copy or make an array can fail. If it comes first, a failure changes nothing.
-    if let Some(iso) = target.base().core.values.iso()
+    if let Some(iso) = target.storage()?.core.values.iso()
         && let Some(other) = entries.iter().position(|entry| entry.value != iso)
     {
         entries.swap(0, other);
@@ -40,7 +50,7 @@ fn write_in_place(mut entries: Entries, target: &mut Stored) -> Result<()> {
     for Entry { at, value } in entries {
         target.put(at.row, at.col, Some(value))?;
     }
-    if target.base().is_complete() && target.base().core.present().is_some() {
+    if target.storage()?.is_complete() && target.storage()?.core.present().is_some() {
         target.storage_mut()?.core.structure = Structure::Full;
     }
     Ok(())
@@ -55,11 +65,8 @@ impl Direct<'_> {
         is_vector: bool,
     ) -> Option<Change> {
         let old = HostMatrix::of(target)?;
-        let storage = target.storage().ok()?;
-        let ty = storage.ty();
-        if !storage.is_dense() && old.nnz() > self.limit {
-            return None;
-        }
+        let ty = target.ty();
+        let is_in_place = target.is_dense() && !target.is_edited();
         let expression_mask = assignment.expression_mask();
         let mask = match assignment.mask.as_ref().or(expression_mask.as_ref()) {
             Some(mask) => Some(HostMask::of(mask)?),
@@ -68,8 +75,8 @@ impl Direct<'_> {
         let region = match &assignment.submatrix {
             // An expression's own mask has the submatrix's shape, which makes this another kind of update.
             Some(_) if expression_mask.is_some() => return None,
-            Some(submatrix) => Selections::new(submatrix, storage.shape(), self.limit)?,
-            None => Selections::whole(storage.shape()),
+            Some(submatrix) => Selections::new(submatrix, target.shape(), self.limit)?,
+            None => Selections::whole(target.shape()),
         };
         let mut new = self.new_entries(assignment, &region, mask.as_ref())?;
 
@@ -77,9 +84,9 @@ impl Direct<'_> {
         let keeps_unmatched = assignment.accumulator.is_some() || assignment.expression().is_none();
         let fills_mask =
             || mask.as_ref().and_then(|mask| mask.list(new.len())).is_some_and(|all| all.len() == new.len());
-        if storage.is_dense() && !replaces && (keeps_unmatched || fills_mask()) {
+        if (is_in_place || old.nnz() > self.limit) && !replaces && (keeps_unmatched || fills_mask()) {
             filter_map(&mut new, |entry| Some(self.written(assignment, old.get(entry.at), entry.value, ty)));
-            return Some(Change(Outcome::InPlace(new)));
+            return Some(Change(if is_in_place { Outcome::InPlace(new) } else { Outcome::Edits(new) }));
         }
 
         let old = old.list(self.limit)?;
@@ -94,7 +101,7 @@ impl Direct<'_> {
             _ => {}
         });
         let origin = if is_vector { Origin::ComputedVector } else { Origin::ComputedMatrix };
-        let form = Form::suiting(storage.shape(), ty, storage.layout, entries.len(), origin);
+        let form = Form::suiting(target.shape(), ty, target.layout(), entries.len(), origin);
         Some(Change(Outcome::Replacement(self.store(entries, form)?)))
     }
 

@@ -82,10 +82,19 @@ impl Probe {
         if !scanned.is_dense() && probed.is_dense() {
             return Self::align_with_dense(context, scanned, probed);
         }
-        let probed = context.in_layout(probed, scanned.layout)?;
+        let mut probed = context.in_layout(probed, scanned.layout)?;
+        let mut scanned = scanned.clone();
+        // Matching a hyperlist to another axis goes through all of it.
+        if !have_same_axes(&scanned, &probed) {
+            for matrix in [&mut scanned, &mut probed] {
+                if matrix.minor.hyperlist.is_some() || matrix.major.is_oversized(matrix.core.nnz()) {
+                    *matrix = context.fitted(matrix)?;
+                }
+            }
+        }
         let major = scanned.major.union(&probed.major)?;
         let minor = scanned.minor.union(&probed.minor)?;
-        let scanned = context.renumber(scanned, &major, &minor)?;
+        let scanned = context.renumber(&scanned, &major, &minor)?;
         let core = context.renumber(&probed, &major, &minor)?.core;
         let probe = match (scanned.core.pattern(), core.pattern()) {
             (Some(ours), Some(theirs)) if are_equal(context, ours, theirs)? => Self { core, lookup: Lookup::Same },

@@ -3,7 +3,7 @@
 
 mod selection;
 
-pub(super) use selection::{one_hot, without_repeats};
+pub(super) use selection::{list, one_hot, without_repeats};
 
 use self::selection::{Selects, selection};
 use super::ewise::{self, Probe};
@@ -66,6 +66,7 @@ pub(super) fn entries_within(context: Context<'_>, matrix: &Storage, submatrix: 
         return embed(context, &extract(context, matrix, submatrix)?, submatrix, matrix.shape());
     }
     let (by_row, by_col) = matrix.layout.order(Lookup::BY_VECTOR, Lookup::BY_INDEX);
+    let matrix = &context.fitted(matrix)?;
     let mut kept = matrix.clone();
     for (indices, axis, lookup) in
         [(&submatrix.rows, matrix.row_axis(), by_row), (&submatrix.cols, matrix.col_axis(), by_col)]
@@ -97,7 +98,7 @@ fn indicator(context: Context<'_>, indices: &Indices, axis: &Axis) -> Result<Cor
 /// The square matrix with the entries of `column` on diagonal `k`.
 pub(super) fn as_diagonal(context: Context<'_>, column: &Storage, k: i64) -> Result<Storage> {
     // By row, the column has the offsets of a diagonal matrix; by column, it has its indices.
-    let by_column = context.compressed_in_layout(column, Layout::ByColumn)?;
+    let by_column = context.compressed_in_layout(&context.fitted(column)?, Layout::ByColumn)?;
     let by_row = context.compressed_in_layout(&by_column.clone().into(), Layout::ByRow)?;
     let pattern = Pattern { offsets: by_row.core.pattern.offsets, indices: by_column.core.pattern.indices };
     let core = Compressed { pattern, ..by_column.core }.into();

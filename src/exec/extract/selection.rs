@@ -87,7 +87,8 @@ pub(in crate::exec) fn one_hot(context: Context<'_>, column: &Storage, width: u6
     let kernels = context.kernels;
     let by_row = context.compressed_in_layout(&checked_indices(context, column, width)?, Layout::ByRow)?;
     let nnz = by_row.core.nnz();
-    if width > MAX_LOCAL_INDICES || nnz == 0 {
+    let needs_hyperlist = kernels.traits().uses_host_memory && Axis::plain(width).is_oversized(nnz);
+    if needs_hyperlist || width > MAX_LOCAL_INDICES || nnz == 0 {
         let cols = kernels.expand_iso(&by_row.core.values, nnz)?;
         let rows: Vec<u64> = Storage::<Core>::from(by_row).positions()?.map(|(row, ..)| row).collect();
         return Storage::build((column.shape().0, width), Layout::ByRow, &rows[..], cols.host::<u64>()?, ONES, None);
@@ -109,7 +110,7 @@ fn checked_indices(context: Context<'_>, column: &Storage, dimension: u64) -> Re
 }
 
 /// The indices on the host.
-fn list(context: Context<'_>, indices: &Indices, dimension: u64) -> Result<Arc<[u64]>> {
+pub(in crate::exec) fn list(context: Context<'_>, indices: &Indices, dimension: u64) -> Result<Arc<[u64]>> {
     Ok(match &indices.0 {
         IndexKind::All => (0..dimension).collect(),
         IndexKind::Range(range) => range.clone().collect(),

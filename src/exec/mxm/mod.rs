@@ -60,6 +60,7 @@ impl PlannedProduct {
         }
         let semiring = operands::positions_as_values(context, &mut a, &mut b, semiring)?;
         operands::drop_unread_values(&mut a, &mut b, &semiring);
+        operands::fit_unless_row_wise(context, &mut a, &mut b, order)?;
 
         let mut input = PlannerInput::new(&a, &b, &semiring, mask);
         input.on_gpu = !matches!(context.placement, Placement::Cpu);

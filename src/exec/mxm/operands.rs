@@ -1,8 +1,10 @@
 //! Brings the operands of a product into the form that its algorithm takes.
 
+use super::RowOrder;
 use crate::Result;
 use crate::algebra::{BoundOperator, DynSemiring, Scalar, Side, Type};
 use crate::exec::{Context, ewise};
+use crate::expr::Method;
 use crate::plan::{Algorithm, Factor};
 use crate::storage::{Compressed, Layout, Storage};
 
@@ -38,6 +40,23 @@ pub(super) fn drop_unread_values(a: &mut Factor, b: &mut Factor, semiring: &DynS
             factor.fill(Scalar::zero(semiring.ty()));
         }
     }
+}
+
+/// Gives small operands hyperlists of the indices that they use, unless they can be multiplied row-wise as they are.
+/// Every other algorithm goes through their local indices.
+pub(super) fn fit_unless_row_wise(context: Context<'_>, a: &mut Factor, b: &mut Factor, order: RowOrder) -> Result<()> {
+    let is_kept_in = |factor: &Factor, layout| factor.storage.layout == layout || factor.cached_transpose.is_some();
+    let are_kept_in = |layout| is_kept_in(a, layout) && is_kept_in(b, layout);
+    let is_row_wise = are_kept_in(Layout::ByRow) || (order == RowOrder::Any && are_kept_in(Layout::ByColumn));
+    if is_row_wise && context.method != Some(Method::Dot) {
+        return Ok(());
+    }
+    for factor in [a, b] {
+        if factor.cached_transpose.is_none() && factor.storage.has_oversized_axis() {
+            factor.storage = context.fitted(&factor.storage)?;
+        }
+    }
+    Ok(())
 }
 
 /// Makes sure that an operand is at hand in a layout.

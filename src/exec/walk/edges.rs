@@ -73,7 +73,7 @@ impl Edges {
     fn new(context: Context<'_>, weights: &Stored, seeds: &Axis) -> Result<Self> {
         let is_symmetric = weights.is_known_symmetric();
         let stored = context.compressed(weights.storage()?)?;
-        let transposed_core = match &weights.cached_transpose {
+        let transposed_core = match weights.cached_transpose()? {
             _ if is_symmetric => stored.core.to_core(),
             Some(core) => core.clone(),
             None => context.kernels.transposed(&stored.core.to_core())?,

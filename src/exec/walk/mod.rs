@@ -156,7 +156,8 @@ impl<'a> RandomWalk<'a> {
     fn walk(&self, weights: &Weights, jumps: &[Jumps], engine: &Engine) -> Result<Vec<Vector<f64>>> {
         let settings = Settings { has_seeds: !jumps.is_empty(), ..self.settings };
         let core = &weights.matrix.storage()?.core;
-        let operands: Vec<Core> = [core].into_iter().chain(&weights.matrix.stored.cached_transpose).cloned().collect();
+        let operands: Vec<Core> =
+            [core].into_iter().chain(weights.matrix.stored.cached_transpose()?).cloned().collect();
         let steps = settings.iterations.unwrap_or(settings.max_plain_steps().div_ceil(TYPICAL_SAVING));
         let step_cost = core.vectors as f64 * cost::SPMV_VECTOR + core.places() as f64 * cost::SPMV_ENTRY;
         let cost = || Ok(steps as f64 * step_cost * jumps.len().max(1) as f64);

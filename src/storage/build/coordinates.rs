@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::hyperlists::{choose_axes, local_indices};
+use super::hyperlists::choose_axes;
 use super::{Index, ensure_shape, finish};
 use crate::algebra::{Element, Function, Type};
 use crate::host::{self, GRAIN};
@@ -152,7 +152,7 @@ fn into_local_indices<I: Index>(globals: Cow<'_, [I]>, axis: &Axis) -> Result<Ar
             list.shrink_to_fit();
             Ok(list.into())
         }
-        list => Ok(local_indices(&list, axis)?.into()),
+        list => Ok(axis.local_indices(&list)?.into()),
     }
 }
 
@@ -172,10 +172,10 @@ fn group_by_vector<I: Index>(
     let vector_of: Cow<'_, [u32]> = if are_local_already::<I>(major) {
         bytemuck::cast_slice(majors).into()
     } else {
-        local_indices(majors, major)?.into()
+        major.local_indices(majors)?.into()
     };
     let local_minors = match minor.hyperlist {
-        Some(_) => Some(local_indices(minors, minor)?),
+        Some(_) => Some(minor.local_indices(minors)?),
         None => None,
     };
     let list_indices = |entries: Range<usize>, out: &mut Vec<u32>| {

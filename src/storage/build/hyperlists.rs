@@ -49,28 +49,30 @@ fn without_recent_repeats<I: Index>(list: &[I]) -> Vec<u64> {
     pieces.concat()
 }
 
-/// The local index of each of some global indices, all of which the axis has.
-pub(super) fn local_indices<I: Index>(globals: &[I], axis: &Axis) -> Result<Vec<u32>> {
-    let Some(hyperlist) = &axis.hyperlist else {
-        return host::tabulate(globals.len(), |entry| globals[entry].into() as u32);
-    };
-    let hyperlist = hyperlist.as_slice();
-    let (&[first, ..], &[.., last]) = (hyperlist, hyperlist) else { return Ok(Vec::new()) };
+impl Axis {
+    /// The local index of each of some global indices, all of which the axis has.
+    pub(in crate::storage) fn local_indices<I: Index>(&self, globals: &[I]) -> Result<Vec<u32>> {
+        let Some(hyperlist) = &self.hyperlist else {
+            return host::tabulate(globals.len(), |entry| globals[entry].into() as u32);
+        };
+        let hyperlist = hyperlist.as_slice();
+        let (&[first, ..], &[.., last]) = (hyperlist, hyperlist) else { return Ok(Vec::new()) };
 
-    // The top bits of an index choose a bucket of the hyperlist, and only that bucket is searched. There are about as
-    // many buckets as items.
-    let shift = ((last - first) / (hyperlist.len() as u64 + 1) + 1).ilog2();
-    let bucket_of = |global: u64| ((global - first) >> shift) as usize;
-    let mut bucket_sizes = vec![0; bucket_of(last) + 1];
-    for &global in hyperlist {
-        bucket_sizes[bucket_of(global)] += 1;
+        // The top bits of an index choose a bucket of the hyperlist, and only that bucket is searched. There are about as
+        // many buckets as items.
+        let shift = ((last - first) / (hyperlist.len() as u64 + 1) + 1).ilog2();
+        let bucket_of = |global: u64| ((global - first) >> shift) as usize;
+        let mut bucket_sizes = vec![0; bucket_of(last) + 1];
+        for &global in hyperlist {
+            bucket_sizes[bucket_of(global)] += 1;
+        }
+        let bucket_starts = host::prefix_sums(bucket_sizes);
+        host::tabulate(globals.len(), |entry| {
+            let global = globals[entry].into();
+            let bucket = bucket_of(global);
+            let start = bucket_starts[bucket];
+            let end = bucket_starts[bucket + 1];
+            (start + hyperlist[start..end].partition_point(|&listed| listed < global)) as u32
+        })
     }
-    let bucket_starts = host::prefix_sums(bucket_sizes);
-    host::tabulate(globals.len(), |entry| {
-        let global = globals[entry].into();
-        let bucket = bucket_of(global);
-        let start = bucket_starts[bucket];
-        let end = bucket_starts[bucket + 1];
-        (start + hyperlist[start..end].partition_point(|&listed| listed < global)) as u32
-    })
 }

@@ -1,6 +1,7 @@
 //! Changes of format, layout and axes, on the host. This file has them for whole matrices.
 
 mod density;
+mod fit;
 mod renumber;
 mod transpose;
 
@@ -41,8 +42,7 @@ impl Storage {
     }
 
     fn to_hypersparse(&self) -> Result<Self> {
-        let compressed = self.to_compressed()?;
-        Ok(compressed.renumber(&compressed.used_major()?, &self.minor, &gather)?.into())
+        Ok(self.to_compressed()?.with_used_major()?.into())
     }
 
     fn to_sparse(&self) -> Result<Self> {

@@ -1,7 +1,7 @@
 //! Gives a matrix other hyperlists, which changes the local indices in its core and nothing else.
 
-use crate::storage::{Array, Axis, Compressed, Storage};
-use crate::{Result, host};
+use crate::Result;
+use crate::storage::{Array, Axis, Compressed, Pattern, PatternView, Storage};
 
 /// Does what [`gather`] does, on whichever back end has the arrays.
 type Gather<'a> = dyn Fn(&Array, &Array) -> Result<Array> + 'a;
@@ -43,31 +43,35 @@ impl Storage<Compressed> {
         Ok(Self { layout: self.layout, major: major.clone(), minor: minor.clone(), core })
     }
 
+    /// As [`Self::renumber`] on the host, where the axes may be longer than the matrix's own. Of the arrays, it reads
+    /// only the offsets unless the minor hyperlist changes.
+    pub(crate) fn lengthened(&self, major: &Axis, minor: &Axis) -> Result<Self> {
+        let mut matrix = self.clone();
+        if major.hyperlist.is_none() && self.major.hyperlist.is_none() && major.len > self.major.len {
+            let old = PatternView::of_offsets(&self.core.pattern.offsets)?;
+            let offset = |vector: usize| old.offset(vector.min(old.vectors()));
+            matrix.core.pattern = Pattern::tabulate(major.local_len(), offset, self.core.pattern.indices.clone())?;
+            matrix.major = major.clone();
+        }
+        matrix.renumber(major, minor, &gather)
+    }
+
     /// The same matrix with hyperlists that suit its nnz. One that is no longer needed goes, and one that is over twice
     /// as long as nnz is pruned to the indices in use.
     pub(crate) fn trimmed(&self) -> Result<Self> {
         let nnz = self.core.nnz();
-        let trim = |axis: &Axis, pruned: fn(&Self) -> Result<Axis>| match axis.hyperlist {
-            Some(_) if !Axis::needs_hyperlist(axis.len, nnz) => Ok(Axis::plain(axis.len)),
-            Some(_) if axis.local_len() > 2 * nnz => pruned(self),
-            _ => Ok(axis.clone()),
+        let unless_needless = |axis: &Axis| match axis.hyperlist {
+            Some(_) if !Axis::needs_hyperlist(axis.len, nnz) => Axis::plain(axis.len),
+            _ => axis.clone(),
         };
-        let major = trim(&self.major, Self::used_major)?;
-        let minor = trim(&self.minor, Self::used_minor)?;
-        self.renumber(&major, &minor, &gather)
-    }
-
-    /// The major axis, with a hyperlist of just the vectors that have entries.
-    pub(crate) fn used_major(&self) -> Result<Axis> {
-        let pattern = self.core.pattern.host()?;
-        let used = (0..pattern.vectors()).filter(|&vector| !pattern.range(vector).is_empty());
-        Axis::with_hyperlist(self.major.len, used.map(|vector| self.major.global_index(vector)).collect())
-    }
-
-    /// The minor axis, with a hyperlist of just the indices that entries have.
-    pub(crate) fn used_minor(&self) -> Result<Axis> {
-        let indices = self.core.pattern.host()?.indices;
-        let used = host::tabulate(indices.len(), |entry| self.minor.global_index(indices[entry] as usize))?;
-        Axis::with_hyperlist(self.minor.len, used)
+        let is_too_long = |axis: &Axis| axis.hyperlist.is_some() && axis.local_len() > 2 * nnz;
+        let mut matrix = self.renumber(&unless_needless(&self.major), &unless_needless(&self.minor), &gather)?;
+        if is_too_long(&matrix.major) {
+            matrix = matrix.with_used_major()?;
+        }
+        if is_too_long(&matrix.minor) {
+            matrix = matrix.with_used_minor()?;
+        }
+        Ok(matrix)
     }
 }

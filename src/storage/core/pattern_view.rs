@@ -82,6 +82,16 @@ impl<'a> PatternView<'a> {
         next_vector - 1
     }
 
+    /// The first vector from this one on that has entries. There must be one.
+    pub(crate) fn next_used_vector(&self, vector: usize) -> usize {
+        let place = self.offset(vector);
+        vector
+            + match self.offsets {
+                Offsets::Narrow(offsets) => host::gallop(&offsets[vector + 1..], place as u32 + 1, 1),
+                Offsets::Wide(offsets) => host::gallop(&offsets[vector + 1..], place as u64 + 1, 1),
+            }
+    }
+
     /// The place of a vector's entry at `index`, if it has one.
     pub(crate) fn find(&self, vector: usize, index: u32) -> Option<usize> {
         let within_vector = self.vector(vector).binary_search(&index).ok()?;

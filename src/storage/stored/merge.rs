@@ -1,182 +1,93 @@
-//! Merges pending edits into a compressed matrix. It costs a sort of the edits and a copy of the other entries.
+//! Makes one matrix of a base, its growth and its edits, in each layout that the base has.
 
-use std::ops::Range;
-
-use super::pending::Edits;
+use super::edits::Edits;
+use super::layouts::Layouts;
+use super::pending::Pending;
+use super::tree::Edit;
+use super::{in_place, splice};
 use crate::Result;
-use crate::algebra::{Scalar, Type};
-use crate::host::{self, GRAIN, Items};
-use crate::storage::{
-    Array, Axis, Compressed, Format, HostValues, Layout, Pattern, PatternView, Storage, Values, gather,
-};
+use crate::storage::{Axis, Compressed, Format, Origin, Position, Storage, Structure, Tile, gather};
 
-/// An edit, at global indices of the major and the minor axis.
-struct Edit {
-    major: u64,
-    minor: u64,
-    value: Option<Scalar>,
-}
-
-/// An edit, at local indices.
-struct Splice {
-    vector: usize,
-    index: u32,
-    /// The place of the entry that it replaces or removes. With no such entry, an empty range where one would be.
-    old: Range<usize>,
-    value: Option<Scalar>,
-}
-
-/// The matrix after the edits, conformed.
-pub(super) fn merge(base: &Storage<Compressed>, edits: &Edits) -> Result<Storage> {
-    let edits = sorted(edits, base.layout);
-    let base = with_local_indices_for(base, &edits)?;
-    let core = Merge::new(&base, edits)?.run(&base.core)?;
-    let merged = Storage::from(base.with_core(core).trimmed()?);
-    match merged.natural_format() {
-        // Trimming has already given the matrix the hyperlists that are worth their cost.
-        Format::Hypersparse => Ok(merged),
-        format => merged.to_format(format),
+/// The matrix after the edits, in the format that suits it.
+pub(super) fn merge(pending: &Pending) -> Result<Layouts> {
+    let base = &pending.base.storage;
+    let shape = base.layout.order(pending.major_len, pending.minor_len);
+    if pending.edits.len() == 0 && shape == base.shape() {
+        return Ok(pending.base.clone());
     }
-}
-
-/// The edits in the order of a layout.
-fn sorted(edits: &Edits, layout: Layout) -> Vec<Edit> {
-    let mut sorted = Vec::with_capacity(edits.len());
-    for (position, &value) in edits {
-        let (major, minor) = layout.order(position.row, position.col);
-        sorted.push(Edit { major, minor, value });
+    if base.is_dense() && Storage::can_be_dense(shape) && Origin::Built.suits_dense_format(shape, pending.nnz) {
+        return merge_dense(pending, shape).map(Layouts::from);
     }
-    sorted.sort_unstable_by_key(|edit| (edit.major, edit.minor));
-    sorted
-}
 
-/// The same matrix, with the row and the column of every edit in its hyperlists.
-fn with_local_indices_for(base: &Storage<Compressed>, edits: &[Edit]) -> Result<Storage<Compressed>> {
-    let widened = |axis: &Axis, index_of: fn(&Edit) -> u64| match axis.hyperlist {
-        Some(_) => axis.union(&Axis::with_hyperlist(axis.len, edits.iter().map(index_of).collect())?),
-        None => Ok(axis.clone()),
+    let edits: Vec<&Edit> = pending.edits.iter().collect();
+    // A cached transpose is numbered by the base's own axes.
+    let base =
+        if pending.transposed_edits.is_some() { base.to_compressed()? } else { base.fitted()?.to_compressed()? };
+    let (major, minor) = new_axes(&base, pending, &edits)?;
+    let storage = Storage::from(apply(&base, &major, &minor, &edits)?.trimmed()?);
+    let storage = match storage.natural_format() {
+        format @ (Format::Bitmap | Format::Full) => return storage.to_format(format).map(Layouts::from),
+        // The axes already have the hyperlists that are worth their cost.
+        Format::Hypersparse | Format::Sparse => storage,
     };
-    let major = widened(&base.major, |edit| edit.major)?;
-    let minor = widened(&base.minor, |edit| edit.minor)?;
+
+    let (Some(other), Some(transposed_edits)) = (pending.base.in_other_layout(), &pending.transposed_edits) else {
+        return Ok(storage.into());
+    };
+    let shares_axis = storage.major.len == storage.minor.len && storage.major.hyperlist == storage.minor.hyperlist;
+    if shares_axis && stays_symmetric(pending, transposed_edits) {
+        return Ok(Layouts { cached_transpose: Some(storage.core.clone()), storage });
+    }
+    let transposed_edits: Vec<&Edit> = transposed_edits.iter().collect();
+    let other = apply(&other.to_compressed()?, &minor, &major, &transposed_edits)?;
+    let transpose = other.renumber(&storage.minor, &storage.major, &gather)?.core;
+    Ok(Layouts { storage, cached_transpose: Some(transpose.into()) })
+}
+
+/// True if the base is its own transpose, and each edit has its mirror image.
+fn stays_symmetric(pending: &Pending, transposed_edits: &Edits) -> bool {
+    pending.base.is_known_symmetric() && pending.edits.iter().eq(transposed_edits.iter())
+}
+
+/// A dense base has edits only because it has grown. They are written into a larger copy.
+fn merge_dense(pending: &Pending, shape: (u64, u64)) -> Result<Storage> {
+    let base = &pending.base.storage;
+    let corner = Tile { corner: Position { row: 0, col: 0 }, storage: base.clone() };
+    let mut merged = Storage::dense_from_tiles(shape, base.layout, &[corner])?;
+    for edit in pending.edits.iter() {
+        let place = edit.key.major as usize * merged.core.width + edit.key.minor as usize;
+        in_place::put(&mut merged.core, place, edit.value(base.ty()), pending.nnz)?;
+    }
+    if merged.is_complete() {
+        merged.core.structure = Structure::Full;
+    }
+    Ok(merged)
+}
+
+/// The major and the minor axis of the new lengths, with a local index for every entry of the base and every edit.
+fn new_axes(base: &Storage<Compressed>, pending: &Pending, edits: &[&Edit]) -> Result<(Axis, Axis)> {
+    // An axis that has grown far beyond the entries needs a hyperlist.
+    let lengthened = |axis: &Axis, len: u64, used: fn(&Storage<Compressed>) -> Result<Axis>| -> Result<Axis> {
+        let becomes_hypersparse = axis.hyperlist.is_none() && Axis::needs_hyperlist(len, pending.nnz);
+        let hyperlist = if becomes_hypersparse { used(base)?.hyperlist } else { axis.hyperlist.clone() };
+        Ok(Axis { len, hyperlist })
+    };
+    let major = lengthened(&base.major, pending.major_len, Storage::used_major)?;
+    let minor = lengthened(&base.minor, pending.minor_len, Storage::used_minor)?;
+    let major = major.including(edits.iter().map(|edit| edit.key.major))?;
+    let minor = minor.including(edits.iter().map(|edit| edit.key.minor))?;
     // A square matrix whose axes share a hyperlist goes on sharing one, so that its products need no renumbering.
-    if base.major.hyperlist == base.minor.hyperlist && major.len == minor.len {
+    let original = &pending.base.storage;
+    if original.major.hyperlist == original.minor.hyperlist && major.len == minor.len {
         let shared = major.union(&minor)?;
-        return base.renumber(&shared, &shared, &gather);
+        return Ok((shared.clone(), shared));
     }
-    base.renumber(&major, &minor, &gather)
+    Ok((major, minor))
 }
 
-/// The old entries, and the edits in the same order.
-struct Merge<'a> {
-    pattern: PatternView<'a>,
-    values: HostValues<'a>,
-    splices: Vec<Splice>,
-    /// For each splice and then the end, how many entries the splices before it write.
-    written_before: Vec<usize>,
-    /// For each splice and then the end, how many old entries the splices before it drop.
-    dropped_before: Vec<usize>,
-}
-
-impl<'a> Merge<'a> {
-    fn new(base: &'a Storage<Compressed>, edits: Vec<Edit>) -> Result<Self> {
-        let pattern = base.core.pattern.host()?;
-        let locate = |edit: Edit| {
-            let vector = base.major.local_index(edit.major) as usize;
-            let index = base.minor.local_index(edit.minor);
-            let first = pattern.offset(vector);
-            let old = match pattern.vector(vector).binary_search(&index) {
-                Ok(found) => first + found..first + found + 1,
-                Err(gap) => first + gap..first + gap,
-            };
-            Splice { vector, index, old, value: edit.value }
-        };
-        let splices: Vec<Splice> = edits.into_iter().map(locate).collect();
-        let written_before = host::prefix_sums(splices.iter().map(|splice| usize::from(splice.value.is_some())));
-        let dropped_before = host::prefix_sums(splices.iter().map(|splice| splice.old.len()));
-        Ok(Self { pattern, values: base.core.values.host()?, splices, written_before, dropped_before })
-    }
-
-    /// The new core, given the old one.
-    fn run(&self, old: &Compressed) -> Result<Compressed> {
-        let cuts = self.pattern.cuts(GRAIN);
-        let bounds: Vec<usize> = cuts.iter().map(|&vector| self.new_offset(vector)).collect();
-        let iso = self.new_iso(old);
-        let value_size = if iso.is_some() { 0 } else { self.values.ty.size() };
-        let write_piece = |(): &mut (), piece: usize, [indices, values]: [&mut [u8]; 2]| {
-            let out = Output { indices: host::typed_mut(indices), values, value_size, len: 0 };
-            self.write_vectors(cuts[piece]..cuts[piece + 1], out)
-        };
-        let ([indices, values], lengths) =
-            Items::assemble([size_of::<u32>(), value_size], &bounds, || (), write_piece)?;
-
-        let write_lengths = |piece: usize, out: &mut [u32]| out.copy_from_slice(&lengths[piece]);
-        let pattern = Pattern::of_lengths(&cuts, &bounds, &write_lengths, Array::new(Type::U32, indices))?;
-        let values = match iso {
-            Some(value) => Values::Iso(value),
-            None => Values::of(Array::new(self.values.ty, values))?,
-        };
-        Ok(Compressed { width: old.width, pattern, values })
-    }
-
-    /// The value of every entry after the merge, if that is plain without reading the old array of values.
-    fn new_iso(&self, old: &Compressed) -> Option<Scalar> {
-        let mut new_values = self.splices.iter().filter_map(|splice| splice.value);
-        let candidate = if old.nnz() == 0 { new_values.next()? } else { old.values.iso()? };
-        new_values.all(|value| value == candidate).then_some(candidate)
-    }
-
-    /// The number of splices in the vectors before this one.
-    fn splices_before(&self, vector: usize) -> usize {
-        self.splices.partition_point(|splice| splice.vector < vector)
-    }
-
-    /// Where a vector begins after the merge.
-    fn new_offset(&self, vector: usize) -> usize {
-        let splices = self.splices_before(vector);
-        self.pattern.offset(vector) + self.written_before[splices] - self.dropped_before[splices]
-    }
-
-    /// Writes the merged entries of some vectors, and returns their new lengths.
-    fn write_vectors(&self, vectors: Range<usize>, mut out: Output<'_>) -> Vec<u32> {
-        let mut lengths = Vec::new();
-        self.pattern.list_lengths(vectors.clone(), &mut lengths);
-        let mut next_old = self.pattern.offset(vectors.start);
-        for splice in &self.splices[self.splices_before(vectors.start)..self.splices_before(vectors.end)] {
-            self.copy_old(next_old..splice.old.start, &mut out);
-            next_old = splice.old.end;
-            let length = &mut lengths[splice.vector - vectors.start];
-            *length -= splice.old.len() as u32;
-            if let Some(value) = &splice.value {
-                let value_bytes = out.append(&[splice.index]);
-                value_bytes.copy_from_slice(&value.bytes()[..value_bytes.len()]);
-                *length += 1;
-            }
-        }
-        self.copy_old(next_old..self.pattern.offset(vectors.end), &mut out);
-        lengths
-    }
-
-    fn copy_old(&self, places: Range<usize>, out: &mut Output<'_>) {
-        let value_bytes = out.append(&self.pattern.indices[places.clone()]);
-        self.values.copy_from_place(places.start, value_bytes);
-    }
-}
-
-/// One piece of the new arrays, of which the first `len` entries have been written.
-struct Output<'a> {
-    indices: &'a mut [u32],
-    values: &'a mut [u8],
-    /// Zero if the new values are iso.
-    value_size: usize,
-    len: usize,
-}
-
-impl Output<'_> {
-    /// Writes the indices of some entries, and returns the room for their values.
-    fn append(&mut self, indices: &[u32]) -> &mut [u8] {
-        let start = self.len;
-        self.len += indices.len();
-        self.indices[start..self.len].copy_from_slice(indices);
-        &mut self.values[start * self.value_size..self.len * self.value_size]
-    }
+/// The base after some edits, under axes that have a local index for each of its entries and each edit.
+fn apply(base: &Storage<Compressed>, major: &Axis, minor: &Axis, edits: &[&Edit]) -> Result<Storage<Compressed>> {
+    let grown = base.lengthened(major, minor)?;
+    let ty = base.core.values.ty();
+    splice::splice(grown, edits.iter().map(|edit| (edit.key, edit.value(ty))))
 }

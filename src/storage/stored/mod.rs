@@ -1,154 +1,239 @@
 //! All that a matrix owns: its storage, perhaps a cached transpose, and perhaps pending edits.
 //!
-//! An edit sets or removes one entry. A dense matrix is edited in place. A compressed one collects its edits, as
-//! SuiteSparse collects pending tuples and zombies, and merges them when it is next read as a whole. So each edit costs
-//! a hash and a search.
+//! An edit sets or removes one entry. A dense matrix is edited in place. A compressed one stays as it is, as the *base*,
+//! and collects its edits beside it, as SuiteSparse collects pending tuples and zombies. Growth is pending likewise.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `tree`, `edits` | The edits in order, in a form that clones can share |
+//! | `pending` | A base with its edits, and when they are merged |
+//! | `reader`, `excerpt` | Reading a part of the matrix through its edits |
+//! | `merge`, `splice` | Making the whole matrix, for an operation that reads all of it |
+//! | `change`, `in_place`, `shrink` | Setting an entry, and resizing |
 
+mod change;
+mod edits;
+mod excerpt;
 mod in_place;
+mod layouts;
 mod merge;
 mod pending;
+mod reader;
+mod shrink;
+mod splice;
+mod tree;
 
 use std::fmt::{self, Display};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use self::pending::PendingEdits;
-use crate::Result;
-use crate::algebra::Scalar;
-use crate::storage::{Core, Position, Storage, Values};
+pub(crate) use reader::Reader;
+
+use self::layouts::{Layouts, View};
+use self::pending::Pending;
+use self::reader::HostBase;
+use self::tree::Key;
+use crate::algebra::{Scalar, Type};
+use crate::storage::{Array, Core, Layout, Storage};
+use crate::{Error, Result};
 
 #[derive(Clone)]
-pub(crate) struct Stored {
-    base: Storage,
-    /// The transpose of the core of `base`. An edit discards it.
-    pub(crate) cached_transpose: Option<Core>,
-    pending: Option<Arc<PendingEdits>>,
+pub(crate) struct Stored(State);
+
+#[derive(Clone)]
+enum State {
+    Merged(Layouts),
+    Edited(Edited),
 }
 
-/// A change that makes another matrix from the same arrays.
-#[derive(Clone, Copy)]
-enum View {
-    Transposed,
-    /// Every entry has this value.
-    Filled(Scalar),
+/// A view of a matrix with pending edits. All clones and views of that matrix share one merge.
+#[derive(Clone)]
+struct Edited {
+    pending: Arc<Pending>,
+    view: View,
+    /// The view of the merged matrix, once it has been needed.
+    merged: OnceLock<Arc<Layouts>>,
 }
 
-impl View {
-    fn of(self, storage: &Storage) -> Storage {
-        match self {
-            Self::Transposed => storage.transposed(),
-            Self::Filled(value) => storage.with_values(Values::Iso(value)),
-        }
+impl Edited {
+    fn new(pending: Arc<Pending>, view: View) -> Self {
+        Self { pending, view, merged: OnceLock::new() }
     }
 }
 
 impl From<Storage> for Stored {
-    fn from(base: Storage) -> Self {
-        Self { base, cached_transpose: None, pending: None }
+    fn from(storage: Storage) -> Self {
+        Self(State::Merged(storage.into()))
     }
 }
 
 impl Stored {
-    /// The storage without the pending edits, which do not change its shape, type or layout.
-    pub(crate) fn base(&self) -> &Storage {
-        &self.base
+    /// A matrix in both layouts, given the transpose of its core.
+    pub(crate) fn with_transpose(storage: Storage, transpose: Core) -> Self {
+        Self(State::Merged(Layouts { storage, cached_transpose: Some(transpose) }))
     }
 
-    /// True if there are pending edits.
+    /// Rows and columns.
+    pub(crate) fn shape(&self) -> (u64, u64) {
+        match &self.0 {
+            State::Merged(layouts) => layouts.storage.shape(),
+            State::Edited(Edited { pending, .. }) => self.layout().order(pending.major_len, pending.minor_len),
+        }
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        let layout = self.base().storage.layout;
+        if matches!(&self.0, State::Edited(edited) if edited.view.is_transposed) { layout.other() } else { layout }
+    }
+
+    pub(crate) fn ty(&self) -> Type {
+        self.filling().map_or_else(|| self.base().storage.ty(), |value| value.ty)
+    }
+
+    pub(crate) fn nnz(&self) -> usize {
+        match &self.0 {
+            State::Merged(layouts) => layouts.storage.core.nnz(),
+            State::Edited(edited) => edited.pending.nnz,
+        }
+    }
+
+    /// True if edits or growth are pending. It stays so even after a reader has had them merged.
     pub(crate) fn is_edited(&self) -> bool {
-        self.pending.is_some()
+        matches!(self.0, State::Edited(_))
     }
 
     /// True if the matrix serves as its own cached transpose, as it does once it has been assumed to be symmetric.
     pub(crate) fn is_known_symmetric(&self) -> bool {
-        let shares_axis = self.base.major.hyperlist == self.base.minor.hyperlist;
-        shares_axis && self.cached_transpose.as_ref().is_some_and(|transpose| transpose.is(&self.base.core))
-    }
-
-    pub(crate) fn nnz(&self) -> usize {
-        match &self.pending {
-            Some(pending) => pending.nnz(),
-            None => self.base.core.nnz(),
-        }
+        self.base().is_known_symmetric() && self.merged().is_ok_and(Layouts::is_known_symmetric)
     }
 
     /// The storage with the pending edits merged into it.
     pub(crate) fn storage(&self) -> Result<&Storage> {
-        match &self.pending {
-            Some(pending) => pending.merged_into(&self.base),
-            None => Ok(&self.base),
-        }
+        Ok(&self.merged()?.storage)
     }
 
-    /// The storage, to be changed. The pending edits are merged, and the cached transpose is discarded.
-    pub(crate) fn storage_mut(&mut self) -> Result<&mut Storage> {
-        *self = self.storage()?.clone().into();
-        Ok(&mut self.base)
+    /// The transpose of the core of [`Self::storage`], if that is kept.
+    pub(crate) fn cached_transpose(&self) -> Result<Option<&Core>> {
+        Ok(self.merged()?.cached_transpose.as_ref())
+    }
+
+    /// The newest storage that exists and its cached transpose, which may lack pending edits and growth. They tell how
+    /// large the matrix is and where it lies.
+    pub(crate) fn unmerged(&self) -> (Storage, Option<Core>) {
+        let view = match &self.0 {
+            State::Merged(_) => View::default(),
+            State::Edited(edited) => edited.view,
+        };
+        let Layouts { storage, cached_transpose } = self.newest().in_view(view);
+        (storage, cached_transpose)
+    }
+
+    /// The core of [`Self::unmerged`], though perhaps with the values that a view hides.
+    pub(crate) fn unmerged_core(&self) -> &Core {
+        &self.newest().storage.core
+    }
+
+    /// True if the matrix is bitmap or full, or was so before it grew.
+    pub(crate) fn is_dense(&self) -> bool {
+        self.base().storage.is_dense()
+    }
+
+    /// About how many steps a pass over the whole matrix takes.
+    pub(crate) fn size(&self) -> usize {
+        self.base().storage.size().max(self.nnz())
     }
 
     /// The transpose, which shares this matrix's arrays.
     pub(crate) fn transposed(&self) -> Self {
-        self.view(View::Transposed)
+        self.in_view(View { is_transposed: true, filling: None })
     }
 
     /// The matrix with `value` in place of every entry, which shares this one's structure.
     pub(crate) fn filled(&self, value: Scalar) -> Self {
-        self.view(View::Filled(value))
-    }
-
-    fn view(&self, view: View) -> Self {
-        let Ok(storage) = self.storage() else {
-            // The edits stay pending in the view, so reading it tries the merge again and reports why that fails.
-            let pending = self.pending.as_ref().map(|pending| Arc::new(pending.in_view(view)));
-            return Self { base: view.of(&self.base), cached_transpose: None, pending };
-        };
-        let mut viewed = Self::from(view.of(storage));
-        if let Some(core) = &self.cached_transpose {
-            viewed.cached_transpose = Some(view.of(&storage.with_transposed_core(core.clone())).core);
-        }
-        viewed
+        self.in_view(View { is_transposed: false, filling: Some(value) })
     }
 
     /// The entry at a row and a column, if there is one. It does not merge the pending edits.
     pub(crate) fn get(&self, row: u64, col: u64) -> Result<Option<Scalar>> {
-        if let Some(pending) = &self.pending {
-            if let Some(merged) = pending.merged() {
-                return merged.get(row, col);
-            }
-            if let Some(&value) = pending.edit_at(Position { row, col }) {
-                return Ok(value);
-            }
+        let Edited { pending, view, .. } = match &self.0 {
+            State::Merged(layouts) => return layouts.storage.get(row, col),
+            State::Edited(edited) => edited,
+        };
+        let (rows, cols) = self.shape();
+        if row >= rows || col >= cols {
+            return Err(Error::OutOfRange { row, col, rows, cols });
         }
-        self.base.get(row, col)
+        let (major, minor) = self.layout().order(row, col);
+        Ok(pending.get(Key { major, minor })?.map(|value| view.filling.unwrap_or(value)))
     }
 
-    /// Sets an entry, or with no value removes it, and returns the old one.
-    pub(crate) fn put(&mut self, row: u64, col: u64, value: Option<Scalar>) -> Result<Option<Scalar>> {
-        let old = self.get(row, col)?;
-        if old == value {
-            return Ok(old);
-        }
-        let nnz = self.nnz() + usize::from(value.is_some()) - usize::from(old.is_some());
-        let is_merged = self.pending.as_ref().is_some_and(|pending| pending.merged().is_some());
-        if is_merged || self.cached_transpose.is_some() {
-            self.storage_mut()?;
-        }
-        if self.base.is_dense() {
-            let (vector, index) = self.base.layout.order(row, col);
-            let place = vector as usize * self.base.core.width + index as usize;
-            in_place::put(&mut self.base.core, place, value, nnz)?;
+    /// A reader of the matrix's vectors in a layout. It is `None` unless they are on the host in that layout.
+    pub(crate) fn reader(&self, layout: Layout) -> Option<Reader<'_>> {
+        let Layouts { storage, cached_transpose } = self.base();
+        let pending = match &self.0 {
+            State::Merged(_) => None,
+            State::Edited(edited) => Some(&*edited.pending),
+        };
+        let (major, minor, core, edits) = if layout == self.layout() {
+            (&storage.major, &storage.minor, &storage.core, pending.map(|pending| &pending.edits))
         } else {
-            let old_nnz = self.nnz();
-            let pending = self.pending.get_or_insert_with(|| Arc::new(PendingEdits::new(old_nnz)));
-            Arc::make_mut(pending).insert(Position { row, col }, value, nnz)?;
+            let edits = pending.and_then(|pending| pending.transposed_edits.as_ref());
+            (&storage.minor, &storage.major, cached_transpose.as_ref()?, edits)
+        };
+        if !core.arrays().all(Array::is_on_host) {
+            return None;
         }
-        Ok(old)
+        let (rows, cols) = self.shape();
+        let filling = self.filling();
+        let base = HostBase::new(major, minor, core, filling).ok()?;
+        Some(Reader { layout, minor_len: layout.major(cols, rows), edits, filling, base })
+    }
+
+    /// The matrix without its pending edits, and outside any view that was taken since they began.
+    fn base(&self) -> &Layouts {
+        match &self.0 {
+            State::Merged(layouts) => layouts,
+            State::Edited(edited) => &edited.pending.base,
+        }
+    }
+
+    fn newest(&self) -> &Layouts {
+        match &self.0 {
+            State::Merged(layouts) => layouts,
+            State::Edited(Edited { pending, .. }) => pending.merged_already().unwrap_or(&pending.base),
+        }
+    }
+
+    /// The value of every entry, if that has been put in place of those of the base and the edits.
+    fn filling(&self) -> Option<&Scalar> {
+        match &self.0 {
+            State::Merged(_) => None,
+            State::Edited(edited) => edited.view.filling.as_ref(),
+        }
+    }
+
+    fn merged(&self) -> Result<&Layouts> {
+        match &self.0 {
+            State::Merged(layouts) => Ok(layouts),
+            State::Edited(Edited { pending, view, merged }) => {
+                let whole = pending.merged()?;
+                Ok(merged.get_or_init(|| Arc::new(whole.in_view(*view))))
+            }
+        }
+    }
+
+    fn in_view(&self, view: View) -> Self {
+        Self(match &self.0 {
+            State::Merged(layouts) => State::Merged(layouts.in_view(view)),
+            State::Edited(edited) => State::Edited(Edited::new(edited.pending.clone(), edited.view.then(view))),
+        })
     }
 }
 
 impl Display for Stored {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.storage().unwrap_or(&self.base).fmt(f)?;
-        if self.cached_transpose.is_some() {
+        let layouts = self.merged().unwrap_or(self.base());
+        layouts.storage.fmt(f)?;
+        if layouts.cached_transpose.is_some() {
             f.write_str(", and in the other layout")?;
         }
         Ok(())

@@ -1,100 +1,142 @@
-//! The edits that a compressed matrix has collected.
+//! A matrix together with the edits and the growth that have not been merged into it.
 
-use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
-use super::View;
-use super::merge::merge;
+use super::edits::Edits;
+use super::layouts::Layouts;
+use super::merge;
+use super::tree::{Edit, Key};
 use crate::algebra::Scalar;
-use crate::storage::{Position, Storage};
-use crate::{Error, Result};
+use crate::host::{self, GRAIN};
+use crate::storage::Storage;
+use crate::{Result, burble};
 
-/// The new value at each of some positions. `None` removes the entry.
-pub(super) type Edits = HashMap<Position, Option<Scalar>>;
+/// An edit first merges the earlier ones if there is one for this many places of the base. The copy then costs each
+/// edit about as much as recording it did, and few enough vectors have edits that reading them stays quick.
+const PLACES_PER_EDIT: usize = 32;
+/// The same if the base has a hyperlist, which makes a merge renumber every entry.
+const HYPERSPARSE_PLACES_PER_EDIT: usize = 8;
+/// So many edits may always be pending, since even the smallest merge has fixed costs.
+const MIN_MERGED_EDITS: usize = 256;
+/// A merge has a thread for this many places. One with fewer places costs less than starting a thread does.
+const PLACES_PER_THREAD: usize = 4 * GRAIN;
 
-#[derive(Clone)]
-pub(super) struct PendingEdits {
-    edits: Edits,
+pub(super) struct Pending {
+    pub(super) base: Layouts,
+    /// The lengths of the axes, which are no less than those of the base.
+    pub(super) major_len: u64,
+    pub(super) minor_len: u64,
     /// The number of entries after the edits.
-    nnz: usize,
-    /// The matrix after the edits, once it has been needed.
-    merged: OnceLock<Storage>,
+    pub(super) nnz: usize,
+    /// Each differs from what the base has at its position.
+    pub(super) edits: Edits,
+    /// The same edits at their transposed positions, if the base has a cached transpose.
+    pub(super) transposed_edits: Option<Edits>,
+    /// The matrix after the edits, once it has been needed as a whole.
+    merged: OnceLock<Layouts>,
+    merging: Mutex<()>,
 }
 
-impl PendingEdits {
-    /// No edits yet, to a matrix of `nnz` entries.
-    pub(super) fn new(nnz: usize) -> Self {
-        Self { edits: Edits::new(), nnz, merged: OnceLock::new() }
-    }
-
-    pub(super) fn nnz(&self) -> usize {
-        self.nnz
-    }
-
-    pub(super) fn edit_at(&self, position: Position) -> Option<&Option<Scalar>> {
-        self.edits.get(&position)
-    }
-
-    /// Records an edit that leaves `nnz` entries.
-    pub(super) fn insert(&mut self, position: Position, value: Option<Scalar>, nnz: usize) -> Result<()> {
-        if self.edits.try_reserve(1).is_err() {
-            // A hash map grows by doubling.
-            let bytes = 2 * (self.edits.len() as u128 + 1) * size_of::<(Position, Option<Scalar>)>() as u128;
-            return Err(Error::OutOfMemory { bytes, available: "this process may have".into() });
+/// A clone is about to be changed, so it has no use for the merged matrix.
+impl Clone for Pending {
+    fn clone(&self) -> Self {
+        Self {
+            base: self.base.clone(),
+            edits: self.edits.clone(),
+            transposed_edits: self.transposed_edits.clone(),
+            merged: OnceLock::new(),
+            merging: Mutex::new(()),
+            ..*self
         }
-        self.edits.insert(position, value);
-        self.nnz = nnz;
-        self.merged = OnceLock::new();
+    }
+}
+
+impl Pending {
+    pub(super) fn new(base: Layouts) -> Self {
+        Self {
+            major_len: base.storage.major.len,
+            minor_len: base.storage.minor.len,
+            nnz: base.storage.core.nnz(),
+            edits: Edits::new(),
+            transposed_edits: base.cached_transpose.is_some().then(Edits::new),
+            base,
+            merged: OnceLock::new(),
+            merging: Mutex::new(()),
+        }
+    }
+
+    /// True if a further change should start from the merged matrix: it exists already, or the edits are many.
+    pub(super) fn is_due(&self) -> bool {
+        let base = &self.base.storage;
+        let places_per_edit = if base.has_hyperlist() { HYPERSPARSE_PLACES_PER_EDIT } else { PLACES_PER_EDIT };
+        self.merged.get().is_some() || self.edits.len() >= MIN_MERGED_EDITS.max(base.size() / places_per_edit)
+    }
+
+    pub(super) fn get(&self, key: Key) -> Result<Option<Scalar>> {
+        match self.edits.get(key) {
+            Some(edit) => Ok(edit.value(self.base.storage.ty())),
+            None => self.get_from_base(key),
+        }
+    }
+
+    fn get_from_base(&self, key: Key) -> Result<Option<Scalar>> {
+        let Storage { layout, major, minor, .. } = &self.base.storage;
+        if key.major >= major.len || key.minor >= minor.len {
+            return Ok(None);
+        }
+        let (row, col) = layout.order(key.major, key.minor);
+        self.base.storage.get(row, col)
+    }
+
+    /// Records that a position which has `old` gets `new`, which differs.
+    pub(super) fn put(&mut self, key: Key, old: Option<Scalar>, new: Option<Scalar>) -> Result<()> {
+        let has_edit = self.edits.get(key).is_some();
+        let undoes_edit = has_edit && self.get_from_base(key)? == new;
+        let record = |edits: &mut Edits, key: Key| {
+            if undoes_edit {
+                edits.forget(key);
+            } else if has_edit {
+                edits.overwrite(Edit::new(key, new));
+            } else {
+                edits.insert(Edit::new(key, new));
+            }
+        };
+        record(&mut self.edits, key);
+        if let Some(transposed_edits) = &mut self.transposed_edits {
+            record(transposed_edits, key.transposed());
+        }
+        self.nnz = self.nnz + usize::from(new.is_some()) - usize::from(old.is_some());
+        self.merged.take();
         Ok(())
     }
 
+    /// Lengthens the axes.
+    pub(super) fn grow(&mut self, major_len: u64, minor_len: u64) {
+        self.major_len = major_len;
+        self.minor_len = minor_len;
+        self.merged.take();
+    }
+
     /// The matrix after the edits, if it has been made already.
-    pub(super) fn merged(&self) -> Option<&Storage> {
+    pub(super) fn merged_already(&self) -> Option<&Layouts> {
         self.merged.get()
     }
 
-    /// The matrix that the edits make of `base`, which must be the same in every call.
-    pub(super) fn merged_into(&self, base: &Storage) -> Result<&Storage> {
-        if let Some(merged) = self.merged() {
+    /// The matrix after the edits. Of the threads that ask at once, one merges and the others wait for it.
+    pub(super) fn merged(&self) -> Result<&Layouts> {
+        if let Some(merged) = self.merged.get() {
             return Ok(merged);
         }
-        // The merge runs on rayon's threads, which may come here for the same matrix, so it must not hold the lock.
-        let merged = merge(&base.to_compressed()?, &self.edits)?;
-        Ok(self.merged.get_or_init(|| merged))
-    }
-
-    /// The same edits, as they apply to a view of the matrix.
-    pub(super) fn in_view(&self, view: View) -> Self {
-        let mut viewed = Self::new(self.nnz);
-        for (&position, &value) in &self.edits {
-            match view {
-                View::Transposed => viewed.edits.insert(position.transposed(), value),
-                View::Filled(filling) => viewed.edits.insert(position, value.and(Some(filling))),
-            };
+        let size = self.base.storage.size();
+        let threads = (size / PLACES_PER_THREAD).min(rayon::current_num_threads());
+        let _turn = (threads > 0).then(|| host::lock(&self.merging));
+        if let Some(merged) = self.merged.get() {
+            return Ok(merged);
         }
-        viewed
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{PendingEdits, View};
-    use crate::Matrix;
-    use crate::algebra::Scalar;
-    use crate::storage::Position;
-
-    #[test]
-    fn edits_that_stay_pending_in_a_view_give_the_view_of_the_edited_matrix() {
-        let matrix = Matrix::from_triples((9, 7), [(0, 1, 1.5), (8, 2, 2.5)]).unwrap();
-        let mut pending = PendingEdits::new(2);
-        pending.insert(Position { row: 3, col: 6 }, Some(Scalar::of(4.5)), 3).unwrap();
-        pending.insert(Position { row: 0, col: 1 }, None, 2).unwrap();
-        let triples_in = |view: View| {
-            let base = view.of(matrix.storage().unwrap());
-            let merged = pending.in_view(view).merged_into(&base).unwrap().clone();
-            Matrix::<f64>::wrap(merged).to_triples().unwrap()
-        };
-        assert_eq!(triples_in(View::Transposed), [(2, 8, 2.5), (6, 3, 4.5)]);
-        assert_eq!(triples_in(View::Filled(Scalar::of(7.0))), [(3, 6, 7.0), (8, 2, 7.0)]);
+        let merged = burble::timed("merge edits", size, "places", || {
+            // The threads that wait may be all of rayon's, so a merge that holds the lock must not need those.
+            if threads > 0 { host::on_new_threads(threads, || merge::merge(self))? } else { merge::merge(self) }
+        })?;
+        Ok(self.merged.get_or_init(|| merged))
     }
 }

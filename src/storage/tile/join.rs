@@ -44,7 +44,7 @@ fn covering_axis((rows, cols): (u64, u64), layout: Layout, tiles: &[Tile]) -> Re
 }
 
 /// The value of every entry, if the tiles are all iso with the same one.
-fn common_iso(tiles: &[Tile]) -> Option<Scalar> {
+pub(super) fn common_iso(tiles: &[Tile]) -> Option<Scalar> {
     let value = tiles.first()?.storage.core.values.iso()?;
     tiles.iter().all(|tile| tile.storage.core.values.iso() == Some(value)).then_some(value)
 }

@@ -4,6 +4,7 @@
 //! Cutting and joining are one job, which `collage` does: a new core is filled from `patch`es of old ones.
 
 mod collage;
+mod dense;
 mod join;
 mod patch;
 mod region;
