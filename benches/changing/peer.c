@@ -267,7 +267,7 @@ static void resize(void) {
 int main(int count, char **words) {
     Index *settings[] = {&vertices, &edges,   &is_skewed, &rows,       &rounds,  &edits,
                          &queries,  &threads, &threshold, &hyper_hash, &is_exact};
-    for (int word = 2; word < count; word++) {
+    for (size_t word = 2; word < count && word - 2 < sizeof settings / sizeof *settings; word++) {
         *settings[word - 2] = strtoull(words[word], NULL, 10);
     }
     OK(GrB_init(NONBLOCKING));

@@ -79,7 +79,8 @@ fn compute_parts(assignment: Assignment, target: &Storage, engine: &Engine) -> R
         Workload::new(&cores, eval::max_work(&node, assignment.method)?, &cost).with_products(product_mask_nnz);
     let parts = engine.execute(assignment.name(), workload, &mut |context| {
         let context = Context { method: assignment.method, ..context };
-        let entries = Evaluator::run(context, &schedule, |evaluator, last| evaluator.evaluate(last))?;
+        let entries =
+            Evaluator::run(context, &schedule, |evaluator| evaluator.evaluate(&*evaluator.narrowed(&schedule.last)?))?;
         expression_parts(context, &assignment, target, entries)
     })?;
     Ok((parts, product_mask_nnz.is_some()))

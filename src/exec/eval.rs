@@ -47,6 +47,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
 fn evaluate(node: &Node, method: Option<Method>, is_vector: bool, engine: &Engine) -> Result<Storage> {
     let _forecast = foresee(node, engine, move |node, engine| evaluate(node, method, is_vector, engine));
     run(node, method, node.name(), Consumer::Stores, engine, &|evaluator, last| {
+        let last = &evaluator.narrowed(last)?;
         let result = evaluator.evaluate(last)?;
         let context = evaluator.context;
         if is_vector { conform_vector(context, &result) } else { conform_matrix(context, &result, last) }
@@ -56,7 +57,7 @@ fn evaluate(node: &Node, method: Option<Method>, is_vector: bool, engine: &Engin
 fn reduce_all(node: &Node, method: Option<Method>, monoid: DynMonoid, engine: &Engine) -> Result<Scalar> {
     let _forecast = foresee(node, engine, move |node, engine| reduce_all(node, method, monoid, engine));
     run(node, method, "reduce", Consumer::Reduces, engine, &|evaluator, last| {
-        reduce::to_scalar(evaluator, last, &monoid)
+        reduce::to_scalar(evaluator, &*evaluator.narrowed(last)?, &monoid)
     })
 }
 
@@ -73,7 +74,9 @@ pub(super) fn run<Out: Send>(
     let cost = || schedule.cost();
     let max_work = max_work(node, method)?;
     let workload = Workload::new(&schedule.cores(), max_work, &cost).with_products(schedule.max_product_mask_nnz());
-    engine.execute(name, workload, &mut |context| Evaluator::run(Context { method, ..context }, &schedule, finish))
+    engine.execute(name, workload, &mut |context| {
+        Evaluator::run(Context { method, ..context }, &schedule, |evaluator| finish(evaluator, &schedule.last))
+    })
 }
 
 /// A bound on the entries and terms that an expression makes.

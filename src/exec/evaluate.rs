@@ -18,11 +18,11 @@ pub(super) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    /// Runs a schedule's tasks, and then `finish`, which is given its last pipeline to evaluate.
+    /// Runs a schedule's tasks, and then `finish`, which can narrow and evaluate its last pipeline.
     pub(super) fn run<Out>(
         context: Context<'_>,
         schedule: &Schedule,
-        finish: impl FnOnce(Evaluator<'_>, &Pipeline) -> Result<Out>,
+        finish: impl FnOnce(Evaluator<'_>) -> Result<Out>,
     ) -> Result<Out> {
         let mut results = Vec::with_capacity(schedule.tasks.len());
         for task in &schedule.tasks {
@@ -33,8 +33,7 @@ impl<'a> Evaluator<'a> {
                 results[released] = None;
             }
         }
-        let evaluator = Evaluator { context, earlier: &results };
-        finish(evaluator, &*evaluator.narrowed(&schedule.last)?)
+        finish(Evaluator { context, earlier: &results })
     }
 
     /// The evaluator for a band of rows that begins at `first_row`.

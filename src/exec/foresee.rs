@@ -124,10 +124,10 @@ impl Shrinking {
 
     fn stored(&mut self, stored: &Stored) -> Result<Option<Stored>> {
         // The operators of a user's own type are Rust code, which must see no values but the user's.
-        if matches!(stored.base().ty(), Type::Record(_)) {
+        if matches!(stored.ty(), Type::Record(_)) {
             return Ok(None);
         }
         let small = self.miniatures.of(stored)?;
-        Ok((small.base().core.places() <= MAX_DENSE_PLACES).then_some(small))
+        Ok((small.unmerged_core().places() <= MAX_DENSE_PLACES).then_some(small))
     }
 }

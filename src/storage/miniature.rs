@@ -38,22 +38,23 @@ struct Band {
 
 impl Miniatures {
     pub(crate) fn of(&mut self, stored: &Stored) -> Result<Stored> {
-        let storage = stored.base();
+        let (storage, cached_transpose) = stored.unmerged();
         let core = &storage.core;
-        let is_narrow = storage.major.len.max(storage.minor.len) <= MAX_DIMENSION;
+        let (major_len, minor_len) = stored.layout().order(stored.shape().0, stored.shape().1);
+        let is_narrow = major_len.max(minor_len) <= MAX_DIMENSION;
         if is_narrow && core.places() <= MAX_UNCHANGED_PLACES && core.arrays().all(Array::is_on_host) {
             return Ok(stored.clone());
         }
-        let major = Axis::plain(storage.major.len.min(MAX_DIMENSION));
-        let minor = Axis::plain(storage.minor.len.min(MAX_DIMENSION));
-        let small = self.core(core, major.local_len(), minor.local_len(), stored.is_known_symmetric())?;
-        let mut miniature = Stored::from(Storage { layout: storage.layout, major, minor, core: small.clone() });
-        if stored.is_known_symmetric() {
-            miniature.cached_transpose = Some(small);
-        } else if stored.cached_transpose.is_some() {
-            miniature.cached_transpose = Some(small.transposed()?);
-        }
-        Ok(miniature)
+        let major = Axis::plain(major_len.min(MAX_DIMENSION));
+        let minor = Axis::plain(minor_len.min(MAX_DIMENSION));
+        let is_symmetric = !stored.is_edited() && stored.is_known_symmetric();
+        let small = self.core(core, major.local_len(), minor.local_len(), is_symmetric)?;
+        let miniature = Storage { layout: storage.layout, major, minor, core: small.clone() };
+        Ok(match cached_transpose {
+            Some(_) if is_symmetric => Stored::with_transpose(miniature, small),
+            Some(_) => Stored::with_transpose(miniature, small.transposed()?),
+            None => miniature.into(),
+        })
     }
 
     fn core(&mut self, core: &Core, vectors: usize, width: usize, is_known_symmetric: bool) -> Result<Core> {

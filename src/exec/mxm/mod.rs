@@ -85,7 +85,8 @@ impl PlannedProduct {
 
         let algorithm = plan.algorithm();
         let (a, b) = operands::arrange(context, a, b, algorithm, semiring.ty())?;
-        Ok(Self { a, b, semiring, mask: mask.cloned(), algorithm, fused_selects: Vec::new(), fused_top: None })
+        let mask = mask.map(|mask| operands::fit_mask(context, mask, &a, &b, algorithm)).transpose()?;
+        Ok(Self { a, b, semiring, mask, algorithm, fused_selects: Vec::new(), fused_top: None })
     }
 
     /// Takes over the first of `steps` if its kernel can apply them as it goes, and returns the others.

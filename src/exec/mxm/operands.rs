@@ -5,7 +5,7 @@ use crate::Result;
 use crate::algebra::{BoundOperator, DynSemiring, Scalar, Side, Type};
 use crate::exec::{Context, ewise};
 use crate::expr::Method;
-use crate::plan::{Algorithm, Factor};
+use crate::plan::{Algorithm, Factor, MaskMatrix};
 use crate::storage::{Compressed, Layout, Storage};
 
 /// If the multiplier is positional, gives one operand its positions as values, and returns the semiring that picks
@@ -57,6 +57,23 @@ pub(super) fn fit_unless_row_wise(context: Context<'_>, a: &mut Factor, b: &mut 
         }
     }
     Ok(())
+}
+
+/// The mask, with a hyperlist of the minor indices that it uses if its own are many and must be matched to an operand's.
+pub(super) fn fit_mask(
+    context: Context<'_>,
+    mask: &MaskMatrix,
+    a: &Storage,
+    b: &Storage,
+    algorithm: Algorithm,
+) -> Result<MaskMatrix> {
+    let matrix = &mask.storage;
+    let result_minor = matrix.layout.major(b.col_axis(), a.row_axis());
+    let is_matched = !matches!(algorithm, Algorithm::Saxpy(_)) && matrix.minor.hyperlist != result_minor.hyperlist;
+    if is_matched && !matrix.major.is_oversized(matrix.core.nnz()) {
+        return Ok(mask.with_storage(context.fitted(matrix)?));
+    }
+    Ok(mask.clone())
 }
 
 /// Makes sure that an operand is at hand in a layout.

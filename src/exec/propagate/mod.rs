@@ -119,8 +119,15 @@ impl<T> Propagation<'_, T> {
         if let Some(ty) = self.implied {
             self.matrix.element_type().check_widening(ty)?;
         }
-        let seeds = self.seeds.storage()?.clone();
-        let matrix = Factor::of(&self.matrix.stored)?;
+        let mut seeds = self.seeds.storage()?.clone();
+        let mut matrix = Factor::of(&self.matrix.stored)?;
+        // The job has a vertex for every local index of either operand.
+        if matrix.cached_transpose.is_none() {
+            matrix.storage = matrix.storage.fitted()?;
+        }
+        if matrix.storage.major.hyperlist.is_some() && seeds.minor.hyperlist != matrix.storage.major.hyperlist {
+            seeds = seeds.fitted()?;
+        }
         solve(
             Problem { seeds, matrix, semiring: self.semiring, target: self.target, report: self.report, engine },
             parent_type,

@@ -24,8 +24,9 @@ impl Storage {
 
     /// The same square matrix, with one hyperlist for its rows and its columns, or none.
     pub(crate) fn with_shared_axis(&self) -> Result<Self> {
-        let axis = self.major.union(&self.minor)?;
-        self.renumber(&axis, &axis, &gather)
+        let fitted = self.fitted()?;
+        let axis = fitted.major.union(&fitted.minor)?;
+        fitted.renumber(&axis, &axis, &gather)
     }
 }
 

@@ -3,7 +3,7 @@
 use maskmul::algebra::{Pair, Plus, Record, Times};
 use maskmul::{Engine, Format, Layout, Matrix, Result, Vector};
 
-use super::{Modelled, queries};
+use super::{Entries, Modelled, queries};
 use crate::support::{Random, cpus, direct, gpu, is_emulated, with_burble};
 
 const SHAPES: [(u64, u64); 7] =
@@ -188,5 +188,17 @@ fn a_wide_value_is_kept_whole_while_it_is_pending() -> Result<()> {
         assert_eq!(matrix.row(4).eval(engine)?.iter()?.collect::<Vec<_>>(), want);
     }
     assert_eq!(matrix.iter()?.nth(4), Some((4, 2, want[0].1)));
+    Ok(())
+}
+
+#[test]
+fn a_product_is_prepared_for_the_whole_of_its_edited_operands() -> Result<()> {
+    let random = &mut Random(7);
+    let mut graph = Modelled::random((900, 900), 8000, 4, random)?;
+    (0..20).try_for_each(|_| graph.edit(4, random))?;
+    let want: Entries = queries::product(&graph.entries, &graph.entries).into_iter().step_by(9000).collect();
+    let mask = Modelled::new(graph.shape, want.clone())?.matrix.structure();
+    let prepared = graph.matrix.mxm(&graph.matrix, (Plus, Times)).mask(mask).prepare(direct())?;
+    assert_eq!(super::entries_of(&prepared.run(&graph.matrix, &graph.matrix, direct())?)?, want);
     Ok(())
 }
