@@ -1,5 +1,6 @@
 //! The CPU back end. `kernels.rs` implements [`Kernels`](crate::kernel::Kernels), and each job has a module of its own.
-//! `values.rs` reads and multiplies values in batches, and `compact/` removes zombies; several jobs use both.
+//! `values.rs` reads and multiplies values in batches, `matching/` intersects vectors, and `compact/` removes zombies.
+//! Several jobs use each of them.
 //!
 //! A job is cut into *pieces*, which threads take, and a piece into *batches*, which stay in L1. The bounds of both
 //! depend only on the operands, so results have the same bits at any thread count.
@@ -12,6 +13,7 @@ mod dot3;
 mod ewise;
 mod kernels;
 mod kronecker;
+mod matching;
 mod orient;
 mod peel;
 mod propagate;

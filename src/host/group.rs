@@ -7,7 +7,9 @@ use std::ops::{AddAssign, Range};
 
 use bytemuck::Pod;
 
-use super::{GRAIN, Items, SharedSlice, chunk_ranges, cleared, map_each, ranges, typed, with_same_size_type, zeroed};
+use super::{
+    GRAIN, Items, SharedSlice, chunk_ranges, cleared, map_each, prefix_sums, ranges, typed, with_same_size_type, zeroed,
+};
 use crate::Result;
 
 /// With up to this many groups, the cache line that each is writing stays in the cache, so its next line is prefetched.
@@ -36,10 +38,21 @@ pub(crate) struct Payload<'a> {
     pub(crate) value_size: usize,
 }
 
-trait Offset: Pod + Send + Sync + AddAssign + From<u8> + Into<u64> {}
+trait Offset: Pod + Send + Sync + AddAssign + From<u8> + Into<u64> {
+    fn of(position: usize) -> Self;
+}
 
-impl Offset for u32 {}
-impl Offset for u64 {}
+impl Offset for u32 {
+    fn of(position: usize) -> Self {
+        position as Self
+    }
+}
+
+impl Offset for u64 {
+    fn of(position: usize) -> Self {
+        position as Self
+    }
+}
 
 /// One thread's items.
 struct Part<N> {
@@ -55,15 +68,7 @@ pub(crate) fn group(keys: &[u32], groups: usize, wide_offsets: bool, payload: Pa
 
 fn group_with<N: Offset>(keys: &[u32], groups: usize, payload: Payload<'_>) -> Result<Grouped> {
     let mut parts = count::<N>(keys, groups)?;
-    let mut offsets = zeroed::<N>(groups + 1)?;
-    let mut total = N::from(0);
-    for group in 0..groups {
-        for part in &mut parts {
-            let count = std::mem::replace(&mut part.cursors[group], total);
-            total += count;
-        }
-        offsets[group + 1] = total;
-    }
+    let offsets = counts_to_cursors(&mut parts, groups)?;
 
     let size = payload.value_size;
     let mut indices = cleared::<u32>(keys.len())?;
@@ -90,6 +95,40 @@ fn count<N: Offset>(keys: &[u32], groups: usize) -> Result<Vec<Part<N>>> {
         Ok(Part { items, cursors: counts })
     });
     parts.into_iter().collect()
+}
+
+/// Turns the parts' counts into their first positions, and returns the offsets of the groups. Threads take a range of
+/// groups each, first to add up its counts and then to hand out its positions.
+fn counts_to_cursors<N: Offset>(parts: &mut [Part<N>], groups: usize) -> Result<Vec<N>> {
+    let mut offsets = zeroed::<N>(groups + 1)?;
+    let mut of_parts: Vec<_> = parts.iter_mut().map(|part| part.cursors.chunks_mut(GRAIN)).collect();
+    let mut next_cursors = || of_parts.iter_mut().flat_map(Iterator::next).collect::<Vec<_>>();
+    let mut pieces: Vec<_> = offsets[1..].chunks_mut(GRAIN).map(|ends| (ends, next_cursors())).collect();
+
+    let totals = map_each(&mut pieces, |(lengths, cursors)| {
+        for counts in cursors {
+            for (length, count) in lengths.iter_mut().zip(&mut **counts) {
+                let earlier = *length;
+                *length += std::mem::replace(count, earlier);
+            }
+        }
+        lengths.iter().map(|&length| length.into() as usize).sum()
+    });
+    map_each(pieces.into_iter().zip(prefix_sums(totals)), |((ends, cursors), first)| {
+        let first = N::of(first);
+        let mut total = first;
+        for end in ends.iter_mut() {
+            total += *end;
+            *end = total;
+        }
+        for cursors in cursors {
+            cursors[0] += first;
+            for (cursor, &start) in cursors[1..].iter_mut().zip(&*ends) {
+                *cursor += start;
+            }
+        }
+    });
+    Ok(offsets)
 }
 
 /// Writes each of `items` at its group's cursor, and moves that on.

@@ -141,6 +141,19 @@ pub(crate) fn gather(size: usize, items: &[u8], positions: impl Iterator<Item = 
     })
 }
 
+/// Moves the items whose flag is set to the front, with no branch on the flags, and returns their number.
+pub(crate) fn retain_flagged(size: usize, items: &mut [u8], flags: &[bool]) -> usize {
+    with_same_size_type!(size, C => {
+        let items = &mut typed_mut::<C>(items)[..flags.len()];
+        let mut kept = 0;
+        for (k, &is_kept) in flags.iter().enumerate() {
+            items[kept] = items[k];
+            kept += usize::from(is_kept);
+        }
+        kept
+    })
+}
+
 /// Fills `out` with copies of `item`.
 pub(crate) fn fill(item: &[u8], out: &mut [u8]) {
     with_same_size_type!(item.len(), C => typed_mut::<C>(out).fill(bytemuck::pod_read_unaligned(item)))

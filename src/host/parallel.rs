@@ -57,6 +57,19 @@ pub(crate) fn map_each_with<Piece: Send, Space: Send, Out: Send>(
     tasks.into_iter().filter_map(|task| task.into_inner().ok()?.out).collect()
 }
 
+/// [`map_each_with`] for a workspace that may not fit in memory.
+pub(crate) fn try_map_each_with<Piece: Send, Space: Send, Out: Send>(
+    pieces: impl IntoIterator<Item = Piece>,
+    workspace: impl Fn() -> Result<Space> + Sync,
+    work: impl Fn(&mut Space, Piece) -> Out + Sync,
+) -> Result<Vec<Out>> {
+    let try_work = |space: &mut Option<Space>, piece| match space {
+        Some(space) => Ok(work(space, piece)),
+        None => Ok(work(space.insert(workspace()?), piece)),
+    };
+    map_each_with(pieces, || None, try_work).into_iter().collect()
+}
+
 /// A piece of work until a thread takes it, and then its result.
 struct Task<Piece, Out> {
     piece: Option<Piece>,

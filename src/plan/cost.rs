@@ -6,12 +6,9 @@ pub(crate) const DOT_ENTRY: f64 = 8.0;
 /// The same on the CPU, when matches are only counted.
 pub(crate) const DOT_COUNTED_ENTRY: f64 = 6.0;
 /// An index of a dot product's shorter vector, when matches are only counted and when they have values.
-pub(crate) const DOT_COUNTED_INDEX: f64 = 0.13;
-pub(crate) const DOT_VALUED_INDEX: f64 = 0.4;
-/// In a skewed product the longer vector seldom fits in registers, and more indices match. An index then costs up to
-/// this many times as much.
-pub(crate) const MAX_DOT_SKEW: f64 = 4.0;
-/// The same two costs of an index on the GPU, where skew makes no difference.
+pub(crate) const DOT_COUNTED_INDEX: f64 = 0.25;
+pub(crate) const DOT_VALUED_INDEX: f64 = 0.6;
+/// The same two costs of an index on the GPU.
 pub(crate) const GPU_DOT_COUNTED_INDEX: f64 = 0.3;
 pub(crate) const GPU_DOT_VALUED_INDEX: f64 = 0.7;
 
@@ -20,8 +17,13 @@ pub(crate) const SAXPY_VECTOR: f64 = 2.0;
 pub(crate) const SAXPY_ENTRY: f64 = 5.0;
 pub(crate) const SAXPY_TERM: f64 = 2.0;
 pub(crate) const SAXPY_RESULT_ENTRY: f64 = 5.0;
-/// What a mask adds to each vector.
+/// What any other mask adds to each vector.
 pub(crate) const SAXPY_MASKED_VECTOR: f64 = 30.0;
+/// Under a mask that lists its positions, few terms are multiplied: an entry of the left operand, a term, and an entry of
+/// the mask.
+pub(crate) const LISTED_SAXPY_ENTRY: f64 = 8.0;
+pub(crate) const LISTED_SAXPY_TERM: f64 = 0.4;
+pub(crate) const LISTED_SAXPY_MASK_ENTRY: f64 = 2.5;
 /// An entry and a term of a push, whose sums are spread over a vector that is seldom in the cache.
 pub(crate) const PUSH_ENTRY: f64 = 8.0;
 pub(crate) const PUSH_TERM: f64 = 7.0;

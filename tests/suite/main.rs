@@ -26,6 +26,7 @@ mod labels;
 mod limits;
 #[cfg(feature = "cli")]
 mod machines;
+mod many_matches;
 mod maps;
 mod math;
 mod matrix;

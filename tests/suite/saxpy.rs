@@ -217,7 +217,7 @@ fn the_mixed_product_reaches_every_accumulator_of_the_cpu() {
             expression.eval(&cpus()[0]).unwrap();
         }
     });
-    for name in ["short", "dense", "dense windows", "dense top-k", "hash", "mask as key set"] {
+    for name in ["short", "dense", "dense windows", "dense top-k", "hash", "masked, matched"] {
         assert!(said.contains(&format!("  {name} accumulator")), "{name} is not in {said}");
     }
     assert!(!said.contains("compact:") && !said.contains("select:"), "{said}");

@@ -20,6 +20,7 @@ pub(super) mod monoid;
 pub(super) mod relax_loop;
 pub(super) mod relax_rows;
 pub(super) mod row_loops;
+pub(super) mod scattered_dots;
 mod series;
 pub(super) mod sparse_row;
 pub(super) mod spmv;

@@ -1,8 +1,9 @@
-//! The inner loops of a row-wise product on the CPU that are compiled for a whole semiring.
+//! The CPU's inner loops over two sparse operands that are compiled for a whole semiring.
 //!
-//! They are scalar code, and so are compiled once for all instruction sets. That makes them cheap enough to have for
-//! more of the named semirings than the loops in `fused.rs`.
+//! They are short, and those of the row-wise product are scalar code that is compiled once for all instruction sets. That
+//! makes them cheap enough to have for more of the named semirings than the loops in `fused.rs`.
 
+use super::scattered_dots::ScatteredLoop;
 use super::sparse_row::SparseRow;
 use super::stencil_rows::StencilRows;
 use crate::algebra::types::pod::on_pods;
@@ -13,6 +14,8 @@ use crate::with_type;
 pub(crate) struct RowLoops {
     pub(crate) sparse_row: fn(SparseRow<'_>),
     pub(crate) stencil_rows: fn(StencilRows<'_>) -> usize,
+    /// Only types of 4 or 8 bytes have this one.
+    pub(crate) scattered_dots: Option<ScatteredLoop>,
 }
 
 /// The loops for a job whose left operand is the multiplier's `x`, and for one in which it is `y`.
@@ -24,10 +27,22 @@ pub(crate) struct RowLoopsByOrder {
 
 impl RowLoops {
     fn of<T: Numeric, Add: BinaryOp<T>, Multiply: BinaryOp<T>, const FLIPXY: bool>() -> Self {
+        #[inline(always)]
         fn multiply<T: Numeric, Multiply: BinaryOp<T>, const FLIPXY: bool>(left: T, right: T) -> T {
             if FLIPXY { Multiply::apply(right, left) } else { Multiply::apply(left, right) }
         }
+        let scattered_dots: Option<ScatteredLoop> = if const { matches!(size_of::<T>(), 4 | 8) } {
+            Some(|cpu, dots| {
+                cpu.vectorised(
+                    #[inline(always)]
+                    || dots.run(on_pods::<T>(Add::apply), on_pods(multiply::<T, Multiply, FLIPXY>)),
+                )
+            })
+        } else {
+            None
+        };
         Self {
+            scattered_dots,
             sparse_row: |row| row.run(on_pods::<T>(Add::apply), on_pods(multiply::<T, Multiply, FLIPXY>)),
             stencil_rows: |rows| rows.run(on_pods::<T>(Add::apply), on_pods(multiply::<T, Multiply, FLIPXY>)),
         }

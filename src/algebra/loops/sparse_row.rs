@@ -19,8 +19,34 @@ pub(crate) struct SparseRow<'a> {
     pub(crate) values: &'a [u8],
     pub(crate) slots: Slots<'a>,
     pub(crate) sums: &'a mut [u8],
-    /// A bit for each slot, which is set when the slot gets a term.
-    pub(crate) marks: Option<&'a mut [u64]>,
+    pub(crate) touched: Touched<'a>,
+}
+
+/// Where it is noted that a slot has got a term.
+pub(crate) enum Touched<'a> {
+    Nowhere,
+    /// A bit for each slot, from which the slots can be listed in order.
+    Bits(&'a mut [u64]),
+    /// A flag for each slot, which is quicker to set.
+    Flags(&'a mut [bool]),
+}
+
+impl Touched<'_> {
+    /// Notes the slot of each of `numbers`, which is that number less `first`.
+    #[inline(always)]
+    pub(crate) fn note(&mut self, numbers: &[u32], first: u32) {
+        let slots = numbers.iter().map(|&number| (number - first) as usize);
+        match self {
+            Self::Nowhere => {}
+            Self::Bits(bits) => slots.for_each(|slot| set_bit(bits, slot)),
+            Self::Flags(flags) => slots.for_each(|slot| flags[slot] = true),
+        }
+    }
+}
+
+#[inline(always)]
+fn set_bit(bits: &mut [u64], slot: usize) {
+    bits[slot / 64] |= 1 << (slot % 64);
 }
 
 /// Which of an accumulator's sums each term is added to.
@@ -36,12 +62,13 @@ impl SparseRow<'_> {
     #[inline(always)]
     pub(super) fn run<T: Pod>(mut self, add: impl Fn(T, T) -> T, multiply: impl Fn(T, T) -> T) {
         let is_iso = self.values.len() == size_of::<T>();
-        let mark = |marks: &mut [u64], slot: usize| marks[slot / 64] |= 1 << (slot % 64);
-        match (self.marks.take(), is_iso) {
-            (Some(marks), true) => self.add_terms::<T, true>(add, multiply, |slot| mark(marks, slot)),
-            (Some(marks), false) => self.add_terms::<T, false>(add, multiply, |slot| mark(marks, slot)),
-            (None, true) => self.add_terms::<T, true>(add, multiply, |_| ()),
-            (None, false) => self.add_terms::<T, false>(add, multiply, |_| ()),
+        match (std::mem::replace(&mut self.touched, Touched::Nowhere), is_iso) {
+            (Touched::Nowhere, true) => self.add_terms::<T, true>(add, multiply, |_| ()),
+            (Touched::Nowhere, false) => self.add_terms::<T, false>(add, multiply, |_| ()),
+            (Touched::Bits(bits), true) => self.add_terms::<T, true>(add, multiply, |slot| set_bit(bits, slot)),
+            (Touched::Bits(bits), false) => self.add_terms::<T, false>(add, multiply, |slot| set_bit(bits, slot)),
+            (Touched::Flags(flags), true) => self.add_terms::<T, true>(add, multiply, |slot| flags[slot] = true),
+            (Touched::Flags(flags), false) => self.add_terms::<T, false>(add, multiply, |slot| flags[slot] = true),
         }
     }
 

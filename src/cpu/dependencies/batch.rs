@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::node::Node;
 use crate::host::pack_flags;
-use crate::host::simd::{Cpu, Kernel, Lanes, MAX_LANES, Sink, block, prefetch};
+use crate::host::simd::{Cpu, Kernel, Lanes, MAX_LANES, block, prefetch};
 use crate::storage::{Offsets, PatternView};
 
 /// The room in a batch. It stays in L1, with the nodes of its neighbours.
@@ -149,9 +149,10 @@ impl Kernel for Probe<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> usize {
         let mut count = 0;
-        for first in (0..self.keys.len()).step_by(L::WIDTH) {
-            let sink = Sink { base: first as u32, out: block(self.chosen, count) };
-            count += lanes.probe(self.bitmap, &self.keys[first..], Some(sink));
+        for first in (0..self.keys.len()).step_by(L::PROBED) {
+            let found = lanes.probe(self.bitmap, &self.keys[first..], L::PROBED.min(self.keys.len() - first));
+            let positions: [u32; MAX_LANES] = std::array::from_fn(|lane| (first + lane) as u32);
+            count += lanes.pack(&positions[..L::PROBED], found.into(), block(self.chosen, count));
         }
         count
     }

@@ -7,21 +7,20 @@
 //! other is *streamed* past it. Entries go through three stages, in batches that fit in L1:
 //!
 //! 1. `schedule/` deals the entries to threads, and chooses the resident vector of each.
-//! 2. `matching/` finds the indices that each pair has in common. It does not depend on the semiring or its type.
+//! 2. `cpu/matching/` finds the indices that each pair has in common. It does not depend on the semiring or its type.
 //! 3. `worker.rs` multiplies the values at those matches, and reduces the terms.
+//!
+//! Where many indices match, `scattered.rs` takes the place of the last two stages, with one loop for both.
 //!
 //! `store.rs` then writes the results to a matrix and removes the zombies, which are the entries with no match; or
 //! `reduce.rs` reduces them to a scalar. `full.rs` takes the place of the three stages if both operands are full.
 
 mod full;
-mod matching;
 mod reduce;
+mod scattered;
 mod schedule;
 mod store;
-mod vectors;
 mod worker;
 
-pub(super) use matching::{Matches, list_matches};
 pub(super) use reduce::dot3_reduce;
 pub(super) use store::dot3;
-pub(super) use vectors::Sides;

@@ -2,7 +2,7 @@
 //! then removed.
 
 use super::full::FullProduct;
-use super::schedule::{Mirror, MirrorCache, Schedule, mirror_pays};
+use super::schedule::{Mirror, MirrorCache, Schedule};
 use super::worker::BatchResult;
 use crate::algebra::Scalar;
 use crate::cpu::compact::LiveEntries;
@@ -126,7 +126,7 @@ fn compute_all(
         store(places, result);
         None::<()>
     };
-    if job.is_symmetric() && mirror_pays(&job.dots, job.constant_term().is_some())? {
+    if job.is_symmetric() && Schedule::mirror_pays(job)? {
         burble::say!("  half of the entries will mirror the rest");
         let mirror = match cache {
             Some(cache) => Mirror::Known(cache.images(cpu, &job.dots.mask)?),

@@ -1,8 +1,9 @@
 //! One thread's part in a product: from a batch of pairs of vectors to their dot products.
 
-use super::matching::{BucketCounts, Matcher, Packed};
-use super::vectors::{Pairs, Sides, Vectors};
-use crate::algebra::{DynSemiring, Scalar, Terminal};
+use super::scattered::Scattered;
+use crate::Result;
+use crate::algebra::{DynSemiring, Scalar, ScatteredLoop, Terminal};
+use crate::cpu::matching::{Bucket, BucketCounts, Matcher, Packed, Pairs, Sides, Vectors};
 use crate::cpu::values::{Reader, terms};
 use crate::host::Scratch;
 use crate::host::simd::Cpu;
@@ -31,6 +32,8 @@ pub(super) struct Roles<'a> {
     pub(super) packed: Option<&'a Packed>,
     /// True if the resident operand is the multiplier's `y`.
     pub(super) flipxy: bool,
+    /// The semiring's loop, if the resident vectors are scattered.
+    pub(super) scattered_loop: Option<ScatteredLoop>,
 }
 
 /// When the matching of a pair may stop.
@@ -66,7 +69,13 @@ impl EarlyExit {
     }
 }
 
+/// True if a dot product of the job may be settled before its last match.
+pub(super) fn can_exit_early(job: &Dot3) -> bool {
+    EarlyExit::of(job) != EarlyExit::Never
+}
+
 pub(super) struct Worker<'a> {
+    scattered: Option<Scattered<'a>>,
     matcher: Matcher<'a>,
     semiring: &'a DynSemiring,
     counts_only: bool,
@@ -80,8 +89,10 @@ pub(super) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub(super) fn new(cpu: Cpu, job: &'a Dot3, roles: Roles<'a>) -> Self {
-        Self {
+    pub(super) fn new(cpu: Cpu, job: &'a Dot3, roles: Roles<'a>) -> Result<Self> {
+        let scattered = roles.scattered_loop.map(|run| Scattered::new(cpu, &job.semiring.add, run, roles));
+        Ok(Self {
+            scattered: scattered.transpose()?,
             matcher: Matcher::new(cpu, roles.vectors, roles.packed, job.dots.mean_lengths()),
             semiring: &job.semiring,
             counts_only: job.constant_term().is_some(),
@@ -94,7 +105,7 @@ impl<'a> Worker<'a> {
             terms: Scratch::default(),
             live_pairs: Vec::new(),
             sums: Scratch::default(),
-        }
+        })
     }
 
     /// How many pairs each bucket has taken since the last call.
@@ -106,6 +117,14 @@ impl<'a> Worker<'a> {
         if self.counts_only {
             return BatchResult::Counts(self.matcher.count(pairs, self.early_exit.match_limit()));
         }
+        if self.scattered.is_none() {
+            return self.sum_matches(pairs);
+        }
+        self.matcher.buckets.add(Bucket::Scattered, pairs.len());
+        self.scattered.as_mut().expect("the job scatters").compute(pairs)
+    }
+
+    fn sum_matches(&mut self, pairs: Pairs<'_>) -> BatchResult<'_> {
         // Growing these lists a step at a time would be a tenth of a tiny product's time.
         self.live_pairs.clear();
         self.live_pairs.reserve(pairs.len());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::op::LocalIndices;
 use crate::Result;
-use crate::cpu::dot3::{Matches, Sides, list_matches};
+use crate::cpu::matching::{Matches, Sides, list_matches};
 use crate::host::Flag;
 use crate::host::simd::{Cpu, Kernel, Lanes, STREAM_AHEAD, prefetch};
 use crate::kernel::Lookup;

@@ -10,7 +10,7 @@ use bytemuck::Zeroable;
 
 use super::rounds::{Peelable, Round, peel};
 use crate::cpu::compact::LiveEntries;
-use crate::cpu::dot3::{Matches, Sides, list_matches};
+use crate::cpu::matching::{Matches, Sides, list_matches};
 use crate::host::simd::{Cpu, Kernel, Lanes, prefetch};
 use crate::host::{self, GRAIN};
 use crate::kernel::{PeelEdges, PeeledEdges, Wanted};

@@ -9,7 +9,7 @@ use super::sums::Sums;
 use super::terms::Adder;
 use super::{Operands, Row};
 use crate::Result;
-use crate::algebra::Slots;
+use crate::algebra::{Slots, Touched};
 use crate::host;
 use crate::host::simd::{Kernel, Lanes};
 
@@ -74,7 +74,7 @@ impl Marks {
             self.0 = host::zeroed(words.next_power_of_two())?;
         }
         let marks = &mut self.0[..words];
-        adder.add(*row, dense.slots(operands), sums.first(window.len())?, Some(marks));
+        adder.add(*row, dense.slots(operands), sums.first(window.len())?, Touched::Bits(marks));
 
         if !forbidden.is_empty() {
             sums.reset(forbidden, first);

@@ -132,7 +132,7 @@ impl FreshRows<'_> {
         })
     }
 
-    fn retain(&mut self, out: &mut Output, mut keep: &[bool]) {
+    pub(super) fn retain(&mut self, out: &mut Output, mut keep: &[bool]) {
         out.retain(self.start, keep);
         for length in &mut *self.lengths {
             let own = keep.split_off(..*length as usize).expect("each entry has a flag");

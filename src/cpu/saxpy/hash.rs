@@ -1,15 +1,14 @@
-//! The accumulators that find an index in a hash table, so that their cost does not depend on the width.
+//! The accumulator that finds an index in a hash table, so that its cost does not depend on the width.
 
 use super::output::Output;
 use super::sort::{Key, Sorter};
 use super::sums::Sums;
-use super::terms::{Adder, Multiplier};
+use super::terms::Adder;
 use super::{Operands, Row};
 use crate::Result;
-use crate::algebra::Slots;
-use crate::cpu::values::BATCH;
+use crate::algebra::{Slots, Touched};
 use crate::host::simd::prefetch;
-use crate::host::{self, PieceBuffer};
+use crate::host::{self};
 
 /// The key of a cell that is free. It is above every index.
 const FREE: u32 = u32::MAX;
@@ -26,13 +25,9 @@ pub(super) struct HashTable {
     slot_of_cell: Vec<u32>,
     /// The cells that have keys, by slot.
     cells: Vec<u32>,
-    /// The slot of each term, or of each that the mask allows.
+    /// The slot of each term.
     slots: Vec<u32>,
     sorter: Sorter,
-    /// For each term that the mask allows, the positions of its two entries.
-    left: Vec<usize>,
-    right: Vec<usize>,
-    has_term: Vec<bool>,
 }
 
 /// The cell that holds a key, or the free one where it belongs. `keys` has a power of two of cells.
@@ -75,7 +70,7 @@ impl HashTable {
         out: &mut Output,
     ) -> Result<()> {
         let entries = self.give_slots(operands, row)?;
-        adder.add(row, Slots::Listed(&self.slots[..row.terms]), sums.first(entries)?, None);
+        adder.add(row, Slots::Listed(&self.slots[..row.terms]), sums.first(entries)?, Touched::Nowhere);
 
         let keys = &mut self.keys[..];
         let take_key = |(&cell, slot): (&u32, u32)| Key::new(std::mem::replace(&mut keys[cell as usize], FREE), slot);
@@ -118,79 +113,5 @@ impl HashTable {
             }
         }
         Ok(entries)
-    }
-
-    /// Appends to `out` those of a row's entries that are at the `allowed` indices. No other term is computed.
-    pub(super) fn accumulate_allowed(
-        &mut self,
-        operands: &Operands<'_>,
-        multiplier: &mut Multiplier<'_>,
-        row: Row<'_>,
-        allowed: &[u32],
-        out: &mut Output,
-    ) -> Result<()> {
-        let table_len = self.reserve(allowed.len())?;
-        let keys = &mut self.keys[..table_len];
-        let slot_of_cell = &mut self.slot_of_cell[..table_len];
-        for (slot, &index) in allowed.iter().enumerate() {
-            let cell = find(keys, index);
-            keys[cell] = index;
-            slot_of_cell[cell] = slot as u32;
-            self.cells[slot] = cell as u32;
-        }
-
-        let start = out.len();
-        let room = out.room(allowed.len())?;
-        let add = &operands.job.semiring.add;
-        room.indices.copy_from_slice(allowed);
-        host::fill(add.neutral.bytes(), room.sums);
-        self.has_term.clear();
-        self.has_term.resize(allowed.len(), false);
-        let mut add_hits = |slots: &mut [u32], left: &[usize], right: &[usize]| {
-            for slot in &mut *slots {
-                *slot = slot_of_cell[*slot as usize];
-                self.has_term[*slot as usize] = true;
-            }
-            if operands.size > 0 && !slots.is_empty() {
-                (add.scatter)(multiplier.of_pairs(left, right), slots, room.sums);
-            }
-        };
-
-        grow(&mut self.slots, 2 * BATCH, 0)?;
-        grow(&mut self.left, 2 * BATCH, 0)?;
-        grow(&mut self.right, 2 * BATCH, 0)?;
-        let (cells, left, right) =
-            (&mut self.slots[..2 * BATCH], &mut self.left[..2 * BATCH], &mut self.right[..2 * BATCH]);
-        let indices = operands.right.indices;
-        let mut hits = 0;
-        for (k, span) in row.spans.iter().enumerate() {
-            row.prefetch(k, indices);
-            let mut rest = span.clone();
-            while !rest.is_empty() {
-                let part = rest.start..rest.end.min(rest.start + BATCH);
-                rest.start = part.end;
-                for (position, &index) in part.clone().zip(&indices[part]) {
-                    // Every term is listed, and the next overwrites it unless it was a hit.
-                    let cell = find(keys, index);
-                    let next = hits % (2 * BATCH);
-                    cells[next] = cell as u32;
-                    left[next] = row.first_entry + k;
-                    right[next] = position;
-                    hits += usize::from(keys[cell] == index);
-                }
-                if hits >= BATCH {
-                    add_hits(&mut cells[..hits], &left[..hits], &right[..hits]);
-                    hits = 0;
-                }
-            }
-        }
-        add_hits(&mut cells[..hits], &left[..hits], &right[..hits]);
-
-        for &cell in &self.cells[..allowed.len()] {
-            keys[cell as usize] = FREE;
-        }
-        out.advance(allowed.len());
-        out.retain(start, &self.has_term);
-        Ok(())
     }
 }

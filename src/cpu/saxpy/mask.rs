@@ -41,6 +41,11 @@ impl<'a> Mask<'a> {
         })
     }
 
+    /// The pattern of a mask that lists the positions to compute.
+    pub(super) fn listed(&self) -> Option<PatternView<'a>> {
+        self.pattern.filter(|_| !self.complemented)
+    }
+
     #[inline]
     pub(super) fn row(&self, vector: usize) -> RowMask<'a> {
         let complemented = self.complemented;

@@ -7,7 +7,8 @@
 //! | `stencil` | With few entries, that resembles its neighbours, as in multigrid |
 //! | `short` | With few terms, or short spans. Its terms, and often its neighbours', are handled as one list |
 //! | `dense` | Whose terms are close enough together for a sum at every index |
-//! | `hash` | Whose terms are far apart, or that has a plain mask, whose indices are then the table's keys |
+//! | `hash` | Whose terms are far apart |
+//! | `masked` | Under a plain mask that is not much longer than its terms, whose entries then hold the sums |
 //! | `best` | That is dense, and of which only the top k are wanted |
 //!
 //! `filter` then applies the mask, the selects and the top-k while the vector is still in the cache. Every accumulator
@@ -24,6 +25,7 @@ mod diagonal;
 mod filter;
 mod hash;
 mod mask;
+mod masked;
 mod output;
 mod pieces;
 mod rank;

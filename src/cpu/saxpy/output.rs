@@ -1,9 +1,9 @@
 //! The buffer in which a thread collects the entries of one piece.
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::Result;
-use crate::host::{self, PieceBuffer, typed_mut, with_same_size_type};
+use crate::host::{self, PieceBuffer};
 
 #[derive(Default)]
 pub(super) struct Output {
@@ -81,20 +81,11 @@ impl Output {
     pub(super) fn retain(&mut self, start: usize, keep: &[bool]) {
         let size = self.size;
         let Entries { indices, sums } = self.since(start);
-        let kept = move_to_front(indices, keep);
+        let keep = &keep[..indices.len()];
+        let kept = host::retain_flagged(size_of::<u32>(), cast_slice_mut(indices), keep);
         if size > 0 {
-            with_same_size_type!(size, C => move_to_front(typed_mut::<C>(sums), keep));
+            host::retain_flagged(size, sums, keep);
         }
         self.len = start + kept;
     }
-}
-
-/// Moves the items that are kept to the front, with no branch on their flags, and returns their number.
-fn move_to_front<C: Pod>(items: &mut [C], keep: &[bool]) -> usize {
-    let mut kept = 0;
-    for (k, &is_kept) in keep[..items.len()].iter().enumerate() {
-        items[kept] = items[k];
-        kept += usize::from(is_kept);
-    }
-    kept
 }

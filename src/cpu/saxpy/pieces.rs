@@ -176,7 +176,8 @@ fn report(computed: &[Computed]) {
         ("dense windows", total(|tally| tally.windowed)),
         ("dense top-k", total(|tally| tally.best)),
         ("hash", total(|tally| tally.hash)),
-        ("mask as key set", total(|tally| tally.key_set)),
+        ("masked, matched", total(|tally| tally.masked_matched)),
+        ("masked, dense", total(|tally| tally.masked_dense)),
     ];
     for (name, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
         burble::say!("  {name} accumulator: {count} vectors");

@@ -8,8 +8,8 @@ use super::mask::RowMask;
 use super::terms::Adder;
 use super::{Operands, Row, mask};
 use crate::Result;
-use crate::algebra::Slots;
 use crate::algebra::Type;
+use crate::algebra::{Slots, Touched};
 use crate::cpu::values::BATCH;
 use crate::host::{self, GRAIN, Items, Scratch};
 use crate::storage::{Array, Core};
@@ -89,7 +89,7 @@ fn add_part(operands: &Operands<'_>, entries: Range<usize>) -> Result<Part> {
         }
         let terms = spans.iter().map(Range::len).sum();
         let row = Row::new(0, batch.start, &spans, spans.len(), terms);
-        adder.add(row, slots, sums.bytes_mut(), Some(&mut marks));
+        adder.add(row, slots, sums.bytes_mut(), Touched::Bits(&mut marks));
     }
     Ok(Part { sums, marks })
 }

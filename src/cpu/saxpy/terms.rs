@@ -8,7 +8,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use super::{Operands, Row};
-use crate::algebra::{Side, Slots, SparseRow};
+use crate::algebra::{Side, Slots, SparseRow, Touched};
 use crate::cpu::values::{BATCH, Places, Reader, terms};
 use crate::host::{Scratch, typed, typed_mut, with_same_size_type};
 
@@ -126,13 +126,12 @@ impl<'a> Adder<'a> {
         Self { operands, fused, multiplier: Multiplier::new(operands), slots: Vec::new() }
     }
 
-    /// Adds each of a row's terms to the sum in its slot, and sets that slot's bit in `marks`.
-    pub(super) fn add(&mut self, row: Row<'_>, slots: Slots<'_>, sums: &mut [u8], marks: Option<&mut [u64]>) {
+    /// Adds each of a row's terms to the sum in its slot, and notes that slot in `touched`.
+    pub(super) fn add(&mut self, row: Row<'_>, slots: Slots<'_>, sums: &mut [u8], touched: Touched<'_>) {
         let Operands { left_values, right_values, size, .. } = *self.operands;
-        match (self.fused, marks) {
-            (_, None) if size == 0 => {}
-            (_, Some(marks)) if size == 0 => mark_row(row, self.operands.right.indices, slots, marks),
-            (Some(fused), marks) => {
+        match self.fused {
+            _ if size == 0 => note_row(row, self.operands.right.indices, slots, touched),
+            Some(fused) => {
                 let factors = match left_values.iso {
                     true => left_values.bytes,
                     false => &left_values.bytes[row.first_entry * size..][..row.spans.len() * size],
@@ -144,14 +143,14 @@ impl<'a> Adder<'a> {
                     values: right_values.bytes,
                     slots,
                     sums,
-                    marks,
+                    touched,
                 });
             }
-            (None, marks) => self.add_in_batches(row, slots, sums, marks),
+            None => self.add_in_batches(row, slots, sums, touched),
         }
     }
 
-    fn add_in_batches(&mut self, row: Row<'_>, mut slots: Slots<'_>, sums: &mut [u8], mut marks: Option<&mut [u64]>) {
+    fn add_in_batches(&mut self, row: Row<'_>, mut slots: Slots<'_>, sums: &mut [u8], mut touched: Touched<'_>) {
         let scatter = self.operands.job.semiring.add.scatter;
         let first = slots.first();
         let mut start = 0;
@@ -170,27 +169,21 @@ impl<'a> Adder<'a> {
                 ..row
             };
             scatter(self.multiplier.of_row(batch), &self.slots, sums);
-            if let Some(marks) = &mut marks {
-                mark(&self.slots, 0, marks);
-            }
+            touched.note(&self.slots, 0);
             self.slots.clear();
             start = end;
         }
     }
 }
 
-fn mark_row(row: Row<'_>, indices: &[u32], mut slots: Slots<'_>, marks: &mut [u64]) {
+/// For an iso result, which has no sums.
+fn note_row(row: Row<'_>, indices: &[u32], mut slots: Slots<'_>, mut touched: Touched<'_>) {
+    if matches!(touched, Touched::Nowhere) {
+        return;
+    }
     for (k, span) in row.spans.iter().enumerate() {
         row.prefetch(k, indices);
-        mark(slots.next(span), slots.first(), marks);
-    }
-}
-
-#[inline(always)]
-fn mark(indices: &[u32], first: u32, marks: &mut [u64]) {
-    for &index in indices {
-        let slot = (index - first) as usize;
-        marks[slot / 64] |= 1 << (slot % 64);
+        touched.note(slots.next(span), slots.first());
     }
 }
 

@@ -7,6 +7,7 @@ use super::dense::{DenseRow, Marks};
 use super::filter::{Filter, FreshRows};
 use super::hash::HashTable;
 use super::mask::{self, RowMask};
+use super::masked::{Masked, MaskedMethod, MaskedPiece};
 use super::output::Output;
 use super::pieces::Piece;
 use super::rank::{BITS_PER_TERM, MAX_COMPARED_TERMS};
@@ -16,12 +17,15 @@ use super::terms::Adder;
 use super::windows::{self, for_each_window};
 use super::{Operands, Row, stencil};
 use crate::Result;
+use crate::algebra::Touched;
 use crate::host::PieceBuffer;
 
 /// A run of short vectors ends once it has this many terms and entries, so that its lists stay in L1.
 const RUN_TERMS: usize = 1024;
 /// A row whose spans are no longer than this on average is not hashed, since that has a loop for each.
 const SHORT_SPAN: usize = 4;
+/// A plain mask holds the sums of a piece if it has at most this many entries for each term.
+const MASK_ENTRIES_PER_TERM: usize = 4;
 /// After this many more failures than successes, `best` is not tried again.
 const MAX_BEST_FAILURES: isize = 8;
 
@@ -34,7 +38,8 @@ pub(super) struct Tally {
     pub(super) windowed: usize,
     pub(super) best: usize,
     pub(super) hash: usize,
-    pub(super) key_set: usize,
+    pub(super) masked_matched: usize,
+    pub(super) masked_dense: usize,
 }
 
 /// What is known of a piece besides its entries.
@@ -55,6 +60,7 @@ pub(super) struct Worker<'a> {
     marks: Marks,
     table: HashTable,
     short: ShortRows,
+    masked: Option<Masked<'a>>,
     leaders: Option<Box<dyn Leaders + 'a>>,
     best_failures: isize,
     spans: Vec<Range<usize>>,
@@ -74,6 +80,7 @@ impl<'a> Worker<'a> {
             marks: Marks::default(),
             table: HashTable::default(),
             short: ShortRows::default(),
+            masked: operands.mask.and_then(|mask| mask.listed()).map(|mask| Masked::new(operands, mask)),
             leaders: best::leaders(operands),
             best_failures: 0,
             spans: Vec::new(),
@@ -88,34 +95,64 @@ impl<'a> Worker<'a> {
         let mut lengths = vec![0; piece.vectors.len()];
         let mut spans = std::mem::take(&mut self.spans);
         let Range { start, end } = piece.vectors;
-        if let Some(window) = &piece.window {
-            let entries = self.operands.entries_of(&piece.vectors);
-            self.operands.list_spans(entries.clone(), &mut spans);
-            let terms = windows::clip(self.operands.right.indices, &mut spans, window);
-            let row = Row::new(start, entries.start, &spans, spans.len(), terms);
-            self.compute_row(row, window.clone(), &mut lengths, out)?;
-        } else {
+        let mut done = 0;
+        if piece.window.is_none() {
             let terms = self.before[end] - self.before[start];
-            let done = stencil::accumulate(self.operands, start..end, terms, &mut lengths, out)?;
+            done = stencil::accumulate(self.operands, start..end, terms, &mut lengths, out)?;
             self.tally.stencil += done;
-            self.filter
-                .apply_steps(out, &mut FreshRows { first_vector: start, start: 0, lengths: &mut lengths[..done] });
-            self.compute_rows(start + done..end, &mut spans, &mut lengths[done..], out)?;
+            let mut rows = FreshRows { first_vector: start, start: 0, lengths: &mut lengths[..done] };
+            self.filter.apply_steps(out, &mut rows);
+        }
+
+        // A stencil takes no vector under a mask, so a masked piece is still whole.
+        let rest = start + done..end;
+        let entries = self.operands.entries_of(&rest);
+        self.operands.list_spans(entries.clone(), &mut spans);
+        let terms = match &piece.window {
+            Some(window) => windows::clip(self.operands.right.indices, &mut spans, window),
+            None => self.before[end] - self.before[rest.start],
+        };
+        let row = Row::new(rest.start, entries.start, &spans, spans.len(), terms);
+        if !self.compute_in_mask(piece, row, &mut lengths, out)? {
+            match &piece.window {
+                Some(window) => self.compute_row(row, window.clone(), &mut lengths, out)?,
+                None => self.compute_rows(rest, &spans, &mut lengths[done..], out)?,
+            }
         }
         self.spans = spans;
         Ok(Computed { lengths, tally: std::mem::take(&mut self.tally) })
     }
 
-    /// Appends the entries of some vectors, which have one of `lengths` each.
+    /// Computes a piece in the entries of a plain mask, if there is one that is not much longer than the piece's terms.
+    /// `row` has the spans of the whole piece. Returns true if it has done so.
+    fn compute_in_mask(&mut self, piece: &Piece, row: Row<'_>, lengths: &mut [u32], out: &mut Output) -> Result<bool> {
+        let Some(masked) = &mut self.masked else { return Ok(false) };
+        let vectors = piece.vectors.clone();
+        let mut allowed = masked.mask.offset(vectors.start)..masked.mask.offset(vectors.end);
+        if let Some(window) = &piece.window {
+            let within = mask::positions_within(masked.mask.vector(vectors.start), window);
+            allowed = allowed.start + within.start..allowed.start + within.end;
+        }
+        if allowed.len() > (MASK_ENTRIES_PER_TERM * row.terms).min(u32::MAX as usize) {
+            return Ok(false);
+        }
+        match masked.accumulate(&mut self.adder, &MaskedPiece { vectors, allowed, row }, lengths, out)? {
+            MaskedMethod::Matched => self.tally.masked_matched += lengths.len(),
+            MaskedMethod::Dense => self.tally.masked_dense += lengths.len(),
+        }
+        self.filter.apply_steps(out, &mut FreshRows { first_vector: row.vector, start: 0, lengths });
+        Ok(true)
+    }
+
+    /// Appends the entries of some vectors, which have one of `lengths` each. `spans` are those of all their entries.
     fn compute_rows(
         &mut self,
         vectors: Range<usize>,
-        spans: &mut Vec<Range<usize>>,
+        spans: &[Range<usize>],
         lengths: &mut [u32],
         out: &mut Output,
     ) -> Result<()> {
         let entries = self.operands.entries_of(&vectors);
-        self.operands.list_spans(entries.clone(), spans);
         let mut vector = vectors.start;
         while vector < vectors.end {
             if matches!(self.row_mask(vector), RowMask::Allows([])) {
@@ -192,14 +229,9 @@ impl<'a> Worker<'a> {
         if row.terms == 0 {
             return Ok(true);
         }
-        // A mask that is longer than the row is searched afterwards, for those indices that the row has.
+        // A plain mask, or one that is longer than the row, is searched afterwards, for those indices that the row has.
         let forbidden = match self.row_mask(row.vector).within(&bounds) {
             RowMask::Allows([]) => return Ok(true),
-            RowMask::Allows(allowed) if allowed.len() <= row.terms => {
-                self.tally.key_set += 1;
-                self.table.accumulate_allowed(self.operands, &mut self.adder.multiplier, row, allowed, out)?;
-                return Ok(true);
-            }
             RowMask::AllowsAll => Some(&[][..]),
             RowMask::Forbids(forbidden) if forbidden.len() <= 4 * row.terms => Some(forbidden),
             _ => None,
@@ -240,7 +272,12 @@ impl<'a> Worker<'a> {
     fn find_best(&mut self, whole: &DenseRow<'_>, window_len: usize, out: &mut Output) -> Result<bool> {
         let Some(leaders) = &mut self.leaders else { return Ok(false) };
         for_each_window(self.operands, whole, window_len, &mut self.window_spans, |dense| {
-            self.adder.add(dense.row, dense.slots(self.operands), self.sums.first(dense.window.len())?, None);
+            self.adder.add(
+                dense.row,
+                dense.slots(self.operands),
+                self.sums.first(dense.window.len())?,
+                Touched::Nowhere,
+            );
             self.sums.reset(dense.forbidden, dense.window.start as u32);
             leaders.collect(dense, self.sums.first(dense.window.len())?);
             Ok(())

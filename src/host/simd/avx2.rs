@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Block, Kernel, Lanes, Sink, Sinks};
+use super::{Block, Kernel, Lanes, Sink, Sinks, probe_one_by_one};
 
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(());
@@ -93,9 +93,17 @@ impl Avx2 {
     }
 }
 
+/// For the keys at the end of an operand, which do not fill a block.
+#[cold]
+#[inline(never)]
+fn probe_last_keys(bitmap: &[u32], keys: &[u32]) -> u32 {
+    probe_one_by_one(bitmap, keys)
+}
+
 impl Lanes for Avx2 {
     const WIDTH: usize = 8;
-    const WINDOW_LENGTH: usize = 16;
+    const PROBED: usize = 8;
+    const WINDOW_LENGTH: usize = 8;
 
     /// Row `level` has, at each place, the last index of the aligned run of `2^level` that the place is in.
     type Window<'a, const REGISTERS: usize> = [[__m256i; REGISTERS]; 4];
@@ -167,20 +175,26 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<Sink<'_>>) -> usize {
-        let Some(last) = bitmap.len().checked_sub(1) else { return 0 };
-        let (keys, key_lanes) = self.load(keys, 0);
-        // SAFETY: `self` proves the features, and words are at most `last`.
-        let found = self.signs(unsafe {
-            let places = _mm256_min_epu32(_mm256_srli_epi32::<5>(keys), _mm256_set1_epi32(last.min(1 << 27) as i32));
-            let words =
-                _mm256_mask_i32gather_epi32::<4>(_mm256_setzero_si256(), bitmap.as_ptr().cast(), places, key_lanes);
-            _mm256_sllv_epi32(words, _mm256_andnot_si256(keys, _mm256_set1_epi32(31)))
-        });
-        if let Some(out) = out {
-            self.emit(found, LANE_NUMBERS, out);
+    fn probe(self, bitmap: &[u32], keys: &[u32], len: usize) -> u32 {
+        let (Some(block), Some(last_word)) = (keys.first_chunk::<8>(), bitmap.len().checked_sub(1)) else {
+            return probe_last_keys(bitmap, &keys[..len]);
+        };
+        // SAFETY: `self` proves the features, and no word is read unless all are at most `last_word`.
+        unsafe {
+            let indices: __m256i = bytemuck::must_cast(*block);
+            let last_word = _mm256_set1_epi32(last_word.min(1 << 27) as i32);
+            if self.signs(_mm256_cmpgt_epi32(_mm256_srli_epi32::<5>(indices), last_word)) != 0 {
+                return probe_last_keys(bitmap, &keys[..len]);
+            }
+            // A gather takes up to three times as long as eight loads on AMD's processors. The reads are volatile so that
+            // the compiler does not take the keys out of their register instead, which is as slow.
+            let mut words = [0; 8];
+            for (word, key) in words.iter_mut().zip(block) {
+                *word = *bitmap.get_unchecked(std::ptr::read_volatile(key) as usize / 32);
+            }
+            let shifts = _mm256_andnot_si256(indices, _mm256_set1_epi32(31));
+            _bzhi_u32(self.signs(_mm256_sllv_epi32(bytemuck::must_cast(words), shifts)).into(), len as u32)
         }
-        found.count_ones() as usize
     }
 
     #[inline(always)]

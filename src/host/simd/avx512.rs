@@ -62,6 +62,7 @@ const ROWS: [(i32, i32); 6] = [(12, 0), (12, 1), (12, 2), (12, 3), (8, 7), (0, 1
 
 impl Lanes for Avx512 {
     const WIDTH: usize = 16;
+    const PROBED: usize = 16;
     const WINDOW_LENGTH: usize = 64;
 
     /// Each row has, at each place, the index that `ROWS` picks from the place's own run.
@@ -158,7 +159,8 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<Sink<'_>>) -> usize {
+    fn probe(self, bitmap: &[u32], keys: &[u32], len: usize) -> u32 {
+        let keys = &keys[..len];
         let Some(last) = bitmap.len().checked_sub(1) else { return 0 };
         let key_lanes = self.lanes_of(keys) as u16;
         // SAFETY: `self` proves the features, the load touches only lanes that `keys` has, and words are at most
@@ -170,10 +172,7 @@ impl Lanes for Avx512 {
                 _mm512_mask_i32gather_epi32::<4>(_mm512_setzero_si512(), key_lanes, places, bitmap.as_ptr().cast());
             _mm512_test_epi32_mask(words, _mm512_rolv_epi32(_mm512_set1_epi32(1), keys))
         };
-        if let Some(out) = out {
-            self.emit(found, LANE_NUMBERS, out);
-        }
-        found.count_ones() as usize
+        found.into()
     }
 
     #[inline(always)]

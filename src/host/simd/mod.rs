@@ -92,6 +92,8 @@ pub(crate) fn block(items: &mut [u32], at: usize) -> Block<'_> {
 pub(crate) trait Lanes: Loads {
     /// The keys that one step takes.
     const WIDTH: usize;
+    /// The keys that [`Self::probe`] takes.
+    const PROBED: usize;
     /// The longest vector that is better off in a window than in a bitmap; at most `4 * WIDTH`.
     const WINDOW_LENGTH: usize;
 
@@ -112,9 +114,9 @@ pub(crate) trait Lanes: Loads {
     /// The number of common indices, where each side has at most four.
     fn count_tiny(self, resident: &[u32], keys: &[u32]) -> usize;
 
-    /// The number of keys whose bit is set. With `out`, it also writes their positions.
-    /// A key past the end of the bitmap is looked up in its last word.
-    fn probe(self, bitmap: &[u32], keys: &[u32], out: Option<Sink<'_>>) -> usize;
+    /// A bit for each of the first `len` keys that is set in `bitmap`, which has a bit for every index. `len` is at most
+    /// `PROBED`. A level may also read the keys after those, and is quickest if there are enough to fill a block.
+    fn probe(self, bitmap: &[u32], keys: &[u32], len: usize) -> u32;
 
     /// The number of keys below `limit`.
     fn count_below(self, keys: &[u32], limit: u32) -> usize;
@@ -143,6 +145,11 @@ pub(crate) trait Lanes: Loads {
     /// For each of the first `len` keys, which may be in any order, `first` plus how many of them are lower. The later
     /// places of `out` get anything. `N` is 16 or 32.
     fn rank_among<const N: usize>(self, keys: &[u32; N], len: usize, first: u32, out: &mut [u32; N]);
+}
+
+#[inline(always)]
+fn probe_one_by_one(bitmap: &[u32], keys: &[u32]) -> u32 {
+    keys.iter().rev().fold(0, |found, &key| 2 * found + (bitmap[key as usize / 32] >> (key % 32) & 1))
 }
 
 /// Work that is compiled once for each level. `run` must be `#[inline(always)]`, as must what it calls.

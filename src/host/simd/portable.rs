@@ -1,6 +1,6 @@
 //! The steps in plain Rust, with no branch that depends on an index.
 
-use super::{Block, Lanes, MAX_LANES, Sink, Sinks};
+use super::{Block, Lanes, MAX_LANES, Sink, Sinks, probe_one_by_one};
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable;
@@ -15,6 +15,7 @@ impl Sink<'_> {
 
 impl Lanes for Portable {
     const WIDTH: usize = MAX_LANES;
+    const PROBED: usize = 4;
     const WINDOW_LENGTH: usize = 4;
 
     type Window<'a, const REGISTERS: usize> = &'a [u32];
@@ -49,16 +50,11 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn probe(self, bitmap: &[u32], keys: &[u32], mut out: Option<Sink<'_>>) -> usize {
-        let Some(last) = bitmap.len().checked_sub(1) else { return 0 };
-        let mut count = 0;
-        for (at, &key) in keys.iter().take(Self::WIDTH).enumerate() {
-            if let Some(sink) = &mut out {
-                sink.set(count, at);
-            }
-            count += (bitmap[last.min(key as usize / 32)] >> (key % 32) & 1) as usize;
+    fn probe(self, bitmap: &[u32], keys: &[u32], len: usize) -> u32 {
+        match keys.first_chunk::<{ Self::PROBED }>() {
+            Some(block) => probe_one_by_one(bitmap, block) & !(u32::MAX << len),
+            None => probe_one_by_one(bitmap, &keys[..len]),
         }
-        count
     }
 
     #[inline(always)]

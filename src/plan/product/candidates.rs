@@ -1,6 +1,6 @@
 //! What each algorithm would cost for a product.
 
-use super::input::{even_terms, suits_spmm};
+use super::input::suits_spmm;
 use super::{Algorithm, Candidate, PlannerInput};
 use crate::plan::cost;
 use crate::plan::profile::Profile;
@@ -37,18 +37,14 @@ impl PlannerInput {
             cost::DENSE_TERM
         } else if self.on_gpu {
             if self.counts { cost::GPU_DOT_COUNTED_INDEX } else { cost::GPU_DOT_VALUED_INDEX }
+        } else if self.counts {
+            cost::DOT_COUNTED_INDEX
         } else {
-            let even = if self.counts { cost::DOT_COUNTED_INDEX } else { cost::DOT_VALUED_INDEX };
-            even * self.skew().min(cost::MAX_DOT_SKEW)
+            cost::DOT_VALUED_INDEX
         };
         let transposes = transpose_cost(a, a.is_stored_by_outer) + transpose_cost(b, b.is_stored_by_outer);
         let per_entry = if self.counts && !self.on_gpu { cost::DOT_COUNTED_ENTRY } else { cost::DOT_ENTRY };
         transposes + self.allowed * (per_entry + self.dot_length * per_index)
-    }
-
-    /// The terms, over what they would be if the entries were spread evenly.
-    fn skew(&self) -> f64 {
-        (self.terms / even_terms(&self.a, &self.b).max(1.0)).max(1.0)
     }
 
     fn pull_cost(&self, matrix: &Profile, vector: &Profile) -> f64 {
@@ -77,6 +73,9 @@ impl PlannerInput {
             left.nnz * cost::GPU_SAXPY_ENTRY + self.terms * cost::GPU_SAXPY_TERM
         } else if left.is_vector {
             left.nnz * cost::PUSH_ENTRY + self.terms * cost::PUSH_TERM
+        } else if self.mask_lists_positions && self.allowed <= self.terms {
+            let mask = self.allowed * cost::LISTED_SAXPY_MASK_ENTRY;
+            left.nnz * cost::LISTED_SAXPY_ENTRY + self.terms * cost::LISTED_SAXPY_TERM + mask
         } else {
             let masking = if self.has_mask { left.outer * cost::SAXPY_MASKED_VECTOR } else { 0.0 };
             let result = self.result_nnz() * cost::SAXPY_RESULT_ENTRY;

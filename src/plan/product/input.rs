@@ -101,7 +101,7 @@ impl PlannerInput {
 }
 
 /// The terms of a product whose entries are spread evenly.
-pub(super) fn even_terms(a: &Profile, b: &Profile) -> f64 {
+fn even_terms(a: &Profile, b: &Profile) -> f64 {
     a.nnz * b.nnz / a.inner.max(b.inner)
 }
 

@@ -6,14 +6,13 @@
 use std::sync::OnceLock;
 
 use crate::host::simd::{Cpu, Kernel, Lanes};
-use crate::kernel::Dots;
 use crate::storage::{Pattern, PatternView};
 use crate::{Result, host};
 
-/// The length of two vectors together from which their dot product costs more than finding an image: if matches are
-/// only counted, and if values are summed.
-const MIN_COUNTED_LENGTH: usize = 64;
-const MIN_SUMMED_LENGTH: usize = 16;
+/// The length of two vectors together from which their dot product costs more than finding an image: if its matches
+/// are counted or summed from a table, and if they are listed.
+const MIN_CHEAP_LENGTH: usize = 64;
+const MIN_LISTED_LENGTH: usize = 16;
 const MAX_SAMPLES: usize = 1024;
 
 /// Whether results are written to their images too, and how the images are found.
@@ -60,23 +59,20 @@ pub(super) fn is_leader(vector: u32, index: u32, a_len: u32, b_len: u32) -> bool
     entry >= image
 }
 
-/// For a symmetric product: true if every entry in a sample of the mask has an image, and their vectors are long
-/// enough.
-pub(in crate::cpu::dot3) fn mirror_pays(dots: &Dots, counts_only: bool) -> Result<bool> {
-    let Some(operand) = dots.a.core.pattern() else { return Ok(false) };
-    let operand = operand.host()?;
-    let mask = dots.mask.host()?;
+/// True if every entry in a sample of the mask has an image, and their vectors are long enough. `is_cheap` says that the
+/// matches are not listed, but counted or summed from a table.
+pub(super) fn pays(operand: PatternView<'_>, mask: PatternView<'_>, is_cheap: bool) -> bool {
     let mut samples = 0;
     let mut total_length = 0;
     for (vector, index) in mask.sample(MAX_SAMPLES) {
         if mask.find(index as usize, vector).is_none() {
-            return Ok(false);
+            return false;
         }
         samples += 1;
         total_length += operand.range(vector as usize).len() + operand.range(index as usize).len();
     }
-    let min_length = if counts_only { MIN_COUNTED_LENGTH } else { MIN_SUMMED_LENGTH };
-    Ok(total_length > samples * min_length)
+    let min_length = if is_cheap { MIN_CHEAP_LENGTH } else { MIN_LISTED_LENGTH };
+    total_length > samples * min_length
 }
 
 /// What the CPU keeps between the runs of a prepared product: the image of each entry of its mask.

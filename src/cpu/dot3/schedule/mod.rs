@@ -5,16 +5,17 @@
 //! to a second pass in which `b` is resident (`deferred.rs`). So the streamed vector is never much the longer one.
 
 mod deferred;
+mod method;
 mod mirror;
 mod passes;
 
-pub(super) use mirror::{Mirror, MirrorCache, mirror_pays};
+pub(super) use mirror::{Mirror, MirrorCache};
 
 use self::deferred::{group_by_index, is_much_longer};
+use self::method::{ScatteredLoops, scattered_loops};
 use self::passes::{PassThread, PieceOutcome};
-use super::matching::{BucketCounts, Packed};
-use super::vectors::{Sides, Vectors};
 use super::worker::{BatchResult, Roles, Worker};
+use crate::cpu::matching::{BucketCounts, Packed, Sides, Vectors};
 use crate::cpu::values::Places;
 use crate::host;
 use crate::host::simd::Cpu;
@@ -51,6 +52,7 @@ pub(super) struct Schedule<'a> {
     a: Vectors<'a>,
     b: Vectors<'a>,
     packed_b: Option<Packed>,
+    scattered: Option<ScatteredLoops>,
     mirror: Mirror<'a>,
 }
 
@@ -64,10 +66,20 @@ impl<'a> Schedule<'a> {
             a: Vectors::new(&dots.a)?,
             b: Vectors::new(&dots.b)?,
             packed_b: None,
+            scattered: None,
             mirror,
         };
         schedule.packed_b = schedule.pack_b_if_it_pays()?;
+        schedule.scattered = scattered_loops(job, schedule.mask, &schedule.a, &schedule.b);
         Ok(schedule)
+    }
+
+    /// For a symmetric product: true if the mask seems symmetric, and a dot product costs more than finding its image.
+    pub(super) fn mirror_pays(job: &Dot3) -> Result<bool> {
+        let operand = Vectors::new(&job.dots.a)?;
+        let mask = job.dots.mask.host()?;
+        let is_cheap = job.constant_term().is_some() || scattered_loops(job, mask, &operand, &operand).is_some();
+        Ok(operand.pattern.is_some_and(|pattern| mirror::pays(pattern, mask, is_cheap)))
     }
 
     fn pack_b_if_it_pays(&self) -> Result<Option<Packed>> {
@@ -89,19 +101,19 @@ impl<'a> Schedule<'a> {
     pub(super) fn run<Partial: Send>(&self, cpu: Cpu, consume: &Consumer<'_, Partial>) -> Result<Outcome<Partial>> {
         let nnz = self.mask.indices.len();
         let piece_len = (PIECE_WORK / (ENTRY_WORK + self.job.dots.mean_lengths())).max(MIN_PIECE);
-        let new_thread = |roles| PassThread::new(cpu, self, Worker::new(cpu, self.job, roles), consume);
+        let new_thread = |roles| Ok(PassThread::new(cpu, self, Worker::new(cpu, self.job, roles)?, consume));
 
         let roles = self.a_resident()?;
         let mut pieces = burble::timed("dots, a resident", nnz, "entries", || {
-            host::map_each_with(host::chunk_ranges(nnz, piece_len), || new_thread(roles), PassThread::first_pass)
-        });
+            host::try_map_each_with(host::chunk_ranges(nnz, piece_len), || new_thread(roles), PassThread::first_pass)
+        })?;
 
         let deferred = group_by_index(pieces.iter_mut().map(|piece| std::mem::take(&mut piece.deferred)).collect())?;
         if !deferred.is_empty() {
             let roles = self.b_resident()?;
             pieces.extend(burble::timed("dots, b resident", deferred.len(), "entries", || {
-                host::map_each_with(deferred.chunks(piece_len), || new_thread(roles), PassThread::second_pass)
-            }));
+                host::try_map_each_with(deferred.chunks(piece_len), || new_thread(roles), PassThread::second_pass)
+            })?);
         }
         Ok(Outcome::of(pieces))
     }
@@ -112,6 +124,7 @@ impl<'a> Schedule<'a> {
             vectors: Sides { resident: self.a, streamed: self.b },
             values: Sides { resident: dots.a.core.values.host()?, streamed: dots.b.core.values.host()? },
             packed: self.packed_b.as_ref(),
+            scattered_loop: self.scattered.map(|loops| loops.a_resident),
             flipxy: self.job.flipxy,
         })
     }
@@ -124,6 +137,7 @@ impl<'a> Schedule<'a> {
             // The packed form of `b` serves for `a` if they are one matrix.
             packed: if dots.a.core.is(&dots.b.core) { self.packed_b.as_ref() } else { None },
             flipxy: !self.job.flipxy,
+            scattered_loop: self.scattered.map(|loops| loops.b_resident),
         })
     }
 }

@@ -6,10 +6,10 @@ use std::ops::Range;
 use super::deferred::{DEFER_MARGIN, Deferred, is_much_longer};
 use super::mirror::is_leader;
 use super::{Consumer, Schedule};
-use crate::cpu::dot3::matching::BucketCounts;
-use crate::cpu::dot3::vectors::{Pairs, Span};
 use crate::cpu::dot3::worker::Worker;
+use crate::cpu::matching::{BucketCounts, Pairs};
 use crate::cpu::values::Places;
+use crate::host::Span;
 use crate::host::simd::Cpu;
 
 /// Entries that go through the stages together.

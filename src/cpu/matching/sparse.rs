@@ -4,29 +4,33 @@
 //! short and else perhaps into a bitmap. Everything here is `#[inline(always)]`, closures included, because only code
 //! that is inlined into [`Kernel::run`] is compiled for the chosen instruction set.
 
+use std::ops::Range;
+
 use super::bitmap::ResidentBitmap;
 use super::buckets::{Bucket, BucketCounts};
 use super::intersect::{GALLOP_RATIO, Intersection};
 use super::matches::Matches;
-use super::packed::{Packed, count_common};
-use crate::cpu::dot3::vectors::{Pairs, Sides, Span, Vectors};
+use super::packed::Packed;
+use super::payback::Payback;
+use super::probe::BitmapRun;
+use super::vectors::{Pairs, Sides, Vectors};
+use crate::host::Span;
 use crate::host::simd::{Kernel, Lanes, prefetch};
 
 /// The longest vector that [`Lanes::count_tiny`] takes.
 const TINY_LENGTH: u32 = 4;
 /// Indices in a cache line.
 const LINE: usize = 16;
-/// How many pairs ahead a streamed vector is prefetched: its two ends, its packed words, and its middle.
+/// How many pairs ahead a streamed vector is prefetched: its two ends, and its middle.
 const ENDS_AHEAD: usize = 12;
-const PACKED_AHEAD: usize = 4;
 const MIDDLE_AHEAD: usize = 2;
 /// Only the ends are prefetched unless vectors are expected to fill more cache lines than this.
-const SHORT_LINES: usize = 4;
+pub(super) const SHORT_LINES: usize = 4;
 /// The most lines of one vector that are prefetched. The processor follows on from there.
 const MAX_LINES: usize = 24;
 
 /// Fills `matches` with `POSITIONS`, and else `counts`. It returns how many pairs it took.
-pub(super) struct MatchSparse<'a, const POSITIONS: bool> {
+pub(super) struct MatchSparse<'a, 'operand, const POSITIONS: bool> {
     pub(super) resident_vectors: &'a Vectors<'a>,
     /// All the indices of each operand.
     pub(super) indices: Sides<&'a [u32]>,
@@ -39,17 +43,18 @@ pub(super) struct MatchSparse<'a, const POSITIONS: bool> {
     pub(super) limit: usize,
     pub(super) counts: &'a mut [u32],
     pub(super) matches: &'a mut Matches,
-    pub(super) bitmap: &'a mut ResidentBitmap,
+    pub(super) bitmap: &'a mut ResidentBitmap<'operand>,
+    pub(super) payback: &'a mut Payback,
     pub(super) buckets: &'a mut BucketCounts,
 }
 
 /// Where the matching of a run of pairs stopped.
-struct RunEnd {
-    next_pair: usize,
-    is_round_over: bool,
+pub(super) struct RunEnd {
+    pub(super) next_pair: usize,
+    pub(super) is_round_over: bool,
 }
 
-impl<const POSITIONS: bool> Kernel for MatchSparse<'_, POSITIONS> {
+impl<const POSITIONS: bool> Kernel for MatchSparse<'_, '_, POSITIONS> {
     type Output = usize;
 
     #[inline(always)]
@@ -62,6 +67,7 @@ impl<const POSITIONS: bool> Kernel for MatchSparse<'_, POSITIONS> {
             let Some(&local_index) = self.pairs.resident.get(next) else { return next };
             let resident = self.resident_vectors.span(local_index);
             let end = match resident.len as usize {
+                0 => self.for_each_in_run(lanes, next..self.pairs.len(), resident, 0, |_| ()),
                 len if len > L::WINDOW_LENGTH => self.match_run_of_long(lanes, next, resident),
                 len if len <= L::WIDTH => self.match_run_in_registers::<L, 1>(lanes, next, resident),
                 len if len <= 2 * L::WIDTH => self.match_run_in_registers::<L, 2>(lanes, next, resident),
@@ -75,7 +81,7 @@ impl<const POSITIONS: bool> Kernel for MatchSparse<'_, POSITIONS> {
     }
 }
 
-impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
+impl<const POSITIONS: bool> MatchSparse<'_, '_, POSITIONS> {
     /// Counts the matches of tiny pairs from `first` on, with no regard to runs. It stops at a pair that is longer or
     /// whose positions must be listed, and returns that pair's number.
     #[inline(always)]
@@ -110,56 +116,63 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
         let window = lanes.window::<REGISTERS>(resident.of(self.indices.resident));
         let end = self.for_each_in_run(
             lanes,
-            first,
+            first..self.pairs.len(),
             resident,
             REGISTERS * L::WIDTH / LINE,
             #[inline(always)]
-            |pair, _, _| pair.search_window(&window),
+            |pair| pair.search_window(&window),
         );
         self.buckets.add(Bucket::Registers, end.next_pair - first);
         end
     }
 
-    /// Matches a run whose resident vector is too long for registers. Each pair chooses its own bucket.
+    /// Matches a run whose resident vector is too long for registers.
     #[inline(always)]
     fn match_run_of_long<L: Lanes>(&mut self, lanes: L, first: usize, resident: Span) -> RunEnd {
-        let packed = if POSITIONS { None } else { self.packed };
-        let all_indices = self.indices.resident;
-        let width = self.resident_vectors.width;
-        let resident_indices = resident.of(all_indices);
+        let resident_indices = resident.of(self.indices.resident);
+        if !self.bitmap.holds(resident) {
+            if !self.payback.pays(resident, &self.pairs.streamed[first..=first]) {
+                return self.search_pair(lanes, first, resident);
+            }
+            self.bitmap.load(resident);
+        }
+        let run = BitmapRun {
+            pairs: self.pairs,
+            first,
+            resident,
+            lowest: resident_indices[0],
+            highest: resident_indices[resident_indices.len() - 1],
+            indices: self.indices.streamed,
+            limit: self.limit,
+        };
+        if POSITIONS {
+            run.list(lanes, self.bitmap, self.matches, self.buckets)
+        } else {
+            run.count(lanes, self.bitmap, self.packed, self.counts, self.buckets)
+        }
+    }
+
+    /// Matches one pair whose long resident vector has not yet paid for a bitmap.
+    #[inline(always)]
+    fn search_pair<L: Lanes>(&mut self, lanes: L, k: usize, resident: Span) -> RunEnd {
+        let resident_indices = resident.of(self.indices.resident);
+        let keys = self.pairs.streamed[k].len;
+        let bucket = if resident.len / GALLOP_RATIO > keys { Bucket::Gallop } else { Bucket::BlockMerge };
+        self.buckets.add(bucket, usize::from(keys > 0));
         self.for_each_in_run(
             lanes,
-            first,
+            k..k + 1,
             resident,
             usize::MAX,
             #[inline(always)]
-            |pair, bitmap, buckets| {
-                let lookups = pair.keys.len() as u32;
-                if lookups == 0 {
-                    return;
-                }
-                if bitmap.load_if_it_pays::<POSITIONS>(all_indices, width, resident, lookups) {
-                    if let Some(packed) = packed
-                        && let Some(words) = packed.words_of(pair.streamed)
-                    {
-                        buckets.add(Bucket::PackedWords, 1);
-                        pair.count = count_common(words, bitmap.bits(), resident_indices[0]);
-                    } else {
-                        buckets.add(Bucket::ResidentBitmap, 1);
-                        pair.probe_bitmap(bitmap, resident_indices);
-                    }
-                } else if resident.len / GALLOP_RATIO > lookups {
-                    buckets.add(Bucket::Gallop, 1);
-                    pair.gallop(resident_indices);
-                } else {
-                    buckets.add(Bucket::BlockMerge, 1);
-                    pair.block_merge(resident_indices);
-                }
+            |pair| match bucket {
+                Bucket::Gallop => pair.gallop(resident_indices),
+                _ => pair.block_merge(resident_indices),
             },
         )
     }
 
-    /// Calls `intersect` for each pair from `first` on that shares its resident vector, and records the result.
+    /// Calls `intersect` for the first of some pairs, and those after it that share its resident vector, and records the result.
     ///
     /// Streamed vectors are seldom much longer than the resident one, so `resident_lines`, the cache lines that it may
     /// fill, says how much of them to prefetch. It is a constant in each caller, and the tests on it compile to
@@ -168,10 +181,10 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
     fn for_each_in_run<L: Lanes>(
         &mut self,
         lanes: L,
-        first: usize,
+        pairs: Range<usize>,
         resident: Span,
         resident_lines: usize,
-        mut intersect: impl FnMut(&mut Intersection<'_, L, POSITIONS>, &mut ResidentBitmap, &mut BucketCounts),
+        mut intersect: impl FnMut(&mut Intersection<'_, L, POSITIONS>),
     ) -> RunEnd {
         let local_indices = self.pairs.resident;
         let len = local_indices.len();
@@ -180,28 +193,19 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
         let counts = &mut self.counts[..len];
         let indices = self.indices.streamed;
         let limit = self.limit;
-        let run_index = local_indices[first];
-        for k in first..len {
+        let run_index = local_indices[pairs.start];
+        let end = pairs.end.min(len);
+        for k in pairs.start..end {
             if local_indices[k] != run_index {
                 return RunEnd { next_pair: k, is_round_over: false };
             }
-            if !POSITIONS
-                && resident_lines > SHORT_LINES
-                && let Some(packed) = self.packed
-                && let Some(&later) = spans.get(k + PACKED_AHEAD)
-            {
-                // The packed words will stand in for the middle of a long vector.
-                packed.prefetch(later);
-                prefetch_streamed(indices, &spans[k..], SHORT_LINES);
-            } else {
-                prefetch_streamed(indices, &spans[k..], resident_lines);
-            }
+            prefetch_streamed(indices, &spans[k..], resident_lines);
 
             let streamed = spans[k];
             let bases = if POSITIONS { self.matches.begin_pair(resident, streamed) } else { Sides::default() };
             let keys = streamed.of(indices);
-            let mut pair = Intersection { lanes, streamed, keys, matches: &mut *self.matches, bases, count: 0, limit };
-            intersect(&mut pair, self.bitmap, self.buckets);
+            let mut pair = Intersection { lanes, keys, matches: &mut *self.matches, bases, count: 0, limit };
+            intersect(&mut pair);
             let count = pair.count;
             if !POSITIONS {
                 counts[k] = count as u32;
@@ -209,14 +213,14 @@ impl<const POSITIONS: bool> MatchSparse<'_, POSITIONS> {
                 return RunEnd { next_pair: k + 1, is_round_over: true };
             }
         }
-        RunEnd { next_pair: len, is_round_over: false }
+        RunEnd { next_pair: end, is_round_over: false }
     }
 }
 
 /// Prefetches the streamed vectors of the `coming` pairs, which are expected to fill up to `lines` cache lines. They
 /// lie anywhere in the operand, so the processor cannot predict them.
 #[inline(always)]
-fn prefetch_streamed(indices: &[u32], coming: &[Span], lines: usize) {
+pub(super) fn prefetch_streamed(indices: &[u32], coming: &[Span], lines: usize) {
     if let Some(&Span { start, len }) = coming.get(ENDS_AHEAD) {
         prefetch(indices, start);
         prefetch(indices, (start + len as usize).wrapping_sub(1));

@@ -1,6 +1,7 @@
 //! The list that matching fills. A *round* takes pairs until the list is about as long as stays in L1.
 
-use crate::cpu::dot3::vectors::{Sides, Span};
+use super::vectors::Sides;
+use crate::host::Span;
 use crate::host::simd::MAX_LANES;
 
 /// A round ends after the pair that brings it to this many matches.
@@ -19,8 +20,8 @@ pub(in crate::cpu) struct Matches {
     is_wide: bool,
     origins: Sides<usize>,
     /// The numbers of the pairs that have any match, and how many each has.
-    pub(in crate::cpu::dot3) pairs: Vec<u32>,
-    pub(in crate::cpu::dot3) counts: Vec<u32>,
+    pub(in crate::cpu) pairs: Vec<u32>,
+    pub(in crate::cpu) counts: Vec<u32>,
 }
 
 impl Matches {
@@ -35,7 +36,7 @@ impl Matches {
     }
 
     /// Makes room for a round in which this many pairs have a match.
-    pub(in crate::cpu::dot3) fn reserve_pairs(&mut self, pairs: usize) {
+    pub(in crate::cpu) fn reserve_pairs(&mut self, pairs: usize) {
         self.clear();
         self.pairs.reserve(pairs);
         self.counts.reserve(pairs);
@@ -53,6 +54,23 @@ impl Matches {
     pub(in crate::cpu) fn streamed_positions(&self) -> impl ExactSizeIterator<Item = usize> {
         let origin = self.origins.streamed;
         self.streamed[..self.len].iter().map(move |&position| origin + position as usize)
+    }
+
+    /// Makes `numbers` the number of each match's pair, plus `first`.
+    pub(in crate::cpu) fn list_pairs(&self, first: usize, numbers: &mut Vec<usize>) {
+        /// Each pair writes this many, and the next overwrites the excess, so few matches cost no mispredicted branch.
+        const BLOCK: usize = 8;
+        numbers.resize(self.len + BLOCK, 0);
+        let mut start = 0;
+        for (&pair, &count) in self.pairs.iter().zip(&self.counts) {
+            let end = start + count as usize;
+            numbers[start..start + BLOCK].fill(first + pair as usize);
+            if end > start + BLOCK {
+                numbers[start + BLOCK..end].fill(first + pair as usize);
+            }
+            start = end;
+        }
+        numbers.truncate(self.len);
     }
 
     /// Makes room for a pair's matches and one block more. Returns what to add to a position within each of its

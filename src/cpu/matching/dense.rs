@@ -4,7 +4,8 @@
 //! vector's entries if it is sparse, and else its width. A sparse vector is counted against a full one at once.
 
 use super::matches::Matches;
-use crate::cpu::dot3::vectors::{Format, Pairs, Sides, Span, Vectors};
+use super::vectors::{Format, Pairs, Sides, Vectors};
+use crate::host::Span;
 
 /// Runs one round, and returns how many pairs it took. It writes `counts`, and lists the positions in `matches` if that
 /// is given. A pair may stop once it has `limit` matches.

@@ -3,7 +3,7 @@
 use crate::burble;
 
 #[derive(Clone, Copy)]
-pub(super) enum Bucket {
+pub(in crate::cpu) enum Bucket {
     /// The resident vector fits in SIMD registers.
     Registers,
     /// The two vectors are merged, a SIMD block at a time.
@@ -14,31 +14,41 @@ pub(super) enum Bucket {
     PackedWords,
     /// Each streamed index is searched for in a much longer resident vector.
     Gallop,
+    /// The resident vector's values are in a table, and nothing is matched apart from multiplying.
+    Scattered,
     SparseDense,
     DenseDense,
 }
 
 /// What the burble calls each [`Bucket`], in the same order.
-const NAMES: [&str; 7] =
-    ["registers", "block merge", "resident bitmap", "packed words", "gallop", "sparse-dense", "dense-dense"];
+const NAMES: [&str; 8] = [
+    "registers",
+    "block merge",
+    "resident bitmap",
+    "packed words",
+    "gallop",
+    "scattered values",
+    "sparse-dense",
+    "dense-dense",
+];
 
 /// How many pairs each bucket took.
 #[derive(Default)]
-pub(in crate::cpu::dot3) struct BucketCounts([usize; NAMES.len()]);
+pub(in crate::cpu) struct BucketCounts([usize; NAMES.len()]);
 
 impl BucketCounts {
     #[inline(always)]
-    pub(super) fn add(&mut self, bucket: Bucket, pairs: usize) {
+    pub(in crate::cpu) fn add(&mut self, bucket: Bucket, pairs: usize) {
         self.0[bucket as usize] += pairs;
     }
 
-    pub(in crate::cpu::dot3) fn add_all(&mut self, other: &Self) {
+    pub(in crate::cpu) fn add_all(&mut self, other: &Self) {
         for (total, pairs) in self.0.iter_mut().zip(other.0) {
             *total += pairs;
         }
     }
 
-    pub(in crate::cpu::dot3) fn report(&self) {
+    pub(in crate::cpu) fn report(&self) {
         for (name, pairs) in NAMES.iter().zip(self.0) {
             if pairs > 0 {
                 burble::say!("  bucket {name}: {pairs} entries");

@@ -1,10 +1,13 @@
 //! Finds the indices that pairs of vectors have in common. Nothing here depends on the semiring or its type, so it is
 //! compiled once for each instruction set.
 //!
+//! Of each pair, one vector is *resident*: it stays in registers or in a bitmap while several pairs use it. The other is
+//! *streamed* past it, and its indices are the *keys*.
+//!
 //! Every loop has two forms. With `POSITIONS` it lists where the matches are, and without it only counts them.
 //!
-//! `sparse.rs` chooses a bucket for each pair of sparse vectors, and `intersect.rs` has the loops of those buckets.
-//! `dense.rs` takes the pairs in which a vector is bitmap or full.
+//! `sparse.rs` chooses a bucket for each pair of sparse vectors, and `intersect.rs` and `probe.rs` have the loops of
+//! those buckets. `dense.rs` takes the pairs in which a vector is bitmap or full.
 
 mod bitmap;
 mod buckets;
@@ -12,21 +15,28 @@ mod dense;
 mod intersect;
 mod matches;
 mod packed;
+mod payback;
+mod probe;
 mod sparse;
+mod vectors;
 
-pub(super) use buckets::BucketCounts;
-pub(in crate::cpu) use intersect::list_matches;
-pub(in crate::cpu) use matches::Matches;
+pub(super) use buckets::{Bucket, BucketCounts};
+pub(super) use intersect::list_matches;
+pub(super) use matches::Matches;
 pub(super) use packed::Packed;
+pub(super) use payback::Payback;
+pub(super) use vectors::{Pairs, Sides, Vectors};
 
 use self::bitmap::ResidentBitmap;
-use self::buckets::Bucket;
 use self::sparse::MatchSparse;
-use super::vectors::{Format, Pairs, Sides, Vectors};
+use self::vectors::Format;
 use crate::host::simd::Cpu;
 
 /// If the mean lengths of the two operands' vectors add up to less than this, most have at most four indices.
 const TINY_MEAN_LENGTHS: usize = 8;
+
+/// Allocating the bitmap costs a step for each of its cache lines.
+const INDICES_PER_SETUP_STEP: usize = 512;
 
 /// One thread's state for matching.
 pub(super) struct Matcher<'a> {
@@ -34,7 +44,8 @@ pub(super) struct Matcher<'a> {
     vectors: Sides<Vectors<'a>>,
     packed: Option<&'a Packed>,
     mostly_tiny: bool,
-    bitmap: ResidentBitmap,
+    bitmap: ResidentBitmap<'a>,
+    payback: Payback,
     counts: Vec<u32>,
     /// What the last call of [`Self::list`] found.
     pub(super) matches: Matches,
@@ -49,7 +60,8 @@ impl<'a> Matcher<'a> {
             vectors,
             packed,
             mostly_tiny: mean_lengths < TINY_MEAN_LENGTHS,
-            bitmap: ResidentBitmap::default(),
+            bitmap: ResidentBitmap::new(vectors.resident.indices(), vectors.resident.width),
+            payback: Payback::after(vectors.resident.width / INDICES_PER_SETUP_STEP),
             counts: Vec::new(),
             matches: Matches::new(vectors.resident.is_wide || vectors.streamed.is_wide),
             buckets: BucketCounts::default(),
@@ -85,6 +97,7 @@ impl<'a> Matcher<'a> {
                     counts: &mut self.counts,
                     matches: &mut self.matches,
                     bitmap: &mut self.bitmap,
+                    payback: &mut self.payback,
                     buckets: &mut self.buckets,
                 });
             }

@@ -1,17 +1,15 @@
-//! The ways to intersect two sparse vectors. The streamed vector's indices are the *keys*.
+//! The ways to intersect two sparse vectors that need no bitmap. The streamed vector's indices are the *keys*.
 //!
 //! | Method          | SIMD steps, for `r` resident indices and `s` keys in blocks of `W` |
 //! |-----------------|--------------------------------------------------------------------|
 //! | `search_window` | `s / W`, with the resident vector in registers                     |
-//! | `probe_bitmap`  | `s / W`, with the resident vector in a bitmap                      |
 //! | `block_merge`   | `r / 2W + s / W`                                                   |
 //! | `gallop`        | `s log(r / s)` scalar steps                                        |
 
-use super::bitmap::ResidentBitmap;
 use super::matches::Matches;
-use crate::cpu::dot3::vectors::{Sides, Span};
-use crate::host;
+use super::vectors::Sides;
 use crate::host::simd::{Lanes, Sink, Sinks, block};
+use crate::host::{self, Span};
 
 /// A resident vector that is more than this many times as long as the streamed one is searched, not merged.
 pub(super) const GALLOP_RATIO: u32 = 32;
@@ -29,7 +27,7 @@ pub(in crate::cpu) fn list_matches<L: Lanes>(
     let Sides { resident, streamed: keys } = indices;
     let streamed = Span { start: starts.streamed, len: keys.len() as u32 };
     let bases = matches.begin_pair(Span { start: starts.resident, len: resident.len() as u32 }, streamed);
-    let mut pair = Intersection::<L, true> { lanes, streamed, keys, matches, bases, count: 0, limit: usize::MAX };
+    let mut pair = Intersection::<L, true> { lanes, keys, matches, bases, count: 0, limit: usize::MAX };
     match resident.len() {
         len if len <= L::WIDTH => pair.search_window::<1>(&lanes.window(resident)),
         len if len <= L::WINDOW_LENGTH.min(2 * L::WIDTH) => pair.search_window::<2>(&lanes.window(resident)),
@@ -43,7 +41,6 @@ pub(in crate::cpu) fn list_matches<L: Lanes>(
 /// The matching of one pair. With `POSITIONS`, its matches are written after the first `matches.len`.
 pub(super) struct Intersection<'a, L, const POSITIONS: bool> {
     pub(super) lanes: L,
-    pub(super) streamed: Span,
     pub(super) keys: &'a [u32],
     pub(super) matches: &'a mut Matches,
     /// What is added to a position within each vector.
@@ -102,44 +99,6 @@ impl<L: Lanes, const POSITIONS: bool> Intersection<'_, L, POSITIONS> {
             let last_key = keys[keys.len().min(key_at + L::WIDTH) - 1];
             window_at += usize::from(last_resident <= last_key) * 2 * L::WIDTH;
             key_at += usize::from(last_key <= last_resident) * L::WIDTH;
-        }
-    }
-
-    /// Looks up each key in `bitmap`, which holds `resident`. Neither vector is empty.
-    #[inline(always)]
-    pub(super) fn probe_bitmap(&mut self, bitmap: &ResidentBitmap, resident: &[u32]) {
-        let keys = self.keys;
-        let bases = self.bases;
-        // In a triangular product, about half of the keys lie before the resident vector or after it. They are skipped
-        // by a binary search, if that would save more than two blocks.
-        let margin = (2 * L::WIDTH).min(keys.len() - 1);
-        let mut key_at = 0;
-        let mut end = keys.len();
-        if keys[margin] < resident[0] {
-            key_at = keys.partition_point(|&key| key < resident[0]);
-        }
-        if keys[end - 1 - margin] > resident[resident.len() - 1] {
-            end = keys.partition_point(|&key| key <= resident[resident.len() - 1]);
-        }
-
-        let Matches { resident: resident_out, streamed: streamed_out, len, .. } = self.matches;
-        while key_at < end && self.count < self.limit {
-            let out = if POSITIONS {
-                Some(Sink { base: bases.streamed + key_at as u32, out: block(streamed_out, *len + self.count) })
-            } else {
-                None
-            };
-            self.count += self.lanes.probe(bitmap.bits(), &keys[key_at..end], out);
-            key_at += L::WIDTH;
-        }
-
-        // A probe gives only the keys' positions. The resident ones are worked out for the keys that matched.
-        if POSITIONS {
-            let found = *len..*len + self.count;
-            for (position, &key_position) in resident_out[found.clone()].iter_mut().zip(&streamed_out[found]) {
-                let key = keys[(key_position - bases.streamed) as usize];
-                *position = bases.resident + bitmap.position(key);
-            }
         }
     }
 

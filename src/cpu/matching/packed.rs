@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 
-use crate::cpu::dot3::vectors::Span;
+use crate::host::Span;
 use crate::host::simd::prefetch;
 use crate::host::{self, GRAIN};
 use crate::storage::PatternView;
@@ -37,7 +37,7 @@ pub(super) struct Cell {
 }
 
 /// The packed form of every long vector of an operand.
-pub(in crate::cpu::dot3) struct Packed {
+pub(in crate::cpu) struct Packed {
     cells: Vec<Cell>,
 }
 
@@ -49,7 +49,7 @@ fn cells_within(entries: Range<usize>) -> Range<usize> {
 
 impl Packed {
     /// Packs `pattern` if that pays, going by a sample of the vectors that `dots` dot products will stream.
-    pub(in crate::cpu::dot3) fn if_it_pays<'a>(
+    pub(in crate::cpu) fn if_it_pays<'a>(
         pattern: PatternView<'a>,
         sample: impl ExactSizeIterator<Item = &'a [u32]>,
         dots: usize,

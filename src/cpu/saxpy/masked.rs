@@ -1,0 +1,221 @@
+//! The accumulators for a plain, compressed mask. The result's entries are a subset of the mask's, so a piece starts as a
+//! copy of its part of the mask, and the entries that got no term are dropped at the end. Nothing is sorted.
+//!
+//! | Method | Where | How |
+//! |---|---|---|
+//! | matched | Few terms fall in the mask | Each span is matched with the mask's vector, as in dot3, and only the matches are multiplied |
+//! | dense | Many do | Every term is added to a sum at its index, and only the sums that the mask allows are read |
+//!
+//! Both add an entry's terms in the order of the left operand, so the choice changes no bit.
+
+use std::ops::Range;
+
+use super::filter::FreshRows;
+use super::output::{Entries, Output};
+use super::terms::Adder;
+use super::{Operands, Row};
+use crate::Result;
+use crate::algebra::{Slots, Touched};
+use crate::cpu::matching::{Matcher, Pairs, Sides, Vectors};
+use crate::host::{self, Items, Span, typed_mut, with_same_size_type};
+use crate::storage::PatternView;
+
+/// Spans that are matched together.
+const BATCH: usize = 512;
+/// If a piece is matched and has a match for this many terms, some of the next pieces are summed densely.
+const TERMS_PER_DENSE_MATCH: usize = 8;
+const DENSE_PIECES: usize = 31;
+/// Each thread has dense sums, so they must be small beside the operands' entries.
+const MIN_ENTRIES_PER_SUM: usize = 8;
+
+/// Some vectors of the result, or a window of one.
+pub(super) struct MaskedPiece<'a> {
+    pub(super) vectors: Range<usize>,
+    /// The positions of the mask's entries in it.
+    pub(super) allowed: Range<usize>,
+    /// The spans of all its vectors, as if they were one.
+    pub(super) row: Row<'a>,
+}
+
+/// Which method computed a piece.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum MaskedMethod {
+    Matched,
+    Dense,
+}
+
+/// One thread's state.
+pub(super) struct Masked<'a> {
+    operands: &'a Operands<'a>,
+    pub(super) mask: PatternView<'a>,
+    matcher: Matcher<'a>,
+    lists: Lists,
+    dense: Option<DenseSums>,
+    dense_pieces_left: usize,
+    /// For each entry of the piece's mask, whether it has a term.
+    has_term: Vec<bool>,
+}
+
+#[derive(Default)]
+struct Lists {
+    /// The vector and the span of each entry of the left operand.
+    vectors: Vec<u32>,
+    spans: Vec<Span>,
+    /// For each match, the positions of its two entries and the number of its sum.
+    left: Vec<usize>,
+    right: Vec<usize>,
+    slots: Vec<u32>,
+}
+
+/// A sum and a flag for every index. Only those that the mask allows are ever reset, so the others hold anything.
+struct DenseSums {
+    sums: Items,
+    has_term: Vec<bool>,
+}
+
+impl<'a> Masked<'a> {
+    pub(super) fn new(operands: &'a Operands<'a>, mask: PatternView<'a>) -> Self {
+        let Operands { cpu, right, width, .. } = *operands;
+        let vectors = Sides { resident: Vectors::of_pattern(mask, width), streamed: Vectors::of_pattern(right, width) };
+        let mean_length = |pattern: PatternView<'_>| pattern.indices.len() as f64 / pattern.vectors() as f64;
+        Self {
+            operands,
+            mask,
+            matcher: Matcher::new(cpu, vectors, None, (mean_length(mask) + mean_length(right)) as usize),
+            lists: Lists::default(),
+            dense: None,
+            dense_pieces_left: 0,
+            has_term: Vec::new(),
+        }
+    }
+
+    /// Makes `out`, which is empty, the entries of a piece. Each of its vectors has one of `lengths`.
+    pub(super) fn accumulate(
+        &mut self,
+        adder: &mut Adder<'_>,
+        piece: &MaskedPiece<'_>,
+        lengths: &mut [u32],
+        out: &mut Output,
+    ) -> Result<MaskedMethod> {
+        let entries = out.room(piece.allowed.len())?;
+        entries.indices.copy_from_slice(&self.mask.indices[piece.allowed.clone()]);
+        self.has_term.clear();
+        self.has_term.resize(piece.allowed.len(), false);
+
+        let method = if self.dense_pieces_left > 0 {
+            self.dense_pieces_left -= 1;
+            self.add_densely(adder, piece, entries)?;
+            MaskedMethod::Dense
+        } else {
+            let matches = self.add_matches(adder, piece, entries);
+            if matches * TERMS_PER_DENSE_MATCH >= piece.row.terms && self.can_add_densely() {
+                self.dense_pieces_left = DENSE_PIECES;
+            }
+            MaskedMethod::Matched
+        };
+
+        out.advance(piece.allowed.len());
+        for (length, vector) in lengths.iter_mut().zip(piece.vectors.clone()) {
+            *length = allowed_in(self.mask, piece, vector).len() as u32;
+        }
+        FreshRows { first_vector: piece.vectors.start, start: 0, lengths }.retain(out, &self.has_term);
+        Ok(method)
+    }
+
+    /// Returns the number of matches.
+    fn add_matches(&mut self, adder: &mut Adder<'_>, piece: &MaskedPiece<'_>, out: Entries<'_>) -> usize {
+        let Operands { job, left, size, .. } = *self.operands;
+        let Lists { vectors, spans, left: left_positions, right: right_positions, slots } = &mut self.lists;
+        let Row { first_entry, spans: ranges, .. } = piece.row;
+        host::fill(job.semiring.add.neutral.bytes(), out.sums);
+        left.list_vectors(first_entry..first_entry + ranges.len(), vectors);
+        spans.clear();
+        spans.extend(ranges.iter().map(|range| Span { start: range.start, len: (range.end - range.start) as u32 }));
+
+        let pairs = Pairs { resident: vectors, streamed: spans };
+        let mut total = 0;
+        let mut first = 0;
+        while first < pairs.len() {
+            let taken = self.matcher.list(pairs.slice(first..pairs.len().min(first + BATCH)), usize::MAX);
+            let matches = &self.matcher.matches;
+            slots.clear();
+            slots.extend(matches.resident_positions().map(|position| (position - piece.allowed.start) as u32));
+            for &slot in &*slots {
+                self.has_term[slot as usize] = true;
+            }
+            if size > 0 && !slots.is_empty() {
+                matches.list_pairs(first_entry + first, left_positions);
+                right_positions.clear();
+                right_positions.extend(matches.streamed_positions());
+                (job.semiring.add.scatter)(adder.multiplier.of_pairs(left_positions, right_positions), slots, out.sums);
+            }
+            total += slots.len();
+            first += taken;
+        }
+        total
+    }
+
+    fn can_add_densely(&self) -> bool {
+        let Operands { job, left, right, width, size, .. } = *self.operands;
+        // Every term is multiplied, which would be slow for a function such as `pow`.
+        let is_cheap = job.semiring.row_loops.is_some() && !job.semiring.multiply.works_in_batches();
+        size > 0 && is_cheap && left.indices.len() + right.indices.len() >= MIN_ENTRIES_PER_SUM * width
+    }
+
+    fn add_densely(&mut self, adder: &mut Adder<'_>, piece: &MaskedPiece<'_>, out: Entries<'_>) -> Result<()> {
+        let Operands { job, left, right, width, size, .. } = *self.operands;
+        let dense = match &mut self.dense {
+            Some(dense) => dense,
+            None => self.dense.insert(DenseSums { sums: Items::zeroed(size, width)?, has_term: host::zeroed(width)? }),
+        };
+        let whole = piece.row;
+        for vector in piece.vectors.clone() {
+            let entries = left.range(vector);
+            let allowed = allowed_in(self.mask, piece, vector);
+            if entries.is_empty() || allowed.is_empty() {
+                continue;
+            }
+            let indices = &out.indices[allowed.clone()];
+            let row =
+                Row::new(vector, entries.start, &whole.spans[entries.start - whole.first_entry..], entries.len(), 0);
+            dense.reset(indices, job.semiring.add.neutral.bytes());
+            let slots = Slots::ByIndex { indices: right.indices, first: 0 };
+            adder.add(row, slots, dense.sums.bytes_mut(), Touched::Flags(&mut dense.has_term));
+            let sums = &mut out.sums[allowed.start * size..allowed.end * size];
+            dense.read(indices, size, sums, &mut self.has_term[allowed]);
+        }
+        Ok(())
+    }
+}
+
+/// The positions of one vector's entries among those that the mask allows in a piece.
+#[inline]
+fn allowed_in(mask: PatternView<'_>, piece: &MaskedPiece<'_>, vector: usize) -> Range<usize> {
+    let Range { start, end } = piece.allowed;
+    mask.offset(vector).max(start) - start..mask.offset(vector + 1).min(end) - start
+}
+
+impl DenseSums {
+    #[inline]
+    fn reset(&mut self, indices: &[u32], neutral: &[u8]) {
+        with_same_size_type!(neutral.len(), C => {
+            let sums = typed_mut::<C>(self.sums.bytes_mut());
+            let neutral: C = bytemuck::pod_read_unaligned(neutral);
+            for &index in indices {
+                sums[index as usize] = neutral;
+                self.has_term[index as usize] = false;
+            }
+        })
+    }
+
+    #[inline]
+    fn read(&mut self, indices: &[u32], size: usize, out: &mut [u8], has_term: &mut [bool]) {
+        with_same_size_type!(size, C => {
+            let sums = typed_mut::<C>(self.sums.bytes_mut());
+            for ((sum, has_term), &index) in typed_mut::<C>(out).iter_mut().zip(has_term).zip(indices) {
+                *sum = sums[index as usize];
+                *has_term = self.has_term[index as usize];
+            }
+        })
+    }
+}
