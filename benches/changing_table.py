@@ -17,7 +17,7 @@ import suitesparse_graphblas
 from jobs import print_row, run_json
 from suitesparse_graphblas import lib
 
-THRESHOLDS = [1_000, 3_000, 10_000, 30_000]
+THRESHOLDS = [1_000, 10_000, 100_000]
 REPEATS = 3
 
 

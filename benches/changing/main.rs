@@ -3,7 +3,7 @@
 //! ```text
 //! cargo bench --bench changing -- stream VERTICES EDGES SKEWED ROWS ROUNDS EDITS QUERIES THREADS
 //! cargo bench --bench changing -- resize VERTICES EDGES
-//! cargo bench --bench changing -- pending VERTICES EDGES SKEWED
+//! cargo bench --bench changing -- pending VERTICES EDGES SKEWED SPACING
 //! ```
 //!
 //! The first two print JSON. The last prints Markdown, and is the default.
@@ -101,16 +101,17 @@ fn main() -> Result<()> {
         vertices: number(1, 2_000_000),
         edges: number(2, 16_000_000),
         is_skewed: number(3, 0) > 0,
-        rows: number(4, 1),
+        rows: 1,
+        spacing: 1,
     };
     let engine = Engine::new()?;
     match words.first().map(String::as_str) {
         Some("stream") => {
             let settings =
                 Stream { rounds: number(5, 2000), edits: number(6, 10), queries: number(7, 20), threads: number(8, 1) };
-            stream(workload, settings, &engine)
+            stream(Workload { rows: number(4, 1), ..workload }, settings, &engine)
         }
         Some("resize") => resize(workload, &engine),
-        _ => pending::print_table(workload, &engine),
+        _ => pending::print_table(Workload { spacing: number(4, 1), ..workload }, &engine),
     }
 }

@@ -72,7 +72,7 @@ fn microseconds(workload: Workload, graph: &Graph, is_edited: bool, query: Query
         let mut graph = Graph { edges: graph.edges.clone(), label: graph.label.clone() };
         if is_edited {
             graph.edges.set(starts[0][0], starts[0][1], true)?;
-            graph.label.set(starts[0][1] / 3 * 3 + 1, true)?;
+            graph.label.set(starts[0][1], false)?;
         }
         let start = Instant::now();
         for vertices in &starts {
@@ -87,17 +87,20 @@ fn microseconds(workload: Workload, graph: &Graph, is_edited: bool, query: Query
 pub fn print_table(workload: Workload, engine: &Engine) -> Result<()> {
     let workload = Workload { rows: 16, ..workload };
     let edges = workload.graph()?.with_both_layouts(engine)?;
-    let label = Vector::from_pairs(workload.vertices, (0..workload.vertices).step_by(3).map(|vertex| (vertex, true)))?;
+    let label = Vector::from_pairs(
+        workload.dimension(),
+        (0..workload.vertices).step_by(3).map(|k| (k * workload.spacing, true)),
+    )?;
     // The last is about the most that can be pending.
-    let counts = [0, 1, workload.edges / 1600, workload.edges / 30];
+    let counts = [0, 1, workload.edges / 1600, workload.edges / if workload.spacing == 1 { 58 } else { 29 }];
     let mut graphs = Vec::new();
     for count in counts {
         let mut graph = Graph { edges: edges.clone(), label: label.clone() };
         for number in 1..count {
             workload.edit(&mut graph.edges, number)?;
         }
-        for number in 1..count * workload.vertices / workload.edges / 4 {
-            graph.label.remove(workload.start(number, 0) / 3 * 3)?;
+        for number in 1..count * workload.vertices / workload.edges / 2 {
+            graph.label.remove(workload.start(number, 0))?;
         }
         graphs.push(graph);
     }

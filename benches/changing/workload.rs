@@ -14,6 +14,8 @@ pub struct Workload {
     pub is_skewed: bool,
     /// The start vertices of a query. One is a vector, and more are the rows of a matrix.
     pub rows: u64,
+    /// The gap between the indices of the vertices. A large one makes the graph hypersparse.
+    pub spacing: u64,
 }
 
 /// SplitMix64's output function (Steele, Lea and Flood, 2014).
@@ -25,10 +27,14 @@ pub fn hash(seed: u64) -> u64 {
 }
 
 impl Workload {
+    pub fn dimension(&self) -> u64 {
+        self.vertices * self.spacing
+    }
+
     fn vertex(&self, seed: u64) -> u64 {
         let even = hash(seed) >> 32;
         let fraction = if self.is_skewed { (even * even) >> 32 } else { even };
-        ((fraction * self.vertices) >> 32) * SCATTER % self.vertices
+        ((fraction * self.vertices) >> 32) * SCATTER % self.vertices * self.spacing
     }
 
     /// The graph begins with the first `edges` of this endless list.
@@ -38,7 +44,7 @@ impl Workload {
 
     pub fn graph(&self) -> Result<Matrix<bool>> {
         let edges = (0..self.edges).map(|number| self.edge(number)).map(|(from, to)| (from, to, true));
-        Matrix::from_triples_with((self.vertices, self.vertices), edges, First)
+        Matrix::from_triples_with((self.dimension(), self.dimension()), edges, First)
     }
 
     /// Edits insert the next edge of the list and delete the oldest in turn.
@@ -54,7 +60,7 @@ impl Workload {
     }
 
     pub fn start(&self, query: u64, row: u64) -> u64 {
-        hash(!(query * self.rows + row)) % self.vertices
+        hash(!(query * self.rows + row)) % self.vertices * self.spacing
     }
 
     /// Queries take two hops and three in turn. It returns the sum of the vertices that are reached, each plus one.
@@ -62,14 +68,14 @@ impl Workload {
         let reaches = Semiring::<bool>::new(Any, Pair);
         let hops = 2 + number % 2;
         if self.rows == 1 {
-            let mut frontier = Vector::from_pairs(self.vertices, [(self.start(number, 0), true)])?;
+            let mut frontier = Vector::from_pairs(self.dimension(), [(self.start(number, 0), true)])?;
             for _ in 0..hops {
                 frontier = frontier.vxm(graph, reaches).eval(engine)?;
             }
             return Ok(frontier.iter()?.map(|(vertex, _)| vertex + 1).sum());
         }
         let starts = (0..self.rows).map(|row| (row, self.start(number, row), true));
-        let mut frontiers = Matrix::from_triples((self.rows, self.vertices), starts)?;
+        let mut frontiers = Matrix::from_triples((self.rows, self.dimension()), starts)?;
         for _ in 0..hops {
             frontiers = frontiers.mxm(graph, reaches).eval(engine)?;
         }

@@ -7,7 +7,7 @@
 use super::direct::Direct;
 use super::evaluate::Evaluator;
 use super::ewise::{self, BinaryOperator};
-use super::{Context, eval, extract};
+use super::{Context, eval, extract, narrow};
 use crate::algebra::{Scalar, Type};
 use crate::expr::{Assigned, Assignment, Step, Submatrix, Update};
 use crate::plan::{Consumer, MaskMatrix, Schedule, Workload, cost};
@@ -35,9 +35,10 @@ struct Rules<'a> {
 
 impl<T, const AXES: usize, New> Update<'_, T, AXES, New> {
     /// Makes the change; after an error, there is none. The target keeps its layout. If it is bitmap or full, and its
-    /// entries are only added to, the cost follows the new ones.
+    /// entries are only added to, the cost follows the new ones. So it does for a large sparse target, unless the update
+    /// is to `replace`, if it has a small mask, a few rows, or an accumulator and few entries.
     pub fn run(self, engine: &Engine) -> Result<()> {
-        let Self { target, assignment, .. } = self;
+        let Self { target, mut assignment, .. } = self;
         assignment.check(&target.stored)?;
         if let Some(direct) = Direct::new(engine, assignment.method)
             && let Some(change) = direct.prepare_update(&assignment, &target.stored, AXES == 1)
@@ -46,9 +47,19 @@ impl<T, const AXES: usize, New> Update<'_, T, AXES, New> {
             drop(assignment);
             return direct.finish_update(change, &mut target.stored);
         }
-        let (parts, had_products) = compute_parts(assignment, target.storage()?, engine)?;
-        write_back(&mut target.stored, &parts, AXES == 1, had_products, engine)
+        let Some(old) = narrow::update::reached_entries(&mut assignment, &target.stored, engine)? else {
+            return update_whole(&mut target.stored, assignment, AXES == 1, engine);
+        };
+        let mut new = Stored::from(old.clone());
+        update_whole(&mut new, assignment, AXES == 1, engine)?;
+        target.stored = narrow::update::edited(&target.stored, &old, new.storage()?)?;
+        Ok(())
     }
+}
+
+fn update_whole(target: &mut Stored, assignment: Assignment, is_vector: bool, engine: &Engine) -> Result<()> {
+    let (parts, had_products) = compute_parts(assignment, target.storage()?, engine)?;
+    write_back(target, &parts, is_vector, had_products, engine)
 }
 
 /// The parts, and whether a product went into them.

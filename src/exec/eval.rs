@@ -3,8 +3,9 @@
 use super::direct::Direct;
 use super::evaluate::Evaluator;
 use super::foresee::foresee;
-use super::{Context, reduce};
+use super::{Context, Placement, reduce};
 use crate::algebra::{DynMonoid, Element, IntoReducer, Scalar};
+use crate::device::Forecast;
 use crate::expr::{Expr, Method, Node, Source, Step};
 use crate::matrix::{Mask, Tensor};
 use crate::plan::{Consumer, Pipeline, Schedule, Workload};
@@ -44,9 +45,9 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
     }
 }
 
-fn evaluate(node: &Node, method: Option<Method>, is_vector: bool, engine: &Engine) -> Result<Storage> {
-    let _forecast = foresee(node, engine, move |node, engine| evaluate(node, method, is_vector, engine));
-    run(node, method, node.name(), Consumer::Stores, engine, &|evaluator, last| {
+pub(super) fn evaluate(node: &Node, method: Option<Method>, is_vector: bool, engine: &Engine) -> Result<Storage> {
+    let forecast = || foresee(node, engine, move |node, engine| evaluate(node, method, is_vector, engine));
+    run(node, method, node.name(), Consumer::Stores, engine, &forecast, &|evaluator, last| {
         let last = &evaluator.narrowed(last)?;
         let result = evaluator.evaluate(last)?;
         let context = evaluator.context;
@@ -55,19 +56,21 @@ fn evaluate(node: &Node, method: Option<Method>, is_vector: bool, engine: &Engin
 }
 
 fn reduce_all(node: &Node, method: Option<Method>, monoid: DynMonoid, engine: &Engine) -> Result<Scalar> {
-    let _forecast = foresee(node, engine, move |node, engine| reduce_all(node, method, monoid, engine));
-    run(node, method, "reduce", Consumer::Reduces, engine, &|evaluator, last| {
+    let forecast = || foresee(node, engine, move |node, engine| reduce_all(node, method, monoid, engine));
+    run(node, method, "reduce", Consumer::Reduces, engine, &forecast, &|evaluator, last| {
         reduce::to_scalar(evaluator, &*evaluator.narrowed(last)?, &monoid)
     })
 }
 
-/// Schedules an expression, and runs it on the back end that suits it.
-pub(super) fn run<Out: Send>(
+/// Schedules an expression, and runs it on the back end that suits it. A `forecast` takes a lock of the engine's, for
+/// which small operations on many threads would queue, so it is made only for the GPU.
+pub(super) fn run<'e, Out: Send>(
     node: &Node,
     method: Option<Method>,
     name: &'static str,
     consumer: Consumer,
-    engine: &Engine,
+    engine: &'e Engine,
+    forecast: &(dyn Fn() -> Option<Forecast<'e>> + Sync),
     finish: &Finish<'_, Out>,
 ) -> Result<Out> {
     let schedule = Schedule::new(node, consumer)?;
@@ -75,6 +78,7 @@ pub(super) fn run<Out: Send>(
     let max_work = max_work(node, method)?;
     let workload = Workload::new(&schedule.cores(), max_work, &cost).with_products(schedule.max_product_mask_nnz());
     engine.execute(name, workload, &mut |context| {
+        let _forecast = if matches!(context.placement, Placement::Cpu) { None } else { forecast() };
         Evaluator::run(Context { method, ..context }, &schedule, |evaluator| finish(evaluator, &schedule.last))
     })
 }

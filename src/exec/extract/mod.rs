@@ -18,6 +18,9 @@ use crate::{Result, host};
 pub(super) fn extract(context: Context<'_>, matrix: &Storage, submatrix: &Submatrix) -> Result<Storage> {
     let (rows, cols) = (matrix.row_axis(), matrix.col_axis());
     if let (Some(row_range), Some(col_range)) = (submatrix.rows.as_range(rows.len), submatrix.cols.as_range(cols.len)) {
+        // A window of an axis is a copy of that part of its hyperlist.
+        let copies_hyperlist = matrix.minor.hyperlist.is_some();
+        let matrix = &if copies_hyperlist { context.fitted(matrix)? } else { matrix.clone() };
         let window = context.window(matrix, &Region { rows: row_range, cols: col_range })?;
         return match window.as_compressed() {
             Some(compressed) if compressed.core.pattern.indices.is_on_host() => Ok(compressed.trimmed()?.into()),

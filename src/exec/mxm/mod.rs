@@ -8,6 +8,7 @@ mod prepared;
 mod row_wise;
 
 pub(super) use masks::merge_masks;
+pub(super) use operands::with_one_inner_axis;
 pub use prepared::Prepared;
 
 use super::{Context, Placement, ewise, partition, strided};

@@ -122,7 +122,7 @@ pub(super) fn arrange(
 
 /// The operands of a row-wise product, where the minor axis of `left` is the major axis of `right`. The entries of
 /// `left` that have no term may be dropped.
-pub(super) fn with_one_inner_axis(
+pub(in crate::exec) fn with_one_inner_axis(
     context: Context<'_>,
     left: &Storage<Compressed>,
     right: &Storage<Compressed>,

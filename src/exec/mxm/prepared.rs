@@ -114,7 +114,7 @@ impl<T> Expr<T, 2> {
     /// Prepares a product of two matrices under one mask that is not complemented.
     pub fn prepare(&self, engine: &Engine) -> Result<Prepared<T>> {
         let cost = Schedule::new(&self.node, Consumer::Stores)?.cost()?;
-        eval::run(&self.node, self.method, "prepare", Consumer::Stores, engine, &|evaluator, last| {
+        eval::run(&self.node, self.method, "prepare", Consumer::Stores, engine, &|| None, &|evaluator, last| {
             let (Some(Source::Mxm(a, b, semiring)), Some(mask)) = (last.source(), eval::plain_masked_product(last))
             else {
                 let cause = "only a product under one mask that is not complemented can be prepared";

@@ -6,6 +6,7 @@
 //! The choices here do not depend on whether some other reader has had the edits merged, so float results repeat.
 
 mod factors;
+pub(super) mod update;
 
 use std::borrow::Cow;
 

@@ -164,10 +164,10 @@ fn cut_by_mask(
 
 /// A row has no more entries than it has terms, or than the product has columns.
 fn cut_by_terms(context: Context<'_>, product: &mut PlannedProduct, band_nnz: usize) -> Result<Vec<Range<u64>>> {
-    let (a, b) = (context.compressed(&product.a)?, context.compressed(&product.b)?);
-    let inner = a.minor.union(&b.major)?;
-    let a = context.renumber_compressed(&a, &a.major, &inner)?;
-    let b = context.renumber_compressed(&b, &inner, &b.minor)?;
+    let (a, b) = mxm::with_one_inner_axis(context, &context.compressed(&product.a)?, &context.compressed(&product.b)?)?;
+    if a.core.nnz() == 0 {
+        return Ok(Vec::new());
+    }
 
     let terms_before = context.kernels.terms_before(&a.core.pattern, &b.core.pattern)?;
     let nnz_before = host::prefix_sums(terms_before.windows(2).map(|row| b.core.width.min(row[1] - row[0])));

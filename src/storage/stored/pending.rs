@@ -13,9 +13,9 @@ use crate::{Result, burble};
 
 /// An edit first merges the earlier ones if there is one for this many places of the base. The copy then costs each
 /// edit about as much as recording it did, and few enough vectors have edits that reading them stays quick.
-const PLACES_PER_EDIT: usize = 32;
+const PLACES_PER_EDIT: usize = 64;
 /// The same if the base has a hyperlist, which makes a merge renumber every entry.
-const HYPERSPARSE_PLACES_PER_EDIT: usize = 8;
+const HYPERSPARSE_PLACES_PER_EDIT: usize = 32;
 /// So many edits may always be pending, since even the smallest merge has fixed costs.
 const MIN_MERGED_EDITS: usize = 256;
 /// A merge has a thread for this many places. One with fewer places costs less than starting a thread does.

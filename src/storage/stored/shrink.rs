@@ -22,7 +22,9 @@ impl Layouts {
         }
 
         let region = Region::whole((rows, cols));
-        let window = self.storage.window(&region)?;
+        // A cached transpose is numbered by the matrix's own axes.
+        let whole = if self.cached_transpose.is_some() { self.storage.clone() } else { self.storage.fitted()? };
+        let window = whole.window(&region)?;
         let Some(compressed) = window.as_compressed() else {
             *self = window.conformed()?.into();
             return Ok(());

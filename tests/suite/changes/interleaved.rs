@@ -56,14 +56,8 @@ fn interleave(seed: u64, steps: usize, engines: &[&Engine]) -> Result<()> {
                 graph.matrix = graph.matrix.filled(1);
                 graph.entries.values_mut().for_each(|value| *value = 1);
             }
-            20 => {
-                let added = Modelled::random(graph.shape, count, max_value, random)?;
-                graph.matrix.update(&added.matrix).accum(Plus).run(engine)?;
-                for (position, value) in added.entries {
-                    *graph.entries.entry(position).or_default() += value;
-                }
-            }
-            21..24 => queries::check(&snapshot, random.below(queries::KINDS), count, engine, random)?,
+            20 | 21 => graph.update(random.below(5), count, engine, random)?,
+            22..24 => queries::check(&snapshot, random.below(queries::KINDS), count, engine, random)?,
             24..30 => queries::check(&graph.t(), random.below(queries::KINDS), count, engine, random)?,
             _ => queries::check(&graph, random.below(queries::KINDS), count, engine, random)?,
         }
@@ -97,13 +91,18 @@ fn no_small_query_merges_the_edits() -> Result<()> {
         let mut graph = Modelled::random(shape, 12_000, 4, random)?;
         graph.matrix = graph.matrix.with_both_layouts(direct())?;
         graph.resize((shape.0 + 5, shape.1 + 5))?;
-        (0..200).try_for_each(|_| graph.edit(4, random))?;
+        (0..150).try_for_each(|_| graph.edit(4, random))?;
         for engine in [direct(), &cpus()[0]] {
             for kind in 0..queries::KINDS {
                 let (outcome, burble) = with_burble(|| queries::check(&graph, kind, 2, engine, random));
                 outcome?;
                 assert!(!burble.contains("merge edits"), "query {kind} at {shape:?}:\n{burble}");
             }
+        }
+        for kind in 0..5 {
+            let (outcome, burble) = with_burble(|| graph.update(kind, 1, &cpus()[0], random));
+            outcome?;
+            assert!(!burble.contains("merge edits"), "update {kind} at {shape:?}:\n{burble}");
         }
         let (outcome, burble) = with_burble(|| graph.check().and_then(|()| graph.t().check()));
         outcome?;
@@ -126,7 +125,7 @@ fn edits_are_merged_seldom_and_those_that_are_undone_never() -> Result<()> {
     assert_eq!(burble, "");
     let (outcome, burble) = with_burble(|| (0..10_000).try_for_each(|_| graph.edit(3, random)));
     outcome?;
-    assert!((2..=5).contains(&burble.matches("merge edits: ").count()), "{burble}");
+    assert!((5..=12).contains(&burble.matches("merge edits: ").count()), "{burble}");
     graph.check()
 }
 

@@ -7,7 +7,8 @@ mod threads;
 
 use std::collections::BTreeMap;
 
-use maskmul::{Matrix, Result};
+use maskmul::algebra::Plus;
+use maskmul::{Engine, Matrix, Result};
 
 use crate::support::Random;
 
@@ -79,6 +80,41 @@ impl Modelled {
             4 => self.put(used, Some(value)),
             _ => self.put(used, None),
         }
+    }
+
+    /// Makes one of five kinds of update, which reaches about `count` positions or one row.
+    fn update(&mut self, kind: u64, count: u64, engine: &Engine, random: &mut Random) -> Result<()> {
+        let mut part = Self::random(self.shape, count, 3, random)?;
+        if let Some((&used, _)) = self.entries.range(self.position(random)..).next() {
+            part.entries.insert(used, 2);
+            part = Self::new(self.shape, part.entries)?;
+        }
+        let (row, col) = self.position(random);
+        match kind {
+            0 => {
+                self.matrix.update(&part.matrix).accum(Plus).run(engine)?;
+                part.entries.iter().for_each(|(&at, value)| *self.entries.entry(at).or_default() += value);
+            }
+            1 => {
+                self.matrix.update(Matrix::<i64>::new(self.shape)?).mask(part.matrix.structure()).run(engine)?;
+                self.entries.retain(|position, _| !part.entries.contains_key(position));
+            }
+            2 => {
+                self.matrix.update(part.matrix.mask(part.matrix.structure())).run(engine)?;
+                self.entries.extend(part.entries);
+            }
+            3 => {
+                let new_row = Self::random((1, self.shape.1), count, 3, random)?;
+                self.matrix.update(&new_row.matrix).at([row], ..).run(engine)?;
+                self.entries.retain(|&(old_row, _), _| old_row != row);
+                self.entries.extend(new_row.entries.iter().map(|(&(_, col), &value)| ((row, col), value)));
+            }
+            _ => {
+                self.matrix.fill(5).at([row], [col, 0]).run(engine)?;
+                self.entries.extend([((row, col), 5), ((row, 0), 5)]);
+            }
+        }
+        Ok(())
     }
 
     fn resize(&mut self, shape: (u64, u64)) -> Result<()> {
