@@ -92,7 +92,7 @@ pub fn print_table(workload: Workload, engine: &Engine) -> Result<()> {
         (0..workload.vertices).step_by(3).map(|k| (k * workload.spacing, true)),
     )?;
     // The last is about the most that can be pending.
-    let counts = [0, 1, workload.edges / 1600, workload.edges / if workload.spacing == 1 { 58 } else { 29 }];
+    let counts = [0, 1, workload.edges / 1600, workload.edges / 58];
     let mut graphs = Vec::new();
     for count in counts {
         let mut graph = Graph { edges: edges.clone(), label: label.clone() };

@@ -43,3 +43,18 @@ pub(crate) fn gallop<T: Copy + Ord>(items: &[T], key: T, mut reach: usize) -> us
     }
     items[..reach.min(items.len())].partition_point(|&item| item < key)
 }
+
+/// For each key, how many of the ascending `items` are below it. The bisections go side by side, a step at a time, so
+/// that their cache misses overlap.
+pub(crate) fn ranks(items: &[u64], keys: &[u64]) -> Vec<usize> {
+    let mut ranks = vec![0; keys.len()];
+    let mut candidates = items.len() + 1;
+    while candidates > 1 {
+        let half = candidates / 2;
+        for (rank, &key) in ranks.iter_mut().zip(keys) {
+            *rank += half * usize::from(items[*rank + half - 1] < key);
+        }
+        candidates -= half;
+    }
+    ranks
+}

@@ -52,10 +52,12 @@ impl Direct<'_> {
         }
         let mut budget = self.limit;
         let mut terms = Vec::with_capacity(USUAL_TERMS);
+        let constant = semiring.constant_term(None, None, false);
         for &scale in scales {
             lines.visit_line(layout, inner_of(&scale), &mut budget, |entry| {
                 let (a, b) = layout.order(scale, entry);
-                terms.push(Entry { at: Position { row: a.at.row, col: b.at.col }, value: self.term(semiring, a, b) });
+                let value = constant.unwrap_or_else(|| self.term(semiring, a, b));
+                terms.push(Entry { at: Position { row: a.at.row, col: b.at.col }, value });
             })?;
         }
         Some(terms)

@@ -19,12 +19,12 @@ use crate::storage::{
 const LOOK_AHEAD: usize = 16;
 
 impl Reader<'_> {
-    /// The excerpt with just the vectors that have a local index in `major`, which becomes its major axis. It is `None`
+    /// The excerpt with just the vectors in the hyperlist of `major`, which becomes its major axis. It is `None`
     /// if the matrix is dense, or if they have over `max_entries`.
     pub(crate) fn vectors(&self, major: &Axis, max_entries: usize) -> Result<Option<Storage<Compressed>>> {
         let Some(pattern) = self.base.pattern else { return Ok(None) };
-        let globals = (0..major.local_len()).map(|vector| major.global_index(vector));
-        let spans: Vec<Range<usize>> = globals.clone().map(|global| self.base.places_of(global)).collect();
+        let globals = major.hyperlist.as_deref().expect("an excerpt's vectors are listed");
+        let spans = self.spans_of(globals);
         let offsets = host::prefix_sums(spans.iter().map(Range::len));
         if offsets[spans.len()] > max_entries {
             return Ok(None);
@@ -33,7 +33,7 @@ impl Reader<'_> {
             prefetch(pattern.indices, span.start);
         }
         let mut edits = Vec::new();
-        for global in globals {
+        for &global in globals {
             if let Some(all) = self.edits_that_may_change(global) {
                 edits.extend(all.of_vector(global).map(|edit| (edit.key, self.value_of(edit))));
             }
@@ -41,6 +41,17 @@ impl Reader<'_> {
         let core = self.copy_spans(pattern, &spans, &offsets)?;
         let copied = Storage { layout: self.layout, major: major.clone(), minor: self.base.minor.clone(), core };
         splice(self.with_minor_axis_for(copied, &edits)?, edits.into_iter()).map(Some)
+    }
+
+    /// The base's places in each of some vectors.
+    fn spans_of(&self, globals: &[u64]) -> Vec<Range<usize>> {
+        let Some(hyperlist) = &self.base.major.hyperlist else {
+            return globals.iter().map(|&global| self.base.places_of(global)).collect();
+        };
+        let span = |(global, rank): (&u64, usize)| {
+            if hyperlist.get(rank) == Some(global) { self.base.places_of_local(rank) } else { 0..0 }
+        };
+        globals.iter().zip(host::ranks(hyperlist, globals)).map(span).collect()
     }
 
     /// The core with a vector for each span of the base's places, which begins at its item of `offsets`.

@@ -14,8 +14,6 @@ use crate::{Result, burble};
 /// An edit first merges the earlier ones if there is one for this many places of the base. The copy then costs each
 /// edit about as much as recording it did, and few enough vectors have edits that reading them stays quick.
 const PLACES_PER_EDIT: usize = 64;
-/// The same if the base has a hyperlist, which makes a merge renumber every entry.
-const HYPERSPARSE_PLACES_PER_EDIT: usize = 32;
 /// So many edits may always be pending, since even the smallest merge has fixed costs.
 const MIN_MERGED_EDITS: usize = 256;
 /// A merge has a thread for this many places. One with fewer places costs less than starting a thread does.
@@ -67,9 +65,8 @@ impl Pending {
 
     /// True if a further change should start from the merged matrix: it exists already, or the edits are many.
     pub(super) fn is_due(&self) -> bool {
-        let base = &self.base.storage;
-        let places_per_edit = if base.has_hyperlist() { HYPERSPARSE_PLACES_PER_EDIT } else { PLACES_PER_EDIT };
-        self.merged.get().is_some() || self.edits.len() >= MIN_MERGED_EDITS.max(base.size() / places_per_edit)
+        self.merged.get().is_some()
+            || self.edits.len() >= MIN_MERGED_EDITS.max(self.base.storage.size() / PLACES_PER_EDIT)
     }
 
     pub(super) fn get(&self, key: Key) -> Result<Option<Scalar>> {

@@ -7,6 +7,7 @@ use super::tree::{Edit, Key};
 use crate::Result;
 use crate::algebra::Scalar;
 use crate::host::Flag;
+use crate::host::simd::prefetch;
 use crate::storage::{Axis, Core, HostValues, Layout, NO_LOCAL_INDEX, PatternView, Position, Storage};
 
 /// A matrix in one layout. The indices that its methods take and give are global.
@@ -49,7 +50,7 @@ impl<'a> HostBase<'a> {
     }
 
     #[inline]
-    fn places_of_local(&self, vector: usize) -> Range<usize> {
+    pub(super) fn places_of_local(&self, vector: usize) -> Range<usize> {
         match self.pattern {
             Some(pattern) => pattern.range(vector),
             None => vector * self.width..(vector + 1) * self.width,
@@ -117,9 +118,14 @@ impl<'a> Reader<'a> {
         self.base.major.local_len()
     }
 
+    /// It also starts to load the vector, since a caller that counts its places is about to read them.
     #[inline]
     pub(crate) fn places_before_edits(&self, major: u64) -> usize {
-        self.base.places_of(major).len()
+        let places = self.base.places_of(major);
+        if let Some(pattern) = self.base.pattern {
+            prefetch(pattern.indices, places.start);
+        }
+        places.len()
     }
 
     /// What it costs to read a vector: its places and its edits. Edits are counted no further than `limit`.
