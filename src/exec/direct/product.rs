@@ -52,7 +52,7 @@ impl Direct<'_> {
         }
         let mut budget = self.limit;
         let mut terms = Vec::with_capacity(USUAL_TERMS);
-        let constant = semiring.constant_term(None, None, false);
+        let constant = term_that_reads_nothing(semiring);
         for &scale in scales {
             lines.visit_line(layout, inner_of(&scale), &mut budget, |entry| {
                 let (a, b) = layout.order(scale, entry);
@@ -103,4 +103,12 @@ impl Direct<'_> {
         let at = if semiring.multiply.side == Some(Side::Right) { b.at } else { a.at };
         self.compute(&semiring.multiply, Operands { x: a.value, y: b.value }, at).cast(semiring.ty())
     }
+}
+
+/// The value of every term, if the multiplier reads neither a value nor a position, as `pair` does not.
+fn term_that_reads_nothing(semiring: &DynSemiring) -> Option<Scalar> {
+    let multiply = &semiring.multiply;
+    let unread = Scalar::zero(multiply.ty);
+    let reads_nothing = !multiply.reads.x && !multiply.reads.y && !multiply.is_positional();
+    reads_nothing.then(|| multiply.apply(unread, unread).cast(semiring.ty()))
 }

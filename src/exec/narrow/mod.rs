@@ -149,8 +149,16 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// The most entries that should be looked up one by one in a matrix.
     fn max_lookups(self, stored: &Stored) -> Option<usize> {
-        Some(self.max_excerpt(stored)? / ENTRIES_PER_LOOKUP)
+        let max_entries = self.max_excerpt(stored)?;
+        if stored.is_edited() {
+            return Some(max_entries / ENTRIES_PER_LOOKUP);
+        }
+        // A kernel would read no more entries than the lookups do, but would first have to match the axes.
+        let Storage { major, minor, .. } = stored.storage().ok()?;
+        let matched = major.local_len() + minor.hyperlist.as_ref().map_or(0, |hyperlist| hyperlist.len());
+        Some(matched / PASS_SHARE / ENTRIES_PER_LOOKUP)
     }
 
     fn suits_lookups(self, stored: &Stored, lookups: usize) -> bool {
