@@ -2,8 +2,8 @@
 """Prints the tables of changing graphs in docs/performance.md: benches/changing beside SuiteSparse:GraphBLAS with
 FalkorDB's delta matrices. It needs a C compiler and `pip install suitesparse-graphblas`.
 
-The peer is tried with each flush threshold, with and without hashes of the deltas' hyperlists, and both with FalkorDB's
-inexact mask and exactly. Its best time counts, exact or not. An exact run whose checksum differs stops the script.
+The peer is tried with FalkorDB's inexact mask at each flush threshold, with and without hashes of the deltas' hyperlists,
+and then exactly at the best of those. Its best time counts, exact or not. A checksum that differs stops the script.
 """
 
 import argparse
@@ -39,11 +39,11 @@ STREAMS = {
     "1 edit, 20 queries": Stream(edits=1),
     "10 edits, 2 queries": Stream(rounds=5_000, queries=2),
     "1,000 edits, 20 queries": Stream(rounds=600, edits=1_000),
-    "100 edits, 200 queries": Stream(rounds=300, edits=100, queries=200),
-    "The same, 2 threads": Stream(rounds=300, edits=100, queries=200, threads=2),
+    "100 edits, 200 queries": Stream(rounds=200, edits=100, queries=200),
+    "100 edits, 200 queries, 2 threads": Stream(rounds=200, edits=100, queries=200, threads=2),
     "10 edits, 20 queries of 16 rows": Stream(rows=16, rounds=400),
-    "The same, 2 threads ": Stream(rows=16, rounds=400, threads=2),
-    "Skewed, 10 edits, 20 queries": Stream(skewed=1, rounds=1_000),
+    "10 edits, 20 queries of 16 rows, 2 threads": Stream(rows=16, rounds=400, threads=2),
+    "Skewed, 10 edits, 20 queries": Stream(skewed=1, rounds=500),
     "100,000 vertices, 10 edits, 20 queries": Stream(vertices=100_000, edges=800_000),
     "8 million vertices, 10 edits, 20 queries": Stream(vertices=8_000_000, edges=64_000_000),
 }
@@ -62,16 +62,17 @@ def compile_peer(folder: Path) -> Path:
 def compare_stream(name: str, stream: Stream, ours: str, peer: Path) -> None:
     arguments = ["stream", *map(str, stream)]
     runs = [run_json([ours, *arguments]) for _ in range(REPEATS)]
-    peer_seconds = {}
-    for settings in itertools.product(THRESHOLDS, [0, 1], [0, 1]):
-        run = run_json([str(peer), *arguments, *map(str, settings)])
-        is_exact = settings[-1]
-        if run["entries"] != runs[0]["entries"] or (is_exact and run["checksum"] != runs[0]["checksum"]):
-            raise SystemExit(f"{name} differs: {run} {runs[0]}")
-        peer_seconds[settings] = run["seconds"]
-    seconds, best = min(run["seconds"] for run in runs), min(peer_seconds, key=peer_seconds.__getitem__)
-    times = [f"{seconds * 1e3:.0f}", f"{peer_seconds[best] * 1e3:.0f}"]
-    print_row([name.strip(), stream.rounds, *times, best[0], f"{peer_seconds[best] / seconds:.1f}x"])
+    inexact = {
+        settings: run_json([str(peer), *arguments, *map(str, settings), "0"])["seconds"]
+        for settings in itertools.product(THRESHOLDS, [0, 1])
+    }
+    best = min(inexact, key=inexact.__getitem__)
+    exact = run_json([str(peer), *arguments, *map(str, best), "1"])
+    if any(run[field] != exact[field] for run in runs for field in ("checksum", "entries")):
+        raise SystemExit(f"{name} differs: {runs} {exact}")
+    seconds, peer_seconds = min(run["seconds"] for run in runs), min(inexact[best], exact["seconds"])
+    times = [f"{seconds * 1e3:.0f}", f"{peer_seconds * 1e3:.0f}"]
+    print_row([name, f"{stream.rounds:,}", *times, f"{best[0]:,}", f"{peer_seconds / seconds:.1f}x"])
 
 
 def compare_resizes(ours: str, peer: Path) -> None:

@@ -20,8 +20,9 @@ const MAX_BYTES: usize = 8 << 10;
 /// A byte for each of them would pass this.
 const MAX_PLANNED_BYTES: usize = 32 << 10;
 
-/// A bit for each of ten million indices would pass this, and so would a byte for each vertex of the large graphs.
-const MAX_SWEEP_BYTES: usize = 256 << 10;
+/// What an operation may take beyond what it takes at the least dimension. A bit for each of ten million indices would
+/// pass this, and so would a byte for each vertex of the large graphs.
+const MAX_EXTRA_BYTES: usize = 128 << 10;
 /// A copy of the changing graph's offsets would pass this.
 const MAX_QUERY_BYTES: usize = 1 << 20;
 
@@ -86,15 +87,16 @@ fn a_handful_of_entries_allocates_nothing_that_follows_the_dimension() -> Result
 #[test]
 fn hundreds_of_entries_allocate_nothing_that_follows_the_dimension() -> Result<()> {
     let _turn = TURN.lock();
-    let engine = Engine::builder().backend(Backend::Cpu).build()?;
+    let engine = Engine::builder().backend(Backend::Cpu).threads(2).build()?;
     let smallest = sweep::Operands::new(sweep::COLUMNS[0], &engine)?;
     let mut failures = Vec::new();
     for column in sweep::COLUMNS {
         let operands = sweep::Operands::new(column, &engine)?;
         for &(name, case) in sweep::CASES {
             let (entries, bytes) = allocated_by(|| case(&operands, &engine));
-            assert_eq!(entries?, case(&smallest, &engine)?, "{name} at {column:?}");
-            if bytes > MAX_SWEEP_BYTES {
+            let (usual_entries, usual_bytes) = allocated_by(|| case(&smallest, &engine));
+            assert_eq!(entries?, usual_entries?, "{name} at {column:?}");
+            if bytes > usual_bytes + MAX_EXTRA_BYTES {
                 failures.push(format!("{name} at {column:?} took {bytes} bytes"));
             }
         }
@@ -107,7 +109,7 @@ fn hundreds_of_entries_allocate_nothing_that_follows_the_dimension() -> Result<(
 fn edits_growth_and_queries_do_not_copy_the_graph() -> Result<()> {
     const VERTICES: u64 = 300_000;
     let _turn = TURN.lock();
-    let engine = Engine::builder().backend(Backend::Cpu).build()?;
+    let engine = Engine::builder().backend(Backend::Cpu).threads(2).build()?;
     for spacing in [1, 1 << 30] {
         let vertex = |k: u64| k % VERTICES * spacing;
         let mut size = VERTICES * spacing;

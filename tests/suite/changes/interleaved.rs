@@ -35,6 +35,10 @@ fn new_len(len: u64, random: &mut Random) -> u64 {
     }
 }
 
+fn seeds_or(default: u64) -> u64 {
+    std::env::var("MASKMUL_TEST_SEEDS").map_or(default, |seeds| seeds.parse().unwrap())
+}
+
 fn interleave(seed: u64, steps: usize, engines: &[&Engine]) -> Result<()> {
     let random = &mut Random(seed);
     let max_value = if seed.is_multiple_of(3) { 1 } else { 4 };
@@ -69,8 +73,7 @@ fn interleave(seed: u64, steps: usize, engines: &[&Engine]) -> Result<()> {
 #[test]
 fn any_order_of_changes_and_queries_gives_what_a_map_gives() -> Result<()> {
     let engines = [direct(), &cpus()[cpus().len() - 1]];
-    let seeds = std::env::var("MASKMUL_TEST_SEEDS").map_or(28, |seeds| seeds.parse().unwrap());
-    for seed in 0..seeds {
+    for seed in 0..seeds_or(28) {
         println!("seed {seed}");
         interleave(seed, 80, &engines)?;
     }
@@ -80,7 +83,7 @@ fn any_order_of_changes_and_queries_gives_what_a_map_gives() -> Result<()> {
 #[test]
 fn the_gpu_and_the_cpu_take_turns_on_a_changing_matrix() -> Result<()> {
     let Some(gpu) = gpu() else { return Ok(()) };
-    let seeds = if is_emulated() { 2 } else { 14 };
+    let seeds = seeds_or(if is_emulated() { 2 } else { 14 });
     (0..seeds).try_for_each(|seed| interleave(seed, 40, &[gpu, gpu, direct()]))
 }
 
