@@ -71,6 +71,11 @@ pub enum Error {
     /// An argument is outside what the call accepts, in a way that no other variant describes.
     #[error("{0}")]
     Invalid(String),
+    /// An expression has a closure, and the engine may use only the GPU.
+    #[error(
+        "a closure runs only on the CPU, and this engine has Backend::Gpu; use Backend::Auto, or write the closure as a UnaryOp or an IndexOp"
+    )]
+    NeedsCpu,
     /// A kernel is in no cache, and the operation is too small to pay for compiling it. [`Backend::Auto`](crate::Backend)
     /// then uses the CPU, so only the burble shows this.
     #[error("{kernel} has not been compiled yet, and that would take longer than the GPU saves")]

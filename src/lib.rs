@@ -29,9 +29,9 @@ pub use device::{CachedKernel, Forecast, GpuInfo, KernelCache, add_library_folde
 pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
 pub use exec::{ComponentLabels, LabelSpreading, PathDependencies, Peeled, Peeling, Prepared, Propagation, RandomWalk};
-pub use expr::{Expr, Indices, Method, ProductOptions, Update};
+pub use expr::{Expr, IndexList, Indices, MatrixOperand, Method, ProductOptions, Update, VectorOperand};
 pub use host::simd::Simd;
-pub use matrix::{AnyMatrix, Mask, Matrix, Tensor, Vector};
+pub use matrix::{AnyMatrix, CompressedParts, IndexInteger, Mask, Matrix, Tensor, Vector};
 pub use storage::{Format, Layout, MAX_DIMENSION};
 
 /// Makes the tests run the examples in the manual.

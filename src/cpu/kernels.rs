@@ -94,6 +94,10 @@ impl Kernels for Cpu {
         topk::top_k(*self, core, top)
     }
 
+    fn best_of_each(&self, core: &Core, largest: bool) -> Option<Result<Compressed>> {
+        super::best::best_of_each(*self, core, largest)
+    }
+
     fn orient_by_degree(&self, core: &Compressed) -> Result<Compressed> {
         topk::orient_by_degree(*self, core)
     }

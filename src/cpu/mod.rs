@@ -5,6 +5,7 @@
 //! A job is cut into *pieces*, which threads take, and a piece into *batches*, which stay in L1. The bounds of both
 //! depend only on the operands, so results have the same bits at any thread count.
 
+mod best;
 mod compact;
 mod components;
 mod convert;

@@ -99,6 +99,19 @@ impl<T: Element> Dense<T> {
         })
     }
 
+    /// As [`to_vec`](Self::to_vec). If the array is all of its storage, in order, that is moved as by
+    /// [`Matrix::into_dense`](crate::Matrix::into_dense).
+    pub fn into_vec(self) -> Result<Vec<T>> {
+        let layout = &self.view.layout;
+        match self.values()?.each().cloned() {
+            Some(values) if layout.is_packed() && values.len() == layout.len() => {
+                drop(self);
+                values.into_elements()
+            }
+            _ => self.to_vec(),
+        }
+    }
+
     /// The values that it is a view of, as [`from_strided`](Self::from_strided) took them, on the host.
     /// For `bool`, each call looks through them once.
     pub fn storage(&self) -> Result<&[T]> {
@@ -124,6 +137,14 @@ impl<T: Element> From<T> for Dense<T> {
 impl<T> From<&Self> for Dense<T> {
     fn from(array: &Self) -> Self {
         array.clone()
+    }
+}
+
+/// The two have one shape and equal items. An array that cannot be read equals nothing.
+impl<T: Element + PartialEq> PartialEq for Dense<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.shape() == other.shape()
+            && matches!((self.to_vec(), other.to_vec()), (Ok(ours), Ok(theirs)) if ours == theirs)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Conversion from and to full matrices, and ndarray.
+//! Conversion from and to full matrices.
 
 use super::Dense;
 use crate::algebra::Element;
@@ -43,29 +43,5 @@ impl<T> Dense<T> {
             Values::Iso(_) => true,
             Values::Each(values) => layout.is_packed() && values.len() == layout.len(),
         })
-    }
-}
-
-/// The items are copied.
-#[cfg(feature = "ndarray")]
-impl<T: Element, D: ndarray::Dimension> TryFrom<ndarray::ArrayView<'_, T, D>> for Dense<T> {
-    type Error = Error;
-
-    fn try_from(array: ndarray::ArrayView<'_, T, D>) -> Result<Self> {
-        let items = match array.as_slice() {
-            Some(packed) => packed.to_vec(),
-            None => array.iter().copied().collect(),
-        };
-        Self::from_vec(array.shape(), items)
-    }
-}
-
-/// The items are copied.
-#[cfg(feature = "ndarray")]
-impl<T: Element> TryFrom<&Dense<T>> for ndarray::ArrayD<T> {
-    type Error = Error;
-
-    fn try_from(array: &Dense<T>) -> Result<Self> {
-        Self::from_shape_vec(array.shape(), array.to_vec()?).map_err(|cause| Error::Dimension(cause.to_string()))
     }
 }

@@ -18,6 +18,8 @@ mod array;
 mod checked;
 mod dot;
 mod exchange;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod op;
 mod pipeline;
 mod recording;

@@ -93,7 +93,7 @@ impl<T> Dense<T> {
 
     /// An operator applied to each item: `Cos`, `Times.right(2.0)`, or your own.
     pub fn map<Map: IntoUnary<T>>(&self, operator: Map) -> Op<Map::Output> {
-        let bound = operator.into_unary().bound;
+        let bound = operator.into_unary().bound.simplified();
         Op::new(Checked::zip(&self.view, &View::scalar(bound.scalar), bound.function, bound.flipxy))
     }
 

@@ -88,7 +88,7 @@ fn compute_parts(assignment: Assignment, target: &Storage, engine: &Engine) -> R
     let product_mask_nnz = schedule.max_product_mask_nnz();
     let workload =
         Workload::new(&cores, eval::max_work(&node, assignment.method)?, &cost).with_products(product_mask_nnz);
-    let parts = engine.execute(assignment.name(), workload, &mut |context| {
+    let parts = engine.execute(assignment.name(), workload.needing_cpu(node.needs_cpu()), &mut |context| {
         let context = Context { method: assignment.method, ..context };
         let entries =
             Evaluator::run(context, &schedule, |evaluator| evaluator.evaluate(&*evaluator.narrowed(&schedule.last)?))?;

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::{Context, Placement};
-use crate::device::Device;
+use crate::device::{Device, Forecast};
 use crate::engine::{Backend, Engine};
 use crate::kernel::{DeviceMemory, Kernels};
 use crate::plan::{TimeEstimate, Workload};
@@ -14,6 +14,8 @@ use crate::{Error, Result, burble};
 /// The bytes of a band of a product, unless the memory limit asks for less. A smaller one leaves threads idle.
 const CPU_BAND_BYTES: u64 = 64 << 20;
 const GPU_BAND_BYTES: u64 = 1 << 30;
+/// A miniature is cut into bands too, since its original may be.
+const REHEARSED_BAND_BYTES: usize = 2 << 20;
 /// What is done to a band takes up to this many times its own size.
 const BAND_COPIES: u64 = 4;
 
@@ -25,6 +27,7 @@ struct OnGpu<'a> {
     device: &'a Device,
     /// What `auto` expects, if it compared times.
     estimate: Option<TimeEstimate>,
+    forecast: Option<Forecast<'a>>,
 }
 
 impl Engine {
@@ -35,13 +38,26 @@ impl Engine {
         workload: Workload<'_>,
         operation: &mut Operation<'_, Out>,
     ) -> Result<Out> {
+        self.execute_with_forecast(name, workload, &|| None, operation)
+    }
+
+    /// As [`Self::execute`]. A forecast takes a lock for which small operations on many threads would queue, so it is
+    /// made only for the GPU. That is done before the GPU starts, so that kernels can compile meanwhile.
+    pub(super) fn execute_with_forecast<'e, Out: Send>(
+        &'e self,
+        name: &'static str,
+        workload: Workload<'_>,
+        forecast: &dyn Fn() -> Option<Forecast<'e>>,
+        operation: &mut Operation<'_, Out>,
+    ) -> Result<Out> {
         if let Some(rehearsal) = &self.rehearsal {
-            return self.run_in(self.context(Placement::Gpu, rehearsal), &workload, operation);
+            let context = Context { band_bytes: REHEARSED_BAND_BYTES, ..self.context(Placement::Gpu, rehearsal) };
+            return self.run_in(context, &workload, operation);
         }
         let _span = burble::span!(name);
         let start = burble::is_on().then(Instant::now);
         burble::say!("{name}");
-        let outcome = match self.choose_gpu(&workload)? {
+        let outcome = match self.choose_gpu(&workload, forecast)? {
             None => self.run_in(self.context(Placement::Cpu, &self.cpu), &workload, operation),
             Some(choice) => match self.run_as_chosen(choice, &workload, operation) {
                 Err(cause) if self.falls_back_after(&cause, &workload) => {
@@ -61,7 +77,7 @@ impl Engine {
     /// fails at the first kernel that no cache has.
     fn run_as_chosen<Out: Send>(
         &self,
-        OnGpu { device, estimate }: OnGpu<'_>,
+        OnGpu { device, estimate, forecast: _forecast }: OnGpu<'_>,
         workload: &Workload<'_>,
         operation: &mut Operation<'_, Out>,
     ) -> Result<Out> {
@@ -140,23 +156,31 @@ impl Engine {
     }
 
     /// The GPU, if the operation is to run there. The burble is told of the choice and its reason.
-    fn choose_gpu(&self, workload: &Workload<'_>) -> Result<Option<OnGpu<'_>>> {
+    fn choose_gpu<'e>(
+        &'e self,
+        workload: &Workload<'_>,
+        forecast: &dyn Fn() -> Option<Forecast<'e>>,
+    ) -> Result<Option<OnGpu<'e>>> {
         let cpu = |reason: &dyn Display| {
             self.announce_cpu(reason);
             Ok(None)
         };
         let gpu = |reason: &dyn Display, estimate| {
+            let forecast = forecast();
             let device = self.device()?;
             burble::say!("  back end: gpu, {} ({reason})", device.info().name);
-            Ok(Some(OnGpu { device, estimate }))
+            Ok(Some(OnGpu { device, estimate, forecast }))
         };
         let started = self.started_device();
         match self.backend() {
             Backend::Cpu => return cpu(&"it was asked for"),
+            Backend::Gpu if workload.needs_cpu => return Err(Error::NeedsCpu),
             Backend::Gpu => return gpu(&"it was asked for", None),
             Backend::Auto => {}
         }
-        if self.gpu_failed.load(Relaxed) {
+        if workload.needs_cpu {
+            return cpu(&"the expression has a closure");
+        } else if self.gpu_failed.load(Relaxed) {
             return cpu(&"the GPU failed earlier");
         } else if let Some(Err(missing)) = &started {
             return cpu(missing);

@@ -3,7 +3,7 @@
 use super::direct::Direct;
 use super::evaluate::Evaluator;
 use super::foresee::foresee;
-use super::{Context, Placement, reduce};
+use super::{Context, reduce};
 use crate::algebra::{DynMonoid, Element, IntoReducer, Scalar};
 use crate::device::Forecast;
 use crate::expr::{Expr, Method, Node, Source, Step};
@@ -62,23 +62,21 @@ fn reduce_all(node: &Node, method: Option<Method>, monoid: DynMonoid, engine: &E
     })
 }
 
-/// Schedules an expression, and runs it on the back end that suits it. A `forecast` takes a lock of the engine's, for
-/// which small operations on many threads would queue, so it is made only for the GPU.
+/// Schedules an expression, and runs it on the back end that suits it.
 pub(super) fn run<'e, Out: Send>(
     node: &Node,
     method: Option<Method>,
     name: &'static str,
     consumer: Consumer,
     engine: &'e Engine,
-    forecast: &(dyn Fn() -> Option<Forecast<'e>> + Sync),
+    forecast: &dyn Fn() -> Option<Forecast<'e>>,
     finish: &Finish<'_, Out>,
 ) -> Result<Out> {
     let schedule = Schedule::new(node, consumer)?;
     let cost = || schedule.cost();
     let max_work = max_work(node, method)?;
     let workload = Workload::new(&schedule.cores(), max_work, &cost).with_products(schedule.max_product_mask_nnz());
-    engine.execute(name, workload, &mut |context| {
-        let _forecast = if matches!(context.placement, Placement::Cpu) { None } else { forecast() };
+    engine.execute_with_forecast(name, workload.needing_cpu(node.needs_cpu()), forecast, &mut |context| {
         Evaluator::run(Context { method, ..context }, &schedule, |evaluator| finish(evaluator, &schedule.last))
     })
 }

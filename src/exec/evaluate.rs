@@ -1,5 +1,6 @@
 //! Runs the pipelines of a schedule, by handing each source and step to the module that computes it.
 
+use super::broadcast::Broadcast;
 use super::ewise::{self, BinaryOperator, Fusion};
 use super::mxm::{PlannedProduct, RowOrder};
 use super::{Context, extract, kronecker, partition, reduce};
@@ -97,6 +98,9 @@ impl<'a> Evaluator<'a> {
             }
 
             Source::Union(a, b, function) => self.union(a, b, function)?,
+            Source::Broadcast(a, column, layout, function) => {
+                self.broadcast(a, column, *layout, function)?.compute(context)?
+            }
             Source::Reduce(input, layout, monoid) => reduce::to_vector(self, input, *layout, monoid)?,
             Source::Extract(input, submatrix) => extract::extract(context, &self.evaluate(input)?, submatrix)?,
             Source::OneHot(input, width) => extract::one_hot(context, &self.evaluate(input)?, *width)?,
@@ -110,6 +114,16 @@ impl<'a> Evaluator<'a> {
         let (a, b) = (self.evaluate(a)?, self.evaluate(b)?);
         burble::say!("  union: {function} in {}\n  A: {a}\n  B: {b}", function.ty);
         ewise::union(self.context, &a, &b, BinaryOperator::new(*function))
+    }
+
+    pub(super) fn broadcast(
+        self,
+        matrix: &Pipeline,
+        column: &Pipeline,
+        layout: Layout,
+        function: &Function,
+    ) -> Result<Broadcast> {
+        Ok(Broadcast { matrix: self.evaluate(matrix)?, column: self.evaluate(column)?, layout, function: *function })
     }
 
     /// Selects the diagonal, and takes the one entry that is left in each row.
@@ -150,6 +164,7 @@ impl<'a> Evaluator<'a> {
                 burble::say!("  select: {operator} in {}\n  A: {matrix}", operator.function.ty);
                 ewise::select(context, matrix, operator)
             }
+            Step::Closure(closure) => ewise::call(context, matrix, closure),
             Step::Mask(mask) => ewise::restrict(context, matrix, &MaskMatrix::of(mask)?),
             Step::Intersect(other, function) => {
                 // An operand that has not been computed yet is needed only where this matrix has entries.

@@ -78,7 +78,7 @@ pub(super) fn foresee<'e, Out: Send>(
     engine: &'e Engine,
     compute: impl FnOnce(&Node, &Engine) -> Result<Out> + Send + 'static,
 ) -> Option<Forecast<'e>> {
-    if node.depth() > MAX_DEPTH {
+    if node.depth() > MAX_DEPTH || node.needs_cpu() {
         return None;
     }
     let node = node.clone();

@@ -17,6 +17,13 @@ impl<'a> Evaluator<'a> {
                 let is_alone = pipeline.steps.is_empty() && consumer == Consumer::Stores;
                 self.fuse_union(a, b, function, is_alone)?
             }
+            Some(Source::Broadcast(matrix, column, layout, function)) if !pipeline.steps.is_empty() => {
+                let broadcast = self.broadcast(matrix, column, *layout, function)?;
+                match Fusion::of_broadcast(self, &broadcast)? {
+                    Some(fusion) => fusion,
+                    None => Fusion::of_matrix(self, broadcast.compute(self.context)?),
+                }
+            }
             None => Fusion::of_matrix(self, self.start(pipeline, None)?),
             Some(_) => {
                 let start = self.start(pipeline, mask.map(MaskMatrix::of).transpose()?.as_ref())?;

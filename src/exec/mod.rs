@@ -6,6 +6,7 @@
 //! [`Kernels`](crate::kernel::Kernels), and `partition` cuts a product that should not be made whole.
 
 mod assign;
+mod broadcast;
 mod components;
 mod concat;
 mod context;
@@ -26,6 +27,7 @@ mod partition;
 mod peel;
 mod propagate;
 mod reduce;
+mod residence;
 mod strided;
 mod vote;
 mod walk;

@@ -10,6 +10,9 @@ use crate::storage::Stored;
 use crate::{Error, Result};
 
 /// Some rows or columns, in order: `..` for all, a range, a list, or a full [`Vector`] of integers.
+///
+/// Ranges and lists are of `u64`. A list of `usize` is taken by reference, as in `a.extract(&rows, ..)`, or collected
+/// from an iterator. That keeps an untyped literal such as `[1 << 40]` a `u64`.
 #[derive(Clone)]
 pub struct Indices(pub(crate) IndexKind);
 
@@ -55,6 +58,19 @@ impl From<Vec<u64>> for Indices {
 impl<const N: usize> From<[u64; N]> for Indices {
     fn from(list: [u64; N]) -> Self {
         list[..].into()
+    }
+}
+
+impl<List: AsRef<[usize]>> From<&List> for Indices {
+    fn from(list: &List) -> Self {
+        list.as_ref().iter().copied().collect()
+    }
+}
+
+impl FromIterator<usize> for Indices {
+    fn from_iter<List: IntoIterator<Item = usize>>(list: List) -> Self {
+        let indices: Arc<[u64]> = list.into_iter().map(|index| index as u64).collect();
+        Self(IndexKind::List { max: indices.iter().copied().max(), indices })
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Each method calls `implied_cast` itself, so that the compiler's refusal to narrow an operand names the user's line.
 
-use super::{Expr, Indices, Node, Source, Step, Submatrix};
+use super::{Expr, IndexList, MatrixOperand, Node, Source, Step, Submatrix, VectorOperand};
 use crate::algebra::{
     ElementOrDynamic, Integer, IntoOperator, IntoReducer, IntoSemiring, IntoUnary, Semiring, Type, implied_cast,
 };
@@ -18,7 +18,7 @@ impl<T, const AXES: usize> Expr<T, AXES> {
 
     /// The expression whose node is made from this one's and another's. If an operator would cast that one to a type
     /// which the user did not name, and its own type is known only at run time, that is `implied`.
-    fn binary<B, U, const RIGHT: usize, const OUT: usize>(
+    pub(super) fn binary<B, U, const RIGHT: usize, const OUT: usize>(
         self,
         right: Expr<B, RIGHT>,
         implied: Option<Type>,
@@ -31,7 +31,7 @@ impl<T, const AXES: usize> Expr<T, AXES> {
         Expr::new(make(self.node, right_node), self.method.or(right.method))
     }
 
-    fn then<U>(self, step: Step<Node>) -> Expr<U, AXES> {
+    pub(super) fn then<U>(self, step: Step<Node>) -> Expr<U, AXES> {
         Expr::new(self.node.then(step), self.method)
     }
 
@@ -73,13 +73,13 @@ macro_rules! methods {
 
             /// An operator applied to each entry: `Sqrt`, `Times.right(2.0)`, `RowIndex(0)`.
             pub fn apply<Op: IntoUnary<T>>(&self, operator: Op) -> Expr<Op::Output, AXES> {
-                Expr::from(self).then(Step::Apply(operator.into_unary().bound))
+                Expr::from(self).then(Step::Apply(operator.into_unary().bound.simplified()))
             }
 
             /// The entries for which an operator is not zero: `Tril(-1)`, `Gt.right(0.5)`, `IsFinite`.
             /// After a product with no sparse mask, the whole of that is never stored.
             pub fn select(&self, predicate: impl IntoUnary<T>) -> Expr<T, AXES> {
-                Expr::from(self).then(Step::Select(predicate.into_unary().bound))
+                Expr::from(self).then(Step::Select(predicate.into_unary().bound.simplified()))
             }
 
             /// The `count` largest entries of each row of a matrix, or of a whole vector. Of equal values the lowest
@@ -136,7 +136,7 @@ macro_rules! methods {
             /// ```
             pub fn mxm<B: ElementOrDynamic, S: IntoSemiring<T>>(
                 &self,
-                right: impl Into<Expr<B, 2>>,
+                right: impl MatrixOperand<B>,
                 semiring: S,
             ) -> Expr<S::Output, 2> {
                 let implied = const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) };
@@ -146,7 +146,7 @@ macro_rules! methods {
             /// The product with a vector, taken as a column.
             pub fn mxv<B: ElementOrDynamic, S: IntoSemiring<T>>(
                 &self,
-                right: impl Into<Expr<B, 1>>,
+                right: impl VectorOperand<B>,
                 semiring: S,
             ) -> Expr<S::Output, 1> {
                 let implied = const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) };
@@ -156,7 +156,7 @@ macro_rules! methods {
             /// The Kronecker product: each entry `x` becomes a block like `right`, in which `y` is `operator(x, y)`.
             pub fn kronecker<B: ElementOrDynamic, Op: IntoOperator<T>>(
                 &self,
-                right: impl Into<Expr<B, 2>>,
+                right: impl MatrixOperand<B>,
                 operator: Op,
             ) -> Expr<Op::Output, 2> {
                 let implied = const { implied_cast::<B>(Op::RIGHT_OPERAND_TYPE) };
@@ -178,7 +178,7 @@ macro_rules! methods {
 
             /// The matrix whose entry `(i, j)` is this one's `(rows[i], columns[j])`. Indices may repeat, and the same
             /// permutation twice renumbers a graph.
-            pub fn extract(&self, rows: impl Into<Indices>, columns: impl Into<Indices>) -> Expr<T, 2> {
+            pub fn extract(&self, rows: impl IndexList, columns: impl IndexList) -> Expr<T, 2> {
                 Expr::from(self).unary(|a| Source::Extract(a, Submatrix::new(rows, columns)))
             }
 
@@ -207,7 +207,7 @@ macro_rules! methods {
             /// The product of this vector, taken as a row, with a matrix.
             pub fn vxm<B: ElementOrDynamic, S: IntoSemiring<T>>(
                 &self,
-                right: impl Into<Expr<B, 2>>,
+                right: impl MatrixOperand<B>,
                 semiring: S,
             ) -> Expr<S::Output, 1> {
                 let implied = const { implied_cast::<B>(S::RIGHT_OPERAND_TYPE) };
@@ -220,7 +220,7 @@ macro_rules! methods {
             /// it is computed only where it is wanted; so it also scales a matrix by row and column.
             pub fn outer<B: ElementOrDynamic, Op: IntoOperator<T>>(
                 &self,
-                right: impl Into<Expr<B, 1>>,
+                right: impl VectorOperand<B>,
                 operator: Op,
             ) -> Expr<Op::Output, 2> {
                 let implied = const { implied_cast::<B>(Op::RIGHT_OPERAND_TYPE) };
@@ -229,7 +229,7 @@ macro_rules! methods {
             }
 
             /// The vector whose entry `i` is this one's `indices[i]`. Indices may repeat.
-            pub fn extract(&self, indices: impl Into<Indices>) -> Expr<T, 1> {
+            pub fn extract(&self, indices: impl IndexList) -> Expr<T, 1> {
                 Expr::from(self).unary(|a| Source::Extract(a, Submatrix::new(indices, ..)))
             }
 

@@ -1,21 +1,26 @@
 //! Expressions and updates: what a user asks for, recorded and checked but not computed. `exec` computes them.
 
+mod closure;
 mod indices;
 mod method;
 mod methods;
 mod node;
+mod operands;
 mod operation;
 mod options;
+mod rows;
 mod signature;
 mod update;
 
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
+pub(crate) use closure::{Closure, Outcome};
 pub use indices::Indices;
 pub(crate) use indices::{IndexKind, Submatrix, check_index};
 pub use method::Method;
 pub(crate) use node::Node;
+pub use operands::{IndexList, MatrixOperand, VectorOperand};
 pub(crate) use operation::{Operation, Source, Step};
 pub use options::ProductOptions;
 pub(crate) use signature::{Signature, check_operands, diagonal_rows};

@@ -22,6 +22,8 @@ struct Parts {
     signature: Option<Signature>,
     /// The operations on the longest path from here to a stored matrix.
     depth: usize,
+    /// True if this node or one below it has a closure.
+    needs_cpu: bool,
 }
 
 struct Operands(Vec<Node>);
@@ -49,7 +51,9 @@ impl Node {
         let depth = operands.iter().map(|operand| operand.depth() + 1).max().unwrap_or(0);
         let are_valid = operands.iter().all(|operand| operand.0.signature.is_some());
         let signature = if are_valid { Signature::of(&operation).ok() } else { None };
-        Self(Arc::new(Parts { operation, operands: Operands(operands), signature, depth }))
+        let needs_cpu =
+            matches!(operation, Operation::Step(_, Step::Closure(_))) || operands.iter().any(Self::needs_cpu);
+        Self(Arc::new(Parts { operation, operands: Operands(operands), signature, depth, needs_cpu }))
     }
 
     pub(crate) fn stored(stored: impl Into<Stored>) -> Self {
@@ -78,6 +82,10 @@ impl Node {
 
     pub(crate) fn depth(&self) -> usize {
         self.0.depth
+    }
+
+    pub(crate) fn needs_cpu(&self) -> bool {
+        self.0.needs_cpu
     }
 
     /// A number that only this node and its clones have while they live.
@@ -129,6 +137,7 @@ impl Node {
                 Operation::Source(Source::Mxm(..)) => return "mxm",
                 Operation::Source(Source::Union(..)) => return "union",
                 Operation::Source(Source::Kronecker(..)) => return "kronecker",
+                Operation::Source(Source::Broadcast(..)) => return "combine with a vector",
                 Operation::Source(Source::Reduce(..)) => return "reduce to a vector",
                 Operation::Source(Source::Extract(..) | Source::OneHot(..)) => return "extract",
                 Operation::Source(Source::AsDiagonal(..) | Source::Diagonal(..)) => return "diagonal",
@@ -137,6 +146,7 @@ impl Node {
         }
         match first_step {
             Some(Step::Apply(_)) => "apply",
+            Some(Step::Closure(_)) => "closure",
             Some(Step::Select(_) | Step::Mask(_) | Step::Top(..)) => "select",
             Some(Step::Intersect(..)) => "intersection",
             Some(Step::Layout(_)) => "transpose",

@@ -3,7 +3,7 @@
 //! [`Source`] and [`Step`] are generic over their operands: in an expression those are [`Node`]s, and in a plan they
 //! are pipelines.
 
-use super::{Node, Submatrix};
+use super::{Closure, Node, Outcome, Submatrix};
 use crate::algebra::{BoundOperator, DynMonoid, DynSemiring, Function, Type};
 use crate::kernel::TopK;
 use crate::matrix::Mask;
@@ -23,6 +23,8 @@ pub(crate) enum Source<Operand> {
     Mxm(Operand, Operand, Box<DynSemiring>),
     Union(Operand, Operand, Function),
     Kronecker(Operand, Operand, Function),
+    /// Each entry of a matrix combined with a column's entry for its row, if the layout is by row, or else for its column.
+    Broadcast(Operand, Operand, Layout, Function),
     /// The column with the reduction of each row, if the layout is by row, or else of each column.
     Reduce(Operand, Layout, Box<DynMonoid>),
     Extract(Operand, Submatrix),
@@ -40,6 +42,7 @@ pub(crate) enum Source<Operand> {
 pub(crate) enum Step<Operand> {
     Apply(BoundOperator),
     Select(BoundOperator),
+    Closure(Closure),
     Mask(Mask),
     /// emult with another matrix, which is the operator's `y`.
     Intersect(Operand, Function),
@@ -64,7 +67,9 @@ impl Operation {
 impl<Operand> Source<Operand> {
     pub(crate) fn operands(&self) -> impl Iterator<Item = &Operand> {
         let (first, second) = match self {
-            Self::Mxm(a, b, _) | Self::Union(a, b, _) | Self::Kronecker(a, b, _) => (a, Some(b)),
+            Self::Mxm(a, b, _) | Self::Union(a, b, _) | Self::Kronecker(a, b, _) | Self::Broadcast(a, b, ..) => {
+                (a, Some(b))
+            }
             Self::Transpose(a)
             | Self::Reduce(a, ..)
             | Self::Extract(a, _)
@@ -82,6 +87,7 @@ impl<Operand> Source<Operand> {
             Self::Mxm(a, b, semiring) => Source::Mxm(change(a), change(b), semiring.clone()),
             Self::Union(a, b, function) => Source::Union(change(a), change(b), *function),
             Self::Kronecker(a, b, function) => Source::Kronecker(change(a), change(b), *function),
+            Self::Broadcast(a, b, layout, function) => Source::Broadcast(change(a), change(b), *layout, *function),
             Self::Reduce(a, layout, monoid) => Source::Reduce(change(a), *layout, monoid.clone()),
             Self::Extract(a, submatrix) => Source::Extract(change(a), submatrix.clone()),
             Self::AsDiagonal(a, k) => Source::AsDiagonal(change(a), *k),
@@ -101,7 +107,7 @@ impl<Operand> Step<Operand> {
     pub(crate) fn operand(&self) -> Option<&Operand> {
         match self {
             Self::Intersect(other, _) => Some(other),
-            Self::Apply(_) | Self::Select(_) | Self::Mask(_) | Self::Top(..) => None,
+            Self::Apply(_) | Self::Select(_) | Self::Closure(_) | Self::Mask(_) | Self::Top(..) => None,
             Self::Cast(_) | Self::Widen(_) | Self::Layout(_) => None,
         }
     }
@@ -111,7 +117,7 @@ impl<Operand> Step<Operand> {
     pub(crate) fn reads_whole_vectors(&self) -> Option<Layout> {
         match self {
             Self::Top(layout, _) => Some(*layout),
-            Self::Apply(_) | Self::Select(_) | Self::Mask(_) | Self::Intersect(..) => None,
+            Self::Apply(_) | Self::Select(_) | Self::Closure(_) | Self::Mask(_) | Self::Intersect(..) => None,
             Self::Cast(_) | Self::Widen(_) | Self::Layout(_) => None,
         }
     }
@@ -121,6 +127,7 @@ impl<Operand> Step<Operand> {
         match self {
             Self::Apply(operator) => Step::Apply(*operator),
             Self::Select(operator) => Step::Select(*operator),
+            Self::Closure(closure) => Step::Closure(closure.clone()),
             Self::Mask(mask) => Step::Mask(mask.clone()),
             Self::Intersect(other, function) => Step::Intersect(change(other), *function),
             Self::Top(layout, top) => Step::Top(*layout, *top),
@@ -134,6 +141,7 @@ impl<Operand> Step<Operand> {
     pub(crate) fn thins(&self) -> bool {
         match self {
             Self::Select(_) | Self::Mask(_) | Self::Intersect(..) | Self::Top(..) => true,
+            Self::Closure(closure) => closure.outcome == Outcome::Selection,
             Self::Apply(_) | Self::Cast(_) | Self::Widen(_) | Self::Layout(_) => false,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Node, Operation, Source, Step};
+use super::{Node, Operation, Outcome, Source, Step};
 use crate::algebra::{BoundOperator, Function, Type};
 use crate::error::ensure;
 use crate::matrix::Mask;
@@ -64,6 +64,15 @@ fn of_source(source: &Source<Node>) -> Result<Signature> {
             check_operands(function, a.ty, b.ty)?;
             Signature { shape, ty: function.output, max_work: pairs(a, b) }
         }
+        Source::Broadcast(a, vector, layout, function) => {
+            let (a, vector) = (a.signature()?, vector.signature()?);
+            if vector.shape.0 != layout.major(a.shape.0, a.shape.1) {
+                let rule = layout.major("it needs an index for each row", "it needs an index for each column");
+                return Err(Error::shapes(("A", a.shape), ("the vector", vector.shape), rule));
+            }
+            check_operands(function, a.ty, vector.ty)?;
+            Signature { shape: a.shape, ty: function.output, max_work: a.max_work.max(vector.max_work) }
+        }
         Source::Reduce(a, layout, monoid) => {
             let a = a.signature()?;
             a.ty.check_cast(monoid.ty())?;
@@ -104,6 +113,11 @@ fn after_step(input: Signature, step: &Step<Node>) -> Result<Signature> {
         Step::Select(operator) => {
             check_bound_operator(operator, ty)?;
             operator.function.output.check_cast(Type::Bool)?;
+        }
+        Step::Closure(closure) => {
+            if let Outcome::Values(output) = closure.outcome {
+                ty = output;
+            }
         }
         Step::Mask(mask) => check_mask(mask, ("the result", shape))?,
         Step::Intersect(other, function) => {

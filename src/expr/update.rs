@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::signature::{check_mask, check_operands, check_same_shape};
-use super::{Expr, Indices, Method, Node, Submatrix};
+use super::{Expr, IndexList, Method, Node, Submatrix};
 use crate::Result;
 use crate::algebra::{Element, ElementOrDynamic, Function, IntoOperator, Scalar, Type, implied_cast};
 use crate::error::ensure;
@@ -101,7 +101,7 @@ impl<T, New> Update<'_, T, 2, New> {
     /// Writes entry `(i, j)` to `(rows[i], columns[j])`, and changes nothing else unless it is to
     /// [`replace`](Self::replace). An index may repeat only in a [`fill`](Tensor::fill). The expression's own mask is of
     /// the region's shape, and then `replace` too stays within the region.
-    pub fn at(mut self, rows: impl Into<Indices>, columns: impl Into<Indices>) -> Self {
+    pub fn at(mut self, rows: impl IndexList, columns: impl IndexList) -> Self {
         self.assignment.submatrix = Some(Submatrix::new(rows, columns));
         self
     }
@@ -109,7 +109,7 @@ impl<T, New> Update<'_, T, 2, New> {
 
 impl<T, New> Update<'_, T, 1, New> {
     /// Writes entry `i` to `indices[i]`, as for a matrix.
-    pub fn at(mut self, indices: impl Into<Indices>) -> Self {
+    pub fn at(mut self, indices: impl IndexList) -> Self {
         self.assignment.submatrix = Some(Submatrix::new(indices, ..));
         self
     }

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use bytemuck::Zeroable;
 
-use super::{ensure_room, map_each, map_each_with, split_by};
+use super::{Items, ensure_room, map_each, map_each_with, split_by};
 use crate::{Error, Result};
 
 pub(super) const HUGE_PAGE: usize = 2 << 20;
@@ -66,30 +66,32 @@ pub(crate) fn assemble<T: Zeroable + Send>(
     Ok(items)
 }
 
-/// As [`assemble`], for `N` arrays of equally many items at once. Array `n` has `sizes[n]` bytes for an item, and is
-/// stored in whole words. It also returns what `write` returned for each part.
-pub(super) fn assemble_words<const N: usize, Space: Send, Out: Send>(
+/// As [`assemble`], for `N` arrays of equally many items at once. Array `n` has `sizes[n]` bytes for an item. It
+/// also returns what `write` returned for each part.
+pub(super) fn assemble_items<const N: usize, Space: Send, Out: Send>(
     sizes: [usize; N],
     bounds: &[usize],
     workspace: impl Fn() -> Space + Sync,
     write: impl Fn(&mut Space, usize, [&mut [u8]; N]) -> Out + Sync,
-) -> Result<([Vec<u64>; N], Vec<Out>)> {
+) -> Result<([Items; N], Vec<Out>)> {
     let len = bounds[bounds.len() - 1];
     assert!(bounds[0] == 0 && bounds.is_sorted());
     ensure_room(len as u128 * sizes.iter().sum::<usize>() as u128)?;
-    let word_count = |size: usize| (len * size).div_ceil(8);
+    let word_count = |bytes: usize| bytes.div_ceil(size_of::<u64>());
 
-    let mut arrays = [const { Vec::<u64>::new() }; N];
+    let mut arrays = [const { Items::Words(Vec::new(), 0) }; N];
     let mut parts_of_arrays = Vec::new();
     for (array, size) in arrays.iter_mut().zip(sizes) {
-        *array = reserved(word_count(size))?;
-        let words = &mut array.spare_capacity_mut()[..word_count(size)];
-        // The items need not reach the end of the last word.
-        if let Some(last) = words.last_mut() {
-            last.write(0);
-        }
-        // SAFETY: the words have at least that many bytes.
-        let bytes = unsafe { std::slice::from_raw_parts_mut(words.as_mut_ptr().cast::<MaybeUninit<u8>>(), len * size) };
+        // Items of four bytes are allocated as such, so that a user can be given them as a `Vec<f32>` or a `Vec<u32>`.
+        *array = match size {
+            4 => Items::Four(reserved(len)?),
+            _ => Items::Words(reserved(word_count(len * size))?, len * size),
+        };
+        let bytes = match array {
+            Items::Four(items) => spare_bytes(items, len * size),
+            Items::Words(words, _) => spare_bytes(words, len * size),
+            Items::One(_) | Items::Two(_) => unreachable!("they are not made above"),
+        };
         let byte_bounds: Vec<usize> = bounds.iter().map(|bound| bound * size).collect();
         parts_of_arrays.push(split_by(bytes, &byte_bounds).into_iter());
     }
@@ -97,11 +99,27 @@ pub(super) fn assemble_words<const N: usize, Space: Send, Out: Send>(
     let mut next_parts = || std::array::from_fn::<_, N, _>(|array| parts_of_arrays[array].next().unwrap_or_default());
     let pieces = (0..bounds.len() - 1).map(|k| (k, next_parts()));
     let outs = map_each_with(pieces, workspace, |space, (k, parts)| write(space, k, parts.map(clear)));
-    for (array, size) in arrays.iter_mut().zip(sizes) {
+    for array in &mut arrays {
         // SAFETY: the last word was written, and the parts, which cover every byte before it, were cleared.
-        unsafe { array.set_len(word_count(size)) };
+        unsafe {
+            match array {
+                Items::Four(items) => items.set_len(len),
+                Items::Words(words, bytes) => words.set_len(word_count(*bytes)),
+                Items::One(_) | Items::Two(_) => {}
+            }
+        }
     }
     Ok((arrays, outs))
+}
+
+/// The first `len` bytes of a vector's unused room. They need not reach the end of their last word, so that is zeroed.
+fn spare_bytes<Word: Zeroable>(words: &mut Vec<Word>, len: usize) -> &mut [MaybeUninit<u8>] {
+    let spare = &mut words.spare_capacity_mut()[..len.div_ceil(size_of::<Word>())];
+    if let Some(last) = spare.last_mut() {
+        last.write(Word::zeroed());
+    }
+    // SAFETY: these are bytes of `spare`, and any byte may be uninitialised.
+    unsafe { std::slice::from_raw_parts_mut(spare.as_mut_ptr().cast(), len) }
 }
 
 fn clear<T: Zeroable>(part: &mut [MaybeUninit<T>]) -> &mut [T] {

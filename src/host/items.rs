@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{NoUninit, cast_slice, cast_slice_mut};
 
-use super::allocate::assemble_words;
+use super::allocate::assemble_items;
 use super::simd::Cpu;
 use super::{typed, typed_mut, zeroed};
 use crate::Result;
@@ -54,7 +54,10 @@ impl Items {
     /// As [`zeroed`].
     pub(crate) fn zeroed(size: usize, len: usize) -> Result<Self> {
         super::ensure_room(len as u128 * size as u128)?;
-        Ok(Self::Words(zeroed((len * size).div_ceil(8))?, len * size))
+        Ok(match size {
+            4 => Self::Four(zeroed(len)?),
+            _ => Self::Words(zeroed((len * size).div_ceil(8))?, len * size),
+        })
     }
 
     /// As [`cleared`](super::cleared).
@@ -73,10 +76,24 @@ impl Items {
         workspace: impl Fn() -> Space + Sync,
         write: impl Fn(&mut Space, usize, [&mut [u8]; N]) -> Out + Sync,
     ) -> Result<([Self; N], Vec<Out>)> {
-        let len = bounds[bounds.len() - 1];
-        let (mut words, outs) = assemble_words(sizes, bounds, workspace, write)?;
-        let arrays = std::array::from_fn(|array| Self::Words(std::mem::take(&mut words[array]), len * sizes[array]));
-        Ok((arrays, outs))
+        assemble_items(sizes, bounds, workspace, write)
+    }
+
+    /// Gives up the allocation, if `Item` has its alignment. No items are then left.
+    pub(crate) fn take_vec<Item: bytemuck::Pod>(&mut self) -> Option<Vec<Item>> {
+        fn take<Word: bytemuck::Pod, Item: bytemuck::Pod>(words: &mut Vec<Word>) -> Option<Vec<Item>> {
+            bytemuck::try_cast_vec(std::mem::take(words)).map_err(|(_, refused)| *words = refused).ok()
+        }
+        match self {
+            Self::One(items) => take(items),
+            Self::Two(items) => take(items),
+            Self::Four(items) => take(items),
+            Self::Words(words, bytes) => {
+                let mut items = take(words)?;
+                items.truncate(std::mem::take(bytes) / size_of::<Item>());
+                Some(items)
+            }
+        }
     }
 
     /// Keeps the items in the first `bytes`.

@@ -75,6 +75,11 @@ pub(crate) trait Kernels: Sync {
 
     fn top_k(&self, core: &Compressed, top: TopK) -> Result<Compressed>;
 
+    /// The top-1 of each vector, if the back end has a quicker way to it than [`Self::top_k`].
+    fn best_of_each(&self, _core: &Core, _largest: bool) -> Option<Result<Compressed>> {
+        None
+    }
+
     /// The entries of a square core that lead to a vector which is later in the order of (length, number).
     fn orient_by_degree(&self, core: &Compressed) -> Result<Compressed>;
 

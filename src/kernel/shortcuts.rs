@@ -73,6 +73,12 @@ impl dyn Kernels + '_ {
 
     /// The best entries of each vector.
     pub(crate) fn best_entries(&self, core: &Core, top: TopK) -> Result<Compressed> {
+        if top.count == 1
+            && core.nnz() > 0
+            && let Some(best) = self.best_of_each(core, top.largest)
+        {
+            return best;
+        }
         let core = self.compressed(core)?;
         if core.nnz() == 0 { Ok(core) } else { self.top_k(&core, top) }
     }

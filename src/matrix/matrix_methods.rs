@@ -4,7 +4,7 @@ use crate::algebra::{Element, IntoOperator, Scalar};
 use crate::error::ensure;
 use crate::matrix::{Matrix, Vector};
 use crate::storage::{Array, CompressedArrays, Coordinates, Layout, Storage, Stored, Values};
-use crate::{Error, Result, host};
+use crate::{Result, host};
 
 impl<T> Matrix<T> {
     /// Rows and columns.
@@ -113,7 +113,8 @@ impl<T: Element> Matrix<T> {
         Storage::build(shape, Layout::ByRow, rows, cols, values, Some(duplicates)).map(Self::wrap)
     }
 
-    /// A matrix from CSR or CSC arrays, which are checked. Indices need not be sorted, but must not repeat.
+    /// A matrix from CSR or CSC arrays, which are checked. Indices need not be sorted, but must not repeat. The
+    /// values are taken over; [`CompressedParts`](crate::CompressedParts) also spares copying the other two.
     pub fn from_compressed<Offset: Copy + TryInto<u64>, Index: Copy + Sync + TryInto<u64>>(
         shape: (u64, u64),
         layout: Layout,
@@ -121,14 +122,7 @@ impl<T: Element> Matrix<T> {
         indices: &[Index],
         values: Vec<T>,
     ) -> Result<Self> {
-        let mut wide_offsets = Vec::with_capacity(offsets.len());
-        for (k, &offset) in offsets.iter().enumerate() {
-            match offset.try_into() {
-                Ok(offset) => wide_offsets.push(offset),
-                Err(_) => return Err(Error::Malformed(format!("offset {k} is negative"))),
-            }
-        }
-        let arrays = CompressedArrays { offsets: wide_offsets, indices, values: values.into(), first_entry: 0 };
+        let arrays = CompressedArrays::new(offsets, indices, values.into())?;
         Storage::from_compressed(shape, layout, arrays, None).map(Self::wrap)
     }
 

@@ -1,5 +1,7 @@
 //! The public matrices, vectors and masks. They give an element type to what `storage` keeps, and compute nothing.
 
+mod compressed;
+mod equality;
 mod mask;
 mod matrix_methods;
 mod serial;
@@ -7,7 +9,9 @@ mod serial_values;
 #[cfg(feature = "sprs")]
 mod sprs;
 mod tensor;
+mod values;
 mod vector_methods;
 
+pub use compressed::{CompressedParts, IndexInteger};
 pub use mask::Mask;
 pub use tensor::{AnyMatrix, Matrix, Tensor, Vector};

@@ -1,9 +1,9 @@
 //! Building and reading a vector.
 
+use crate::Result;
 use crate::algebra::{Element, Function, IntoOperator, Scalar};
 use crate::matrix::{Matrix, Vector};
 use crate::storage::{Coordinates, Layout, Storage, Values};
-use crate::{Result, host};
 
 impl<T> Vector<T> {
     /// The number of indices, with an entry or without.
@@ -75,12 +75,5 @@ impl<T: Element> Vector<T> {
     /// The entries as `(index, value)`, in ascending order.
     pub fn iter(&self) -> Result<impl Iterator<Item = (u64, T)> + '_> {
         Ok(self.triples()?.map(|(index, _, value)| (index, value)))
-    }
-
-    /// The value at every index, with `absent` where there is no entry.
-    pub fn to_dense(&self, absent: T) -> Result<Vec<T>> {
-        let mut values = host::tabulate(self.size() as usize, |_| absent)?;
-        self.iter()?.for_each(|(index, value)| values[index as usize] = value);
-        Ok(values)
     }
 }

@@ -42,6 +42,7 @@ fn estimate(pipeline: &Pipeline, earlier: &[Estimate]) -> Result<Estimate> {
                 _ => free(operands[0].nnz * operands[1].nnz),
             },
             Source::Transpose(_) | Source::Reduce(..) => free(operands[0].nnz),
+            Source::Broadcast(..) => Estimate { cost: operands[0].nnz * cost::STEP_ENTRY, nnz: operands[0].nnz },
             _ => {
                 let nnz: f64 = operands.iter().map(|operand| operand.nnz).sum();
                 Estimate { cost: nnz * cost::MERGE_ENTRY, nnz }

@@ -23,6 +23,8 @@ pub(crate) struct Workload<'a> {
     pub(crate) download_bytes: usize,
     /// True if an operand is of a user's own type, whose operators are CUDA that the user wrote.
     pub(crate) has_user_cuda: bool,
+    /// True if the operation calls a closure.
+    pub(crate) needs_cpu: bool,
     /// If the operation has products, and so can run in tiles: the least memory, beside the operands, that it needs to
     /// run on the GPU whole.
     pub(crate) product_workspace: Option<usize>,
@@ -48,6 +50,7 @@ impl<'a> Workload<'a> {
             upload_bytes,
             download_bytes,
             has_user_cuda: cores.iter().any(|core| matches!(core.values.ty(), Type::Record(_))),
+            needs_cpu: false,
             product_workspace: None,
             cost,
         }
@@ -56,6 +59,10 @@ impl<'a> Workload<'a> {
     /// `mask_nnz` is `None` if the operation has no product, and otherwise the most entries that the mask of one lists.
     pub(crate) fn with_products(self, mask_nnz: Option<usize>) -> Self {
         Self { product_workspace: mask_nnz.map(|nnz| nnz.saturating_mul(MASK_ENTRY_BYTES)), ..self }
+    }
+
+    pub(crate) fn needing_cpu(self, needs_cpu: bool) -> Self {
+        Self { needs_cpu, ..self }
     }
 
     /// The least memory that the operation needs to run on the GPU whole.

@@ -14,7 +14,8 @@ pub(crate) struct Array(Arc<Places>);
 struct Places {
     ty: Type,
     len: usize,
-    host: OnceLock<Items>,
+    /// Another array may have the same items, with its own copy on the device or with none.
+    host: OnceLock<Arc<Items>>,
     device: OnceLock<Buffer>,
 }
 
@@ -36,6 +37,10 @@ impl<T: Element> From<Vec<T>> for Array {
 
 impl Array {
     pub(crate) fn new(ty: Type, items: Items) -> Self {
+        Self::of_shared(ty, Arc::new(items))
+    }
+
+    fn of_shared(ty: Type, items: Arc<Items>) -> Self {
         Self(Arc::new(Places { ty, len: items.bytes().len() / ty.size(), host: items.into(), device: OnceLock::new() }))
     }
 
@@ -81,7 +86,12 @@ impl Array {
     /// Keeps the first `len` items of an array that is on the host and has no clone. Its memory stays whole.
     pub(crate) fn truncate(&mut self, len: usize) {
         let places = Arc::get_mut(&mut self.0).expect("it has no clone");
-        places.host.get_mut().expect("it is on the host").truncate(len * places.ty.size());
+        places
+            .host
+            .get_mut()
+            .and_then(Arc::get_mut)
+            .expect("it is on the host, and not shared")
+            .truncate(len * places.ty.size());
         places.device.take();
         places.len = len;
     }
@@ -118,7 +128,7 @@ impl Array {
     }
 
     pub(crate) fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.0) > 1
+        Arc::strong_count(&self.0) > 1 || self.0.host.get().is_some_and(|items| Arc::strong_count(items) > 1)
     }
 
     pub(crate) fn is_on_host(&self) -> bool {
@@ -138,7 +148,7 @@ impl Array {
     /// No lock is held during a copy: the copy runs on rayon's threads, which may come here for the same array.
     pub(crate) fn bytes(&self) -> Result<&[u8]> {
         if let (None, Some(buffer)) = (self.0.host.get(), self.0.device.get()) {
-            let _ = self.0.host.set(self.downloaded(buffer)?);
+            let _ = self.0.host.set(Arc::new(self.downloaded(buffer)?));
         }
         Ok(self.0.host.get().expect("an array is somewhere").bytes())
     }
@@ -156,6 +166,42 @@ impl Array {
         let (bytes, size) = (self.bytes()?, self.ty().size());
         let copy = |start: usize, piece: &mut [u8]| piece.copy_from_slice(&bytes[start * size..][..piece.len()]);
         Self::in_pieces(self.ty(), self.len(), &copy)
+    }
+
+    /// An array that has the same items on the host, and no copy on the device.
+    pub(crate) fn on_host_alone(&self) -> Result<Self> {
+        if !self.is_on_device() {
+            return Ok(self.clone());
+        }
+        self.bytes()?;
+        Ok(Self::of_shared(self.ty(), self.0.host.get().expect("it was downloaded").clone()))
+    }
+
+    /// The items as a `Vec` of a type of their size. It is their own allocation, unless that is shared or has another
+    /// alignment.
+    pub(crate) fn into_vec<Item: bytemuck::Pod + Send + Sync>(mut self) -> Result<Vec<Item>> {
+        self.bytes()?;
+        if let Some(places) = Arc::get_mut(&mut self.0)
+            && let Some(items) = places.host.get_mut().and_then(Arc::get_mut)
+            && let Some(taken) = items.take_vec()
+        {
+            return Ok(taken);
+        }
+        let items = host::typed::<Item>(self.bytes()?);
+        host::in_pieces(items.len(), &|start, piece| piece.copy_from_slice(&items[start..][..piece.len()]))
+    }
+
+    /// As [`Self::into_vec`], for items of type `T`.
+    pub(crate) fn into_elements<T: Element>(self) -> Result<Vec<T>> {
+        assert_eq!(self.ty(), T::TYPE);
+        // The standard library collects this in place.
+        Ok(self.into_vec::<T::Pod>()?.into_iter().map(T::from_pod).collect())
+    }
+
+    /// As [`Self::host`], for `bool` too.
+    pub(crate) fn elements<T: Element>(&self) -> Result<&[T]> {
+        assert_eq!(self.ty(), T::TYPE);
+        Ok(T::slice_from_pod(host::typed(self.bytes()?)))
     }
 
     /// The items, which must be of type `T`.
@@ -178,7 +224,7 @@ impl Array {
         }
         let places = Arc::get_mut(&mut self.0).expect("it has no clone");
         places.device.take();
-        Ok(places.host.get_mut().expect("it was downloaded").bytes_mut())
+        Ok(places.host.get_mut().and_then(Arc::get_mut).expect("it was downloaded, and is not shared").bytes_mut())
     }
 
     /// The items on the device, which are uploaded if they are not there yet.

@@ -15,6 +15,7 @@ mod dense;
 mod dependencies;
 #[cfg(all(feature = "cli", feature = "mpi"))]
 mod distributed;
+mod exchange;
 mod expressions;
 mod files;
 mod float_gemm;
@@ -44,6 +45,7 @@ mod records;
 mod reference;
 mod rounding;
 mod routes;
+mod rows;
 mod saxpy;
 mod single_pass;
 mod spmm;

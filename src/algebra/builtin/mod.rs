@@ -3,6 +3,7 @@
 mod binary;
 mod monoids;
 mod positional;
+mod powers;
 mod saturating;
 mod unary;
 

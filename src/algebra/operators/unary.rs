@@ -105,6 +105,13 @@ impl<A, T> IntoUnary<A> for Fixed<A, T> {
 
 /// What `apply` and `select` accept on entries of type `A`: a [`UnaryOp`], which computes in `A`; a built-in test or
 /// positional operator; a [`Fixed`] one; or a [`Unary`], which computes in its own type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an operator on entries of type `{A}`",
+    note = "a fixed operand must have the entries' own type: on floats write `Gt.right(0.0)`, and not `Gt.right(0)`",
+    note = "a binary operator needs one operand fixed, by `.left(x)` or `.right(y)`",
+    note = "an operator such as `Sqrt` takes only floats, so `cast` other entries first",
+    note = "a closure goes to `apply_with` or `select_with`"
+)]
 pub trait IntoUnary<A> {
     /// The type of the results.
     type Output;
@@ -113,6 +120,7 @@ pub trait IntoUnary<A> {
     fn into_unary(self) -> Unary<Self::Output>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<A: Numeric, Op: UnaryOp<A> + Default> IntoUnary<A> for Op {
     type Output = A;
 

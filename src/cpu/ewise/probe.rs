@@ -112,12 +112,21 @@ impl<'a> Prober<'a> {
     pub(super) fn locate(&mut self, batch: Range<usize>) -> &[usize] {
         let places = &mut self.partners.in_probed;
         places.clear();
-        if let Lookup::Strided { per_vector, per_index } = self.lookup {
-            let at = self.batch_indices.list(self.scanned, batch);
-            let entries = at.vectors.iter().zip(at.indices);
-            places.extend(entries.map(|(&vector, &index)| vector as usize * per_vector + index as usize * per_index));
-        } else {
-            places.extend(batch);
+        match (self.lookup, self.scanned.pattern) {
+            (Lookup::BY_INDEX, Some(pattern)) => {
+                places.extend(pattern.indices[batch].iter().map(|&index| index as usize))
+            }
+            (Lookup::BY_VECTOR, _) => {
+                let at = self.batch_indices.list(self.scanned, batch);
+                places.extend(at.vectors.iter().map(|&vector| vector as usize));
+            }
+            (Lookup::Strided { per_vector, per_index }, _) => {
+                let at = self.batch_indices.list(self.scanned, batch);
+                let entries = at.vectors.iter().zip(at.indices);
+                places
+                    .extend(entries.map(|(&vector, &index)| vector as usize * per_vector + index as usize * per_index));
+            }
+            (Lookup::Same | Lookup::Search, _) => places.extend(batch),
         }
         places
     }

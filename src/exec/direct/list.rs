@@ -80,6 +80,7 @@ impl Direct<'_> {
             }
             Source::Extract(input, submatrix) => self.extract(input, submatrix),
             Source::Kronecker(..) | Source::AsDiagonal(..) | Source::Diagonal(..) | Source::OneHot(..) => None,
+            Source::Broadcast(..) => None,
         }
     }
 
@@ -102,7 +103,7 @@ impl Direct<'_> {
             }
             Step::Cast(ty) | Step::Widen(ty) => filter_map(&mut entries, |entry| Some(entry.value.cast(*ty))),
             Step::Layout(_) => {}
-            Step::Top(..) => return None,
+            Step::Top(..) | Step::Closure(_) => return None,
         }
         Some(entries)
     }

@@ -5,6 +5,7 @@
 
 use super::{BinaryOperator, Probe, selected_diagonals};
 use crate::algebra::{BoundOperator, DynMonoid, Function, Scalar, Type};
+use crate::exec::broadcast::Broadcast;
 use crate::exec::evaluate::Evaluator;
 use crate::expr::{Source, Step};
 use crate::kernel::{Chain, Combine, EwiseKind, Link, Lookup};
@@ -40,6 +41,21 @@ impl<'a> Fusion<'a> {
         let Some(domain) = evaluator.first_matrix(a)?.filter(|matrix| matrix.is_dense()) else { return Ok(None) };
         let empty = Self::of_matrix(evaluator, domain.clone());
         Ok(empty.union(a, b, function)?.map(|result| Self { result, ..empty }))
+    }
+
+    /// A matrix combined with a vector, if that can be the first link of a chain.
+    pub(in crate::exec) fn of_broadcast(evaluator: Evaluator<'a>, broadcast: &Broadcast) -> Result<Option<Self>> {
+        let has_records =
+            [&broadcast.matrix, &broadcast.column].iter().any(|operand| matches!(operand.ty(), Type::Record(_)));
+        if !broadcast.is_ewise() || has_records {
+            return Ok(None);
+        }
+        let (matrix, Probe { core, lookup }) = broadcast.aligned(evaluator.context)?;
+        let empty = Self::of_matrix(evaluator, matrix);
+        let operator = BinaryOperator::new(broadcast.function);
+        let result =
+            empty.combine(empty.result.clone(), Link::Operand(core, lookup), operator, EwiseKind::Intersection);
+        Ok(result.map(|result| Self { result, ..empty }))
     }
 
     /// Adds a step, and says whether it could.
@@ -115,7 +131,7 @@ impl<'a> Fusion<'a> {
             }
             Step::Cast(ty) | Step::Widen(ty) if *ty == link.ty() => Some(link),
             Step::Cast(ty) | Step::Widen(ty) => link.iso().is_none().then(|| Link::Cast(Box::new(link), *ty)),
-            Step::Top(..) | Step::Layout(_) => None,
+            Step::Closure(_) | Step::Top(..) | Step::Layout(_) => None,
         })
     }
 

@@ -11,11 +11,12 @@ pub(super) use pass::{BinaryOperator, Probe, pass, predicate};
 pub(super) use union::{add_into, union};
 
 use super::Context;
-use crate::Result;
 use crate::algebra::{BoundOperator, Type};
+use crate::expr::{Closure, Outcome};
 use crate::kernel::{Diagonals, EwiseKind, Lookup};
 use crate::plan::MaskMatrix;
 use crate::storage::{Core, Layout, Storage};
+use crate::{Error, Result, burble};
 
 /// A mask is scanned, and the matrix probed, if the matrix has this many times its entries.
 const SCAN_MASK_RATIO: usize = 8;
@@ -39,6 +40,19 @@ pub(super) fn select(context: Context<'_>, matrix: &Storage, operator: &BoundOpe
     }
     let test = BinaryOperator { output: Type::Bool, ..BinaryOperator::of(operator) };
     pass(context, matrix, &Probe::scalar(matrix, operator.scalar), test, EwiseKind::Filter { complemented: false })
+}
+
+/// An apply or a select by a closure.
+pub(super) fn call(context: Context<'_>, matrix: &Storage, closure: &Closure) -> Result<Storage> {
+    if !context.kernels.traits().uses_host_memory {
+        return Err(Error::NeedsCpu);
+    }
+    let results = burble::timed("closure", matrix.core.nnz(), "entries", || (closure.map)(matrix, context.first_row))?;
+    let changed = matrix.with_values(results);
+    match closure.outcome {
+        Outcome::Values(_) => Ok(changed),
+        Outcome::Selection => filter(context, matrix, &Probe { core: changed.core, lookup: Lookup::Same }, false),
+    }
 }
 
 /// The diagonals of the matrix's core that `tril`, `triu` or `diag` keeps.

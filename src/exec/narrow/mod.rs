@@ -75,6 +75,10 @@ impl<'a> Evaluator<'a> {
                 self.narrow(a, wanted)?;
                 self.narrow(b, wanted)
             }
+            Source::Broadcast(matrix, column, ..) => {
+                self.narrow(matrix, wanted)?;
+                self.narrow(column, None)
+            }
             Source::Reduce(input, ..)
             | Source::AsDiagonal(input, _)
             | Source::Diagonal(input, _)

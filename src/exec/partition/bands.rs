@@ -216,9 +216,13 @@ fn with_row_operand(evaluator: Evaluator<'_>, step: &Step<Pipeline>, change: &Ch
             }
             _ => Step::Intersect(changed(other)?, *function),
         },
-        Step::Apply(_) | Step::Select(_) | Step::Top(..) | Step::Cast(_) | Step::Widen(_) | Step::Layout(_) => {
-            step.clone()
-        }
+        Step::Apply(_)
+        | Step::Select(_)
+        | Step::Closure(_)
+        | Step::Top(..)
+        | Step::Cast(_)
+        | Step::Widen(_)
+        | Step::Layout(_) => step.clone(),
     })
 }
 

@@ -8,8 +8,8 @@ pub(crate) use formula::{Elementwise, Formula, Product, Scales};
 pub(crate) use program::Program;
 
 use super::Context;
-use crate::algebra::{DynMonoid, DynSemiring, Scalar, Type};
-use crate::kernel::{Data, Kernels, View};
+use crate::algebra::{DynMonoid, DynSemiring, Function, Scalar, Type};
+use crate::kernel::{Data, Kernels, StridedLayout, View};
 use crate::plan::Workload;
 use crate::storage::{Array, Core, Layout, Storage, Values};
 use crate::{Engine, Result};
@@ -87,6 +87,23 @@ pub(super) fn gemm(context: Context<'_>, a: &Storage, b: &Storage, semiring: &Dy
         }
     };
     Storage::full((rows as u64, cols as u64), Layout::ByRow, values)
+}
+
+/// Each value of a full matrix combined with a full column's value for its row, if `layout` is by row, or else for its
+/// column.
+pub(super) fn broadcast(
+    context: Context<'_>,
+    matrix: &Storage,
+    column: &Storage,
+    layout: Layout,
+    function: Function,
+) -> Result<Storage> {
+    let shape = [matrix.core.vectors, matrix.core.width];
+    let column_shape = if layout == matrix.layout { [shape[0], 1] } else { [1, shape[1]] };
+    let first = View::new(matrix.core.values.clone(), StridedLayout::packed(&shape)?);
+    let second = View::new(column.core.values.clone(), StridedLayout::packed(&column_shape)?).repeated(&shape);
+    let zip = Formula::Zip(Elementwise { first, second, function, flipxy: false });
+    Storage::full(matrix.shape(), matrix.layout, compute(context, &zip, function.output, &shape)?)
 }
 
 /// For a full matrix, the column with the reduction of each row if `layout` is by row, or else of each column.

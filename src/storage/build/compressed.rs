@@ -24,15 +24,13 @@ impl Storage {
         arrays: CompressedArrays<'_, Index>,
         duplicates: Option<Function>,
     ) -> Result<Self> {
-        ensure_shape(shape)?;
-        let (major_len, minor_len) = layout.order(shape.0, shape.1);
-        arrays.check_lengths(layout, major_len)?;
-        arrays.check_indices(layout, minor_len)?;
+        arrays.check(shape, layout)?;
+        let need_hyperlist = arrays.need_hyperlist(shape);
         let CompressedArrays { offsets, indices, values, .. } = arrays;
         let nnz = indices.len();
         let values = Values::of(values)?;
 
-        if Axis::needs_hyperlist(major_len, nnz) || Axis::needs_hyperlist(minor_len, nnz) {
+        if need_hyperlist {
             let majors = vector_of_each_entry(&offsets);
             let minors = host::tabulate(nnz, |entry| widened(indices[entry]))?;
             let (rows, cols) = layout.order(majors, minors);
@@ -40,12 +38,47 @@ impl Storage {
         }
         let offsets = Array::from(offsets).cast(offset_type(nnz))?;
         let indices = host::tabulate(nnz, |entry| widened(indices[entry]) as u32)?.into();
-        let core = Compressed { width: minor_len as usize, pattern: Pattern { offsets, indices }, values };
+        Self::from_checked(shape, layout, Pattern { offsets, indices }, values, duplicates)
+    }
+
+    /// As [`Self::from_compressed`], for arrays that have been checked and need no hyperlist.
+    pub(crate) fn from_checked(
+        shape: (u64, u64),
+        layout: Layout,
+        pattern: Pattern,
+        values: Values,
+        duplicates: Option<Function>,
+    ) -> Result<Self> {
+        let (major_len, minor_len) = layout.order(shape.0, shape.1);
+        let core = Compressed { width: minor_len as usize, pattern, values };
         finish(Storage { layout, major: Axis::plain(major_len), minor: Axis::plain(minor_len), core }, duplicates)
     }
 }
 
-impl<Index: Copy + Sync + TryInto<u64>> CompressedArrays<'_, Index> {
+impl<'a, Index: Copy + Sync + TryInto<u64>> CompressedArrays<'a, Index> {
+    pub(crate) fn new(offsets: &[impl Copy + TryInto<u64>], indices: &'a [Index], values: Array) -> Result<Self> {
+        let mut wide_offsets = Vec::with_capacity(offsets.len());
+        for (k, &offset) in offsets.iter().enumerate() {
+            match offset.try_into() {
+                Ok(offset) => wide_offsets.push(offset),
+                Err(_) => return Err(Error::Malformed(format!("offset {k} is negative"))),
+            }
+        }
+        Ok(Self { offsets: wide_offsets, indices, values, first_entry: 0 })
+    }
+
+    /// Fails unless the arrays are those of a matrix of this shape. Indices that repeat are not looked for.
+    pub(crate) fn check(&self, shape: (u64, u64), layout: Layout) -> Result<()> {
+        ensure_shape(shape)?;
+        let (major_len, minor_len) = layout.order(shape.0, shape.1);
+        self.check_lengths(layout, major_len)?;
+        self.check_indices(layout, minor_len)
+    }
+
+    pub(crate) fn need_hyperlist(&self, (rows, cols): (u64, u64)) -> bool {
+        Axis::needs_hyperlist(rows.max(cols), self.indices.len())
+    }
+
     /// Fails unless the three arrays fit each other and the number of vectors.
     fn check_lengths(&self, layout: Layout, vectors: u64) -> Result<()> {
         let nnz = self.indices.len();
