@@ -15,7 +15,7 @@ use crate::{Result, host};
 
 const MAX_LANES: usize = 16;
 /// A lane has at least this much to move, which pays for its thread.
-const MIN_LANE_BYTES: usize = 4 << 20;
+const MIN_LANE_BYTES: usize = 2 << 20;
 
 /// The bytes that each lane takes of a copy, or `None` if the copy is too small to share.
 fn lane_share(bytes: usize) -> Option<usize> {

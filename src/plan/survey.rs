@@ -5,13 +5,15 @@
 
 use std::ops::Range;
 
-use crate::Result;
 use crate::storage::{Position, Storage};
+use crate::{Result, host};
 
 /// To even out the costs, a range may get up to this many times its share of an operand.
 const MAX_EXCESS: f64 = 1.4;
 /// The fractional parts of this number's multiples are spread evenly, and follow no period that the data could have.
 const GOLDEN_RATIO_FRACTION: f64 = 0.618_033_988_749_895;
+/// Each point costs a few misses of the cache.
+const POINTS_PER_PIECE: usize = 1024;
 
 /// A sampled position, and the cost of all the entries that it stands for.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -28,8 +30,7 @@ impl Point {
         let pattern = core.host_pattern()?;
         let places = core.places();
         let count = max_count.min(places);
-        let mut points = Vec::with_capacity(count);
-        for k in 0..count {
+        let point = |k: usize| {
             let place = (k as f64 + jitter(k)) * places as f64 / count as f64;
             let place = (place as usize).min(places - 1);
             let (vector, index) = match pattern {
@@ -37,9 +38,10 @@ impl Point {
                 None => (place / core.width, place % core.width),
             };
             let (row, col) = layout.order(major.global_index(vector), minor.global_index(index));
-            points.push(Self { at: Position { row, col }, cost: total_cost / count as f64 });
-        }
-        Ok(points)
+            Self { at: Position { row, col }, cost: total_cost / count as f64 }
+        };
+        Ok(host::map_each(host::chunk_ranges(count, POINTS_PER_PIECE), |piece| piece.map(point).collect::<Vec<_>>())
+            .concat())
     }
 
     pub(crate) fn total_cost<'a>(points: impl IntoIterator<Item = &'a Self>) -> f64 {
@@ -144,7 +146,7 @@ impl RunningCost {
     /// Points outside `whole` are left out.
     fn new<'a>(points: impl Iterator<Item = &'a Point>, index_of: IndexOf, whole: &Range<u64>) -> Self {
         let mut points: Vec<&Point> = points.filter(|point| whole.contains(&index_of(point.at))).collect();
-        points.sort_by_key(|point| index_of(point.at));
+        points.sort_by_cached_key(|point| index_of(point.at));
         let mut steps = Vec::with_capacity(points.len() + 1);
         let mut cost_before = 0.0;
         for point in points {

@@ -63,7 +63,7 @@ pub(super) fn plan_strips(product: &PlannedProduct, room: usize) -> Result<Vec<S
         let tiles = survey.across(&rows, 0..cols, whole_number(SHARES * survey.cost_across(&rows) / room));
         StripPlan { rows, tiles }
     };
-    Ok(strips.into_iter().filter(|rows| !rows.is_empty()).map(with_tiles).collect())
+    Ok(host::map_each(strips.into_iter().filter(|rows| !rows.is_empty()), with_tiles))
 }
 
 /// The bytes that the smallest tiles need.
@@ -87,7 +87,9 @@ fn max_outer_length(operand: &Storage, is_by_outer: bool, inner: &Axis) -> Resul
     let Some(pattern) = operand.core.pattern() else { return Ok(inner.local_len()) };
     let pattern = pattern.host()?;
     if is_by_outer {
-        return Ok((0..pattern.vectors()).map(|vector| pattern.range(vector).len()).max().unwrap_or(0));
+        let max_length = |vectors: Range<usize>| vectors.map(|vector| pattern.range(vector).len()).max();
+        let of_pieces = host::map_each(host::chunk_ranges(pattern.vectors(), host::GRAIN), max_length);
+        return Ok(of_pieces.into_iter().flatten().max().unwrap_or(0));
     }
     let mut lengths = host::zeroed::<u32>(operand.core.width)?;
     for &index in pattern.indices {

@@ -56,7 +56,7 @@ pub(in crate::exec) fn compute_in_tiles(
     let finished = for_each_tile(context, device, product, &|on_device, tile| {
         let result = tile.compute(on_device, Wanted::Everything)?;
         host::ensure_room(downloaded_bytes.fetch_add(result.core.bytes(), Relaxed) as u128)?;
-        Ok(result.with_core(result.core.with_arrays(Array::off_device)?))
+        Ok(result.with_core(download(&result.core)?))
     })?;
 
     let tiles: Vec<Tile> = finished.into_iter().map(|tile| Tile { corner: tile.corner, storage: tile.out }).collect();
@@ -69,6 +69,12 @@ pub(in crate::exec) fn compute_in_tiles(
             Storage::joined((rows, cols), layout, ty, tiles)
         }
     }
+}
+
+/// A tile's result on the host alone. Its arrays are copied side by side, since each is too small for all the threads.
+fn download(core: &Core) -> Result<Core> {
+    host::map_each(core.arrays(), |array| array.bytes().map(drop)).into_iter().collect::<Result<()>>()?;
+    core.with_arrays(Array::on_host_alone)
 }
 
 pub(in crate::exec) fn reduce_in_tiles(
@@ -89,11 +95,13 @@ fn for_each_tile<Out: Send>(
     work: &Work<'_, Out>,
 ) -> Result<Vec<Finished<Out>>> {
     let room = device.room();
+    let planning = burble::span!("choose the tiles");
     let min_room = min_room(product)?;
     if room < min_room {
         return Err(device.refusal(min_room as u128));
     }
     let strips = plan_strips(product, room)?;
+    drop(planning);
     let tiles: usize = strips.iter().map(|strip| strip.tiles.len()).sum();
     burble::say!("  in {tiles} tiles, from {} strips of rows, to fit in {room} bytes", strips.len());
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::interleave::interleave;
 use super::patch::{Overlap, Patch};
 use crate::Result;
 use crate::algebra::Type;
@@ -25,8 +26,14 @@ pub(super) fn collage(vectors: usize, width: usize, patches: &[Patch<'_>]) -> Re
         Structure::Full => 0,
     };
     let value_size = model.values.bytes_per_place();
+    // Patches that only lie end to end are quicker to copy in long runs.
+    let is_interleaved = patches.iter().any(|patch| patch.shift.indices > 0)
+        && patches.iter().all(|patch| patch.whole_pattern().is_some());
     let ([structure, values], _) =
         Items::assemble([structure_size, value_size], &bounds, Vec::new, |cursors, piece, [structure, values]| {
+            if is_interleaved {
+                return interleave(cuts[piece]..cuts[piece + 1], patches, structure, values, value_size);
+            }
             let mut out = Output { structure, structure_size, values, value_size };
             copy_piece(cuts[piece]..cuts[piece + 1], &lengths[piece], patches, cursors, &mut out);
         })?;

@@ -4,7 +4,7 @@ use super::collage::collage;
 use super::patch::{Patch, Shift};
 use crate::algebra::{Scalar, Type};
 use crate::storage::{Array, Axis, Core, Format, Layout, Storage, Tile, Values, gather};
-use crate::{Result, burble};
+use crate::{Result, burble, host};
 
 impl Storage {
     /// The matrix of some tiles that do not overlap. It is full if they have every entry, and else compressed.
@@ -23,6 +23,8 @@ impl Storage {
             parts.push(Part::new(tile, layout, &major, &minor, stays_iso)?);
         }
         let core = join_parts(major.local_len(), minor.local_len(), &parts)?;
+        // Returning this much memory to the system takes about as long as filling it.
+        burble::timed("free the tiles", parts.len(), "tiles", || host::map_each(parts, drop));
         let whole = Self { layout, major, minor, core };
         if whole.is_complete() { whole.to_format(Format::Full) } else { Ok(whole) }
     }

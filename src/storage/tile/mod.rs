@@ -5,6 +5,7 @@
 
 mod collage;
 mod dense;
+mod interleave;
 mod join;
 mod patch;
 mod region;

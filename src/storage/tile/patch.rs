@@ -55,6 +55,11 @@ impl<'a> Patch<'a> {
         })
     }
 
+    /// Its pattern, if its vectors are consecutive in the new core and lose no index there.
+    pub(super) fn whole_pattern(&self) -> Option<PatternView<'a>> {
+        self.pattern.filter(|_| self.vector_map.is_none() && self.kept_indices == (0..self.core.width))
+    }
+
     /// The patch's vectors that go to a range of the new core's. If none of them has an entry, none is listed.
     pub(super) fn overlaps(&self, targets: &Range<usize>) -> impl Iterator<Item = Overlap> + use<'a> {
         let first_target = targets.start as isize - self.shift.vectors;
