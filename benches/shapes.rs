@@ -203,6 +203,7 @@ fn first_products() {
         let output = command
             .args(["first", name, backend])
             .env("MASKMUL_CACHE_DIR", cache.path())
+            .env("CUDA_CACHE_DISABLE", "1")
             .output()
             .expect("a second process");
         let text = String::from_utf8_lossy(&output.stdout);

@@ -4,7 +4,8 @@
 // table is left to window.cu if its terms are dense enough for that. Otherwise it is done here, in pieces of its width
 // that are halved until they fit.
 //
-// Prelude: that of output.cuh; MAX_SLOTS, a power of two up to 512.
+// Prelude: that of output.cuh; MAX_SLOTS, a power of two up to 512; Counts, which says which of the two kernels is
+// compiled. The other does nothing.
 #include "common/sort.cuh"
 #include "saxpy/output.cuh"
 
@@ -176,6 +177,10 @@ template <bool Writes> __device__ inline void run_tasks(const Accumulate& p) {
     if (max_table_slots > 0 && lane() == 0) atomicMax(&p.progress->max_table_slots, max_table_slots);
 }
 
-KERNEL(count_in_tables, THREADS, 16)(Accumulate p) { run_tasks<false>(p); }
+KERNEL(count_in_tables, THREADS, 16)(Accumulate p) {
+    if constexpr (Counts) run_tasks<false>(p);
+}
 
-KERNEL(add_in_tables, THREADS, 16)(Accumulate p) { run_tasks<true>(p); }
+KERNEL(add_in_tables, THREADS, 16)(Accumulate p) {
+    if constexpr (!Counts) run_tasks<true>(p);
+}

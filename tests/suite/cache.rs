@@ -129,3 +129,32 @@ fn an_operator_with_another_body_under_the_same_name_has_its_own_kernel() {
     }
     assert_eq!(results!(plus minus), [Some(2), Some(0)]);
 }
+
+#[test]
+fn one_missing_kernel_has_all_those_of_an_algorithm_compiled() {
+    let Some(_) = gpu() else { return };
+    if std::thread::available_parallelism().is_ok_and(|cores| cores.get() == 1) {
+        return skipped("compiling ahead: it needs two cores");
+    }
+    let said = count(samples().path(), "cache");
+    assert_eq!(said.matches("is in no cache and no forecast").count(), 1, "{said}");
+    assert!(said.matches(": compiled in").count() >= 4, "{said}");
+}
+
+#[test]
+fn auto_compiles_nothing_for_a_middling_job_but_uses_kernels_that_were_warmed_for_it() -> maskmul::Result<()> {
+    use maskmul::algebra::Abs;
+    use maskmul::{Backend, Engine, KernelCache, Vector};
+    let Some(_) = gpu() else { return Ok(()) };
+    let folder = tempfile::tempdir().unwrap();
+    let cache = KernelCache::new(Some(folder.path().into()));
+    let auto = Engine::builder().threads(1).cache_dir(folder.path()).build()?;
+    let architecture = auto.gpu()?.architecture();
+    let v = Vector::from_dense(Vec::from_iter(-50_000..50_000))?;
+    let run = || Ok::<_, maskmul::Error>((v.apply(Abs).eval(&auto)?.get(0)?, auto.last_backend()));
+
+    assert_eq!((run()?, cache.list()?.len()), ((Some(50_000), Backend::Cpu), 0));
+    assert!(cache.warm_for(&architecture, |engine| v.miniature()?.apply(Abs).eval(engine).map(drop))? > 0);
+    assert_eq!(run()?, (Some(50_000), Backend::Gpu));
+    Ok(())
+}

@@ -4,10 +4,13 @@
 //! in a cache, no forecast is called. The first kernel that is missing has them all called, and what they list is
 //! compiled by background threads, side by side. That work is abandoned when the last forecast ends.
 
+use std::cmp::Reverse;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use super::Source;
 use super::batch::Batch;
+use crate::burble;
 use crate::host::lock;
 
 /// The kernels that some work will ask for, in that order. Some may repeat.
@@ -16,11 +19,13 @@ pub(crate) struct Needs {
     pub(crate) certain: Vec<Source>,
     /// Those that only some values of the operands call for. They are compiled after the others.
     pub(crate) possible: Vec<Source>,
+    /// Many variants, of which few will be used. They are compiled ahead only to fill the cache.
+    pub(crate) unlikely: Vec<Source>,
 }
 
 impl From<Vec<Source>> for Needs {
     fn from(certain: Vec<Source>) -> Self {
-        Self { certain, possible: Vec::new() }
+        Self { certain, ..Self::default() }
     }
 }
 
@@ -28,10 +33,11 @@ impl Needs {
     pub(crate) fn append(&mut self, later: Self) {
         self.certain.extend(later.certain);
         self.possible.extend(later.possible);
+        self.unlikely.extend(later.unlikely);
     }
 
     pub(crate) fn into_sources(self) -> impl Iterator<Item = Source> {
-        self.certain.into_iter().chain(self.possible)
+        self.certain.into_iter().chain(self.possible).chain(self.unlikely)
     }
 }
 
@@ -86,11 +92,15 @@ impl Forecasts {
         batch.add(Vec::from_iter(missing.cloned()).into());
         let mut possible = Vec::new();
         for predict in functions {
-            let needs = predict(batch.capability());
+            let start = Instant::now();
+            let mut needs = predict(batch.capability());
+            burble::say!("  a forecast of kernels took {:.1?}", start.elapsed());
+            // The last kernel is ready soonest if the slowest to compile start first. Those have the longest templates.
+            needs.certain.sort_by_key(|source| Reverse(source.template.text.len()));
             batch.add(needs.certain.into());
             possible.extend(needs.possible);
         }
-        batch.add(Needs { certain: Vec::new(), possible });
+        batch.add(Needs { possible, ..Needs::default() });
         Some(batch)
     }
 }

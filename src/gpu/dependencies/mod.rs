@@ -60,7 +60,9 @@ pub(super) fn needs(job: &Dependencies<'_>) -> Needs {
     let offset = widest_offset(&[job.outgoing.offsets.ty(), job.incoming.offsets.ty()]);
     match job.sources.len() {
         ..bundles::MIN_BUNDLED_SOURCES => vec![single::source(offset)].into(),
-        _ => Needs { certain: vec![bundles::source(offset)], possible: vec![single::source(offset)] },
+        _ => {
+            Needs { certain: vec![bundles::source(offset)], possible: vec![single::source(offset)], ..Needs::default() }
+        }
     }
 }
 

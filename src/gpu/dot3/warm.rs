@@ -36,7 +36,7 @@ pub(super) fn needs_of_run(variant: &Variant, needed_later: Option<Source>) -> N
     let mut possible = variant.sources();
     let mut certain = vec![possible.remove(0), PatternKernels::source(variant.offset)];
     certain.extend(needed_later);
-    Needs { certain, possible }
+    Needs { certain, possible, ..Needs::default() }
 }
 
 /// Irregular operands are left out. Some sources repeat.

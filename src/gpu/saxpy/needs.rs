@@ -11,6 +11,9 @@ use crate::gpu::{topk, transpose};
 use crate::kernel::{RowFilter, Saxpy, TopK};
 use crate::storage::offset_type;
 
+/// A vector with more terms is likely to go to an accumulator.
+const MAX_TEAM_TERMS: usize = 256;
+
 /// What the kernels of a product depend on, but for the lengths of its vectors.
 pub(in crate::gpu) struct Outline {
     pub(super) offset: Type,
@@ -21,6 +24,8 @@ pub(in crate::gpu) struct Outline {
     /// True if the left operand has so few entries that it may be a selection, and the right one a diagonal.
     may_copy: bool,
     may_scale: bool,
+    /// The terms of a vector, if all have the mean lengths.
+    mean_terms: usize,
 }
 
 impl Outline {
@@ -47,6 +52,7 @@ impl Outline {
             is_one_vector: left.vectors() == 1,
             may_copy: left.nnz() <= left.vectors(),
             may_scale: right.nnz() <= right.width,
+            mean_terms: (left.nnz() / left.vectors()).saturating_mul(right.nnz() / right.vectors()),
         }
     }
 
@@ -63,13 +69,14 @@ impl Outline {
         needs.certain.extend(self.may_copy.then(|| copy::source(offset, arithmetic)));
         needs.certain.extend(self.may_scale.then(|| scale::source(offset, arithmetic)));
 
-        // The slowest to compile come first.
         let filter = DeviceFilter::new(&self.filter);
         let ty = arithmetic.iso.is_none().then(|| arithmetic.semiring.ty());
-        needs.possible.extend(tasks::sources(offset, arithmetic, &filter));
+        let for_tasks = if self.mean_terms > MAX_TEAM_TERMS { &mut needs.certain } else { &mut needs.possible };
+        for_tasks.extend(tasks::sources(offset, arithmetic, &filter));
         needs.possible.extend(transpose::needs_to_sort(offset, ty));
+        // The plan soon shows which teams have work, and those compile in less time than the accumulators.
         let teams = Team::all(offset, arithmetic, &filter, self.width, capability);
-        needs.possible.extend(teams.iter().map(|team| team.source(arithmetic, &filter)));
+        needs.unlikely.extend(teams.iter().map(|team| team.source(arithmetic, &filter)));
         needs.possible.extend(needs_to_keep_marked(heavy::source(offset, arithmetic), offset, ty));
         if filter.top().is_some() {
             needs.possible.extend(topk::needs(offset, arithmetic.semiring.ty(), ty));

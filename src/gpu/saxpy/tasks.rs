@@ -64,7 +64,7 @@ pub(super) struct CountedTasks<'a> {
     tasks: &'a Tasks,
     progress: Scratch<u32>,
     window_tasks: Scratch<u32>,
-    hash_module: Arc<Module>,
+    prelude: Prelude,
     /// It is loaded only if a task needs it.
     window_module: Option<Arc<Module>>,
     /// How many tasks are done in windows, and the largest table that any of the others needs.
@@ -94,9 +94,20 @@ fn prelude(offset: Type, arithmetic: &Arithmetic, filter: &DeviceFilter) -> Prel
     filter.declare(prelude)
 }
 
-pub(super) fn sources(offset: Type, arithmetic: &Arithmetic, filter: &DeviceFilter) -> [Source; 2] {
+pub(super) fn sources(offset: Type, arithmetic: &Arithmetic, filter: &DeviceFilter) -> [Source; 3] {
     let prelude = prelude(offset, arithmetic, filter);
-    [HASH.with(prelude.clone()), WINDOW.with(prelude)]
+    [hash_source(&prelude, Stage::Add), WINDOW.with(prelude.clone()), hash_source(&prelude, Stage::Count)]
+}
+
+/// The two runs over the hash tables. They are slow to compile, so each has a module of its own.
+#[derive(PartialEq)]
+enum Stage {
+    Count,
+    Add,
+}
+
+fn hash_source(prelude: &Prelude, stage: Stage) -> Source {
+    HASH.with(prelude.clone().flag("Counts", stage == Stage::Count))
 }
 
 /// A launch whose warps take tasks one after another, with no more blocks than there are tasks for.
@@ -122,7 +133,7 @@ impl Run<'_> {
             tasks,
             progress: device.zeroed_scratch(PROGRESS_WORDS)?,
             window_tasks: device.scratch(tasks.count)?,
-            hash_module: device.module(HASH.with(prelude.clone()))?,
+            prelude: prelude.clone(),
             window_module: None,
             in_windows: 0,
             max_table_slots: max_table_slots(ty),
@@ -130,7 +141,8 @@ impl Run<'_> {
 
         // Only a select needs the sums in order to count.
         let value_bytes = if self.filter.selects() { ty.size() } else { 0 };
-        let launch = counted.hash_module.launch(CountInTables { p: Accumulate { lengths, ..self.param(&counted)? } });
+        let module = device.module(hash_source(&prelude, Stage::Count))?;
+        let launch = module.launch(CountInTables { p: Accumulate { lengths, ..self.param(&counted)? } });
         let launch = launch.block_shape(THREADS, table_bytes(counted.max_table_slots, value_bytes));
         device.run(over_tasks(launch, tasks.count, usize::MAX, "saxpy: count in hash tables")?)?;
         let progress = counted.progress.read(device, 0..PROGRESS_WORDS)?;
@@ -176,7 +188,8 @@ impl Run<'_> {
             device.run(over_tasks(launch, counted.in_windows, max_blocks, "saxpy: add in windows")?)?;
         }
         if counted.in_windows < counted.tasks.count {
-            let launch = counted.hash_module.launch(AddInTables { p });
+            let module = device.module(hash_source(&counted.prelude, Stage::Add))?;
+            let launch = module.launch(AddInTables { p });
             let launch = launch.block_shape(THREADS, table_bytes(counted.max_table_slots, value_bytes));
             device.run(over_tasks(launch, counted.tasks.count, max_blocks, "saxpy: add in hash tables")?)?;
         }
