@@ -33,6 +33,16 @@ __device__ inline u32 low_bits(u32 count) { return __funnelshift_lc(~0u, 0, coun
 /// Starts moving a cache line into L2, and does not wait for it.
 __device__ inline void prefetch(const void* address) { asm("prefetch.global.L2 [%0];" ::"l"(address)); }
 
+/// The same address in global memory, but computed once. The compiler would otherwise compute it anew for each
+/// conditional load near it, which costs more than the load.
+template <class V> __device__ inline const V* computed_once(const V* address) {
+#if defined(__CUDACC_RTC__)
+    asm("" : "+l"(address));
+    __builtin_assume(__isGlobal(address));
+#endif
+    return address;
+}
+
 /// Loads four aligned words. If L2 misses, it fetches their whole cache line, of which more will be wanted.
 __device__ inline uint4 load_with_line(const u32* first) {
 #if defined(__CUDACC_RTC__)
@@ -66,6 +76,14 @@ __device__ inline void finish_copies() {
 /// A bit for each lane, set if its `mine` is true.
 __device__ inline u32 warp_ballot(bool mine) { return __ballot_sync(ALL_LANES, mine); }
 
+/// The place of this lane's item, if it has one, at the end of a warp's list of `count`. The count grows to match.
+__device__ inline u32 take_place(u32& count, bool has_item) {
+    const u32 lanes = warp_ballot(has_item);
+    const u32 place = count + __popc(lanes & low_bits(lane()));
+    count += __popc(lanes);
+    return place;
+}
+
 /// Shuffles a value of any type. `other` is the source lane, or if `Xor`, the bits in which the two lanes differ.
 template <bool Xor, class V> __device__ inline V shuffle_any(V mine, u32 other) {
     if constexpr (__is_class(V)) {
@@ -84,6 +102,10 @@ template <bool Xor, class V> __device__ inline V shuffle_any(V mine, u32 other) 
 template <class V> __device__ inline V warp_shuffle(V mine, u32 source) { return shuffle_any<false>(mine, source); }
 /// The value of the lane `lane() ^ bits`.
 template <class V> __device__ inline V warp_shuffle_xor(V mine, u32 bits) { return shuffle_any<true>(mine, bits); }
+
+/// As `warp_in_block`, but the compiler knows that the lanes agree, and keeps what follows from it in one register for
+/// the whole warp.
+__device__ inline u32 uniform_warp_in_block() { return warp_shuffle(warp_in_block(), 0); }
 
 __device__ inline u32 warp_or(u32 mine) {
 #if __CUDA_ARCH__ >= 800

@@ -13,9 +13,8 @@ template <class Item, u32 Room> struct WarpBuffer {
 
     /// Adds the item of each lane that has one. If it returns true, the buffer must be emptied before the next call.
     __device__ bool add(bool has_item, Item item) {
-        const u32 lanes = warp_ballot(has_item);
-        if (has_item) items()[count + __popc(lanes & low_bits(lane()))] = item;
-        count += __popc(lanes);
+        const u32 place = take_place(count, has_item);
+        if (has_item) items()[place] = item;
         return count > Room - WARP;
     }
 

@@ -33,18 +33,26 @@ struct alignas(16) Item {
     u32 a_is_resident : 1;
 };
 
-/// A cell of a table is a word and, unless the kernel only counts, a 16-bit position beside it.
-constexpr u32 CELL_BYTES = Counting ? 4 : 6;
+/// A bitmap keeps positions in 16 bits.
 constexpr u32 MAX_POSITIONS = Counting ? ~0u : 1u << 16;
 
-__device__ constexpr u32 bitmap_words(u32 bytes) { return bytes / CELL_BYTES / 4 * 4; }
-/// The range of indices that a bitmap covers. Its last word stays zero, for keys outside that range.
-__device__ constexpr u32 bitmap_range(u32 bytes) { return (bitmap_words(bytes) - 1) * 32; }
+/// The words of a bitmap over a range of indices. A bit after the range stays clear, for keys outside it.
+__device__ constexpr u64 bitmap_words(u64 range) { return (range / 256 + 1) * 8; }
 
+/// The size of a bitmap table. Unless the kernel only counts, it has a position beside each word, and the values.
+__device__ constexpr u64 bitmap_bytes(u64 range, u64 length) {
+    return bitmap_words(range) * (Counting ? 4 : 6) + length * ValueBytes;
+}
+
+/// Cuckoo hashing with two choices fails above one half full, so a table is filled to three eighths.
+__device__ constexpr u32 hash_capacity(u32 slots) { return slots / 8 * 3; }
+
+/// The size of a hash table: a word for each slot, and the values.
+__device__ constexpr u32 hash_bytes(u32 slots) { return 4 * slots + hash_capacity(slots) * ValueBytes; }
+
+/// The slots of the largest hash table that fits.
 __device__ constexpr u32 hash_slots(u32 bytes) {
     u32 slots = 1;
-    while (2 * slots * CELL_BYTES <= bytes) slots *= 2;
+    while (hash_bytes(2 * slots) <= bytes) slots *= 2;
     return slots;
 }
-/// Cuckoo hashing with two choices fails above one half full, so a table is filled to three eighths.
-__device__ constexpr u32 hash_capacity(u32 bytes) { return hash_slots(bytes) / 8 * 3; }

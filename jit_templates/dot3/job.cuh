@@ -6,17 +6,18 @@
 // vectors of `b` go with the mask's indices. An entry that gets no term is a zombie, which common/compact.cu drops.
 // This file has what all the kernels share; docs/architecture.md describes the phases.
 //
-// Prelude:
-//   Offset
+// Prelude: that of dot3/operand.cuh, and:
 //   ADense, BDense   true if that operand is bitmap or full
-//   Irregular        true if an operand may have a vector map, or null values
 //   Counting         true if every term is 1, so that no value is read
+//   ValueBytes       the size of a value that is read, or 0 if `Counting`
 //   Fused            true if only the sum of all of C is wanted
 //   Mirror           true if C is taken to be symmetric, so that an entry also writes its mirror image
 #pragma once
-#include "common/pattern.cuh"
+#include "dot3/operand.cuh"
 
 constexpr u32 BUCKETS = 8;
+/// The items of a bucket are run in up to this many stages; dot3/phase2.cu says why.
+constexpr u32 STAGES = 8;
 /// A total is spread over this many counters, so that atomics seldom meet.
 constexpr u32 COUNTERS = 64;
 
@@ -28,47 +29,14 @@ struct Status {
     u64 longest_split;
     /// Not zero if the mask was taken to be triangular and is not.
     u64 not_triangular;
-    /// The size of each bucket.
+    /// The tasks of each bucket, and the items of each of its stages.
     u64 tasks[BUCKETS];
-    u64 items[BUCKETS];
+    u64 items[BUCKETS * STAGES];
     /// The cursors of `place_items`.
     u64 tasks_placed;
-    u64 items_placed[BUCKETS];
+    u64 items_placed[BUCKETS * STAGES];
     /// The fused sum, or if `Mirror` the `MirrorBalance`. Each counter is the first word of a 32-byte sector.
     u64 counters[COUNTERS][4];
-};
-
-struct Operand {
-    /// Both are null if the operand is dense.
-    const Offset* offsets;
-    const u32* indices;
-    /// Null unless the operand is a bitmap.
-    const bool* present;
-    /// Null if every value has the bits of `iso`, which only a type of up to 8 bytes may.
-    const void* values;
-    u64 iso;
-    /// For each local index of the mask, the operand's vector or `NONE`. It is null if the two are numbered alike.
-    const u32* vector_map;
-    u64 width;
-
-    /// The entries of the vector that goes with a local index of the mask.
-    template <bool Dense> __device__ Span span(u32 vector) const {
-        if (Irregular && vector_map) {
-            vector = vector_map[vector];
-            if (vector == NONE) return {0, 0};
-        }
-        if (Dense) return {Offset(vector) * Offset(width), u32(width)};
-        const Offset start = __ldg(offsets + vector);
-        return {start, u32(__ldg(offsets + vector + 1) - start)};
-    }
-
-    __device__ u32 first_index(Span span) const { return __ldg(indices + span.start); }
-    __device__ u32 last_index(Span span) const { return __ldg(indices + span.start + span.length - 1); }
-    __device__ bool has(Offset position) const { return !present || present[position]; }
-
-    template <class V> __device__ V value(Offset position) const {
-        return Irregular && !values ? from_bits<V>(iso) : static_cast<const V*>(values)[position];
-    }
 };
 
 struct Job {
@@ -88,6 +56,8 @@ struct Job {
     u32* alive;
     /// A bit for each entry that phase1 left to the buckets.
     u32* waiting;
+    /// A bit for each waiting entry whose vector of A is the resident one. It is null unless phase2 is `Swept`.
+    u32* waiting_for_a;
     /// For each group, its work in the high half and its count of tasks in the low. It is null where it is not needed.
     u64* tallies;
 

@@ -3,49 +3,14 @@
 //
 // Preconditions: at least one operand is compressed. The status, the bits and the tallies are clear.
 // Cost: for each mask entry, two scattered reads of offsets, and a merge or a few searches if it is short.
-// Prelude: that of dot3/terms.cuh, and:
-//   Sorted   true if vectors are long enough on average to pay for `sorted_tile`
-#include "dot3/merge.cuh"
+// Prelude: that of dot3/short.cuh.
 #include "dot3/route.cuh"
+#include "dot3/short.cuh"
 
-// The thresholds here and in phase2 were tuned on the graphs of benches/gpu_table.py.
-
-/// A thread merges two vectors of up to this length together. Without sorting, a long merge holds up its warp. Under
-/// `Mirror`, a task is cheap because it is never scattered.
-constexpr u32 MERGE_LENGTH = !Sorted ? 48 : Mirror ? 120 : 320;
-/// Vectors whose lengths differ by more than this are not merged.
-constexpr u32 MERGE_GAP = 140;
 /// Merges are sorted into 31 classes of this width.
-constexpr u32 CLASS_LENGTH = Mirror ? 4 : 8;
-/// A thread looks up this many indices in a longer sparse vector.
-constexpr u32 SEARCH_LENGTH = Sorted ? 2 : 4;
-/// A thread looks up this many indices in a dense vector.
-constexpr u32 DENSE_LENGTH = 32;
+constexpr u32 CLASS_LENGTH = MERGE_LENGTH <= 120 ? 4 : 8;
 /// Blocks on a multiprocessor. More would spill registers, or evict from L1 the vectors being merged.
 constexpr u32 BLOCKS = Sorted ? (Counting && !Mirror ? 5 : 4) : Counting ? 8 : 6;
-
-/// True if one thread merges the two vectors.
-__device__ inline bool is_merged(Span a, Span b) {
-    const u32 longer = max_of(a.length, b.length);
-    const u32 shorter = min_of(a.length, b.length);
-    return !ADense && !BDense && longer - shorter <= MERGE_GAP && u64(longer) + shorter <= MERGE_LENGTH;
-}
-
-/// True if one thread computes the dot product, by a merge or by lookups.
-__device__ inline bool is_short(Span a, Span b) {
-    if (ADense || BDense) return (ADense ? b : a).length <= DENSE_LENGTH;
-    return is_merged(a, b) || min_of(a.length, b.length) <= SEARCH_LENGTH;
-}
-
-__device__ inline Sum look_up_shorter(const Job& job, Span a, Span b) {
-    const bool a_streams = BDense || (!ADense && a.length < b.length);
-    return look_up_each(job, a, b, a_streams, 0, 1);
-}
-
-/// Tells the host that phase2 is needed.
-__device__ inline void note_waiting(const Job& job) {
-    if (lane() == 0 && !job.status->any_waiting) job.status->any_waiting = 1;
-}
 
 /// Each thread computes its own entries. With a few indices to a vector, finding them is most of the work, so the
 /// kernel is kept small, and many warps hide its loads. Long entries are only marked, and phase2 tallies them.
@@ -86,18 +51,6 @@ __device__ inline void direct_tile(const Job& job, Total& total) {
             store_ballot(job.alive, k, has_value(sum));
         }
     }
-}
-
-/// Tallies the dots that are still pending, and leaves them to phase2. If there are no tallies, the buckets of an
-/// earlier run already hold them.
-__device__ inline void leave_waiting(const Job& job, const Dot (&dots)[TILE_WORDS]) {
-    if (!job.tallies || !warp_ballot(dots[0].pending | dots[1].pending | dots[2].pending | dots[3].pending)) return;
-#pragma unroll
-    for (u32 k = 0; k < TILE_WORDS; ++k) {
-        tally(job, dots[k]);
-        store_ballot(job.waiting, k, dots[k].pending);
-    }
-    note_waiting(job);
 }
 
 /// A warp waits for its longest merge. So the block sorts its short entries by length in shared memory, longest first,

@@ -2,10 +2,15 @@
 // The kernels run in the order `tally_tasks` (unless phase1 tallied), `count_items`, `place_items`, `gather_tasks`.
 // Nothing here depends on the semiring.
 //
+// With values, the streamed vectors are too large for L2, and each is streamed for many groups. So if `Swept`, a
+// group's tasks are kept in the order of their streamed vectors, and the items of all groups are run in stages by where
+// they fall in their group. The items that run together then stream one part of the operand, and find it in L2.
+//
 // Preconditions: phase1 has marked the waiting entries.
 // Cost: two passes over the groups, and up to two over the tiles of the mask that have waiting entries.
-// Prelude: that of dot3/job.cuh, and the bytes of shared memory that each kind of table has: WarpHashBytes,
-// BlockBitmapBytes, BlockHashBytes and WideBytes.
+// Prelude: that of dot3/job.cuh, Swept, and the bytes of shared memory that each kind of table has: WarpHashBytes,
+// BlockBitmapBytes, BlockHashBytes, WideBitmapBytes and WideHashBytes.
+#include "common/scan.cuh"
 #include "dot3/bucket.cuh"
 #include "dot3/route.cuh"
 
@@ -13,9 +18,12 @@
 constexpr u32 WARP_WORK = 1 << 12;
 constexpr u32 BLOCK_WORK = 1 << 17;
 constexpr u32 WIDE_WORK = 1 << 20;
+/// With values, a short task costs far more than its indices, so a wide item also has about this many tasks at most.
+constexpr u32 WIDE_TASKS = 1536;
 /// For each index streamed, a search costs about as much as this many insertions into a table.
 constexpr u32 SEARCH_COST = 2;
 constexpr u32 PLAN_BLOCK = 1024;
+constexpr u32 LISTS = BUCKETS * STAGES;
 
 struct Plan {
     Bucket bucket;
@@ -36,20 +44,22 @@ __device__ inline Plan choose_plan(const Job& job, u64 group, u32 tasks, u64 wor
     const Span resident = operand.span<false>(a_is_resident ? group - 1 : group - 1 - job.mask.vectors);
     const u64 length = resident.length;
     if (work * SEARCH_COST < length) return plan(Search, WARP_WORK / 8);
-    const bool fits_warp = length <= hash_capacity(WarpHashBytes);
+    const bool fits_warp = length <= hash_capacity(hash_slots(WarpHashBytes));
     if (fits_warp && work < WARP_WORK) return plan(WarpHash, WARP_WORK);
     const u64 range = operand.last_index(resident) - operand.first_index(resident) + 1;
-    if (range <= bitmap_range(BlockBitmapBytes) && length <= MAX_POSITIONS)
+    const u64 as_bitmap = bitmap_bytes(range, length);
+    if (as_bitmap <= BlockBitmapBytes && length <= MAX_POSITIONS)
         return plan(BlockBitmap, max_of<u64>(BLOCK_WORK, 4 * length));
     if (fits_warp) return plan(WarpHash, WARP_WORK);
-    if (length <= hash_capacity(BlockHashBytes)) return plan(BlockHash, BLOCK_WORK);
+    if (length <= hash_capacity(hash_slots(BlockHashBytes))) return plan(BlockHash, BLOCK_WORK);
 
     // A vector that fits no table is taken in windows, and every task is cut to every window by two searches.
-    const u64 bitmaps = max_of(divide_up<u64>(range, bitmap_range(WideBytes)), divide_up<u64>(length, MAX_POSITIONS));
-    const u64 hashes = divide_up<u64>(length, hash_capacity(WideBytes));
+    const u64 bitmaps = max_of(divide_up<u64>(as_bitmap, WideBitmapBytes), divide_up<u64>(length, MAX_POSITIONS));
+    const u64 hashes = divide_up<u64>(length, hash_capacity(hash_slots(WideHashBytes)));
     const u64 windows = min_of(bitmaps, hashes);
     if (windows > 1 && work / tasks < 8 * windows) return plan(Search, WARP_WORK / 8);
-    return plan(bitmaps <= hashes ? WideBitmap : WideHash, max_of<u64>(WIDE_WORK, 4 * length));
+    const u64 item_work = Counting ? WIDE_WORK : min_of<u64>(WIDE_WORK, work / tasks * WIDE_TASKS);
+    return plan(bitmaps <= hashes ? WideBitmap : WideHash, max_of<u64>(item_work, 4 * length));
 }
 
 /// The group of this thread, with its plan.
@@ -66,56 +76,67 @@ struct Group {
         plan = choose_plan(job, number, tasks, max_of<u64>(tally >> 32, tasks) * WORK_UNIT);
         items = divide_up<u64>(tasks, plan.tasks_per_item);
     }
+
+    /// The list that an item goes to. There is one for each stage of each bucket.
+    __device__ u32 list(u32 item) const {
+        const u32 stage = Swept ? min_of(u32((item + 0.5f) * STAGES / items), STAGES - 1) : 0;
+        return plan.bucket * STAGES + stage;
+    }
+
+    /// Adds the items to the counts of their lists.
+    __device__ void count_into(Offset (&counts)[LISTS]) const {
+        if (!Swept && items) atomicAdd(&counts[list(0)], Offset(items));
+        for (u32 item = 0; Swept && item < items; ++item) atomicAdd(&counts[list(item)], Offset(1));
+    }
 };
 
-/// Counts the tasks and the items of each bucket into the status.
+/// Counts the tasks of each bucket, and the items of each list, into the status.
 KERNEL(count_items, PLAN_BLOCK)(Job job, u64 groups) {
-    __shared__ Offset tasks[BUCKETS], items[BUCKETS];
-    if (threadIdx.x < BUCKETS) tasks[threadIdx.x] = items[threadIdx.x] = 0;
+    __shared__ Offset tasks[BUCKETS], items[LISTS];
+    const u32 k = threadIdx.x;
+    if (k < BUCKETS) tasks[k] = 0;
+    if (k < LISTS) items[k] = 0;
     __syncthreads();
     const Group group(job, groups);
-    if (group.tasks) {
-        atomicAdd(&tasks[group.plan.bucket], Offset(group.tasks));
-        atomicAdd(&items[group.plan.bucket], Offset(group.items));
-    }
+    if (group.tasks) atomicAdd(&tasks[group.plan.bucket], Offset(group.tasks));
+    group.count_into(items);
     __syncthreads();
-    if (threadIdx.x < BUCKETS && tasks[threadIdx.x]) {
-        atomicAdd(&job.status->tasks[threadIdx.x], u64(tasks[threadIdx.x]));
-        atomicAdd(&job.status->items[threadIdx.x], u64(items[threadIdx.x]));
-    }
+    if (k < BUCKETS && tasks[k]) atomicAdd(&job.status->tasks[k], u64(tasks[k]));
+    if (k < LISTS && items[k]) atomicAdd(&job.status->items[k], u64(items[k]));
 }
 
-/// Writes the items, bucket after bucket, and turns each tally into the place of the group's first task.
+/// Writes the items, list after list, and turns each tally into the place of the group's first task.
 KERNEL(place_items, PLAN_BLOCK)(Job job, u64 groups, Item* items) {
-    // The block's items in each bucket and then its tasks, and where each of those begins in the whole list.
-    __shared__ Offset counts[BUCKETS + 1];
-    __shared__ u64 bases[BUCKETS + 1];
-    if (threadIdx.x <= BUCKETS) counts[threadIdx.x] = 0;
-    __syncthreads();
-    const Group group(job, groups);
-    u64 first_item = 0;
-    u64 first_task = 0;
-    if (group.tasks) {
-        first_item = atomicAdd(&counts[group.plan.bucket], Offset(group.items));
-        first_task = atomicAdd(&counts[BUCKETS], Offset(group.tasks));
+    // These first count the block's tasks and its items of each list, and then say where the next of each goes.
+    __shared__ Offset task_cursor, item_cursors[LISTS];
+    __shared__ Offset list_sizes[LISTS];
+    const u32 k = threadIdx.x;
+    if (k == LISTS) task_cursor = 0;
+    if (k < LISTS) {
+        item_cursors[k] = 0;
+        list_sizes[k] = job.status->items[k];
     }
     __syncthreads();
-    if (const u32 k = threadIdx.x; k <= BUCKETS && counts[k]) {
-        u64* cursor = k < BUCKETS ? &job.status->items_placed[k] : &job.status->tasks_placed;
-        u64 base = atomicAdd(cursor, u64(counts[k]));
-        for (u32 earlier = 0; earlier < k % BUCKETS; ++earlier) base += job.status->items[earlier];
-        bases[k] = base;
+    const Group group(job, groups);
+    u64 first_task = group.tasks ? atomicAdd(&task_cursor, Offset(group.tasks)) : 0;
+    group.count_into(item_cursors);
+    __syncthreads();
+    if (k == LISTS && task_cursor) task_cursor = atomicAdd(&job.status->tasks_placed, u64(task_cursor));
+    if (k < LISTS && item_cursors[k]) {
+        Offset cursor = atomicAdd(&job.status->items_placed[k], u64(item_cursors[k]));
+        for (u32 earlier = 0; earlier < k; ++earlier) cursor += list_sizes[earlier];
+        item_cursors[k] = cursor;
     }
     __syncthreads();
     if (!group.tasks) return;
-    first_task += bases[BUCKETS];
+    first_task += task_cursor;
     job.tallies[group.number] = first_task;
     const bool a_is_resident = group.number <= job.mask.vectors;
     const u32 vector = group.number - 1 - (a_is_resident ? 0 : job.mask.vectors);
     const u32 share = group.plan.tasks_per_item;
-    for (u32 k = 0; k < group.items; ++k) {
-        const Item item = {first_task + k * share, vector, min_of(share, group.tasks - k * share), a_is_resident};
-        items[bases[group.plan.bucket] + first_item + k] = item;
+    for (u32 item = 0; item < group.items; ++item) {
+        const Offset place = atomicAdd(&item_cursors[group.list(item)], Offset(1));
+        items[place] = {first_task + item * share, vector, min_of(share, group.tasks - item * share), a_is_resident};
     }
 }
 
@@ -135,14 +156,16 @@ KERNEL(tally_tasks, BLOCK)(Job job) {
     Dot dots[TILE_WORDS];
     if (!waiting_dots(job, dots)) return;
 #pragma unroll
-    for (const Dot& dot : dots) tally(job, dot);
+    for (u32 k = 0; k < TILE_WORDS; ++k) tally(job, k, dots[k]);
 }
 
 __device__ inline void write_task(EntryTask& place, EntryTask task) { place = task; }
 __device__ inline void write_task(FusedTask& place, EntryTask task) { place = {task.streamed}; }
 
-/// Writes each task among those of its group. Their order there varies from run to run, and no result depends on it.
-KERNEL(gather_tasks, BLOCK)(Job job, Task* tasks) {
+/// Writes each task among those of its group. No result depends on their order there. The tasks of a vector of B arrive
+/// nearly in order, since they come from different vectors of the mask. Those of a vector of A arrive all at once, so
+/// if `Swept` they are placed by `ranks`, the scan of `waiting_for_a`.
+KERNEL(gather_tasks, BLOCK)(Job job, Scan ranks, Task* tasks) {
     Dot dots[TILE_WORDS];
     if (!waiting_dots(job, dots)) return;
     Span streamed[TILE_WORDS];
@@ -154,9 +177,14 @@ KERNEL(gather_tasks, BLOCK)(Job job, Task* tasks) {
         // A split task holds the position of its entry, from which it finds both vectors again.
         streamed[k] = route.group == SPLIT_GROUP ? Span{dots[k].position} : route.streamed;
         peers[k] = peer_lanes(dots[k], route);
-        // The first of the peers reserves places for them all.
-        if (dots[k].pending && !(peers[k] & low_bits(lane())))
+        // The first of the peers finds places for them all.
+        if (!dots[k].pending || peers[k] & low_bits(lane())) continue;
+        if (Swept && route.a_is_resident) {
+            const Offset before_group = ranks.rank(job.waiting_for_a, job.mask.span(dots[k].vector).start);
+            places[k] = job.tallies[route.group] + ranks.rank(job.waiting_for_a, dots[k].position) - before_group;
+        } else {
             places[k] = atomicAdd(job.tallies + route.group, u64(__popc(peers[k])));
+        }
     }
     MirrorBalance balance;
 #pragma unroll

@@ -16,22 +16,35 @@ constexpr Bucket BUCKET = Bucket(BucketNumber);
 constexpr bool WINDOWED = BUCKET == WideBitmap || BUCKET == WideHash;
 using ItemTeam = Team<TeamThreads>;
 using SharedTable = Conditional<BUCKET == BlockBitmap || BUCKET == WideBitmap, BitmapTable<ItemTeam, TableBytes>,
-                                HashTable<ItemTeam, TableBytes>>;
-using Table = Conditional<BUCKET == Dense, DenseTable, Conditional<BUCKET == Search, SearchTable, SharedTable>>;
+                                HashTable<ItemTeam, hash_slots(TableBytes)>>;
+using Table = Conditional<BUCKET == Dense || BUCKET == Search, TableInPlace<BUCKET == Dense>, SharedTable>;
+constexpr u32 WARPS = TeamThreads / WARP;
+/// Small tables with values leave room for more warps, each of which then has fewer keys in hand.
+constexpr bool IS_LIGHT = !Counting && !WINDOWED && sizeof(T) <= 8 && sizeof(Offset) == 4;
+constexpr u32 RESIDENT_THREADS = resident_blocks(IS_LIGHT ? 5 : 4) * BLOCK;
 
-/// The values of an aligned quad. Taking all four costs one request to L2, where taking each hit's would cost several.
-__device__ inline Pack<T, 4> quad_values(const Operand& operand, Offset position) {
-    if (Irregular && !operand.values) {
-        const T iso = from_bits<T>(operand.iso);
-        return {iso, iso, iso, iso};
-    }
-    return load_pack<4>(static_cast<const T*>(operand.values) + position);
+/// The tasks that a warp takes at a time, when `done` of them have been taken. A block's warps draw batches as they
+/// finish. With values the batches shrink, so that the warps end together.
+__device__ inline u32 batch_size(u32 tasks, u32 done) {
+    constexpr u32 MIN_BATCH = 6;
+    constexpr u32 SHARES = 3;
+    if (WARPS == 1) return WARP;
+    if (Counting) return min_of(divide_up(tasks, 2 * WARPS), WARP);
+    const u32 even_share = divide_up(tasks, WARPS);
+    return min_of(max_of((tasks - done) / (SHARES * WARPS), min_of(even_share, MIN_BATCH)), WARP);
 }
 
-KERNEL(phase3, BlockThreads, 1024 / BlockThreads)(Job job, const Item* items, u64 item_count, const Task* all_tasks) {
-    constexpr u32 WARPS = TeamThreads / WARP;
+__device__ inline auto streamer_for(const Table& table, const Operand& streamed, bool a_is_resident) {
+    if constexpr (Counting) return Counter<Table>{table, streamed.indices};
+    else return Multiplier<Table, IS_LIGHT ? 6 : 8>{table, streamed, a_is_resident};
+}
+
+KERNEL(phase3, BlockThreads, RESIDENT_THREADS / BlockThreads)(Job job, const Item* items, u64 item_count,
+                                                              const Task* all_tasks) {
     __shared__ u32 next_task;
-    const u64 team = thread_in_grid() / TeamThreads;
+    const u32 warp = Counting ? warp_in_block() : uniform_warp_in_block();
+    const u32 team_in_block = WARPS == 1 ? warp : 0;
+    const u64 team = u64(blockIdx.x) * (BlockThreads / TeamThreads) + team_in_block;
     if (team >= item_count) return;
     const Item item = items[team];
     const Task* tasks = all_tasks + item.first_task;
@@ -39,43 +52,23 @@ KERNEL(phase3, BlockThreads, 1024 / BlockThreads)(Job job, const Item* items, u6
     const Operand resident = a_is_resident ? job.a : job.b;
     const Operand streamed = a_is_resident ? job.b : job.a;
     const Span whole = resident.span<BUCKET == Dense>(item.vector);
-    // A block's warps draw batches of tasks as they finish. A batch is small enough for each warp to draw a few.
-    const u32 batch = WARPS == 1 ? WARP : min_of(divide_up<u32>(item.tasks, 2 * WARPS), WARP);
 
-    Table table{reinterpret_cast<u32*>(dynamic_shared) + threadIdx.x / TeamThreads * (TableBytes / 4)};
+    Table table{reinterpret_cast<u32*>(dynamic_shared) + team_in_block * (TableBytes / 4)};
+    const auto streamer = streamer_for(table, streamed, a_is_resident);
     Total total;
     for (Span rest = whole;;) {
+        u32 batch = batch_size(item.tasks, 0);
         if (WARPS > 1 && threadIdx.x == 0) next_task = WARPS * batch;
         const Span window = {rest.start, table.load(resident, rest)};
 
-        // The sum of the terms of the streamed quad at `position`, whose `hits` lie at `in_window` in the table.
-        auto sum_hits = [&](const bool (&hits)[4], const u32(&in_window)[4], Offset position) {
-            Pack<T, 4> resident_values = {};
-            Pack<T, 4> streamed_values = {};
-            if constexpr (!Counting) {
-                if (hits[0] | hits[1] | hits[2] | hits[3]) streamed_values = quad_values(streamed, position);
-#pragma unroll
-                for (u32 k = 0; k < 4; ++k)
-                    if (hits[k]) resident_values.values[k] = resident.value<T>(window.start + in_window[k]);
-            }
-            Sum sum;
-#pragma unroll
-            for (u32 k = 0; k < 4; ++k) {
-                const T x = resident_values.values[k];
-                const T y = streamed_values.values[k];
-                if (hits[k]) sum.accumulate(Commutes || a_is_resident ? multiply(x, y) : multiply(y, x));
-            }
-            return sum;
-        };
-
-        for (u32 first = ItemTeam::rank() / WARP * batch; first < item.tasks;) {
+        for (u32 first = warp % WARPS * batch; first < item.tasks;) {
             const Task task = lane() < batch && first + lane() < item.tasks ? tasks[first + lane()] : Task{};
             Span span = task.streamed;
             if (WINDOWED && window.start != whole.start)
                 span = drop_below(streamed.indices, span, resident.first_index(window));
             if (WINDOWED && window.length != rest.length)
                 span = drop_above(streamed.indices, span, resident.last_index(window));
-            Sum sum = stream(table, streamed.indices, span, sum_hits);
+            Sum sum = stream(streamer, span);
             if constexpr (Fused) {
                 total.accumulate(sum);
             } else if (has_value(sum)) {
@@ -85,11 +78,12 @@ KERNEL(phase3, BlockThreads, 1024 / BlockThreads)(Job job, const Item* items, u6
                 store(job, task.position, sum.value);
                 store_mirror(job, task.position, task.mirror, sum.value);
             }
+            batch = batch_size(item.tasks, first);
             if constexpr (WARPS == 1) first += batch;
             else first = warp_shuffle(lane() == 0 ? atomicAdd(&next_task, batch) : 0, 0);
         }
 
-        if (!WINDOWED || window.length == rest.length) break;
+        if (!WINDOWED || warp_ballot(window.length == rest.length)) break;
         rest = {rest.start + window.length, rest.length - window.length};
         ItemTeam::sync();
     }

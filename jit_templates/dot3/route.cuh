@@ -104,14 +104,33 @@ __device__ inline u32 peer_lanes(const Dot& dot, Route route) {
     return peers;
 }
 
-/// Counts the warp's pending dots into their groups. Peers are taken to have as much work as the first of them.
-__device__ inline void tally(const Job& job, const Dot& dot) {
+/// Counts the pending dots of a word of the warp's tile into their groups. Peers are taken to have as much work as the
+/// first of them.
+__device__ inline void tally(const Job& job, u32 word, const Dot& dot) {
     const Route route = route_of(job, dot);
+    if (!Counting && job.waiting_for_a) store_ballot(job.waiting_for_a, word, dot.pending && route.a_is_resident);
     const u32 peers = peer_lanes(dot, route);
     if (!dot.pending || peers & low_bits(lane())) return;
     const u64 work = (route.streamed.length - 1) / WORK_UNIT + 1;
     atomicAdd(job.tallies + route.group, __popc(peers) * (work << 32 | 1));
     if (route.group == SPLIT_GROUP) atomicMax(&job.status->longest_split, u64(route.streamed.length));
+}
+
+/// Tells the host that phase2 is needed.
+__device__ inline void note_waiting(const Job& job) {
+    if (lane() == 0 && !job.status->any_waiting) job.status->any_waiting = 1;
+}
+
+/// Tallies the dots that are still pending, and leaves them to phase2. If there are no tallies, the buckets of an
+/// earlier run already hold them.
+__device__ inline void leave_waiting(const Job& job, const Dot (&dots)[TILE_WORDS]) {
+    if (!job.tallies || !warp_ballot(dots[0].pending | dots[1].pending | dots[2].pending | dots[3].pending)) return;
+#pragma unroll
+    for (u32 k = 0; k < TILE_WORDS; ++k) {
+        tally(job, k, dots[k]);
+        store_ballot(job.waiting, k, dots[k].pending);
+    }
+    note_waiting(job);
 }
 
 /// Under `Mirror`, proves that no entry was left out. It counts the mirror images that were found, less the entries

@@ -45,6 +45,20 @@ __device__ inline void store_mirror(const Job& job, Offset position, Offset mirr
     }
 }
 
+/// Stores the sum of an entry of this warp's tile if it has one, and notes that in the tile's flags in shared memory.
+__device__ inline void store_in_tile(const Job& job, u32 entry, Sum sum, bool (&alive)[TILE]) {
+    if (!has_value(sum)) return;
+    alive[entry] = true;
+    store(job, Offset(warp_tile()) * TILE + entry, sum.value);
+}
+
+/// Turns those flags into the tile's bits. The whole warp calls this.
+__device__ inline void publish_alive(const Job& job, const bool (&alive)[TILE]) {
+    __syncwarp();
+    const bool* own = alive + lane();
+    store_ballots(job.alive, {own[0], own[WARP], own[2 * WARP], own[3 * WARP]});
+}
+
 /// A thread's share of the sum of all of C. Only exact monoids are fused, so the order of the atomics does not matter.
 struct Total {
     u64 count = 0;

@@ -1,6 +1,8 @@
 //! Products shaped to reach each bucket of each back end, against the oracle.
 
-use maskmul::algebra::{Numeric, Plus, Reducer, Semiring, Times};
+use std::collections::BTreeSet;
+
+use maskmul::algebra::{Minus, Numeric, Plus, Reducer, Semiring, Times};
 use maskmul::graph::Workload;
 use maskmul::{Backend, Engine, Format, Matrix, Method};
 
@@ -112,6 +114,62 @@ fn short_vectors_are_merged_by_one_thread() {
     Shape::new(&[(9, 20, 90), (9, 3, 90)], &[(20, 16, 90), (20, 2, 90)], 0).reaches(&["registers"], &["thread merge"]);
 }
 
+/// Each of some rows against `partners` of them. A row has `lengths` of its own, from a range of `width`.
+fn square(rows: u64, partners: u64, lengths: impl Fn(u64) -> u64, width: u64) -> Shape {
+    let mut random = Random(7);
+    let mut draw = |count: u64, limit: u64| {
+        let mut drawn = BTreeSet::new();
+        while (drawn.len() as u64) < count {
+            drawn.insert(random.below(limit));
+        }
+        Vec::from_iter(drawn)
+    };
+    let a = (0..rows).map(|row| draw(lengths(row), width)).collect();
+    let b = (0..rows).map(|row| draw(lengths(row + 5), width)).collect();
+    let mask = (0..rows).flat_map(|i| draw(partners, rows).into_iter().map(move |j| (i, j))).collect();
+    Shape { a, b, b_format: Format::Sparse, width, mask }
+}
+
+#[test]
+fn entries_that_share_a_short_vector_share_a_table_if_values_are_read() {
+    let shape = square(48, 37, |row| [26, 1, 96, 40, 0, 97, 33, 130, 8, 200, 64][row as usize % 11], 600);
+    for (engine, burble) in shape.check(oracle::PLUS_MINUS).into_iter().chain(shape.check(oracle::LOR_LAND)) {
+        assert!(engine.backend() == Backend::Cpu || burble.contains("warp table"), "{burble}");
+    }
+}
+
+#[test]
+fn a_mask_whose_dot_products_are_mostly_empty_is_sieved() {
+    let Some(engine) = gpu() else { return };
+    // The sieve wants 2^14 entries for each multiprocessor.
+    let rows = 420 * u64::from(engine.gpu().unwrap().multiprocessors);
+    let lengths = |row| match row % 97 {
+        0 => 0,
+        1 => 300,
+        other => 10 + other % 33,
+    };
+    let shape = square(rows, 40, lengths, 20_000);
+    let triples = |rows: &[Vec<u64>]| -> Triples<i64> {
+        let entry = |row: u64, col: u64| (row, col, (row + 3 * col) as i64 % 7);
+        rows.iter().zip(0..).flat_map(|(cols, row)| cols.iter().map(move |&col| entry(row, col))).collect()
+    };
+    let (a, b) = (triples(&shape.a), triples(&shape.b));
+    let want = sampled_product(&a, &b, &shape.mask, oracle::PLUS_MINUS);
+    // With a gap, the rows are hypersparse, and each matrix numbers them in its own way.
+    for gap in [1, 1 << 20] {
+        let matrix = |entries: &Triples<i64>| {
+            Matrix::from_triples((rows * gap, shape.width), entries.iter().map(|&(i, k, x)| (i * gap, k, x))).unwrap()
+        };
+        let positions = shape.mask.iter().map(|&(i, j)| (i * gap, j * gap, true));
+        let mask = Matrix::from_triples((rows * gap, rows * gap), positions).unwrap();
+        let product = matrix(&a).mxm(matrix(&b).t(), (Plus, Minus)).method(Method::Dot).mask(mask.structure());
+        let (result, burble) = with_burble(|| product.eval(engine).unwrap());
+        let got: Triples<i64> = result.iter().unwrap().map(|(i, j, x)| (i / gap, j / gap, x)).collect();
+        assert!(got == want && burble.contains("the mask is sieved"), "{burble}");
+        assert_eq!(product.reduce(Plus, engine).unwrap(), want.iter().map(|entry| entry.2).sum::<i64>());
+    }
+}
+
 #[test]
 fn middling_vectors_are_hashed_by_a_warp() {
     Shape::new(&[(5, 300, 5000), (5, 90, 5000)], &[(20, 40, 5000), (9, 1, 5000)], 0)
@@ -126,7 +184,7 @@ fn a_long_vector_with_few_partners_is_searched() {
 
 #[test]
 fn a_long_vector_in_a_narrow_range_gets_a_block_bitmap() {
-    Shape::new(&[(2, 5000, 60_000)], &[(300, 200, 60_000), (20, 5, 60_000)], 0)
+    Shape::new(&[(2, 3000, 60_000)], &[(300, 200, 60_000), (20, 5, 60_000)], 0)
         .reaches(&["resident bitmap"], &["block bitmap"]);
 }
 
@@ -284,15 +342,7 @@ fn a_hub_is_shared_by_the_entries_that_meet_it() {
     let want = sampled_product(&entries, &entries, &mask, oracle::PLUS_MINUS);
     let mask = Matrix::from_triples(a.shape(), mask.into_iter().map(|(i, j)| (i, j, true))).unwrap();
     for engine in engines() {
-        assert!(
-            a.mxm(a.t(), (Plus, maskmul::algebra::Minus))
-                .mask(mask.structure())
-                .eval(engine)
-                .unwrap()
-                .to_triples()
-                .unwrap()
-                == want
-        );
+        assert!(a.mxm(a.t(), (Plus, Minus)).mask(mask.structure()).eval(engine).unwrap().to_triples().unwrap() == want);
     }
 }
 

@@ -20,7 +20,7 @@ pub(super) const HEADERS: &[File<'static>] = headers! {
     "common": "look_back" "rows" "warp_buffer" "worklist";
     "dependencies": "levels" "pull";
     "components": "forest";
-    "dot3": "bucket" "job" "merge" "route" "stream" "table" "terms";
+    "dot3": "bucket" "count" "job" "merge" "multiply" "operand" "route" "short" "stream" "table" "terms";
     "ewise": "chain" "cut" "domain" "tile";
     "peel": "rounds";
     "propagate": "frontier";

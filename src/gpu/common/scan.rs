@@ -71,6 +71,11 @@ impl<'a> PatternKernels<'a> {
     }
 }
 
+impl ScanParam<'_> {
+    /// For a kernel that reads no scan.
+    pub(in crate::gpu) const NULL: Self = Self { within_tile: Ptr::NULL, before_tile: Ptr::NULL };
+}
+
 impl Scan<'_> {
     pub(in crate::gpu) fn param(&self) -> ScanParam<'_> {
         ScanParam { within_tile: self.within_tile.ptr(), before_tile: self.before_tile.ptr() }

@@ -26,6 +26,10 @@ pub(super) struct Shape {
 
 /// What a wide table leaves of a block's shared memory, for the kernel's other variables.
 const SPARE_BYTES: usize = 1024;
+/// With values, a wide table leaves more to L1, which must have room for every load that is under way.
+const MAX_WIDE_VALUED_BYTES: usize = 162 << 10;
+/// Where two hash tables of this size fit, one block streams while the other builds its table.
+const HALF_WIDE_BYTES: usize = 112 << 10;
 
 impl Bucket {
     pub(super) const ALL: [Self; 8] = [
@@ -58,13 +62,25 @@ impl Bucket {
         self == Self::Split || (self == Self::Dense) == has_dense_operand
     }
 
-    /// `cell_bytes` is 4 when counting, and 6 when tables also hold positions.
-    pub(super) fn shape(self, cell_bytes: usize, capability: u32) -> Shape {
+    /// `value_bytes` is the size of the values that a table holds, which is 0 when counting.
+    pub(super) fn shape(self, value_bytes: usize, capability: u32) -> Shape {
+        // The sizes are those of `hash_bytes` and `bitmap_bytes` in `dot3/bucket.cuh`.
+        let hash_bytes = |slots: usize| 4 * slots + slots / 8 * 3 * value_bytes;
+        let wide_bytes = max_shared_memory(capability) - SPARE_BYTES;
+        let counts = value_bytes == 0;
+        let block_slots = match value_bytes {
+            0 => 8192,
+            1..=16 => 4096,
+            _ => 2048,
+        };
         let (block_threads, team_threads, table_bytes) = match self {
-            Self::WideBitmap | Self::WideHash => (1024, 1024, max_shared_memory(capability) - SPARE_BYTES),
-            Self::BlockHash => (256, 256, 8192 * cell_bytes),
-            Self::BlockBitmap => (128, 128, 6144 * cell_bytes),
-            Self::WarpHash => (128, WARP, 1024 * cell_bytes),
+            Self::WideBitmap | Self::WideHash if counts => (1024, 1024, wide_bytes),
+            Self::WideHash if wide_bytes >= 2 * HALF_WIDE_BYTES => (512, 512, HALF_WIDE_BYTES),
+            Self::WideBitmap | Self::WideHash => (1024, 1024, wide_bytes.min(MAX_WIDE_VALUED_BYTES)),
+            Self::BlockHash => (256, 256, hash_bytes(block_slots)),
+            Self::BlockBitmap if counts => (128, 128, 24 << 10),
+            Self::BlockBitmap => (256, 256, 40 << 10),
+            Self::WarpHash => (128, WARP, hash_bytes(if counts { 1024 } else { 512 })),
             Self::Search | Self::Dense | Self::Split => (128, WARP, 0),
         };
         Shape { block_threads, team_threads, table_bytes }

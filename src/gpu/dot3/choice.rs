@@ -7,6 +7,10 @@ use crate::kernel::{Dot3, Product};
 
 /// From this mean length of two vectors together, phase1 sorts its entries and merges with 16-byte loads.
 const SORTED_LENGTH: usize = 12;
+/// From this mean length of two vectors together, and of a vector of the mask, a whole warp has enough to do for each
+/// vector of A.
+const SHARED_LENGTH: usize = 40;
+const SHARED_MASK_LENGTH: usize = 12;
 const PACK_BYTES: usize = 16;
 
 /// What the kernels add up. Products with one constant term share their kernels, whatever their semiring and type.
@@ -61,6 +65,10 @@ pub(super) struct Operands {
     pub(super) width: usize,
     /// The mean length of a vector of A plus that of a vector of B.
     pub(super) mean_lengths: usize,
+    /// The mean length of a vector of the mask.
+    pub(super) mean_mask_length: usize,
+    /// True if the kernels may mirror entries, or cut vectors at the diagonal.
+    pub(super) may_use_symmetry: bool,
 }
 
 impl Operands {
@@ -74,7 +82,15 @@ impl Operands {
             any_is_iso: a.values.iso().is_some() || b.values.iso().is_some(),
             width: a.width,
             mean_lengths: job.dots.mean_lengths(),
+            mean_mask_length: job.dots.mask.nnz() / job.dots.mask.vectors(),
+            may_use_symmetry: job.is_symmetric() || job.dots.has_one_pattern(),
         }
+    }
+
+    /// True if both are compressed, and it pays for a warp to take the entries that share a vector of A together.
+    pub(super) fn suit_shared_vectors(self) -> bool {
+        let are_compressed = !self.a_is_dense && !self.b_is_dense;
+        are_compressed && self.mean_lengths >= SHARED_LENGTH && self.mean_mask_length >= SHARED_MASK_LENGTH
     }
 }
 
@@ -83,8 +99,12 @@ impl Operands {
 pub(super) enum FirstPhase {
     /// Both operands are compressed, and each thread keeps its own entries.
     Direct,
+    /// Both are compressed, and a warp screens its entries before it reads any value.
+    Screened,
     /// Both are compressed, and a block sorts its entries by length.
     Sorted,
+    /// Both are compressed, and a warp puts each vector of A in a table.
+    Tabled,
     /// Only this operand is dense.
     DenseA,
     DenseB,
@@ -104,14 +124,22 @@ pub(super) struct DenseLanes {
 }
 
 impl FirstPhase {
-    pub(super) fn choose(operands: Operands, terms: &Terms) -> Self {
+    pub(super) fn choose(operands: Operands, terms: &Terms, output: Output) -> Self {
+        let is_general = !terms.counting && output == Output::Stored && !operands.may_use_symmetry;
         match (operands.a_is_dense, operands.b_is_dense) {
             (true, true) => Self::BothDense(DenseLanes::choose(operands, terms)),
             (true, false) => Self::DenseA,
             (false, true) => Self::DenseB,
+            (false, false) if is_general && operands.suit_shared_vectors() => Self::Tabled,
             (false, false) if operands.mean_lengths >= SORTED_LENGTH => Self::Sorted,
-            (false, false) => Self::Direct,
+            (false, false) if terms.counting => Self::Direct,
+            (false, false) => Self::Screened,
         }
+    }
+
+    /// True if it tallies the entries that it leaves waiting. Otherwise phase2 does.
+    pub(super) fn tallies(self) -> bool {
+        matches!(self, Self::Sorted | Self::Tabled)
     }
 
     pub(super) fn a_is_dense(self) -> bool {

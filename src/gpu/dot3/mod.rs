@@ -2,12 +2,14 @@
 //!
 //! A product chooses a [`Variant`], makes a [`Workspace`], and runs the phases in it. The kernels may guess that the
 //! mask is triangular or symmetric. They check each guess, and the product runs again without one that was wrong.
+//! Before all that, a [`sieve`] may thin the mask.
 
 mod bucket;
 mod cache;
 mod choice;
 mod parameters;
 mod phases;
+mod sieve;
 mod variant;
 mod warm;
 mod workspace;
@@ -34,12 +36,12 @@ const MIN_MIRRORED_NNZ: usize = 1 << 14;
 
 /// The product. With a `cache`, every entry of the mask is known to have a term.
 pub(super) fn dot3(device: &Device, job: &Dot3, wanted: Wanted, cache: Option<&AnalysisCache>) -> Result<Compressed> {
-    let job = &with_wide_iso_expanded(device, job)?;
+    let mut job = with_wide_iso_expanded(device, job)?;
+    let kernels = PatternKernels::new(device, variant::offset_of(&job.dots))?;
+    let mask = if cache.is_some() { kernels.tile(&job.dots.mask)? } else { sieve::tile_thinned(&kernels, &mut job)? };
     let dots = &job.dots;
     let iso = job.iso_result();
-    let (variant, compaction) = storing(job, device.info().capability_number());
-    let kernels = PatternKernels::new(device, variant.offset)?;
-    let mask = kernels.tile(&dots.mask)?;
+    let (variant, compaction) = storing(&job, device.info().capability_number());
 
     let workspace = match cache.and_then(|cache| cache.get(&variant)) {
         Some(analysis) => run_again(device, dots, &mask, &analysis)?,
@@ -75,18 +77,27 @@ fn storing(job: &Dot3, capability: u32) -> (Variant, Compaction) {
     (variant, compaction)
 }
 
-/// The variant that adds up a product's entries by `monoid`, if the kernels can do that.
-fn summing(job: &Dot3, monoid: &DynMonoid, capability: u32) -> Option<Variant> {
+/// True if the kernels can add up a product's entries by `monoid` without storing them.
+fn can_fuse(job: &Dot3, monoid: &DynMonoid) -> bool {
     let counts = job.constant_term().is_some() && job.iso_result().is_none();
-    let can_fuse = monoid.function.same_as(&job.semiring.add.function) && (counts || allows_any_order(monoid));
-    can_fuse.then(|| Variant::of(job, Terms::of(job), Output::Fused, capability))
+    monoid.function.same_as(&job.semiring.add.function) && (counts || allows_any_order(monoid))
+}
+
+/// The variant that does so.
+fn summing(job: &Dot3, capability: u32) -> Variant {
+    Variant::of(job, Terms::of(job), Output::Fused, capability)
 }
 
 /// The sum of all the product's entries by `monoid`, without storing them. It is `None` if the kernels cannot do that.
 pub(super) fn fused_sum(device: &Device, job: &Dot3, monoid: &DynMonoid) -> Result<Option<Scalar>> {
+    if !can_fuse(job, monoid) {
+        return Ok(None);
+    }
+    let mut job = job.clone();
+    let kernels = PatternKernels::new(device, variant::offset_of(&job.dots))?;
+    let mask = sieve::tile_thinned(&kernels, &mut job)?;
+    let variant = summing(&job, device.info().capability_number());
     let add = &job.semiring.add;
-    let Some(variant) = summing(job, monoid, device.info().capability_number()) else { return Ok(None) };
-    let mask = PatternKernels::new(device, variant.offset)?.tile(&job.dots.mask)?;
     let run = run_until_right(device, &job.dots, &mask, variant, None)?;
     let status = run.status.expect("a fused run reads its status");
     if let Some(term) = job.constant_term() {

@@ -8,7 +8,7 @@ use super::parameters::{
 };
 use super::workspace::Workspace;
 use crate::device::{Buffer, Module, Ptr, PtrMut, Untyped};
-use crate::gpu::common::{WARP, tile_blocks};
+use crate::gpu::common::{PatternKernels, Scan, ScanParam, WARP, tile_blocks};
 use crate::{Result, burble};
 
 /// The indices in a slice of a split dot product, and the most slices in all.
@@ -66,7 +66,10 @@ impl Workspace<'_> {
         let nnz = self.dots.mask.nnz();
         let (launch, name) = match self.variant.first_phase {
             FirstPhase::BothDense(_) => (module.launch(DenseDots { job }), "dense-dense"),
-            FirstPhase::Direct | FirstPhase::Sorted => (module.launch(Phase1 { job }), "phase1, thread merge"),
+            FirstPhase::Direct | FirstPhase::Screened | FirstPhase::Sorted => {
+                (module.launch(Phase1 { job }), "phase1, thread merge")
+            }
+            FirstPhase::Tabled => (module.launch(Phase1 { job }), "phase1, warp table"),
             FirstPhase::DenseA | FirstPhase::DenseB => (module.launch(Phase1 { job }), "phase1, short sparse-dense"),
         };
         self.device.run(launch.blocks(tile_blocks(nnz)).label(name, nnz, "entries"))
@@ -91,13 +94,19 @@ impl Workspace<'_> {
         };
         let launch = module.launch(CountItems { job, groups }).block_shape(PLAN_BLOCK, 0);
         device.run(launch.threads(groups).label("phase2 plan", groups, "groups"))?;
+        let mut ranks = None;
+        if let Some(bits) = self.waiting_for_a() {
+            let kernels = PatternKernels::new(device, self.variant.offset)?;
+            ranks = Some(kernels.scan_bits(bits, nnz.div_ceil(WARP))?);
+        }
 
         let status = self.status()?;
         let items = device.allocate(status.items.iter().sum(), ITEM_BYTES)?;
         let tasks = device.allocate(status.tasks.iter().sum(), self.variant.task_bytes())?;
         let launch = module.launch(PlaceItems { job, groups, items: items.ptr_mut() }).block_shape(PLAN_BLOCK, 0);
         device.run(launch.threads(groups).label("phase2 place", groups, "groups"))?;
-        let launch = module.launch(GatherTasks { job, tasks: tasks.ptr_mut() });
+        let ranks = ranks.as_ref().map_or(ScanParam::NULL, Scan::param);
+        let launch = module.launch(GatherTasks { job, ranks, tasks: tasks.ptr_mut() });
         device.run(launch.blocks(tile_blocks(nnz)).label("phase2 gather", nnz, "entries"))?;
         Ok(Buckets { status, items, tasks })
     }
@@ -106,13 +115,13 @@ impl Workspace<'_> {
     fn phase3(&self, job: Job<'_>, buckets: &Buckets) -> Result<()> {
         let device = self.device;
         let status = &buckets.status;
-        let filled: Vec<Bucket> = Bucket::ALL.into_iter().filter(|&bucket| status.items[bucket as usize] > 0).collect();
+        let filled: Vec<Bucket> = Bucket::ALL.into_iter().filter(|&bucket| status.items_of(bucket) > 0).collect();
         let modules = device.modules(filled.iter().map(|&bucket| self.variant.phase3(bucket)).collect())?;
         let all_tasks = device.pointer(&buckets.tasks)?;
         let mut items = device.pointer(&buckets.items)?;
         let mut launches = Vec::new();
         for (&bucket, module) in filled.iter().zip(&modules) {
-            let item_count = status.items[bucket as usize];
+            let item_count = status.items_of(bucket);
             if bucket == Bucket::Split {
                 self.split(module, job, items, all_tasks, status)?;
             } else {
@@ -140,7 +149,7 @@ impl Workspace<'_> {
         status: &Status,
     ) -> Result<()> {
         let device = self.device;
-        let item_count = status.items[Bucket::Split as usize];
+        let item_count = status.items_of(Bucket::Split);
         let slices = status.longest_split.div_ceil(SLICE_LENGTH).min(MAX_SLICES / item_count).max(1);
         let partials = device.allocate(item_count * slices, self.variant.partial_bytes())?;
         let launch = module.launch(DotSlices { job, items, tasks, slices, partials: partials.ptr_mut() });

@@ -2,11 +2,11 @@
 
 use super::bucket::{Bucket, Shape};
 use super::choice::{FirstPhase, Operands, Output, Terms};
-use super::parameters::{DENSE, ITEM_BYTES, PHASE1, PHASE2, PHASE3, SPLIT};
+use super::parameters::{DENSE, ITEM_BYTES, PHASE1, PHASE2, PHASE3, SCREENED, SPLIT, TABLED};
 use crate::algebra::Type;
 use crate::device::{Prelude, Source};
 use crate::gpu::common::{offset_prelude, offset_type_of, partial_bytes, widest_offset};
-use crate::kernel::Dot3;
+use crate::kernel::{Dot3, Dots};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Variant {
@@ -23,18 +23,19 @@ pub(super) struct Variant {
     pub(super) is_symmetric: bool,
 }
 
+/// The type of offset that holds those of the mask and of both operands.
+pub(super) fn offset_of(dots: &Dots) -> Type {
+    widest_offset(&[dots.mask.offsets.ty(), offset_type_of(&dots.a.core), offset_type_of(&dots.b.core)])
+}
+
 impl Variant {
     pub(super) fn of(job: &Dot3, terms: Terms, output: Output, capability: u32) -> Self {
         let dots = &job.dots;
         let operands = Operands::of(job);
         let has_vector_map = dots.a.vector_map.is_some() || dots.b.vector_map.is_some();
         Self {
-            offset: widest_offset(&[
-                dots.mask.offsets.ty(),
-                offset_type_of(&dots.a.core),
-                offset_type_of(&dots.b.core),
-            ]),
-            first_phase: FirstPhase::choose(operands, &terms),
+            offset: offset_of(dots),
+            first_phase: FirstPhase::choose(operands, &terms, output),
             irregular: has_vector_map || (operands.any_is_iso && !terms.counting),
             may_be_triangular: dots.has_one_pattern(),
             is_symmetric: job.is_symmetric(),
@@ -73,8 +74,22 @@ impl Variant {
     }
 
     pub(super) fn shape(&self, bucket: Bucket) -> Shape {
-        let cell_bytes = if self.terms.counting { 4 } else { 6 };
-        bucket.shape(cell_bytes, self.capability)
+        bucket.shape(self.value_bytes(), self.capability)
+    }
+
+    /// The size of the values that the kernels read, or 0 if they only count.
+    fn value_bytes(&self) -> usize {
+        match self.terms.ty {
+            Some(ty) if !self.terms.counting => ty.size(),
+            _ => 0,
+        }
+    }
+
+    /// True if phase2 keeps each group's tasks in order; `dot3/phase2.cu` says why. It can do so only if no group has
+    /// tasks of both operands.
+    pub(super) fn is_swept(&self) -> bool {
+        let has_mixed_groups = self.is_symmetric && self.output != Output::Mirrored;
+        !self.terms.counting && self.first_phase.tallies() && !has_mixed_groups
     }
 
     /// Every source that a run may need.
@@ -96,6 +111,8 @@ impl Variant {
             FirstPhase::BothDense(lanes) => DENSE.with(
                 prelude.int("GroupLanes", lanes.count()).flag("Packed", lanes.packed).flag("OnePack", lanes.one_pack),
             ),
+            FirstPhase::Screened => SCREENED.with(prelude.flag("Sorted", false)),
+            FirstPhase::Tabled => TABLED.with(prelude),
             first_phase => PHASE1.with(prelude.flag("Sorted", first_phase == FirstPhase::Sorted)),
         }
     }
@@ -104,10 +121,12 @@ impl Variant {
         let table_bytes = |bucket| self.shape(bucket).table_bytes;
         let prelude = self
             .prelude()
+            .flag("Swept", self.is_swept())
             .int("WarpHashBytes", table_bytes(Bucket::WarpHash))
             .int("BlockBitmapBytes", table_bytes(Bucket::BlockBitmap))
             .int("BlockHashBytes", table_bytes(Bucket::BlockHash))
-            .int("WideBytes", table_bytes(Bucket::WideBitmap))
+            .int("WideBitmapBytes", table_bytes(Bucket::WideBitmap))
+            .int("WideHashBytes", table_bytes(Bucket::WideHash))
             .assert_size("Item", ITEM_BYTES)
             .assert_size("Task", self.task_bytes());
         PHASE2.with(prelude)
@@ -134,6 +153,7 @@ impl Variant {
             .flag("BDense", self.first_phase.b_is_dense())
             .flag("Irregular", self.irregular)
             .flag("Counting", self.terms.counting)
+            .int("ValueBytes", self.value_bytes())
             .flag("Fused", self.output == Output::Fused)
             .flag("Mirror", self.output == Output::Mirrored)
     }

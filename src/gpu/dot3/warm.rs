@@ -1,8 +1,8 @@
 //! The sources that one masked product may need, and that all those over a semiring may.
 
 use super::choice::{FirstPhase, Operands, Output, Terms};
-use super::variant::Variant;
-use super::{allows_any_order, mirror_would_pay, storing, summing};
+use super::variant::{Variant, offset_of};
+use super::{allows_any_order, can_fuse, mirror_would_pay, sieve, storing, summing};
 use crate::algebra::{DynMonoid, DynSemiring, Type};
 use crate::device::{Needs, Source};
 use crate::gpu::common::{Compaction, PatternKernels};
@@ -18,15 +18,22 @@ pub(in crate::gpu) fn needs(job: &Dot3, capability: u32) -> Needs {
     if mirror_would_pay(&job.dots, &variant) && job.dots.mask.if_on_host().is_some_and(PatternView::looks_symmetric) {
         variant.output = Output::Mirrored;
     }
-    needs_of_run(&variant, Some(compaction.source))
+    with_sieve(job, needs_of_run(&variant, Some(compaction.source)))
 }
 
 pub(in crate::gpu) fn needs_to_reduce(job: &Dot3, monoid: &DynMonoid, capability: u32) -> Needs {
-    if let Some(variant) = summing(job, monoid, capability) {
-        return needs_of_run(&variant, None);
+    if can_fuse(job, monoid) {
+        return with_sieve(job, needs_of_run(&summing(job, capability), None));
     }
     let mut needs = needs(job, capability);
     needs.certain.push(reduce::source(monoid));
+    needs
+}
+
+fn with_sieve(job: &Dot3, mut needs: Needs) -> Needs {
+    if sieve::suits(job) {
+        needs.append(sieve::needs(offset_of(&job.dots)));
+    }
     needs
 }
 
@@ -42,11 +49,12 @@ pub(super) fn needs_of_run(variant: &Variant, needed_later: Option<Source>) -> N
 /// Irregular operands are left out. Some sources repeat.
 pub(in crate::gpu) fn sources(offset: Type, semiring: &DynSemiring, capability: u32) -> Vec<Source> {
     let mut sources = vec![Compaction::counting(offset, &semiring.add, semiring.add.identity).source];
+    sources.extend(sieve::needs(offset).into_sources());
     let mut add = |terms: Terms, may_be_fused: bool| {
         for first_phase in first_phases(&terms) {
             let mut outputs = vec![Output::Stored];
             outputs.extend(first_phase.can_mirror().then_some(Output::Mirrored));
-            outputs.extend(may_be_fused.then_some(Output::Fused));
+            outputs.extend((may_be_fused && first_phase != FirstPhase::Tabled).then_some(Output::Fused));
             for output in outputs {
                 sources.extend(Variant::regular(offset, terms.clone(), output, first_phase, capability).sources());
             }
@@ -70,9 +78,17 @@ fn first_phases(terms: &Terms) -> Vec<FirstPhase> {
             for length in 1..=MAX_SAMPLED_LENGTH {
                 // Terms are counted just when both operands are iso.
                 let any_is_iso = terms.counting;
-                let operands =
-                    Operands { a_is_dense, b_is_dense, any_is_bitmap, any_is_iso, width: length, mean_lengths: length };
-                let first_phase = FirstPhase::choose(operands, terms);
+                let operands = Operands {
+                    a_is_dense,
+                    b_is_dense,
+                    any_is_bitmap,
+                    any_is_iso,
+                    width: length,
+                    mean_lengths: length,
+                    mean_mask_length: length,
+                    may_use_symmetry: false,
+                };
+                let first_phase = FirstPhase::choose(operands, terms, Output::Stored);
                 if !chosen.contains(&first_phase) {
                     chosen.push(first_phase);
                 }

@@ -1,9 +1,10 @@
 //! The device memory of one run of a masked product, and the `Job` that points into it.
 
-use super::choice::{FirstPhase, Output};
+use super::choice::Output;
 use super::parameters::{Job, OperandParam, Status};
 use super::variant::Variant;
 use crate::Result;
+use crate::algebra::Type;
 use crate::device::{Buffer, Device, Ptr, PtrMut};
 use crate::gpu::common::{Pointers, TiledPattern, bit_words};
 use crate::gpu::convert::cast;
@@ -33,6 +34,8 @@ pub(super) struct Workspace<'a> {
 /// Where the parts of the cleared buffer begin, in bytes.
 struct Layout {
     waiting: usize,
+    /// It is empty unless the variant is swept.
+    waiting_for_a: usize,
     /// It is empty if the output is fused.
     alive: usize,
     /// It is `None` unless phase1 makes the tallies.
@@ -45,14 +48,15 @@ impl Layout {
         // Kernels read the bits 16 bytes at a time.
         let bit_bytes = (size_of::<u32>() * bit_words(dots.mask.nnz())).next_multiple_of(16);
         let waiting = size_of::<Status>().next_multiple_of(16);
-        let alive = waiting + bit_bytes;
+        let waiting_for_a = waiting + bit_bytes;
+        let alive = if variant.is_swept() { waiting_for_a + bit_bytes } else { waiting_for_a };
         let mut end = if variant.output == Output::Fused { alive } else { alive + bit_bytes };
         let mut tallies = None;
-        if variant.first_phase == FirstPhase::Sorted {
+        if variant.first_phase.tallies() {
             tallies = Some(end);
             end += size_of::<u64>() * groups(dots, variant);
         }
-        Self { waiting, alive, tallies, end }
+        Self { waiting, waiting_for_a, alive, tallies, end }
     }
 }
 
@@ -67,12 +71,8 @@ fn groups(dots: &Dots, variant: &Variant) -> usize {
 
 impl<'a> Workspace<'a> {
     pub(super) fn new(device: &'a Device, dots: &'a Dots, mask: &'a TiledPattern, variant: Variant) -> Result<Self> {
-        let offsets_of = |operand: &Operand| {
-            let pattern = operand.core.pattern();
-            pattern.map(|pattern| cast(device, &pattern.offsets, variant.offset)).transpose()
-        };
-        let a_offsets = offsets_of(&dots.a)?;
-        let b_offsets = offsets_of(&dots.b)?;
+        let a_offsets = offsets_of(device, &dots.a, variant.offset)?;
+        let b_offsets = offsets_of(device, &dots.b, variant.offset)?;
         let layout = Layout::new(dots, &variant);
         let cleared = device.allocate_zeroed(layout.end, 1)?;
         let sums = variant.stored_type().map(|ty| Array::allocate(device, ty, dots.mask.nnz())).transpose()?;
@@ -89,8 +89,8 @@ impl<'a> Workspace<'a> {
         let device = self.device;
         Ok(Job {
             mask: self.mask.param(device)?,
-            a: operand_param(device, &self.dots.a, self.a_offsets.as_ref())?,
-            b: operand_param(device, &self.dots.b, self.b_offsets.as_ref())?,
+            a: OperandParam::new(device, &self.dots.a, self.a_offsets.as_ref())?,
+            b: OperandParam::new(device, &self.dots.b, self.b_offsets.as_ref())?,
             may_be_triangular: self.variant.may_be_triangular.into(),
             split_length: (self.dots.mask.nnz() / 16).clamp(MIN_SPLIT_LENGTH, MAX_SPLIT_LENGTH),
             first_b_group: first_b_group(self.dots, &self.variant),
@@ -98,6 +98,7 @@ impl<'a> Workspace<'a> {
             sums: device.output(&self.sums)?,
             alive: self.alive().cast_mut(),
             waiting: self.cleared.ptr_mut().byte_add(self.layout.waiting),
+            waiting_for_a: self.waiting_for_a().map_or(PtrMut::NULL, Ptr::cast_mut),
             tallies: PtrMut::NULL,
         })
     }
@@ -105,6 +106,11 @@ impl<'a> Workspace<'a> {
     /// A bit for each entry of the mask, which is clear for a zombie.
     pub(super) fn alive(&self) -> Ptr<'_, u32> {
         self.cleared.ptr().byte_add(self.layout.alive)
+    }
+
+    /// If the variant is swept, a bit for each entry that waits for its vector of A to be resident.
+    pub(super) fn waiting_for_a(&self) -> Option<Ptr<'_, u32>> {
+        self.variant.is_swept().then(|| self.cleared.ptr().byte_add(self.layout.waiting_for_a))
     }
 
     /// The tallies, if phase1 makes them.
@@ -118,15 +124,7 @@ impl<'a> Workspace<'a> {
     }
 }
 
-fn operand_param<'a>(device: &'a Device, operand: &'a Operand, offsets: Option<&'a Array>) -> Result<OperandParam<'a>> {
-    let core = &operand.core;
-    Ok(OperandParam {
-        offsets: device.input(offsets)?,
-        indices: device.input(core.pattern().map(|pattern| &pattern.indices))?,
-        present: device.input(core.present())?,
-        values: device.input(core.values.each())?,
-        iso: core.values.iso().map_or(0, |value| value.words[0]),
-        vector_map: device.input(&operand.vector_map)?,
-        width: core.width,
-    })
+/// An operand's offsets in the type `offset`, if it is compressed.
+pub(super) fn offsets_of(device: &Device, operand: &Operand, offset: Type) -> Result<Option<Array>> {
+    operand.core.pattern().map(|pattern| cast(device, &pattern.offsets, offset)).transpose()
 }
