@@ -53,7 +53,7 @@ fn source(offset: Type) -> Source {
 
 /// The sample is always taken, and decides whether the mask is compacted.
 pub(super) fn needs(offset: Type) -> Needs {
-    Needs { certain: vec![source(offset)], possible: vec![Compaction::copying(offset, None).source] }
+    Needs { possible: vec![Compaction::copying(offset, None).source], ..vec![source(offset)].into() }
 }
 
 /// True if the vectors of the mask and the operands are of a length that the sieve suits.
