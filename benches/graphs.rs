@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use maskmul::algebra::{Numeric, Plus, Sqrt};
+use maskmul::algebra::{Max, Numeric, Plus, Sqrt};
 use maskmul::graph::{Direction, Graph, PageRank, Similarity, Sources, Workload};
 use maskmul::{Backend, Engine, Expr, Result};
 
@@ -13,9 +13,11 @@ use maskmul::{Backend, Engine, Expr, Result};
 const REPEATS: usize = 9;
 const ENOUGH: Duration = Duration::from_secs(1);
 const BETWEENNESS_SOURCES: usize = 4;
+/// The job `many_seeds` ranks from this many vertices, each by itself.
+const SEED_SETS: u64 = 16;
 
 const JOBS: &str = "bfs levels sssp components pagerank betweenness triangles clustering jaccard cores \
-                    truss4 truss16 max_truss truss_numbers";
+                    truss4 truss16 max_truss truss_numbers communities seeds many_seeds";
 
 /// A graph, and the vertices that searches start from.
 struct Input {
@@ -64,6 +66,14 @@ impl Input {
             "max_truss" => time(|| graph.max_truss(engine), |(_, edges)| sum(edges.matrix(), engine)),
             "truss_numbers" => time(|| graph.truss_numbers(engine), |edges| sum(edges.matrix(), engine)),
             "cores" => time(|| graph.core_numbers(engine), |each| sum(each.vector(), engine)),
+            "communities" => time(|| graph.communities(10, engine), |labels| sum(labels.vector(), engine)),
+            "seeds" | "many_seeds" => {
+                let unweighted = Graph::from_matrix(&graph.adjacency().filled(1.0), graph.direction())?;
+                let count = if job == "seeds" { 1 } else { SEED_SETS };
+                let seeds = (0..count).map(|set| [(self.hub + set * graph.vertices() / count) % graph.vertices()]);
+                let ranking = unweighted.ranking(PageRank::default());
+                time(|| ranking.ranks_from_each(seeds.clone(), engine), |each| each[0].vector().reduce(Max, engine))
+            }
             "jaccard" => {
                 time(|| graph.edge_similarity(Similarity::Jaccard, engine), |edges| sum(edges.matrix(), engine))
             }
@@ -106,7 +116,7 @@ fn main() -> Result<()> {
             let (milliseconds, checksum) = input.time(&job, engine)?;
             println!("{job} {} {milliseconds:.3} {checksum}", engine.backend());
             // The ranks may differ by the tolerance.
-            let error = if job == "pagerank" { 1e-3 } else { 1e-9 };
+            let error = if job == "pagerank" || job.ends_with("seeds") { 1e-3 } else { 1e-9 };
             let first = *first_checksum.get_or_insert(checksum);
             assert!((checksum - first).abs() <= error * first, "the back ends disagree on {job}");
         }

@@ -28,7 +28,9 @@ mod storage;
 pub use device::{CachedKernel, Forecast, GpuInfo, KernelCache, add_library_folder};
 pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
-pub use exec::{ComponentLabels, LabelSpreading, PathDependencies, Peeled, Peeling, Prepared, Propagation, RandomWalk};
+pub use exec::{
+    ComponentLabels, LabelSpreading, PathDependencies, Peeled, Peeling, Prepared, Propagation, RandomWalk, RouteSearch,
+};
 pub use expr::{Expr, IndexList, Indices, MatrixOperand, Method, ProductOptions, Update, VectorOperand};
 pub use host::simd::Simd;
 pub use matrix::{AnyMatrix, CompressedParts, IndexInteger, Mask, Matrix, Tensor, Vector};

@@ -3,16 +3,16 @@
 use std::ops::Range;
 
 use super::{
-    components, convert, dependencies, dot3, ewise, kronecker, peel, propagate, reduce, saxpy, spmm, strided, strong,
-    topk, vote, walk,
+    components, convert, dependencies, dot3, ewise, kronecker, peel, propagate, reduce, route, saxpy, spmm, strided,
+    strong, topk, vote, walk,
 };
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::host::Items;
 use crate::host::simd::Cpu;
 use crate::kernel::{
     Census, Chain, Components, Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, KernelTraits, Kernels,
-    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Relax, Relaxed, Roots, Saxpy, Search, Searched, Spmm, Start,
-    StridedLayout, StrongComponents, TopK, Vote, Walk, Walker, Wanted,
+    KroneckerPattern, Part, PeelEdges, PeeledEdges, Pull, Relax, Relaxed, Roots, Route, RouteStop, Saxpy, Search,
+    Searched, Spmm, Start, StridedLayout, StrongComponents, TopK, Vote, Walk, Walker, Wanted,
 };
 use crate::storage::{self, Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Result, burble};
@@ -107,7 +107,7 @@ impl Kernels for Cpu {
     }
 
     fn strong_components(&self, job: &StrongComponents<'_>) -> Result<Roots> {
-        strong::strong_components(*self, job)
+        strong::strong_components(job)
     }
 
     fn vote(&self, job: &Vote<'_>) -> Result<Array> {
@@ -168,6 +168,10 @@ impl Kernels for Cpu {
 
     fn search(&self, job: &Search<'_>) -> Result<Searched> {
         propagate::search(*self, job)
+    }
+
+    fn route(&self, job: &Route<'_>) -> Result<Option<Vec<RouteStop>>> {
+        route::route(job)
     }
 
     fn relax(&self, job: &Relax<'_>) -> Result<Relaxed> {

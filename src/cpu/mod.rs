@@ -19,6 +19,7 @@ mod orient;
 mod peel;
 mod propagate;
 mod reduce;
+mod route;
 mod saxpy;
 mod spmm;
 mod strided;

@@ -39,7 +39,7 @@ use context::{Context, Placement};
 pub use dependencies::PathDependencies;
 pub use mxm::Prepared;
 pub use peel::{Peeled, Peeling};
-pub use propagate::Propagation;
+pub use propagate::{Propagation, RouteSearch};
 pub(crate) use strided::{Elementwise, Formula, Product, Program, Scales};
 pub use vote::LabelSpreading;
 pub use walk::RandomWalk;

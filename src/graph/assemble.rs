@@ -3,7 +3,7 @@
 //! A path takes the lightest of parallel edges, and a random walk may take any of them. So where edges repeat, a graph
 //! keeps both their least weight and their sum.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::ids::Ids;
 use super::{Cleaning, Direction, Graph, compressed, symmetric};
@@ -97,6 +97,7 @@ impl Merged {
             adjacency: compressed(self.min.to_layout(Layout::ByRow)?)?,
             loops: None,
             summed: self.sum.map(compressed).transpose()?,
+            least_weight: OnceLock::new(),
             direction: Direction::Directed,
             cleaning: Cleaning::default(),
             progress: Arc::new(|_, _| ()),

@@ -1,7 +1,7 @@
 //! Communities by label propagation, as LDBC Graphalytics defines it.
 
-use super::{Direction, Graph, PerVertex, Vertex};
-use crate::algebra::{Lor, OffDiag, RowIndex};
+use super::{Graph, PerVertex, Vertex};
+use crate::algebra::{Lor, RowIndex};
 use crate::error::ensure;
 use crate::{Engine, Result, Vector};
 
@@ -46,10 +46,7 @@ impl Graph {
     pub fn communities(&self, iterations: u64, engine: &Engine) -> Result<Communities> {
         let _forecast = self.foresee(engine, |graph, engine| graph.communities(1, engine));
         ensure!(iterations > 0, "label propagation needs at least one iteration");
-        let mut graph = self.adjacency.filled(true);
-        if self.direction == Direction::Directed {
-            graph = graph.select(OffDiag(0)).eval(engine)?;
-        }
+        let graph = self.without_loops(true, engine)?;
         let spread =
             |first: &Vector<u32>| graph.spread_labels(first, iterations).on_progress(&*self.progress).eval(engine);
         let labels = match self.ids.rows_by_label() {

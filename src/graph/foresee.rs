@@ -1,6 +1,6 @@
 //! Has the GPU kernels of a whole algorithm compiled side by side, or ahead of time.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::{Direction, Graph, PageRank, Similarity, Sources};
 use crate::named::Names;
@@ -35,6 +35,7 @@ impl Graph {
             loops: self.loops.as_ref().map(Matrix::miniature).transpose()?,
             summed: self.summed.as_ref().map(Matrix::miniature).transpose()?,
             progress: Arc::new(|_, _| ()),
+            least_weight: OnceLock::new(),
             adjacency,
             ..*self
         })

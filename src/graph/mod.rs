@@ -35,7 +35,7 @@ mod truss;
 mod workload;
 
 use std::fmt::{self, Debug};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use betweenness::Sources;
 pub use cleaning::Cleaning;
@@ -52,7 +52,7 @@ pub use search::Tree;
 pub use similarity::Similarity;
 pub use workload::Workload;
 
-use crate::algebra::{First, OffDiag};
+use crate::algebra::{Element, First, OffDiag};
 pub use crate::named::Name as Vertex;
 use crate::{Engine, Error, Format, Matrix, Result};
 
@@ -71,6 +71,8 @@ pub struct Graph {
     loops: Option<Matrix<f64>>,
     /// The sum of the weights of each edge and loop, if a weighted edge is repeated.
     summed: Option<Matrix<f64>>,
+    /// The least weight of an edge or a loop, once a search has needed it.
+    least_weight: OnceLock<f64>,
     direction: Direction,
     cleaning: Cleaning,
     progress: Arc<dyn Fn(u64, u64) + Send + Sync>,
@@ -133,6 +135,15 @@ impl Graph {
     /// The number of rows of the adjacency matrix.
     fn size(&self) -> u64 {
         self.adjacency.shape().0
+    }
+
+    /// A value for each edge that is not a loop.
+    fn without_loops<T: Element>(&self, value: T, engine: &Engine) -> Result<Matrix<T>> {
+        let edges = self.adjacency.filled(value);
+        if self.direction == Direction::Undirected || edges.diagonal(0).eval(engine)?.entries() == 0 {
+            return Ok(edges);
+        }
+        edges.select(OffDiag(0)).eval(engine)
     }
 
     /// The symmetric pattern, without loops.

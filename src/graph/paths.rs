@@ -23,7 +23,6 @@ impl BinaryOp<f64> for SumUnlessNegative {
 #[derive(Clone, Copy)]
 pub(super) struct Query {
     pub(super) source: u64,
-    pub(super) target: Option<u64>,
     pub(super) wants_parents: bool,
 }
 
@@ -41,7 +40,7 @@ impl Graph {
     /// undirected graph. A cycle whose weights add up to zero but for rounding is not.
     pub fn shortest_paths<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<PerVertex<f64>> {
         let _forecast = self.foresee(engine, |graph, engine| graph.shortest_paths(graph.middle_vertex(), engine));
-        let query = Query { source: self.row(source)?, target: None, wants_parents: false };
+        let query = Query { source: self.row(source)?, wants_parents: false };
         let mut found = self.paths(&self.adjacency, (Min, SumUnlessNegative), query, engine)?.distances;
         if Self::may_have_overflowed(&found, engine)? {
             self.refuse_overflow(engine)?;
@@ -73,10 +72,7 @@ impl Graph {
         engine: &Engine,
     ) -> Result<Paths> {
         let seed = Vector::from_pairs(self.size(), [(query.source, 0.0)])?;
-        let mut search = seed.propagate(weights, semiring).on_progress(&*self.progress);
-        if let Some(target) = query.target {
-            search = search.target(target);
-        }
+        let search = seed.propagate(weights, semiring).on_progress(&*self.progress);
         let found = if query.wants_parents {
             search.run_with_parents(engine).map(|(distances, parents)| Paths { distances, parents: Some(parents) })
         } else {

@@ -87,11 +87,13 @@ impl Graph {
     /// As [`shortest_paths`](Self::shortest_paths), with each vertex's parent. The tree is the same on every run. Unless
     /// a weight is negative, ties go to the path of the fewest edges, and then to the parent of the first row.
     pub fn shortest_path_tree<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<PathTree> {
-        self.path_tree(self.row(source)?, None, engine)
+        self.path_tree(self.row(source)?, engine)
     }
 
     /// The path that [`shortest_path_tree`](Self::shortest_path_tree) has from `source` to `target`, if there is one.
-    /// The search stops at the target, unless the graph has a negative weight.
+    ///
+    /// The search stops early unless the graph has a negative weight. The first search of a graph reads all its weights
+    /// to find that out. A directed graph is searched much faster after [`with_both_directions`](Self::with_both_directions).
     pub fn shortest_route<'a>(
         &self,
         source: impl Into<Vertex<'a>>,
@@ -100,22 +102,31 @@ impl Graph {
     ) -> Result<Option<Route>> {
         let source = self.row(source)?;
         let target = target.into();
-        self.path_tree(source, Some(self.row(target.clone())?), engine)?.route(target)
+        let target_row = self.row(target.clone())?;
+        let _forecast =
+            self.foresee(engine, |graph, engine| graph.shortest_route(graph.middle_vertex(), graph.size() - 1, engine));
+        let least_weight = self.least_weight(engine)?;
+        if least_weight < 0.0 {
+            return self.path_tree(source, engine)?.route(target);
+        }
+        let search = self.adjacency.shortest_route(source, target_row).least_weight(least_weight);
+        let stops = search.on_progress(&*self.progress).eval(engine)?;
+        if stops.is_empty() {
+            self.refuse_overflow(engine)?;
+            return Ok(None);
+        }
+        let stops = stops.into_iter().map(|(row, distance)| Stop { row, distance }).collect();
+        Ok(Some(Route { ids: self.ids.clone(), stops }))
     }
 
-    fn path_tree(&self, source: u64, target: Option<u64>, engine: &Engine) -> Result<PathTree> {
-        let _forecast = self.foresee(engine, move |graph, engine| {
-            graph.path_tree(graph.middle_vertex(), target.and(Some(graph.size() - 1)), engine)
-        });
-        let mut has_negative_weight = false;
-        for weights in [&self.adjacency].into_iter().chain(&self.loops) {
-            has_negative_weight |= weights.reduce(Min, engine)? < 0.0;
-        }
-        let Paths { distances, parents } = if has_negative_weight {
+    fn path_tree(&self, source: u64, engine: &Engine) -> Result<PathTree> {
+        let _forecast = self.foresee(engine, |graph, engine| graph.path_tree(graph.middle_vertex(), engine));
+        let query = Query { source, wants_parents: true };
+        let Paths { distances, parents } = if self.least_weight(engine)? < 0.0 {
             self.refuse_overflow(engine)?;
-            self.paths_with_negative_weights(Query { source, target: None, wants_parents: true }, engine)?
+            self.paths_with_negative_weights(query, engine)?
         } else {
-            self.paths(&self.adjacency, (Min, Plus), Query { source, target, wants_parents: true }, engine)?
+            self.paths(&self.adjacency, (Min, Plus), query, engine)?
         };
         if Self::may_have_overflowed(&distances, engine)? {
             self.refuse_overflow(engine)?;
@@ -123,5 +134,17 @@ impl Graph {
         self.refuse_reached_negative_loop(&distances, engine)?;
         let parents: Vector<u32> = parents.expect("they were asked for");
         Ok(PathTree { distances: self.per_vertex(distances), parents: self.per_vertex(parents) })
+    }
+
+    /// The least weight of an edge or a loop.
+    fn least_weight(&self, engine: &Engine) -> Result<f64> {
+        if let Some(&known) = self.least_weight.get() {
+            return Ok(known);
+        }
+        let mut least = self.adjacency.reduce(Min, engine)?;
+        if let Some(loops) = &self.loops {
+            least = least.min(loops.reduce(Min, engine)?);
+        }
+        Ok(*self.least_weight.get_or_init(|| least))
     }
 }

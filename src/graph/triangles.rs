@@ -1,8 +1,11 @@
 //! Triangles in all, at each vertex and on each edge, and the clustering coefficient.
 
 use super::{Direction, Graph, PerVertex, compressed, symmetric};
-use crate::algebra::{BinaryOp, Div, Element, Gt, IntoOperator, Numeric, OffDiag, Pair, Plus, Semiring, Times, Value};
+use crate::algebra::{BinaryOp, Div, Element, Gt, IntoOperator, Numeric, Pair, Plus, Semiring, Times, Value};
 use crate::{Engine, Expr, Matrix, Result, Vector};
+
+/// Below this mean degree, directed clustering is quicker as one product that meets each edge from both ends.
+const MIN_DEGREE_TO_ORIENT: u64 = 8;
 
 /// For each entry of `at`, the neighbours that its two ends have in common in a symmetric pattern, unless that is none.
 pub(super) fn common_neighbours<T: Numeric, A: Element, M>(graph: &Matrix<A>, at: &Matrix<M>) -> Expr<T, 2> {
@@ -89,17 +92,21 @@ impl Graph {
         if self.direction == Direction::Undirected {
             return self.clustering(engine);
         }
-        let edges = self.adjacency.filled(1_u8);
-        let ways = symmetric(edges.union(edges.t(), Plus).select(OffDiag(0)).eval(engine)?)?;
+        let edges = self.without_loops(1_u8, engine)?;
+        let ways = symmetric(edges.union(edges.t(), Plus).eval(engine)?)?;
         let graph = ways.filled(true);
-        let mutual = symmetric(ways.select(Gt.right(1)).eval(engine)?.filled(true))?;
-        let lower = graph.oriented_by_degree(engine)?;
-        // A triangle joins one ordered pair of a vertex's neighbours, or two if the edge between them leads both ways.
-        let mut twice = twice_the_triangles(&graph, &lower, engine)?;
-        if mutual.entries() > 0 {
-            twice = twice.union(twice_those_opposite(&mutual, &graph, &lower, engine)?, Plus);
-        }
-        let shares = twice.apply(Times.right(0.5)).intersection(degrees(&graph), ShareOfPairs);
-        Ok(self.per_vertex(with_zeros(shares, self.size(), engine)?))
+        let joined = if graph.entries() < MIN_DEGREE_TO_ORIENT * self.size() {
+            matches::<f64, _, _>(&graph, &edges.filled(true), &graph).reduce_rows(Plus)
+        } else {
+            // A triangle joins one ordered pair of a vertex's neighbours, or two if the edge between them leads both ways.
+            let lower = graph.oriented_by_degree(engine)?;
+            let mutual = symmetric(ways.select(Gt.right(1)).eval(engine)?.filled(true))?;
+            let mut twice = twice_the_triangles(&graph, &lower, engine)?;
+            if mutual.entries() > 0 {
+                twice = twice.union(twice_those_opposite(&mutual, &graph, &lower, engine)?, Plus);
+            }
+            twice.apply(Times.right(0.5))
+        };
+        Ok(self.per_vertex(with_zeros(joined.intersection(degrees(&graph), ShareOfPairs), self.size(), engine)?))
     }
 }

@@ -7,7 +7,7 @@ use super::{
     Chain, Dependencies, Diagonals, Dot3, Dot3Cache, Ewise, EwiseOp, Job, PeelEdges, PeeledEdges, Pull, Recorded,
     Relax, Relaxed, Saxpy, Search, Searched, Sequence, Spmm, StridedLayout, TopK, Wanted,
 };
-use super::{Components, Roots, StrongComponents, Vote};
+use super::{Components, Roots, Route, RouteStop, StrongComponents, Vote};
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::storage::{Array, Compressed, Core, DenseCore, Pattern};
 use crate::{Error, Result};
@@ -129,6 +129,11 @@ pub(crate) trait Kernels: Sync {
     fn search(&self, job: &Search<'_>) -> Result<Searched>;
 
     fn relax(&self, job: &Relax<'_>) -> Result<Relaxed>;
+
+    /// The stops of a route, if the back end has a quicker way to them than [`Self::relax`]. With no route there are none.
+    fn route(&self, _job: &Route<'_>) -> Result<Option<Vec<RouteStop>>> {
+        Ok(None)
+    }
 
     /// The reduction of the values that are `present`, by a monoid of their type.
     fn reduce(&self, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar>;

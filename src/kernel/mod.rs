@@ -29,7 +29,7 @@ pub(crate) use interface::{DeviceMemory, KernelTraits, Kernels, KroneckerPattern
 pub(crate) use iso::Product;
 pub(crate) use peel::{PeelEdges, PeelLimits, PeeledEdges};
 pub(crate) use propagate::{
-    Best, PULL_RATIO, PULL_RATIO_WHILE_GROWING, Progress, Relax, Relaxed, Search, Searched, Watch,
+    Best, PULL_RATIO, PULL_RATIO_WHILE_GROWING, Progress, Relax, Relaxed, Route, RouteStop, Search, Searched, Watch,
 };
 pub(crate) use saxpy::{Predicate, RowFilter, Saxpy, SaxpyMask, TopK};
 pub(crate) use spmm::{Pull, PullMask, Spmm};

@@ -83,3 +83,19 @@ pub(crate) struct Relaxed {
     /// False if the job stopped at `max_terms`.
     pub(crate) is_finished: bool,
 }
+
+/// The shortest path between two vertices that a relaxation and a search of its tight edges would give.
+pub(crate) struct Route<'a> {
+    /// Its values are `f64`.
+    pub(crate) edges: &'a Compressed,
+    pub(crate) transposed: Option<&'a Compressed>,
+    pub(crate) source: u32,
+    pub(crate) target: u32,
+    /// No weight is said to be below this, and it is not negative.
+    pub(crate) least_weight: f64,
+    /// The threads that a relaxation would have.
+    pub(crate) threads: usize,
+}
+
+/// A vertex of a route, and its distance from the source.
+pub(crate) type RouteStop = (u32, f64);

@@ -56,7 +56,7 @@ fn loops_repeats_directions_and_huge_ids_change_nothing() -> Result<()> {
 #[test]
 fn directed_clustering_counts_the_edges_among_all_neighbours() -> Result<()> {
     let size = 70;
-    for (count, is_acyclic) in [(900, false), (400, true), (0, true)] {
+    for (count, is_acyclic) in [(900, false), (900, true), (200, false), (0, true)] {
         let listed = random_edges(size, count).into_iter().filter(|&(from, to)| from < to || !is_acyclic);
         let edges = BTreeSet::from_iter(listed);
         let graph = Graph::from_matrix(&pattern_of(size, &edges.iter().copied().collect())?, Direction::Directed)?;

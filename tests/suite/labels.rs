@@ -61,7 +61,9 @@ fn labels_spread_as_defined_at_every_degree() -> Result<()> {
     let mut random = Random(1);
     let few: Labels = (0..size).map(|_| Some(u32::MAX - 1 - random.below(5) as u32)).collect();
     let mostly_none = (0..size).map(|_| Some(random.below(900) as u32).filter(|&label| label < 40)).collect();
-    for (labels, rounds) in [(own_labels(size), 3), (few, 1), (mostly_none, 2)] {
+    // Some of these share a place in the CPU's table of counts.
+    let scattered = (0..size).map(|_| Some(random.below(1 << 31) as u32)).collect();
+    for (labels, rounds) in [(own_labels(size), 3), (few, 1), (scattered, 1), (mostly_none, 2)] {
         for matrix in [pattern_of(size, &edges)?, symmetric(size, &edges)?] {
             let want = by_definition(&matrix, labels.clone(), rounds)?;
             for engine in cpus().iter().chain(gpu()) {

@@ -1,10 +1,10 @@
 //! Trees of shortest paths and routes, against Bellman and Ford's method.
 
-use maskmul::algebra::Min;
+use maskmul::algebra::{Min, Plus};
 use maskmul::graph::{Direction, Graph, Vertex};
-use maskmul::{Engine, Error, Matrix, Result};
+use maskmul::{Backend, Engine, Error, Matrix, Result, Vector};
 
-use crate::support::{Random, cpus, gpu, is_emulated, random_edges};
+use crate::support::{Random, cpus, gpu, is_emulated, random_edges, with_burble};
 
 /// The best way to a vertex. Ways compare by distance, then by edges, and then by parent.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -40,7 +40,9 @@ fn check(graph: &Graph, targets: u64, engine: &Engine) -> Result<()> {
     let want = reached.map(|(vertex, way)| (Vertex::Id(vertex), way.distance, Vertex::Id(way.parent)));
     assert!(graph.shortest_path_tree(source, engine)?.iter()?.eq(want), "{graph:?} on {engine:?}");
 
-    for target in Random(targets).spread(targets, 0..graph.vertices()) {
+    let searched = [graph.clone(), graph.clone().with_both_directions(engine)?];
+    for (target, graph) in Random(targets).spread(targets, 0..graph.vertices()).into_iter().zip(searched.iter().cycle())
+    {
         let mut want = Vec::new();
         let mut vertex = target;
         while let Some(way) = ways[vertex as usize] {
@@ -66,7 +68,8 @@ fn parents_and_routes_take_the_fewest_edges_and_then_the_first_parent() -> Resul
         // These can be negative, and no cycle of them is. No two paths tie.
         |from, to| ((7919 * from + to).pow(2) % 1_000_003) as f64 + 5e5 * ((to % 5) as f64 - (from % 5) as f64),
     ];
-    let mut runs = vec![(&cpus()[0], 60, 60), (cpus().last().unwrap(), 6000, 8)];
+    let one_thread = Engine::builder().backend(Backend::Cpu).threads(1).build()?;
+    let mut runs = vec![(&cpus()[0], 60, 60), (&one_thread, 2000, 100)];
     runs.extend(gpu().map(|engine| if is_emulated() { (engine, 60, 1) } else { (engine, 6000, 8) }));
     for (engine, size, targets) in runs {
         for (number, weigh) in weighings.into_iter().enumerate() {
@@ -100,5 +103,29 @@ fn a_route_sees_negative_weights_beyond_its_target() -> Result<()> {
         let tree = zero_cycle.shortest_path_tree(0, engine)?;
         assert_eq!([tree.parent(0)?, tree.parent(2)?], [Some(0.into()), Some(1.into())]);
     }
+    Ok(())
+}
+
+#[test]
+fn a_route_through_a_small_world_reaches_few_vertices() -> Result<()> {
+    let engine = Engine::builder().backend(Backend::Cpu).threads(1).build()?;
+    let size = 20_000;
+    let both_ways = random_edges(size, 4 * size).into_iter().flat_map(|(from, to)| [(from, to), (to, from)]);
+    // Sums of tenths are rounded, and tie only if they are added in the right order.
+    let triples = both_ways.map(|(from, to)| (from, to, (1 + (from + to) % 4) as f64 / 10.0));
+    let weights = Matrix::from_triples_with((size, size), triples, Min)?.assume_symmetric()?;
+    let seed = Vector::from_pairs(size, [(7, 0.0)])?;
+    let (distances, parents) = seed.propagate(&weights, (Min, Plus)).run_with_parents::<u64>(&engine)?;
+    for target in Random(1).spread(200, 0..size) {
+        let (stops, burble) = with_burble(|| weights.shortest_route(7, target).eval(&engine));
+        let stops = stops?;
+        assert!(burble.contains("from both ends") && !burble.contains("propagate"), "{burble}");
+        assert_eq!(stops.last().copied(), distances.get(target)?.map(|distance| (target, distance)));
+        for step in stops.windows(2) {
+            assert_eq!(parents.get(step[1].0)?, Some(step[0].0));
+        }
+    }
+    assert!(matches!(weights.shortest_route(0, size).eval(&engine), Err(Error::IndexOutOfRange { .. })));
+    assert!(matches!(weights.filled(-1.0).shortest_route(0, 1).eval(&engine), Err(Error::Domain(_))));
     Ok(())
 }

@@ -83,7 +83,7 @@ fn shapes(size: u64) -> Vec<Edges> {
 
 #[test]
 fn strong_components_match_two_searches() -> Result<()> {
-    let threads = Engine::builder().backend(Backend::Cpu).threads(5).build()?;
+    let threads = Engine::builder().backend(Backend::Cpu).threads(9).build()?;
     let mut runs = vec![(&cpus()[0], 50), (&threads, 30_000)];
     runs.extend(gpu().map(|engine| (engine, if is_emulated() { 600 } else { 300_000 })));
     for (engine, size) in runs {
@@ -96,15 +96,14 @@ fn strong_components_match_two_searches() -> Result<()> {
 
 #[test]
 fn the_threads_find_the_giant_of_a_small_world() -> Result<()> {
-    let size = 10_000;
+    let size = 25_000;
+    let engine = Engine::builder().backend(Backend::Cpu).threads(8).build()?;
     let edges = random_edges(size, 6 * size);
     let want = firsts_by_two_searches(size, &edges);
     let matrix = pattern_of(size, &edges)?;
-    for matrix in [matrix.with_both_layouts(&cpus()[0])?, matrix] {
-        let (outcome, burble) = with_burble(|| check(&matrix, &want, &cpus()[0]));
-        outcome?;
-        assert!(burble.contains("the giant has"), "{burble}");
-    }
+    let (outcome, burble) = with_burble(|| check(&matrix, &want, &engine));
+    outcome?;
+    assert!(burble.contains("a giant begins"), "{burble}");
     Ok(())
 }
 

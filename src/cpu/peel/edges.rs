@@ -24,7 +24,9 @@ pub(in crate::cpu) fn peel_edges(cpu: Cpu, job: &PeelEdges) -> Result<PeeledEdge
     let edges = Edges { cpu, graph, states };
     let cuts = graph.cuts(GRAIN);
     let pieces = host::map_each(cuts.windows(2), |cut| edges.upper_entries(cut[0]..cut[1]).collect());
-    let stop = burble::timed("peel", counts.len(), "entries", || peel(&edges, pieces, &job.limits));
+    let stop = burble::timed("peel", counts.len(), "entries", || {
+        peel(&edges, pieces, &job.limits, rayon::current_num_threads())
+    });
 
     host::map_each(cuts.windows(2), |cut| {
         for edge in edges.upper_entries(cut[0]..cut[1]) {

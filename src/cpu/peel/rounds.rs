@@ -3,10 +3,11 @@
 //! A level begins with a pass over the items that are still there. After that an item is looked at only when a
 //! neighbour goes, so a round costs what it removes, however large the graph is.
 
+use std::hint::select_unpredictable;
 use std::sync::Mutex;
 
 use crate::burble;
-use crate::host::{PerMember, Team, lock};
+use crate::host::{self, PerMember, Team, lock};
 use crate::kernel::PeelLimits;
 
 /// A round that reads fewer entries than this is not worth sharing among threads.
@@ -39,6 +40,8 @@ pub(super) struct Round {
     /// It counts from 1, through all levels.
     pub(super) number: u32,
     pub(super) level: u32,
+    /// True if several threads remove its items.
+    pub(super) is_shared: bool,
 }
 
 /// What one thread keeps to itself.
@@ -64,11 +67,11 @@ struct Waiting<Item> {
     min_count: u32,
 }
 
-/// Peels the items that `pieces` list, and returns the first round that was not run.
-pub(super) fn peel<P: Peelable>(items: &P, pieces: Vec<Vec<P::Item>>, limits: &PeelLimits) -> Round {
+/// Peels the items that `pieces` list, on up to so many `threads`, and returns the first round that was not run.
+pub(super) fn peel<P: Peelable>(items: &P, pieces: Vec<Vec<P::Item>>, limits: &PeelLimits, threads: usize) -> Round {
     let waiting = pieces.into_iter().map(|items| Mutex::new(Waiting { items, scheduled: Vec::new(), min_count: 0 }));
     let waiting = waiting.collect();
-    Team::run(|team| {
+    Team::run_with(threads, |team| {
         let members = PerMember::new(team, || Member { workspace: P::Workspace::default(), next: Vec::new() });
         Peeler { items, team, members, waiting, frontier: Vec::new() }.run(limits)
     })
@@ -76,7 +79,7 @@ pub(super) fn peel<P: Peelable>(items: &P, pieces: Vec<Vec<P::Item>>, limits: &P
 
 impl<P: Peelable> Peeler<'_, '_, P> {
     fn run(mut self, limits: &PeelLimits) -> Round {
-        let mut round = Round { number: 1, level: limits.levels.start };
+        let mut round = Round { number: 1, level: limits.levels.start, is_shared: false };
         let mut gone_below = 0;
         let mut removed = 0;
         'levels: while round.level < limits.levels.end {
@@ -106,18 +109,8 @@ impl<P: Peelable> Peeler<'_, '_, P> {
         let Self { items, waiting, .. } = self;
         self.team.for_each(waiting.len(), |_, piece| {
             let Waiting { items: listed, scheduled, min_count } = &mut *lock(&waiting[piece]);
-            let mut lowest = u32::MAX;
-            listed.retain(|&item| {
-                let count = items.count(item);
-                if count > round.level {
-                    lowest = lowest.min(count);
-                } else if count >= gone_below {
-                    items.schedule(item, round.number);
-                    scheduled.push(item);
-                }
-                count > round.level
-            });
-            *min_count = lowest;
+            *min_count = sift(*items, round.level, gone_below, listed, scheduled);
+            scheduled.iter().for_each(|&item| items.schedule(item, round.number));
         });
 
         let mut min_count = u32::MAX;
@@ -133,14 +126,16 @@ impl<P: Peelable> Peeler<'_, '_, P> {
     /// Runs a round, and replaces the frontier with that of the next.
     fn remove_frontier(&mut self, round: Round) {
         let Self { items, members, frontier, .. } = self;
+        let mut work = 0;
+        let is_shared = members.len() > 1
+            && frontier.iter().any(|&item| {
+                work += items.work(item);
+                work >= MIN_SHARED_WORK
+            });
+        let round = Round { is_shared, ..round };
         let remove = |member: usize, piece: &[P::Item]| {
             members.with(member, |Member { workspace, next }| items.remove(piece, round, workspace, next));
         };
-        let mut work = 0;
-        let is_shared = frontier.iter().any(|&item| {
-            work += items.work(item);
-            work >= MIN_SHARED_WORK
-        });
         if is_shared {
             let piece_len = (frontier.len() / (PIECES_PER_MEMBER * members.len())).clamp(1, MAX_PIECE_ITEMS);
             self.team.for_each(frontier.len().div_ceil(piece_len), |member, piece| {
@@ -155,4 +150,38 @@ impl<P: Peelable> Peeler<'_, '_, P> {
             frontier.append(&mut member.next);
         }
     }
+}
+
+/// Moves the items whose counts are at most `level` from `listed` to `leaving`, drops those that are gone already, and
+/// returns the lowest count of those that stay.
+fn sift<P: Peelable>(
+    items: &P,
+    level: u32,
+    gone_below: u32,
+    listed: &mut Vec<P::Item>,
+    leaving: &mut Vec<P::Item>,
+) -> u32 {
+    const BATCH: usize = 256;
+    let Some(&any_item) = listed.first() else { return u32::MAX };
+    let mut batch = [any_item; BATCH];
+    let mut lowest = u32::MAX;
+    let mut staying = 0;
+    let all = &mut listed[..];
+    for places in host::ranges(0..all.len(), BATCH) {
+        // Each item is written to both lists, and counted in the one that it belongs to, which spares a branch.
+        let mut going = 0;
+        for place in places {
+            let item = all[place];
+            let count = items.count(item);
+            let stays = count > level;
+            lowest = lowest.min(select_unpredictable(stays, count, u32::MAX));
+            all[staying] = item;
+            staying += usize::from(stays);
+            batch[going % BATCH] = item;
+            going += usize::from(!stays & (count >= gone_below));
+        }
+        leaving.extend(&batch[..going]);
+    }
+    listed.truncate(staying);
+    lowest
 }

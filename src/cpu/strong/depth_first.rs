@@ -3,40 +3,35 @@
 //! A vertex is *open* from when the search enters it until its component is finished. Its *number* is its place in the
 //! list of open vertices, counted from 1. One load then tells whether the end of an edge is unseen, open or finished.
 
-use crate::Result;
-use crate::host::{self, simd::prefetch};
 use crate::storage::PatternView;
+use crate::{Result, host};
 
 pub(super) const UNSEEN: u32 = 0;
 /// It is above every number, so an edge to a finished component lowers nothing.
 pub(super) const FINISHED: u32 = u32::MAX;
 
-/// The search asks for the edges of this many of a vertex's neighbours when it enters the vertex.
-const NEIGHBOURS_AHEAD: usize = 4;
-
 /// A vertex on the path from the root of the search.
 #[derive(Clone, Copy)]
-struct Visit {
+struct Visit<'a> {
     vertex: u32,
     /// The lowest number that it is known to lead to.
     lowest: u32,
-    /// How many of its edges have been followed.
-    followed: u32,
+    /// The ends of the edges that have not been followed yet.
+    ends: &'a [u32],
 }
 
-/// Finishes the vertices that are [`UNSEEN`], sets their `firsts`, and returns the number of their components.
-pub(super) fn search(graph: PatternView<'_>, numbers: &mut [u32], firsts: &mut [u32]) -> Result<usize> {
+/// Finishes the vertices that are [`UNSEEN`], and sets their `firsts`.
+pub(super) fn search(graph: PatternView<'_>, numbers: &mut [u32], firsts: &mut [u32]) -> Result<()> {
     // The pages of these lists cost nothing until the search is that deep.
     let mut open = host::reserved(numbers.len())?;
     let mut path = host::reserved(numbers.len())?;
-    let mut count = 0;
     for root in 0..numbers.len() {
         if numbers[root] != UNSEEN {
             continue;
         }
         let mut visit = enter(graph, root as u32, numbers, &mut open);
         loop {
-            if let Some(unseen) = visit.next_unseen(graph, numbers) {
+            if let Some(unseen) = visit.next_unseen(numbers) {
                 path.push(visit);
                 visit = enter(graph, unseen, numbers, &mut open);
                 continue;
@@ -45,25 +40,20 @@ pub(super) fn search(graph: PatternView<'_>, numbers: &mut [u32], firsts: &mut [
                 let start = visit.lowest as usize - 1;
                 finish(&open[start..], numbers, firsts);
                 open.truncate(start);
-                count += 1;
             }
             let Some(parent) = path.pop() else { break };
             visit = Visit { lowest: parent.lowest.min(visit.lowest), ..parent };
         }
     }
-    Ok(count)
+    Ok(())
 }
 
 #[inline(always)]
-fn enter(graph: PatternView<'_>, vertex: u32, numbers: &mut [u32], open: &mut Vec<u32>) -> Visit {
+fn enter<'a>(graph: PatternView<'a>, vertex: u32, numbers: &mut [u32], open: &mut Vec<u32>) -> Visit<'a> {
     open.push(vertex);
     let number = open.len() as u32;
     numbers[vertex as usize] = number;
-    for &neighbour in graph.vector(vertex as usize).iter().take(NEIGHBOURS_AHEAD) {
-        prefetch(numbers, neighbour as usize);
-        prefetch(graph.indices, graph.offset(neighbour as usize));
-    }
-    Visit { vertex, lowest: number, followed: 0 }
+    Visit { vertex, lowest: number, ends: graph.vector(vertex as usize) }
 }
 
 #[inline(always)]
@@ -75,12 +65,11 @@ fn finish(component: &[u32], numbers: &mut [u32], firsts: &mut [u32]) {
     }
 }
 
-impl Visit {
+impl Visit<'_> {
     /// Follows the vertex's edges up to one whose end is unseen, and returns that end.
     #[inline(always)]
-    fn next_unseen(&mut self, graph: PatternView<'_>, numbers: &[u32]) -> Option<u32> {
-        for &end in &graph.vector(self.vertex as usize)[self.followed as usize..] {
-            self.followed += 1;
+    fn next_unseen(&mut self, numbers: &[u32]) -> Option<u32> {
+        while let Some(&end) = self.ends.split_off_first() {
             let number = numbers[end as usize];
             if number == UNSEEN {
                 return Some(end);

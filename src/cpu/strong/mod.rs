@@ -5,25 +5,29 @@
 mod depth_first;
 mod giant;
 
-use crate::host;
-use crate::host::simd::Cpu;
-use crate::kernel::{Roots, StrongComponents};
-use crate::{Result, burble};
+use depth_first::{FINISHED, UNSEEN};
+use giant::IN_GIANT;
 
-pub(super) fn strong_components(cpu: Cpu, job: &StrongComponents<'_>) -> Result<Roots> {
+use crate::kernel::{Roots, StrongComponents};
+use crate::{Result, burble, host};
+
+pub(super) fn strong_components(job: &StrongComponents<'_>) -> Result<Roots> {
     let graph = job.graph.pattern.host()?;
     let vertices = graph.vectors();
-    let giant = giant::find(cpu, job)?;
-    let (mut numbers, mut firsts) = match &giant {
-        Some(giant) => {
-            let number = |vertex| if giant.has(vertex) { depth_first::FINISHED } else { depth_first::UNSEEN };
-            let first = giant.first();
-            (host::tabulate(vertices, number)?, host::tabulate(vertices, |_| first)?)
-        }
-        None => (host::cleared(vertices)?, host::cleared(vertices)?),
-    };
-    let others = burble::timed("search depth first", vertices, "vertices", || {
+    let states = giant::find(graph)?.unwrap_or_default();
+    let is_in_giant = |vertex: usize| states.get(vertex) == Some(&IN_GIANT);
+    let first_of_giant = states.iter().position(|&state| state == IN_GIANT);
+    if let Some(first) = first_of_giant {
+        burble::say!("  a giant begins at vertex {first}");
+    }
+    // A vertex that no edge leaves is a component by itself, so the search need not enter it.
+    let is_finished = |vertex: usize| is_in_giant(vertex) | graph.range(vertex).is_empty();
+    let mut numbers = host::tabulate(vertices, |vertex| if is_finished(vertex) { FINISHED } else { UNSEEN })?;
+    let mut firsts =
+        host::tabulate(vertices, |vertex| first_of_giant.filter(|_| is_in_giant(vertex)).unwrap_or(vertex) as u32)?;
+    burble::timed("search depth first", vertices, "vertices", || {
         depth_first::search(graph, &mut numbers, &mut firsts)
     })?;
-    Ok(Roots { of_vertices: firsts.into(), count: others + usize::from(giant.is_some()) })
+    let count = firsts.iter().zip(0..).filter(|&(&first, vertex)| first == vertex).count();
+    Ok(Roots { of_vertices: firsts.into(), count })
 }

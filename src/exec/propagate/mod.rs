@@ -2,13 +2,14 @@
 //!
 //! `problem` checks the operands and gives them one numbering. `levels` serves when a value depends only on the number
 //! of edges from a seed, and `relaxation` otherwise. `cycles` finds out why a relaxation does not end, and `parents`
-//! gives its result a tree.
+//! gives its result a tree. `route` is the special case of one shortest path.
 
 mod cycles;
 mod levels;
 mod parents;
 mod problem;
 mod relaxation;
+mod route;
 
 use crate::algebra::{
     DynSemiring, Element, ElementOrDynamic, Integer, IntoSemiring, Scalar, Terminal, Type, implied_cast,
@@ -18,6 +19,7 @@ use crate::plan::Factor;
 use crate::storage::{Layout, Storage};
 use crate::{AnyMatrix, Engine, Matrix, Result, Vector};
 use problem::Problem;
+pub use route::RouteSearch;
 
 /// A propagation that has not run yet. [`Vector::propagate`] makes one.
 #[must_use = "nothing is computed before `run`"]

@@ -114,7 +114,7 @@ impl Placed<'_> {
         self.context.kernels.compressed(&relaxed.values.to_core())
     }
 
-    fn cast(&self, core: Compressed) -> Result<Compressed> {
+    pub(super) fn cast(&self, core: Compressed) -> Result<Compressed> {
         Ok(Compressed { values: self.context.kernels.cast_values(&core.values, self.problem.semiring.ty())?, ..core })
     }
 

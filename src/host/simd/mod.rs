@@ -7,11 +7,13 @@ mod avx2;
 mod avx512;
 mod loads;
 mod portable;
+mod votes;
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
 pub(crate) use loads::{GATHERED, Loads};
+use votes::Votes;
 
 use crate::Error;
 
@@ -89,7 +91,7 @@ pub(crate) fn block(items: &mut [u32], at: usize) -> Block<'_> {
 ///
 /// Two sparse vectors are intersected by keeping the indices of one *resident*, in a window of registers or in a bitmap,
 /// and streaming those of the other past it as *keys*. All indices ascend. A step takes the first `WIDTH` of its `keys`, and ignores any more.
-pub(crate) trait Lanes: Loads {
+pub(crate) trait Lanes: Votes + Loads {
     /// The keys that one step takes.
     const WIDTH: usize;
     /// The keys that [`Self::probe`] takes.

@@ -107,7 +107,8 @@ impl<'a> Job<'a> {
                 }
             });
         }
-        timed(&self.engine, self.options, || algorithm(&graph, &self.engine))
+        // Each run gets a fresh copy, so that nothing that a graph remembers carries over to the next.
+        timed(&self.engine, self.options, || algorithm(&graph.clone(), &self.engine))
     }
 
     /// The start of every command's report.
