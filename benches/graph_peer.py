@@ -3,7 +3,7 @@
 
 It prints JSON, with no seconds if the library cannot do the job. The graph is loaded, and its edges indexed, untimed.
 SuiteSparse runs the textbook forms of the algorithms. A job that a library has only in another form has no checksum:
-its label propagation is not synchronous, and its clustering coefficient ignores directions.
+their label propagation is not synchronous, and igraph's clustering coefficient ignores directions.
 """
 
 import json
@@ -129,12 +129,7 @@ def directed_in_networkit(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]
     def strong() -> Any:
         return networkit.components.StronglyConnectedComponents(graph).run()
 
-    def clustering() -> Any:
-        undirected = networkit.graphtools.toUndirected(graph)
-        undirected.removeMultiEdges()
-        return networkit.centrality.LocalClusteringCoefficient(undirected, True).run()
-
-    return {"strong": [(strong, lambda found: found.numberOfComponents())], "directed": [(clustering, lambda _: None)]}
+    return {"strong": [(strong, lambda found: found.numberOfComponents())]}
 
 
 def directed_in_igraph(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
