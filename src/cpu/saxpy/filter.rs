@@ -132,11 +132,7 @@ impl FreshRows<'_> {
         })
     }
 
-    pub(super) fn retain(&mut self, out: &mut Output, mut keep: &[bool]) {
-        out.retain(self.start, keep);
-        for length in &mut *self.lengths {
-            let own = keep.split_off(..*length as usize).expect("each entry has a flag");
-            *length = host::count_set(bytemuck::cast_slice(own)) as u32;
-        }
+    fn retain(&mut self, out: &mut Output, keep: &[bool]) {
+        out.retain(self.start, keep, self.lengths);
     }
 }

@@ -10,7 +10,6 @@
 
 use std::ops::Range;
 
-use super::filter::FreshRows;
 use super::output::{Entries, Output};
 use super::terms::Adder;
 use super::{Operands, Row};
@@ -65,6 +64,8 @@ struct Lists {
     left: Vec<usize>,
     right: Vec<usize>,
     slots: Vec<u32>,
+    /// The length of each vector of the mask.
+    lengths: Vec<u32>,
 }
 
 /// A sum and a flag for every index. Only those that the mask allows are ever reset, so the others hold anything.
@@ -115,17 +116,21 @@ impl<'a> Masked<'a> {
         };
 
         out.advance(piece.allowed.len());
-        for (length, vector) in lengths.iter_mut().zip(piece.vectors.clone()) {
-            *length = allowed_in(self.mask, piece, vector).len() as u32;
+        match lengths {
+            [length] => *length = piece.allowed.len() as u32,
+            _ => {
+                self.mask.list_lengths(piece.vectors.clone(), &mut self.lists.lengths);
+                lengths.copy_from_slice(&self.lists.lengths);
+            }
         }
-        FreshRows { first_vector: piece.vectors.start, start: 0, lengths }.retain(out, &self.has_term);
+        out.retain(0, &self.has_term, lengths);
         Ok(method)
     }
 
     /// Returns the number of matches.
     fn add_matches(&mut self, adder: &mut Adder<'_>, piece: &MaskedPiece<'_>, out: Entries<'_>) -> usize {
         let Operands { job, left, size, .. } = *self.operands;
-        let Lists { vectors, spans, left: left_positions, right: right_positions, slots } = &mut self.lists;
+        let Lists { vectors, spans, left: left_positions, right: right_positions, slots, .. } = &mut self.lists;
         let Row { first_entry, spans: ranges, .. } = piece.row;
         host::fill(job.semiring.add.neutral.bytes(), out.sums);
         left.list_vectors(first_entry..first_entry + ranges.len(), vectors);

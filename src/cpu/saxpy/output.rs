@@ -13,6 +13,8 @@ pub(super) struct Output {
     /// The bytes of a sum.
     size: usize,
     len: usize,
+    /// Room for [`Self::retain`] to count in.
+    kept_before: Vec<u32>,
 }
 
 /// Some entries of an [`Output`], or room for them.
@@ -77,15 +79,34 @@ impl Output {
         Entries { indices: &mut self.indices[start..end], sums }
     }
 
-    /// Of the entries from `start` on, keeps those whose flag is set.
-    pub(super) fn retain(&mut self, start: usize, keep: &[bool]) {
+    /// Of the entries from `start` on, keeps those whose flag is set. They are vectors of these `lengths`, which it updates.
+    pub(super) fn retain(&mut self, start: usize, keep: &[bool], lengths: &mut [u32]) {
         let size = self.size;
+        let len = self.len - start;
+        let keep = &keep[..len];
+        // Counting each vector's flags by itself would cost a mispredicted branch for each.
+        let mut kept_before = std::mem::take(&mut self.kept_before);
+        kept_before.resize(len + 1, 0);
+
         let Entries { indices, sums } = self.since(start);
-        let keep = &keep[..indices.len()];
-        let kept = host::retain_flagged(size_of::<u32>(), cast_slice_mut(indices), keep);
-        if size > 0 {
+        let mut kept = 0;
+        for (k, (&is_kept, before)) in keep.iter().zip(&mut kept_before).enumerate() {
+            *before = kept as u32;
+            indices[kept] = indices[k];
+            kept += usize::from(is_kept);
+        }
+        kept_before[len] = kept as u32;
+        if size > 0 && kept > 0 {
             host::retain_flagged(size, sums, keep);
         }
+
+        let mut first = 0;
+        for length in lengths {
+            let end = first + *length as usize;
+            *length = kept_before[end].wrapping_sub(kept_before[first]);
+            first = end;
+        }
+        self.kept_before = kept_before;
         self.len = start + kept;
     }
 }

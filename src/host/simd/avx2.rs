@@ -1,4 +1,6 @@
-//! The steps in AVX2. Eight keys search up to 16 resident indices at once, by permutes within registers.
+//! The steps in AVX2. Eight keys are compared with each of up to 16 resident indices.
+//!
+//! Most processors that have only AVX2 are AMD's, where gathers and chains of permutes are slow. So matching uses neither.
 
 use std::arch::x86_64::*;
 
@@ -51,28 +53,6 @@ impl Avx2 {
         unsafe { _mm256_xor_si256(lanes, _mm256_set1_epi32(i32::MIN)) }
     }
 
-    /// For each lane, the item of `table` at its place. `beyond[r]` marks the lanes whose place is past register `r`.
-    #[inline(always)]
-    fn look_up<const REGISTERS: usize>(
-        self,
-        table: &[__m256i; REGISTERS],
-        places: __m256i,
-        beyond: &[__m256i; REGISTERS],
-    ) -> __m256i {
-        // SAFETY: `self` proves the features.
-        unsafe {
-            let mut items = _mm256_permutevar8x32_epi32(table[0], places);
-            for register in 1..REGISTERS {
-                items = _mm256_blendv_epi8(
-                    items,
-                    _mm256_permutevar8x32_epi32(table[register], places),
-                    beyond[register - 1],
-                );
-            }
-            items
-        }
-    }
-
     /// The top bit of each lane.
     #[inline(always)]
     fn signs(self, lanes: __m256i) -> u8 {
@@ -105,25 +85,17 @@ impl Lanes for Avx2 {
     const PROBED: usize = 8;
     const WINDOW_LENGTH: usize = 8;
 
-    /// Row `level` has, at each place, the last index of the aligned run of `2^level` that the place is in.
-    type Window<'a, const REGISTERS: usize> = [[__m256i; REGISTERS]; 4];
+    /// The indices as [`Avx2::signed`] gives them, padded with a value above every key.
+    type Window<'a, const REGISTERS: usize> = [[i32; 8]; REGISTERS];
 
     #[inline(always)]
     fn window<const REGISTERS: usize>(self, resident: &[u32]) -> Self::Window<'_, REGISTERS> {
-        let mut window = [[LANE_NUMBERS; REGISTERS]; 4];
-        for register in 0..REGISTERS {
-            let indices = self.signed(self.load_padded(resident, 8 * register));
-            for (level, row) in window.iter_mut().enumerate() {
-                // SAFETY: `self` proves the features.
-                row[register] = unsafe {
-                    _mm256_permutevar8x32_epi32(
-                        indices,
-                        _mm256_or_si256(LANE_NUMBERS, _mm256_set1_epi32((1 << level) - 1)),
-                    )
-                };
-            }
+        let mut window = [[0; 8]; REGISTERS];
+        for (register, indices) in window.iter_mut().enumerate() {
+            *indices = bytemuck::must_cast(self.signed(self.load_padded(resident, 8 * register)));
         }
-        window
+        // In memory each index is broadcast by a load. The compiler would do it by permutes.
+        std::hint::black_box(window)
     }
 
     #[inline(always)]
@@ -152,26 +124,23 @@ impl Lanes for Avx2 {
         let (keys, key_lanes) = self.load(keys, 0);
         let keys = self.signed(keys);
         // SAFETY: `self` proves the features.
-        let (found, places) = unsafe {
-            // A binary search: each key moves past a run whose last index is below it.
-            let mut places = _mm256_setzero_si256();
-            let mut beyond = [keys; REGISTERS];
-            for register in 0..REGISTERS - 1 {
-                beyond[register] = _mm256_cmpgt_epi32(keys, window[3][register]);
-                places = _mm256_add_epi32(places, _mm256_and_si256(beyond[register], _mm256_set1_epi32(8)));
+        unsafe {
+            let mut is_found = _mm256_setzero_si256();
+            for &index in window.as_flattened() {
+                is_found = _mm256_or_si256(is_found, _mm256_cmpeq_epi32(keys, _mm256_set1_epi32(index)));
             }
-            for level in (0..3).rev() {
-                let passes = _mm256_cmpgt_epi32(keys, self.look_up(&window[level], places, &beyond));
-                places = _mm256_or_si256(places, _mm256_and_si256(passes, _mm256_set1_epi32(1 << level)));
+            let found = self.signs(_mm256_and_si256(is_found, key_lanes));
+            if let Some(sinks) = out.filter(|_| found != 0) {
+                // A key's place is the number of indices below it.
+                let mut places = _mm256_setzero_si256();
+                for &index in window.as_flattened() {
+                    places = _mm256_sub_epi32(places, _mm256_cmpgt_epi32(keys, _mm256_set1_epi32(index)));
+                }
+                self.emit(found, places, sinks.resident);
+                self.emit(found, LANE_NUMBERS, sinks.keys);
             }
-            let is_equal = _mm256_cmpeq_epi32(self.look_up(&window[0], places, &beyond), keys);
-            (self.signs(_mm256_and_si256(is_equal, key_lanes)), places)
-        };
-        if let Some(sinks) = out.filter(|_| found != 0) {
-            self.emit(found, places, sinks.resident);
-            self.emit(found, LANE_NUMBERS, sinks.keys);
+            found.count_ones() as usize
         }
-        found.count_ones() as usize
     }
 
     #[inline(always)]

@@ -150,9 +150,18 @@ impl<'a> PatternView<'a> {
 
 /// Fills `out` with runs of `first`, `first + 1` and so on. `run_ends` says where each run but the last ends.
 ///
-/// Each run writes a whole block, and the next overwrites the excess, so short runs cost no mispredicted branch.
-fn number_runs(first: usize, run_ends: impl Iterator<Item = usize>, out: &mut Vec<u32>) {
-    const BLOCK: usize = 16;
+/// Each run writes a whole block, and the next overwrites the excess, so a run that fits costs no mispredicted branch.
+fn number_runs(first: usize, run_ends: impl ExactSizeIterator<Item = usize>, out: &mut Vec<u32>) {
+    const SHORT_BLOCK: usize = 8;
+    const LONG_BLOCK: usize = 48;
+    if 2 * out.len() <= SHORT_BLOCK * run_ends.len() {
+        number_runs_in_blocks::<SHORT_BLOCK>(first, run_ends, out)
+    } else {
+        number_runs_in_blocks::<LONG_BLOCK>(first, run_ends, out)
+    }
+}
+
+fn number_runs_in_blocks<const BLOCK: usize>(first: usize, run_ends: impl Iterator<Item = usize>, out: &mut Vec<u32>) {
     let len = out.len();
     out.resize(len + BLOCK, 0);
     let padded = out.as_mut_slice();
