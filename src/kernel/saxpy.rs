@@ -49,6 +49,11 @@ pub(crate) struct TopK {
     pub(crate) largest: bool,
 }
 
+impl SaxpyMask {
+    /// On the CPU, a plain mask holds the sums itself if it has at most this many entries for each term.
+    pub(crate) const ENTRIES_PER_TERM: usize = 4;
+}
+
 impl RowFilter {
     /// Further selects are applied to the result.
     pub(crate) const MAX_PREDICATES: usize = 4;

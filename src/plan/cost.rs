@@ -4,9 +4,11 @@
 /// Finding the two vectors of a dot product, and storing its result.
 pub(crate) const DOT_ENTRY: f64 = 8.0;
 /// The same on the CPU, when matches are only counted.
-pub(crate) const DOT_COUNTED_ENTRY: f64 = 6.0;
+pub(crate) const DOT_COUNTED_ENTRY: f64 = 4.0;
+/// Such a product's transposes move no values, and cost this share of the usual.
+pub(crate) const COUNTED_TRANSPOSE_SHARE: f64 = 0.4;
 /// An index of a dot product's shorter vector, when matches are only counted and when they have values.
-pub(crate) const DOT_COUNTED_INDEX: f64 = 0.25;
+pub(crate) const DOT_COUNTED_INDEX: f64 = 0.2;
 pub(crate) const DOT_VALUED_INDEX: f64 = 0.6;
 /// The same two costs of an index on the GPU.
 pub(crate) const GPU_DOT_COUNTED_INDEX: f64 = 0.3;
@@ -19,8 +21,9 @@ pub(crate) const SAXPY_TERM: f64 = 2.0;
 pub(crate) const SAXPY_RESULT_ENTRY: f64 = 5.0;
 /// What any other mask adds to each vector.
 pub(crate) const SAXPY_MASKED_VECTOR: f64 = 30.0;
-/// Under a mask that lists its positions, few terms are multiplied: an entry of the left operand, a term, and an entry of
-/// the mask.
+/// Under a mask that lists its positions, few terms are multiplied: what that adds to a vector, an entry of the left
+/// operand, a term, and an entry of the mask.
+pub(crate) const LISTED_SAXPY_VECTOR: f64 = 3.0;
 pub(crate) const LISTED_SAXPY_ENTRY: f64 = 8.0;
 pub(crate) const LISTED_SAXPY_TERM: f64 = 0.4;
 pub(crate) const LISTED_SAXPY_MASK_ENTRY: f64 = 2.5;

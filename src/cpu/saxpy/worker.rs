@@ -19,13 +19,12 @@ use super::{Operands, Row, stencil};
 use crate::Result;
 use crate::algebra::Touched;
 use crate::host::PieceBuffer;
+use crate::kernel::SaxpyMask;
 
 /// A run of short vectors ends once it has this many terms and entries, so that its lists stay in L1.
 const RUN_TERMS: usize = 1024;
 /// A row whose spans are no longer than this on average is not hashed, since that has a loop for each.
 const SHORT_SPAN: usize = 4;
-/// A plain mask holds the sums of a piece if it has at most this many entries for each term.
-const MASK_ENTRIES_PER_TERM: usize = 4;
 /// After this many more failures than successes, `best` is not tried again.
 const MAX_BEST_FAILURES: isize = 8;
 
@@ -133,7 +132,7 @@ impl<'a> Worker<'a> {
             let within = mask::positions_within(masked.mask.vector(vectors.start), window);
             allowed = allowed.start + within.start..allowed.start + within.end;
         }
-        if allowed.len() > (MASK_ENTRIES_PER_TERM * row.terms).min(u32::MAX as usize) {
+        if allowed.len() > (SaxpyMask::ENTRIES_PER_TERM * row.terms).min(u32::MAX as usize) {
             return Ok(false);
         }
         match masked.accumulate(&mut self.adder, &MaskedPiece { vectors, allowed, row }, lengths, out)? {

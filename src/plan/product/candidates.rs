@@ -2,6 +2,7 @@
 
 use super::input::suits_spmm;
 use super::{Algorithm, Candidate, PlannerInput};
+use crate::kernel::SaxpyMask;
 use crate::plan::cost;
 use crate::plan::profile::Profile;
 use crate::storage::Layout;
@@ -23,7 +24,7 @@ impl PlannerInput {
             } else if suits_spmm(right) {
                 weigh(Algorithm::Spmm(layout), left_setup + self.spmm_cost(left, right));
             }
-            weigh(Algorithm::Saxpy(layout), left_setup + self.saxpy_cost(left, right));
+            weigh(Algorithm::Saxpy(layout), left_setup + self.mask_setup(layout) + self.saxpy_cost(left, right));
         }
         if let Some(cost) = self.gemm_cost() {
             weigh(Algorithm::Gemm, cost);
@@ -43,8 +44,19 @@ impl PlannerInput {
             cost::DOT_VALUED_INDEX
         };
         let transposes = transpose_cost(a, a.is_stored_by_outer) + transpose_cost(b, b.is_stored_by_outer);
-        let per_entry = if self.counts && !self.on_gpu { cost::DOT_COUNTED_ENTRY } else { cost::DOT_ENTRY };
-        transposes + self.allowed * (per_entry + self.dot_length * per_index)
+        let indices = self.allowed * self.dot_length * per_index;
+        if self.counts && !self.on_gpu {
+            transposes * cost::COUNTED_TRANSPOSE_SHARE + self.allowed * cost::DOT_COUNTED_ENTRY + indices
+        } else {
+            transposes + self.allowed * cost::DOT_ENTRY + indices
+        }
+    }
+
+    /// A row-wise product needs a mask that lists its positions in the layout of the result, unless that mask is so long
+    /// that the result is looked up in it.
+    fn mask_setup(&self, layout: Layout) -> f64 {
+        let is_transposed = self.mask_lists_positions && self.mask_layout.is_some_and(|stored| stored != layout);
+        if is_transposed { self.result_nnz() * cost::TRANSPOSE_ENTRY } else { 0.0 }
     }
 
     fn pull_cost(&self, matrix: &Profile, vector: &Profile) -> f64 {
@@ -73,8 +85,8 @@ impl PlannerInput {
             left.nnz * cost::GPU_SAXPY_ENTRY + self.terms * cost::GPU_SAXPY_TERM
         } else if left.is_vector {
             left.nnz * cost::PUSH_ENTRY + self.terms * cost::PUSH_TERM
-        } else if self.mask_lists_positions && self.allowed <= self.terms {
-            let mask = self.allowed * cost::LISTED_SAXPY_MASK_ENTRY;
+        } else if self.mask_lists_positions && self.allowed <= self.terms * SaxpyMask::ENTRIES_PER_TERM as f64 {
+            let mask = left.outer * cost::LISTED_SAXPY_VECTOR + self.allowed * cost::LISTED_SAXPY_MASK_ENTRY;
             left.nnz * cost::LISTED_SAXPY_ENTRY + self.terms * cost::LISTED_SAXPY_TERM + mask
         } else {
             let masking = if self.has_mask { left.outer * cost::SAXPY_MASKED_VECTOR } else { 0.0 };

@@ -22,6 +22,8 @@ pub(crate) struct PlannerInput {
     pub(super) allowed: f64,
     /// True if those are the entries of a compressed mask.
     pub(super) mask_lists_positions: bool,
+    /// The layout of a compressed mask.
+    pub(super) mask_layout: Option<Layout>,
     /// The mean length of the shorter vector in a dot product.
     pub(super) dot_length: f64,
     /// True if every term is the same, so that terms are only counted.
@@ -85,6 +87,7 @@ impl PlannerInput {
             has_mask: mask.is_some(),
             allowed,
             mask_lists_positions: mask.is_some_and(|mask| !mask.complemented && mask.storage.core.pattern().is_some()),
+            mask_layout: mask.filter(|mask| mask.storage.core.pattern().is_some()).map(|mask| mask.storage.layout),
             dot_length: a.mean_length().min(b.mean_length()),
             counts: false,
             first_term_suffices: semiring.add.terminal == Terminal::Always,

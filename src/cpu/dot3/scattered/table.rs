@@ -1,15 +1,11 @@
-//! Dot products in which many indices match. The resident vector's values are scattered into a table with a place for
-//! every index, and one loop of the semiring (`algebra/loops/scattered_dots.rs`) reads each streamed vector against it.
-//!
-//! A sum's order of additions depends only on its streamed vector. A resident vector that is not worth scattering whole
-//! has only its matches scattered, so that choice changes no bit.
+//! The table that holds a resident vector's values, and the dot products of streamed vectors with it.
 
 use std::ops::Range;
 
-use super::worker::{BatchResult, Roles};
 use crate::Result;
 use crate::algebra::{Code, DynMonoid, ScatteredDots, ScatteredLoop};
-use crate::cpu::matching::{Pairs, Payback, Sides};
+use crate::cpu::dot3::worker::Roles;
+use crate::cpu::matching::Sides;
 use crate::host::simd::Cpu;
 use crate::host::{self, Items, Scratch, Span, typed, typed_mut};
 use crate::storage::HostValues;
@@ -19,25 +15,13 @@ const MAX_LENGTH: usize = ScatteredDots::MAX_LENGTH;
 /// The first salt that is tried. As a float of either size it is an ordinary number, which is quick to multiply.
 const FIRST_SALT: u64 = 0x3FA9_5E1D_A7C3_9B61;
 
-/// One thread's state.
-pub(super) struct Scattered<'a> {
-    dots: Dots<'a>,
-    roles: Roles<'a>,
-    payback: Payback,
-    /// The vector that the table holds.
-    loaded: Span,
-    run_ends: Vec<u32>,
-    sums: Scratch,
-    has_term: Vec<bool>,
-    live_pairs: Vec<u32>,
-}
-
 /// The table, and what else the semiring's loop needs.
-struct Dots<'a> {
+pub(super) struct Table<'a> {
     cpu: Cpu,
     add: &'a DynMonoid,
     run: ScatteredLoop,
-    table: Items,
+    /// A code for each index, as [`ScatteredDots`] takes them.
+    codes: Items,
     salt: u64,
     indices: Sides<&'a [u32]>,
     values: Sides<HostValues<'a>>,
@@ -45,8 +29,7 @@ struct Dots<'a> {
     iso_values: Scratch,
 }
 
-impl<'a> Scattered<'a> {
-    /// Both operands are sparse, and their values have 4 or 8 bytes.
+impl<'a> Table<'a> {
     pub(super) fn new(cpu: Cpu, add: &'a DynMonoid, run: ScatteredLoop, roles: Roles<'a>) -> Result<Self> {
         let Sides { resident, streamed } = roles.vectors;
         let size = add.ty().size();
@@ -55,62 +38,18 @@ impl<'a> Scattered<'a> {
             host::fill(roles.values.streamed.bytes, iso_values.take(MAX_LENGTH * size));
         }
         let indices = Sides { resident: resident.indices(), streamed: streamed.indices() };
-        let table = Items::zeroed(size, resident.width)?;
-        Ok(Self {
-            dots: Dots { cpu, add, run, table, salt: FIRST_SALT, indices, values: roles.values, iso_values },
-            roles,
-            payback: Payback::default(),
-            loaded: Span::default(),
-            run_ends: Vec::new(),
-            sums: Scratch::default(),
-            has_term: Vec::new(),
-            live_pairs: Vec::new(),
-        })
+        let codes = Items::zeroed(size, resident.width)?;
+        Ok(Self { cpu, add, run, codes, salt: FIRST_SALT, indices, values: roles.values, iso_values })
     }
 
-    pub(super) fn compute(&mut self, pairs: Pairs<'_>) -> BatchResult<'_> {
-        let size = self.dots.size();
-        let sums = self.sums.take(pairs.len() * size);
-        self.has_term.resize(pairs.len(), false);
-        pairs.list_run_ends(&mut self.run_ends);
-
-        let mut first = 0;
-        for &end in &self.run_ends {
-            let run = first..end as usize;
-            first = run.end;
-            let resident = self.roles.vectors.resident.span(pairs.resident[run.start]);
-            if resident != self.loaded {
-                self.dots.clear(self.loaded.of(self.dots.indices.resident));
-                let pays = self.payback.pays(resident, &pairs.streamed[run.clone()]);
-                self.loaded = if pays { resident } else { Span::default() };
-                self.dots.scatter(self.loaded.positions());
-            }
-            if resident == self.loaded {
-                let sums = &mut sums[run.start * size..run.end * size];
-                self.dots.compute(&pairs.streamed[run.start..], sums, &mut self.has_term[run]);
-            } else {
-                for pair in run {
-                    let sum = &mut sums[pair * size..][..size];
-                    self.has_term[pair] = self.dots.compute_by_search(resident, pairs.streamed[pair], sum);
-                }
-            }
-        }
-        list_flagged(&self.has_term, &mut self.live_pairs);
-        if self.live_pairs.len() < pairs.len() {
-            host::retain_flagged(size, sums, &self.has_term);
-        }
-        BatchResult::Sums { pairs: &self.live_pairs, sums: &sums[..self.live_pairs.len() * size] }
-    }
-}
-
-impl Dots<'_> {
-    fn size(&self) -> usize {
+    /// The bytes of a value.
+    pub(super) fn size(&self) -> usize {
         self.add.ty().size()
     }
 
     /// Puts the resident operand's entries at `positions` in the table, which is empty.
     #[inline]
-    fn scatter(&mut self, positions: impl Iterator<Item = usize> + Clone) {
+    pub(super) fn scatter(&mut self, positions: impl Iterator<Item = usize> + Clone) {
         while !self.scatter_with_salt(positions.clone()) {
             // Trying the neighbours of a salt in turn would be slow for a vector of consecutive integers.
             self.salt = self.salt.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1);
@@ -129,7 +68,7 @@ impl Dots<'_> {
 
     #[inline]
     fn scatter_as<C: Code>(&mut self, positions: impl Iterator<Item = usize>) -> bool {
-        let table = typed_mut::<C>(self.table.bytes_mut());
+        let table = typed_mut::<C>(self.codes.bytes_mut());
         let indices = self.indices.resident;
         let values = typed::<C>(self.values.resident.bytes);
         let value_positions = if self.values.resident.iso { 0 } else { usize::MAX };
@@ -145,22 +84,22 @@ impl Dots<'_> {
     }
 
     #[inline]
-    fn clear(&mut self, indices: &[u32]) {
+    pub(super) fn clear(&mut self, indices: &[u32]) {
         fn clear_as<C: Code>(table: &mut [C], indices: &[u32]) {
             for &index in indices {
                 table[index as usize] = C::zeroed();
             }
         }
         if self.size() == size_of::<u32>() {
-            clear_as::<u32>(typed_mut(self.table.bytes_mut()), indices)
+            clear_as::<u32>(typed_mut(self.codes.bytes_mut()), indices)
         } else {
-            clear_as::<u64>(typed_mut(self.table.bytes_mut()), indices)
+            clear_as::<u64>(typed_mut(self.codes.bytes_mut()), indices)
         }
     }
 
     /// The dot products of the table with the first of `spans`, one for each of `has_term`.
     #[inline]
-    fn compute(&self, spans: &[Span], sums: &mut [u8], has_term: &mut [bool]) {
+    pub(super) fn compute(&self, spans: &[Span], sums: &mut [u8], has_term: &mut [bool]) {
         let size = self.size();
         let mut done = self.run_loop(spans, sums, has_term);
         while done < has_term.len() {
@@ -176,7 +115,7 @@ impl Dots<'_> {
         let HostValues { bytes, iso: is_iso, .. } = self.values.streamed;
         let values = if is_iso { self.iso_values.written(MAX_LENGTH * self.size()) } else { bytes };
         let Self { salt, add, .. } = *self;
-        let table = self.table.bytes();
+        let table = self.codes.bytes();
         let indices = self.indices.streamed;
         let neutral = &add.neutral;
         (self.run)(self.cpu, ScatteredDots { table, salt, indices, values, is_iso, spans, neutral, sums, has_term })
@@ -226,7 +165,7 @@ impl Dots<'_> {
 
         let mut has_term = [false];
         let job = ScatteredDots {
-            table: self.table.bytes(),
+            table: self.codes.bytes(),
             salt: self.salt,
             indices: &indices,
             values,
@@ -241,7 +180,7 @@ impl Dots<'_> {
     }
 
     /// The dot product of two vectors of which the resident one is much the longer, and is not in the table.
-    fn compute_by_search(&mut self, resident: Span, streamed: Span, sum: &mut [u8]) -> bool {
+    pub(super) fn compute_by_search(&mut self, resident: Span, streamed: Span, sum: &mut [u8]) -> bool {
         let keys = streamed.of(self.indices.streamed);
         let matches = positions_of(keys, self.indices.resident, resident.positions());
         self.scatter(matches);
@@ -252,18 +191,12 @@ impl Dots<'_> {
     }
 }
 
-/// Makes `numbers` those of the flags that are set, with no branch on each.
-fn list_flagged(flags: &[bool], numbers: &mut Vec<u32>) {
-    numbers.clear();
-    numbers.extend(0..flags.len() as u32);
-    if host::count_set(bytemuck::cast_slice(flags)) < flags.len() {
-        let kept = host::retain_flagged(size_of::<u32>(), bytemuck::cast_slice_mut(numbers), flags);
-        numbers.truncate(kept);
-    }
-}
-
 /// The positions within a `range` of `indices` at which one of `keys` stands. Both ascend.
-pub(super) fn positions_of(keys: &[u32], indices: &[u32], range: Range<usize>) -> impl Iterator<Item = usize> + Clone {
+pub(in crate::cpu::dot3) fn positions_of(
+    keys: &[u32],
+    indices: &[u32],
+    range: Range<usize>,
+) -> impl Iterator<Item = usize> + Clone {
     let mean_gap = range.len() / keys.len().max(1) + 1;
     let indices = &indices[..range.end];
     let mut position = range.start;
