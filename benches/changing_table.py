@@ -2,8 +2,9 @@
 """Prints the tables of changing graphs in docs/performance.md: benches/changing beside SuiteSparse:GraphBLAS with
 FalkorDB's delta matrices. It needs a C compiler and `pip install suitesparse-graphblas`.
 
-The peer is tried with FalkorDB's inexact mask at each flush threshold, with and without hashes of the deltas' hyperlists,
-and then exactly at the best of those. Its best time counts, exact or not. A checksum that differs stops the script.
+The peer is tried with FalkorDB's inexact mask at each flush threshold, with and without hashes of the deltas'
+hyperlists, and then exactly at the best of those. Its best time counts, exact or not. A checksum that differs stops the
+script.
 """
 
 import argparse

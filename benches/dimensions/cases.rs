@@ -1,4 +1,5 @@
-//! Every operation on a few hundred entries, which `benches/dimensions` times and `tests/allocations.rs` watches.
+//! Every operation on a few hundred entries, which `benches/dimensions` times and `tests/allocations.rs` watches. Those
+//! whose result has a value for every index, such as components and ranks, are left out.
 
 use maskmul::algebra::{Any, First, Gt, IntoOperator, Min, Pair, Plus, RowIndex, Times, Tril};
 use maskmul::{Engine, Expr, Format, Layout, Matrix, Method, Result, Vector};
@@ -121,7 +122,7 @@ pub const CASES: &[(&str, Case)] = &[
     ("apply, positional", |x, e| count(x.a.t().apply(RowIndex(0)), e)),
     ("select", |x, e| count(x.a.select(Gt.right(2.0)), e)),
     ("tril", |x, e| count(x.a.t().select(Tril(-1)), e)),
-    ("chain", |x, e| count(x.a.t().apply(RowIndex(1)).select(Gt.right(0)).intersection(&x.a.t().filled(1), Plus), e)),
+    ("chain", |x, e| count(x.a.t().apply(RowIndex(1)).select(Gt.right(0)).intersection(x.a.t().filled(1), Plus), e)),
     ("largest", |x, e| count(x.a.t().largest(1), e)),
     ("largest of a vector", |x, e| count(x.v.largest(80), e)),
     ("reduce", |x, e| Ok(x.a.reduce(Plus, e)? as u64)),
@@ -160,6 +161,10 @@ pub const CASES: &[(&str, Case)] = &[
     ("oriented_by_degree", |x, e| Ok(x.symmetric.oriented_by_degree(e)?.entries())),
     ("propagate", |x, e| Ok(x.v.propagate(&x.b, (Min, Plus)).run(e)?.entries())),
     ("propagate, with parents", |x, e| Ok(x.w.propagate(&x.a, (Min, Plus)).run_with_parents::<u64>(e)?.1.entries())),
+    ("peel_edges", |x, e| Ok(x.symmetric.filled(4_u32).peel_edges(0..5).eval(e)?.removed.entries())),
+    ("serde", |x, _| {
+        Ok(serde_json::to_value(&x.a).expect("it is stored")["rows"].as_array().map_or(0, Vec::len) as u64)
+    }),
     ("core_numbers", |x, e| Ok(x.symmetric.core_numbers(e)?.entries())),
     ("path_dependencies", |x, e| count(x.a.path_dependencies(&x.vertices[..1]).eval(e)?.select(Gt.right(0.0)), e)),
 ];

@@ -6,6 +6,11 @@ use crate::expr::Method;
 use crate::kernel::{DeviceMemory, Kernels};
 use crate::storage::{Axis, Compressed, Core, DenseCore, Layout, Origin, Region, Storage, Values};
 
+/// The GPU goes through this many local indices in about the time of a round trip to the host, and through this many
+/// more for each entry that the host would renumber.
+const MAX_GPU_PASS: usize = 1 << 24;
+const GPU_INDICES_PER_ENTRY: usize = 4096;
+
 /// Where an operation runs.
 #[derive(Clone, Copy)]
 pub(super) enum Placement<'a> {
@@ -42,10 +47,19 @@ impl Context<'_> {
         Ok(matrix.with_transposed_core(self.kernels.transposed(&matrix.core)?))
     }
 
-    /// The same matrix, for an operation that goes through its local indices. On the CPU, an axis that has far more of
-    /// those than there are entries gets a hyperlist of the ones in use. The GPU's pass costs less than a download would.
+    /// True if an operation should not go through all the local indices of an axis for so few entries.
+    pub(super) fn is_oversized(self, axis: &Axis, nnz: usize) -> bool {
+        let is_on_cpu = self.kernels.traits().uses_host_memory;
+        axis.is_oversized(nnz)
+            && (is_on_cpu || axis.local_len() > MAX_GPU_PASS.max(nnz.saturating_mul(GPU_INDICES_PER_ENTRY)))
+    }
+
+    /// The same matrix, for an operation that goes through its local indices. If an axis has far more of those than
+    /// there are entries, it gets a hyperlist of the ones in use, which is made on the host.
     pub(super) fn fitted(self, matrix: &Storage) -> Result<Storage> {
-        if self.kernels.traits().uses_host_memory { matrix.fitted() } else { Ok(matrix.clone()) }
+        let nnz = matrix.core.nnz();
+        let has_oversized_axis = self.is_oversized(&matrix.major, nnz) || self.is_oversized(&matrix.minor, nnz);
+        if has_oversized_axis { matrix.fitted() } else { Ok(matrix.clone()) }
     }
 
     pub(super) fn compressed(self, matrix: &Storage) -> Result<Storage<Compressed>> {
@@ -70,7 +84,7 @@ impl Context<'_> {
             return self.dense(matrix);
         }
         let compressed = self.compressed(matrix)?;
-        if self.kernels.traits().uses_host_memory && compressed.major.is_oversized(compressed.core.nnz()) {
+        if self.is_oversized(&compressed.major, compressed.core.nnz()) {
             return Ok(compressed.with_used_major()?.into());
         }
         Ok(compressed.into())

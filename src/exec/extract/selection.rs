@@ -82,12 +82,12 @@ fn of_list(context: Context<'_>, list: &[u64], minor: Axis) -> Result<Storage> {
 }
 
 /// The matrix with an entry at `(i, column[i])` for each entry of `column`. Nothing leaves the device, unless `width`
-/// is too large for local indices.
+/// is too large for local indices, or for so few entries.
 pub(in crate::exec) fn one_hot(context: Context<'_>, column: &Storage, width: u64) -> Result<Storage> {
     let kernels = context.kernels;
     let by_row = context.compressed_in_layout(&checked_indices(context, column, width)?, Layout::ByRow)?;
     let nnz = by_row.core.nnz();
-    let needs_hyperlist = kernels.traits().uses_host_memory && Axis::plain(width).is_oversized(nnz);
+    let needs_hyperlist = context.is_oversized(&Axis::plain(width), nnz);
     if needs_hyperlist || width > MAX_LOCAL_INDICES || nnz == 0 {
         let cols = kernels.expand_iso(&by_row.core.values, nnz)?;
         let rows: Vec<u64> = Storage::<Core>::from(by_row).positions()?.map(|(row, ..)| row).collect();

@@ -52,7 +52,7 @@ pub(super) fn fit_unless_row_wise(context: Context<'_>, a: &mut Factor, b: &mut 
         return Ok(());
     }
     for factor in [a, b] {
-        if factor.cached_transpose.is_none() && factor.storage.has_oversized_axis() {
+        if factor.cached_transpose.is_none() {
             factor.storage = context.fitted(&factor.storage)?;
         }
     }
@@ -132,8 +132,12 @@ pub(in crate::exec) fn with_one_inner_axis(
     if !are_alike && ewise::prefers_lookups(context, left.core.nnz(), longer_axis) {
         return Ok((ewise::with_minor_axis(context, left, &right.major)?, right.clone()));
     }
+    let mut left = left.clone();
+    if right.major.hyperlist.is_some() && !are_alike && context.is_oversized(&left.minor, left.core.nnz()) {
+        left = left.with_used_minor()?;
+    }
     let inner = left.minor.union(&right.major)?;
-    let left = context.renumber_compressed(left, &left.major, &inner)?;
+    let left = context.renumber_compressed(&left, &left.major, &inner)?;
     Ok((left, context.renumber_compressed(right, &inner, &right.minor)?))
 }
 

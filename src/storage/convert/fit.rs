@@ -20,12 +20,6 @@ impl Axis {
 }
 
 impl Storage {
-    /// True if the matrix is compressed, and has an axis that is oversized.
-    pub(crate) fn has_oversized_axis(&self) -> bool {
-        let nnz = self.core.nnz();
-        !self.is_dense() && (self.major.is_oversized(nnz) || self.minor.is_oversized(nnz))
-    }
-
     /// The same matrix with no oversized axis, made on the host.
     pub(crate) fn fitted(&self) -> Result<Self> {
         let Some(mut matrix) = self.as_compressed() else { return Ok(self.clone()) };

@@ -74,15 +74,15 @@ fn new_axes(base: &Storage<Compressed>, pending: &Pending, edits: &[&Edit]) -> R
     };
     let major = lengthened(&base.major, pending.major_len, Storage::used_major)?;
     let minor = lengthened(&base.minor, pending.minor_len, Storage::used_minor)?;
-    let major = major.including(edits.iter().map(|edit| edit.key.major))?;
-    let minor = minor.including(edits.iter().map(|edit| edit.key.minor))?;
+    let majors = edits.iter().map(|edit| edit.key.major);
+    let minors = edits.iter().map(|edit| edit.key.minor);
     // A square matrix whose axes share a hyperlist goes on sharing one, so that its products need no renumbering.
     let original = &pending.base.storage;
     if original.major.hyperlist == original.minor.hyperlist && major.len == minor.len {
-        let shared = major.union(&minor)?;
+        let shared = major.union(&minor)?.including(majors.chain(minors))?;
         return Ok((shared.clone(), shared));
     }
-    Ok((major, minor))
+    Ok((major.including(majors)?, minor.including(minors)?))
 }
 
 /// The base after some edits, under axes that have a local index for each of its entries and each edit.

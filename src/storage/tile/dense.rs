@@ -1,11 +1,13 @@
 //! Lays dense tiles side by side in a dense matrix.
 
+use super::join::common_iso;
 use crate::Result;
 use crate::algebra::Type;
 use crate::host::{self, GRAIN, Items};
 use crate::storage::{Array, Axis, Core, HostValues, Layout, Storage, Tile, Values};
 
-use super::join::common_iso;
+/// For an absurd shape, it is then the data's allocation that fails, with an error, and not that of the pieces.
+const MAX_PIECES: usize = 1 << 20;
 
 /// A tile's arrays on the host, and where it lies.
 struct HostTile<'a> {
@@ -32,7 +34,7 @@ impl Storage {
 
         // A piece is some whole vectors, or a part of one that is long.
         let piece_len = if width < GRAIN { width * GRAIN.div_ceil(width) } else { GRAIN };
-        let piece_len = piece_len * (vectors * width / piece_len >> 20).max(1);
+        let piece_len = piece_len * (vectors * width / piece_len / MAX_PIECES).max(1);
         let bounds: Vec<usize> = (0..vectors * width).step_by(piece_len).chain([vectors * width]).collect();
         let fill_piece = |(): &mut (), piece: usize, [present, values]: [&mut [u8]; 2]| {
             let piece = bounds[piece]..bounds[piece + 1];

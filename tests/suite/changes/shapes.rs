@@ -1,7 +1,7 @@
 //! `resize` and `concat`, in every format and layout.
 
-use maskmul::algebra::{IntoOperator, Times};
-use maskmul::{AnyMatrix, Engine, Error, Format, Layout, MAX_DIMENSION, Matrix, Result, Vector};
+use maskmul::algebra::{IntoOperator, Plus, Times};
+use maskmul::{AnyMatrix, Backend, Engine, Error, Format, Layout, MAX_DIMENSION, Matrix, Result, Vector};
 
 use super::{Entries, Modelled};
 use crate::support::{Random, direct, engines, gpu, is_emulated, with_burble};
@@ -159,5 +159,20 @@ fn blocks_that_do_not_fit_are_refused() -> Result<()> {
     assert!(message(&[&[&square], &[&block((2, 3))?]]).starts_with("block (1, 0) is 2x3, but"));
     assert!(message(&[&[&square, &Matrix::<f32>::new((2, 2))?.into()]]).starts_with("block (0, 1) holds f32"));
     assert!(message(&[&[&block((2, 1 << 60))?; 17]]).contains("over 2^60"));
+    Ok(())
+}
+
+#[test]
+fn a_few_entries_take_no_gpu_memory_that_follows_the_dimension() -> Result<()> {
+    const WIDTH: u64 = 100_000_000;
+    if gpu().is_none() {
+        return Ok(());
+    }
+    let engine = Engine::builder().backend(Backend::Gpu).build()?;
+    let targets = Vector::from_dense(vec![7, WIDTH - 1, 7])?;
+    let counts = targets.one_hot(WIDTH).cast::<i64>().reduce_columns(Plus);
+    let hop = counts.vxm(Matrix::from_triples((WIDTH, WIDTH), [(7, 9, 5_i64)])?, (Plus, Times)).eval(&engine)?;
+    assert_eq!(hop.iter()?.collect::<Vec<_>>(), [(9, 10)]);
+    assert!(engine.peak_gpu_memory() < WIDTH / 2, "{} bytes", engine.peak_gpu_memory());
     Ok(())
 }
