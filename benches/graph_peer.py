@@ -17,7 +17,7 @@ import networkit
 import numpy as np
 import scipy.sparse
 import suitesparse_job as gb
-from graph_table import DIRECTED_JOBS, ITERATIONS, sources
+from graph_table import DIRECTED_JOBS, ITERATIONS, load, sources
 from suitesparse_graphblas import ffi, lib
 
 # A job, and what turns its result into the checksum.
@@ -44,7 +44,8 @@ def in_networkit(matrix: scipy.sparse.csr_array) -> dict[str, list[Way]]:
         return networkit.sparsification.TriangleEdgeScore(graph).run()
 
     def pagerank(iterations: int | None = None) -> Any:
-        ranks = centrality.PageRank(graph, 0.85, 1e-9, False, centrality.SinkHandling.DistributeSinks)
+        tolerance = -1 if iterations else 1e-9
+        ranks = centrality.PageRank(graph, 0.85, tolerance, False, centrality.SinkHandling.DistributeSinks)
         ranks.norm = centrality.Norm.L1_NORM
         if iterations:
             ranks.maxIterations = iterations
@@ -208,8 +209,8 @@ def main() -> None:
     networkit.setNumberOfThreads(int(threads))
     libraries = {"networkit": in_networkit, "igraph": in_igraph, "suitesparse": in_suitesparse}
     if job in DIRECTED_JOBS:
-        libraries = {"networkit": directed_in_networkit, "igraph": directed_in_igraph, "suitesparse": lambda _: {}}
-    ways = libraries[library](scipy.sparse.csr_array(scipy.sparse.load_npz(path))).get(job, [])
+        libraries = {"networkit": directed_in_networkit, "igraph": directed_in_igraph}
+    ways = libraries[library](load(path)).get(job, []) if library in libraries else []
     timed = [(*gb.median_seconds(way), checksum) for way, checksum in ways]
     best = min(timed, key=lambda outcome: outcome[0], default=None)
     print(json.dumps({"seconds": best[0], "sum": best[2](best[1])} if best else {}))

@@ -28,6 +28,10 @@ DIRECTED_JOBS = ["strong", "directed"]
 ITERATIONS = 10
 
 
+def load(path: str | Path) -> scipy.sparse.csr_array:
+    return scipy.sparse.csr_array(scipy.sparse.load_npz(path))
+
+
 def sources(matrix: scipy.sparse.csr_array) -> list[int]:
     """32 vertices, evenly spaced among those of at least the mean degree. Searches start from the first, and a route
     leads to the middle one."""
@@ -44,7 +48,7 @@ def graph_file(jobs: Jobs, graph: str, job: str) -> str:
         return path
     directed = jobs.folder / f"{graph}.directed.npz"
     if not directed.exists():
-        matrix = scipy.sparse.load_npz(path)
+        matrix = load(path)
         matrix.data *= np.random.default_rng(0).random(matrix.nnz) < 2 / 3
         matrix.eliminate_zeros()
         scipy.sparse.save_npz(directed, matrix, compressed=False)
@@ -57,7 +61,7 @@ def import_graph(jobs: Jobs, file: Path) -> str:
     path = jobs.folder / f"{name}.npz"
     if not path.exists():
         run_json([jobs.maskmul, "convert", str(file), str(path), "--json"])
-        listed = scipy.sparse.load_npz(path).tocoo()
+        listed = load(path).tocoo()
         ids, ends = np.unique([listed.row, listed.col], return_inverse=True)
         ends = ends[:, ends[0] != ends[1]]
         rows, cols = np.unique(np.hstack([ends, ends[::-1]]), axis=1)
@@ -67,7 +71,7 @@ def import_graph(jobs: Jobs, file: Path) -> str:
 
 
 def command_of(job: str, path: str) -> list[str]:
-    chosen = [str(vertex) for vertex in sources(scipy.sparse.load_npz(path))]
+    chosen = [str(vertex) for vertex in sources(load(path))]
     return {
         "bfs": ["bfs", "--source", chosen[0]],
         "sssp": ["sssp", "--source", chosen[0]],

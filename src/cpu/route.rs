@@ -7,20 +7,20 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use crate::host::simd::prefetch_range;
 use crate::kernel::{Route, RouteStop};
-use crate::storage::{Compressed, HostValues, PatternView};
+use crate::storage::{Compressed, PatternView, Values};
 use crate::{Result, burble, host};
 
 /// A path is followed while it may be within this factor of the best, which is more than rounding can add to a sum.
 const ROUNDING: f64 = 1.0 + 1e-6;
 /// A vertex that is taken from a heap costs as much as this many edges.
 const VERTEX_WORK: usize = 16;
-/// The searches give up once each of so many threads, times the job's, could have relaxed as much of the graph.
-const RELAXATION_ADVANTAGE: usize = 2;
 
 /// The stops of the route, which are none if there is none. It is `None` if a relaxation would be quicker.
 pub(super) fn route(job: &Route<'_>) -> Result<Option<Vec<RouteStop>>> {
-    let budget = (job.edges.nnz() + VERTEX_WORK * job.edges.vectors()) / (RELAXATION_ADVANTAGE * job.threads);
+    // The searches give up once they have read as much as each thread of a relaxation would.
+    let budget = (job.edges.nnz() + VERTEX_WORK * job.edges.vectors()) / job.threads;
     let mut forward = Search::new(job.edges, job.source)?;
     // Without the transpose, this search takes no step.
     let mut backward = Search::new(job.transposed.unwrap_or(job.edges), job.target)?;
@@ -37,7 +37,7 @@ pub(super) fn route(job: &Route<'_>) -> Result<Option<Vec<RouteStop>>> {
             return Ok(None);
         }
     }
-    forward.waiting.retain(|Reverse(way)| way.distance() + backward.distance(way.vertex) <= limit);
+    forward.waiting.retain(|Reverse(way)| way.distance() + backward.distance(way.vertex()) <= limit);
     while !forward.waiting.is_empty() {
         if !forward.step(&backward, f64::INFINITY, &mut limit) {
             return Ok(None);
@@ -48,17 +48,27 @@ pub(super) fn route(job: &Route<'_>) -> Result<Option<Vec<RouteStop>>> {
 }
 
 /// A way to a vertex. Of two to one vertex, the lesser is the better.
+///
+/// Its distance, its number of edges and its vertex are one number, so that the heap compares with no branch. The bits of a
+/// distance, which is not negative, are in the order of its value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Way {
-    /// The bits of a distance, which is not negative, are in the order of its value.
-    distance_bits: u64,
-    edges: u32,
-    vertex: u32,
-}
+struct Way(u128);
 
 impl Way {
+    fn new(distance: f64, edges: u32, vertex: u32) -> Self {
+        Self(u128::from(distance.to_bits()) << 64 | u128::from(edges) << 32 | u128::from(vertex))
+    }
+
     fn distance(self) -> f64 {
-        f64::from_bits(self.distance_bits)
+        f64::from_bits((self.0 >> 64) as u64)
+    }
+
+    fn edges(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    fn vertex(self) -> u32 {
+        self.0 as u32
     }
 }
 
@@ -68,10 +78,16 @@ struct Found {
     parent: u32,
 }
 
+#[derive(Clone, Copy)]
+enum Weights<'a> {
+    Each(&'a [f64]),
+    Iso(f64),
+}
+
 /// The search from one end.
 struct Search<'a> {
     edges: PatternView<'a>,
-    weights: HostValues<'a>,
+    weights: Weights<'a>,
     /// For each vertex, its place in `found` counted from 1, or zero. Only this grows with the graph.
     places: Vec<u32>,
     found: Vec<Found>,
@@ -83,13 +99,16 @@ impl<'a> Search<'a> {
     fn new(graph: &'a Compressed, start: u32) -> Result<Self> {
         let mut search = Self {
             edges: graph.pattern.host()?,
-            weights: graph.values.host()?,
+            weights: match &graph.values {
+                Values::Each(each) => Weights::Each(each.host()?),
+                Values::Iso(weight) => Weights::Iso(weight.get()),
+            },
             places: host::zeroed(graph.vectors())?,
             found: Vec::new(),
             waiting: BinaryHeap::new(),
             work: 0,
         };
-        search.offer(Found { way: Way { distance_bits: 0, edges: 0, vertex: start }, parent: start });
+        search.offer(Found { way: Way::new(0.0, 0, start), parent: start });
         Ok(search)
     }
 
@@ -109,12 +128,12 @@ impl<'a> Search<'a> {
     }
 
     fn work_after_step(&self) -> usize {
-        self.work + self.waiting.peek().map_or(0, |Reverse(way)| self.edges.range(way.vertex as usize).len())
+        self.work + self.waiting.peek().map_or(0, |Reverse(way)| self.edges.range(way.vertex() as usize).len())
     }
 
     #[inline(always)]
     fn offer(&mut self, offered: Found) {
-        let place = &mut self.places[offered.way.vertex as usize];
+        let place = &mut self.places[offered.way.vertex() as usize];
         match self.found.get_mut((*place as usize).wrapping_sub(1)) {
             Some(best) if *best <= offered => return,
             Some(best) if best.way == offered.way => return best.parent = offered.parent,
@@ -131,14 +150,24 @@ impl<'a> Search<'a> {
     /// other has not reached is at least `its_radius` from its end. It returns false if it meets a negative weight.
     fn step(&mut self, other: &Self, its_radius: f64, limit: &mut f64) -> bool {
         let Some(Reverse(way)) = self.waiting.pop() else { return true };
-        if self.best(way.vertex).is_some_and(|best| best.way != way) {
+        if self.best(way.vertex()).is_some_and(|best| best.way != way) {
             return true;
         }
-        let places = self.edges.range(way.vertex as usize);
+        let places = self.edges.range(way.vertex() as usize);
         self.work += VERTEX_WORK + places.len();
         let weights = self.weights;
+        if let Some(Reverse(next)) = self.waiting.peek() {
+            let places = self.edges.range(next.vertex() as usize);
+            prefetch_range(self.edges.indices, &places);
+            if let Weights::Each(each) = weights {
+                prefetch_range(each, &places);
+            }
+        }
         for (&end, place) in self.edges.indices[places.clone()].iter().zip(places) {
-            let weight: f64 = bytemuck::pod_read_unaligned(weights.at(place));
+            let weight = match weights {
+                Weights::Each(each) => each[place],
+                Weights::Iso(weight) => weight,
+            };
             let distance = way.distance() + weight;
             if distance > self.distance(end) {
                 continue;
@@ -152,16 +181,16 @@ impl<'a> Search<'a> {
                 return false;
             }
             *limit = limit.min((distance + to_go) * ROUNDING);
-            let longer = Way { distance_bits: distance.to_bits(), edges: way.edges + 1, vertex: end };
-            self.offer(Found { way: longer, parent: way.vertex });
+            let longer = Way::new(distance, way.edges() + 1, end);
+            self.offer(Found { way: longer, parent: way.vertex() });
         }
         true
     }
 
     fn stops_to(&self, target: u32) -> Vec<RouteStop> {
-        let before = |stop: &&Found| self.best(stop.parent).filter(|_| stop.way.edges > 0);
+        let before = |stop: &&Found| self.best(stop.parent).filter(|_| stop.way.edges() > 0);
         let backwards = std::iter::successors(self.best(target), before);
-        let mut stops = Vec::from_iter(backwards.map(|Found { way, .. }| (way.vertex, way.distance())));
+        let mut stops = Vec::from_iter(backwards.map(|Found { way, .. }| (way.vertex(), way.distance())));
         stops.reverse();
         stops
     }

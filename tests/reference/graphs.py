@@ -62,7 +62,7 @@ class Case:
 
     def check_directed_clustering(self) -> None:
         """NetworkX has another coefficient for directed graphs, and Graphalytics' is the density of a neighbourhood."""
-        graph = nx.DiGraph(self.graph)
+        graph: nx.DiGraph = nx.DiGraph(self.graph)
         graph.remove_edges_from(list(nx.selfloop_edges(graph)))
         want = {vertex: nx.density(graph.subgraph(self.simple[vertex])) for vertex in graph}
         same(self.values("clustering", self.way), want)
@@ -99,7 +99,7 @@ class Case:
     def check_components(self) -> None:
         self.same_parts(nx.connected_components(self.simple))
         if self.graph.is_directed():
-            self.same_parts(nx.strongly_connected_components(self.graph), "--strong")
+            self.same_parts(nx.strongly_connected_components(nx.DiGraph(self.graph)), "--strong")
 
     def same_parts(self, want: Iterator[set[str]], *options: str) -> None:
         summary, rows = self.run("components", *options)

@@ -25,11 +25,15 @@ mod x86 {
     impl Votes for Avx2 {}
 
     impl Votes for Avx512 {
-        const FEW_VOTES: usize = 32;
+        const FEW_VOTES: usize = 64;
 
         #[inline(always)]
         fn most_frequent(self, keys: &[u32]) -> u32 {
-            if keys.len() <= 16 { self.most_frequent_in::<1>(keys) } else { self.most_frequent_in::<2>(keys) }
+            match keys.len() {
+                ..=16 => self.most_frequent_in::<1>(keys),
+                17..=32 => self.most_frequent_in::<2>(keys),
+                _ => self.most_frequent_in::<4>(keys),
+            }
         }
     }
 
