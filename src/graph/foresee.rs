@@ -23,6 +23,18 @@ impl Graph {
         engine.foresee(move |engine| algorithm(&graph.miniature()?, engine))
     }
 
+    /// As [`Self::foresee`], for a search. It is rehearsed from a vertex that leads far, and from one that may lead
+    /// nowhere, whose result has another format.
+    pub(super) fn foresee_search<'e, Out: Send>(
+        &self,
+        engine: &'e Engine,
+        search: impl Fn(&Self, u64, &Engine) -> Result<Out> + Send + 'static,
+    ) -> Option<Forecast<'e>> {
+        self.foresee(engine, move |graph, engine| {
+            search(graph, graph.middle_vertex(), engine).and(search(graph, 0, engine))
+        })
+    }
+
     /// A vertex of a miniature that has edges, to start a search from.
     pub(super) fn middle_vertex(&self) -> u64 {
         self.size() / 2
@@ -61,11 +73,13 @@ impl Graph {
         self.components(engine)?;
         self.strong_components(engine)?;
         self.communities(2, engine)?.count(engine)?;
-        self.bfs_levels(source, engine)?.vector().reduce(Max, engine)?;
-        self.bfs(source, engine)?;
-        self.shortest_paths(source, engine)?;
-        self.shortest_path_tree(source, engine)?;
-        self.shortest_route(source, source + 1, engine)?;
+        for start in [source, 0] {
+            self.bfs_levels(start, engine)?.vector().reduce(Max, engine)?;
+            self.bfs(start, engine)?;
+            self.shortest_paths(start, engine)?;
+            self.shortest_path_tree(start, engine)?;
+            self.shortest_route(start, source + 1, engine)?;
+        }
         self.ranking(PageRank::default()).iterations(1).ranks_from([source], engine)?;
         for tolerance in [1e-4, 1e-9] {
             self.pagerank(PageRank { tolerance, damping: 0.5 }, engine)?;
@@ -92,16 +106,20 @@ impl KernelCache {
     }
 }
 
-/// Graphs in which each vertex is joined to the next few. One has weights, and in the other some vertices have no
-/// triangle or no edge.
-fn samples(degree: u64, direction: Direction) -> Result<[Graph; 2]> {
+/// Graphs in which each vertex is joined to the next few. The first has weights. In the other two, of which one has
+/// self-loops and one has weights, some vertices have no triangle or no edge.
+fn samples(degree: u64, direction: Direction) -> Result<[Graph; 3]> {
     let reach = if direction == Direction::Directed { degree } else { degree / 2 };
     let edges = |vertex: u64, reach: u64| (1..=reach).map(move |step| (vertex, (vertex + step) % SAMPLE_VERTICES));
     let even = (0..SAMPLE_VERTICES).flat_map(|vertex| edges(vertex, reach));
-    let weighted = even.map(|(source, target)| (source, target, (1 + source % 7) as f64));
     let ragged = (0..SAMPLE_VERTICES).flat_map(|vertex| edges(vertex, 2 * reach * vertex / SAMPLE_VERTICES));
     let loops = (0..SAMPLE_VERTICES / 2).map(|vertex| (vertex, vertex));
-    Ok([Graph::from_edges(weighted, direction)?, Graph::from_edges(ragged.chain(loops), direction)?])
+    let with_weights = |(source, target): (u64, u64)| (source, target, (1 + source % 7) as f64);
+    Ok([
+        Graph::from_edges(even.map(with_weights), direction)?,
+        Graph::from_edges(ragged.clone().chain(loops), direction)?,
+        Graph::from_edges(ragged.chain([(0, 1)]).map(with_weights), direction)?,
+    ])
 }
 
 #[cfg(test)]
@@ -118,8 +136,8 @@ mod tests {
         let Ok(engine) = Engine::builder().backend(Backend::Gpu).build() else {
             return std::io::stderr().write_all(b"SKIPPED: the rehearsal of graphs: it needs a GPU\n").unwrap();
         };
-        let [weighted, _] = samples(4, Direction::Directed).unwrap();
-        let [_, ragged] = samples(18, Direction::Undirected).unwrap();
+        let [weighted, ..] = samples(4, Direction::Directed).unwrap();
+        let [_, ragged, _] = samples(18, Direction::Undirected).unwrap();
         let mut foreseen = HashSet::new();
         for graph in [weighted, ragged] {
             let capability = engine.gpu().unwrap().capability_number();

@@ -39,7 +39,7 @@ impl Graph {
     /// [an error](crate::Error::NegativeCycle). A negative self-loop is such a cycle, and so is any negative edge of an
     /// undirected graph. A cycle whose weights add up to zero but for rounding is not.
     pub fn shortest_paths<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<PerVertex<f64>> {
-        let _forecast = self.foresee(engine, |graph, engine| graph.shortest_paths(graph.middle_vertex(), engine));
+        let _forecast = self.foresee_search(engine, |graph, start, engine| graph.shortest_paths(start, engine));
         let query = Query { source: self.row(source)?, wants_parents: false };
         let mut found = self.paths(&self.adjacency, (Min, SumUnlessNegative), query, engine)?.distances;
         if Self::may_have_overflowed(&found, engine)? {

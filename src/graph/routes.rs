@@ -104,7 +104,7 @@ impl Graph {
         let target = target.into();
         let target_row = self.row(target.clone())?;
         let _forecast =
-            self.foresee(engine, |graph, engine| graph.shortest_route(graph.middle_vertex(), graph.size() - 1, engine));
+            self.foresee_search(engine, |graph, start, engine| graph.shortest_route(start, graph.size() - 1, engine));
         let least_weight = self.least_weight(engine)?;
         if least_weight < 0.0 {
             return self.path_tree(source, engine)?.route(target);
@@ -120,7 +120,7 @@ impl Graph {
     }
 
     fn path_tree(&self, source: u64, engine: &Engine) -> Result<PathTree> {
-        let _forecast = self.foresee(engine, |graph, engine| graph.path_tree(graph.middle_vertex(), engine));
+        let _forecast = self.foresee_search(engine, |graph, start, engine| graph.path_tree(start, engine));
         let query = Query { source, wants_parents: true };
         let Paths { distances, parents } = if self.least_weight(engine)? < 0.0 {
             self.refuse_overflow(engine)?;

@@ -32,13 +32,13 @@ impl Tree {
 impl Graph {
     /// The fewest edges from `source` to each vertex that it leads to.
     pub fn bfs_levels<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<PerVertex<u32>> {
-        let _forecast = self.foresee(engine, |graph, engine| graph.bfs_levels(graph.middle_vertex(), engine));
+        let _forecast = self.foresee_search(engine, |graph, start, engine| graph.bfs_levels(start, engine));
         Ok(self.per_vertex(self.search_from(self.row(source)?)?.run(engine)?))
     }
 
     /// As [`bfs_levels`](Self::bfs_levels), with each vertex's parent, which takes up to twice as long.
     pub fn bfs<'a>(&self, source: impl Into<Vertex<'a>>, engine: &Engine) -> Result<Tree> {
-        let _forecast = self.foresee(engine, |graph, engine| graph.bfs(graph.middle_vertex(), engine));
+        let _forecast = self.foresee_search(engine, |graph, start, engine| graph.bfs(start, engine));
         let (levels, parents) = self.search_from(self.row(source)?)?.run_with_parents(engine)?;
         Ok(Tree { levels: self.per_vertex(levels), parents: self.per_vertex(parents) })
     }

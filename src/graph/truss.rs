@@ -81,7 +81,8 @@ impl Graph {
 
     /// The largest `k` whose truss has an edge, and that truss. It is 0 if the graph has no edge.
     pub fn max_truss(&self, engine: &Engine) -> Result<(u64, PerEdge<u32>)> {
-        let _forecast = self.foresee(engine, Self::max_truss);
+        // On a miniature, the bisection only recounts. A small truss also peels.
+        let _forecast = self.foresee(engine, |graph, engine| graph.max_truss(engine).and(graph.truss(4, engine)));
         let graph = self.simple(engine)?;
         let mut best = count(&graph, engine)?;
         if best.entries() == 0 {

@@ -13,6 +13,9 @@ use super::batch::Batch;
 use crate::burble;
 use crate::host::lock;
 
+/// So many of a forecast's kernels keep their turn. The work can then begin, and show which others it needs.
+const FIRST_NEEDS: usize = 3;
+
 /// The kernels that some work will ask for, in that order. Some may repeat.
 #[derive(Default)]
 pub(crate) struct Needs {
@@ -96,8 +99,9 @@ impl Forecasts {
             let mut needs = predict(batch.capability());
             burble::say!("  a forecast of kernels took {:.1?}", start.elapsed());
             // The last kernel is ready soonest if the slowest to compile start first. Those have the longest templates.
-            needs.certain.sort_by_key(|source| Reverse(source.template.text.len()));
-            batch.add(needs.certain.into());
+            let mut later = needs.certain.split_off(FIRST_NEEDS.min(needs.certain.len()));
+            later.sort_by_key(|source| Reverse(source.template.text.len()));
+            batch.add([needs.certain, later].concat().into());
             possible.extend(needs.possible);
         }
         batch.add(Needs { possible, ..Needs::default() });

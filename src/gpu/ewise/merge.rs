@@ -63,5 +63,5 @@ pub(super) fn merge(
 pub(super) fn needs(a: &Compressed, b: &Compressed, operation: SetOperation, op: Option<&EwiseOp>) -> Vec<Source> {
     let offset = widest_offset(&[a.pattern.offsets.ty(), b.pattern.offsets.ty()]);
     let operator = DeviceOperator::new(op, &a.values, &b.values, operation.lone_values());
-    vec![super::tiles::cut_source(offset), operation.source(offset, &operator.variant)]
+    super::tiles::needs(offset, operation.source(offset, &operator.variant))
 }

@@ -75,7 +75,7 @@ pub(super) fn needs(job: &Ewise<'_>) -> Vec<Source> {
 
 pub(super) fn needs_of_chain(chain: &Chain) -> Vec<Source> {
     match chain.domain.pattern() {
-        Some(domain) if !chain.keeps_all() => vec![tiles::cut_source(domain.offsets.ty()), filter::source(chain)],
+        Some(domain) if !chain.keeps_all() => tiles::needs(domain.offsets.ty(), filter::source(chain)),
         _ => places::needs(chain),
     }
 }

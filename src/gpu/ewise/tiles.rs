@@ -181,3 +181,8 @@ impl SinglePass<'_> {
         Ok((Written { pattern: Pattern { offsets, indices }, values }, (last_state >> STATE_FLAG_BITS) as usize))
     }
 }
+
+/// The kernels of a single pass by `source`, with the one that copies a short result's indices to a smaller array.
+pub(super) fn needs(offset: Type, source: Source) -> Vec<Source> {
+    vec![cut_source(offset), source, crate::gpu::convert::copy_source(Type::U32)]
+}

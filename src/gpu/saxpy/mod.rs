@@ -136,13 +136,14 @@ impl Run<'_> {
             return self.copied(left);
         }
         let bins = self.list_bins(vectors, &sizes)?;
+        // The teams' kernels come first, because the others have been compiling since the forecast.
+        let light_bins = self.light_bins(&teams, &sizes.light)?;
         let mut batches = self.heavy_batches(bins.heavy)?;
         if batches.len() == 1 && vectors == 1 {
             return Ok(batches.remove(0).core.into());
         }
 
         let lengths = device.zeroed_scratch(vectors)?;
-        let light_bins = self.light_bins(&teams, &sizes.light)?;
         self.count_light(&light_bins, bins.light.ptr(), lengths.ptr_mut())?;
         let tasks = self.count_tasks(&bins.tasks, lengths.ptr_mut())?;
         for batch in &batches {

@@ -13,6 +13,7 @@ use crate::storage::offset_type;
 
 /// A vector with more terms is likely to go to an accumulator.
 const MAX_TEAM_TERMS: usize = 256;
+const MAX_FORESEEN_TEAMS: usize = 4;
 
 /// What the kernels of a product depend on, but for the lengths of its vectors.
 pub(in crate::gpu) struct Outline {
@@ -76,7 +77,8 @@ impl Outline {
         needs.possible.extend(transpose::needs_to_sort(offset, ty));
         // The plan soon shows which teams have work, and those compile in less time than the accumulators.
         let teams = Team::all(offset, arithmetic, &filter, self.width, capability);
-        needs.unlikely.extend(teams.iter().map(|team| team.source(arithmetic, &filter)));
+        let for_teams = if teams.len() <= MAX_FORESEEN_TEAMS { &mut needs.possible } else { &mut needs.unlikely };
+        for_teams.extend(teams.iter().map(|team| team.source(arithmetic, &filter)));
         needs.possible.extend(needs_to_keep_marked(heavy::source(offset, arithmetic), offset, ty));
         if filter.top().is_some() {
             needs.possible.extend(topk::needs(offset, arithmetic.semiring.ty(), ty));
