@@ -123,7 +123,14 @@ impl<'a> Evaluator<'a> {
         layout: Layout,
         function: &Function,
     ) -> Result<Broadcast> {
-        Ok(Broadcast { matrix: self.evaluate(matrix)?, column: self.evaluate(column)?, layout, function: *function })
+        let mut matrix = self.evaluate(matrix)?;
+        let mut column = self.evaluate(column)?;
+        // A sparse column is made dense over the local indices of both.
+        if !column.is_dense() {
+            matrix = self.context.fitted(&matrix)?;
+            column = self.context.fitted(&column)?;
+        }
+        Ok(Broadcast { matrix, column, layout, function: *function })
     }
 
     /// Selects the diagonal, and takes the one entry that is left in each row.
