@@ -1,14 +1,18 @@
 // C = A op B for two compressed operands: over the union of their patterns (eWiseAdd), where a lone value is kept as it
-// is, or over their intersection (eWiseMult).
+// is, or over their intersection (eWiseMult). Or the operator is a test, as for a mask with values, and C has the
+// entries of A that have a partner and pass.
 //
 // A block stages its tile's indices in shared memory. There each entry of A searches its vector of B, and for a union
 // each entry of B searches A. That gives every kept entry its place, and the result is written in order.
 //
 // Preconditions: both operands have entries, and have the same shape and layout.
 // Cost: one pass over both patterns, with a binary search for each entry. Only the values that are kept are read.
-// Prelude: those of common/operator.cuh and ewise/tile.cuh. `KeepsB` is true for a union.
+// Prelude: those of common/operator.cuh and ewise/tile.cuh. `KeepsB` is true for a union, and `Tests` for a test.
 #include "common/operator.cuh"
 #include "ewise/tile.cuh"
+
+/// The type of the result's values.
+using Stored = Conditional<Tests, AValue, Out>;
 
 /// A warp searches for this many words of slots in step, and a thread writes this many entries at a time.
 constexpr u32 AT_ONCE = 4;
@@ -45,8 +49,22 @@ __device__ inline void stage(const u32* indices, Part part, MergeMemory& memory)
         start_copy(memory.indices + slot, indices + part.position(slot));
 }
 
+/// The entry in a slot of A, as a positional operator needs it.
+__device__ inline Entry entry_at(const Tile& tile, const MergeMemory& memory, u32 slot) {
+    if (!Positional) return {};
+    const u32 earlier = partition_point(tile.vectors, [&](u32 k) { return memory.tile.starts[k + 2].a <= slot; });
+    return {tile.a.position(slot), tile.first_vector + earlier, memory.indices[slot], true};
+}
+
+/// Runs the operator as a test, on the entry in a slot of A and on its partner.
+__device__ inline bool passes(const Tile& tile, const MergeMemory& memory, const Operator& op, u32 a_slot, u32 b_slot) {
+    const AValue a = op.a.at(tile.a.position(a_slot));
+    const BValue b = op.b.at(tile.b.position(b_slot));
+    return cast<bool>(op(a, b, entry_at(tile, memory, a_slot)));
+}
+
 /// The warp finds the partners of `AT_ONCE` words of slots, and marks the entries that are kept.
-__device__ inline void match_words(const Tile& tile, MergeMemory& memory, u32 first_word) {
+__device__ inline void match_words(const Tile& tile, MergeMemory& memory, const Operator& op, u32 first_word) {
     const char* bytes = reinterpret_cast<const char*>(memory.indices);
     auto index_at = [&](u32 byte) { return *reinterpret_cast<const u32*>(bytes + byte); };
 
@@ -88,7 +106,8 @@ __device__ inline void match_words(const Tile& tile, MergeMemory& memory, u32 fi
 #pragma unroll
     for (u32 k = 0; k < AT_ONCE; ++k) {
         const u32 slot = first_slot + k * WARP;
-        const bool keeps_a = tile.a.has(slot) && (found[k] || KeepsB);
+        bool keeps_a = tile.a.has(slot) && (found[k] || KeepsB);
+        if (Tests && keeps_a) keeps_a = passes(tile, memory, op, slot, below[k] / INDEX_BYTES + 1);
         const bool keeps_b = KeepsB && tile.b.has(slot) && !found[k];
         notes[k * WARP] = below[k] + found[k];
         kept.values[k] = warp_ballot(keeps_a || keeps_b);
@@ -124,21 +143,14 @@ __device__ inline void list_kept(const Tile& tile, MergeMemory& memory, const Op
             const Sources sources(tile, memory, slot);
             memory.listed[tile.target(memory.tile, sources.a_slot, sources.b_slot)] = slot;
             if (op.a.each && sources.in_a) prefetch(op.a.each + tile.a.position(sources.a_slot));
-            if (op.b.each && sources.in_b) prefetch(op.b.each + tile.b.position(sources.b_slot));
+            if (!Tests && op.b.each && sources.in_b) prefetch(op.b.each + tile.b.position(sources.b_slot));
         }
     }
 }
 
-/// The entry in a slot of A, as a positional operator needs it.
-__device__ inline Entry entry_at(const Tile& tile, const MergeMemory& memory, u32 slot) {
-    if (!Positional) return {};
-    const u32 earlier = partition_point(tile.vectors, [&](u32 k) { return memory.tile.starts[k + 2].a <= slot; });
-    return {tile.a.position(slot), tile.first_vector + earlier, memory.indices[slot], true};
-}
-
 /// Writes the indices and the values of the listed entries.
 __device__ inline void store_entries(const Pass& pass, const Tile& tile, const MergeMemory& memory, const Operator& op,
-                                     Out* results) {
+                                     Stored* results) {
     const u32 count = memory.tile.count();
     const Offset base = memory.tile.base;
 #pragma unroll 1
@@ -158,17 +170,20 @@ __device__ inline void store_entries(const Pass& pass, const Tile& tile, const M
             const u32 target = first + k * Threads;
             if (target >= count) break;
             pass.indices[base + target] = memory.indices[slots[k]];
-            if (!HasOperator) continue;
-            const Sources sources(tile, memory, slots[k]);
-            Out result = sources.in_a ? cast<Out>(a[k]) : cast<Out>(b[k]);
-            if (sources.in_a && sources.in_b) result = op(a[k], b[k], entry_at(tile, memory, slots[k]));
-            results[base + target] = result;
+            if constexpr (Tests) {
+                if (results) results[base + target] = cast<Stored>(a[k]);
+            } else if constexpr (HasOperator) {
+                const Sources sources(tile, memory, slots[k]);
+                Out result = sources.in_a ? cast<Out>(a[k]) : cast<Out>(b[k]);
+                if (sources.in_a && sources.in_b) result = op(a[k], b[k], entry_at(tile, memory, slots[k]));
+                results[base + target] = cast<Stored>(result);
+            }
         }
     }
 }
 
-/// `results` is null if there is no operator.
-KERNEL(merge, Threads, resident_blocks(5))(Pass pass, Operator op, Out* results) {
+/// `results` is null if they are iso.
+KERNEL(merge, Threads, resident_blocks(5))(Pass pass, Operator op, Stored* results) {
     __shared__ MergeMemory memory;
     const Tile tile(pass);
     stage(pass.a.indices, tile.a, memory);
@@ -191,7 +206,7 @@ KERNEL(merge, Threads, resident_blocks(5))(Pass pass, Operator op, Out* results)
     const u32 warp = warp_shuffle(warp_in_block(), 0);
 #pragma unroll 1
     for (u32 word = warp * AT_ONCE; word * WARP < end_of_candidates(tile); word += WARPS * AT_ONCE)
-        match_words(tile, memory, word);
+        match_words(tile, memory, op, word);
     __syncthreads();
     if (warp == 0) count_kept(pass, memory.tile);
     __syncthreads();

@@ -184,7 +184,7 @@ fn a_long_vector_with_few_partners_is_searched() {
 
 #[test]
 fn a_long_vector_in_a_narrow_range_gets_a_block_bitmap() {
-    Shape::new(&[(2, 3000, 60_000)], &[(300, 200, 60_000), (20, 5, 60_000)], 0)
+    Shape::new(&[(2, 3000, 60_000)], &[(400, 240, 60_000), (20, 5, 60_000)], 0)
         .reaches(&["resident bitmap"], &["block bitmap"]);
 }
 

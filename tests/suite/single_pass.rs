@@ -31,6 +31,11 @@ fn merges_are_right_across_tiles() {
         check(&x.union(&y, Minus), &either);
         check(&x.intersection(&y, Minus), &both);
         check(&x.intersection(&y, FirstI), &both.keys().map(|&at| (at, at.0 as i64)).collect());
+
+        let with_zeros: Map = b.iter().map(|(&at, &x)| (at, x % 3)).collect();
+        let allowed = kept(&a, |at, _| with_zeros.get(&at).is_some_and(|&x| x != 0));
+        check(&x.mask(sparse(&with_zeros).values()), &allowed);
+        check(&x.filled(7_i64).mask(sparse(&with_zeros).values()), &allowed.keys().map(|&at| (at, 7)).collect());
     }
 }
 

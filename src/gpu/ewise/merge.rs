@@ -6,7 +6,7 @@ use crate::algebra::Type;
 use crate::device::{Device, PtrMut, Source, Untyped, parameters, template};
 use crate::gpu::common::{DeviceOperator, LoneValues, OperatorParam, OperatorVariant, widest_offset};
 use crate::kernel::EwiseOp;
-use crate::storage::{Compressed, offset_type};
+use crate::storage::{Array, Compressed, offset_type};
 
 parameters! {
     struct Merge<'a> for merge { pass: Pass<'a>, op: OperatorParam<'a>, results: PtrMut<'a, Untyped> }
@@ -22,6 +22,8 @@ const SHAPE: TileShape = TileShape { threads: 256, slots: 4096, vector_steps: 4,
 pub(super) enum SetOperation {
     Union,
     Intersection,
+    /// Those of the first operand that have a partner with which the operator gives true. They keep their values.
+    Filter,
 }
 
 impl SetOperation {
@@ -30,7 +32,11 @@ impl SetOperation {
     }
 
     pub(super) fn source(self, offset: Type, operator: &OperatorVariant) -> Source {
-        let prelude = operator.declare(SHAPE.prelude(offset)).flag("HasB", true).flag("KeepsB", self == Self::Union);
+        let prelude = operator
+            .declare(SHAPE.prelude(offset))
+            .flag("HasB", true)
+            .flag("KeepsB", self == Self::Union)
+            .flag("Tests", self == Self::Filter);
         MERGE.with(prelude)
     }
 }
@@ -45,12 +51,15 @@ pub(super) fn merge(
 ) -> Result<Compressed> {
     let max_nnz = match operation {
         SetOperation::Union => a.nnz() + b.nnz(),
-        SetOperation::Intersection => a.nnz().min(b.nnz()),
+        SetOperation::Intersection | SetOperation::Filter => a.nnz().min(b.nnz()),
     };
     let offset = widest_offset(&[a.pattern.offsets.ty(), b.pattern.offsets.ty(), offset_type(max_nnz)]);
     let operator = DeviceOperator::new(op, &a.values, &b.values, operation.lone_values());
 
-    let ty = op.map(|op| op.output);
+    let ty = match operation {
+        SetOperation::Filter => a.values.each().map(Array::ty),
+        _ => op.map(|op| op.output),
+    };
     let op = operator.param(device)?;
     let pass = SinglePass { device, offset, shape: SHAPE, a: &a.pattern, b: Some(&b.pattern), max_nnz, ty };
     let merged = pass.run(&|pass, results, queue| {

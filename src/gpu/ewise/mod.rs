@@ -32,7 +32,7 @@ pub(super) fn ewise(device: &Device, job: &Ewise<'_>) -> Result<Core> {
     {
         // A structural mask is an intersection that keeps the first value.
         let first = pick_first(&a);
-        return Ok(merge::merge(device, &a, &b, SetOperation::Intersection, job.op.or(first.as_ref()))?.into());
+        return Ok(merge::merge(device, &a, &b, merge_operation(job), job.op.or(first.as_ref()))?.into());
     }
     run_chain(device, &job.into())
 }
@@ -44,14 +44,20 @@ pub(super) fn run_chain(device: &Device, chain: &Chain) -> Result<Core> {
     }
 }
 
-/// True if the job keeps the intersection of two patterns of like size.
+/// True if the job keeps no more than the intersection of two patterns of like size.
 fn suits_merge(job: &Ewise<'_>) -> bool {
     let is_intersection = match job.kind {
         EwiseKind::Intersection => true,
-        EwiseKind::Filter { complemented } => !complemented && job.op.is_none(),
+        EwiseKind::Filter { complemented } => !complemented,
         EwiseKind::Union => false,
     };
     is_intersection && job.lookup == Lookup::Search && job.probed.nnz() <= SEARCH_RATIO * job.scanned.nnz()
+}
+
+/// What a job that suits a merge keeps.
+fn merge_operation(job: &Ewise<'_>) -> SetOperation {
+    let is_test = matches!(job.kind, EwiseKind::Filter { .. }) && job.op.is_some();
+    if is_test { SetOperation::Filter } else { SetOperation::Intersection }
 }
 
 /// The union of two compressed cores. With no operator, `a` is iso and gives its value to the result.
@@ -68,7 +74,7 @@ pub(super) fn needs(job: &Ewise<'_>) -> Vec<Source> {
     if suits_merge(job)
         && let (Some(a), Some(b)) = (job.scanned.as_compressed(), job.probed.as_compressed())
     {
-        return merge::needs(&a, &b, SetOperation::Intersection, job.op.or(pick_first(&a).as_ref()));
+        return merge::needs(&a, &b, merge_operation(job), job.op.or(pick_first(&a).as_ref()));
     }
     needs_of_chain(&job.into())
 }

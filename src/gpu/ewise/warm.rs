@@ -30,6 +30,10 @@ pub(in crate::gpu) fn sources(offset: Type, monoid: &DynMonoid) -> Vec<Source> {
     for function in [None, Some(Function::pick(ty, Side::Left)), Some(monoid.function)] {
         sources.push(SetOperation::Intersection.source(offset, &operator(function, LoneValues::Dropped)));
     }
+    if ty.check_cast(Type::Bool).is_ok() {
+        let is_true = operator(Some(Function::pick(Type::Bool, Side::Right)), LoneValues::Kept);
+        sources.push(SetOperation::Filter.source(offset, &is_true));
+    }
     for function in [monoid.function, Function::pick(ty, Side::Right)] {
         let operator = operator(Some(function), LoneValues::Kept);
         sources.push(SetOperation::Union.source(offset, &operator));
