@@ -23,6 +23,8 @@ constexpr u32 WIDE_TASKS = 1536;
 /// For each index streamed, a search costs about as much as this many insertions into a table.
 constexpr u32 SEARCH_COST = 2;
 constexpr u32 PLAN_BLOCK = 1024;
+constexpr u32 USED_STAGES = Swept ? STAGES : 1;
+/// There is a list of items for each stage of each bucket.
 constexpr u32 LISTS = BUCKETS * STAGES;
 
 struct Plan {
@@ -77,16 +79,17 @@ struct Group {
         items = divide_up<u64>(tasks, plan.tasks_per_item);
     }
 
-    /// The list that an item goes to. There is one for each stage of each bucket.
-    __device__ u32 list(u32 item) const {
-        const u32 stage = Swept ? min_of(u32((item + 0.5f) * STAGES / items), STAGES - 1) : 0;
-        return plan.bucket * STAGES + stage;
-    }
+    /// The list that a stage's items go to.
+    __device__ u32 list(u32 stage) const { return plan.bucket * STAGES + stage; }
+
+    /// The items before a stage. They are spread evenly over the stages, and a lone one is in the middle.
+    __device__ u32 items_before(u32 stage) const { return (u64(stage) * items + (USED_STAGES - 1) / 2) / USED_STAGES; }
+    __device__ u32 items_in(u32 stage) const { return items_before(stage + 1) - items_before(stage); }
 
     /// Adds the items to the counts of their lists.
     __device__ void count_into(Offset (&counts)[LISTS]) const {
-        if (!Swept && items) atomicAdd(&counts[list(0)], Offset(items));
-        for (u32 item = 0; Swept && item < items; ++item) atomicAdd(&counts[list(item)], Offset(1));
+        for (u32 stage = 0; items && stage < USED_STAGES; ++stage)
+            if (items_in(stage)) atomicAdd(&counts[list(stage)], Offset(items_in(stage)));
     }
 };
 
@@ -134,9 +137,12 @@ KERNEL(place_items, PLAN_BLOCK)(Job job, u64 groups, Item* items) {
     const bool a_is_resident = group.number <= job.mask.vectors;
     const u32 vector = group.number - 1 - (a_is_resident ? 0 : job.mask.vectors);
     const u32 share = group.plan.tasks_per_item;
-    for (u32 item = 0; item < group.items; ++item) {
-        const Offset place = atomicAdd(&item_cursors[group.list(item)], Offset(1));
-        items[place] = {first_task + item * share, vector, min_of(share, group.tasks - item * share), a_is_resident};
+#pragma unroll 1
+    for (u32 stage = 0; stage < USED_STAGES; ++stage) {
+        if (!group.items_in(stage)) continue;
+        Item* next = items + atomicAdd(&item_cursors[group.list(stage)], Offset(group.items_in(stage)));
+        for (u32 item = group.items_before(stage); item < group.items_before(stage + 1); ++item)
+            *next++ = {first_task + item * share, vector, min_of(share, group.tasks - item * share), a_is_resident};
     }
 }
 

@@ -42,6 +42,7 @@ __device__ inline auto streamer_for(const Table& table, const Operand& streamed,
 KERNEL(phase3, BlockThreads, RESIDENT_THREADS / BlockThreads)(Job job, const Item* items, u64 item_count,
                                                               const Task* all_tasks) {
     __shared__ u32 next_task;
+    // Counting has registers to spare, and is 3% quicker without the shuffle.
     const u32 warp = Counting ? warp_in_block() : uniform_warp_in_block();
     const u32 team_in_block = WARPS == 1 ? warp : 0;
     const u64 team = u64(blockIdx.x) * (BlockThreads / TeamThreads) + team_in_block;

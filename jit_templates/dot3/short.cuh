@@ -5,7 +5,7 @@
 #pragma once
 #include "dot3/merge.cuh"
 
-// The thresholds here and in phase2 were tuned on the graphs of benches/gpu_table.py.
+// The thresholds of all the phases were tuned on the graphs of benches/gpu_table.py and gpu_general_table.py.
 
 /// A thread merges two vectors of up to this length together. Without sorting, a long merge holds up its warp. Under
 /// `Mirror`, a task is cheap because it is never scattered. With values, a merge waits for a load at most steps.
