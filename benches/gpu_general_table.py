@@ -46,7 +46,7 @@ CHECKSUMS = {
 
 def thin(source: Path, target: Path, stream: int) -> None:
     """Saves a matrix without a random hundredth of its entries."""
-    matrix = scipy.sparse.load_npz(source)
+    matrix = scipy.sparse.csr_array(scipy.sparse.load_npz(source))
     matrix.data[np.random.default_rng(stream).integers(100, size=matrix.nnz, dtype=np.uint8) == 0] = 0
     matrix.eliminate_zeros()
     scipy.sparse.save_npz(target, matrix, compressed=False)
@@ -84,7 +84,7 @@ def main() -> None:
     print_row(["Case", "Entries", "Sum", "Time, ms", "Peak MB"], header=True)
     for job in args.jobs:
         graphs = args.graphs or JOBS[job]
-        with ProcessPoolExecutor() as pool:
+        with ProcessPoolExecutor(len(graphs)) as pool:
             cases = [pool.submit(make, args.peers, args.folder, job, graph, args.seed) for graph in graphs]
         ratios = []
         for graph, case in zip(graphs, cases, strict=True):
