@@ -36,4 +36,4 @@ pub(crate) use matrix::Storage;
 pub(crate) use miniature::Miniatures;
 pub(crate) use policy::Origin;
 pub(crate) use stored::{Reader, Stored};
-pub(crate) use tile::{Position, Region, Tile};
+pub(crate) use tile::{Position, Region, Strips, Tile};

@@ -178,7 +178,7 @@ fn lists_of_usize_are_indices_and_untyped_literals_stay_u64() -> Result<()> {
     assert!(matches!(sample().extract(&[3], ..).eval(engine), Err(Error::IndexOutOfRange { index: 3, .. })));
 
     let vast = Matrix::from_triples((1 << 50, 1 << 50), [(1 << 40, 1 << 41, 1)])?;
-    let list = vec![1 << 40];
+    let list = [1 << 40];
     assert_eq!(vast.extract(&list[..], [1 << 41]).eval(engine)?.entries(), 1);
     assert_eq!(vast.extract(vec![1 << 40], 0..1 << 42).eval(engine)?.entries(), 1);
     Ok(())

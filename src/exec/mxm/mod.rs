@@ -14,9 +14,9 @@ pub use prepared::Prepared;
 use super::{Context, Placement, ewise, partition, strided};
 use crate::algebra::{BoundOperator, DynMonoid, DynSemiring, Scalar};
 use crate::expr::Step;
-use crate::kernel::{RowFilter, TopK, Wanted};
+use crate::kernel::{Product, RowFilter, TopK, Wanted};
 use crate::plan::{Algorithm, Factor, MaskMatrix, Pipeline, PlannerInput, ProductPlan};
-use crate::storage::{Layout, Storage};
+use crate::storage::{Layout, Storage, Values};
 use crate::{Result, burble};
 
 /// On the GPU a push counts its terms only if the matrix's vectors are this long on average. Below that, a push of
@@ -167,6 +167,20 @@ impl PlannedProduct {
             Placement::Tiled(device) => partition::reduce_in_tiles(context, device, self, monoid),
             Placement::Cpu | Placement::Gpu => dot::reduce(context, self, monoid),
         }
+    }
+}
+
+impl Product for PlannedProduct {
+    fn semiring(&self) -> &DynSemiring {
+        &self.semiring
+    }
+
+    fn values(&self) -> (&Values, &Values) {
+        (&self.a.core.values, &self.b.core.values)
+    }
+
+    fn flipxy(&self) -> bool {
+        false
     }
 }
 

@@ -4,8 +4,9 @@
 mod bands;
 mod stack;
 mod tile_size;
+mod tiled_results;
 mod tiles;
 
 pub(super) use bands::{Band, BandUse, evaluate_in_bands, exceeds_limit, for_each_band, for_each_band_of_product};
 pub(super) use stack::stack;
-pub(super) use tiles::{compute_in_tiles, reduce_in_tiles};
+pub(super) use tiled_results::{compute_in_tiles, reduce_in_tiles};

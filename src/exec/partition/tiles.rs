@@ -6,25 +6,23 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::tile_size::{MaskTransfer, StripPlan, min_room, plan_strips};
-use crate::algebra::{DynMonoid, Scalar};
 use crate::exec::mxm::PlannedProduct;
 use crate::exec::{Context, Placement};
-use crate::kernel::{DeviceMemory, Wanted};
-use crate::storage::{Array, Axis, Core, Format, Layout, Position, Region, Storage, Tile};
+use crate::kernel::DeviceMemory;
+use crate::storage::{Array, Axis, Core, Position, Region, Storage};
 use crate::{Error, Result, burble, host};
 
 const TILES_IN_HAND: usize = 2;
 
 /// What is made of one tile's product, on the device.
-type Work<'a, Out> = dyn Fn(Context<'_>, &PlannedProduct) -> Result<Out> + Sync + 'a;
+pub(super) type Work<'a, Out> = dyn Fn(Context<'_>, &PlannedProduct) -> Result<Out> + Sync + 'a;
 
 /// What was made of a tile, and the row and column at which the tile begins.
-struct Finished<Out> {
-    corner: Position,
-    out: Out,
+pub(super) struct Finished<Out> {
+    pub(super) corner: Position,
+    pub(super) out: Out,
 }
 
 struct Tiling<'a, Out> {
@@ -41,59 +39,17 @@ struct Strip {
     mask: Option<Storage>,
 }
 
-pub(in crate::exec) fn compute_in_tiles(
-    context: Context<'_>,
-    device: &dyn DeviceMemory,
-    product: &PlannedProduct,
-) -> Result<Storage> {
-    let (rows, cols) = product.shape();
-    let ty = product.semiring.output;
-    let mask = product.listing_mask();
-    if product.a.is_complete() && product.b.is_complete() && mask.is_none() {
-        host::ensure_room(u128::from(rows) * u128::from(cols) * ty.size() as u128)?;
-    }
-    let downloaded_bytes = AtomicUsize::new(0);
-    let finished = for_each_tile(context, device, product, &|on_device, tile| {
-        let result = tile.compute(on_device, Wanted::Everything)?;
-        host::ensure_room(downloaded_bytes.fetch_add(result.core.bytes(), Relaxed) as u128)?;
-        Ok(result.with_core(download(&result.core)?))
-    })?;
+/// Takes what was made of the tiles in some rows. It is told how many threads it may use.
+pub(super) type Collect<'a, Out> = dyn FnMut(Range<u64>, Vec<Finished<Out>>, usize) -> Result<()> + Send + 'a;
 
-    let tiles: Vec<Tile> = finished.into_iter().map(|tile| Tile { corner: tile.corner, storage: tile.out }).collect();
-    match mask {
-        Some(mask) => {
-            Storage::joined((rows, cols), mask.layout, ty, tiles)?.to_format(mask.format().min(Format::Sparse))
-        }
-        None => {
-            let layout = tiles.first().map_or(Layout::ByRow, |tile| tile.storage.layout);
-            Storage::joined((rows, cols), layout, ty, tiles)
-        }
-    }
-}
-
-/// A tile's result on the host alone. Its arrays are copied side by side, since each is too small for all the threads.
-fn download(core: &Core) -> Result<Core> {
-    host::map_each(core.arrays(), |array| array.bytes().map(drop)).into_iter().collect::<Result<()>>()?;
-    core.with_arrays(Array::on_host_alone)
-}
-
-pub(in crate::exec) fn reduce_in_tiles(
-    context: Context<'_>,
-    device: &dyn DeviceMemory,
-    product: &PlannedProduct,
-    monoid: &DynMonoid,
-) -> Result<Scalar> {
-    let finished = for_each_tile(context, device, product, &|on_device, tile| tile.reduce(on_device, monoid))?;
-    Ok(monoid.reduce_partials(finished.into_iter().map(|tile| tile.out)))
-}
-
-/// What `work` makes of each tile that may have entries.
-fn for_each_tile<Out: Send>(
+/// Has `work` done to each tile that may have entries. `collect` is given each strip in turn, while the next is computed.
+pub(super) fn for_each_strip<Out: Send>(
     context: Context<'_>,
     device: &dyn DeviceMemory,
     product: &PlannedProduct,
     work: &Work<'_, Out>,
-) -> Result<Vec<Finished<Out>>> {
+    collect: &mut Collect<'_, Out>,
+) -> Result<()> {
     let room = device.room();
     let planning = burble::span!("choose the tiles");
     let min_room = min_room(product)?;
@@ -107,11 +63,24 @@ fn for_each_tile<Out: Send>(
 
     let on_device = Context { placement: Placement::Gpu, kernels: device, ..context };
     let tiling = Tiling { product, device, on_device, work };
-    let mut finished = Vec::new();
+    let threads = rayon::current_num_threads();
+    let mut waiting = None;
     for strip in &strips {
-        tiling.run_strip(strip, &mut finished)?;
+        let mut finished = Vec::new();
+        let mut collected = Ok(());
+        rayon::in_place_scope(|scope| {
+            if let Some((rows, tiles)) = waiting.take() {
+                // The other threads are left for the copies to and from the device.
+                let collect = &mut *collect;
+                let collected = &mut collected;
+                scope.spawn(move |_| *collected = collect(rows, tiles, threads.div_ceil(2)));
+            }
+            tiling.run_strip(strip, &mut finished)
+        })?;
+        collected?;
+        waiting = Some((strip.rows.clone(), finished));
     }
-    Ok(finished)
+    waiting.map_or(Ok(()), |(rows, tiles)| collect(rows, tiles, threads))
 }
 
 impl<Out: Send> Tiling<'_, Out> {

@@ -9,6 +9,9 @@ use crate::algebra::Type;
 use crate::host::{self, GRAIN, Items, typed_mut};
 use crate::storage::{Array, Core, Pattern, Structure, Values};
 
+/// Interleaving asks every patch about every vector, which is slow if there are many thin ones.
+const MAX_INTERLEAVED_PATCHES: usize = 64;
+
 /// The core of `vectors` by `width` that is made of some patches.
 ///
 /// Either there is one dense patch, which covers the core, or the patches are compressed and in order of their first
@@ -16,9 +19,8 @@ use crate::storage::{Array, Core, Pattern, Structure, Values};
 pub(super) fn collage(vectors: usize, width: usize, patches: &[Patch<'_>]) -> Result<Core> {
     let model = patches[0].core;
     let ty = model.values.ty();
-    let cuts = cut_into_pieces(vectors, patches);
-    let lengths = host::map_each(cuts.windows(2), |cut| count_places(cut[0]..cut[1], patches));
-    let bounds = host::prefix_sums(lengths.iter().map(|piece| piece.iter().map(|&length| length as usize).sum()));
+    let pieces = Pieces::of(vectors, patches);
+    let Pieces { cuts, lengths, bounds } = &pieces;
 
     let structure_size = match model.structure {
         Structure::Compressed(_) => size_of::<u32>(),
@@ -27,10 +29,11 @@ pub(super) fn collage(vectors: usize, width: usize, patches: &[Patch<'_>]) -> Re
     };
     let value_size = model.values.bytes_per_place();
     // Patches that only lie end to end are quicker to copy in long runs.
-    let is_interleaved = patches.iter().any(|patch| patch.shift.indices > 0)
+    let is_interleaved = patches.len() <= MAX_INTERLEAVED_PATCHES
+        && patches.iter().any(|patch| patch.shift.indices > 0)
         && patches.iter().all(|patch| patch.whole_pattern().is_some());
     let ([structure, values], _) =
-        Items::assemble([structure_size, value_size], &bounds, Vec::new, |cursors, piece, [structure, values]| {
+        Items::assemble([structure_size, value_size], bounds, Vec::new, |cursors, piece, [structure, values]| {
             if is_interleaved {
                 return interleave(cuts[piece]..cuts[piece + 1], patches, structure, values, value_size);
             }
@@ -44,8 +47,7 @@ pub(super) fn collage(vectors: usize, width: usize, patches: &[Patch<'_>]) -> Re
 
     match model.structure {
         Structure::Compressed(_) => {
-            let write_lengths = |piece: usize, out: &mut [u32]| out.copy_from_slice(&lengths[piece]);
-            let pattern = Pattern::of_lengths(&cuts, &bounds, &write_lengths, Array::new(Type::U32, structure))?;
+            let pattern = pieces.pattern(Array::new(Type::U32, structure))?;
             Ok(Core::compressed(width, pattern, values))
         }
         _ if vectors * width == 0 => Core::empty(vectors, width, ty),
@@ -54,6 +56,34 @@ pub(super) fn collage(vectors: usize, width: usize, patches: &[Patch<'_>]) -> Re
             Ok(Core::dense(vectors, width, Array::new(Type::Bool, structure), nnz, values))
         }
         Structure::Full => Ok(Core::full(vectors, width, values)),
+    }
+}
+
+/// The vectors of a new core, counted and cut into pieces of work.
+pub(super) struct Pieces {
+    /// The first vector of each piece, and then the number of vectors.
+    pub(super) cuts: Vec<usize>,
+    /// The same for the places.
+    pub(super) bounds: Vec<usize>,
+    /// For each piece, the places in each of its vectors.
+    pub(super) lengths: Vec<Vec<u32>>,
+}
+
+impl Pieces {
+    pub(super) fn of(vectors: usize, patches: &[Patch<'_>]) -> Self {
+        let cuts = cut_into_pieces(vectors, patches);
+        let count = |cut: &[usize]| {
+            let lengths = count_places(cut[0]..cut[1], patches);
+            let places: usize = lengths.iter().map(|&length| length as usize).sum();
+            (lengths, places)
+        };
+        let (lengths, places): (_, Vec<_>) = host::map_each(cuts.windows(2), count).into_iter().unzip();
+        Self { cuts, bounds: host::prefix_sums(places), lengths }
+    }
+
+    pub(super) fn pattern(&self, indices: Array) -> Result<Pattern> {
+        let write_lengths = |piece: usize, out: &mut [u32]| out.copy_from_slice(&self.lengths[piece]);
+        Pattern::of_lengths(&self.cuts, &self.bounds, &write_lengths, indices)
     }
 }
 

@@ -24,38 +24,26 @@ pub(super) fn interleave(
     value_size: usize,
 ) {
     let indices = typed_mut(indices);
-    match value_size {
-        // Values of no size take no memory, so none is leaked.
-        0 => copy_vectors(vectors, patches, indices, &mut vec![(); indices.len()], |patch| {
-            vec![(); patch.core.places()].leak()
-        }),
-        _ => with_same_size_type!(value_size, Value => {
-            copy_vectors::<Value>(vectors, patches, indices, typed_mut(values), |patch| typed(patch.values))
-        }),
-    }
+    // If the values are iso, any type serves for the empty slices.
+    with_same_size_type!(value_size.max(1), Value => copy_vectors::<Value>(vectors, patches, indices, typed_mut(values)));
 }
 
 /// A patch that has some of the vectors in hand.
 struct Part<'a, Value> {
     pattern: PatternView<'a>,
+    /// It is empty if they are iso.
     values: &'a [Value],
     /// The number in the new core of its first vector. It wraps around if it is negative, and so does `index_shift`.
     first_vector: usize,
     index_shift: u32,
 }
 
-fn copy_vectors<'a, Value: Pod>(
-    vectors: Range<usize>,
-    patches: &[Patch<'a>],
-    indices: &mut [u32],
-    values: &mut [Value],
-    values_of: impl Fn(&Patch<'a>) -> &'a [Value],
-) {
+fn copy_vectors<Value: Pod>(vectors: Range<usize>, patches: &[Patch<'_>], indices: &mut [u32], values: &mut [Value]) {
     let mut parts = Vec::new();
     for patch in patches.iter().filter(|patch| patch.overlaps(&vectors).next().is_some()) {
         parts.push(Part {
             pattern: patch.whole_pattern().expect("the caller has checked"),
-            values: values_of(patch),
+            values: typed(patch.values),
             first_vector: patch.shift.vectors as usize,
             index_shift: patch.shift.indices as u32,
         });
@@ -68,11 +56,11 @@ fn copy_vectors<'a, Value: Pod>(
                 let places = part.pattern.range(source);
                 let len = places.len();
                 let fits_block =
-                    len <= BLOCK && places.start + BLOCK <= part.values.len() && next + BLOCK <= values.len();
+                    len <= BLOCK && places.start + BLOCK <= part.pattern.indices.len() && next + BLOCK <= indices.len();
                 if fits_block {
-                    part.copy(places.start, BLOCK, &mut indices[next..], &mut values[next..]);
+                    part.copy(places.start, BLOCK, next, indices, values);
                 } else {
-                    part.copy(places.start, len, &mut indices[next..], &mut values[next..]);
+                    part.copy(places.start, len, next, indices, values);
                 }
                 next += len;
             }
@@ -81,11 +69,14 @@ fn copy_vectors<'a, Value: Pod>(
 }
 
 impl<Value: Pod> Part<'_, Value> {
+    /// Copies `len` entries, from its place `first` to the new core's place `next`.
     #[inline(always)]
-    fn copy(&self, first: usize, len: usize, indices: &mut [u32], values: &mut [Value]) {
-        for (out, index) in indices[..len].iter_mut().zip(&self.pattern.indices[first..][..len]) {
+    fn copy(&self, first: usize, len: usize, next: usize, indices: &mut [u32], values: &mut [Value]) {
+        for (out, index) in indices[next..][..len].iter_mut().zip(&self.pattern.indices[first..][..len]) {
             *out = index.wrapping_add(self.index_shift);
         }
-        values[..len].copy_from_slice(&self.values[first..][..len]);
+        if !values.is_empty() {
+            values[next..][..len].copy_from_slice(&self.values[first..][..len]);
+        }
     }
 }

@@ -4,7 +4,7 @@ use super::collage::collage;
 use super::patch::{Patch, Shift};
 use crate::algebra::{Scalar, Type};
 use crate::storage::{Array, Axis, Core, Format, Layout, Storage, Tile, Values, gather};
-use crate::{Result, burble, host};
+use crate::{Result, burble};
 
 impl Storage {
     /// The matrix of some tiles that do not overlap. It is full if they have every entry, and else compressed.
@@ -23,8 +23,6 @@ impl Storage {
             parts.push(Part::new(tile, layout, &major, &minor, stays_iso)?);
         }
         let core = join_parts(major.local_len(), minor.local_len(), &parts)?;
-        // Returning this much memory to the system takes about as long as filling it.
-        burble::timed("free the tiles", parts.len(), "tiles", || host::map_each(parts, drop));
         let whole = Self { layout, major, minor, core };
         if whole.is_complete() { whole.to_format(Format::Full) } else { Ok(whole) }
     }
@@ -52,7 +50,7 @@ pub(super) fn common_iso(tiles: &[Tile]) -> Option<Scalar> {
 }
 
 /// A tile that is ready to be a [`Patch`]: it is compressed, and has the layout and the minor hyperlist of the whole.
-struct Part {
+pub(super) struct Part {
     core: Core,
     shift: Shift,
     vector_map: Option<Array>,
@@ -60,7 +58,7 @@ struct Part {
 
 impl Part {
     /// `layout`, `major` and `minor` are those of the whole. Unless that `stays_iso`, an iso value is expanded.
-    fn new(tile: Tile, layout: Layout, major: &Axis, minor: &Axis, stays_iso: bool) -> Result<Self> {
+    pub(super) fn new(tile: Tile, layout: Layout, major: &Axis, minor: &Axis, stays_iso: bool) -> Result<Self> {
         let mut matrix = Storage::from(tile.storage.to_compressed()?).to_layout(layout)?;
         if !stays_iso && let Some(value) = matrix.core.values.iso() {
             matrix.core.values = Values::Each(Array::filled(value, matrix.core.nnz())?);
@@ -74,6 +72,16 @@ impl Part {
             vector_map: matrix.major.local_indices_in(&major_window)?,
         })
     }
+
+    /// `width` is that of the whole.
+    pub(super) fn patches(parts: &[Self], width: usize) -> Result<Vec<Patch<'_>>> {
+        let mut patches = Vec::new();
+        for part in parts {
+            let vector_map = part.vector_map.as_ref().map(Array::host).transpose()?;
+            patches.push(Patch::new(&part.core, part.shift, vector_map, width)?);
+        }
+        Ok(patches)
+    }
 }
 
 fn join_parts(vectors: usize, width: usize, parts: &[Part]) -> Result<Core> {
@@ -83,10 +91,5 @@ fn join_parts(vectors: usize, width: usize, parts: &[Part]) -> Result<Core> {
     {
         return Ok(only.core.clone());
     }
-    let mut patches = Vec::new();
-    for part in parts {
-        let vector_map = part.vector_map.as_ref().map(Array::host).transpose()?;
-        patches.push(Patch::new(&part.core, part.shift, vector_map, width)?);
-    }
-    collage(vectors, width, &patches)
+    collage(vectors, width, &Part::patches(parts, width)?)
 }

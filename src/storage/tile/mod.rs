@@ -9,10 +9,12 @@ mod interleave;
 mod join;
 mod patch;
 mod region;
+mod strips;
 
 use std::ops::Range;
 
 pub(crate) use region::{Position, Region};
+pub(crate) use strips::Strips;
 
 use self::collage::collage;
 use self::patch::{Patch, Shift};
