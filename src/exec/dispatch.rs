@@ -27,6 +27,8 @@ struct OnGpu<'a> {
     device: &'a Device,
     /// What `auto` expects, if it compared times.
     estimate: Option<TimeEstimate>,
+    /// True if the GPU was started for this operation.
+    has_just_started: bool,
     forecast: Option<Forecast<'a>>,
 }
 
@@ -77,7 +79,7 @@ impl Engine {
     /// fails at the first kernel that no cache has.
     fn run_as_chosen<Out: Send>(
         &self,
-        OnGpu { device, estimate, forecast: _forecast }: OnGpu<'_>,
+        OnGpu { device, estimate, has_just_started, forecast: _forecast }: OnGpu<'_>,
         workload: &Workload<'_>,
         operation: &mut Operation<'_, Out>,
     ) -> Result<Out> {
@@ -87,6 +89,10 @@ impl Engine {
         }
         let outcome = self.run_on_gpu(&device.without_compiler(), workload, operation);
         if matches!(outcome, Err(Error::NotCompiled { .. })) {
+            // A short process loses no more after this, but the same command would lose it on every run.
+            if has_just_started && self.cache.is_second_vain_start() {
+                return self.run_on_gpu(device, workload, operation);
+            }
             self.uncompiled_nanoseconds.fetch_add(estimate.saved_nanoseconds(), Relaxed);
         }
         outcome
@@ -167,9 +173,10 @@ impl Engine {
         };
         let gpu = |reason: &dyn Display, estimate| {
             let forecast = forecast();
+            let has_just_started = self.started_device().is_none();
             let device = self.device()?;
             burble::say!("  back end: gpu, {} ({reason})", device.info().name);
-            Ok(Some(OnGpu { device, estimate, forecast }))
+            Ok(Some(OnGpu { device, estimate, has_just_started, forecast }))
         };
         let started = self.started_device();
         match self.backend() {

@@ -85,7 +85,7 @@ impl<'a> Evaluator<'a> {
     fn source(self, source: &Source<Pipeline>, mask: Option<&MaskMatrix>) -> Result<Storage> {
         let context = self.context;
         let whole = match source {
-            // These three take the mask themselves, and compute only what it allows.
+            // These four take the mask themselves, and compute only what it allows.
             Source::Transpose(input) => {
                 let mask = mask.map(|mask| mask.with_storage(mask.storage.transposed()));
                 return Ok(self.evaluate_under(input, mask.as_ref())?.transposed());
@@ -93,14 +93,14 @@ impl<'a> Evaluator<'a> {
             Source::Mxm(a, b, semiring) => {
                 return self.plan_product(a, b, semiring, mask, RowOrder::Any)?.compute(context, Wanted::Everything);
             }
+            Source::Broadcast(matrix, column, layout, function) => {
+                return self.broadcast(self.evaluate_under(matrix, mask)?, column, *layout, function)?.compute(context);
+            }
             Source::Kronecker(a, b, function) => {
                 return kronecker::kronecker(context, self.evaluate(a)?, self.evaluate(b)?, function, mask);
             }
 
             Source::Union(a, b, function) => self.union(a, b, function)?,
-            Source::Broadcast(a, column, layout, function) => {
-                self.broadcast(a, column, *layout, function)?.compute(context)?
-            }
             Source::Reduce(input, layout, monoid) => reduce::to_vector(self, input, *layout, monoid)?,
             Source::Extract(input, submatrix) => extract::extract(context, &self.evaluate(input)?, submatrix)?,
             Source::OneHot(input, width) => extract::one_hot(context, &self.evaluate(input)?, *width)?,
@@ -118,12 +118,11 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn broadcast(
         self,
-        matrix: &Pipeline,
+        mut matrix: Storage,
         column: &Pipeline,
         layout: Layout,
         function: &Function,
     ) -> Result<Broadcast> {
-        let mut matrix = self.evaluate(matrix)?;
         let mut column = self.evaluate(column)?;
         // A sparse column is made dense over the local indices of both.
         if !column.is_dense() {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::algebra::Type;
 use crate::device::{Compiler, Forecast, KernelCache};
+use crate::error::ensure;
 use crate::expr::{Node, Operation, Source, Step};
 use crate::matrix::{Mask, Tensor};
 use crate::storage::{Miniatures, Stored};
@@ -66,8 +67,10 @@ impl KernelCache {
 
 impl<T, const AXES: usize> Tensor<T, AXES> {
     /// A stand-in of at most 1,024 rows and columns, for [`Engine::foresee`]. It has the same type, format, layout and
-    /// mean length of a row, and it is symmetric or iso if this one is. Its entries mean nothing.
+    /// mean length of a row, and it is symmetric or iso if this one is. Its entries mean nothing, so it is an
+    /// error for records, whose operators may expect their values to make sense.
     pub fn miniature(&self) -> Result<Self> {
+        ensure!(!matches!(self.element_type(), Type::Record(_)), Domain, "a matrix of records has no miniature");
         Miniatures::default().of(&self.stored).map(Self::wrap)
     }
 }

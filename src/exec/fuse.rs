@@ -17,8 +17,8 @@ impl<'a> Evaluator<'a> {
                 let is_alone = pipeline.steps.is_empty() && consumer == Consumer::Stores;
                 self.fuse_union(a, b, function, is_alone)?
             }
-            Some(Source::Broadcast(matrix, column, layout, function)) if !pipeline.steps.is_empty() => {
-                let broadcast = self.broadcast(matrix, column, *layout, function)?;
+            Some(Source::Broadcast(matrix, column, layout, function)) if mask.is_none() && !steps.is_empty() => {
+                let broadcast = self.broadcast(self.evaluate(matrix)?, column, *layout, function)?;
                 match Fusion::of_broadcast(self, &broadcast)? {
                     Some(fusion) => fusion,
                     None => Fusion::of_matrix(self, broadcast.compute(self.context)?),

@@ -158,3 +158,22 @@ fn auto_compiles_nothing_for_a_middling_job_but_uses_kernels_that_were_warmed_fo
     assert_eq!(run()?, (Some(50_000), Backend::Gpu));
     Ok(())
 }
+
+#[test]
+fn auto_compiles_once_a_missing_kernel_has_twice_made_it_start_the_gpu_in_vain() -> maskmul::Result<()> {
+    use maskmul::algebra::Abs;
+    use maskmul::{Backend, Engine, Vector};
+    let Some(_) = gpu() else { return Ok(()) };
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(format!("other-{:032}.maskmul", 1)), "").unwrap();
+    // The estimate for so many entries pays for the start and not for compiling. They are iso, so they cost nothing.
+    let v = Vector::full(100_000_000, 1_i8)?;
+    let small = Vector::from_dense(vec![-1_i8, 2])?;
+    let sum = v.apply(Abs).extract(0..2).union(small.apply(Abs), maskmul::algebra::Plus);
+    for wanted in [Backend::Cpu, Backend::Gpu, Backend::Gpu] {
+        let auto = Engine::builder().threads(1).cache_dir(folder.path()).build()?;
+        let (result, said) = crate::support::with_burble(|| sum.eval(&auto));
+        assert_eq!((result?.to_dense(0)?, auto.last_backend()), (vec![2, 3], wanted), "{said}");
+    }
+    Ok(())
+}

@@ -168,3 +168,15 @@ fn a_closure_is_refused_by_a_forced_gpu_and_goes_to_the_cpu_under_auto() -> Resu
     assert_eq!(auto.last_backend(), Backend::Cpu);
     Ok(())
 }
+
+#[test]
+fn a_mask_after_a_combination_reaches_the_product_before_it() -> Result<()> {
+    let a = Matrix::from_triples(SHAPE, triples(true))?;
+    let mask = Matrix::from_triples((SHAPE.1, SHAPE.1), [(1, 2, true), (3, 3, true)])?.structure();
+    let product = a.t().mxm(&a, (Plus, Times));
+    let wanted = product.mask(mask.clone()).eval(direct())?.map(|x| x / 2.0)?;
+    let halves = product.combine_rows(Vector::full(SHAPE.1, 2.0)?, Div).apply(Abs).mask(mask);
+    let (got, said) = with_burble(|| halves.eval(&cpus()[0]));
+    assert!(got? == wanted && wanted.entries() == 2 && said.contains("  mask: "), "{said}");
+    Ok(())
+}

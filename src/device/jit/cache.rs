@@ -22,6 +22,7 @@ use crate::device::libraries::Version;
 use crate::{Error, Result, host};
 
 const EXTENSION: &str = "maskmul";
+const VAIN_START_NOTE: &str = "maskmul-lacked-a-kernel";
 const KEY_DIGITS: usize = 32;
 /// Past this, the entries that were used longest ago go. It is room for some thousands of kernels.
 const MAX_BYTES: u64 = 512 << 20;
@@ -110,6 +111,18 @@ impl KernelCache {
     pub(crate) fn is_empty(&self) -> bool {
         let files = self.dir().and_then(|dir| fs::read_dir(dir).ok());
         files.is_none_or(|files| files.flatten().all(|file| describe(&file).is_none()))
+    }
+
+    /// Notes that a process has started the GPU in vain, for want of a kernel. It returns true every second time, when
+    /// it is better to compile than to go on losing that time.
+    pub(crate) fn is_second_vain_start(&self) -> bool {
+        let Some(note) = self.dir().map(|dir| dir.join(VAIN_START_NOTE)) else { return false };
+        let is_second = fs::remove_file(&note).is_ok();
+        if !is_second {
+            // A folder that cannot be written would not keep the kernels either.
+            let _ = fs::write(&note, "");
+        }
+        is_second
     }
 
     /// The binary for `source`, if it has an entry that is whole.
