@@ -11,11 +11,15 @@ use std::ops::{BitAnd, BitOr, BitXor};
 use bytemuck::{Pod, cast};
 
 use crate::algebra::Scalar;
-use crate::host::simd::{Cpu, prefetch};
+use crate::host::simd::{Cpu, prefetch, prefetch_for_later};
 use crate::host::{Span, typed, typed_mut};
 
-/// How many vectors ahead are prefetched.
+/// The head of a vector is prefetched this many vectors ahead, and its middle one vector ahead. The processor follows on
+/// from there.
 const LOOK_AHEAD: usize = 8;
+const HEAD_ENTRIES: usize = 32;
+const PREFETCHED_ENTRIES: usize = 256;
+const LINE_BYTES: usize = 64;
 const LANES: usize = ScatteredDots::LANES;
 
 /// [`ScatteredDots::run`] for one semiring.
@@ -96,10 +100,15 @@ impl ScatteredDots<'_> {
 
         for (k, ((sum, has_term), span)) in results.zip(spans).enumerate() {
             if let Some(later) = spans.get(k + LOOK_AHEAD) {
-                prefetch_vector(indices, values, later.start);
+                prefetch_head(indices, values, later.start);
+            }
+            let len = span.len as usize;
+            if len > HEAD_ENTRIES
+                && let Some(&next) = spans.get(k + 1)
+            {
+                prefetch_middle(indices, values, next);
             }
             // An empty vector has one block, none of whose lanes count.
-            let len = span.len as usize;
             let whole_blocks = len.saturating_sub(1) / LANES;
             let room = (whole_blocks + 1) * LANES;
             let Some(keys) = indices[span.start..].get(..room).filter(|_| len <= Self::MAX_LENGTH) else { return k };
@@ -144,14 +153,25 @@ fn look_up<C: Code>(table: &[C], keys: &[u32; LANES]) -> [C; LANES] {
     codes
 }
 
-/// Starts loading the first two dozen or so entries of a vector. The processor follows on from there.
 #[inline(always)]
-fn prefetch_vector<T>(indices: &[u32], values: &[T], start: usize) {
-    const LINE_BYTES: usize = 64;
+fn prefetch_head<T>(indices: &[u32], values: &[T], start: usize) {
     for line in 0..2 {
         prefetch(indices, start + line * LINE_BYTES / size_of::<u32>());
     }
     for line in 0..3 {
         prefetch(values, start + line * LINE_BYTES / size_of::<T>());
+    }
+}
+
+#[inline(always)]
+fn prefetch_middle<T>(indices: &[u32], values: &[T], vector: Span) {
+    const INDICES_PER_LINE: usize = LINE_BYTES / size_of::<u32>();
+    let end = vector.start + PREFETCHED_ENTRIES.min(vector.len as usize);
+    let mut position = vector.start + HEAD_ENTRIES;
+    while position < end {
+        prefetch_for_later(indices, position);
+        prefetch_for_later(values, position - INDICES_PER_LINE / 2);
+        prefetch_for_later(values, position);
+        position += INDICES_PER_LINE;
     }
 }

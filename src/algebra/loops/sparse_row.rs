@@ -67,8 +67,15 @@ impl SparseRow<'_> {
             (Touched::Nowhere, false) => self.add_terms::<T, false>(add, multiply, |_| ()),
             (Touched::Bits(bits), true) => self.add_terms::<T, true>(add, multiply, |slot| set_bit(bits, slot)),
             (Touched::Bits(bits), false) => self.add_terms::<T, false>(add, multiply, |slot| set_bit(bits, slot)),
-            (Touched::Flags(flags), true) => self.add_terms::<T, true>(add, multiply, |slot| flags[slot] = true),
-            (Touched::Flags(flags), false) => self.add_terms::<T, false>(add, multiply, |slot| flags[slot] = true),
+            (Touched::Flags(flags), _) => {
+                // With as many flags as sums, one bounds check serves both.
+                let flags = &mut flags[..typed::<T>(self.sums).len()];
+                if is_iso {
+                    self.add_terms::<T, true>(add, multiply, |slot| flags[slot] = true)
+                } else {
+                    self.add_terms::<T, false>(add, multiply, |slot| flags[slot] = true)
+                }
+            }
         }
     }
 

@@ -174,6 +174,7 @@ impl<'a> Masked<'a> {
             None => self.dense.insert(DenseSums { sums: Items::zeroed(size, width)?, has_term: host::zeroed(width)? }),
         };
         let whole = piece.row;
+        let is_local = are_close_together(whole.spans);
         for vector in piece.vectors.clone() {
             let entries = left.range(vector);
             let allowed = allowed_in(self.mask, piece, vector);
@@ -183,6 +184,7 @@ impl<'a> Masked<'a> {
             let indices = &out.indices[allowed.clone()];
             let row =
                 Row::new(vector, entries.start, &whole.spans[entries.start - whole.first_entry..], entries.len(), 0);
+            let row = if is_local { Row { later: &[], ..row } } else { row };
             dense.reset(indices, job.semiring.add.neutral.bytes());
             let slots = Slots::ByIndex { indices: right.indices, first: 0 };
             adder.add(row, slots, dense.sums.bytes_mut(), Touched::Flags(&mut dense.has_term));
@@ -191,6 +193,15 @@ impl<'a> Masked<'a> {
         }
         Ok(())
     }
+}
+
+/// True if most of a sample of the spans lie near the first, as in a banded matrix. Prefetching them is then a waste.
+fn are_close_together(spans: &[Range<usize>]) -> bool {
+    const SAMPLES: usize = 16;
+    const NEAR: usize = 1 << 20;
+    let sample = spans.iter().step_by(spans.len().div_ceil(SAMPLES).max(1));
+    let far = sample.filter(|span| span.start.abs_diff(spans[0].start) > NEAR).count();
+    4 * far <= SAMPLES
 }
 
 /// The positions of one vector's entries among those that the mask allows in a piece.
