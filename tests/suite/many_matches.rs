@@ -2,7 +2,7 @@
 
 use maskmul::algebra::{Max, Min, Minus, Numeric, Plus, Semiring, Times};
 use maskmul::graph::Workload;
-use maskmul::{Backend, Engine, Matrix, Method};
+use maskmul::{Backend, Engine, Format, Matrix, Method};
 
 use crate::oracle::{self, Ring, Triples, sampled_product};
 use crate::support::{Random, cpus, with_burble};
@@ -43,8 +43,8 @@ fn check_dots<T: Numeric>(a: &Triples<T>, b: &Triples<T>, semiring: Semiring<T>,
     let want = spelled(&sampled_product(a, b, &positions, ring));
     let mask = Matrix::from_triples((ROWS, ROWS), positions.iter().map(|&(row, col)| (row, col, true))).unwrap();
     let matrix = |entries: &Triples<T>| Matrix::from_triples((ROWS, WIDTH), entries.iter().copied()).unwrap();
-    let sparse = |matrix: Matrix<T>| matrix.to_format(maskmul::Format::Sparse).unwrap();
-    let mask = mask.to_format(maskmul::Format::Sparse).unwrap();
+    let sparse = |matrix: Matrix<T>| matrix.to_format(Format::Sparse).unwrap();
+    let mask = mask.to_format(Format::Sparse).unwrap();
     let product = sparse(matrix(a)).mxm(sparse(matrix(b)).t(), semiring).mask(mask.structure()).method(Method::Dot);
     for engine in cpus() {
         let (result, burble) = with_burble(|| product.eval(engine).unwrap());
@@ -65,6 +65,23 @@ fn scattered_vectors_give_the_sums_of_the_matches() {
     let iso = operand(3, |_, _| 5);
     check_dots(&iso, &b, Semiring::new(Plus, Minus), oracle::PLUS_MINUS);
     check_dots(&a, &iso, Semiring::new(Plus, Minus), oracle::PLUS_MINUS);
+}
+
+#[test]
+fn a_bitmap_operand_with_long_partners_is_scattered_too() {
+    let entries = |step: u64| -> Triples<i64> {
+        let all = (0..60 * 50).map(|place| (place / 50, place % 50, (place % 7) as i64));
+        all.filter(|&(row, col, _)| (row + col * col) % step != 0).collect()
+    };
+    let (a, b) = (entries(3), entries(2));
+    let positions: Vec<_> = (0..60 * 60).step_by(3).map(|place| (place / 60, place % 60)).collect();
+    let want = sampled_product(&a, &b, &positions, oracle::PLUS_MINUS);
+    let mask = Matrix::from_triples((60, 60), positions.iter().map(|&(row, col)| (row, col, true))).unwrap();
+    let bitmap = Matrix::from_triples((60, 50), a).unwrap().to_format(Format::Bitmap).unwrap();
+    let sparse = Matrix::from_triples((60, 50), b).unwrap().to_format(Format::Sparse).unwrap();
+    let product = bitmap.mxm(sparse.t(), (Plus, Minus)).mask(mask.structure()).method(Method::Dot);
+    let (result, burble) = with_burble(|| product.eval(&cpus()[0]).unwrap());
+    assert!(result.to_triples().unwrap() == want && burble.contains("scattered values"), "{burble}");
 }
 
 #[test]

@@ -77,6 +77,12 @@ impl DynSemiring {
         Some(self.multiply.apply(x, y))
     }
 
+    /// True if a CPU kernel may compute terms that it then discards, to spare a branch. That needs a loop for the whole
+    /// semiring, and would be slow for a function such as `pow`.
+    pub(crate) fn has_cheap_terms(&self) -> bool {
+        self.row_loops.is_some() && !self.multiply.works_in_batches()
+    }
+
     /// The loops of a row-wise product, if there are any.
     pub(crate) fn row_loops(&self, flipxy: bool) -> Option<RowLoops> {
         self.row_loops.map(|loops| if flipxy { loops.flipped } else { loops.direct })

@@ -2,7 +2,7 @@
 //! for the result.
 
 use super::full::FullProduct;
-use super::schedule::{Mirror, Schedule};
+use super::schedule::{Mirror, Schedule, with_bitmaps_compressed};
 use super::worker::BatchResult;
 use crate::Result;
 use crate::algebra::{DynMonoid, Scalar};
@@ -16,6 +16,7 @@ pub(in crate::cpu) fn dot3_reduce(cpu: Cpu, job: &Dot3, monoid: &DynMonoid) -> R
     if let Some(full) = FullProduct::new(job)? {
         return Ok(reduce_full(cpu, &full, monoid));
     }
+    let job = &*with_bitmaps_compressed(cpu, job)?;
     let add = &job.semiring.add;
     let schedule = Schedule::new(job, Mirror::Off)?;
 

@@ -2,7 +2,7 @@
 //! then removed.
 
 use super::full::FullProduct;
-use super::schedule::{Mirror, MirrorCache, Schedule};
+use super::schedule::{Mirror, MirrorCache, Schedule, with_bitmaps_compressed};
 use super::worker::BatchResult;
 use crate::algebra::Scalar;
 use crate::cpu::compact::LiveEntries;
@@ -21,6 +21,7 @@ pub(in crate::cpu) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted, cache: Option<&
         })?;
         return Ok(with_mask_pattern(job, sums));
     }
+    let job = &*with_bitmaps_compressed(cpu, job)?;
     let cache = cache.map(Dot3Cache::get);
     match job.constant_term() {
         Some(term) => count_matches(cpu, job, term, wanted, cache),

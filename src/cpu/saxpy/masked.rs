@@ -24,8 +24,9 @@ const BATCH: usize = 512;
 /// If a piece is matched and has a match for this many terms, some of the next pieces are summed densely.
 const TERMS_PER_DENSE_MATCH: usize = 8;
 const DENSE_PIECES: usize = 31;
-/// Each thread has dense sums, so they must be small beside the operands' entries.
-const MIN_ENTRIES_PER_SUM: usize = 8;
+/// Each thread has dense sums. Those of all threads, taken to be at least this many, are limited by the operands' entries.
+const MIN_THREADS: usize = 16;
+const MAX_SUMS_PER_ENTRY: usize = 2;
 
 /// Some vectors of the result, or a window of one.
 pub(super) struct MaskedPiece<'a> {
@@ -162,9 +163,9 @@ impl<'a> Masked<'a> {
 
     fn can_add_densely(&self) -> bool {
         let Operands { job, left, right, width, size, .. } = *self.operands;
-        // Every term is multiplied, which would be slow for a function such as `pow`.
-        let is_cheap = job.semiring.row_loops.is_some() && !job.semiring.multiply.works_in_batches();
-        size > 0 && is_cheap && left.indices.len() + right.indices.len() >= MIN_ENTRIES_PER_SUM * width
+        let entries = left.indices.len() + right.indices.len();
+        let is_small = width * rayon::current_num_threads().max(MIN_THREADS) <= MAX_SUMS_PER_ENTRY * entries;
+        size > 0 && is_small && job.semiring.has_cheap_terms()
     }
 
     fn add_densely(&mut self, adder: &mut Adder<'_>, piece: &MaskedPiece<'_>, out: Entries<'_>) -> Result<()> {

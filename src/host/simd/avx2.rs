@@ -1,4 +1,4 @@
-//! The steps in AVX2. Eight keys are compared with each of up to 16 resident indices.
+//! The steps in AVX2. Eight keys are compared with each of a few resident indices, or looked up by eight loads.
 //!
 //! Most processors that have only AVX2 are AMD's, where gathers and chains of permutes are slow. So matching uses neither.
 

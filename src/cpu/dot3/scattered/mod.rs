@@ -55,6 +55,10 @@ impl<'a> Scattered<'a> {
             let run = first..end as usize;
             first = run.end;
             let resident = self.resident_vectors.span(pairs.resident[run.start]);
+            if resident.len == 0 {
+                self.has_term[run].fill(false);
+                continue;
+            }
             if resident != self.loaded {
                 self.table.clear(self.loaded.of(self.resident_vectors.indices()));
                 let pays = self.payback.pays(resident, &pairs.streamed[run.clone()]);

@@ -3,14 +3,18 @@
 //! A table costs a cache line for each key that is looked up, and reads every streamed value. A list costs a bit for
 //! each key, and much more for each match. So the table wins where enough of the keys match.
 
+use std::borrow::Cow;
+
 use super::deferred::is_much_longer;
+use crate::Result;
 use crate::algebra::ScatteredLoop;
 use crate::cpu::dot3::scattered::positions_of;
 use crate::cpu::dot3::worker::can_exit_early;
 use crate::cpu::matching::{Sides, Vectors};
 use crate::host::Span;
-use crate::kernel::{Dot3, Product};
-use crate::storage::PatternView;
+use crate::host::simd::Cpu;
+use crate::kernel::{Dot3, Dots, Kernels, Product};
+use crate::storage::{Core, PatternView, Structure};
 
 const SAMPLED_PAIRS: usize = 128;
 const SAMPLED_KEYS_PER_PAIR: usize = 16;
@@ -25,11 +29,44 @@ const MIN_MATCHED_SHARE: f64 = 0.03;
 /// A larger table pays only if the keys keep to a part of it, which many matches are a sign of.
 const MIN_MATCHED_SHARE_IF_LARGE: f64 = 0.08;
 
+/// A bitmap is compressed if each operand has an entry for this many places, and the mask this many for each vector.
+const MAX_PLACES_PER_ENTRY: usize = 8;
+const MIN_USES: usize = 16;
+
 /// The semiring's loops for a job that scatters: with `a` resident, and with `b`.
 #[derive(Clone, Copy)]
 pub(super) struct ScatteredLoops {
     pub(super) a_resident: ScatteredLoop,
     pub(super) b_resident: ScatteredLoop,
+}
+
+/// The loops, if the job's semiring can scatter.
+fn loops_of(job: &Dot3) -> Option<ScatteredLoops> {
+    if job.constant_term().is_some() || can_exit_early(job) || !job.semiring.has_cheap_terms() {
+        return None;
+    }
+    let loop_for = |flipxy| job.semiring.row_loops(flipxy)?.scattered_dots;
+    Some(ScatteredLoops { a_resident: loop_for(job.flipxy)?, b_resident: loop_for(!job.flipxy)? })
+}
+
+/// Only sparse vectors are scattered. So a bitmap operand is compressed if both operands have long vectors, each of which
+/// is used many times.
+pub(in crate::cpu::dot3) fn with_bitmaps_compressed(cpu: Cpu, job: &Dot3) -> Result<Cow<'_, Dot3>> {
+    let Dots { mask, a, b, .. } = &job.dots;
+    let is_bitmap = |core: &Core| matches!(core.structure, Structure::Bitmap { .. });
+    let is_suitable = |core: &Core| {
+        let has_long_vectors = core.nnz() * MAX_PLACES_PER_ENTRY >= core.vectors * core.width;
+        has_long_vectors && mask.nnz() >= MIN_USES * core.vectors && !matches!(core.structure, Structure::Full)
+    };
+    let pays = (is_bitmap(&a.core) || is_bitmap(&b.core)) && is_suitable(&a.core) && is_suitable(&b.core);
+    if !pays || loops_of(job).is_none() {
+        return Ok(Cow::Borrowed(job));
+    }
+    let kernels: &dyn Kernels = &cpu;
+    let mut job = job.clone();
+    job.dots.a.core = kernels.compressed(&a.core)?.into();
+    job.dots.b.core = if b.core.is(&a.core) { job.dots.a.core.clone() } else { kernels.compressed(&b.core)?.into() };
+    Ok(Cow::Owned(job))
 }
 
 /// The loops, if the job can scatter and that pays. The answer depends only on the operands.
@@ -39,13 +76,8 @@ pub(super) fn scattered_loops(
     a: &Vectors<'_>,
     b: &Vectors<'_>,
 ) -> Option<ScatteredLoops> {
-    let loop_for = |flipxy| job.semiring.row_loops(flipxy)?.scattered_dots;
-    let loops = ScatteredLoops { a_resident: loop_for(job.flipxy)?, b_resident: loop_for(!job.flipxy)? };
-    let entries = a.pattern?.indices.len() + b.pattern?.indices.len();
-    // The loop multiplies at every key, which would be slow for a function such as `pow`.
-    let is_suitable =
-        job.constant_term().is_none() && !can_exit_early(job) && !job.semiring.multiply.works_in_batches();
-    if !is_suitable || entries < MIN_ENTRIES_PER_PLACE * a.width {
+    let loops = loops_of(job)?;
+    if a.pattern?.indices.len() + b.pattern?.indices.len() < MIN_ENTRIES_PER_PLACE * a.width {
         return None;
     }
 
@@ -86,7 +118,8 @@ struct Sample {
 impl Sample {
     /// Estimates a pair's matches from a few of its keys, evenly spaced.
     fn add(&mut self, Sides { resident, streamed }: Sides<Vector<'_>>) {
-        let keys = streamed.span.of(streamed.indices);
+        // Nothing is streamed past an empty vector.
+        let keys = if resident.span.len == 0 { &[] } else { streamed.span.of(streamed.indices) };
         let step = keys.len().div_ceil(SAMPLED_KEYS_PER_PAIR).max(1);
         let tried: Vec<u32> = keys.iter().copied().step_by(step).collect();
         let found = positions_of(&tried, resident.indices, resident.span.positions()).count();

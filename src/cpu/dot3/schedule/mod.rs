@@ -9,6 +9,7 @@ mod method;
 mod mirror;
 mod passes;
 
+pub(super) use method::with_bitmaps_compressed;
 pub(super) use mirror::{Mirror, MirrorCache};
 
 use self::deferred::{group_by_index, is_much_longer};
