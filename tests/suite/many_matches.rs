@@ -70,8 +70,8 @@ fn scattered_vectors_give_the_sums_of_the_matches() {
 #[test]
 fn a_bitmap_operand_with_long_partners_is_scattered_too() {
     let entries = |step: u64| -> Triples<i64> {
-        let all = (0..60 * 50).map(|place| (place / 50, place % 50, (place % 7) as i64));
-        all.filter(|&(row, col, _)| (row + col * col) % step != 0).collect()
+        let all = (0..60 * 50_u64).map(|place| (place / 50, place % 50, (place % 7) as i64));
+        all.filter(|&(row, col, _)| !(row + col * col).is_multiple_of(step)).collect()
     };
     let (a, b) = (entries(3), entries(2));
     let positions: Vec<_> = (0..60 * 60).step_by(3).map(|place| (place / 60, place % 60)).collect();
@@ -89,7 +89,7 @@ fn a_value_with_no_match_reaches_no_sum() {
     let special = |row: u64, col: u64| match (row + col) % 997 {
         0 => f64::INFINITY,
         1 => f64::NAN,
-        _ if row % 4 == 0 => -0.0,
+        _ if row.is_multiple_of(4) => -0.0,
         other => (other % 5) as f64,
     };
     check_dots(&operand(1, special), &operand(2, special), Semiring::new(Plus, Times), oracle::PLUS_TIMES);
