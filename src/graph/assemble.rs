@@ -3,9 +3,10 @@
 //! A path takes the lightest of parallel edges, and a random walk may take any of them. So where edges repeat, a graph
 //! keeps both their least weight and their sum.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::ids::Ids;
+use super::weight_facts::WeightFacts;
 use super::{Cleaning, Direction, Graph, compressed, symmetric};
 use crate::algebra::{Diag, Equal, Land, Min, OffDiag, Plus};
 use crate::{Engine, Error, Layout, Matrix, Result};
@@ -97,7 +98,7 @@ impl Merged {
             adjacency: compressed(self.min.to_layout(Layout::ByRow)?)?,
             loops: None,
             summed: self.sum.map(compressed).transpose()?,
-            least_weight: OnceLock::new(),
+            weight_facts: WeightFacts::default(),
             direction: Direction::Directed,
             cleaning: Cleaning::default(),
             progress: Arc::new(|_, _| ()),

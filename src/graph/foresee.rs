@@ -1,7 +1,8 @@
 //! Has the GPU kernels of a whole algorithm compiled side by side, or ahead of time.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use super::weight_facts::WeightFacts;
 use super::{Direction, Graph, PageRank, Similarity, Sources};
 use crate::named::Names;
 use crate::{Engine, Forecast, KernelCache, Matrix, Result};
@@ -47,7 +48,7 @@ impl Graph {
             loops: self.loops.as_ref().map(Matrix::miniature).transpose()?,
             summed: self.summed.as_ref().map(Matrix::miniature).transpose()?,
             progress: Arc::new(|_, _| ()),
-            least_weight: OnceLock::new(),
+            weight_facts: WeightFacts::default(),
             adjacency,
             ..*self
         })

@@ -32,10 +32,11 @@ mod search;
 mod similarity;
 mod triangles;
 mod truss;
+mod weight_facts;
 mod workload;
 
 use std::fmt::{self, Debug};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub use betweenness::Sources;
 pub use cleaning::Cleaning;
@@ -50,6 +51,7 @@ pub use results::{PerEdge, PerVertex};
 pub use routes::{PathTree, Route};
 pub use search::Tree;
 pub use similarity::Similarity;
+use weight_facts::WeightFacts;
 pub use workload::Workload;
 
 use crate::algebra::{Element, First, OffDiag};
@@ -71,8 +73,7 @@ pub struct Graph {
     loops: Option<Matrix<f64>>,
     /// The sum of the weights of each edge and loop, if a weighted edge is repeated.
     summed: Option<Matrix<f64>>,
-    /// The least weight of an edge or a loop, once a search has needed it.
-    least_weight: OnceLock<f64>,
+    weight_facts: WeightFacts,
     direction: Direction,
     cleaning: Cleaning,
     progress: Arc<dyn Fn(u64, u64) + Send + Sync>,

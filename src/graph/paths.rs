@@ -1,7 +1,7 @@
 //! Shortest paths from one vertex. Negative weights are the subject of [`negative`](super::negative).
 
 use super::{Graph, PerVertex, Vertex};
-use crate::algebra::{Abs, BinaryOp, IntoOperator, IntoSemiring, Lt, Max, Min, Plus, Value};
+use crate::algebra::{Abs, BinaryOp, IntoSemiring, Max, Min, Value};
 use crate::error::ensure;
 use crate::{Engine, Error, Matrix, Result, Vector};
 
@@ -56,10 +56,10 @@ impl Graph {
         Ok(distances.apply(Abs).reduce(Max, engine)? > MAX_SAFE_DISTANCE)
     }
 
-    /// An edge of infinite weight is as good as none, and a sum that overflows must not pass for one.
+    /// A sum that overflows must not pass for an edge of infinite weight, which is as good as none.
     pub(super) fn refuse_overflow(&self, engine: &Engine) -> Result<()> {
-        let magnitude: f64 = self.adjacency.select(Lt.right(f64::INFINITY)).apply(Abs).reduce(Plus, engine)?;
-        ensure!(magnitude.is_finite(), TooLarge, "the weights add up to more than an f64 holds; scale them down");
+        let can_overflow = self.weights_can_overflow(engine)?;
+        ensure!(!can_overflow, TooLarge, "the weights add up to more than an f64 holds; scale them down");
         Ok(())
     }
 

@@ -112,8 +112,12 @@ impl Graph {
         let search = self.adjacency.shortest_route(source, target_row).least_weight(least_weight);
         let stops = search.on_progress(&*self.progress).eval(engine)?;
         if stops.is_empty() {
-            self.refuse_overflow(engine)?;
-            return Ok(None);
+            // A sum that overflows looks like no path, and only the whole tree shows whether one did.
+            return if self.weights_can_overflow(engine)? {
+                self.path_tree(source, engine)?.route(target)
+            } else {
+                Ok(None)
+            };
         }
         let stops = stops.into_iter().map(|(row, distance)| Stop { row, distance }).collect();
         Ok(Some(Route { ids: self.ids.clone(), stops }))
@@ -134,17 +138,5 @@ impl Graph {
         self.refuse_reached_negative_loop(&distances, engine)?;
         let parents: Vector<u32> = parents.expect("they were asked for");
         Ok(PathTree { distances: self.per_vertex(distances), parents: self.per_vertex(parents) })
-    }
-
-    /// The least weight of an edge or a loop.
-    fn least_weight(&self, engine: &Engine) -> Result<f64> {
-        if let Some(&known) = self.least_weight.get() {
-            return Ok(known);
-        }
-        let mut least = self.adjacency.reduce(Min, engine)?;
-        if let Some(loops) = &self.loops {
-            least = least.min(loops.reduce(Min, engine)?);
-        }
-        Ok(*self.least_weight.get_or_init(|| least))
     }
 }

@@ -115,7 +115,7 @@ fn errors_exit_with_1_name_their_cause_and_keep_the_output() {
         ("info friends.txt --columns 0,1", 2, "from 1 up"),
         ("sssp roads.mtx --source 0", 1, "its ids lie from 1 to 5"),
         ("sssp roads.mtx --source 1 --target 6", 1, "vertex \"6\" is not in the graph"),
-        ("pagerank roads.mtx --seeds 1,nobody", 1, "vertex \"nobody\" is not in the graph"),
+        ("pagerank roads.mtx --seeds -7,1", 1, "vertex \"-7\" is not in the graph"),
         ("pagerank roads.mtx --iterations 0", 2, "from 1 up"),
         ("pagerank roads.mtx --iterations 100001", 1, "at most 100000 iterations"),
         ("pagerank roads.mtx --iterations 2 --tolerance 0.1", 2, "cannot be used with"),

@@ -99,6 +99,8 @@ fn a_route_sees_negative_weights_beyond_its_target() -> Result<()> {
             let overflow = Graph::from_edges([(1, 2, 1e308), (2, 3, 1.1e308)], direction)?;
             assert!(matches!(overflow.shortest_route(1, 3, engine), Err(Error::TooLarge(_))));
         }
+        let apart = Graph::from_edges([(1, 2, 1e308), (2, 1, 1e308), (3, 4, 1.0)], Direction::Directed)?;
+        assert!(apart.shortest_route(3, 1, engine)?.is_none());
         let zero_cycle = Graph::from_edges([(0, 1, 0.3), (1, 2, 0.6), (2, 0, -0.9)], Direction::Directed)?;
         let tree = zero_cycle.shortest_path_tree(0, engine)?;
         assert_eq!([tree.parent(0)?, tree.parent(2)?], [Some(0.into()), Some(1.into())]);

@@ -147,9 +147,12 @@ fn walks_from_seeds_are_within_the_tolerance_alone_and_side_by_side() -> Result<
             Case::undirected(size, path(size - 1).chain(random_edges(size - 1, 9))),
             Case::undirected(size, random_edges(size / 10, size / 4)).weighted(),
             Case::directed(size, []),
+            // The seeds lead to a part of the first graph, and to no edge of the second.
+            Case::directed(size, random_edges(size / 4, size).into_iter().chain([(size / 3, 0)])).weighted(),
+            Case::directed(size, [(5, 0)]),
         ];
         // Nine sets are a panel and a walk alone, and three are a panel that is not full.
-        for (case, count) in cases.iter().zip([9, 9, 3, 2]) {
+        for (case, count) in cases.iter().zip([9, 9, 3, 2, 3, 1]) {
             let seeds = seed_sets(size, count)?;
             let walk = case.matrix()?.random_walk().damping(damping).tolerance(tolerance);
             let all_ranks = walk.ranks_from_each(&seeds, engine)?;

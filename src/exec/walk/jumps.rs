@@ -32,9 +32,14 @@ impl Jumps {
         Vector::from_pairs(rows, self.0.iter().copied())
     }
 
+    /// The seeds of some walks. A row may repeat.
+    pub(super) fn rows(walks: &[Self]) -> impl Iterator<Item = u64> {
+        walks.iter().flat_map(|walk| &walk.0).map(|&(row, _)| row)
+    }
+
     /// An axis with a local index for each seed of some walks.
     pub(super) fn axis(walks: &[Self], rows: u64) -> Result<Axis> {
-        Axis::with_hyperlist(rows, walks.iter().flat_map(|walk| &walk.0).map(|&(row, _)| row).collect())
+        Axis::with_hyperlist(rows, Self::rows(walks).collect())
     }
 
     /// The seeds of a job of `width` columns, whose vertices are the local indices of `axis`.

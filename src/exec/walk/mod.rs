@@ -131,7 +131,11 @@ impl<'a> RandomWalk<'a> {
         self.check()?;
         let rows = self.weights.shape().0;
         let jumps: Vec<Jumps> = seeds.iter().map(|seeds| Jumps::new(seeds, rows)).collect::<Result<_>>()?;
-        match Weights::new(&self.weights, engine)? {
+        let weights = match Weights::new(&self.weights, engine)? {
+            Some(all) => all.reached_from(Jumps::rows(&jumps), engine)?,
+            None => None,
+        };
+        match weights {
             Some(weights) if !jumps.is_empty() => self.walk(&weights, &jumps, engine),
             _ => jumps.iter().map(|jumps| filled_up(jumps.to_vector(rows)?, 0.0, engine)).collect(),
         }

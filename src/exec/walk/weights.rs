@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::algebra::{Div, First, Gt, IntoOperator, Max, Min, Plus};
+use crate::algebra::{Div, First, Gt, IntoOperator, Land, Lor, Max, Min, Plus, Times};
 use crate::error::ensure;
 use crate::{Engine, Matrix, Result, Vector};
 
@@ -12,6 +12,8 @@ use crate::{Engine, Matrix, Result, Vector};
 const SAFE_OUT_WEIGHTS: RangeInclusive<f64> = 1e-100..=1e100;
 /// If the mean weight is above the least by less than this share of it, the weights may all be equal.
 const MEAN_ROUNDING: f64 = 1e-6;
+/// If the seeds lead to more of the rows than this, leaving out the others saves less than it costs.
+const MAX_REACHED_SHARE: f64 = 0.75;
 
 /// Weights that give the same walk as the user's.
 pub(super) struct Weights {
@@ -52,6 +54,21 @@ impl Weights {
         ensure_finite(row_maxima.reduce(Max, engine)?)?;
         let divisors = row_maxima.outer(Vector::full(matrix.shape().1, 1.0)?, First);
         Self::new(&positive.intersection(divisors, Div).eval(engine)?, engine)
+    }
+
+    /// Weights that give the same walk from some seeds. In a directed graph these often lead to only a part of the rows,
+    /// and the others are then left out.
+    pub(super) fn reached_from(self, seeds: impl Iterator<Item = u64>, engine: &Engine) -> Result<Option<Self>> {
+        if self.matrix.stored.is_known_symmetric() {
+            return Ok(Some(self));
+        }
+        let rows = self.matrix.shape().0;
+        let seeds = Vector::from_pairs_with(rows, seeds.map(|row| (row, true)), First)?.filled(true);
+        let reached = seeds.propagate(&self.matrix.filled(true), (Lor, Land)).run(engine)?;
+        if reached.entries() as f64 > MAX_REACHED_SHARE * rows as f64 {
+            return Ok(Some(self));
+        }
+        Self::new(&reached.filled(1.0).as_diagonal(0).mxm(&self.matrix, (Plus, Times)).eval(engine)?, engine)
     }
 
     fn all_equal(matrix: &Matrix<f64>, weight: f64) -> Result<Option<Self>> {

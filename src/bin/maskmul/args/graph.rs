@@ -123,7 +123,7 @@ pub enum GraphCommand {
         #[arg(long, value_name = "N", conflicts_with = "tolerance", value_parser = iterations)]
         iterations: Option<u64>,
         /// Jump only to these vertices, which is personalised PageRank
-        #[arg(long, value_name = "V,V", allow_negative_numbers = true)]
+        #[arg(long, value_name = "V,V", allow_hyphen_values = true)]
         seeds: Option<Vec<String>>,
     },
     /// Rank vertices by the shortest paths through them
