@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cases::{CASES, Case, Operands};
-use maskmul::algebra::{Pair, Plus};
+use maskmul::algebra::{Pair, Plus, Times};
 use maskmul::{Backend, Engine, Format, Matrix, Result, Vector};
 
 /// A bit for each of the 50,000 vertices in use, beside what every operation needs, would pass this.
@@ -156,5 +156,24 @@ fn edits_growth_and_queries_do_not_copy_the_graph() -> Result<()> {
             assert!(bytes <= MAX_QUERY_BYTES, "{name} took {bytes} bytes at a spacing of {spacing}");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn a_query_neither_casts_nor_scans_a_graph_that_has_no_edits() -> Result<()> {
+    const VERTICES: u64 = 300_000;
+    let _turn = TURN.lock();
+    let engine = Engine::builder().backend(Backend::Cpu).threads(2).build()?;
+    let edges = (0..VERTICES).flat_map(|k| [1, 7].map(|step| (k, (k + step) % VERTICES, step as f32)));
+    let graph = Matrix::from_triples((VERTICES, VERTICES), edges)?.with_both_layouts(&engine)?;
+    let vertices: Vec<u64> = (1..=200).map(|k| 100 * k).collect();
+    let seeds = Vector::from_pairs(VERTICES, vertices.iter().map(|&vertex| (vertex, 2.0_f64)))?;
+
+    let (sum, bytes) = allocated_by(|| seeds.vxm(&graph, (Plus, Times)).reduce(Plus, &engine));
+    assert_eq!(sum?, 3200.0);
+    assert!(bytes <= MAX_QUERY_BYTES, "a product with a cast took {bytes} bytes");
+    let (sum, bytes) = allocated_by(|| graph.extract(.., &vertices[..]).reduce(Plus, &engine));
+    assert_eq!(sum?, 1600.0);
+    assert!(bytes <= MAX_QUERY_BYTES, "some columns took {bytes} bytes");
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Excerpts of the rows or the columns that a product or an extraction reads.
 
 use crate::Result;
+use crate::algebra::DynSemiring;
 use crate::exec::evaluate::Evaluator;
 use crate::exec::extract;
 use crate::expr::Submatrix;
@@ -11,7 +12,13 @@ const LAYOUTS: [Layout; 2] = [Layout::ByRow, Layout::ByColumn];
 
 impl Evaluator<'_> {
     /// Narrows the factors of `a * b`, of which only the positions of `wanted` are read.
-    pub(super) fn narrow_factors(self, a: &mut Pipeline, b: &mut Pipeline, wanted: Option<&Stored>) -> Result<()> {
+    pub(super) fn narrow_factors(
+        self,
+        a: &mut Pipeline,
+        b: &mut Pipeline,
+        semiring: &DynSemiring,
+        wanted: Option<&Stored>,
+    ) -> Result<()> {
         if let Some(wanted) = wanted {
             // With A by row and B by column, dot products read no more than they need.
             let needs_no_transpose = self.is_kept_in(a, Layout::ByRow) && self.is_kept_in(b, Layout::ByColumn);
@@ -30,7 +37,10 @@ impl Evaluator<'_> {
             let (selector, selected) = layout.order(&mut *a, &mut *b);
             let Start::Stored(stored) = &mut selected.start else { continue };
             let Some(small) = self.at_hand(selector) else { continue };
-            if !stored.is_edited() || !self.may_narrow_to_vectors(stored, layout, small.nnz()) {
+            let multiply = &semiring.multiply;
+            let is_cast = layout.major(multiply.reads.y, multiply.reads.x) && stored.ty() != multiply.ty;
+            let is_read_whole = stored.is_edited() || is_cast || multiply.is_positional();
+            if !is_read_whole || !self.may_narrow_to_vectors(stored, layout, small.nnz()) {
                 continue;
             }
             // The selector takes the excerpt's hyperlist, so that the product need not renumber it.
@@ -42,14 +52,16 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// Narrows an edited matrix to the rows or the columns of a submatrix.
+    /// Narrows a matrix to the rows or the columns of a submatrix.
     pub(super) fn narrow_to_submatrix(self, input: &mut Pipeline, submatrix: &Submatrix) -> Result<()> {
         let (rows, cols) = input.shape;
         let is_stored = input.steps.is_empty();
         if is_stored && let Start::Stored(stored) = &mut input.start {
             for layout in LAYOUTS {
                 let (indices, len) = layout.major((&submatrix.rows, rows), (&submatrix.cols, cols));
-                if stored.is_edited() && self.may_narrow_to_vectors(stored, layout, indices.len(len)? as usize) {
+                // An extraction reads no more than it needs, but only from the matrix's own layout.
+                let is_read_whole = stored.is_edited() || layout != stored.layout();
+                if is_read_whole && self.may_narrow_to_vectors(stored, layout, indices.len(len)? as usize) {
                     let list = extract::list(self.context, indices, len)?.to_vec();
                     self.narrow_to_vectors(stored, layout, &Axis::with_hyperlist(len, list)?)?;
                 }
@@ -100,7 +112,7 @@ impl Evaluator<'_> {
     /// False if an excerpt of so many vectors is unlikely to pay, or cannot be made.
     fn may_narrow_to_vectors(self, stored: &Stored, layout: Layout, vectors: usize) -> bool {
         let (Some(reader), Some(max_entries)) = (stored.reader(layout), self.max_excerpt(stored)) else { return false };
-        let mean_size = stored.size() / reader.vectors_before_edits().max(1);
+        let mean_size = stored.size().div_ceil(reader.vectors_before_edits().max(1)).max(1);
         !stored.is_dense() && vectors.saturating_mul(mean_size) <= max_entries
     }
 

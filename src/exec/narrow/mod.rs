@@ -31,7 +31,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn narrowed<'p>(self, pipeline: &'p Pipeline) -> Result<Cow<'p, Pipeline>> {
         let mut may_pay = false;
         pipeline.for_each(&mut |nested| {
-            may_pay |= nested.starts_from_edited() || nested.steps.iter().any(is_limited_by_operand);
+            may_pay |= nested.may_read_too_much() || nested.steps.iter().any(is_limited_by_operand);
         });
         if !may_pay {
             return Ok(Cow::Borrowed(pipeline));
@@ -69,7 +69,7 @@ impl<'a> Evaluator<'a> {
     fn narrow_source(self, source: &mut Source<Pipeline>, wanted: Option<&Stored>) -> Result<()> {
         match source {
             Source::Transpose(input) => self.narrow(input, wanted.map(Stored::transposed).as_ref()),
-            Source::Mxm(a, b, _) => self.narrow_factors(a, b, wanted),
+            Source::Mxm(a, b, semiring) => self.narrow_factors(a, b, semiring, wanted),
             Source::Extract(input, submatrix) => self.narrow_to_submatrix(input, submatrix),
             Source::Union(a, b, _) => {
                 self.narrow(a, wanted)?;
@@ -181,8 +181,21 @@ impl<'a> Evaluator<'a> {
 }
 
 impl Pipeline {
-    fn starts_from_edited(&self) -> bool {
-        matches!(&self.start, Start::Stored(stored) if stored.is_edited())
+    /// True if all of an operand may be merged, cast or scanned for the sake of a few of its vectors.
+    fn may_read_too_much(&self) -> bool {
+        match &self.start {
+            Start::Stored(stored) => stored.is_edited(),
+            Start::Earlier(_) => false,
+            Start::Source(source) => match &**source {
+                Source::Mxm(a, b, semiring) => {
+                    let multiply = &semiring.multiply;
+                    let casts_a = multiply.reads.x && a.ty != multiply.ty;
+                    let casts_b = multiply.reads.y && b.ty != multiply.ty;
+                    casts_a || casts_b || multiply.is_positional()
+                }
+                source => matches!(source, Source::Extract(..)),
+            },
+        }
     }
 }
 

@@ -15,7 +15,8 @@ pub(super) fn merge(pending: &Pending) -> Result<Layouts> {
     if pending.edits.len() == 0 && shape == base.shape() {
         return Ok(pending.base.clone());
     }
-    if base.is_dense() && Storage::can_be_dense(shape) && Origin::Built.suits_dense_format(shape, pending.nnz) {
+    let suits_dense_format = pending.nnz > 0 && Origin::Built.suits_dense_format(shape, pending.nnz);
+    if base.is_dense() && Storage::can_be_dense(shape) && suits_dense_format {
         return merge_dense(pending, shape).map(Layouts::from);
     }
 

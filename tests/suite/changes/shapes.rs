@@ -176,3 +176,21 @@ fn a_few_entries_take_no_gpu_memory_that_follows_the_dimension() -> Result<()> {
     assert!(engine.peak_gpu_memory() < WIDTH / 2, "{} bytes", engine.peak_gpu_memory());
     Ok(())
 }
+
+#[test]
+fn a_dense_matrix_with_no_positions_grows() -> Result<()> {
+    let mut empty = Modelled::new((3, 0), Entries::new())?;
+    empty.matrix = empty.matrix.to_format(Format::Full)?;
+    empty.resize((5, 0))?;
+    empty.check()
+}
+
+#[test]
+fn rows_are_extracted_from_a_matrix_in_both_layouts_that_has_grown_very_wide() -> Result<()> {
+    let mut graph = Modelled::new((10, 2000), (0..1000).map(|k| ((k % 10, 2 * k), 1)).collect())?;
+    graph.matrix = graph.matrix.with_both_layouts(direct())?;
+    graph.resize((10, 1 << 40))?;
+    graph.entries.retain(|&(row, _), _| row < 3);
+    assert_eq!(super::entries_of(&graph.matrix.extract([0, 1, 2], ..).eval(direct())?)?, graph.entries);
+    Ok(())
+}
