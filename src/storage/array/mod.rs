@@ -1,5 +1,7 @@
 //! An array that is on the host, on the device or on both, and moves when it is first needed.
 
+mod elements;
+
 use std::sync::{Arc, OnceLock};
 
 use crate::Result;
@@ -175,33 +177,6 @@ impl Array {
         }
         self.bytes()?;
         Ok(Self::of_shared(self.ty(), self.0.host.get().expect("it was downloaded").clone()))
-    }
-
-    /// The items as a `Vec` of a type of their size. It is their own allocation, unless that is shared or has another
-    /// alignment.
-    pub(crate) fn into_vec<Item: bytemuck::Pod + Send + Sync>(mut self) -> Result<Vec<Item>> {
-        self.bytes()?;
-        if let Some(places) = Arc::get_mut(&mut self.0)
-            && let Some(items) = places.host.get_mut().and_then(Arc::get_mut)
-            && let Some(taken) = items.take_vec()
-        {
-            return Ok(taken);
-        }
-        let items = host::typed::<Item>(self.bytes()?);
-        host::in_pieces(items.len(), &|start, piece| piece.copy_from_slice(&items[start..][..piece.len()]))
-    }
-
-    /// As [`Self::into_vec`], for items of type `T`.
-    pub(crate) fn into_elements<T: Element>(self) -> Result<Vec<T>> {
-        assert_eq!(self.ty(), T::TYPE);
-        // The standard library collects this in place.
-        Ok(self.into_vec::<T::Pod>()?.into_iter().map(T::from_pod).collect())
-    }
-
-    /// As [`Self::host`], for `bool` too.
-    pub(crate) fn elements<T: Element>(&self) -> Result<&[T]> {
-        assert_eq!(self.ty(), T::TYPE);
-        Ok(T::slice_from_pod(host::typed(self.bytes()?)))
     }
 
     /// The items, which must be of type `T`.
