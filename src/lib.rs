@@ -29,7 +29,8 @@ pub use device::{CachedKernel, Forecast, GpuInfo, KernelCache, add_library_folde
 pub use engine::{Backend, Engine, EngineBuilder};
 pub use error::{Error, Result};
 pub use exec::{
-    ComponentLabels, LabelSpreading, PathDependencies, Peeled, Peeling, Prepared, Propagation, RandomWalk, RouteSearch,
+    ComponentLabels, GpuArray, GpuCompressed, LabelSpreading, PathDependencies, Peeled, Peeling, Prepared, Propagation,
+    RandomWalk, RouteSearch,
 };
 pub use expr::{Expr, IndexList, Indices, MatrixOperand, Method, ProductOptions, Update, VectorOperand};
 pub use host::simd::Simd;

@@ -4,6 +4,7 @@ mod allocator;
 mod blas;
 mod buffer;
 mod context;
+mod foreign;
 mod info;
 mod jit;
 mod lane;

@@ -163,6 +163,14 @@ impl Engine {
         self.device.get_or_init(|| open().map_err(reason)).as_ref().map_err(|reason| Error::NoGpu(reason.clone()))
     }
 
+    /// As [`Self::device`], unless the engine is to use only the CPU.
+    pub(crate) fn allowed_device(&self) -> Result<&Device> {
+        if self.backend() == Backend::Cpu {
+            return Err(Error::NoGpu("this engine was built with `Backend::Cpu`".into()));
+        }
+        self.device()
+    }
+
     /// As [`Self::device`], or `None` if nobody has asked yet.
     pub(crate) fn started_device(&self) -> Option<Result<&Device>> {
         self.device.get().map(|_| self.device())

@@ -125,7 +125,7 @@ impl Engine {
         }
     }
 
-    fn context<'a>(&self, placement: Placement<'a>, kernels: &'a dyn Kernels) -> Context<'a> {
+    pub(super) fn context<'a>(&self, placement: Placement<'a>, kernels: &'a dyn Kernels) -> Context<'a> {
         let (max_band_bytes, memory_limit) = match placement {
             Placement::Cpu => (CPU_BAND_BYTES, self.memory_limit()),
             Placement::Gpu => (GPU_BAND_BYTES, self.memory_limit()),

@@ -5,15 +5,12 @@ use std::collections::HashMap;
 
 use crate::matrix::Tensor;
 use crate::storage::{Array, Core, Stored};
-use crate::{Backend, Engine, Error, Result};
+use crate::{Engine, Result};
 
 impl<T, const AXES: usize> Tensor<T, AXES> {
     /// Copies the data to the engine's GPU now, and not when an operation first needs it. The host keeps its copy. It
-    /// starts the GPU if need be, and [`Backend::Auto`] then counts neither the start nor the upload against it.
+    /// starts the GPU if need be, and [`Backend::Auto`](crate::Backend::Auto) then counts neither the start nor the upload against it.
     pub fn put_on_gpu(&self, engine: &Engine) -> Result<()> {
-        if engine.backend() == Backend::Cpu {
-            return Err(Error::NoGpu("this engine was built with `Backend::Cpu`".into()));
-        }
         if engine.rehearsal.is_some() {
             return Ok(());
         }
@@ -26,7 +23,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
                 .flat_map(|core| core.arrays())
                 .try_for_each(|array| array.on_device(device).map(drop))
         };
-        let device = engine.device()?;
+        let device = engine.allowed_device()?;
         engine.on_threads(|| device.with_staged_uploads(upload))
     }
 

@@ -90,7 +90,7 @@ pub(super) fn assemble_items<const N: usize, Space: Send, Out: Send>(
         let bytes = match array {
             Items::Four(items) => spare_bytes(items, len * size),
             Items::Words(words, _) => spare_bytes(words, len * size),
-            Items::One(_) | Items::Two(_) => unreachable!("they are not made above"),
+            Items::One(_) | Items::Two(_) | Items::Lent(_) => unreachable!("they are not made above"),
         };
         let byte_bounds: Vec<usize> = bounds.iter().map(|bound| bound * size).collect();
         parts_of_arrays.push(split_by(bytes, &byte_bounds).into_iter());
@@ -105,7 +105,7 @@ pub(super) fn assemble_items<const N: usize, Space: Send, Out: Send>(
             match array {
                 Items::Four(items) => items.set_len(len),
                 Items::Words(words, bytes) => words.set_len(word_count(*bytes)),
-                Items::One(_) | Items::Two(_) => {}
+                Items::One(_) | Items::Two(_) | Items::Lent(_) => {}
             }
         }
     }

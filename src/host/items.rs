@@ -26,13 +26,15 @@ macro_rules! with_same_size_type {
 }
 pub(crate) use with_same_size_type;
 
-/// Owned items, aligned to their size or to 8 bytes.
+/// Items, aligned to their size or to 8 bytes.
 pub(crate) enum Items {
     One(Vec<u8>),
     Two(Vec<u16>),
     Four(Vec<u32>),
     /// Items of any size in whole words, and how many of the bytes are theirs.
     Words(Vec<u64>, usize),
+    /// Items that something else owns. They are only read.
+    Lent(Box<dyn AsRef<[u8]> + Send + Sync>),
 }
 
 /// The allocation is taken over if `T` has the alignment that `Items` promises, and is copied otherwise.
@@ -93,6 +95,7 @@ impl Items {
                 items.truncate(std::mem::take(bytes) / size_of::<Item>());
                 Some(items)
             }
+            Self::Lent(_) => None,
         }
     }
 
@@ -103,6 +106,7 @@ impl Items {
             Self::Two(items) => items.truncate(bytes / 2),
             Self::Four(items) => items.truncate(bytes / 4),
             Self::Words(_, len) => *len = bytes,
+            Self::Lent(_) => unreachable!("lent items are copied before they change"),
         }
     }
 
@@ -112,6 +116,7 @@ impl Items {
             Self::Two(items) => cast_slice(items),
             Self::Four(items) => cast_slice(items),
             Self::Words(words, bytes) => &cast_slice(words)[..*bytes],
+            Self::Lent(owner) => (**owner).as_ref(),
         }
     }
 
@@ -121,6 +126,7 @@ impl Items {
             Self::Two(items) => cast_slice_mut(items),
             Self::Four(items) => cast_slice_mut(items),
             Self::Words(words, bytes) => &mut cast_slice_mut(words)[..*bytes],
+            Self::Lent(_) => unreachable!("lent items are copied before they change"),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod compressed;
 mod equality;
+mod lent;
 mod mask;
 mod matrix_methods;
 mod serial;

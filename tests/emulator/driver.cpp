@@ -158,6 +158,7 @@ DOES_NOTHING(cuDevicePrimaryCtxRelease_v2)
 DOES_NOTHING(cuMemPoolSetAttribute)
 DOES_NOTHING(cuMemPoolDestroy)
 DOES_NOTHING(cuStreamWaitEvent)
+DOES_NOTHING(cuCtxSynchronize)
 DOES_NOTHING(cuEventSynchronize)
 DOES_NOTHING(cuModuleUnload)
 
@@ -225,6 +226,9 @@ int cuMemFreeHost(void* start) { return std::free(start), SUCCESS; }
 int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
     if (is_on_another_gpu(to) || is_on_another_gpu(from)) return ILLEGAL_ADDRESS;
     return on_stream(stream, [=] { return std::memcpy(to, from, bytes), SUCCESS; });
+}
+int cuMemcpyDtoDAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
+    return cuMemcpyHtoDAsync_v2(to, from, bytes, stream);
 }
 int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes, Stream* stream) {
     return cuMemcpyHtoDAsync_v2(to, from, bytes, stream);

@@ -48,6 +48,8 @@ function_table! {
 
         fn cuStreamCreate(stream: *mut CUstream, flags: c_uint);
         fn cuStreamDestroy_v2(stream: CUstream);
+        fn cuMemcpyDtoDAsync_v2(target: CUdeviceptr, source: CUdeviceptr, bytes: usize, stream: CUstream);
+        fn cuCtxSynchronize();
         fn cuStreamSynchronize(stream: CUstream);
         fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
         fn cuEventCreate(event: *mut CUevent, flags: c_uint);

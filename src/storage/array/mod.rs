@@ -130,7 +130,8 @@ impl Array {
     }
 
     pub(crate) fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.0) > 1 || self.0.host.get().is_some_and(|items| Arc::strong_count(items) > 1)
+        let has_other_owner = |items: &Arc<Items>| Arc::strong_count(items) > 1 || matches!(**items, Items::Lent(_));
+        Arc::strong_count(&self.0) > 1 || self.0.host.get().is_some_and(has_other_owner)
     }
 
     pub(crate) fn is_on_host(&self) -> bool {

@@ -98,7 +98,10 @@ impl<'a, Index: Copy + Sync + TryInto<u64>> CompressedArrays<'a, Index> {
     fn check_indices(&self, layout: Layout, minor_len: u64) -> Result<()> {
         let indices = self.indices;
         let faults = host::map_each(host::chunk_ranges(indices.len(), GRAIN), |mut entries| {
-            entries.find(|&entry| widened(indices[entry]) >= minor_len)
+            let is_outside = |index: Index| widened(index) >= minor_len;
+            // With no early exit, the first search is vectorised.
+            let has_fault = indices[entries.clone()].iter().fold(false, |any, &index| any | is_outside(index));
+            if has_fault { entries.find(|&entry| is_outside(indices[entry])) } else { None }
         });
         let Some(entry) = faults.into_iter().flatten().next() else { return Ok(()) };
         let vector = self.offsets.partition_point(|&offset| offset <= entry as u64) - 1;
