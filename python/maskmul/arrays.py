@@ -129,7 +129,7 @@ def selection(indices: Indices) -> Selection:
     if isinstance(indices, slice):
         if indices.stop is None:
             raise ValueError("a slice needs its end, unless it is `slice(None)`")
-        indices = range(indices.start or 0, indices.stop, indices.step or 1)
+        indices = range(indices.start or 0, indices.stop, 1 if indices.step is None else indices.step)
     if isinstance(indices, range) and indices.step == 1 and 0 <= indices.start <= indices.stop:
         return indices.start, indices.stop
     return positions(indices)

@@ -53,7 +53,11 @@ def _column(column: ArrayLike, what: str) -> Array | list[str]:
     for position, item in enumerate(items):
         if not isinstance(item, str if is_named else int | np.integer):
             raise TypeError(f"the {what} must be all integers or all names, and the one at {position} is {item!r}")
-    return items if is_named else np.array(items, dtype=np.int64 if min(items) < 0 else np.uint64)
+    return items if is_named else np.array(items, dtype=object)
+
+
+def _engine_ids(ids: Array, as_names: bool) -> Array | list[str]:
+    return list(map(str, ids.tolist())) if as_names else arrays.plain(ids.astype(np.uint64, copy=False))
 
 
 class Graph:
@@ -66,8 +70,8 @@ class Graph:
     similarities and components take a graph as undirected, unweighted and without loops. Ctrl-C stops an algorithm.
     """
 
-    #: The engine's ids are not negative, so they are the user's less this.
-    _lowest_id = 0
+    #: The engine's ids are not negative, so if one of the user's is, all are given to it as names.
+    _spells_ids = False
 
     def __init__(self, adjacency: Sparse, directed: bool | None = None) -> None:
         if not arrays.is_sparse(adjacency):
@@ -94,22 +98,21 @@ class Graph:
         if len(set(shapes)) > 1:
             raise ValueError(f"the columns must be equally long, and they have the shapes {shapes}")
         if isinstance(ends[0], np.ndarray) and isinstance(ends[1], np.ndarray):
-            graph._lowest_id = min(int(np.min(column, initial=0)) for column in ends)
-            shift = np.uint64(-graph._lowest_id)
-            ends = [np.asarray(column).astype(np.uint64) + shift for column in ends]
+            graph._spells_ids = any(np.min(column, initial=0) < 0 for column in ends)
+            ends = [_engine_ids(np.asarray(column), graph._spells_ids) for column in ends]
         graph._native = _native.Graph.from_edges(ends[0], ends[1], values, directed)
         return graph
 
     @functools.cached_property
     def vertices(self) -> Array:
-        """The ids, which ascend, or the names, in order of appearance."""
+        """The ids, which ascend. Names, and ids of which one is negative, are in order of appearance."""
         listed = self._native.vertices()
+        if self._spells_ids:
+            listed = np.array([int(name) for name in listed], dtype=object)
         if isinstance(listed, list):
             vertices = np.array(listed, dtype=object)
-        elif self._lowest_id == 0 and listed.max(initial=0) >= 2**63:
-            vertices = listed
         else:
-            vertices = listed.astype(np.int64) + self._lowest_id
+            vertices = listed.astype(np.int64) if listed.max(initial=0) < 2**63 else listed
         vertices.flags.writeable = False
         return vertices
 
@@ -130,14 +133,7 @@ class Graph:
 
     def row(self, vertex: Vertex) -> int:
         """The position of a vertex in `vertices`. It raises `KeyError` if there is none."""
-        if isinstance(vertex, str):
-            return self._native.row(vertex)
-        if self._lowest_id == 0 and vertex >= 0:
-            return self._native.row(vertex)
-        row = int(np.searchsorted(self.vertices, vertex)) if self._lowest_id < 0 else len(self.vertices)
-        if row == len(self.vertices) or self.vertices[row] != vertex:
-            raise KeyError(f"vertex {vertex} is not in the graph")
-        return row
+        return self._native.row(vertex if isinstance(vertex, str) or vertex >= 0 else str(vertex))
 
     def _rows(self, vertices: Iterable[Vertex] | None) -> list[int] | None:
         if isinstance(vertices, str):

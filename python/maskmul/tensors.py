@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import numbers
 import os
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -44,14 +45,22 @@ class _Tensor:
     def _expr(self) -> Expr:
         return self._native.expr()
 
-    def _put(self, row: int, column: int, value: complex | None) -> Any:
-        dtype = self._native.dtype()
-        new = np.empty(0, dtype) if value is None else scalar(value, dtype)
+    def _set(self, row: int, column: int, value: complex) -> Any:
+        if not isinstance(value, numbers.Number | np.bool_):
+            raise TypeError(f"an entry is a number, and this is {value!r}; `remove` removes one")
+        new = scalar(value, self._native.dtype())
+        if new.dtype.kind in "biu" and new[0] != value:
+            raise ValueError(f"{new.dtype} cannot hold {value}")
         return _entry(self._native.put(*_position(row, column), new))
+
+    def _remove(self, row: int, column: int) -> Any:
+        return _entry(self._native.put(*_position(row, column), np.empty(0, self._native.dtype())))
 
     def _absent(self, absent: complex) -> Array:
         """What stands for no entry, in a type that holds the entries too."""
         dtype = self._native.dtype()
+        if isinstance(absent, int) and absent < 0 and dtype.kind == "u":
+            return scalar(absent, np.result_type(dtype, np.min_scalar_type(absent)))
         return scalar(absent, dtype if absent == 0 else np.result_type(dtype, absent))
 
     @property
@@ -112,6 +121,10 @@ class _Tensor:
 
     def to_dlpack(self, absent: complex = 0, engine: Engine | None = None) -> GpuArray:
         raise NotImplementedError
+
+    def __eq__(self, other: object) -> bool:
+        """True if both have the same shape and the same entries, however they are stored."""
+        return isinstance(other, type(self)) and self._native.equals(other._native)
 
     def __repr__(self) -> str:
         return repr(self._native)
@@ -178,11 +191,11 @@ class Matrix(_Tensor, MatrixOperations):
 
     def set(self, row: int, column: int, value: complex) -> Any:
         """Sets an entry, and returns the old one or `None`. It does not rebuild the matrix."""
-        return self._put(row, column, value)
+        return self._set(row, column, value)
 
     def remove(self, row: int, column: int) -> Any:
         """Removes an entry, and returns it or `None`."""
-        return self._put(row, column, None)
+        return self._remove(row, column)
 
     def resize(self, shape: tuple[int, int]) -> None:
         """Changes the shape. Entries outside it are dropped."""
@@ -256,11 +269,11 @@ class Vector(_Tensor, VectorOperations):
 
     def set(self, index: int, value: complex) -> Any:
         """Sets an entry, and returns the old one or `None`."""
-        return self._put(index, 0, value)
+        return self._set(index, 0, value)
 
     def remove(self, index: int) -> Any:
         """Removes an entry, and returns it or `None`."""
-        return self._put(index, 0, None)
+        return self._remove(index, 0)
 
     def resize(self, size: int) -> None:
         """Changes the size. Entries outside it are dropped."""

@@ -2,7 +2,7 @@
 
 use maskmul::Error;
 use pyo3::PyErr;
-use pyo3::exceptions::{PyIndexError, PyKeyError, PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyIndexError, PyKeyError, PyMemoryError, PyRuntimeError, PyValueError};
 
 pyo3::create_exception!(maskmul._native, RepeatedPosition, PyValueError, "Two entries are at one position.");
 
@@ -12,7 +12,6 @@ pub(crate) fn exception(error: Error) -> PyErr {
         Error::OutOfRange { .. } | Error::IndexOutOfRange { .. } => PyIndexError::new_err(message),
         Error::UnknownVertex { .. } => PyKeyError::new_err(message),
         Error::RepeatedPosition { .. } => RepeatedPosition::new_err(message),
-        Error::Domain(_) => PyTypeError::new_err(message),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
         Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
         Error::NoGpu(_)

@@ -139,6 +139,12 @@ impl Tensor {
         self.value(py).into()
     }
 
+    fn equals(&self, py: Python<'_>, other: &Self) -> PyResult<bool> {
+        let (ours, theirs) = (self.as_matrix(py), other.as_matrix(py));
+        let ty = ours.element_type().promote(theirs.element_type());
+        without_gil(py, || with_type!(ty, T => Ok(ours.cast::<T>()? == theirs.cast::<T>()?)))
+    }
+
     fn shape(&self, py: Python<'_>) -> (u64, u64) {
         self.as_matrix(py).shape()
     }

@@ -41,7 +41,9 @@ def test_results_are_aligned_with_the_names_of_a_frame(engine: Engine) -> None:
     )
 
 
-@pytest.mark.parametrize("ids", [[5, 0, 9], [-7, 3, -(2**62)], [2**64 - 1, 1, 2**63], ["007", "7", "é"]])
+@pytest.mark.parametrize(
+    "ids", [[5, 0, 9], [-7, 3, -(2**62)], [2**64 - 1, 1, 2**63], [-1, 2**64 - 1, 0], ["007", "7", "é"]]
+)
 def test_any_ids(ids: list[Any]) -> None:
     graph = Graph.from_edges(ids[:2], ids[1:], directed=True)
     assert dict(zip(graph.vertices.tolist(), graph.bfs_levels(ids[1]), strict=True)) == dict(

@@ -79,6 +79,8 @@ def test_edits_leave_copies_and_expressions_as_they_were() -> None:
     a.resize((2, 4))
     assert a.to_dense().tolist() == [[0, 5, 9, 0], [0, 1, 3, 0]]
     assert np.array_equal(earlier.to_dense(), DENSE) and np.array_equal(doubled.eval().to_dense(), 2 * DENSE)
+    assert earlier == roads().cast(np.int8).eval() != a
+    assert Vector.new(1, np.uint8).to_dense(-1).tolist() == [-1]
     assert Matrix.concat([[earlier, earlier]]).shape == (3, 6)
 
 
@@ -100,6 +102,8 @@ def test_bad_input_names_its_cause() -> None:
     cases = [
         (IndexError, "outside the 3x3", lambda: a.get(3, 0)),
         (IndexError, "start at 0", lambda: a.set(-1, 0, 1)),
+        (TypeError, "remove", lambda: a.set(0, 0, None)),
+        (ValueError, "cannot hold 2.7", lambda: Vector([1]).set(0, 2.7)),
         (TypeError, "mxv", lambda: a.mxm(Vector([1.0, 2.0, 3.0]))),
         (TypeError, "structure", lambda: a.mask(a)),
         (ValueError, "unknown unary operator", lambda: a.apply("nothing")),

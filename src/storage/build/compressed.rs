@@ -57,12 +57,12 @@ impl Storage {
 
 impl<'a, Index: Copy + Sync + TryInto<u64>> CompressedArrays<'a, Index> {
     pub(crate) fn new(offsets: &[impl Copy + TryInto<u64>], indices: &'a [Index], values: Array) -> Result<Self> {
-        let mut wide_offsets = Vec::with_capacity(offsets.len());
-        for (k, &offset) in offsets.iter().enumerate() {
-            match offset.try_into() {
-                Ok(offset) => wide_offsets.push(offset),
-                Err(_) => return Err(Error::Malformed(format!("offset {k} is negative"))),
-            }
+        let mut wide_offsets = host::reserved(offsets.len())?;
+        wide_offsets.extend(offsets.iter().map(|&offset| widened(offset)));
+        if wide_offsets.contains(&u64::MAX)
+            && let Some(k) = offsets.iter().position(|&offset| offset.try_into().is_err())
+        {
+            return Err(Error::Malformed(format!("offset {k} is negative")));
         }
         Ok(Self { offsets: wide_offsets, indices, values, first_entry: 0 })
     }
