@@ -15,7 +15,7 @@ mod search;
 mod steps;
 mod sums;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Mutex;
 
 use self::search::Search;
 use self::steps::Graph;
@@ -57,7 +57,7 @@ pub(super) fn dependencies(cpu: Cpu, job: &Dependencies<'_>) -> Result<Array> {
     let mut totals = Sums::new(vertices)?;
     let mut runners = Vec::new();
     let mut level_entries = job.guess_level_entries();
-    let done = AtomicUsize::new(0);
+    let done = Mutex::new(0);
     let mut waiting = groups.as_slice();
     while !waiting.is_empty() {
         let wanted = side_by_side(job, level_entries, threads).min(waiting.len());
@@ -79,15 +79,15 @@ pub(super) fn dependencies(cpu: Cpu, job: &Dependencies<'_>) -> Result<Array> {
             Team::run_with(members, |team| {
                 for &source in *group {
                     runner.search.add_dependencies(source, sums, team);
-                    let done = done.fetch_add(1, Relaxed) + 1;
-                    if number == 0 {
-                        (job.progress)(done);
-                    }
+                    // Every runner reports, so that a report which unwinds stops them all. The lock keeps the order.
+                    let mut done = host::lock(&done);
+                    *done += 1;
+                    (job.progress)(*done);
                 }
             });
         });
         totals.take_from(&Vec::from_iter(runners[..wave.len()].iter().map(|runner| &runner.sums)));
-        if done.load(Relaxed) >= MIN_TELLING_SOURCES {
+        if *host::lock(&done) >= MIN_TELLING_SOURCES {
             level_entries = mean_level_entries(&runners);
         }
         waiting = later;
