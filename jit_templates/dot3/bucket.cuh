@@ -1,4 +1,6 @@
-// The buckets of phase3, their tasks, and what their tables can hold.
+// The data that phase2 hands to phase3, and the capacities of phase3's tables. A bucket is one method of computing long
+// dot products, with a kernel of its own. A task is one such dot product, and an item is a run of tasks with the same
+// resident vector, which is the vector that is loaded into the table.
 //
 // Prelude: that of dot3/job.cuh.
 #pragma once
@@ -7,15 +9,15 @@
 /// In the order of `Bucket` in src/gpu/dot3/bucket.rs.
 enum Bucket : u32 { WideBitmap, WideHash, BlockHash, BlockBitmap, WarpHash, Search, Dense, Split };
 
-/// A vector to stream, and the positions of the mask entry and of the mirror image that its result belongs to. One
-/// store writes a task.
+/// One dot product: the vector to stream past the table, and the position in the mask of its entry (i, j). `mirror` is
+/// the position of (j, i) if that gets the same result, and otherwise equals `position`. One store writes a task.
 struct alignas(16) EntryTask {
     Span streamed;
     Offset position;
     Offset mirror;
 };
 
-/// The result of a fused task belongs to no entry.
+/// One dot product whose result only goes into the sum of all of C, so that it needs no position in the mask.
 struct alignas(8) FusedTask {
     Span streamed;
     static constexpr Offset position = 0;
@@ -33,7 +35,7 @@ struct alignas(16) Item {
     u32 a_is_resident : 1;
 };
 
-/// A bitmap keeps positions in 16 bits.
+/// The most entries that a bitmap table can hold. Unless it only counts, it stores their positions in 16 bits.
 constexpr u32 MAX_POSITIONS = Counting ? ~0u : 1u << 16;
 
 /// The words of a bitmap over a range of indices. A bit after the range stays clear, for keys outside it.

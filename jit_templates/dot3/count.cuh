@@ -1,7 +1,8 @@
-// One warp counts the indices that a table has of 32 vectors, one from each lane.
+// One warp takes 32 streamed vectors, one from each lane, and counts how many indices of each are in a table.
 //
-// The vectors are laid end to end in aligned quads, and each step deals the next 32 quads to the lanes. So every load
-// is 16 bytes wide and nearly every lane is busy, however uneven the lengths are.
+// A quad is four consecutive indices at an address that is a multiple of 16 bytes. The quads of all 32 vectors are laid
+// end to end in a line, and each step gives the next 32 quads to the lanes. So every load is 16 bytes wide and nearly
+// every lane is busy, however uneven the lengths are.
 //
 // For example, take three vectors at positions 6 to 8, 20 to 21 and 33 to 42. They touch 2, 1 and 3 aligned quads, so
 // the line has 6. In its one step, lanes 0 and 1 load positions 4 to 11, lane 2 loads 20 to 23, and lanes 3 to 5 load
@@ -61,7 +62,8 @@ struct Line {
         return Quad(indices, dealt, (first_quad + lane()) * 4 - warp_shuffle(origin, owner));
     }
 
-    /// Each lane brings what it `found` in a step. Returns the part that belongs to this lane's vector.
+    /// Each lane passes the matches that it `found` in one step. Returns how many of the warp's matches in that step
+    /// belong to this lane's own vector.
     __device__ Sum collect(Sum found, u32 first_quad) const {
         const u32 lanes = low_bits(max_of(int(end - first_quad), 0)) & ~low_bits(max_of(int(begin - first_quad), 0));
         // A quad has up to four hits, so three ballots carry the counts.
@@ -73,9 +75,9 @@ struct Line {
     }
 };
 
-/// Counts the keys that the table has of vectors of `indices`.
+/// Counts how many indices of a streamed vector are in the table. `indices` are those of the whole streamed operand.
 template <class Table> struct Counter {
-    /// From this length a vector has the warp to itself, which saves dealing and collecting at every step.
+    /// A vector of at least this length is streamed by the whole warp, which saves `deal` and `collect` at every step.
     static constexpr u32 ALONE_LENGTH = 640;
     const Table& table;
     const u32* indices;

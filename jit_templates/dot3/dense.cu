@@ -17,7 +17,7 @@ __device__ inline Pack<T, PACK> load_values(const Operand& operand, Offset posit
     return load_pack<PACK>(static_cast<const T*>(operand.values) + position);
 }
 
-/// Adds to `kept` the sum that the lane `lane() ^ gap` has `given`.
+/// Swaps `given` with the lane `lane() ^ gap`, and returns `kept` plus the sum that came from that lane.
 __device__ inline Sum exchange(Sum kept, Sum given, u32 gap) {
     const T value = warp_shuffle_xor(given.value, gap);
     kept.accumulate(Sum(value, (Packed && !IsAnyMonoid) || warp_shuffle_xor(given.has_term, gap)));
@@ -98,7 +98,8 @@ __device__ inline Sum warp_dots(const Job& job, Entry entry) {
     return Sum(sum.value, sum.has_term && entry.exists && a.length && b.length);
 }
 
-/// The entries on and above the diagonal compute their mirror images too. The block packs them together first.
+/// Computes a block's entries of a symmetric product. Only an entry (i, j) with i <= j is computed, and its result is
+/// stored at (j, i) too. The block first packs those entries into a queue, so that no lane idles.
 __device__ inline void mirrored_tile(const Job& job, const Entry (&entries)[TILE_WORDS]) {
     __shared__ Entry queue[BLOCK * TILE_WORDS];
     __shared__ u32 count;

@@ -4,9 +4,10 @@
 #pragma once
 #include "dot3/terms.cuh"
 
-/// Walks a vector four indices at a time. If `Aligned`, a quad is one 16-byte load. Otherwise it is four loads, but a
-/// short vector never straddles two quads. Places outside the vector read as `Filler`, which is above every index and
-/// differs between the two sides of a merge.
+/// Walks a vector by quads, which are four consecutive indices. If `Aligned`, a quad is one 16-byte load. Otherwise it
+/// is four loads, but the first quad begins with the vector, so a vector of up to four indices needs only one.
+/// Positions outside the vector read as `Filler`, which is above every index and differs between the two sides of a
+/// merge.
 template <u32 Filler, bool Aligned> struct QuadCursor {
     const u32* indices;
     /// The position of the current quad, and the number of places from there to the vector's end.

@@ -1,20 +1,22 @@
 // One warp multiplies the vector in a table by 32 others, one from each lane.
 //
-// Neighbouring lanes take neighbouring entries, so the loads of the values that match share their sectors. The order in
-// which a vector's terms are added depends only on where it lies, and not on its company, so floats repeat.
+// The streamed vectors' indices are the keys that are looked up in the table. Neighbouring lanes take neighbouring
+// keys, so the loads of the matching values are coalesced. The order in which a vector's terms are added depends only
+// on its position and length, and not on the other 31 vectors, so a float sum has the same bits on every run.
 //
 // Prelude: that of dot3/terms.cuh, without `Counting`.
 #pragma once
 #include "dot3/terms.cuh"
 
-/// The keys that a lane has in hand at once, scaled so that their values fit its registers.
+/// How many keys a lane loads at once: `of_8_bytes` for values of up to 8 bytes, and fewer for larger values, which
+/// would not fit in its registers.
 __device__ constexpr u32 keys_in_hand(u32 of_8_bytes) { return sizeof(T) <= 8 ? of_8_bytes : sizeof(T) <= 16 ? 4 : 2; }
 
 /// Multiplies the table's vector by vectors of the streamed operand. A lane takes `AloneKeys` of a long one at once.
 template <class Table, u32 AloneKeys = 8> struct Multiplier {
     static constexpr u32 ALONE_KEYS = keys_in_hand(AloneKeys);
     static constexpr u32 TOGETHER_KEYS = keys_in_hand(5);
-    /// From this length a vector has the warp to itself.
+    /// A vector of at least this length is streamed by the whole warp.
     static constexpr u32 ALONE_LENGTH = TOGETHER_KEYS * WARP + 1;
     const Table& table;
     const Operand& streamed;
@@ -74,7 +76,7 @@ template <class Table, u32 AloneKeys = 8> struct Multiplier {
         Step<ALONE_KEYS> step;
         step.load_keys(*this, position, left, WARP);
         if (distance < 0) step.keys[0] = NONE;
-        // The keys of the next step travel together with the values of this one.
+        // The keys of the next step are loaded while the values of this step are still on their way.
 #pragma unroll 1
         do {
             step.match(*this, position, WARP);
@@ -118,7 +120,7 @@ template <class Table, u32 AloneKeys = 8> struct Multiplier {
                                     lanes);
             const u32 lanes_with_terms = warp_ballot(sum.has_term);
             if (!lanes_with_terms) continue;
-            // Add up each vector's lanes in its first.
+            // Reduce the partial sums of each vector into the first of the lanes that worked on it.
 #pragma unroll
             for (u32 gap = 1; gap < WARP && (gap <= 2 || gap < widest); gap *= 2) {
                 const u32 source = lane() + gap;

@@ -12,7 +12,7 @@ struct Operand {
     const u32* indices;
     /// Null unless the operand is a bitmap.
     const bool* present;
-    /// Null if every value has the bits of `iso`, which only a type of up to 8 bytes may.
+    /// Null if the operand is iso, and then `iso` has the bits of its value. Only a type of up to 8 bytes is passed so.
     const void* values;
     u64 iso;
     /// For each local index of the mask, the operand's vector or `NONE`. It is null if the two are numbered alike.

@@ -7,7 +7,7 @@
 #include "dot3/route.cuh"
 #include "dot3/short.cuh"
 
-/// Merges are sorted into 31 classes of this width.
+/// `sorted_tile` sorts merges into 31 classes by the total length of their two vectors. This is the width of a class.
 constexpr u32 CLASS_LENGTH = MERGE_LENGTH <= 120 ? 4 : 8;
 /// Blocks on a multiprocessor. More would spill registers, or evict from L1 the vectors being merged.
 constexpr u32 BLOCKS = Sorted ? (Counting && !Mirror ? 5 : 4) : Counting ? 8 : 6;
@@ -53,8 +53,9 @@ __device__ inline void direct_tile(const Job& job, Total& total) {
     }
 }
 
-/// A warp waits for its longest merge. So the block sorts its short entries by length in shared memory, longest first,
-/// and deals them out again. That also closes the gaps that zombies, followers and long entries leave.
+/// A warp takes as long as its longest merge. So the block sorts its short entries by length in shared memory, longest
+/// first, and shares them out again in that order. This also leaves no thread idle for an entry that needs no merge:
+/// one with an empty vector, one that its transposed entry computes, or one that waits for phase3.
 __device__ inline void sorted_tile(const Job& job, Total& total) {
     constexpr u32 ENTRIES = BLOCK * TILE_WORDS;
     struct alignas(16) Vectors {
@@ -125,7 +126,7 @@ __device__ inline void sorted_tile(const Job& job, Total& total) {
     }
     balance.publish(job);
 
-    // Other blocks may set bits of these words for mirror images, so they are added atomically.
+    // Under `Mirror`, other blocks may set bits in these words for their transposed entries, so the OR is atomic.
     if constexpr (!Fused) {
         __syncthreads();
 #pragma unroll

@@ -1,10 +1,12 @@
-// phase2 of C<M> = A B': gives each group of tasks a bucket, cuts it into items of even work, and gathers its tasks.
-// The kernels run in the order `tally_tasks` (unless phase1 tallied), `count_items`, `place_items`, `gather_tasks`.
-// Nothing here depends on the semiring.
+// phase2 of C<M> = A B' sorts the long dot products, or tasks, by their resident vector. The tasks of one vector are a
+// group. Each group is given a bucket, which is the kernel of phase3 that suits it, and is cut into items of about
+// equal work, each for one warp or block. The kernels run in the order `tally_tasks` (unless phase1 has made the
+// tallies), `count_items`, `place_items`, `gather_tasks`. Nothing here depends on the semiring.
 //
-// With values, the streamed vectors are too large for L2, and each is streamed for many groups. So if `Swept`, a
-// group's tasks are kept in the order of their streamed vectors, and the items of all groups are run in stages by where
-// they fall in their group. The items that run together then stream one part of the operand, and find it in L2.
+// When values are read, the streamed operand is too large for L2, and each of its vectors is streamed for many groups.
+// So if `Swept`, a group's tasks are kept in the order of their streamed vectors, and phase3 runs the items in stages:
+// first the early items of every group, then the later ones. The items that run together then stream the same part of
+// the operand, and find it in L2.
 //
 // Preconditions: phase1 has marked the waiting entries.
 // Cost: two passes over the groups, and up to two over the tiles of the mask that have waiting entries.
@@ -82,7 +84,8 @@ struct Group {
     /// The list that a stage's items go to.
     __device__ u32 list(u32 stage) const { return plan.bucket * STAGES + stage; }
 
-    /// The items before a stage. They are spread evenly over the stages, and a lone one is in the middle.
+    /// How many of the group's items run before `stage`. They are spread evenly over the stages, and a group's only
+    /// item goes in the middle stage.
     __device__ u32 items_before(u32 stage) const { return (u64(stage) * items + (USED_STAGES - 1) / 2) / USED_STAGES; }
     __device__ u32 items_in(u32 stage) const { return items_before(stage + 1) - items_before(stage); }
 
@@ -146,7 +149,8 @@ KERNEL(place_items, PLAN_BLOCK)(Job job, u64 groups, Item* items) {
     }
 }
 
-/// This lane's dots, pending if phase1 left them waiting. Returns false if the warp's tile has none that wait.
+/// Finds this lane's dot products, and marks as pending those that phase1 left waiting. Returns false if no entry of
+/// the warp's tile is waiting.
 __device__ inline bool waiting_dots(const Job& job, Dot (&dots)[TILE_WORDS]) {
     const uint4 quad = __ldg(reinterpret_cast<const uint4*>(job.waiting) + warp_tile());
     const u32 waiting[TILE_WORDS] = {quad.x, quad.y, quad.z, quad.w};
@@ -183,7 +187,7 @@ KERNEL(gather_tasks, BLOCK)(Job job, Scan ranks, Task* tasks) {
         // A split task holds the position of its entry, from which it finds both vectors again.
         streamed[k] = route.group == SPLIT_GROUP ? Span{dots[k].position} : route.streamed;
         peers[k] = peer_lanes(dots[k], route);
-        // The first of the peers finds places for them all.
+        // Of the lanes whose tasks go to one group, the first reserves places for them all.
         if (!dots[k].pending || peers[k] & low_bits(lane())) continue;
         if (Swept && route.a_is_resident) {
             const Offset before_group = ranks.rank(job.waiting_for_a, job.mask.span(dots[k].vector).start);

@@ -1,5 +1,6 @@
-// phase3 of C<M> = A B', for one bucket. A team of threads takes one item. It loads the item's resident vector into a
-// table, a window at a time if it is too long, and streams the item's tasks past it.
+// phase3 of C<M> = A B', for one bucket. A team, which is a warp or a block, takes one item: some dot products that
+// have one vector in common. It loads that resident vector into a table, and streams the other vector of each dot
+// product past it. A resident vector that is too long for the table is loaded one part, or window, at a time.
 //
 // Preconditions: phase2 gave the items this bucket. The block has TableBytes of shared memory for each team.
 // Cost: for each item, the length of the resident vector plus the lengths of the streamed ones.
@@ -19,7 +20,8 @@ using SharedTable = Conditional<BUCKET == BlockBitmap || BUCKET == WideBitmap, B
                                 HashTable<ItemTeam, hash_slots(TableBytes)>>;
 using Table = Conditional<BUCKET == Dense || BUCKET == Search, TableInPlace<BUCKET == Dense>, SharedTable>;
 constexpr u32 WARPS = TeamThreads / WARP;
-/// Small tables with values leave room for more warps, each of which then has fewer keys in hand.
+/// True if the table holds values but is small. More warps then fit on a multiprocessor, and each loads fewer keys at
+/// once to save registers.
 constexpr bool IS_LIGHT = !Counting && !WINDOWED && sizeof(T) <= 8 && sizeof(Offset) == 4;
 constexpr u32 RESIDENT_THREADS = resident_blocks(IS_LIGHT ? 5 : 4) * BLOCK;
 

@@ -1,7 +1,9 @@
 // Finds the two vectors of each mask entry, and decides how an entry that is too long for one thread is computed.
 //
-// One of its vectors becomes resident in a table, and the other is streamed past it: that is a task. Tasks with the
-// same resident vector form a group. The shorter vector is streamed, so the work is the sum of the shorter lengths.
+// Such an entry becomes a task. One of its two vectors is resident, which means that it is loaded into a table, and the
+// other is streamed, which means that each of its indices is looked up in that table. Tasks with the same resident
+// vector form a group, and share the table. As a rule the shorter vector is streamed, so the work is about the sum of
+// the shorter lengths.
 //
 // Prelude: that of dot3/job.cuh.
 #pragma once
@@ -51,7 +53,8 @@ struct Dot : Entry {
     Span b;
     /// True while it may have a value that is still to be computed.
     bool pending;
-    /// True if its mirror image computes it. Of the two, the one whose vector of A is longer does the work.
+    /// True if this entry (i, j) is skipped, because the transposed entry (j, i) writes the result of both. Of the two,
+    /// the one whose vector of A is longer does the work.
     bool follows;
 };
 
@@ -104,8 +107,8 @@ __device__ inline u32 peer_lanes(const Dot& dot, Route route) {
     return peers;
 }
 
-/// Counts the pending dots of a word of the warp's tile into their groups. Peers are taken to have as much work as the
-/// first of them.
+/// Adds the pending dot products of 32 entries, one `word` of the warp's tile, to the tallies of their groups. Lanes
+/// that go to the same group share one atomic, which assumes that each has as much work as the first of them.
 __device__ inline void tally(const Job& job, u32 word, const Dot& dot) {
     const Route route = route_of(job, dot);
     if (!Counting && job.waiting_for_a) store_ballot(job.waiting_for_a, word, dot.pending && route.a_is_resident);
@@ -133,12 +136,14 @@ __device__ inline void leave_waiting(const Job& job, const Dot (&dots)[TILE_WORD
     note_waiting(job);
 }
 
-/// Under `Mirror`, proves that no entry was left out. It counts the mirror images that were found, less the entries
-/// that follow theirs. The sum over the grid is zero exactly if every follower was found.
+/// Under `Mirror`, checks that the mask was symmetric enough for no entry to be left out. It adds one for each computed
+/// entry (i, j) that finds (j, i) in the mask, and takes one off for each entry that was skipped. The sum over the grid
+/// is zero exactly if every skipped entry was found by its transposed entry.
 struct MirrorBalance {
     int surplus = 0;
 
-    /// The position of an entry's mirror image, or the entry's own `position` if it has none.
+    /// The position in the mask of the transposed entry (index, vector), or the entry's own `position` if there is
+    /// none.
     __device__ Offset find_mirror(const Job& job, Offset position, u32 vector, u32 index) {
         Offset mirror;
         if (!Mirror || vector == index || !job.mask.find_mirror(vector, index, mirror)) return position;

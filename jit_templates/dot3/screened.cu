@@ -1,7 +1,8 @@
 // phase1 of C<M> = A B' where vectors have only a few entries, and values are read.
 //
-// Most such dot products are empty, and a warp would wait for the values of the few lanes that have any. So each entry
-// is first screened by its indices alone, and the warp then shares out those that are left.
+// Most such dot products are empty, and a whole warp would wait while a few of its lanes loaded values. So each entry
+// is first screened: its two vectors' indices are compared, and no value is read. The warp then shares out the entries
+// that have a match.
 //
 // Preconditions: both operands are compressed. The status and the bits are clear.
 // Cost: for each mask entry, two scattered reads of offsets and of a few indices, and a merge if they match.

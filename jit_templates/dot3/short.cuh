@@ -7,8 +7,10 @@
 
 // The thresholds of all the phases were tuned on the graphs of benches/gpu_table.py and gpu_general_table.py.
 
-/// A thread merges two vectors of up to this length together. Without sorting, a long merge holds up its warp. Under
-/// `Mirror`, a task is cheap because it is never scattered. With values, a merge waits for a load at most steps.
+/// One thread merges two vectors whose lengths add up to at most this. The limit is low without sorting, where a long
+/// merge holds up its whole warp. It is also lower under `Mirror`, where leaving an entry to phase3 is cheap because
+/// its task is never scattered to a group of B, and when values are read, since most steps of a merge then wait for a
+/// load.
 constexpr u32 MERGE_LENGTH = !Sorted ? 48 : Mirror || !Counting ? 120 : 320;
 /// Vectors whose lengths differ by more than this are not merged.
 constexpr u32 MERGE_GAP = 140;

@@ -1,8 +1,10 @@
-// A sieve for the mask of C<M> = A B', for products in which nearly every dot product is empty.
+// Drops entries from the mask of C<M> = A B' before the product runs, if their dot product is sure to be empty. This
+// sieve is for products in which nearly every dot product is.
 //
-// Each vector of B gets a signature: a Bloom filter (Bloom, 1970) of one aligned cache line. An entry passes if the
-// signature of its vector of B may have an index of its vector of A. That reads half of the memory that finding and
-// reading the vector itself does, and needs no table. `sample_sieve` tells the host whether it would pay.
+// Each vector of B gets a signature, which is a Bloom filter (Bloom, 1970) of its indices in one aligned cache line.
+// Entry (i, j) passes if the signature of B's vector j may contain an index of A's vector i. The test reads half as
+// much memory as finding and reading B's vector would, and needs no table. `sample_sieve` tells the host whether it
+// would pay.
 //
 // Preconditions: both operands are compressed.
 // Cost: one pass over B's indices, and a cache line for each mask entry.
@@ -19,7 +21,7 @@ constexpr u32 MAX_TESTED_LENGTH = 256;
 /// Above this length a signature is so full that many entries pass by chance.
 constexpr u32 MAX_SELECTIVE_LENGTH = 64;
 constexpr u32 SIEVE_SAMPLES = 256;
-/// The lanes that sign one vector.
+/// The lanes that compute one vector's signature.
 constexpr u32 SIGNING_LANES = 4;
 
 /// The bits that stand for an index in one half of a signature.
@@ -103,7 +105,8 @@ struct SignatureLoads {
     }
 };
 
-/// A bit for each of the `run` of staged signatures that may have an index of this lane's share of a vector of A.
+/// Tests the signatures in shared memory whose bits are set in `run`. Returns a bit for each that may contain one of
+/// this lane's share of the indices of a vector of A.
 __device__ inline u32 test_run(const u32* staged, u32 run, const u32* indices, u32 length) {
     constexpr u32 AT_ONCE = 8;
     if (length > MAX_TESTED_LENGTH) return run;

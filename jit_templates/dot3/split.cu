@@ -9,7 +9,7 @@
 
 constexpr u32 SHORTEST_SLICE = 4 * BLOCK;
 
-/// A block for each slice.
+/// Computes the partial sum of each slice, with one block for each.
 KERNEL(dot_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 slices, Partial* partials) {
     const Entry entry = job.mask.entry(tasks[items[blockIdx.x / slices].first_task].streamed.start);
     const Span a = job.a_span(entry);
@@ -35,7 +35,7 @@ KERNEL(dot_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 sli
     if (threadIdx.x == 0) partials[blockIdx.x].set(sum);
 }
 
-/// A warp for each dot product.
+/// Adds up the partial sums of each dot product's slices, with one warp for each dot product, and stores the result.
 KERNEL(add_slices, BLOCK)(Job job, const Item* items, const Task* tasks, u64 slices, const Partial* partials,
                           u64 item_count) {
     const u64 item = thread_in_grid() / WARP;

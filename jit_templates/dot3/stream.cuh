@@ -27,8 +27,8 @@ template <class Streamer> __device__ inline Sum stream_whole(const Streamer& str
     return sum;
 }
 
-/// Gives what `stream_whole` does. If the monoid has a terminal value, it streams growing pieces of the spans, and
-/// drops a span once its sum is terminal.
+/// Returns the same sums as `stream_whole`. If the monoid has a terminal value, the vectors are streamed in pieces of
+/// growing length, and a vector is dropped as soon as its sum is terminal.
 template <class Streamer> __device__ inline Sum stream(const Streamer& streamer, Span span) {
     if constexpr (Fused || !(HasTerminal || IsAnyMonoid)) {
         return stream_whole(streamer, span);

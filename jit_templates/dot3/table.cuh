@@ -1,4 +1,5 @@
-// The tables that hold a resident vector while other vectors are streamed past it. Each has:
+// The tables that hold one vector, the resident one, while the indices of other vectors are looked up in it. A key is
+// such an index, and a place is a position within the part of the vector that the table holds. Each table has:
 //
 //   load(operand, rest)   takes as much of `rest` as fits, the window, and returns its length; a whole team calls it
 //   locate(key)           the key's place in the window, or else a number that is no place; `NONE` is in no window
@@ -100,7 +101,7 @@ template <class Team, u32 Slots> struct HashTable {
     __device__ u32& slot(u32 key, u32 half) const { return (slots + half * HALF)[key * factors[half] >> (32 - bits)]; }
     __device__ u32 rest_of_hash(u32 key, u32 half) const { return key * (factors[half] << bits); }
 
-    /// Each lane inserts the index at `place`, if there is one. Returns false if its evictions do not end.
+    /// Each lane inserts the index at `place`, if there is one. Returns false if the chain of evictions is too long.
     __device__ bool insert(const u32* indices, u32 place) {
         bool is_homeless = place < length;
 #pragma unroll 1
@@ -140,7 +141,8 @@ template <class Team, u32 Slots> struct HashTable {
         }
     }
 
-    /// The slot of another key leaves high bits, and an empty one leaves all the low bits.
+    /// Subtracting the rest of the key's hash leaves the key's place if the slot is its own. For a slot of another key
+    /// the difference has high bits set, and for an empty slot all its low bits are set, so neither is a valid place.
     __device__ u32 locate(u32 key) const {
         return min_of(slot(key, 0) - rest_of_hash(key, 0), slot(key, 1) - rest_of_hash(key, 1));
     }

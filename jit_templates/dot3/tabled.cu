@@ -61,7 +61,7 @@ __device__ inline u32 fill_queue(const Job& job, Room& room) {
     return count;
 }
 
-/// Each group of lanes brings a vector of B. Its first lane gets the dot product with the table's vector.
+/// Each group of lanes takes one vector of B, and its first lane gets the dot product of that with the table's vector.
 __device__ inline Sum group_dot(const Multiplier<Table>& multiplier, Queued queued) {
     const u32 rank = lane() % GROUP_LANES;
     Offset position = queued.start + rank;

@@ -2,7 +2,7 @@
 //
 // Prelude: those of dot3/job.cuh and common/monoid.cuh, and:
 //   multiply(a, b)   with A's value first
-//   Commutes         true if the multiplier does
+//   Commutes         true if multiply(a, b) equals multiply(b, a)
 #pragma once
 #include "common/monoid.cuh"
 #include "dot3/job.cuh"
@@ -29,7 +29,8 @@ __device__ inline void add_four_terms(const Job& job, Sum& sum, const bool (&hit
         if (hits[k]) sum.accumulate(multiply(a[k], b[k]));
 }
 
-/// True unless the entry is a zombie. A count is its own flag, which saves keeping one.
+/// True if the dot product has a term, so that its entry is no zombie. When counting, a count above zero says so, which
+/// saves keeping a flag.
 __device__ inline bool has_value(Sum sum) { return Counting ? cast<bool>(sum.value) : sum.has_term; }
 
 /// Stores an entry's value, unless only its existence is wanted.
@@ -37,7 +38,8 @@ __device__ inline void store(const Job& job, Offset position, T value) {
     if (!(Counting && IsAnyMonoid)) static_cast<T*>(job.sums)[position] = value;
 }
 
-/// Gives an entry's value to its mirror image. `mirror` is `position` if it has none.
+/// Under `Mirror`, stores the value of entry (i, j) at (j, i) too. `mirror` is the position of (j, i), or equals
+/// `position` if the mask has no such other entry.
 __device__ inline void store_mirror(const Job& job, Offset position, Offset mirror, T value) {
     if (Mirror && mirror != position) {
         job.mark_alive(mirror);
@@ -52,7 +54,8 @@ __device__ inline void store_in_tile(const Job& job, u32 entry, Sum sum, bool (&
     store(job, Offset(warp_tile()) * TILE + entry, sum.value);
 }
 
-/// Turns those flags into the tile's bits. The whole warp calls this.
+/// Copies the flags that `store_in_tile` set in shared memory to the tile's bits in `job.alive`. The whole warp calls
+/// this.
 __device__ inline void publish_alive(const Job& job, const bool (&alive)[TILE]) {
     __syncwarp();
     const bool* own = alive + lane();

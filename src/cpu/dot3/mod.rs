@@ -10,7 +10,8 @@
 //! 2. `cpu/matching/` finds the indices that each pair has in common. It does not depend on the semiring or its type.
 //! 3. `worker.rs` multiplies the values at those matches, and reduces the terms.
 //!
-//! Where many indices match, `scattered/` takes the place of the last two stages, with one loop for both.
+//! Where many indices match, `scattered/` replaces the last two stages. It scatters the resident vector's values into a
+//! dense table, and one loop then matches, multiplies and adds.
 //!
 //! `store.rs` then writes the results to a matrix and removes the zombies, which are the entries with no match; or
 //! `reduce.rs` reduces them to a scalar. `full.rs` takes the place of the three stages if both operands are full.

@@ -13,7 +13,8 @@ use crate::kernel::{Dot3, Dot3Cache, Product, Wanted};
 use crate::storage::{Array, Compressed, Values};
 use crate::{Result, burble};
 
-/// With a `cache`, every entry of the mask is known to have a term, and the patterns are those of earlier runs.
+/// Computes and stores the masked product. Only a prepared product has a `cache`. Its patterns are those of its earlier
+/// runs, and every entry of its mask is known to have a term.
 pub(in crate::cpu) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted, cache: Option<&Dot3Cache>) -> Result<Compressed> {
     if let Some(full) = FullProduct::new(job)? {
         let sums = burble::timed("full dots", job.dots.mask.nnz(), "entries", || {
@@ -29,7 +30,7 @@ pub(in crate::cpu) fn dot3(cpu: Cpu, job: &Dot3, wanted: Wanted, cache: Option<&
     }
 }
 
-/// For a product in which every term is `term`. An entry's value follows from its count of matches.
+/// Computes a product in which every term is `term`, so that an entry's value follows from its count of matches.
 fn count_matches(
     cpu: Cpu,
     job: &Dot3,
@@ -78,7 +79,8 @@ fn store_counts(out: SharedSlice<'_, u32>, places: Places<'_>, counts: &[u32]) {
     }
 }
 
-/// For a product whose terms differ. A flag beside each sum says that it is no zombie, unless there can be none.
+/// Computes a product whose terms differ. A flag beside each sum says that the entry has a term and so is no zombie. A
+/// prepared product has no zombies, and needs no flags.
 fn sum_terms(cpu: Cpu, job: &Dot3, wanted: Wanted, cache: Option<&MirrorCache>) -> Result<Compressed> {
     let mask = &job.dots.mask;
     let ty = job.semiring.ty();

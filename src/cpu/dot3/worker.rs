@@ -10,7 +10,8 @@ use crate::host::simd::Cpu;
 use crate::kernel::{Dot3, Product};
 use crate::storage::HostValues;
 
-/// If the monoid is likely to reach its terminal value, a pair is at first matched only this far.
+/// If the monoid is likely to reach its terminal value, a dot product first gets a *trial*: only this many of its
+/// matches are found and added up.
 const TRIAL_MATCHES: usize = 16;
 
 /// The results of a batch of pairs.
@@ -19,7 +20,7 @@ pub(super) enum BatchResult<'a> {
     /// If all terms are equal: each pair's count of matches. Where one term is as good as many, the count may stop at
     /// any number above zero.
     Counts(&'a [u32]),
-    /// Otherwise: the numbers of the pairs that have a match, and the sum of each.
+    /// If the terms differ: the numbers of the pairs that have a match, and the sum of each.
     Sums { pairs: &'a [u32], sums: &'a [u8] },
 }
 

@@ -14,7 +14,7 @@ pub(in crate::cpu) enum Bucket {
     PackedWords,
     /// Each streamed index is searched for in a much longer resident vector.
     Gallop,
-    /// The resident vector's values are in a table, and nothing is matched apart from multiplying.
+    /// The resident vector's values are scattered into a dense table, and one loop both matches and multiplies.
     Scattered,
     SparseDense,
     DenseDense,

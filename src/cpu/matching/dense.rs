@@ -1,7 +1,8 @@
 //! Matching for pairs in which one vector or both are bitmap or full.
 //!
-//! The sparser vector of a pair is scanned, and the other is probed at each of its indices. The cost is the scanned
-//! vector's entries if it is sparse, and else its width. A sparse vector is counted against a full one at once.
+//! The sparser vector of a pair is scanned, and the other is probed at each of its indices. The cost is the number of
+//! entries of the scanned vector if it is sparse, and otherwise its width. Counting the matches of a sparse vector with
+//! a full one needs no scan, since every index matches.
 
 use super::matches::Matches;
 use super::vectors::{Format, Pairs, Sides, Vectors};
@@ -67,7 +68,8 @@ struct PositionList<'a> {
     out: &'a mut [u32],
 }
 
-/// The probed vector is never sparse, and it is full if the scanned one is.
+/// Returns the number of matches of one pair, and lists them if there is an `out`. The probed vector is never sparse,
+/// and it is full if the scanned one is.
 #[inline(always)]
 fn match_pair(
     formats: Scan<Format<'_>>,

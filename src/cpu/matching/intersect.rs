@@ -51,7 +51,8 @@ pub(super) struct Intersection<'a, L, const POSITIONS: bool> {
 }
 
 impl<L: Lanes, const POSITIONS: bool> Intersection<'_, L, POSITIONS> {
-    /// Matches the block of keys at `key_at` with a window that begins at `window_at` in the resident vector.
+    /// Matches the block of keys at `key_at` with a *window*: some consecutive indices of the resident vector, held in
+    /// SIMD registers. The window begins at `window_at` in that vector.
     #[inline(always)]
     fn match_block<const REGISTERS: usize>(
         &mut self,

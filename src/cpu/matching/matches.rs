@@ -1,4 +1,5 @@
-//! The list that matching fills. A *round* takes pairs until the list is about as long as stays in L1.
+//! The list of the positions at which pairs of vectors match. It is filled in *rounds*: a round takes pairs until the
+//! list is about as long as fits in L1, and the caller uses those matches before the next round begins.
 
 use super::vectors::Sides;
 use crate::host::Span;

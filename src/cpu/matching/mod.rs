@@ -6,8 +6,8 @@
 //!
 //! Every loop has two forms. With `POSITIONS` it lists where the matches are, and without it only counts them.
 //!
-//! `sparse.rs` chooses a bucket for each pair of sparse vectors, and `intersect.rs` and `probe.rs` have the loops of
-//! those buckets. `dense.rs` takes the pairs in which a vector is bitmap or full.
+//! A *bucket* is one method of matching. `sparse.rs` chooses one for each pair of sparse vectors, and `intersect.rs`
+//! and `probe.rs` have their loops. `dense.rs` takes the pairs in which a vector is bitmap or full.
 
 mod bitmap;
 mod buckets;

@@ -1,7 +1,7 @@
 //! Decides when a resident vector is worth loading into a bitmap or a table.
 //!
-//! How many pairs will use a vector is not known, since they may go on in later batches. So it is loaded once the pairs
-//! so far would have paid for that.
+//! The number of pairs that will use a vector is not known in advance, since they may continue in later batches. So the
+//! vector is loaded as soon as the pairs seen so far would have saved as much as loading it costs.
 
 use crate::host::Span;
 
@@ -13,7 +13,8 @@ const SAVING_PER_PAIR: usize = 16;
 
 #[derive(Default)]
 pub(in crate::cpu) struct Payback {
-    /// What is still to be saved before anything is allocated. It keeps a tiny job from paying for a wide bitmap.
+    /// The steps that must still be saved before the bitmap is allocated at all. This keeps a tiny job from paying for
+    /// a wide bitmap.
     setup: usize,
     /// The vector that was last asked about, and what loading it would have saved so far.
     vector: Span,
@@ -21,7 +22,7 @@ pub(in crate::cpu) struct Payback {
 }
 
 impl Payback {
-    /// One that loads nothing until the pairs would have saved `setup` steps.
+    /// A `Payback` that loads no vector until the pairs would have saved `setup` steps in all.
     pub(super) fn after(setup: usize) -> Self {
         Self { setup, ..Self::default() }
     }

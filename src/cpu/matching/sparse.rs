@@ -29,7 +29,8 @@ pub(super) const SHORT_LINES: usize = 4;
 /// The most lines of one vector that are prefetched. The processor follows on from there.
 const MAX_LINES: usize = 24;
 
-/// Fills `matches` with `POSITIONS`, and else `counts`. It returns how many pairs it took.
+/// The kernel that matches one round of pairs. It fills `matches` if `POSITIONS` is true and `counts` otherwise, and
+/// returns how many pairs it took.
 pub(super) struct MatchSparse<'a, 'operand, const POSITIONS: bool> {
     pub(super) resident_vectors: &'a Vectors<'a>,
     /// All the indices of each operand.
@@ -172,7 +173,8 @@ impl<const POSITIONS: bool> MatchSparse<'_, '_, POSITIONS> {
         )
     }
 
-    /// Calls `intersect` for the first of some pairs, and those after it that share its resident vector, and records the result.
+    /// Calls `intersect` for the first of `pairs` and for those after it that share its resident vector, and records
+    /// their matches.
     ///
     /// Streamed vectors are seldom much longer than the resident one, so `resident_lines`, the cache lines that it may
     /// fill, says how much of them to prefetch. It is a constant in each caller, and the tests on it compile to

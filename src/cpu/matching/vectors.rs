@@ -7,7 +7,8 @@ use crate::host::{Flag, Span};
 use crate::kernel::Operand;
 use crate::storage::{NO_LOCAL_INDEX, Offsets, PatternView, offset_type};
 
-/// Something about each vector of a pair, or about the operand that each comes from.
+/// One value for the resident vector of a pair and one for the streamed vector, or for the operands that they come
+/// from.
 #[derive(Clone, Copy, Default)]
 pub(in crate::cpu) struct Sides<T> {
     pub(in crate::cpu) resident: T,
@@ -108,8 +109,8 @@ impl Pairs<'_> {
         self.resident.len()
     }
 
-    /// Makes `ends` the end of each run of pairs that share their resident vector. Every pair writes an end, and the
-    /// count advances only where the vector changes, because a branch on that would often be mispredicted.
+    /// Fills `ends` with the end of each run of pairs that share their resident vector. Every pair writes an end, and
+    /// the count advances only where the vector changes, because a branch on that would often be mispredicted.
     pub(in crate::cpu) fn list_run_ends(self, ends: &mut Vec<u32>) {
         ends.resize(self.len(), 0);
         let mut runs = 0;

@@ -1,8 +1,10 @@
-//! The buckets of phase3, and the threads and shared memory that each gets.
+//! The buckets of phase3, and the threads and shared memory that each gets. A bucket is one method of computing the dot
+//! products that are too long for a single thread, and has a kernel of its own.
 
 use crate::gpu::common::{WARP, max_shared_memory};
 
-/// How a group of tasks is computed. `choose_plan` in `dot3/phase2.cu` decides. The slowest items come first.
+/// How the dot products that share a resident vector are computed. `choose_plan` in `dot3/phase2.cu` decides. The
+/// buckets whose items take longest come first, so that they are launched first.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Bucket {
     WideBitmap,
@@ -24,9 +26,11 @@ pub(super) struct Shape {
     pub(super) table_bytes: usize,
 }
 
-/// What a wide table leaves of a block's shared memory, for the kernel's other variables.
+/// The wide buckets give one table nearly all the shared memory that a block can have. They leave this much for the
+/// kernel's other variables.
 const SPARE_BYTES: usize = 1024;
-/// With values, a wide table leaves more to L1, which must have room for every load that is under way.
+/// The largest table of a wide bucket that reads values. Shared memory is taken from L1, which must keep room for every
+/// load that is under way.
 const MAX_WIDE_VALUED_BYTES: usize = 162 << 10;
 /// Where two hash tables of this size fit, one block streams while the other builds its table.
 const HALF_WIDE_BYTES: usize = 112 << 10;

@@ -10,10 +10,10 @@ use crate::host::lock;
 #[derive(Default)]
 pub(in crate::gpu) struct AnalysisCache(Mutex<Option<Arc<Analysis>>>);
 
-/// What one run found. It serves any other run that begins as the same [`Variant`].
+/// What one run learnt from the patterns. It serves any later run that starts from the same [`Variant`].
 pub(super) struct Analysis {
     pub(super) begun_as: Variant,
-    /// The variant with just those guesses about the mask that proved right.
+    /// The variant that the run ended with. It keeps only those assumptions about the mask that proved right.
     pub(super) variant: Variant,
     /// `None` if phase1 finishes every entry.
     pub(super) buckets: Option<Buckets>,

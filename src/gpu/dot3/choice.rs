@@ -5,10 +5,11 @@ use crate::device::Prelude;
 use crate::gpu::common::with_semiring;
 use crate::kernel::{Dot3, Product};
 
-/// From this mean length of two vectors together, phase1 sorts its entries and merges with 16-byte loads.
+/// If the mean lengths of the vectors of A and of B add up to at least this, phase1 sorts its entries by length and
+/// merges with 16-byte loads.
 const SORTED_LENGTH: usize = 12;
-/// From this mean length of two vectors together, and of a vector of the mask, a whole warp has enough to do for each
-/// vector of A.
+/// A whole warp has enough to do for each vector of A if the mean lengths of the vectors of A and of B add up to at
+/// least `SHARED_LENGTH`, and the mask's vectors have a mean length of at least `SHARED_MASK_LENGTH`.
 const SHARED_LENGTH: usize = 40;
 const SHARED_MASK_LENGTH: usize = 12;
 const PACK_BYTES: usize = 16;
@@ -25,7 +26,7 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    /// Counts if every term of the job is the same, and otherwise its values.
+    /// The kernels count matches if every term of the job is the same. Otherwise they multiply and add its values.
     pub(super) fn of(job: &Dot3) -> Self {
         if job.constant_term().is_some() { Self::counts() } else { Self::values(&job.semiring, job.flipxy) }
     }
@@ -49,7 +50,7 @@ impl Terms {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Output {
     Stored,
-    /// It is stored at its entry and at that entry's mirror image.
+    /// It is stored both at its entry `(i, j)` and at the transposed entry `(j, i)`, which is not computed itself.
     Mirrored,
     /// It goes into the sum of the whole result.
     Fused,
@@ -67,7 +68,8 @@ pub(super) struct Operands {
     pub(super) mean_lengths: usize,
     /// The mean length of a vector of the mask.
     pub(super) mean_mask_length: usize,
-    /// True if the kernels may mirror entries, or cut vectors at the diagonal.
+    /// True if the product is symmetric, or its mask and operands share one pattern that may be triangular. The kernels
+    /// may then skip half of the entries, or the part of each vector on the wrong side of the diagonal.
     pub(super) may_use_symmetry: bool,
 }
 
@@ -99,13 +101,14 @@ impl Operands {
 pub(super) enum FirstPhase {
     /// Both operands are compressed, and each thread keeps its own entries.
     Direct,
-    /// Both are compressed, and a warp screens its entries before it reads any value.
+    /// Both operands are compressed, and a warp compares indices to find the entries with a match before it reads any
+    /// value.
     Screened,
-    /// Both are compressed, and a block sorts its entries by length.
+    /// Both operands are compressed, and a block sorts its entries by the lengths of their vectors.
     Sorted,
-    /// Both are compressed, and a warp puts each vector of A in a table.
+    /// Both operands are compressed, and a warp puts each vector of A in a hash table.
     Tabled,
-    /// Only this operand is dense.
+    /// Only A is bitmap or full, or in `DenseB` only B.
     DenseA,
     DenseB,
     /// Both are dense, so there are no later phases.
@@ -137,7 +140,8 @@ impl FirstPhase {
         }
     }
 
-    /// True if it tallies the entries that it leaves waiting. Otherwise phase2 does.
+    /// True if this kernel counts the entries that it leaves for phase3, by their resident vector. Otherwise phase2
+    /// does.
     pub(super) fn tallies(self) -> bool {
         matches!(self, Self::Sorted | Self::Tabled)
     }
@@ -150,7 +154,8 @@ impl FirstPhase {
         matches!(self, Self::DenseB | Self::BothDense(_))
     }
 
-    /// True if a dot product costs enough more than finding its mirror image.
+    /// True if a dot product costs so much more than finding the transposed entry in the mask that it pays to compute
+    /// only one entry of each symmetric pair.
     pub(super) fn can_mirror(self) -> bool {
         matches!(self, Self::Sorted | Self::BothDense(DenseLanes { packed: true, loads: 32.., .. }))
     }

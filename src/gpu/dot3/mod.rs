@@ -1,8 +1,9 @@
 //! The masked product by dot products. `dot3/job.cuh` and the templates beside it describe each phase.
 //!
-//! A product chooses a [`Variant`], makes a [`Workspace`], and runs the phases in it. The kernels may guess that the
-//! mask is triangular or symmetric. They check each guess, and the product runs again without one that was wrong.
-//! Before all that, a [`sieve`] may thin the mask.
+//! A product chooses a [`Variant`], which says what its kernels are compiled for, allocates a [`Workspace`], and runs
+//! the three phases in it. To save work, the kernels may assume from a sample that the mask is triangular or symmetric.
+//! They check that assumption as they run, and if it was wrong the product runs again without it. Before all that, a
+//! [`sieve`] may drop the entries of the mask whose dot products are sure to be empty.
 
 mod bucket;
 mod cache;
@@ -34,7 +35,8 @@ use crate::{Result, burble};
 /// A mask with fewer entries is not worth the round trip that asks whether it is symmetric.
 const MIN_MIRRORED_NNZ: usize = 1 << 14;
 
-/// The product. With a `cache`, every entry of the mask is known to have a term.
+/// Computes and stores the masked product. Only a prepared product has a `cache`, and every entry of its mask is known
+/// to have a term.
 pub(super) fn dot3(device: &Device, job: &Dot3, wanted: Wanted, cache: Option<&AnalysisCache>) -> Result<Compressed> {
     let mut job = with_wide_iso_expanded(device, job)?;
     let kernels = PatternKernels::new(device, variant::offset_of(&job.dots))?;
@@ -65,7 +67,7 @@ pub(super) fn dot3(device: &Device, job: &Dot3, wanted: Wanted, cache: Option<&A
     compaction.run(&kernels, &with_zombies, workspace.alive(), wanted)
 }
 
-/// The variant that stores a product, and what compacts its result.
+/// The variant of the kernels that stores the job's result, and the compaction that then removes its zombies.
 fn storing(job: &Dot3, capability: u32) -> (Variant, Compaction) {
     let is_iso = job.iso_result().is_some();
     let terms = if is_iso { Terms::existence() } else { Terms::of(job) };
@@ -83,7 +85,7 @@ fn can_fuse(job: &Dot3, monoid: &DynMonoid) -> bool {
     monoid.function.same_as(&job.semiring.add.function) && (counts || allows_any_order(monoid))
 }
 
-/// The variant that does so.
+/// The variant of the kernels that adds up the job's entries without storing them.
 fn summing(job: &Dot3, capability: u32) -> Variant {
     Variant::of(job, Terms::of(job), Output::Fused, capability)
 }
@@ -113,7 +115,7 @@ fn allows_any_order(monoid: &DynMonoid) -> bool {
     monoid.exact && monoid.ty().is_real()
 }
 
-/// A run whose guesses were right.
+/// A run of the phases in which no assumption about the mask, that it is triangular or symmetric, proved wrong.
 struct Run<'a> {
     workspace: Workspace<'a>,
     /// The final status, if it had to be read.
@@ -121,8 +123,8 @@ struct Run<'a> {
     buckets: Option<Buckets>,
 }
 
-/// Runs the phases, and again without any guess about the mask that they prove wrong. A source that is `needed_later`
-/// is compiled beside phase1.
+/// Runs the phases. If they find that the mask is not triangular or not symmetric as the variant assumed, it runs them
+/// again without that assumption. A source that is `needed_later` is compiled beside phase1.
 fn run_until_right<'a>(
     device: &'a Device,
     dots: &'a Dots,
@@ -173,7 +175,8 @@ fn run_again<'a>(
     Ok(workspace)
 }
 
-/// The variant that computes only half of the entries, if that would pay and a sample of the mask is symmetric.
+/// Changes the variant to compute only one of the entries `(i, j)` and `(j, i)` and store the result at both, if that
+/// would pay and a sample of the mask is symmetric.
 fn with_mirror_guessed(
     kernels: &PatternKernels<'_>,
     dots: &Dots,

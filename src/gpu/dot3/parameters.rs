@@ -117,7 +117,7 @@ impl<'a> OperandParam<'a> {
         })
     }
 
-    /// The same for a kernel that reads no values.
+    /// As [`Self::new`], but without the values, for a kernel that reads only the pattern.
     pub(super) fn pattern(device: &'a Device, operand: &'a Operand, offsets: Option<&'a Array>) -> Result<Self> {
         let core = &operand.core;
         Ok(Self {
@@ -138,12 +138,12 @@ impl Status {
         self.items[bucket as usize * STAGES..][..STAGES].iter().sum()
     }
 
-    /// The parts of a total: of the fused sum, or of the balance of mirror images.
+    /// The counters that add up to the fused sum, or to the balance that [`Self::mirrors_balance`] checks.
     pub(super) fn totals(&self) -> impl Iterator<Item = u64> {
         self.counters.into_iter().map(|sector| sector[0])
     }
 
-    /// True if every entry that left its work to its mirror image was given a value by it.
+    /// True if every entry `(i, j)` that was skipped in a symmetric product was found by a computed entry `(j, i)`.
     pub(super) fn mirrors_balance(&self) -> bool {
         self.totals().fold(0, u64::wrapping_add) == 0
     }

@@ -1,4 +1,5 @@
-//! Thins the mask of a product in which nearly every dot product is empty. `dot3/sieve.cu` has the method.
+//! Drops the entries of the mask whose dot products are sure to be empty, if nearly all are. `dot3/sieve.cu` describes
+//! the method, which tests a Bloom filter, or *signature*, of each vector of B.
 
 use super::choice::Operands;
 use super::parameters::OperandParam;
@@ -15,8 +16,8 @@ use crate::{Result, burble};
 const SIGNATURE_WORDS: usize = 32;
 const SIGNING_LANES: usize = 4;
 const SIEVE_SAMPLES: usize = 256;
-/// The sieve costs about half of what a dot product does, and what passes costs more under a thinner mask. So this many
-/// of the samples must be saved.
+/// The sieve is used only if it would drop at least this many of the sampled entries. It costs about half as much as a
+/// dot product for each entry, and the entries that pass cost more than before, since fewer share each vector of A.
 const MIN_SAVED_SAMPLES: u32 = 208;
 /// A mask with fewer entries for each multiprocessor is not worth the sieve's launches and round trips.
 const MIN_ENTRIES_PER_MULTIPROCESSOR: usize = 1 << 14;
@@ -51,7 +52,8 @@ fn source(offset: Type) -> Source {
     SIEVE.with(offset_prelude(offset).flag("Irregular", true))
 }
 
-/// The sample is always taken, and decides whether the mask is compacted.
+/// The kernels that the sieve may load. Its own module is always needed, for the sample. The compaction is needed only
+/// if the sample says that sieving pays.
 pub(super) fn needs(offset: Type) -> Needs {
     Needs { possible: vec![Compaction::copying(offset, None).source], ..vec![source(offset)].into() }
 }
@@ -62,7 +64,7 @@ pub(super) fn suits(job: &Dot3) -> bool {
     shares_signatures && Operands::of(job).suit_shared_vectors()
 }
 
-/// Thins the job's mask if that pays, and cuts it into tiles.
+/// Sieves the job's mask if that pays, and cuts the mask into the tiles of entries that warps take.
 pub(super) fn tile_thinned(kernels: &PatternKernels<'_>, job: &mut Dot3) -> Result<TiledPattern> {
     let tiled = kernels.tile(&job.dots.mask)?;
     let Some(thinned) = thinned_mask(kernels, job, &tiled)? else { return Ok(tiled) };

@@ -85,8 +85,8 @@ impl Variant {
         }
     }
 
-    /// True if phase2 keeps each group's tasks in order; `dot3/phase2.cu` says why. It can do so only if no group has
-    /// tasks of both operands.
+    /// True if phase2 keeps each group's tasks in the order of their streamed vectors, so that phase3 sweeps through
+    /// the streamed operand and finds it in L2. It can do so only if no group has tasks of both operands.
     pub(super) fn is_swept(&self) -> bool {
         let has_mixed_groups = self.is_symmetric && self.output != Output::Mirrored;
         !self.terms.counting && self.first_phase.tallies() && !has_mixed_groups

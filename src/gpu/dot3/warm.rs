@@ -46,7 +46,8 @@ pub(super) fn needs_of_run(variant: &Variant, needed_later: Option<Source>) -> N
     Needs { certain, possible, ..Needs::default() }
 }
 
-/// Irregular operands are left out. Some sources repeat.
+/// Every source that a product over this semiring may need, unless an operand has a vector map or is iso while values
+/// are read. Some sources are listed more than once.
 pub(in crate::gpu) fn sources(offset: Type, semiring: &DynSemiring, capability: u32) -> Vec<Source> {
     let mut sources = vec![Compaction::counting(offset, &semiring.add, semiring.add.identity).source];
     sources.extend(sieve::needs(offset).into_sources());

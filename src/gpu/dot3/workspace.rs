@@ -60,7 +60,8 @@ impl Layout {
     }
 }
 
-/// Group 0 is for split tasks, and A's vectors follow. B's have groups of their own unless they are A's.
+/// The first group of tasks whose resident vector is one of B. Group 0 is for the split tasks, and a group for each
+/// vector of A follows. B's vectors have groups of their own unless A and B are one matrix.
 fn first_b_group(dots: &Dots, variant: &Variant) -> usize {
     if variant.is_symmetric { 1 } else { 1 + dots.mask.vectors() }
 }
@@ -108,7 +109,8 @@ impl<'a> Workspace<'a> {
         self.cleared.ptr().byte_add(self.layout.alive)
     }
 
-    /// If the variant is swept, a bit for each entry that waits for its vector of A to be resident.
+    /// If [`Variant::is_swept`], a bit for each entry that phase1 left to phase3 with its vector of A as the resident
+    /// one.
     pub(super) fn waiting_for_a(&self) -> Option<Ptr<'_, u32>> {
         self.variant.is_swept().then(|| self.cleared.ptr().byte_add(self.layout.waiting_for_a))
     }

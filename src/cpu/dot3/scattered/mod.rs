@@ -1,8 +1,9 @@
 //! Dot products in which many indices match. The resident vector's values are scattered into a table with a place for
 //! every index, and one loop of the semiring (`algebra/loops/scattered_dots.rs`) reads each streamed vector against it.
 //!
-//! A sum's order of additions depends only on its streamed vector. A resident vector that is not worth scattering whole
-//! has only its matches scattered, so that choice changes no bit.
+//! The order in which a dot product's terms are added depends only on its streamed vector. If a resident vector is used
+//! too little to be worth scattering whole, only its matching entries are scattered and the same loop runs, so that
+//! choice changes no bit of the result.
 
 mod table;
 
@@ -83,7 +84,7 @@ impl<'a> Scattered<'a> {
     }
 }
 
-/// Makes `numbers` those of the flags that are set, with no branch on each.
+/// Fills `numbers` with the positions of the flags that are set, with no branch on each flag.
 fn list_flagged(flags: &[bool], numbers: &mut Vec<u32>) {
     numbers.clear();
     numbers.extend(0..flags.len() as u32);

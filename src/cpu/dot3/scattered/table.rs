@@ -1,4 +1,8 @@
 //! The table that holds a resident vector's values, and the dot products of streamed vectors with it.
+//!
+//! The table has a *code* for every index: the bits of the value XOR a constant, the *salt*, or zero where the vector
+//! has no entry. One load thus gives both the value and whether it exists. If a value equals the salt, another salt is
+//! chosen.
 
 use std::ops::Range;
 
@@ -97,7 +101,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// The dot products of the table with the first of `spans`, one for each of `has_term`.
+    /// Computes the dot products of the table with the first `has_term.len()` vectors of `spans`.
     #[inline]
     pub(super) fn compute(&self, spans: &[Span], sums: &mut [u8], has_term: &mut [bool]) {
         let size = self.size();
@@ -109,7 +113,8 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Returns how many of the vectors the semiring's loop has taken.
+    /// Runs the semiring's loop, which stops at the first vector that it cannot take whole. Returns how many it
+    /// computed.
     #[inline]
     fn run_loop(&self, spans: &[Span], sums: &mut [u8], has_term: &mut [bool]) -> usize {
         let HostValues { bytes, iso: is_iso, .. } = self.values.streamed;
@@ -152,7 +157,8 @@ impl<'a> Table<'a> {
         live > 0
     }
 
-    /// The same for a vector at the very end of its operand, which is copied so that its last block can be read.
+    /// The dot product of the table with a vector at the very end of its operand. The vector is copied and padded,
+    /// since the loop reads whole blocks. Returns true if the dot product has a term.
     fn compute_padded(&self, streamed: Span, sum: &mut [u8]) -> bool {
         let size = self.size();
         let len = streamed.len as usize;

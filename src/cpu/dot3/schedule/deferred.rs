@@ -5,7 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use crate::Result;
 use crate::host::{self, GRAIN};
 
-/// By how many indices the vector of `b` must exceed twice that of `a`. This much work pays for sorting the entry.
+/// An entry is deferred if its vector of `b` is longer than twice its vector of `a` by more than this. The lookups that
+/// are then saved pay for sorting the entry.
 pub(super) const DEFER_MARGIN: u32 = 256;
 /// Deferred entries are split into at most this many classes, which are sorted in parallel.
 const MAX_CLASSES: usize = 256;

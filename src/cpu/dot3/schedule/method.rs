@@ -1,7 +1,9 @@
-//! Decides from a sample of the pairs whether a product scatters its resident vectors, or lists its matches.
+//! Decides, from a sample of the mask's entries, between the two ways to compute dot products with values: scattering
+//! each resident vector into a dense table, or listing the positions of the matches and gathering their values.
 //!
-//! A table costs a cache line for each key that is looked up, and reads every streamed value. A list costs a bit for
-//! each key, and much more for each match. So the table wins where enough of the keys match.
+//! A *key* is an index of a streamed vector. The table costs a cache line for each key that is looked up, and reads
+//! every streamed value. The list costs one bit of a bitmap for each key, but much more for each match. So the table
+//! wins where enough of the keys match.
 
 use std::borrow::Cow;
 
@@ -18,18 +20,21 @@ use crate::storage::{Core, PatternView, Structure};
 
 const SAMPLED_PAIRS: usize = 128;
 const SAMPLED_KEYS_PER_PAIR: usize = 16;
-/// With fewer keys than this in the mean pair, its vectors are better matched in registers.
+/// If the streamed vectors are shorter than this on average, it is quicker to match them in registers.
 const MIN_MEAN_KEYS: f64 = 6.0;
-/// Each thread has a table, so one must be small beside the operands' entries, and beside the keys of the product.
+/// Each thread has a table with a place for every index. So for each place, the operands must have this many entries,
+/// and the whole product must look up this many keys.
 const MIN_ENTRIES_PER_PLACE: usize = 8;
 const MIN_KEYS_PER_PLACE: f64 = 8.0;
 /// A table of up to this many bytes stays in the cache, and pays if this share of the keys match.
 const CACHED_TABLE_BYTES: usize = 2 << 20;
 const MIN_MATCHED_SHARE: f64 = 0.03;
-/// A larger table pays only if the keys keep to a part of it, which many matches are a sign of.
+/// The share of the keys that must match for a larger table. It pays only if the keys fall in a small part of it, and
+/// many matches are a sign that they do.
 const MIN_MATCHED_SHARE_IF_LARGE: f64 = 0.08;
 
-/// A bitmap is compressed if each operand has an entry for this many places, and the mask this many for each vector.
+/// A bitmap operand is converted to sparse if each operand has at least one entry in `MAX_PLACES_PER_ENTRY` positions,
+/// and the mask uses each vector `MIN_USES` times on average.
 const MAX_PLACES_PER_ENTRY: usize = 8;
 const MIN_USES: usize = 16;
 
@@ -40,7 +45,7 @@ pub(super) struct ScatteredLoops {
     pub(super) b_resident: ScatteredLoop,
 }
 
-/// The loops, if the job's semiring can scatter.
+/// The semiring's loops over a scattered table, or `None` if it has none or its terms do not suit them.
 fn loops_of(job: &Dot3) -> Option<ScatteredLoops> {
     if job.constant_term().is_some() || can_exit_early(job) || !job.semiring.has_cheap_terms() {
         return None;
@@ -69,7 +74,8 @@ pub(in crate::cpu::dot3) fn with_bitmaps_compressed(cpu: Cpu, job: &Dot3) -> Res
     Ok(Cow::Owned(job))
 }
 
-/// The loops, if the job can scatter and that pays. The answer depends only on the operands.
+/// The semiring's loops over a scattered table, if the job can use them and a sample says that they pay. The answer
+/// depends only on the operands, because it changes the order in which floats are added.
 pub(super) fn scattered_loops(
     job: &Dot3,
     mask: PatternView<'_>,

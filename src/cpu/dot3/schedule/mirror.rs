@@ -1,4 +1,6 @@
-//! In a symmetric product under a symmetric mask, one dot product serves the entry `(v, i)` and its *image* `(i, v)`.
+//! In a symmetric product under a symmetric mask, one dot product serves both the entry `(v, i)` and the transposed
+//! entry `(i, v)`. This is called *mirroring*. The entry that is computed is the *leader*, and the other is its
+//! *image*.
 //!
 //! That halves the dot products, at the cost of a binary search of the mask for each image. The mask is only sampled
 //! beforehand. If it turns out not to be symmetric, the schedule says so and the product runs again with no mirror.
@@ -9,8 +11,9 @@ use crate::host::simd::{Cpu, Kernel, Lanes};
 use crate::storage::{Pattern, PatternView};
 use crate::{Result, host};
 
-/// The length of two vectors together from which their dot product costs more than finding an image: if its matches
-/// are counted or summed from a table, and if they are listed.
+/// Mirroring pays once a dot product costs more than finding its image, which is when its two vectors have more than
+/// this many indices together. The first limit is for matches that are only counted or are summed from a table, and the
+/// second for matches whose positions are listed.
 const MIN_CHEAP_LENGTH: usize = 64;
 const MIN_LISTED_LENGTH: usize = 16;
 const MAX_SAMPLES: usize = 1024;

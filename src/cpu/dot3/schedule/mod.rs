@@ -1,8 +1,9 @@
 //! Deals the mask's entries to threads, and decides which vector of each is resident.
 //!
-//! The first pass goes through the mask in order, with the vector of `a` resident. An entry whose vector of `b` is much
-//! the longer is not computed there. It is left to its mirror image if the product is symmetric (`mirror.rs`), and else
-//! to a second pass in which `b` is resident (`deferred.rs`). So the streamed vector is never much the longer one.
+//! The first pass goes through the mask in order, with the vector of `a` resident. It skips an entry `(v, i)` whose
+//! vector of `b` is much the longer. If the product is symmetric, the transposed entry `(i, v)` gives that entry its
+//! value (`mirror.rs`). Otherwise a second pass computes it with `b` resident (`deferred.rs`). So the streamed vector
+//! is never much longer than the resident one.
 
 mod deferred;
 mod method;
@@ -35,8 +36,8 @@ const PACKING_SAMPLES: usize = 256;
 
 /// Takes the results of a batch and their positions in the mask, and may return a partial reduction of them.
 ///
-/// An entry that is left to the second pass also comes in the first, as having no match. Under a mirror, each batch
-/// comes twice, once for its own positions and once for their images, and nothing that is returned is kept.
+/// An entry that is left to the second pass is also passed in the first, as having no match. When mirroring, each batch
+/// is passed twice, with its own positions and with those of the transposed entries, and the return value is dropped.
 pub(super) type Consumer<'a, Partial> = dyn Fn(Places<'_>, BatchResult<'_>) -> Option<Partial> + Sync + 'a;
 
 /// What running a [`Schedule`] gave.
@@ -75,7 +76,8 @@ impl<'a> Schedule<'a> {
         Ok(schedule)
     }
 
-    /// For a symmetric product: true if the mask seems symmetric, and a dot product costs more than finding its image.
+    /// True if a symmetric product should be mirrored: a sample of the mask is symmetric, and a dot product costs more
+    /// than finding the transposed entry in the mask.
     pub(super) fn mirror_pays(job: &Dot3) -> Result<bool> {
         let operand = Vectors::new(&job.dots.a)?;
         let mask = job.dots.mask.host()?;

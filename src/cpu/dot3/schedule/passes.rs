@@ -14,16 +14,16 @@ use crate::host::simd::Cpu;
 
 /// Entries that go through the stages together.
 const BATCH: usize = 512;
-/// Under a mirror, a batch is cut into parts that stream about this many indices. Where the mask is the operand, those
-/// vectors are then still in L2 when they are searched for images.
+/// When mirroring, a batch is cut into parts that stream about this many indices. If the mask is also the operand, the
+/// streamed vectors are then still in L2 when they are searched for the transposed entries.
 const PART_INDICES: usize = 1 << 14;
 
 /// What one piece of a pass leaves behind.
 pub(super) struct PieceOutcome<Partial> {
     pub(super) partials: Vec<Partial>,
     pub(super) deferred: Vec<Deferred>,
-    /// How many entries were skipped for their mirror image to compute, and how many were written as an image. Over the
-    /// whole mask the two are equal just if no entry was missed.
+    /// When mirroring, how many entries were skipped, and how many were given the result of their transposed entry.
+    /// Over the whole mask the two are equal exactly if no entry was missed.
     pub(super) left_to_mirror: usize,
     pub(super) images_written: usize,
     pub(super) buckets: BucketCounts,
@@ -49,7 +49,8 @@ struct MaskBatch<'a> {
     indices: &'a [u32],
 }
 
-/// The pairs of one batch, each with its entry's position in the mask and that of its image.
+/// The pairs of vectors of one batch. Each has the position of its entry in the mask, and when mirroring, the position
+/// of the transposed entry in `images`.
 #[derive(Default)]
 struct PairLists {
     resident: Vec<u32>,
@@ -115,7 +116,7 @@ impl<'a, Partial> PassThread<'a, Partial> {
         outcome.partials.extend((self.consume)(Places::From(batch.start), result));
     }
 
-    /// Computes the entries that lead their mirror images, and hands on each result for both.
+    /// Computes one entry of each symmetric pair, the leader, and hands on each result for both entries.
     fn compute_leaders(&mut self, batch: MaskBatch<'_>, outcome: &mut PieceOutcome<Partial>) {
         self.lists.list_leaders(self.schedule, batch);
         let PairLists { resident, streamed, positions, images } = &mut self.lists;
@@ -183,8 +184,8 @@ impl PairLists {
         }
     }
 
-    /// Lists the entries that lead their mirror images. Every entry is written, and the count advances only for a
-    /// leader, because a branch on that would be mispredicted half of the time.
+    /// Lists the leaders, which are the entries of symmetric pairs that are computed. Every entry is written, and the
+    /// count advances only for a leader, because a branch on that would be mispredicted half of the time.
     fn list_leaders(&mut self, schedule: &Schedule<'_>, batch: MaskBatch<'_>) {
         let operand = schedule.a;
         let len = batch.vectors.len();
