@@ -50,12 +50,13 @@ pub(crate) struct TopK {
 }
 
 impl SaxpyMask {
-    /// On the CPU, a plain mask holds the sums itself if it has at most this many entries for each term.
+    /// On the CPU, a compressed mask that is not complemented gives the accumulator its pattern, if it has at most this
+    /// many entries for each term of the product.
     pub(crate) const ENTRIES_PER_TERM: usize = 4;
 }
 
 impl RowFilter {
-    /// Further selects are applied to the result.
+    /// The most selects that a product applies as it goes. Any further ones are applied to its result.
     pub(crate) const MAX_PREDICATES: usize = 4;
 }
 

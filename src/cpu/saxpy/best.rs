@@ -1,8 +1,9 @@
 //! The top k of a row in a dense accumulator, found without listing its entries.
 //!
-//! Nothing marks the slots that get a term. A sum that is better than the monoid's neutral value must be an entry, and
-//! if a row has k such sums, its top k are among them. The accumulator is read against the worst of the best so far,
-//! so most sums cost one comparison. A row that has fewer than k must be computed again in the ordinary way.
+//! Unlike the ordinary dense accumulator, this keeps no bitmap of the slots that get a term. A sum that is better than
+//! the monoid's neutral value must belong to an entry, so if a row has k such sums, its top k are among them. The k
+//! best entries so far are the *leaders*, and the worst of them is the *bar*. Most sums cost only one comparison with
+//! the bar. A row that has fewer than k such sums must be computed again in the ordinary way.
 
 use bytemuck::Pod;
 
@@ -15,7 +16,8 @@ use crate::host::typed_mut;
 use crate::kernel::TopK;
 use crate::{Result, with_type};
 
-/// For a larger k, keeping the leaders in order costs more than sifting the listed entries.
+/// The largest k for this method. Beyond it, keeping the leaders in order costs more than selecting from a list of the
+/// row's entries.
 const MAX_COUNT: u64 = 128;
 /// If a window has a term for this many bytes of sums, reading them all is quicker than going over the terms again.
 const BYTES_PER_SCANNED_TERM: usize = 64;
@@ -24,7 +26,7 @@ const BLOCK: usize = 32;
 
 /// The best entries of a row so far.
 pub(super) trait Leaders {
-    /// Takes in the sums of a window, and leaves them neutral.
+    /// Compares the sums of one window of the row with the leaders, and resets each sum to the neutral value.
     fn collect(&mut self, dense: &DenseRow<'_>, sums: &mut [u8]);
 
     /// Appends the row's top k to `out`, unless fewer than k were found, and says whether it did. It is then ready for
@@ -32,7 +34,7 @@ pub(super) trait Leaders {
     fn finish(&mut self, out: &mut Output) -> Result<bool>;
 }
 
-/// The leaders for a job that this method suits.
+/// An empty list of leaders, or `None` if this method does not suit the job.
 pub(super) fn leaders<'a>(operands: &Operands<'a>) -> Option<Box<dyn Leaders + 'a>> {
     let job = operands.job;
     let TopK { count, largest } = job.filter.top?;
@@ -68,7 +70,7 @@ struct Ranking<'a, T, const LARGEST: bool> {
     indices: &'a [u32],
     count: usize,
     neutral: T,
-    /// What an entry must beat while there are fewer than `count` leaders. No neutral sum does.
+    /// The bar while there are fewer than `count` leaders. A sum that is still neutral never beats it.
     floor: Entry<T>,
     /// The best first.
     leaders: Vec<Entry<T>>,
@@ -116,7 +118,7 @@ impl<'a, T: Pod + PartialOrd, const LARGEST: bool> Ranking<'a, T, LARGEST> {
         self.bar()
     }
 
-    /// Visits the slot of each term. A slot is neutral when it is visited again.
+    /// Finds the sums by going over the row's terms again. Each sum is reset as it is read, so none is admitted twice.
     fn revisit(&mut self, dense: &DenseRow<'_>, sums: &mut [T]) {
         let (indices, neutral) = (self.indices, self.neutral);
         let first = dense.window.start as u32;

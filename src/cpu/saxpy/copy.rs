@@ -12,7 +12,7 @@ pub(super) fn applies(Operands { left, .. }: &Operands<'_>) -> bool {
     left.indices.len() <= left.vectors() && (0..left.vectors()).all(|vector| left.range(vector).len() < 2)
 }
 
-/// `before` has the terms before each vector.
+/// Computes the product. `before[v]` is the number of terms in the vectors before `v`.
 pub(super) fn copy(operands: &Operands<'_>, before: &[usize]) -> Result<Core> {
     let Operands { left, right, right_values, size, .. } = *operands;
     let cuts = host::balanced_cuts(left.vectors(), GRAIN / 4, |vector| before[vector] + vector);

@@ -10,7 +10,7 @@ pub(in crate::cpu) fn count_terms(left: &Pattern, right: &Pattern) -> Result<usi
     Ok(host::map_each(pieces, |inner| total_length(right, inner)).into_iter().sum())
 }
 
-/// For each vector of `left`, and then for its end, how many terms come before.
+/// The exclusive prefix sum of the number of terms in each vector of `left * right`, followed by the total.
 pub(in crate::cpu) fn terms_before(left: &Pattern, right: &Pattern) -> Result<Vec<usize>> {
     let (left, right) = (left.host()?, right.host()?);
     let mut cuts = left.cuts(2 * GRAIN);
@@ -47,8 +47,8 @@ fn total_length(pattern: PatternView<'_>, vectors: &[u32]) -> usize {
     vectors.iter().map(|&vector| pattern.range(vector as usize).len()).sum()
 }
 
-/// Makes `running` zero, followed by the running total of the lengths of some vectors. Summing each left vector by
-/// itself would cost a mispredicted branch for each.
+/// Fills `running` with zero and then the running total of the lengths of these vectors of `pattern`. One flat loop is
+/// used because a loop for each left vector would cost a mispredicted branch at its end.
 fn running_lengths(pattern: PatternView<'_>, vectors: &[u32], running: &mut Vec<usize>) {
     let mut total = 0;
     running.clear();

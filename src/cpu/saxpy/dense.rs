@@ -1,4 +1,5 @@
-//! The accumulator with a sum for every index in a window, and a bitmap of those that have a term.
+//! The dense accumulator, as in Gustavson's method. It has a sum for every index in a range, the *window*, and a bitmap
+//! of the indices that have a term.
 //!
 //! Reading the bitmap gives the entries in order, so nothing is sorted.
 
@@ -39,7 +40,7 @@ static BITS_OF_BYTE: [[u32; 8]; 256] = {
     table
 };
 
-/// Its bits are clear between rows.
+/// The bitmap of the indices that have a term. All its bits are clear between rows.
 #[derive(Default)]
 pub(super) struct Marks(Vec<u64>);
 
@@ -92,7 +93,7 @@ impl Marks {
     }
 }
 
-/// Lists the bits that are set, numbered from `first`, and clears them. It gives their number.
+/// The kernel that lists the bits that are set, numbered from `first`, and clears them. It returns how many there were.
 struct Drain<'a> {
     marks: &'a mut [u64],
     first: u32,

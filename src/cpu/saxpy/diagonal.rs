@@ -9,7 +9,7 @@ use crate::cpu::values::{BATCH, Places, Reader};
 use crate::host::{self, GRAIN, Items};
 use crate::storage::{Compressed, Core};
 
-/// The side on which the job has such an operand.
+/// The side of the product that has such a diagonal operand, if either does.
 pub(super) fn find(Operands { job, .. }: &Operands<'_>) -> Result<Option<Side>> {
     for (side, diagonal, other) in [(Side::Left, &job.left, &job.right), (Side::Right, &job.right, &job.left)] {
         if is_diagonal(diagonal)?

@@ -12,8 +12,8 @@ use crate::host::{self};
 
 /// The key of a cell that is free. It is above every index.
 const FREE: u32 = u32::MAX;
-/// A table has this many cells for each key if it then has at most `CACHED_CELLS`, and else at least two. A collision
-/// costs a mispredicted branch.
+/// A table has `CELLS_PER_KEY` cells for each key, because every collision costs a mispredicted branch. If that would
+/// be more than `CACHED_CELLS`, it has fewer, but always at least two for each key.
 const CELLS_PER_KEY: usize = 16;
 const CACHED_CELLS: usize = 1 << 13;
 

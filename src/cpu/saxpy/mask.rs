@@ -41,7 +41,7 @@ impl<'a> Mask<'a> {
         })
     }
 
-    /// The pattern of a mask that lists the positions to compute.
+    /// The mask's pattern, if it is compressed and not complemented, so that it lists the positions to compute.
     pub(super) fn listed(&self) -> Option<PatternView<'a>> {
         self.pattern.filter(|_| !self.complemented)
     }

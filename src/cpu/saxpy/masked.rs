@@ -1,12 +1,15 @@
-//! The accumulators for a plain, compressed mask. The result's entries are a subset of the mask's, so a piece starts as a
-//! copy of its part of the mask, and the entries that got no term are dropped at the end. Nothing is sorted.
+//! The accumulators for a compressed mask that is not complemented. The result's entries are a subset of the mask's. So
+//! each piece of the result starts as a copy of its part of the mask, and the entries that got no term are dropped at
+//! the end. Nothing is sorted.
 //!
 //! | Method | Where | How |
 //! |---|---|---|
-//! | matched | Few terms fall in the mask | Each span is matched with the mask's vector, as in dot3, and only the matches are multiplied |
+//! | matched | Few terms fall in the mask | Each span is intersected with the mask's vector, and only matches multiply
+//! |
 //! | dense | Many do | Every term is added to a sum at its index, and only the sums that the mask allows are read |
 //!
-//! Both add an entry's terms in the order of the left operand, so the choice changes no bit.
+//! A span is one vector of the right operand. Both methods add an entry's terms in the order of the left operand, so
+//! the choice between them changes no bit of the result.
 
 use std::ops::Range;
 
@@ -21,10 +24,12 @@ use crate::storage::PatternView;
 
 /// Spans that are matched together.
 const BATCH: usize = 512;
-/// If a piece is matched and has a match for this many terms, some of the next pieces are summed densely.
+/// If at least one in `TERMS_PER_DENSE_MATCH` terms of a piece fell in the mask, the thread's next `DENSE_PIECES`
+/// pieces use the dense method. It then matches one piece again, to see whether that still holds.
 const TERMS_PER_DENSE_MATCH: usize = 8;
 const DENSE_PIECES: usize = 31;
-/// Each thread has dense sums. Those of all threads, taken to be at least this many, are limited by the operands' entries.
+/// Each thread has a dense sum for every index. All threads together may have `MAX_SUMS_PER_ENTRY` sums for each entry
+/// of the operands, and are counted as at least `MIN_THREADS` for that.
 const MIN_THREADS: usize = 16;
 const MAX_SUMS_PER_ENTRY: usize = 2;
 
@@ -91,7 +96,7 @@ impl<'a> Masked<'a> {
         }
     }
 
-    /// Makes `out`, which is empty, the entries of a piece. Each of its vectors has one of `lengths`.
+    /// Computes the entries of a piece into `out`, which is empty, and writes the length of each vector to `lengths`.
     pub(super) fn accumulate(
         &mut self,
         adder: &mut Adder<'_>,
@@ -128,7 +133,7 @@ impl<'a> Masked<'a> {
         Ok(method)
     }
 
-    /// Returns the number of matches.
+    /// Computes a piece by the matched method, and returns how many of its terms fell in the mask.
     fn add_matches(&mut self, adder: &mut Adder<'_>, piece: &MaskedPiece<'_>, out: Entries<'_>) -> usize {
         let Operands { job, left, size, .. } = *self.operands;
         let Lists { vectors, spans, left: left_positions, right: right_positions, slots, .. } = &mut self.lists;

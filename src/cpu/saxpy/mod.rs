@@ -1,6 +1,9 @@
 //! The row-wise product of two compressed cores (Gustavson, 1978).
 //!
-//! The terms are walked once. `pieces` shares the vectors among threads, and a `worker` picks an accumulator for each:
+//! Vector `v` of the result is the sum, over the entries `left(v, k)`, of that entry times vector `k` of `right`. The
+//! positions of that vector in `right` are called a *span*, and each of its entries gives one *term*. There is no
+//! symbolic pass, so each term is visited once. `pieces` shares the vectors among threads, and a `worker` picks an
+//! accumulator for each:
 //!
 //! | Accumulator | For a vector |
 //! |---|---|
@@ -8,14 +11,15 @@
 //! | `short` | With few terms, or short spans. Its terms, and often its neighbours', are handled as one list |
 //! | `dense` | Whose terms are close enough together for a sum at every index |
 //! | `hash` | Whose terms are far apart |
-//! | `masked` | Under a plain mask that is not much longer than its terms, whose entries then hold the sums |
-//! | `best` | That is dense, and of which only the top k are wanted |
+//! | `masked` | Under a compressed mask, not complemented, that is not much longer than its terms |
+//! | `best` | That suits `dense`, and of which only the top k are wanted |
 //!
 //! `filter` then applies the mask, the selects and the top-k while the vector is still in the cache. Every accumulator
 //! adds an entry's terms in the order of the left operand, so the choice changes no bit of the result.
 //!
-//! Three kinds of product need none of that: a `diagonal` on either side, a `copy` of some vectors, and one vector
-//! with many terms, which is `spread` over a dense result.
+//! Three kinds of product need no accumulator for each vector: one with a `diagonal` operand, which scales the other;
+//! one that only selects vectors of `right`, which is a `copy`; and one of a single vector with many terms, which
+//! `spread` adds up in a dense result.
 
 mod best;
 mod copy;
@@ -49,9 +53,9 @@ use crate::kernel::{Kernels, Product, Saxpy};
 use crate::storage::{Array, Core, HostValues, Offsets, PatternView, Values};
 use crate::{Result, burble};
 
-/// A single vector is spread if it has a term for this many of its places.
+/// A product of a single vector is added up in a dense result if it has at least one term for this many indices.
 const PLACES_PER_SPREAD_TERM: usize = 8;
-/// How many spans ahead their first cache lines are asked for.
+/// The first cache lines of a span are prefetched this many spans before it is read.
 const LOOK_AHEAD: usize = 8;
 
 pub(super) fn saxpy(cpu: Cpu, job: &Saxpy) -> Result<Core> {
@@ -90,7 +94,7 @@ struct Operands<'a> {
     width: usize,
     /// The result's values if it is iso, and so only its pattern is computed.
     iso_result: Option<Values>,
-    /// The bytes of a sum, which are none for an iso result.
+    /// The size of a sum in bytes. It is zero for an iso result, which needs no sums.
     size: usize,
 }
 
@@ -103,7 +107,7 @@ struct Row<'a> {
     /// For each entry of the left vector, the positions of the right operand's entries that it multiplies.
     spans: &'a [Range<usize>],
     terms: usize,
-    /// Beside each span, one that will be read soon after it. These may be fewer than the spans.
+    /// `later[k]` is the span to prefetch while `spans[k]` is read. The list may be shorter than `spans`.
     later: &'a [Range<usize>],
 }
 
@@ -143,7 +147,7 @@ impl<'a> Operands<'a> {
         !self.job.filter.predicates.is_empty() || self.job.filter.top.is_some()
     }
 
-    /// Makes `spans` those of some entries of the left operand.
+    /// Fills `spans` with the span of each of these entries of the left operand.
     fn list_spans(&self, entries: Range<usize>, spans: &mut Vec<Range<usize>>) {
         let inner = self.left.indices[entries].iter().map(|&inner| inner as usize);
         spans.clear();

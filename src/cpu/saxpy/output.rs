@@ -79,7 +79,8 @@ impl Output {
         Entries { indices: &mut self.indices[start..end], sums }
     }
 
-    /// Of the entries from `start` on, keeps those whose flag is set. They are vectors of these `lengths`, which it updates.
+    /// Keeps those of the entries from `start` on whose flag is set. They form vectors of these `lengths`, which are
+    /// updated to match.
     pub(super) fn retain(&mut self, start: usize, keep: &[bool], lengths: &mut [u32]) {
         let size = self.size;
         let len = self.len - start;

@@ -1,4 +1,4 @@
-//! Cuts a row-wise product into pieces for the threads, finds room for its result, and puts that together.
+//! Cuts a row-wise product into pieces of work for the threads, reserves memory for its result, and joins the pieces.
 
 use std::ops::Range;
 
@@ -16,7 +16,8 @@ use crate::{Result, burble};
 /// A large job has about this many pieces, unless they would have more than `MAX_PIECE_TERMS`.
 const PIECES: usize = 4096;
 const MAX_PIECE_TERMS: usize = 4 * GRAIN;
-/// A vector is shared among threads if it has more than a thread's terms divided by this.
+/// A vector is shared among threads if it has many terms: each part of it gets at least one thread's even share of the
+/// job's terms, divided by this.
 const PIECES_PER_THREAD: usize = 4;
 /// The size of a result that may not fit in memory is estimated from one in this many pieces.
 const SAMPLE_STEP: usize = 61;
@@ -27,7 +28,7 @@ pub(super) struct Piece {
     pub(super) window: Option<Range<usize>>,
 }
 
-/// `before` has the terms before each vector.
+/// Computes the product. `before[v]` is the number of terms in the vectors before `v`.
 pub(super) fn multiply(operands: &Operands<'_>, before: &[usize]) -> Result<Core> {
     let pieces = cut(operands, before);
     let mut capacity = capacity(operands, before, &pieces)?;
@@ -60,7 +61,8 @@ pub(super) fn multiply(operands: &Operands<'_>, before: &[usize]) -> Result<Core
     let pattern = Pattern::of_lengths(&cuts, &bounds, &copy_lengths, Array::new(Type::U32, indices))?;
     let result = Compressed { width: operands.width, pattern, values: operands.values_of(sums) };
 
-    // Each part of a shared vector has kept its own top k.
+    // Each part of a vector that was shared among threads has kept its own top k, so the top k of those remain to be
+    // found.
     match operands.job.filter.top {
         Some(top) if result.nnz() > 0 && pieces.iter().any(is_later_part) => {
             Ok(topk::top_k(operands.cpu, &result, top)?.into())
@@ -148,8 +150,8 @@ fn max_entries(operands: &Operands<'_>, before: &[usize], piece: &Piece) -> usiz
     piece.vectors.clone().map(of_vector).sum()
 }
 
-/// If nothing is dropped, a vector has at least the entries of its longest span. That refuses most hopeless products
-/// at once.
+/// A lower bound on the result's entries, by which most products that cannot fit in memory are refused at once. With no
+/// mask and no filter, a vector has at least as many entries as the longest right vector that goes into it.
 fn min_entries(operands: &Operands<'_>) -> usize {
     let Operands { left, right, .. } = *operands;
     if operands.mask.is_some() || operands.has_filter() {

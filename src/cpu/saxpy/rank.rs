@@ -12,7 +12,7 @@ pub(super) const BITS_PER_TERM: usize = 512;
 #[derive(Default)]
 pub(super) struct Ranker {
     sorter: Sorter,
-    /// They are clear between vectors.
+    /// The bitmap of a vector's indices. It is clear between vectors.
     words: Vec<u64>,
     /// For each word that has a bit, how many bits the earlier words have.
     bits_before: Vec<u32>,
@@ -23,7 +23,7 @@ pub(super) struct RankTerms<'a> {
     pub(super) ranker: &'a mut Ranker,
     /// The terms before each vector, and then before their end.
     pub(super) before: &'a [usize],
-    /// These two go on for `MAX_COMPARED_TERMS` past the last term.
+    /// Both slices have `MAX_COMPARED_TERMS` items of padding after the last term.
     pub(super) indices: &'a [u32],
     pub(super) ranks: &'a mut [u32],
 }
@@ -93,7 +93,7 @@ impl Ranker {
         }
     }
 
-    /// The indices are below `limit`.
+    /// Ranks `indices`, which are all below `limit`, by sorting them. The ranks begin at `first`.
     #[inline(never)]
     fn rank_by_sorting(&mut self, indices: &[u32], limit: usize, first: u32, ranks: &mut [u32]) {
         let sorter = &mut self.sorter;

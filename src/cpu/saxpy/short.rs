@@ -1,8 +1,9 @@
 //! The accumulator that lists a row's terms, and finds each one's entry before it adds any.
 //!
-//! It takes vectors with few terms, as in a road network, and those with short spans, as in a selection of columns. A
-//! loop for each such vector or span would be mispredicted every time, so a run of them is handled as one list. Each
-//! term gets a rank, which the terms of an entry share, and the ranks that are in use number the entries.
+//! It takes vectors with few terms, as in a road network, and those whose terms come from very short vectors of the
+//! right operand, as in a selection of columns. The end of a loop over each such vector would be mispredicted every
+//! time, so a run of vectors is handled as one list of terms. Each term gets a rank by its index, and terms of the same
+//! entry get the same rank. The ranks that are in use then give the entries in order.
 
 use super::output::Output;
 use super::rank::{MAX_COMPARED_TERMS, RankTerms, Ranker};
@@ -16,10 +17,10 @@ const UNUSED: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct ShortRows {
-    /// For each term, its index, and its rank and then its entry.
+    /// For each term, `indices` has its index. `slots` first has its rank, and later the number of its entry.
     indices: Vec<u32>,
     slots: Vec<u32>,
-    /// For each rank, its index and then how many entries come before it.
+    /// For each rank, this first has its index, and later the number of entries before it.
     by_rank: Vec<u32>,
     ranker: Ranker,
 }

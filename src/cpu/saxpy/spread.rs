@@ -1,6 +1,8 @@
-//! One vector with many terms, added up in a dense one: the push step of a traversal, or the reduction of columns.
+//! The product of a single vector that has many terms, added up in a dense vector. That is the push step of a
+//! traversal, or the reduction of a matrix's columns.
 //!
-//! Parts of the left operand have dense vectors of their own, which are then added in order.
+//! The left vector is cut into parts. Each part is added up in a dense vector of its own, and those are then added in
+//! order.
 
 use std::ops::Range;
 

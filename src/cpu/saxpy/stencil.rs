@@ -1,4 +1,5 @@
-//! Finds the vectors that suit [`StencilRows`], and hands them to it.
+//! Finds runs of short vectors that look like their neighbours, as the rows of a stencil do, and hands them to the loop
+//! [`StencilRows`]. The processor learns that loop's branches from one vector to the next.
 
 use std::ops::Range;
 
@@ -13,8 +14,8 @@ const SAMPLED_PAIRS: usize = 32;
 /// The first indices of vectors that are alike differ by at most this.
 const MAX_SHIFT: u32 = 8;
 
-/// Appends the entries of the first of some vectors, as far as they suit the method, and returns how many it took.
-/// `terms` is the terms of them all, and each has one of `lengths`.
+/// Computes `vectors` from the first on, for as long as they suit the method, and returns how many it took. It appends
+/// their entries to `out` and writes their `lengths`. `terms` is the number of terms in all of `vectors`.
 pub(super) fn accumulate(
     operands: &Operands<'_>,
     vectors: Range<usize>,

@@ -176,7 +176,7 @@ impl<'a> Adder<'a> {
     }
 }
 
-/// For an iso result, which has no sums.
+/// Notes in `touched` the slot of each of a row's terms, and adds nothing. That is all that an iso result needs.
 fn note_row(row: Row<'_>, indices: &[u32], mut slots: Slots<'_>, mut touched: Touched<'_>) {
     if matches!(touched, Touched::Nowhere) {
         return;

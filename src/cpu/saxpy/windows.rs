@@ -6,14 +6,17 @@ use super::dense::DenseRow;
 use super::{Operands, Row, mask};
 use crate::{Result, host};
 
-/// A dense accumulator may have this many slots for each term. Its bitmap is read 256 or more slots at a time.
+/// A dense accumulator may have at most this many slots for each term of its row. Empty slots cost little, since its
+/// bitmap is read 256 or more slots at a time.
 const SLOTS_PER_TERM: usize = 1024;
-/// Up to this size it stays in L2, or nearly so. A larger one must have a term for every `SLOTS_PER_UNCACHED_TERM`.
+/// A dense accumulator of up to `CACHED_BYTES` stays in L2, or nearly so. A larger one is used only if the row has a
+/// term for every `SLOTS_PER_UNCACHED_TERM` slots.
 const CACHED_BYTES: usize = 4 << 20;
 const SLOTS_PER_UNCACHED_TERM: usize = 16;
 /// A wide vector is computed in windows of this many bytes of sums, if each span has `TERMS_PER_CUT` in each window.
 const WINDOW_BYTES: usize = 256 << 10;
-/// Cutting a span takes a search, which this many terms pay for.
+/// Cutting a span, which is a vector of the right operand, at the end of a window takes a binary search. This many
+/// terms pay for one.
 pub(super) const TERMS_PER_CUT: usize = 48;
 
 /// A range that holds a row's indices, which are known to lie within `bounds`. It is the narrowest one, unless the row

@@ -23,9 +23,10 @@ use crate::kernel::SaxpyMask;
 
 /// A run of short vectors ends once it has this many terms and entries, so that its lists stay in L1.
 const RUN_TERMS: usize = 1024;
-/// A row whose spans are no longer than this on average is not hashed, since that has a loop for each.
+/// If the right vectors that go into a row are no longer than this on average, the row is not hashed, because the hash
+/// accumulator runs a loop for each of them.
 const SHORT_SPAN: usize = 4;
-/// After this many more failures than successes, `best` is not tried again.
+/// A thread stops trying the top-k accumulator, `best`, once it has failed on this many more rows than it has served.
 const MAX_BEST_FAILURES: isize = 8;
 
 /// How many vectors each accumulator took.
@@ -88,7 +89,7 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Makes `out` the entries of a piece.
+    /// Computes the entries of a piece into `out`, replacing what was there.
     pub(super) fn compute(&mut self, piece: &Piece, out: &mut Output) -> Result<Computed> {
         out.clear(self.operands.size);
         let mut lengths = vec![0; piece.vectors.len()];
@@ -122,8 +123,8 @@ impl<'a> Worker<'a> {
         Ok(Computed { lengths, tally: std::mem::take(&mut self.tally) })
     }
 
-    /// Computes a piece in the entries of a plain mask, if there is one that is not much longer than the piece's terms.
-    /// `row` has the spans of the whole piece. Returns true if it has done so.
+    /// Computes a piece by the `masked` accumulators, if the mask lists the positions to compute and is not much longer
+    /// than the piece's terms. `row` has the spans of the whole piece. Returns true if it has done so.
     fn compute_in_mask(&mut self, piece: &Piece, row: Row<'_>, lengths: &mut [u32], out: &mut Output) -> Result<bool> {
         let Some(masked) = &mut self.masked else { return Ok(false) };
         let vectors = piece.vectors.clone();
@@ -143,7 +144,8 @@ impl<'a> Worker<'a> {
         Ok(true)
     }
 
-    /// Appends the entries of some vectors, which have one of `lengths` each. `spans` are those of all their entries.
+    /// Appends the entries of some vectors to `out`, and writes their `lengths`. `spans` has a span for each of their
+    /// entries in the left operand.
     fn compute_rows(
         &mut self,
         vectors: Range<usize>,
@@ -174,7 +176,7 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    /// Appends the entries of a run of short vectors, which have one of `lengths` each.
+    /// Appends the entries of a run of short vectors to `out`, and writes their `lengths`.
     fn compute_short_rows(&mut self, run: Row<'_>, lengths: &mut [u32], out: &mut Output) -> Result<()> {
         let start = out.len();
         let before = &self.before[run.vector..=run.vector + lengths.len()];
@@ -200,7 +202,7 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    /// How many of the first of some vectors make a run of short ones.
+    /// How many of `vectors`, from the first on, have few enough terms to be computed together as a run of short ones.
     fn count_short(&self, vectors: Range<usize>) -> usize {
         let left = self.operands.left;
         let mut work = 0;
@@ -228,7 +230,8 @@ impl<'a> Worker<'a> {
         if row.terms == 0 {
             return Ok(true);
         }
-        // A plain mask, or one that is longer than the row, is searched afterwards, for those indices that the row has.
+        // Only a short complemented mask is applied within the accumulator. Any other is searched afterwards, for those
+        // indices that the row has.
         let forbidden = match self.row_mask(row.vector).within(&bounds) {
             RowMask::Allows([]) => return Ok(true),
             RowMask::AllowsAll => Some(&[][..]),
