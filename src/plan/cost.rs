@@ -1,16 +1,17 @@
-//! The cost model. A cost is in nanoseconds on one CPU core, and the constants are fitted to `benches/planner_table.py`,
+//! The cost model. Unless its name says otherwise, each constant is the time in nanoseconds that one CPU core spends on
+//! one of the items that its comment names. The constants are fitted to `benches/planner_table.py`,
 //! `benches/cpu_table.py` and `cargo bench --bench shapes`. The choice of an algorithm depends only on their ratios.
 
 /// Finding the two vectors of a dot product, and storing its result.
 pub(crate) const DOT_ENTRY: f64 = 8.0;
-/// The same on the CPU, when matches are only counted.
+/// [`DOT_ENTRY`] on the CPU, when matches are only counted.
 pub(crate) const DOT_COUNTED_ENTRY: f64 = 4.0;
-/// Such a product's transposes move no values, and cost this share of the usual.
+/// A product that only counts matches transposes patterns and no values, which costs this share of a usual transpose.
 pub(crate) const COUNTED_TRANSPOSE_SHARE: f64 = 0.4;
 /// An index of a dot product's shorter vector, when matches are only counted and when they have values.
 pub(crate) const DOT_COUNTED_INDEX: f64 = 0.2;
 pub(crate) const DOT_VALUED_INDEX: f64 = 0.6;
-/// The same two costs of an index on the GPU.
+/// An index of a dot product's shorter vector on the GPU, when matches are only counted and when they have values.
 pub(crate) const GPU_DOT_COUNTED_INDEX: f64 = 0.3;
 pub(crate) const GPU_DOT_VALUED_INDEX: f64 = 0.7;
 
@@ -19,10 +20,10 @@ pub(crate) const SAXPY_VECTOR: f64 = 2.0;
 pub(crate) const SAXPY_ENTRY: f64 = 5.0;
 pub(crate) const SAXPY_TERM: f64 = 2.0;
 pub(crate) const SAXPY_RESULT_ENTRY: f64 = 5.0;
-/// What any other mask adds to each vector.
+/// What a mask adds to each vector of a row-wise product, if it is complemented, dense, or far longer than the terms.
 pub(crate) const SAXPY_MASKED_VECTOR: f64 = 30.0;
-/// Under a mask that lists its positions, few terms are multiplied: what that adds to a vector, an entry of the left
-/// operand, a term, and an entry of the mask.
+/// In a row-wise product under a compressed mask that is not complemented, where few terms are multiplied: what the
+/// mask adds to each vector, and the costs of an entry of the left operand, a term, and an entry of the mask.
 pub(crate) const LISTED_SAXPY_VECTOR: f64 = 3.0;
 pub(crate) const LISTED_SAXPY_ENTRY: f64 = 8.0;
 pub(crate) const LISTED_SAXPY_TERM: f64 = 0.4;
@@ -30,7 +31,7 @@ pub(crate) const LISTED_SAXPY_MASK_ENTRY: f64 = 2.5;
 /// An entry and a term of a push, whose sums are spread over a vector that is seldom in the cache.
 pub(crate) const PUSH_ENTRY: f64 = 8.0;
 pub(crate) const PUSH_TERM: f64 = 7.0;
-/// An entry and a term of a row-wise product on the GPU, beside the other algorithms there.
+/// An entry of the left operand and a term in a row-wise product on the GPU, relative to the GPU's other algorithms.
 pub(crate) const GPU_SAXPY_ENTRY: f64 = 7.0;
 pub(crate) const GPU_SAXPY_TERM: f64 = 7.0;
 
@@ -40,14 +41,16 @@ pub(crate) const SPMV_ENTRY: f64 = 1.2;
 /// A term that vector instructions compute from a dense operand, in SpMM or a dense dot product; and one in a GEMM.
 pub(crate) const DENSE_TERM: f64 = 0.1;
 pub(crate) const GEMM_TERM: f64 = 0.02;
-/// A term of SpMM with a bitmap, or a place where it lacks one.
+/// A position of a bitmap that SpMM multiplies by an entry of the left operand, whether or not the bitmap has an entry
+/// there.
 pub(crate) const BITMAP_TERM: f64 = 0.2;
-/// On the CPU, finding the holes that go with an entry of the left operand, if the bitmap is nearly all holes.
+/// In the CPU's SpMM with a bitmap that is nearly empty: finding which of its entries an entry of the left operand
+/// meets.
 pub(crate) const BITMAP_ENTRY: f64 = 16.0;
 
 /// An entry of a compressed matrix that is transposed.
 pub(crate) const TRANSPOSE_ENTRY: f64 = 8.0;
-/// A place of a dense matrix that is transposed, or converted from or to another format.
+/// A position of a dense matrix that is transposed, or converted from or to another format.
 pub(crate) const DENSE_PLACE: f64 = 1.0;
 /// A value that is read or written in order.
 pub(crate) const STREAM_ENTRY: f64 = 0.5;
@@ -74,12 +77,12 @@ pub(crate) const DEPENDENCY_ENTRY: f64 = 3.0;
 pub(crate) const SEARCH_ENTRY: f64 = 0.7;
 pub(crate) const RELAX_ENTRY: f64 = 3.0;
 pub(crate) const PROPAGATE_VERTEX: f64 = 8.0;
-/// The least that a step of a resident kernel takes.
+/// The least time for one step of a persistent GPU kernel, which takes many steps with a grid barrier between them.
 pub(crate) const GPU_STEP_SECONDS: f64 = 5e-6;
 
 /// How much slower a thread is on a server whose threads are all busy, which is the kind found beside a GPU.
 const BUSY_THREAD_FACTOR: f64 = 3.0;
-/// How many such threads a GPU is worth, by the tables in docs/performance.md.
+/// How many busy CPU threads a GPU is worth, by the tables in docs/performance.md.
 const GPU_THREADS: f64 = 1000.0;
 /// The launches and round trips of one operation.
 const GPU_LATENCY_SECONDS: f64 = 80e-6;

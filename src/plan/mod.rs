@@ -1,6 +1,7 @@
 //! Decides how an expression is computed. Everything here is a pure function, which runs no kernel.
 //!
-//! - `schedule` cuts an expression into `pipeline`s, the units within which operations are fused.
+//! - `schedule` cuts an expression into `pipeline`s. A pipeline is a source of entries, such as a product, and the
+//!   steps that are fused with it.
 //! - `placement` chooses the back end, from an `estimate` of the schedule's cost.
 //! - `product` chooses the algorithm of each product, from a `profile` of its operands.
 //! - `survey` chooses the tiles of a product that is too large for one device.

@@ -1,5 +1,6 @@
-//! A pipeline: where some entries come from, and the steps that they then go through. Operations within one are fused:
-//! a mask is handed to the source, and a product is thinned or reduced as it is made.
+//! A pipeline is a source of entries, such as a stored matrix or a product, and the steps that those entries then go
+//! through, such as apply, select and masking. The operations of one pipeline are fused: a mask is handed to the
+//! source, and a product is filtered or reduced as it is made.
 
 use crate::algebra::Type;
 use crate::expr::{Source, Step};
@@ -51,8 +52,8 @@ impl Pipeline {
         self.source().is_none() && self.steps.is_empty()
     }
 
-    /// The first mask, if it can be handed to the source, and the other steps. It can unless a step before it reads
-    /// whole vectors, as a top-k does.
+    /// Splits off the first mask if it can be handed to the source, and returns it with the other steps. A mask cannot
+    /// be moved before a step that reads whole vectors, as a top-k does.
     pub(crate) fn split_mask(&self) -> (Option<&Mask>, Vec<&Step<Self>>) {
         let mut steps: Vec<_> = self.steps.iter().collect();
         for (place, step) in self.steps.iter().enumerate() {

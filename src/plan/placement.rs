@@ -25,8 +25,8 @@ pub(crate) struct Workload<'a> {
     pub(crate) has_user_cuda: bool,
     /// True if the operation calls a closure.
     pub(crate) needs_cpu: bool,
-    /// If the operation has products, and so can run in tiles: the least memory, beside the operands, that it needs to
-    /// run on the GPU whole.
+    /// The least device memory, beside the operands, that the operation needs to run on the GPU in one piece. It is
+    /// `None` if the operation has no product, and so cannot run in tiles.
     pub(crate) product_workspace: Option<usize>,
     /// Gives the cost. That may take a sample, so it is called only if the choice depends on it.
     cost: &'a (dyn Fn() -> Result<f64> + Sync),
@@ -56,7 +56,8 @@ impl<'a> Workload<'a> {
         }
     }
 
-    /// `mask_nnz` is `None` if the operation has no product, and otherwise the most entries that the mask of one lists.
+    /// Records that the operation has products. `mask_nnz` is the most entries that the mask of any of them lists, or
+    /// `None` if there is no product.
     pub(crate) fn with_products(self, mask_nnz: Option<usize>) -> Self {
         Self { product_workspace: mask_nnz.map(|nnz| nnz.saturating_mul(MASK_ENTRY_BYTES)), ..self }
     }
@@ -88,16 +89,17 @@ impl<'a> Workload<'a> {
 pub(crate) struct TimeEstimate {
     pub(crate) cpu: f64,
     pub(crate) gpu: f64,
-    /// Start-up and uploads, which later operations on the same operands are spared.
+    /// The time to start the GPU and upload the operands. Later operations on the same operands do not pay it again.
     pub(crate) setup: f64,
     /// What compiling would add to the setup, if the kernels are in no cache.
     compiling: f64,
-    /// What earlier operations on the CPU would have saved after such a setup.
+    /// The time that earlier operations, which ran on the CPU, would have saved if the GPU had been set up.
     forgone: f64,
 }
 
 impl TimeEstimate {
-    /// Rent or buy: the setup is paid once the time lost for want of it has grown as large.
+    /// True if the operation should run on the GPU. As in the ski rental problem, the setup is paid for once the time
+    /// that has been lost without it, in this and earlier operations, is as large as the setup itself.
     pub(crate) fn favours_gpu(&self) -> bool {
         self.gpu < self.cpu && self.gpu + self.setup < self.cpu + self.forgone
     }
@@ -107,7 +109,8 @@ impl TimeEstimate {
         Self { setup: self.setup + self.compiling, compiling: 0.0, ..self }
     }
 
-    /// True if compiling is worth it, given the seconds that were `lost` before for want of kernels.
+    /// True if the GPU is worth using even though its kernels must be compiled. `lost` is the seconds that earlier
+    /// operations lost by staying on the CPU because the kernels were not compiled.
     pub(crate) fn pays_for_compiling(self, lost: f64) -> bool {
         Self { forgone: self.forgone + lost, ..self.with_compiling() }.favours_gpu()
     }

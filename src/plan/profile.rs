@@ -12,14 +12,14 @@ use crate::storage::{Core, Layout, Position, Storage, Stored, Values};
 const TERM_SAMPLES: usize = 128;
 const LENGTH_SAMPLES: usize = 64;
 
-/// A or B, with its core in the other layout if that is at hand.
+/// An operand of a product, with its cached transpose if it has one.
 #[derive(Clone)]
 pub(crate) struct Factor {
     pub(crate) storage: Storage,
     pub(crate) cached_transpose: Option<Core>,
 }
 
-/// A mask whose matrix is at hand.
+/// A mask whose matrix has been computed, with any pending edits merged.
 #[derive(Clone)]
 pub(crate) struct MaskMatrix {
     pub(crate) storage: Storage,
@@ -29,7 +29,7 @@ pub(crate) struct MaskMatrix {
 /// What the planner knows of A, or of B. The *outer* axis goes with the result: the rows of A, or the columns of B.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Profile {
-    /// The local indices on each axis.
+    /// The number of local indices on the outer axis and on the inner one.
     pub(super) outer: f64,
     pub(super) inner: f64,
     pub(super) nnz: f64,
@@ -37,7 +37,8 @@ pub(crate) struct Profile {
     pub(super) is_vector: bool,
     pub(super) is_dense: bool,
     pub(super) is_iso: bool,
-    /// Whether it is at hand with a vector for each outer index, and with one for each inner index.
+    /// Whether it is stored, or has a cached transpose, with a vector for each outer index; and likewise for each inner
+    /// index.
     pub(super) is_stored_by_outer: bool,
     pub(super) is_stored_by_inner: bool,
 }
@@ -93,7 +94,8 @@ impl Factor {
         }
     }
 
-    /// The length of a row, if `layout` is by row, or of a column; the mean length if that one is not at hand.
+    /// The length of row `index` if `layout` is by row, and otherwise of that column. If the matrix is not on the host
+    /// in that layout, it is the mean length.
     fn vector_length(&self, layout: Layout, index: u64) -> Result<f64> {
         let Storage { core, .. } = &self.storage;
         if self.storage.layout != layout {
@@ -111,7 +113,7 @@ impl MaskMatrix {
         Ok(Self { storage: mask.stored.storage()?.clone(), complemented: mask.complemented })
     }
 
-    /// As [`Factor::unmerged`].
+    /// As [`Self::of`], but perhaps without the mask's pending edits. It serves only for an estimate.
     pub(super) fn unmerged(mask: &Mask) -> Self {
         Self { storage: Factor::unmerged(&mask.stored).storage, complemented: mask.complemented }
     }
@@ -193,8 +195,8 @@ pub(super) fn sample_terms(a: &Factor, b: &Factor) -> Result<Option<f64>> {
     Ok(Some(terms as f64 * scale))
 }
 
-/// The same if A is by row and B by column, from how often an entry of each has the same inner index. It is `None` if
-/// that is too rare to tell, and the operands then have no hubs to speak of.
+/// Estimates the terms of `A*B` where A is stored by row and B by column, from how often a sampled entry of each has
+/// the same inner index. It is `None` if that is too rare to tell, and the operands then have no hubs to speak of.
 fn sample_terms_of_dots(a: &Factor, b: &Factor) -> Result<Option<f64>> {
     const SAMPLES: usize = 1024;
     const MIN_MATCHES: usize = 64;

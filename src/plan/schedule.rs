@@ -5,8 +5,9 @@
 //! - it is an operand of a product, which needs it whole; or
 //! - the pipeline is already long or deep, which keeps the recursion over a pipeline shallow.
 //!
-//! Such a node becomes a task of its own. There is one exception: a shared product that every user masks, thins or
-//! reduces is fused into each of them, because the whole of it may cost far more time and memory than all of those do.
+//! Such a node becomes a task of its own, whose result is stored. There is one exception: if every user of a shared
+//! product masks, filters or reduces it, the product is computed again within each of them, because the whole product
+//! may cost far more time and memory than all of those do.
 
 use std::collections::HashMap;
 
@@ -112,7 +113,8 @@ struct Builder {
 struct Record {
     uses: usize,
     is_needed_whole: bool,
-    /// True if it is a product with nothing after it that thins it.
+    /// True if it is a product, and no step since then has dropped entries, so that it may be far larger than its
+    /// operands.
     is_expanded: bool,
     /// Its pipeline, until an operation or a task takes that, and the depth of the pipeline.
     pipeline: Option<Pipeline>,

@@ -24,7 +24,8 @@ pub(crate) struct Point {
 }
 
 impl Point {
-    /// Up to `max_count` evenly spread places of a matrix, whose costs add up to `total_cost`.
+    /// Samples up to `max_count` evenly spread entries of a matrix, or positions of a dense one. Their costs add up to
+    /// `total_cost`.
     pub(crate) fn sample(matrix: &Storage, max_count: usize, total_cost: f64) -> Result<Vec<Self>> {
         let Storage { layout, major, minor, core } = matrix;
         let pattern = core.host_pattern()?;

@@ -1,4 +1,5 @@
-//! Turns `C<M> = A*B` into a [`Dot3`] job: rows of A against columns of B, numbered alike.
+//! Turns `C<M> = A*B` into a [`Dot3`] job, which pairs rows of A with columns of B. If the operands are hypersparse,
+//! their inner indices are first given one common numbering.
 
 use super::PlannedProduct;
 use crate::Result;
@@ -38,7 +39,7 @@ fn positions(context: Context<'_>, product: &PlannedProduct) -> Result<Storage<C
     context.compressed(&ewise::restrict_if(context, every_position, product.mask.as_ref())?)
 }
 
-/// The job at some positions, or `None` if it is sure to give nothing.
+/// The job that takes a dot product at each of `positions`, or `None` if the result is sure to be empty.
 pub(super) fn job(
     context: Context<'_>,
     product: &PlannedProduct,

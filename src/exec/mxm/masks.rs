@@ -30,8 +30,8 @@ pub(in crate::exec) fn merge_masks<'s>(
     Ok((Some(merged), others))
 }
 
-/// The mask that allows what both allow. It is `None` if that takes a pass over a dense one, which may be far larger
-/// than the product.
+/// The mask that allows only what both masks allow. It is `None` if making it would take a pass over a bitmap or full
+/// mask, which may be far larger than the product.
 fn both(context: Context<'_>, first: &MaskMatrix, second: &MaskMatrix) -> Result<Option<MaskMatrix>> {
     let lists_positions = |mask: &MaskMatrix| !mask.complemented && !mask.storage.is_dense();
     for (listing, other) in [(first, second), (second, first)] {

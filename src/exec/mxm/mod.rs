@@ -19,12 +19,12 @@ use crate::plan::{Algorithm, Factor, MaskMatrix, Pipeline, PlannerInput, Product
 use crate::storage::{Layout, Storage, Values};
 use crate::{Result, burble};
 
-/// On the GPU a push counts its terms only if the matrix's vectors are this long on average. Below that, a push of
-/// every entry costs little more than a pull.
+/// On the GPU, the terms of a vector times a matrix are counted only if the matrix's vectors are at least this long on
+/// average. With shorter vectors, even a push that reads every entry costs little more than a pull.
 const COUNTED_PUSH_LENGTH: usize = 8;
 
-/// Whether the caller needs the result by row, as it does to cut it into bands or to keep the best of each row. A mask
-/// that lists its positions gives the result its own layout in either case.
+/// Whether the caller needs the result stored by row, as it does to compute it in bands of rows or to keep the top k of
+/// each row. Dot products under a mask that is not complemented give the mask's layout in either case.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum RowOrder {
     Any,
@@ -37,7 +37,7 @@ pub(super) struct PlannedProduct {
     /// The operands are of the semiring's type, and in the layouts that the algorithm needs.
     pub(super) a: Storage,
     pub(super) b: Storage,
-    /// Its multiplier is not positional.
+    /// The multiplier is never positional, since such a one has been replaced by [`operands::positions_as_values`].
     pub(super) semiring: DynSemiring,
     pub(super) mask: Option<MaskMatrix>,
     pub(super) algorithm: Algorithm,
@@ -90,7 +90,8 @@ impl PlannedProduct {
         Ok(Self { a, b, semiring, mask, algorithm, fused_selects: Vec::new(), fused_top: None })
     }
 
-    /// Takes over the first of `steps` if its kernel can apply them as it goes, and returns the others.
+    /// Takes over the selects and the top-k at the start of `steps`, if the product's kernel can apply them as it goes.
+    /// Returns the steps that remain.
     pub(super) fn fuse_steps<'a, 's>(
         &mut self,
         context: Context<'_>,
@@ -161,7 +162,7 @@ impl PlannedProduct {
         self.listing_mask().is_some() && self.semiring.output == ty && monoid.ty() == ty
     }
 
-    /// The reduction by a monoid that it [`can_reduce_by`](Self::can_reduce_by).
+    /// Reduces the product to a scalar without storing it. [`Self::can_reduce_by`] must be true of the monoid.
     pub(super) fn reduce(&self, context: Context<'_>, monoid: &DynMonoid) -> Result<Scalar> {
         match context.placement {
             Placement::Tiled(device) => partition::reduce_in_tiles(context, device, self, monoid),
@@ -191,7 +192,7 @@ pub(super) fn multiply(context: Context<'_>, a: Storage, b: Storage, semiring: &
         .compute(context, Wanted::Everything)
 }
 
-/// The terms of the product, if both operands are compressed and at hand in a layout.
+/// Counts the terms of the product exactly, if both operands are compressed and already stored in `layout`.
 fn count_terms(context: Context<'_>, a: &Factor, b: &Factor, layout: Layout) -> Result<Option<f64>> {
     let (Some(left), Some(right)) = layout.order(a.at_hand(layout), b.at_hand(layout)) else { return Ok(None) };
     let (Some(left), Some(right)) = (left.as_compressed(), right.as_compressed()) else { return Ok(None) };
@@ -205,8 +206,8 @@ fn count_terms(context: Context<'_>, a: &Factor, b: &Factor, layout: Layout) -> 
     Ok(Some(context.kernels.count_terms(&left.core.pattern, &right.core.pattern)? as f64))
 }
 
-/// The terms of a product of one vector with a matrix, where they are worth a round trip. In a skewed graph they can
-/// be many times what the mean length suggests, and they decide between push and pull.
+/// Counts the terms of a vector times a matrix on the GPU, if the count is worth waiting for. In a skewed graph there
+/// can be many times more than the mean length suggests, and their number decides between push and pull.
 fn count_terms_of_push(context: Context<'_>, a: &Factor, b: &Factor) -> Result<Option<f64>> {
     let layout = if a.storage.core.nnz() <= b.storage.core.nnz() { Layout::ByRow } else { Layout::ByColumn };
     let (Some(vector), Some(matrix)) = layout.order(a.at_hand(layout), b.at_hand(layout)) else { return Ok(None) };

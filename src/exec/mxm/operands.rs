@@ -8,8 +8,9 @@ use crate::expr::Method;
 use crate::plan::{Algorithm, Factor, MaskMatrix};
 use crate::storage::{Compressed, Layout, Storage};
 
-/// If the multiplier is positional, gives one operand its positions as values, and returns the semiring that picks
-/// those. Both operands have the inner index, so that is given to the one with fewer entries.
+/// Removes a positional multiplier. One operand is given the row or column index of each entry as its value, and the
+/// semiring that is returned picks that operand's values. Either operand can supply the inner index, so then the one
+/// with fewer entries does.
 pub(super) fn positions_as_values(
     context: Context<'_>,
     a: &mut Factor,
@@ -42,8 +43,9 @@ pub(super) fn drop_unread_values(a: &mut Factor, b: &mut Factor, semiring: &DynS
     }
 }
 
-/// Gives small operands hyperlists of the indices that they use, unless they can be multiplied row-wise as they are.
-/// Every other algorithm goes through their local indices.
+/// If an operand has far fewer entries than its axes have indices, gives it hyperlists of the indices in use. This is
+/// skipped if the operands can be multiplied row-wise as they are, since that is the only algorithm that does not visit
+/// every local index.
 pub(super) fn fit_unless_row_wise(context: Context<'_>, a: &mut Factor, b: &mut Factor, order: RowOrder) -> Result<()> {
     let is_kept_in = |factor: &Factor, layout| factor.storage.layout == layout || factor.cached_transpose.is_some();
     let are_kept_in = |layout| is_kept_in(a, layout) && is_kept_in(b, layout);
@@ -59,7 +61,8 @@ pub(super) fn fit_unless_row_wise(context: Context<'_>, a: &mut Factor, b: &mut 
     Ok(())
 }
 
-/// The mask, with a hyperlist of the minor indices that it uses if its own are many and must be matched to an operand's.
+/// Gives a mask with few entries a hyperlist of the minor indices that it uses, if the algorithm would otherwise have
+/// to match its whole minor axis to an operand's.
 pub(super) fn fit_mask(
     context: Context<'_>,
     mask: &MaskMatrix,
@@ -76,7 +79,7 @@ pub(super) fn fit_mask(
     Ok(mask.clone())
 }
 
-/// Makes sure that an operand is at hand in a layout.
+/// Makes sure that an operand is available in a layout, by giving it a cached transpose if need be.
 pub(super) fn keep_in_layout(context: Context<'_>, factor: &mut Factor, layout: Layout) -> Result<()> {
     if factor.at_hand(layout).is_none() {
         factor.cached_transpose = Some(context.kernels.transposed(&factor.storage.core)?);
@@ -120,7 +123,7 @@ pub(super) fn arrange(
     Ok((cast_a, cast_b))
 }
 
-/// The operands of a row-wise product, where the minor axis of `left` is the major axis of `right`. The entries of
+/// Renumbers the operands of a row-wise product so that the indices of `left` number the vectors of `right`. Entries of
 /// `left` that have no term may be dropped.
 pub(in crate::exec) fn with_one_inner_axis(
     context: Context<'_>,
@@ -141,8 +144,8 @@ pub(in crate::exec) fn with_one_inner_axis(
     Ok((left, context.renumber_compressed(right, &inner, &right.minor)?))
 }
 
-/// A matrix that is squared by dot products must be transposed. If it then proves symmetric it serves as its own
-/// transpose, which halves the dot products.
+/// Gives a cached transpose to a matrix that is squared by dot products. If the matrix turns out to equal its
+/// transpose, it serves as its own, which lets the kernel compute only half of the dot products.
 fn transpose_unless_symmetric(context: Context<'_>, factor: &mut Factor) -> Result<()> {
     let core = &factor.storage.core;
     if factor.cached_transpose.is_none() && core.pattern().is_some() {

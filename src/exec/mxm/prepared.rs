@@ -13,9 +13,11 @@ use crate::plan::{Consumer, MaskMatrix, Schedule, Workload};
 use crate::storage::{Array, Axis, Layout, Storage, Values};
 use crate::{Engine, Error, Matrix, Result, host};
 
-/// A masked product with the work that depends only on patterns done: the mask's false entries and those that no term
-/// reaches are gone, an operand in the wrong layout has its transposed pattern, and hypersparse axes are matched. The
-/// first run also keeps the GPU's buckets, or the CPU's mirror images. Every result shares one pattern.
+/// A masked product for which all the work that depends only on patterns has been done, so that it can be run again and
+/// again with new values. The mask has lost its false entries and those that get no term. An operand in the wrong
+/// layout has its pattern transposed, and hypersparse operands are numbered alike. The first run also keeps how the GPU
+/// shared out the work, or on the CPU where the transpose of each entry lies in a symmetric mask. Every result shares
+/// one pattern.
 ///
 /// ```
 /// use maskmul::algebra::{IntoOperator, Plus, Times};

@@ -35,8 +35,9 @@ impl ByRow {
         Ok(Some(mask.with_storage(context.in_layout(&allowed, layout)?)))
     }
 
-    /// True if giving the mask to the kernel, without its false entries and numbered as the result is, would cost more
-    /// than looking up each term of `left * right` in it.
+    /// True if it is cheaper to compute `left * right` with no mask and look its entries up in the mask afterwards. The
+    /// kernel would need the mask without its false entries and numbered as the result is, and for a large mask and a
+    /// small product that preparation costs more than the lookups.
     fn has_mask_far_larger_than_product(
         &self,
         context: Context<'_>,

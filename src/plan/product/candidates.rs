@@ -52,8 +52,8 @@ impl PlannerInput {
         }
     }
 
-    /// A row-wise product needs a mask that lists its positions in the layout of the result, unless that mask is so long
-    /// that the result is looked up in it.
+    /// The cost of transposing a compressed mask into the layout of a row-wise product's result. A mask that is much
+    /// longer than the result is not transposed but looked up, so the cost follows the size of the result.
     fn mask_setup(&self, layout: Layout) -> f64 {
         let is_transposed = self.mask_lists_positions && self.mask_layout.is_some_and(|stored| stored != layout);
         if is_transposed { self.result_nnz() * cost::TRANSPOSE_ENTRY } else { 0.0 }
@@ -69,7 +69,7 @@ impl PlannerInput {
         make_dense + matrix.outer * cost::SPMV_VECTOR + rows * entries_read * cost::SPMV_ENTRY
     }
 
-    /// Every place of the right operand costs a term, whether or not it has an entry.
+    /// The cost of SpMM, in which every position of the right operand costs a term, whether or not it has an entry.
     fn spmm_cost(&self, left: &Profile, right: &Profile) -> f64 {
         let per_term = if right.is_full() { cost::DENSE_TERM } else { cost::BITMAP_TERM };
         let holes = if self.on_gpu { 0.0 } else { (1.0 - right.nnz / right.places()) * cost::BITMAP_ENTRY };

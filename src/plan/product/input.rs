@@ -7,10 +7,10 @@ use crate::plan::profile::{Profile, sample_dot_length, sample_terms};
 use crate::plan::{Factor, MaskMatrix};
 use crate::storage::Layout;
 
-/// A compressed operand may be made dense for SpMM if it has an entry for this many of its places.
+/// A compressed operand may be made dense for SpMM if it has an entry in at least one of this many positions.
 const SPMM_PLACES_PER_ENTRY: f64 = 64.0;
 
-/// All that the choice depends on.
+/// Everything that the choice of a product's algorithm depends on.
 #[derive(Clone, Copy)]
 pub(crate) struct PlannerInput {
     pub(super) a: Profile,
@@ -20,7 +20,7 @@ pub(crate) struct PlannerInput {
     pub(super) has_mask: bool,
     /// The positions that the mask allows.
     pub(super) allowed: f64,
-    /// True if those are the entries of a compressed mask.
+    /// True if the mask is compressed and not complemented, so that its entries are the positions that it allows.
     pub(super) mask_lists_positions: bool,
     /// The layout of a compressed mask.
     pub(super) mask_layout: Option<Layout>,
@@ -37,7 +37,7 @@ pub(crate) struct PlannerInput {
 }
 
 impl PlannerInput {
-    /// For the CPU, with no method asked for, and with the entries taken to be spread evenly.
+    /// The input for a product on the CPU, with no method asked for, and with the entries taken to be spread evenly.
     pub(crate) fn new(a: &Factor, b: &Factor, semiring: &DynSemiring, mask: Option<&MaskMatrix>) -> Self {
         let mut input = Self::of_profiles(a.profile(Layout::ByRow), b.profile(Layout::ByColumn), semiring, mask);
         let constant_term = semiring.constant_term(a.storage.core.values.iso(), b.storage.core.values.iso(), false);
@@ -59,8 +59,9 @@ impl PlannerInput {
         Ok(())
     }
 
-    /// True if the terms should be counted before a row-wise product runs. An estimate can miss a hub that multiplies
-    /// them a thousandfold, which matters if another algorithm is at hand whose cost does not follow them.
+    /// True if the terms should be counted exactly before a row-wise product runs. An estimate can miss a hub that
+    /// makes a thousand times as many, which matters if there is another algorithm whose cost does not grow with the
+    /// terms.
     pub(crate) fn needs_exact_terms(&self) -> bool {
         let could_be_dense = |operand: &Profile| !operand.is_vector && suits_spmm(operand);
         (self.mask_lists_positions && self.method.is_none()) || could_be_dense(&self.a) || could_be_dense(&self.b)
