@@ -1,8 +1,9 @@
 // Tasks of a row-wise product that are added up in a hash table in shared memory, a warp to each.
 //
-// It suits a vector with few entries, however many terms it has: only the entries are sorted. A task that overflows the
-// table is left to window.cu if its terms are dense enough for that. Otherwise it is done here, in pieces of its width
-// that are halved until they fit.
+// A task, which saxpy/task.cuh defines, is one vector of the result or a range of its indices. The table suits a vector
+// with few entries, however many terms it has, because only the entries are sorted. A task that overflows the table is
+// left to window.cu if its terms are close enough together for that. Otherwise it is done here, one range of indices at
+// a time, and a range is halved until it fits.
 //
 // Prelude: that of output.cuh; MAX_SLOTS, a power of two up to 512; Counts, which says which of the two kernels is
 // compiled. The other does nothing.
@@ -50,7 +51,7 @@ template <bool WithValues> struct Table {
 
     __device__ u32 home(u32 index) const { return __umulhi(index * 0x9e3779b1u, slots); }
 
-    /// Adds a round's terms, and says whether the table can take another.
+    /// Adds one term from each lane, and says whether the table has room for another such round.
     __device__ bool add(const Round& round) {
         u32 slot = home(round.index);
         bool seeks = round.exists;

@@ -6,8 +6,8 @@
 #include "common/monoid.cuh"
 #include "saxpy/job.cuh"
 
-/// `batch` has a vector for each of `list`, with an entry for each term. One that the mask forbids gets the index
-/// `job.width`, and so sorts last.
+/// Writes the index and the value of every term. `batch` has a vector for each vector in `list`, with an entry for each
+/// of its terms. A term that the mask forbids gets the index `job.width`, and so sorts last.
 KERNEL(expand_terms, BLOCK)(Job job, const u32* list, Pattern batch, Values<T> left, Values<T> right, u32* indices,
                             u32* owners, T* terms) {
     u64 position = thread_in_grid();
@@ -21,7 +21,8 @@ KERNEL(expand_terms, BLOCK)(Job job, const u32* list, Pattern batch, Values<T> l
     if (StoresValues) terms[position] = multiply(left.at(term.left), right.at(term.right));
 }
 
-/// Marks the first term of each run, and leaves the run's sum in its place.
+/// After the sort, the terms of one entry are a run. Marks the first term of each run, and leaves the run's sum in its
+/// place.
 KERNEL(add_runs, BLOCK)(const u32* indices, const u32* owners, u64 count, u64 width, T* terms, u32* alive) {
 #pragma unroll 1
     for (u32 k = 0; k < TILE_WORDS; ++k) {
@@ -44,7 +45,8 @@ KERNEL(add_runs, BLOCK)(const u32* indices, const u32* owners, u64 count, u64 wi
     }
 }
 
-/// Moves a batch's entries to the vectors of `list` in the result. `places` is the scan of that one's lengths.
+/// Moves a batch's entries to the vectors of `list` in the result. `places` has the prefix sums of the lengths of the
+/// result's vectors.
 KERNEL(copy_entries, BLOCK)(const u32* list, Pattern batch, const T* values, Running places, u32* indices, T* sums) {
     u64 position = thread_in_grid();
     if (position >= batch.nnz) return;

@@ -1,8 +1,11 @@
 // What the kernels of the row-wise product share: vector v of C is the sum over k of left(v, k) * (vector k of right).
 //
-// The terms are numbered in the order of the left operand's entries, so any thread can find any term by a search. Every
-// kernel adds the terms of an entry in that order, so float results repeat; saxpy/push.cu uses atomics only where their
-// order cannot matter. Prelude: Offset.
+// A term is one product left(v, k) * right(k, j). The terms are numbered in the order of the left operand's entries, so
+// any thread can find any term by a search in the prefix sums of their counts. Every kernel adds the terms of an entry
+// in that order, so a float sum has the same bits on every run. saxpy/push.cu uses atomics, but only where their order
+// cannot matter.
+//
+// Prelude: Offset.
 #pragma once
 #include "common/pattern.cuh"
 #include "common/scan.cuh"
@@ -20,7 +23,8 @@ struct Job {
     const Offset* right_offsets;
     const u32* right_indices;
     u64 width;
-    /// Null unless the mask is compressed, and unless it is a bitmap. With neither it has every position.
+    /// The offsets and indices are null unless the mask is compressed, and the flags are null unless it is a bitmap. If
+    /// all are null, the mask has every position.
     const Offset* mask_offsets;
     const u32* mask_indices;
     const bool* mask_present;
@@ -50,8 +54,9 @@ struct Job {
                        number);
     }
 
-    /// This lane's terms among the `TILE` from `first`, which belong to the first `entries` of the left operand. Past
-    /// the last of all `count`, a term is a copy of that. The whole warp calls this.
+    /// Finds this lane's terms among the `TILE` terms from number `first` on. `entries` is the number of entries of the
+    /// left operand, and `count` the number of terms. A term past the end is a copy of the last. The whole warp calls
+    /// this.
     __device__ void own_terms(Offset entries, u64 first, u64 count, Term (&found)[TILE_WORDS]) const {
         u64 bound = min_of<u64>(first + lane() % 2 * (TILE - 1), count - 1), numbers[TILE_WORDS];
         Offset entry = partition_point(entries, [&](Offset k) { return terms.before(k + 1) <= bound; });

@@ -52,7 +52,8 @@ struct Terms {
         Key keys[CAPACITY];
         Pack<Key, OWN> keys_of_member[TeamThreads];
     };
-    /// The left operand's values at the heads, and then every term, by its number.
+    /// At first, the value of each entry of the left operand, at the number of its first term. Later, the value of
+    /// every term, by its number.
     T values[CAPACITY];
     /// Where the terms of each rank begin among the sorted keys.
     u16 starts[CAPACITY];
@@ -135,7 +136,7 @@ __device__ inline u32 filter_entries(const Filter& filter, u32 vector, Terms& te
         if (!filter.selects(sum, vector, terms.index(rank))) terms.starts[rank] = Terms::DROPPED;
     }
     u32 kept = 0;
-    // The teams of a warp go round together.
+    // All the teams of a warp run this loop the same number of times, since it has warp operations in it.
     for (u32 first = 0; warp_ballot(first < length); first += TeamThreads) {
         meet();
         const u32 rank = first + member();
@@ -149,7 +150,8 @@ __device__ inline u32 filter_entries(const Filter& filter, u32 vector, Terms& te
     return kept;
 }
 
-/// `places` is the scan of the vectors' lengths. With a filter, a first run writes those to `lengths` and nothing else.
+/// Computes and writes the entries. `places` has the prefix sums of the vectors' lengths. With a select or a top-k, a
+/// first run only writes those lengths to `lengths`.
 KERNEL(sum_terms, THREADS, 1024 / THREADS)(Job job, const u32* list, u64 count, Values<T> left, Values<T> right,
                                            Filter filter, u32* lengths, Running places, u32* indices, T* sums) {
     constexpr bool FILTERS = Selects || KeepsBest;

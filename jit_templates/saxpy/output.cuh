@@ -11,14 +11,14 @@ constexpr u32 WARPS = 2, THREADS = WARPS * WARP;
 /// Counters that the kernels share. They begin at zero.
 struct Progress {
     u32 window_tasks;
-    /// The next of those to count, and to write.
+    /// The next of the tasks for window.cu that is to be counted, and the next to be written.
     u32 next_to_count, next_to_write;
     u32 max_table_slots;
 };
 
 /// Each warp's candidates for a top-k.
 struct Candidates {
-    /// How many a warp has room for, which is at least a round more than the top-k keeps.
+    /// How many candidates a warp has room for. It is at least 32 more than the top-k keeps.
     u64 capacity;
     u32* indices;
     T* values;
@@ -35,7 +35,8 @@ struct Accumulate {
     Progress* progress;
     /// The slots that each warp's hash table has room for.
     u64 table_slots;
-    /// The first run writes the length of each vector. The second has their scan, and writes the entries.
+    /// The first run writes the length of each vector to `lengths`. The second reads their prefix sums from `places`,
+    /// and writes the entries.
     u32* lengths;
     Running places;
     u32* indices;
@@ -60,7 +61,8 @@ template <bool Writes> struct Output {
     u32* indices = nullptr;
     T* values = nullptr;
     u32 length = 0;
-    /// Once there is a bar, a candidate's key must be below it. An equal one would lose to its lower index.
+    /// Once the top-k has k candidates, `bar` is the key of the worst, and a new one's key must be below it. An entry
+    /// with an equal key would lose, since it comes later and so has a higher index.
     bool has_bar = false;
     Bits<T> bar = 0;
 

@@ -17,7 +17,8 @@ KERNEL(list_sums, BLOCK)(Running sums, const Offset* positions, u64 count, u64* 
 constexpr u32 TEAM_TERMS = 8, MAX_TEAMS = 11;
 /// The vectors for saxpy/heavy.cu, and the tasks of saxpy/task.cuh.
 constexpr u32 HEAVY_BIN = MAX_TEAMS, TASK_BIN = HEAVY_BIN + 1;
-/// These two counters are not zero if a vector has several entries in the left operand, and if one has several tasks.
+/// The counter `HAS_SUMS` is not zero if some vector has several entries in the left operand, and `HAS_PARTS` if some
+/// vector is shared among several tasks.
 constexpr u32 HAS_SUMS = TASK_BIN + 1, HAS_PARTS = HAS_SUMS + 1, COUNTERS = HAS_PARTS + 1;
 constexpr u32 BIN_BLOCK = 1024;
 
@@ -28,13 +29,14 @@ constexpr u32 COLLISION_SAMPLES = 2, COLLISION_STEPS = 16;
 /// A vector is shared among tasks of about so many terms: fewer in a small product, so that it still fills the GPU.
 constexpr u64 MIN_TASK_TERMS = 2048, MAX_TASK_TERMS = 16384, WANTED_TASKS = 16384;
 constexpr u64 MIN_TASK_WIDTH = 64, MAX_PARTS = 65535;
-/// Every walk of a task reads all of the vector's entries in the left operand, one warp alone. A vector is sorted
-/// instead if it has more of those than this, or if its walks would read more than so many for each term.
+/// Each time a task walks over its terms, one warp reads all of the vector's entries in the left operand. So a vector
+/// is sorted instead if it has more than `MAX_TASK_ENTRIES` of those, or if its walks would read more than
+/// `MAX_READS_PER_TERM` of them for each term.
 constexpr u64 MAX_TASK_ENTRIES = 8192, MAX_READS_PER_TERM = 3;
 /// About how many entries window.cu adds up in one walk.
 constexpr u64 SUMS_PER_WALK = 512;
 
-/// Where a vector goes, and how many places it takes there.
+/// The bin of a vector, and how many places it takes there: one, or its number of tasks.
 struct Route {
     u32 bin, count;
 };
@@ -58,7 +60,8 @@ __device__ inline bool terms_collide(const Job& job, u32 vector, u32 entries) {
     return false;
 }
 
-/// A team sorts every term. That is best if there are few, or if they are far apart and most are entries of their own.
+/// True if the vector should go to light.cu, which sorts every term. That is best if there are few terms, or if they
+/// are far apart and few of them share an index.
 __device__ inline bool suits_team(const Job& job, u32 vector, u32 entries, u64 terms) {
     if (terms <= FEW_TERMS) return true;
     const bool is_sparse = terms < MAX_TEAM_WINDOW_TERMS * divide_up<u64>(job.width, WINDOW);

@@ -1,5 +1,6 @@
-// A row-wise product of one vector, whose terms may be added in any order: the push step of a traversal. The terms
-// mark their indices in a bitmap, and then go to the ranks of those by atomics, so nothing is sorted.
+// A row-wise product of one vector, whose terms may be added in any order: the push step of a traversal. A first pass
+// marks the terms' indices in a bitmap. An index's rank among the marks is its position in the result, and a second
+// pass adds each term there by an atomic, so nothing is sorted.
 //
 // Prelude: those of saxpy/job.cuh and common/monoid.cuh; multiply(left, right); StoresValues, unless the result is iso;
 // Adds, if the monoid is the sum of integers. Any other gives one of its operands. T has 4 or 8 bytes, if it is stored.
@@ -28,7 +29,7 @@ template <class Visit> __device__ inline void for_each_term(const Job& job, Visi
     }
 }
 
-/// `marks` must be clear.
+/// Sets the bit of each term's index in `marks`, which must be clear.
 KERNEL(mark_indices, BLOCK)(Job job, u32* marks) {
     for_each_term(job, [&](u32 index, Term) { atomicOr(marks + index / WARP, 1u << index % WARP); });
 }

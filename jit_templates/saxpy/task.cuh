@@ -5,7 +5,7 @@
 #pragma once
 #include "saxpy/job.cuh"
 
-/// The indices that window.cu has in hand at a time.
+/// The length of a window, which is the range of indices that window.cu marks in its bitmap at one time.
 constexpr u32 WINDOW = 16384;
 /// A task goes to window.cu if it has this many terms for each such window. Sparser ones stay in hash.cu.
 constexpr u32 MIN_WINDOW_TERMS = 100;

@@ -5,7 +5,7 @@
 #include "common/sort.cuh"
 #include "saxpy/job.cuh"
 
-/// The terms that a thread has, and that a team has.
+/// The most terms that one thread holds, and that the whole team does.
 constexpr u32 OWN = 8, CAPACITY = OWN * TeamThreads;
 constexpr u32 THREADS = TeamThreads > WARP ? TeamThreads : 128;
 constexpr u32 WORDS = (CAPACITY + WARP - 1) / WARP;
@@ -34,7 +34,7 @@ __device__ inline u32 team_sum_before(u32 mine, u32& total) {
 template <class Rest> struct Room {
     /// A bit for each head, which is the first term of an entry of the left operand.
     u32 heads[WORDS];
-    /// For each word of those, the last head before it.
+    /// For each word of `heads`, the last head before that word.
     u32 earlier_head[WORDS];
     Rest rest;
 

@@ -16,7 +16,8 @@
 
 /// The rounds whose loads are in flight together.
 constexpr u32 ROUNDS_AT_ONCE = 4;
-/// With more segments than this in a round, it is cheaper to find the lanes that really meet.
+/// Lanes of different segments take turns to add their terms. With more segments than this in a round, it is cheaper to
+/// find which lanes really add to the same sum, and make only those wait.
 constexpr u32 MAX_TURNS = 4;
 
 /// What a lane has in one round.
@@ -78,7 +79,8 @@ struct Walker {
         return warp_min(next);
     }
 
-    /// Each lane brings one segment, which may be empty.
+    /// Walks the terms of 32 segments, one from each lane, of which any may be empty. Returns false as soon as `visit`
+    /// does.
     template <bool WithValues, class Visit> __device__ bool walk_segments(Span span, T factor, Visit& visit) const {
         const u32 running = warp_inclusive_sum(span.length);
         const u32 terms = warp_shuffle(running, WARP - 1);

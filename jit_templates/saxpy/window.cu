@@ -20,7 +20,7 @@ template <u32 Sums> struct alignas(16) Window {
     union {
         struct {
             T values[Sums];
-            /// Each one's index, less the window's first.
+            /// The index of each sum, less the window's first index.
             u16 offsets[Sums];
         } sums;
         u32 mask_marks[WORDS];
@@ -55,7 +55,7 @@ struct MaskCursor {
         length = __ldg(job.mask_offsets + vector + 1) - __ldg(job.mask_offsets + vector);
     }
 
-    /// Passes those below an index, and returns the next index or `NONE`.
+    /// Skips the mask's entries below `index`, and returns the next index that it has, or `NONE`.
     __device__ u32 skip_to(u32 index) {
         const u32 skipped = length > 0 && __ldg(indices) < index ? lower_bound(indices, length, index) : 0;
         indices += skipped;
@@ -63,7 +63,8 @@ struct MaskCursor {
         return length > 0 ? __ldg(indices) : NONE;
     }
 
-    /// Marks and passes those in a range, to whose start it has skipped.
+    /// Marks the mask's entries in `range` and moves past them. The cursor must have skipped to the start of that
+    /// range.
     __device__ void mark_range(IndexRange range, u32* words) {
         for (u32 passed = WARP; passed == WARP; indices += passed, length -= passed) {
             const u32 index = lane() < length ? __ldg(indices + lane()) : NONE;

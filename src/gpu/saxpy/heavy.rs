@@ -53,7 +53,7 @@ pub(super) fn source(offset: Type, arithmetic: &Arithmetic) -> Source {
 
 /// Some vectors of the result.
 pub(super) struct Batch {
-    /// Which they are.
+    /// The numbers of those vectors in the result.
     pub(super) list: Array,
     pub(super) core: Compressed,
 }

@@ -15,8 +15,8 @@ const OWN: usize = 8;
 const MAX_THREADS: usize = 1024;
 /// For a top-k, a team compares every pair of its entries.
 const MAX_TOP_THREADS: usize = 8;
-/// A bin joins a later one if its vectors would there take no more threads than this on each multiprocessor. That saves
-/// compiling and launching a kernel for next to nothing.
+/// A bin of vectors is given to a larger team than it needs if it would then take at most this many threads on each
+/// multiprocessor. That saves compiling and launching a kernel for next to nothing.
 const SPARE_THREADS: usize = 256;
 
 parameters! {
@@ -52,7 +52,7 @@ pub(super) struct Team {
 }
 
 impl Team {
-    /// One for each bin, of 1, 2, 4 ... threads, for as long as their terms fit in shared memory.
+    /// The teams of 1, 2, 4 ... threads, up to the largest whose terms fit in shared memory. Each has a bin of vectors.
     pub(super) fn all(
         offset: Type,
         arithmetic: &Arithmetic,
@@ -80,7 +80,8 @@ impl Team {
         if self.threads > WARP { self.threads } else { 128 }
     }
 
-    /// The `Room`s of a block: to sum by an arithmetic, or else to count.
+    /// The bytes of shared memory for a block's `Room`s, in the kernel that sums with `arithmetic`, or with `None` in
+    /// the kernel that only counts.
     fn shared_bytes(self, arithmetic: Option<&Arithmetic>) -> usize {
         let capacity = OWN * self.threads;
         let cell = self.offset.size().max(self.key.size());
@@ -98,7 +99,8 @@ pub(super) struct Bin {
 }
 
 impl Run<'_> {
-    /// `sizes` are the vectors that each of `teams` is the least one for.
+    /// Gives each vector its team, and loads the teams' kernels. `sizes[k]` is the number of vectors for which
+    /// `teams[k]` is the smallest team that is large enough.
     pub(super) fn light_bins(&self, teams: &[Team], sizes: &[usize]) -> Result<Vec<Bin>> {
         let mut bins = Vec::<(Team, Range<usize>)>::new();
         let mut end: usize = sizes.iter().sum();

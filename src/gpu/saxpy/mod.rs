@@ -1,10 +1,13 @@
 //! The row-wise product (saxpy) on the GPU.
 //!
-//! `plan` counts each vector's terms and sends it to one of three methods. A team of threads sorts a vector whose terms
-//! are few or far apart (`light`). A warp accumulates most others, in a hash table or in windows of a bitmap (`tasks`).
-//! Those with very many entries in the left operand are sorted together (`heavy`). Each method first gives the lengths
-//! of its vectors, and then writes their entries in place. A product that adds nothing is a `copy` or a `scale`, and
-//! one vector may be a `push`.
+//! `plan` counts each vector's terms and sends it to one of three methods:
+//!
+//! - `light`: a team of 1 to 1,024 threads sorts the terms of a vector, if they are few or far apart.
+//! - `tasks`: a warp accumulates most other vectors, in a hash table or in a bitmap of one range of indices at a time.
+//! - `heavy`: vectors with very many entries in the left operand have all their terms expanded and sorted together.
+//!
+//! Each method first counts the entries of its vectors, and then writes them to their places in the result. A product
+//! in which no two terms are added is a `copy` or a `scale`, and a product of one vector may be a `push`.
 
 mod copy;
 mod filter;
@@ -171,7 +174,7 @@ impl Run<'_> {
         }
     }
 
-    /// `offsets` are `u64`.
+    /// The result's core. `offsets` are `u64`, and are narrowed if its entries allow.
     fn result(&self, offsets: &Array, indices: Array, values: Values) -> Result<Core> {
         let offsets = cast(self.device, offsets, offset_type(indices.len()))?;
         Ok(Core::compressed(self.job.width, Pattern { offsets, indices }, values))

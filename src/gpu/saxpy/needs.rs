@@ -11,11 +11,11 @@ use crate::gpu::{topk, transpose};
 use crate::kernel::{RowFilter, Saxpy, TopK};
 use crate::storage::offset_type;
 
-/// A vector with more terms is likely to go to an accumulator.
+/// A vector with more terms than this is likely to go to a hash table or a bitmap, and not to a team that sorts them.
 const MAX_TEAM_TERMS: usize = 256;
 const MAX_FORESEEN_TEAMS: usize = 4;
 
-/// What the kernels of a product depend on, but for the lengths of its vectors.
+/// Everything that decides which kernels a product needs, apart from the lengths of its vectors.
 pub(in crate::gpu) struct Outline {
     pub(super) offset: Type,
     pub(super) arithmetic: Arithmetic,

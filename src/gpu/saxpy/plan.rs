@@ -62,7 +62,7 @@ pub(super) fn source(offset: Type) -> Source {
     PLAN.with(offset_prelude(offset))
 }
 
-/// For each vector of the product of two patterns, and then for its end, how many terms come before.
+/// The exclusive prefix sum of the number of terms in each vector of `left * right`, followed by the total.
 pub(in crate::gpu) fn terms_before(device: &Device, left: &Pattern, right: &Pattern) -> Result<Vec<usize>> {
     let offset = widest_offset(&[left.offsets.ty(), right.offsets.ty()]);
     let before = Terms::new(device, left, right, offset)?.before_vectors()?;
@@ -108,7 +108,7 @@ impl<'a> Terms<'a> {
         self.list_sums(&self.scan, Some(&self.left_offsets), self.left_offsets.len())
     }
 
-    /// `count` of the sums of a scan of `u64`: those at `positions`, or the first.
+    /// Copies `count` prefix sums out of a scan of `u64`: those at `positions`, or with no positions the first `count`.
     pub(super) fn list_sums(&self, scan: &Scan<'_>, positions: Option<&Array>, count: usize) -> Result<Array> {
         let device = self.device;
         let out = Array::allocate(device, Type::U64, count)?;

@@ -7,7 +7,8 @@ use crate::device::{Offset, Ptr, PtrMut, Source, Untyped, parameters, template};
 use crate::gpu::common::{Arithmetic, PatternKernels, Pointers, ScanParam, ValuesParam, WARP};
 use crate::storage::{Array, Core, Pattern};
 
-/// The bitmap may have this many bits, and this many more for each entry of the vector. Past that, sorting costs less.
+/// A push is used if the result's width is at most `FREE_BITS`, plus `BITS_PER_ENTRY` for each entry of the vector.
+/// With a wider bitmap, sorting the terms costs less.
 const FREE_BITS: usize = 1 << 26;
 const BITS_PER_ENTRY: usize = 1 << 10;
 
@@ -46,7 +47,8 @@ pub(in crate::gpu) fn source(offset: Type, arithmetic: &Arithmetic) -> Option<So
 }
 
 impl Run<'_> {
-    /// The product of a left operand that is one vector of `entries`, unless it is better sorted.
+    /// The product of a left operand that is one vector with this many `entries`. It is `None` if the monoid does not
+    /// allow atomics, or if sorting would cost less.
     pub(super) fn push(&self, entries: usize) -> Result<Option<Core>> {
         let Self { device, job, left, right, .. } = *self;
         if job.width > FREE_BITS + BITS_PER_ENTRY * entries {
