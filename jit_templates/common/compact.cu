@@ -59,8 +59,8 @@ __device__ inline void compact_offsets(const Compaction& job) {
         if (lane_position(k) < job.offset_count) job.kept_offsets[lane_position(k)] = positions[k];
 }
 
-/// Each lane brings one word of `alive`. The warp goes through those that are not zero, four at a time to keep loads in
-/// flight, with a lane for each bit.
+/// Copies the entries that are kept. Each lane passes one word of `alive`. The warp goes through the words that are not
+/// zero, four at a time to keep loads in flight, with a lane for each bit.
 __device__ inline void compact_entries(const Compaction& job, u64 lane_word) {
     constexpr u32 AT_ONCE = 4;
     const u32 lane_bits = lane_word < job.words ? job.alive[lane_word] : 0;

@@ -1,4 +1,5 @@
-// The barrier of a resident kernel, which runs many steps without returning to the host.
+// The grid barrier of a resident kernel. That is a persistent kernel: all its blocks stay on the GPU while it runs many
+// steps of an algorithm, without returning to the host between them.
 //
 // Preconditions: the launch is `Launch::resident`, so all blocks run at once, with one on each multiprocessor.
 // Cost: about a microsecond.

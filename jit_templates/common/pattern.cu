@@ -17,7 +17,8 @@ KERNEL(find_tile_vectors, BLOCK)(Pattern pattern, u64 count, u32* tile_vectors) 
     });
 }
 
-/// One block says whether each of an even sample of a square pattern's entries has its mirror image.
+/// Run as one block. Sets `all_found` if, for each entry (i, j) in an even sample of a square pattern, (j, i) is an
+/// entry too.
 KERNEL(sample_symmetry, SYMMETRY_SAMPLES)(Pattern pattern, u32* all_found) {
     const Entry entry = pattern.entry((2 * threadIdx.x + 1) * pattern.nnz / (2 * blockDim.x));
     Offset mirror;

@@ -86,7 +86,7 @@ struct Pattern {
         for (u32 k = 0; k < Count; ++k) listed[k] = entries[k].vector;
     }
 
-    /// Says whether (index, vector), the mirror image of an entry, is an entry too, and where. The pattern is square.
+    /// Says whether the transposed position (index, vector) has an entry, and where that is. The pattern is square.
     __device__ bool find_mirror(u32 vector, u32 index, Offset& position) const {
         const Span other = span(index);
         u32 within;

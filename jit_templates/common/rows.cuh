@@ -1,7 +1,9 @@
-// A step of a resident kernel that reads the vector of each of some items, and adds up what it finds there.
+// One step of a resident (persistent) kernel. For each item of a work list, it reads a vector of a pattern, such as a
+// vertex's neighbours, and adds up what it finds there.
 //
-// A few lanes share a short vector, a warp takes a longer one, and a hub is put off until a block can take it. Which of
-// these it is depends only on the vector's length, and so does the order of its sum. So sums of floats repeat.
+// A few lanes share a short vector, and a warp takes a longer one. A very long one, a hub, is put off until a whole
+// block can take it. The choice depends only on the vector's length, and so does the order of its sum, so a float sum
+// has the same bits on every run.
 //
 // A `Visitor` has these members:
 //   Row                       what a thread keeps while it reads a vector, with the fields `vector` and `sum`

@@ -17,8 +17,8 @@ struct alignas(128) Tally {
     u32 max;
 };
 
-/// Zero before the first launch. Steps take the tallies in turn: while one is added to, the last may still be read,
-/// and the third is cleared.
+/// The words that all threads share, which are zero before the first launch. Steps use the three tallies in turn: while
+/// one is added to, the previous step's may still be read, and the third is cleared for the next step.
 struct StepWords {
     Tally tallies[3];
     u32 arrivals;

@@ -4,8 +4,8 @@
 // and every other write replaces a parent with an ancestor. So loads may be served old values from L1, which keeps all
 // the readers of a giant's root from queueing for one line of L2.
 //
-// A climb writes only to the vertex that it began at. Shortening the whole path is slower, because threads that read
-// old values undo each other's work.
+// A climb, which is the find operation, writes only to the vertex that it began at. Compressing the whole path is
+// slower, because threads that read old values undo each other's work.
 #pragma once
 #include "common/warp.cuh"
 

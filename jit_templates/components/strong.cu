@@ -1,9 +1,9 @@
 // Strong components, by spreading maxima both ways (ECL-SCC: Alabandi, Sands, Biros and Burtscher, 2023).
 //
-// Each vertex has a pseudo-random *priority*, and is in a *part*, which is a union of components. A round finds, within
-// its part, the highest priority of the vertices that lead to it and the highest of those that it leads to. If the two
-// are equal, the vertex is in the component of the one with that priority, and is finished. Otherwise the pair names its
-// part in the next round.
+// Each vertex has a pseudo-random *priority*, and is in a *part*, which is a union of strong components. For each
+// vertex, a round finds two priorities within its part: the highest among the vertices that can reach it, and the
+// highest among those that it can reach. If the two are equal, the vertex is in the same component as the vertex with
+// that priority, and is finished. Otherwise the pair names its part in the next round.
 //
 // Preconditions: as in propagate/frontier.cuh, with frontiers that are new in each round.
 // Cost: as in quicksort, the rounds are expected to grow with the logarithm of the vertices, however those are numbered.
@@ -61,7 +61,7 @@ KERNEL(split_parts, BLOCK)(Vertex* vertices, u64 size, Flag is_first, u64* unfin
     block_add_to(unfinished, takes_part);
 }
 
-/// One way's half of a step.
+/// The half of a step that spreads priorities in one direction: along the edges, or against them.
 template <u32 Way> struct Spread {
     Step& step;
     Vertex* vertices;
@@ -151,8 +151,8 @@ KERNEL(spread_priorities, RESIDENT_BLOCK, 1)
     }
 }
 
-/// Every vertex is finished, so its `queued_by` is zero. The first word of it, at the vertex whose priority a component
-/// has, becomes the complement of that component's first vertex.
+/// Finds the lowest-numbered vertex of each component. All vertices are finished, so `queued_by` is zero and free for
+/// other use. At the vertex that gave a component its priority, `queued_by[0]` becomes the complement of that number.
 KERNEL(find_firsts, BLOCK)(Vertex* vertices, u64 size) {
     if (thread_in_grid() >= size) return;
     const u32 complement = ~u32(thread_in_grid());

@@ -37,7 +37,7 @@ struct Job {
 
     /// True if each edge is read only from its later end.
     __device__ bool reads_lower_triangle(u32 giant) const { return is_symmetric && giant == NONE; }
-    /// True if a root is known to be that of the giant.
+    /// True if a root is known to be that of the giant tree, which holds most of the graph's edges.
     __device__ bool is_giant(u32 root, u32 giant) const {
         return giant != NONE && (root == giant || root == forest.root<IfFar::GiveUp>(giant));
     }

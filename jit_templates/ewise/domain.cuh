@@ -1,4 +1,5 @@
-// The domain of a chain whose results stay at its positions, or are reduced. Each warp takes a tile of them.
+// The domain of a chain of element-wise steps is the operand whose positions are visited. This is the domain for
+// kernels that leave each result at its position, or reduce the results. Each warp takes a tile of positions.
 //
 // Prelude: that of ewise/chain.cuh, and:
 //   Chain          the last link

@@ -31,7 +31,8 @@ struct Partner {
 
 struct MergeMemory {
     alignas(16) u32 indices[Slots];
-    /// The heads of the vectors until a slot has been searched for, and then the bits of its `Partner`.
+    /// For each slot, at first its head, which `vector_of` in ewise/tile.cuh reads. Once the slot's entry has been
+    /// searched for in the other operand, the bits of its `Partner`.
     alignas(16) u16 notes[Slots];
     /// The slot of each kept entry, in the result's order.
     u16 listed[KeepsB ? Slots : Slots / 2];

@@ -1,4 +1,5 @@
-// Peels edges by their triangles. An edge goes by the position of its entry above the diagonal.
+// Truss decomposition: removes edges in order of their number of triangles. An edge is identified by the position of
+// its entry above the diagonal.
 //
 // Preconditions: the pattern is symmetric, and `rounds` is zero.
 // Cost: removing an edge searches the longer vector of its two ends for each index of the shorter.
@@ -17,7 +18,8 @@ struct Edges {
     /// For each entry, the round that removes its edge, or 0 if none is known yet.
     u32* rounds;
 
-    /// The edge's other entry. If the pattern breaks its promise and has none, it is the entry itself.
+    /// The position of the entry (j, i) that goes with an edge's entry (i, j). If the pattern is not symmetric after
+    /// all and lacks it, this is the entry's own position.
     __device__ Offset mirror(u32 vector, Offset position) const {
         Offset found;
         return pattern.find_mirror(vector, __ldg(pattern.indices + position), found) ? found : position;

@@ -1,9 +1,10 @@
 // x = x (+) x*A to its fixed point, in one resident kernel. A vertex whose value improves is queued, and passes that
 // value along its edges in a later step.
 //
-// A step passes on the best of the waiting values, as many as keep the GPU busy, and finds their limit from a sample
-// (rho-stepping: Dong, Gu, Sun and Zhang, 2021). It only compares values, so their scale does not matter. The others
-// stay in the queue. If that is long and the job has been wasteful, they are parked until the queue is empty.
+// A step passes on only the best of the waiting values, as many as keep the GPU busy, and finds the threshold from a
+// sample (rho-stepping: Dong, Gu, Sun and Zhang, 2021). It only compares values, so their scale does not matter. The
+// other vertices stay in the queue. If the queue is long and edges have already been relaxed many times over, those
+// vertices are instead parked in a bitmap until the queue is empty.
 //
 // Preconditions: as in propagate/frontier.cuh. T has at most 8 bytes. Step 0 plants the seeds.
 // Cost: a few microseconds for each step, and each edge a few times.

@@ -6,7 +6,7 @@
 // Prelude: Offset; WantsParents.
 #include "propagate/frontier.cuh"
 
-/// The namesakes of the constants in src/kernel/propagate.rs.
+/// These are the constants of the same names in src/kernel/propagate.rs, which explains them.
 constexpr u64 PULL_RATIO_WHILE_GROWING = 16;
 constexpr u64 PULL_RATIO = 2;
 /// A lane reads this many of its vertex's edges, four at a time, before the warp helps with the rest.

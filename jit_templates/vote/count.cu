@@ -129,7 +129,7 @@ __device__ inline u64 count_by_warp(const Round& round, const Voters& voters) {
     return warp_best(round.count_in<WARP>(table, voters, 0, voters.count()));
 }
 
-/// A thread has a vertex. It leaves out those that have parts.
+/// Each thread takes a vertex. Vertices with so many voters that they are cut into parts are left to `count_parts`.
 KERNEL(count_vertices, BLOCK)(Round round) {
     const bool exists = thread_in_grid() < round.graph.edges.vectors;
     const u32 vertex = thread_in_grid();
@@ -170,7 +170,7 @@ KERNEL(list_parts, BLOCK)(Graph graph, Part* parts, Totals* totals) {
     for (u32 k = 0; k < count; ++k) parts[k] = {vertex, k * PART_VOTERS, first_word};
 }
 
-/// A block has a part.
+/// Each block counts the votes of one part of a vertex's voters.
 KERNEL(count_parts, BLOCK)(Round round, const Part* parts, u64* hub_words) {
     __shared__ Slot slots[2 * PART_VOTERS];
     __shared__ u64 warp_scores[BLOCK / WARP];
@@ -198,7 +198,8 @@ KERNEL(count_parts, BLOCK)(Round round, const Part* parts, u64* hub_words) {
     else round.elect(part.vertex, best);
 }
 
-/// A thread has a part. That of a hub's second part, which no other vertex has, gives it its label.
+/// Gives each hub the label that won. Each thread looks at one part, and acts only if that is the second part of its
+/// vertex, which only a hub has.
 KERNEL(elect_hubs, BLOCK)(Round round, const Part* parts, u64 count, const u64* hub_words) {
     if (thread_in_grid() >= count) return;
     const Part part = parts[thread_in_grid()];

@@ -1,5 +1,5 @@
-// The passes over the vertices of a random walk, whose words src/kernel/walk.rs explains. The sums over the edges come
-// from spmm/merge_path.cu.
+// The passes over the vertices in PageRank. A vertex's share is its rank divided by the total weight of its outgoing
+// edges, and src/kernel/walk.rs explains the other words. The sums over the edges come from spmm/merge_path.cu.
 //
 // Preconditions: the grid's size depends only on the number of vertices, so that totals repeat.
 // Cost: one pass over the vertices for each kernel.

@@ -12,12 +12,14 @@ use crate::kernel::{Route, RouteStop};
 use crate::storage::{Compressed, PatternView, Values};
 use crate::{Result, burble, host};
 
-/// A path is followed while it may be within this factor of the best, which is more than rounding can add to a sum.
+/// A path is followed as long as it may be within this factor of the best one. The margin is more than rounding can add
+/// to a sum.
 const ROUNDING: f64 = 1.0 + 1e-6;
 /// A vertex that is taken from a heap costs as much as this many edges.
 const VERTEX_WORK: usize = 16;
 
-/// The stops of the route, which are none if there is none. It is `None` if a relaxation would be quicker.
+/// The vertices of the route with their distances, or an empty list if there is no route. It is `None` if the search
+/// gave up, because it met a negative weight or a relaxation on all threads would be quicker.
 pub(super) fn route(job: &Route<'_>) -> Result<Option<Vec<RouteStop>>> {
     // The searches give up once they have read as much as each thread of a relaxation would.
     let budget = (job.edges.nnz() + VERTEX_WORK * job.edges.vectors()) / job.threads;
@@ -47,7 +49,7 @@ pub(super) fn route(job: &Route<'_>) -> Result<Option<Vec<RouteStop>>> {
     Ok(Some(forward.stops_to(job.target)))
 }
 
-/// A way to a vertex. Of two to one vertex, the lesser is the better.
+/// A path to a vertex, as the heap holds it. Of two paths to one vertex, the one that compares less is the better.
 ///
 /// Its distance, its number of edges and its vertex are one number, so that the heap compares with no branch. The bits of a
 /// distance, which is not negative, are in the order of its value.
@@ -122,7 +124,7 @@ impl<'a> Search<'a> {
         self.best(vertex).map_or(f64::INFINITY, |best| best.way.distance())
     }
 
-    /// Every vertex that is nearer than this has passed its distance on.
+    /// The least distance in the heap. Every vertex that is nearer is settled, and has had its edges relaxed.
     fn radius(&self) -> f64 {
         self.waiting.peek().map_or(f64::INFINITY, |Reverse(way)| way.distance())
     }
@@ -146,8 +148,9 @@ impl<'a> Search<'a> {
         self.waiting.push(Reverse(offered.way));
     }
 
-    /// Passes on the nearest waiting distance, and lowers `limit` if that meets the other search. A vertex that the
-    /// other has not reached is at least `its_radius` from its end. It returns false if it meets a negative weight.
+    /// Settles the nearest waiting vertex and relaxes its edges. Where they meet the `other` search, it lowers `limit`,
+    /// the bound on the route's length. A vertex that the other search has not reached is at least `its_radius` from
+    /// that search's start. Returns false if it meets a negative weight.
     fn step(&mut self, other: &Self, its_radius: f64, limit: &mut f64) -> bool {
         let Some(Reverse(way)) = self.waiting.pop() else { return true };
         if self.best(way.vertex()).is_some_and(|best| best.way != way) {

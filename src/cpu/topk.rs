@@ -1,4 +1,5 @@
-//! Keeps the entries of a compressed core that win a comparison with their neighbours.
+//! Keeps the entries of a compressed core that win a comparison with their neighbours: the top k of each vector, or in
+//! an orientation by degree, those that lead to a longer vector.
 
 use super::compact::LiveEntries;
 use super::values::{BATCH, cast_batch};
@@ -58,7 +59,7 @@ pub(super) struct Ranker {
     candidates: Vec<Candidate>,
 }
 
-/// The better of two is the lesser.
+/// An entry that may be among the top k. Of two candidates, the one that compares less is the better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
     key: u64,

@@ -14,7 +14,8 @@ use crate::{Error, Result, burble};
 /// The bytes of a band of a product, unless the memory limit asks for less. A smaller one leaves threads idle.
 const CPU_BAND_BYTES: u64 = 64 << 20;
 const GPU_BAND_BYTES: u64 = 1 << 30;
-/// A miniature is cut into bands too, since its original may be.
+/// The bytes of a band in a rehearsal. They are few, so that a miniature operand is cut into bands as the real one may
+/// be.
 const REHEARSED_BAND_BYTES: usize = 2 << 20;
 /// What is done to a band takes up to this many times its own size.
 const BAND_COPIES: u64 = 4;
@@ -75,8 +76,9 @@ impl Engine {
         outcome
     }
 
-    /// Only a run shows which kernels it needs. So one that could not pay for compiling goes without the compiler, and
-    /// fails at the first kernel that no cache has.
+    /// Runs an operation on the GPU that was chosen. Only running it shows which kernels it needs. So if the time that
+    /// the GPU saves would not pay for compiling, it runs without the compiler, and fails at the first kernel that no
+    /// cache has.
     fn run_as_chosen<Out: Send>(
         &self,
         OnGpu { device, estimate, has_just_started, forecast: _forecast }: OnGpu<'_>,
@@ -89,7 +91,8 @@ impl Engine {
         }
         let outcome = self.run_on_gpu(&device.without_compiler(), workload, operation);
         if matches!(outcome, Err(Error::NotCompiled { .. })) {
-            // A short process loses no more after this, but the same command would lose it on every run.
+            // If an earlier process also started the GPU only to find no kernels, they are compiled after all.
+            // Otherwise the same short command would waste the start-up on every run.
             if has_just_started && self.cache.is_second_vain_start() {
                 return self.run_on_gpu(device, workload, operation);
             }

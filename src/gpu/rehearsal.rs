@@ -1,7 +1,8 @@
 //! A back end that computes on the CPU, and notes the kernels that the GPU would have needed.
 //!
-//! Each method asks its launcher's module for the needs of the job, which that works out by the functions that choose
-//! its kernels when it runs. A kernel that is left out here is compiled when it is met, which costs only time.
+//! Each method asks the module of the job's GPU launcher which kernels the job needs. The module answers with the same
+//! functions that choose the kernels in a real run. A kernel that is left out here is compiled when it is met, which
+//! costs only time.
 
 use std::ops::Range;
 use std::sync::Mutex;

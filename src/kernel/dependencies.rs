@@ -23,8 +23,8 @@ pub(crate) struct Dependencies<'a> {
 }
 
 impl Dependencies<'_> {
-    /// True if the graph has so few edges for each vertex that it is taken for a map, whose searches have many levels.
-    /// Any other is taken for a small world, until a search shows otherwise.
+    /// True if the graph has so few edges for each vertex that it is taken for a road map, whose searches have many
+    /// levels. Any other is taken for a small-world graph, with few levels, until a search shows otherwise.
     pub(crate) fn looks_like_map(&self) -> bool {
         const MAX_MAP_DEGREE: usize = 6;
         self.outgoing.nnz() <= MAX_MAP_DEGREE * self.outgoing.vectors()

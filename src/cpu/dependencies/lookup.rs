@@ -1,4 +1,5 @@
-//! The forms in which a level is pulled from. A wide level is worth a copy that is quicker to look in than the nodes.
+//! The forms in which a step looks up the vertices of the neighbouring level. By default it reads each neighbour's
+//! node. A wide level is worth copying to a bitmap or a dense vector, which is quicker to look in.
 
 use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -9,7 +10,7 @@ use crate::Result;
 use crate::host::{self, SharedSlice, Team};
 use crate::storage::PatternView;
 
-/// A level is copied if the copy serves an entry for this many vertices of the graph.
+/// A level is copied if the step will read at least one entry for this many vertices of the graph.
 const MAX_VERTICES_PER_ENTRY: usize = 2;
 /// A dense vector is used if it mostly stays in the cache, and the graph's vectors are long enough to pay for a loop each.
 const MAX_DENSE_VERTICES: usize = 1 << 19;

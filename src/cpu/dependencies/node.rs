@@ -30,7 +30,7 @@ impl SharedF64 {
     }
 }
 
-/// All of it is in one cache line.
+/// What a search knows of one vertex. All of it is in one cache line.
 #[derive(Zeroable)]
 #[repr(align(16))]
 pub(super) struct Node {

@@ -1,4 +1,5 @@
-//! One source's search, out through its levels and back, on a team of threads.
+//! The search from one source, on a team of threads. It goes forward through the levels to count paths, which is the
+//! way out, and then backward to sum dependencies, which is the way back.
 //!
 //! A narrow level takes one step each way. On the way out that step counts the paths to its vertices and finds the next
 //! level. After a wide level, the next is found by a *sweep* instead, in which every vertex that has not been reached

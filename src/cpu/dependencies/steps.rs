@@ -80,7 +80,8 @@ impl Steps<'_> {
         });
     }
 
-    /// Does both of those. In a symmetric graph that takes one look at each neighbour.
+    /// Counts the paths to the vertices and claims their successors. In a symmetric graph that takes one look at each
+    /// neighbour.
     pub(super) fn count_and_find(self, worker: &mut Worker, predecessors_level: u32, claim: Claim) {
         if !self.graph.is_symmetric {
             self.count_paths(worker, Among::Level(predecessors_level));
@@ -123,7 +124,7 @@ impl Steps<'_> {
     pub(super) fn mark_predecessors(self, worker: &mut Worker, marks: &[AtomicU8], mark: u8) {
         worker.batch.for_each(self.graph.incoming, &worker.vertices, |batch| {
             for &neighbour in batch.neighbours() {
-                // Looking first leaves a line that has been marked shared among the threads.
+                // Reading before writing lets a cache line that is already marked stay shared among the threads.
                 if marks[neighbour as usize].load(Relaxed) != mark {
                     marks[neighbour as usize].store(mark, Relaxed);
                 }

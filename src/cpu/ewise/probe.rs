@@ -1,4 +1,6 @@
-//! Finds the partners of a batch of the scanned core's entries in the probed core.
+//! An element-wise job goes through the entries of one core, the *scanned* one, and looks each up in the other, the
+//! *probed* one. This finds, for a batch of scanned entries, their *partners*: the probed entries at the same
+//! positions.
 
 use std::ops::Range;
 

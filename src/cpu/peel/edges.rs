@@ -44,7 +44,8 @@ pub(in crate::cpu) fn peel_edges(cpu: Cpu, job: &PeelEdges) -> Result<PeeledEdge
     })
 }
 
-/// An entry, by its vector and its position in that. An edge goes by its entry above the diagonal.
+/// An entry, given by its vector and its position in that vector. An edge is identified by its entry above the
+/// diagonal.
 #[derive(Clone, Copy)]
 struct Entry {
     vector: u32,
@@ -56,7 +57,8 @@ struct Entry {
 struct State {
     /// The round that removes the edge, or 0 if none is known yet.
     round: AtomicU32,
-    /// 1 more than the mirror image's position in its vector, or 0 until that has been searched for.
+    /// For an entry `(i, j)`, 1 more than the position of `(j, i)` in its vector, or 0 until that has been searched
+    /// for.
     mirror: AtomicU32,
     /// During the rounds, only the count above the diagonal is kept up.
     count: AtomicU32,
@@ -99,7 +101,8 @@ impl Edges<'_> {
         })
     }
 
-    /// The edge's other entry. If the pattern breaks its promise and has none, it is the entry itself.
+    /// The entry `(j, i)` that goes with an entry `(i, j)`. If the pattern is not symmetric after all and lacks it,
+    /// this is the entry itself.
     #[inline(always)]
     fn mirror(&self, entry: Entry) -> Entry {
         let vector = self.index(entry);

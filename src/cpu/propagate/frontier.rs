@@ -15,7 +15,8 @@ const PIECE_LENGTHS: Range<usize> = 32..256;
 pub(super) const HUB_EDGES: usize = 8192;
 const HUB_PIECE: usize = 2048;
 
-/// A list of items for each member. A member begins with those that it found itself, which are in its cache.
+/// A list of items for each member, which is a thread of the team. A member begins with the items that it found itself,
+/// since those are in its cache.
 pub(super) struct Frontier<Item> {
     lists: Vec<Vec<Item>>,
 }

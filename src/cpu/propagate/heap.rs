@@ -50,7 +50,8 @@ pub(super) struct Heap {
     buckets: [Bucket; 64],
     /// A bit for each bucket that has entries.
     in_use: u64,
-    /// While this is set, the buckets are empty. An entry beyond the limit is forgotten, but for the lowest key.
+    /// While this is set, the buckets are empty: an entry beyond the limit is not stored, and only the lowest such key
+    /// is remembered. The caller finds those entries again by a pass over the values.
     is_forgetting: bool,
     lowest_forgotten: u64,
 }

@@ -1,8 +1,10 @@
-//! Relaxes edges in steps, the better values first. Each step takes the waiting vertices up to a limit from every
-//! member's heap, and the team passes their values on.
+//! Relaxes edges in steps, the better values first, as delta-stepping does. Each thread has a heap of the vertices
+//! whose values have improved. A step takes from all the heaps the vertices up to a limit, and the threads relax their
+//! edges.
 //!
-//! While steps have more terms than the graph has vertices, the heaps forget the vertices beyond the limit, and a pass
-//! over all values finds them again. That costs less than queueing every improvement, and lists the frontier in order.
+//! While steps relax more edges than the graph has vertices, the heaps do not store, or *forget*, the vertices beyond
+//! the limit, and a pass over all values finds them again. That costs less than queueing every improvement, and it
+//! lists the frontier in order.
 
 use std::ops::Range;
 

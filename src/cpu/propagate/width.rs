@@ -44,8 +44,8 @@ pub(super) struct Width {
     /// The bounds on the terms that a step should have.
     min_terms: u64,
     max_terms: u64,
-    /// The wasted work that useful work has not yet matched. The width does not rise while that is much, so that passing
-    /// on a hub's value in vain cannot be repeated every few steps.
+    /// The wasted work that has not yet been offset by as much useful work. The width does not rise while this is
+    /// large, so that a hub's edges cannot be relaxed in vain every few steps.
     debt: u64,
     /// The terms since the last step that wasted more than a little.
     clean_terms: u64,

@@ -5,7 +5,8 @@ use crate::Result;
 use crate::host::{self, GRAIN, Items, typed, typed_mut};
 use crate::storage::DenseCore;
 
-/// How much of a vector has entries. Each is a bit, so that those of a batch can be combined.
+/// Whether a vector is empty, partly filled or full. Each case is a bit, so that those of a batch can be combined by
+/// OR.
 pub(super) mod fill {
     pub(in super::super) const EMPTY: u8 = 1;
     pub(in super::super) const PARTIAL: u8 = 2;

@@ -1,4 +1,5 @@
-//! The strong component of one well-connected vertex, the *pivot*: those that lead to it, and that it leads to.
+//! The strong component of one well-connected vertex, the *pivot*, by the forward-backward method: it consists of the
+//! vertices that can reach the pivot and that the pivot can reach.
 //!
 //! Both sets are found by sweeps over the vertices, which read only outgoing edges, and read those in order. In the first
 //! sweeps, each vertex looks for an edge to one that is known to lead to the pivot. In the others, each of those that
@@ -11,7 +12,8 @@ use crate::host::{self, GRAIN, SharedSlice, Team, lock};
 use crate::storage::PatternView;
 use crate::{Result, burble};
 
-/// If the entries times the threads are fewer than this, or below this mean degree, a depth-first search is quicker.
+/// A depth-first search alone is quicker if the entries times the threads are fewer than `MIN_SIZE`, or if the mean
+/// degree is below `MIN_DEGREE`.
 const MIN_SIZE: usize = 1 << 20;
 const MIN_DEGREE: usize = 4;
 /// The pivot is the best of the ends of this many edges.
@@ -64,7 +66,8 @@ struct Sweeps<'a, 'team> {
 }
 
 impl Sweeps<'_, '_> {
-    /// Each of these two returns false if it gives up.
+    /// Marks the vertices that can reach the pivot. Like [`Self::find_those_reached_from`], it returns false if it
+    /// gives up.
     fn find_those_leading_to(&mut self, pivot: usize) -> bool {
         let Self { graph, states, .. } = *self;
         states.set(pivot, LEADS);

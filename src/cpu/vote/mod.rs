@@ -1,5 +1,6 @@
-//! Label propagation. Once few labels differ from those of two rounds before, a round counts only the votes of their
-//! neighbours. Any other vertex has the voters' labels that it had then, and so the same winner.
+//! Label propagation. Once few labels differ from those of two rounds before, a round counts votes only at the
+//! neighbours of those vertices. Every other vertex sees the same labels as it did two rounds before, so it gets the
+//! same winner as then.
 
 mod counter;
 mod tally;

@@ -1,8 +1,9 @@
 //! Finds the smallest of the most frequent labels among one vertex's votes.
 //!
-//! A few votes are compared each with all. Of more, a majority is looked for first, since most vertices soon have one.
-//! Without it they are added up in a table of counts. If labels share its places, a count may be too high, so the
-//! winner's votes are counted again. Should that give fewer, the votes are sorted.
+//! If the votes are few, each is compared with all the others. If there are more, a majority is looked for first, since
+//! most vertices soon have one. With no majority, the votes are added up in a table of counts. Two labels may share a
+//! slot of that table, which makes a count too high, so the winner's votes are counted again. If it then has fewer, the
+//! votes are sorted instead.
 
 use std::hint::select_unpredictable;
 

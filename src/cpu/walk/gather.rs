@@ -1,4 +1,5 @@
-//! Adds up the shares that flow into each vertex.
+//! Adds up the shares that flow into each vertex. A vertex's *share* is its rank divided by the total weight of its
+//! outgoing edges.
 //!
 //! The shares of a batch of edges are first gathered into a buffer. That loop has no branch on the graph, so it keeps
 //! many loads in flight. Each vertex's terms are then added up eight at a time, which takes no branch if it has few.

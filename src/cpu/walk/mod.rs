@@ -1,4 +1,4 @@
-//! A random walk. A step is one pass over the graph, which allocates nothing that grows with it.
+//! PageRank's random walk. A step is one pass over the graph, and allocates nothing that grows with the graph.
 
 mod gather;
 mod out_weights;

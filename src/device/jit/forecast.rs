@@ -13,7 +13,8 @@ use super::batch::Batch;
 use crate::burble;
 use crate::host::lock;
 
-/// So many of a forecast's kernels keep their turn. The work can then begin, and show which others it needs.
+/// This many of a forecast's first kernels are compiled first, in their own order, so that the work can begin and show
+/// which others it needs. The rest are compiled slowest first.
 const FIRST_NEEDS: usize = 3;
 
 /// The kernels that some work will ask for, in that order. Some may repeat.

@@ -11,7 +11,8 @@ use crate::storage::{Axis, Layout, Storage, Stored};
 const LAYOUTS: [Layout; 2] = [Layout::ByRow, Layout::ByColumn];
 
 impl Evaluator<'_> {
-    /// Narrows the factors of `a * b`, of which only the positions of `wanted` are read.
+    /// Replaces the operands of `a * b` by excerpts of the vectors that the product reads, where that pays. If there is
+    /// a `wanted`, only its positions of the product are read.
     pub(super) fn narrow_factors(
         self,
         a: &mut Pipeline,

@@ -1,7 +1,8 @@
 //! Replaces each large operand of a pipeline by an excerpt of it, if the pipeline reads only a little of it.
 //!
-//! An excerpt has the operand's shape and pending edits, and only the vectors or the entries that are read. So a query
-//! costs what it touches, while kernels know nothing of edits. An operand that is not replaced is merged when it is read.
+//! An *excerpt* is a matrix of the operand's shape, with its pending edits applied, that has only the vectors or the
+//! entries that are read. So a query costs what it touches, while kernels know nothing of edits. An operand that is not
+//! replaced has its edits merged when it is read.
 //!
 //! The choices here do not depend on whether some other reader has had the edits merged, so float results repeat.
 
@@ -16,10 +17,11 @@ use crate::expr::{Source, Step};
 use crate::plan::{Pipeline, Start};
 use crate::storage::{Compressed, Storage, Stored};
 
-/// An excerpt of an edited matrix has at most one in this many of its places. A larger one saves too little of a merge,
-/// which every later operation can use.
+/// An excerpt of an edited matrix may be at most its size divided by this. A larger one would save too little over
+/// merging the edits, and every later operation can use a merge.
 const EDITED_SHARE: usize = 8;
-/// The same where the alternative is a pass over a matrix that has no edits, or that the GPU makes.
+/// As [`EDITED_SHARE`], for a matrix that has no edits or an operation on the GPU, where a pass over the whole matrix
+/// costs less.
 const PASS_SHARE: usize = 64;
 /// Looking up one entry costs as much as copying this many.
 const ENTRIES_PER_LOOKUP: usize = 4;
@@ -41,7 +43,8 @@ impl<'a> Evaluator<'a> {
         Ok(Cow::Owned(narrowed))
     }
 
-    /// Whoever reads the result drops all of it but the positions at which `wanted` has entries.
+    /// Replaces the pipeline's large operands by excerpts. If there is a `wanted`, the pipeline's reader uses only the
+    /// positions at which that has entries.
     fn narrow(self, pipeline: &mut Pipeline, wanted: Option<&Stored>) -> Result<()> {
         let wanted = self.wanted_from_start(pipeline, wanted);
         let wanted = wanted.as_ref();
@@ -87,7 +90,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The matrix with the fewest entries outside which nothing of a pipeline's start reaches its reader.
+    /// The smallest matrix whose pattern bounds the entries of the pipeline's source that can reach its reader. It may
+    /// be a mask, the other operand of an intersection, or `wanted_from_result`.
     fn wanted_from_start(self, pipeline: &Pipeline, wanted_from_result: Option<&Stored>) -> Option<Stored> {
         let mut candidates = Vec::new();
         let mut wanted_from_result = wanted_from_result;

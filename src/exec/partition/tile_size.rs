@@ -10,7 +10,8 @@ use crate::{Result, host};
 const SAMPLES: usize = 1 << 14;
 /// Room for status words and the rounding of allocations.
 const FIXED_BYTES: usize = 64 << 10;
-/// With less than this share of the operands, nearly all the time would go on sending them again and again.
+/// The device must have room for the operands' size divided by this. With less, nearly all the time would go on sending
+/// them again and again.
 const MIN_SHARE: usize = 64;
 /// The room is shared by a strip and two of its tiles.
 const SHARES: f64 = 3.0;
@@ -28,7 +29,7 @@ pub(super) struct StripPlan {
 
 /// How the mask of a product reaches the device.
 pub(super) enum MaskTransfer<'a> {
-    /// Each tile's part is cut out on the host. So it goes for no mask too.
+    /// Each tile's part of the mask is cut out on the host. A product with no mask counts as this case too.
     ByTile,
     /// A strip of it is sent once, and the device cuts out each tile's part.
     ByStrip(&'a Storage),

@@ -55,8 +55,8 @@ impl Problem<'_> {
         if multiply.reads.y { self.matrix.storage.ty().check_cast(ty) } else { Ok(()) }
     }
 
-    /// The same problem, in which the multiplier reads no position and no sum wraps, and the matrix is iso unless its
-    /// values are read.
+    /// Rewrites the problem for the kernels. A positional multiplier is replaced by values in the matrix, a sum of
+    /// integers saturates, and the matrix becomes iso if its values are not read.
     pub(super) fn on_values(mut self) -> Result<Self> {
         let multiply = self.semiring.multiply;
         let positions = |matrix: Storage| -> Result<Storage> {
@@ -127,7 +127,8 @@ impl Placed<'_> {
         Ok(self.context.renumber_compressed(&seeds, &Axis::plain(1), &self.axis)?.core)
     }
 
-    /// The target's local index. One that has none cannot be reached, and ends nothing.
+    /// The target's local index. A target that has none cannot be reached, so it is ignored and the search runs to its
+    /// end.
     pub(super) fn target(&self) -> Option<u32> {
         let local = self.axis.local_index(self.problem.target?);
         Some(local).filter(|&local| local != NO_LOCAL_INDEX)

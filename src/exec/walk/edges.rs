@@ -14,7 +14,8 @@ use crate::kernel::{Census, Walk};
 use crate::storage::{Axis, Compressed, PatternView, Storage, Stored, Values};
 use crate::{Result, burble};
 
-/// Below this mean degree, pairs start near enough to their ranks, and finding them is not cheap beside a step.
+/// Below this mean degree, components of two vertices are not looked for. Their starting ranks are then near enough,
+/// and finding them would not be cheap beside a step.
 const MIN_DEGREE_FOR_PAIRS: usize = 8;
 
 /// The ranks of a walk.

@@ -5,9 +5,10 @@ use crate::kernel::{Census, Kernels, Start, Step, StepSums, Walk};
 use crate::storage::Array;
 use crate::{Error, Result, burble};
 
-/// A damping of 0.999 needs a fifth of this at worst.
+/// The most steps that a walk may take. A damping of 0.999 needs a fifth of this at worst.
 pub(super) const MAX_STEPS: u64 = 100_000;
-/// Rounding the shares to `f32` moves the ranks by up to 6e-8 in all, at each step. This is over fifteen times that.
+/// Shares may be `f32` if `tolerance * (1 - damping)` is at least this. Rounding them moves the ranks by up to 6e-8 in
+/// all at each step, and this is over fifteen times that.
 const MIN_SINGLE_PRECISION_TOLERANCE: f64 = 1e-6;
 /// While ranks spread out from the seeds, their changes say nothing of how fast they will settle. So this many steps have
 /// no momentum.
@@ -17,7 +18,8 @@ const SPREADING_STEPS: u64 = 6;
 pub(super) struct Settings<'a> {
     pub(super) damping: f64,
     pub(super) tolerance: f64,
-    /// With this, so many plain steps are taken from where the walk jumps to, whatever the tolerance.
+    /// If this is given, exactly so many steps of the power method are taken, starting from the vertices that the walk
+    /// jumps to, whatever the tolerance.
     pub(super) iterations: Option<u64>,
     pub(super) has_seeds: bool,
     /// All the vertices, whether or not the back end's job has them.

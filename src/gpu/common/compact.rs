@@ -116,7 +116,8 @@ impl Compaction {
     }
 }
 
-/// The kernels that mark entries by tiles with the one in `marking`, and then [keep those](keep_marked).
+/// The sources that an operation needs if the kernel in `marking` marks entries by tiles and [`keep_marked`] then
+/// compacts them.
 pub(in crate::gpu) fn needs_to_keep_marked(marking: Source, offset: Type, ty: Option<Type>) -> Vec<Source> {
     vec![PatternKernels::source(offset), marking, Compaction::copying(offset, ty).source]
 }

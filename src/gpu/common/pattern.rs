@@ -119,7 +119,7 @@ impl<'a> PatternKernels<'a> {
         Ok(TiledPattern { pattern, tile_vectors })
     }
 
-    /// True if each of a sample of a square pattern's entries has its mirror image.
+    /// True if, for each entry `(i, j)` in a sample of a square pattern, `(j, i)` is an entry too.
     pub(in crate::gpu) fn looks_symmetric(&self, pattern: &TiledPattern) -> Result<bool> {
         let device = self.device;
         let all_found = device.scratch(1)?;

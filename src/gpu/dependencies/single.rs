@@ -1,4 +1,4 @@
-//! Searches that share nothing but their barriers.
+//! Runs batches of independent searches, which only wait at the same barriers. It works on any graph.
 
 use super::{Batch, Lists, Run};
 use crate::algebra::Type;

@@ -112,9 +112,11 @@ impl Written {
         Ok(Self { pattern, values: self.values.as_ref().map(copy).transpose()? })
     }
 
-    /// The result of a pass whose first operand is `a`, and whose entries are some of those of `a` or all and more.
+    /// Makes a core of these arrays. The pass must have kept either some of the entries of its first operand `a`, or
+    /// all of them and perhaps more.
     pub(super) fn in_place_of(self, a: &Compressed) -> Compressed {
-        // With as many entries it has the pattern of `a`. Later operations can tell that it does if that is shared.
+        // A result with as many entries as `a` has the same pattern. It shares the arrays of `a`, so that later
+        // operations can tell.
         let pattern = if self.pattern.nnz() == a.nnz() { a.pattern.clone() } else { self.pattern };
         Compressed { width: a.width, pattern, values: self.values.map_or_else(|| a.values.clone(), Values::Each) }
     }

@@ -73,7 +73,7 @@ fn mark(kernels: &PatternKernels<'_>, job: &PeelEdges, outputs: Outputs<'_>) -> 
     let counts = device.scratch(nnz)?;
     let vectors = device.scratch(nnz)?;
     let leaving_rounds = device.zeroed_scratch(nnz)?;
-    // If the pattern breaks its promise of symmetry, every entry may be an edge.
+    // If the pattern is not symmetric after all, every entry may be an edge of its own.
     let listed = device.allocate(nnz, kernels.offset.size())?;
     let edges = Edges {
         pattern: pattern.param(device)?,

@@ -9,7 +9,7 @@ use crate::kernel::{Progress, Watch};
 use crate::storage::{Array, DenseCore, Pattern, Values};
 
 pub(in crate::gpu) const CHUNK_EDGES: usize = 256;
-/// Each of these takes a few milliseconds.
+/// A launch ends after this many steps or terms. Either takes a few milliseconds.
 const STEPS_PER_LAUNCH: u64 = 1 << 10;
 const TERMS_PER_LAUNCH: u64 = 1 << 28;
 

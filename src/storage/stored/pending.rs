@@ -11,8 +11,8 @@ use crate::host::{self, GRAIN};
 use crate::storage::Storage;
 use crate::{Result, burble};
 
-/// An edit first merges the earlier ones if there is one for this many places of the base. The copy then costs each
-/// edit about as much as recording it did, and few enough vectors have edits that reading them stays quick.
+/// Pending edits are merged, before the next edit, once there is one for this many places of the base. The copy then
+/// costs each edit about as much as recording it did, and few enough vectors have edits that reading them stays quick.
 const PLACES_PER_EDIT: usize = 64;
 /// So many edits may always be pending, since even the smallest merge has fixed costs.
 const MIN_MERGED_EDITS: usize = 256;

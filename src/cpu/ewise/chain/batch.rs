@@ -33,7 +33,8 @@ impl Batch<'_> {
         self.chosen.map_or(self.places.len(), <[u32]>::len)
     }
 
-    /// As `chosen`, even if that is all the places.
+    /// The numbers of the batch's positions among its places, as in `chosen`, but listed even if they are all the
+    /// places.
     pub(super) fn numbers(&self) -> &[u32] {
         self.chosen.unwrap_or(&EVERY_PLACE[..self.places.len()])
     }

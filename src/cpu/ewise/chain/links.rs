@@ -1,4 +1,4 @@
-//! One thread's means to run the links of a chain on a batch.
+//! One thread's state for running a chain of element-wise steps on a batch. A *link* is one step or one operand.
 //!
 //! A step is applied at every position of a batch, whether or not it has an entry, so that its loop is vectorised. Once
 //! under a third of them have one, the batch shrinks to those, and later steps cost no more than their entries do.
@@ -22,7 +22,8 @@ const MAX_POSITIONS_PER_ENTRY: usize = 3;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Shrinking {
     Allowed,
-    /// They are the second operand of a step, or a union follows that may add entries where they have none.
+    /// The batch must keep all its positions, because these links are the second operand of a step, or because a union
+    /// follows that may add entries where they have none.
     Forbidden,
 }
 
