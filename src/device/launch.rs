@@ -11,7 +11,7 @@ use crate::Result;
 
 /// The threads of a block, unless a launch says otherwise.
 pub(crate) const BLOCK: usize = 256;
-/// The threads of a resident kernel's block.
+/// The threads in a block of a resident kernel, which is a persistent one that takes many steps in one launch.
 pub(crate) const RESIDENT_BLOCK: usize = 1024;
 
 /// One run of a kernel. It keeps the buffers that its parameters point to borrowed until it has been queued.

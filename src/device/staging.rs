@@ -17,7 +17,7 @@ pub(crate) trait Uploadable: Send + Sync + 'static {
     fn host_bytes(&self) -> &[u8];
 }
 
-/// A copy that its owner has not been given yet.
+/// A copy on the device that has not yet been handed to the array that it was made from.
 pub(super) struct Staged {
     owner: Arc<dyn Uploadable>,
     copy: Buffer,

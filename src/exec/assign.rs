@@ -1,8 +1,8 @@
 //! Carries out an update, `C<M, replace> accum= T`.
 //!
-//! It takes two operations. The first computes the new entries, and which of the old ones stay. The second writes back
-//! their union, in place where it can. They are apart so that the expression, which may read the target, is gone before
-//! the target is changed.
+//! An update runs as two operations. The first computes the new entries, and finds which of the old ones stay. The
+//! second writes their union to the target, in place where it can. They are separate so that the expression, which may
+//! share the target's arrays, has been dropped before the target is changed.
 
 use super::direct::Direct;
 use super::evaluate::Evaluator;

@@ -6,8 +6,8 @@ use crate::expr::Method;
 use crate::kernel::{DeviceMemory, Kernels};
 use crate::storage::{Axis, Compressed, Core, DenseCore, Layout, Origin, Region, Storage, Values};
 
-/// The GPU goes through this many local indices in about the time of a round trip to the host, and through this many
-/// more for each entry that the host would renumber.
+/// The GPU can pass over this many local indices in about the time of a round trip to the host. The second constant is
+/// how many more it passes over in the time that the host takes to renumber one entry.
 const MAX_GPU_PASS: usize = 1 << 24;
 const GPU_INDICES_PER_ENTRY: usize = 4096;
 

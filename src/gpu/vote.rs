@@ -10,7 +10,7 @@ use crate::device::{Device, Ptr, PtrMut, Source, Untyped, parameters, template};
 use crate::kernel::{Part, Vote};
 use crate::storage::Array;
 
-/// A vertex with more voters than the first of these is cut into parts of up to the second.
+/// A vertex with more than `WARP_VOTERS` voters is cut into parts of up to `PART_VOTERS`.
 const WARP_VOTERS: usize = 256;
 const PART_VOTERS: usize = 2048;
 /// The size of `Part` in the template, in words of 8 bytes.

@@ -12,7 +12,7 @@ use crate::device::{
 use crate::kernel::{self, Census, Spmm, Start, StepSums, Walk, Walker};
 use crate::storage::{Array, DenseCore, Values};
 
-/// This does not depend on the GPU, so the totals do not.
+/// The most blocks of a pass. It does not depend on the GPU, so neither do the bits of the totals.
 const MAX_BLOCKS: usize = 1024;
 /// The totals that a kernel has for each column.
 const TOTALS: usize = 3;

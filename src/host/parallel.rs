@@ -16,12 +16,12 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// `0..len` in consecutive ranges of `size`.
+/// Cuts `0..len` into consecutive ranges of `size`.
 pub(crate) fn chunk_ranges(len: usize, size: usize) -> Vec<Range<usize>> {
     ranges(0..len, size).collect()
 }
 
-/// `whole` in consecutive ranges of `size`.
+/// Cuts `whole` into consecutive ranges of `size`.
 pub(crate) fn ranges(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
     whole.clone().step_by(size).map(move |start| start..whole.end.min(start + size))
 }

@@ -12,12 +12,12 @@ impl<State> PerMember<State> {
         Self((0..team.members()).map(|_| Padded(Mutex::new(state()))).collect())
     }
 
-    /// For a member, within a step.
+    /// Lends a member its own state, within a step.
     pub(crate) fn with<Out>(&self, member: usize, work: impl FnOnce(&mut State) -> Out) -> Out {
         work(&mut lock(&self.0[member].0))
     }
 
-    /// For the leader, between steps.
+    /// The states of all the members, for the team's leader to read between steps.
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = &mut State> {
         self.0.iter_mut().map(|Padded(state)| state.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner()))
     }

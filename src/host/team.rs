@@ -1,8 +1,8 @@
 //! Threads that stay awake through an algorithm of many short steps, such as the levels of a search.
 //!
-//! Waking a thread takes tens of microseconds. A member of a team spins between steps, so handing it a step takes less
-//! than one. No step depends on a member turning up: the leader does the share of any that is late or has left, so a
-//! team is safe in a pool that is busy with other work.
+//! Waking a thread takes tens of microseconds. A *member* of a team spins between steps instead, so handing it a step
+//! takes under one. The *leader* is the thread that runs the algorithm. No step depends on a member turning up: the
+//! leader does the share of any that is late or has left, so a team is safe in a pool that is busy with other work.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -38,7 +38,8 @@ struct Step {
 /// One member's part in the steps.
 #[derive(Default)]
 struct Seat {
-    /// Twice the number of the last step whose share was taken, less one until that share is done.
+    /// If step `s` is the last whose share was taken, this is `2 * s - 1` while that share is being done, and then `2 *
+    /// s`.
     progress: AtomicU64,
     is_occupied: AtomicBool,
 }
@@ -116,7 +117,8 @@ impl Team<'_> {
         let taken = &self.taken;
         let take = |owner: usize| {
             let run = run_of(owner);
-            // Looking first leaves the line of a finished run shared.
+            // Reading the counter before adding to it lets the cache line of a finished run stay shared among the
+            // threads.
             let count = &taken[owner].0;
             let piece = if count.load(Relaxed) < run.len() { run.start + count.fetch_add(1, Relaxed) } else { run.end };
             (piece < run.end).then_some((owner, piece))

@@ -1,16 +1,19 @@
 //! A chain of element-wise steps as one job, so that it is one pass over memory and stores nothing in between.
 //!
-//! The pass visits the entries or the places of one core, its *domain*. At each of those, every link gives a value or
-//! says that it has no entry there. An [`Ewise`] job is a chain of one step.
+//! The pass visits the entries of one core, or every position of a dense one. That core is the chain's *domain*. Each
+//! operand and each step is a *link*, and at every position visited it gives a value or says that it has no entry
+//! there. An [`Ewise`] job is a chain of one step.
 
 use super::{Ewise, EwiseKind, EwiseOp, Lookup};
 use crate::algebra::{Scalar, Type};
 use crate::storage::{Core, Values};
 
 pub(crate) struct Chain {
-    /// It has entries. If it is dense, so are the result and every operand, and every lookup is `Same`.
+    /// The core whose positions are visited. It has entries. If it is dense, so are the result and every operand, and
+    /// every lookup is `Same`.
     pub(crate) domain: Core,
-    /// Its first operand has the domain's structure and the domain's values, unless those are not read.
+    /// The last link, which gives the result. The chain's first operand has the domain's structure, and also the
+    /// domain's values unless those are not read.
     pub(crate) result: Link,
 }
 
@@ -22,7 +25,7 @@ pub(crate) enum Link {
     Combine(Box<Combine>),
 }
 
-/// What an [`Ewise`] does to two cores, done to two links.
+/// One step of a chain. It combines two links as an [`Ewise`] job combines two cores.
 #[derive(Clone)]
 pub(crate) struct Combine {
     pub(crate) scanned: Link,

@@ -47,7 +47,8 @@ pub(crate) enum Wanted {
     ValuesByVector,
 }
 
-/// What the back ends learn from the patterns of a prepared product, and keep for its later runs.
+/// What the back ends learn from the patterns of a prepared product, and keep for its later runs. The GPU keeps how it
+/// shared out the work, and the CPU where each entry's transpose lies in a symmetric mask.
 #[derive(Default)]
 pub(crate) struct Dot3Cache {
     /// A cell for each back end, which the first to need one takes.

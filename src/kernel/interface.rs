@@ -54,7 +54,7 @@ pub(crate) trait Kernels: Sync {
     /// Apply, select, masking, emult, or the union of two dense cores.
     fn ewise(&self, job: &Ewise<'_>) -> Result<Core>;
 
-    /// Several such steps in one pass.
+    /// Several element-wise steps in one pass.
     fn chain(&self, job: &Chain) -> Result<Core>;
 
     /// The reduction of a chain's entries by a monoid of their type, in the same pass. With none, it is the identity.
@@ -100,27 +100,29 @@ pub(crate) trait Kernels: Sync {
     /// The core number of each vertex of a symmetric pattern, as `u32`.
     fn core_numbers(&self, graph: &Pattern) -> Result<Array>;
 
-    /// An `f64` for each vertex.
+    /// Brandes' dependencies, as an `f64` for each vertex.
     fn dependencies(&self, job: &Dependencies<'_>) -> Result<Array>;
 
     /// The pattern of a Kronecker product, in which `inner` is `inner_width` wide. Local indices and positions fit in
     /// 32 bits.
     fn kronecker(&self, outer: &Pattern, inner: &Pattern, inner_width: usize) -> Result<KroneckerPattern>;
 
-    /// For each vector of the row-wise product of two patterns, and then for its end, how many terms come before.
+    /// The exclusive prefix sum of the number of terms in each vector of the row-wise product of two patterns, followed
+    /// by the total.
     fn terms_before(&self, left: &Pattern, right: &Pattern) -> Result<Vec<usize>>;
 
     /// The number of terms in the row-wise product of two patterns.
     fn count_terms(&self, left: &Pattern, right: &Pattern) -> Result<usize>;
 
-    /// The result is compressed, or it may be dense if it is a single vector.
+    /// The row-wise product. The result is compressed, but may be dense if it is a single vector.
     fn saxpy(&self, job: &Saxpy) -> Result<Core>;
 
     fn spmm(&self, job: &Spmm) -> Result<Core>;
 
     fn pull(&self, job: &Pull) -> Result<Core>;
 
-    /// With a `cache`, every entry of the mask is known to have a term, and the patterns are those of earlier runs.
+    /// The masked product by dot products. Only a prepared product has a `cache`. Its patterns are those of its earlier
+    /// runs, and every entry of its mask is known to have a term.
     fn dot3(&self, job: &Dot3, wanted: Wanted, cache: Option<&Dot3Cache>) -> Result<Compressed>;
 
     /// The reduction of a masked product's entries by a monoid of their type.
@@ -138,8 +140,8 @@ pub(crate) trait Kernels: Sync {
     /// The reduction of the values that are `present`, by a monoid of their type.
     fn reduce(&self, values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar>;
 
-    /// One vector that is the sum of all the core's, if the back end has a way to it that repeats and needs no sort,
-    /// for this monoid and these values. It is asked only where the order of the terms would matter.
+    /// The sum of all the core's vectors, if the back end can compute it for this monoid and these values without a
+    /// sort, and with the same bits on every run. It is asked only where the order of the terms would matter.
     fn sum_vectors(&self, _core: &Compressed, _monoid: &DynMonoid) -> Result<Option<Core>> {
         Ok(None)
     }

@@ -1,7 +1,8 @@
 //! The jobs that a back end takes, and [`Kernels`], the one interface through which it takes them.
 //!
-//! A job holds [`Core`](crate::storage::Core)s whose local indices already agree, so a kernel knows nothing of
-//! layouts, hyperlists or expressions. Its type says which formats it takes.
+//! A *job* describes one computation for a kernel. It holds [`Core`](crate::storage::Core)s, which are matrices reduced
+//! to vectors over 32-bit local indices, and their local indices already agree. So a kernel knows nothing of layouts,
+//! hyperlists or expressions. A job's type says which formats it takes.
 
 mod chain;
 mod components;

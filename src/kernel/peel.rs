@@ -1,4 +1,5 @@
-//! Peeling: removing the edges or vertices that have the lowest counts, which lowers the counts of their neighbours.
+//! Peeling, as in k-core and k-truss decomposition: removing the vertices or edges that have the lowest counts of
+//! neighbours or triangles, which lowers the counts of those around them.
 //!
 //! A *level* removes every item whose count is at most that level. It takes *rounds*: the first removes the items whose
 //! counts are that low already, and each further one those whose counts the last round brought down to it. Which round

@@ -31,9 +31,9 @@ pub(crate) struct Search<'a> {
     pub(crate) watch: Watch<'a>,
 }
 
-/// A step pulls if the frontier has one edge for this many of the unexplored edges and the vertices. While the frontier
-/// doubles, its edges lead everywhere, and a vertex that pulls soon meets one. Otherwise, as in a mesh, most vertices
-/// would read all their edges in vain.
+/// A step pulls if the frontier's edges, times a ratio, are at least the unexplored edges plus the vertices. This ratio
+/// applies while the frontier doubles at each step: its edges then lead everywhere, and a vertex that pulls soon finds
+/// one. Otherwise, as in a mesh, most vertices would read all their edges in vain, and a lower ratio applies.
 pub(crate) const PULL_RATIO_WHILE_GROWING: usize = 16;
 pub(crate) const PULL_RATIO: usize = 2;
 
@@ -63,8 +63,8 @@ pub(crate) struct Relax<'a> {
     pub(crate) matrix: &'a Compressed,
     pub(crate) seeds: &'a Compressed,
     pub(crate) semiring: &'a DynSemiring,
-    /// With this, the better values go first. Without it, a step passes on every value that is waiting, so there are
-    /// no more steps than a best path has edges.
+    /// If there is an order, the better values are passed on first. Otherwise a step passes on every value that is
+    /// waiting, as in Bellman-Ford, so there are no more steps than a best path has edges.
     pub(crate) order: Option<Best>,
     /// Values that are worse than this vertex's are not passed on, and are left out of the result. It needs an `order`.
     pub(crate) target: Option<u32>,
@@ -84,14 +84,15 @@ pub(crate) struct Relaxed {
     pub(crate) is_finished: bool,
 }
 
-/// The shortest path between two vertices that a relaxation and a search of its tight edges would give.
+/// The shortest path between two vertices. It must be the same path that a relaxation would give, followed by a search
+/// of the edges that lie on shortest paths.
 pub(crate) struct Route<'a> {
     /// Its values are `f64`.
     pub(crate) edges: &'a Compressed,
     pub(crate) transposed: Option<&'a Compressed>,
     pub(crate) source: u32,
     pub(crate) target: u32,
-    /// No weight is said to be below this, and it is not negative.
+    /// A lower bound on the weights, which the caller vouches for. It is not negative.
     pub(crate) least_weight: f64,
     /// The threads that a relaxation would have.
     pub(crate) threads: usize,

@@ -12,7 +12,7 @@ use crate::{Result, burble};
 /// The label of a vertex that has none.
 pub(crate) const NO_LABEL: u32 = u32::MAX;
 
-/// Some rounds, at least one, on a square pattern that has entries.
+/// One or more rounds of label propagation, on a square pattern that has entries.
 pub(crate) struct Vote<'a> {
     /// Vector `v` lists voters of vertex `v`.
     pub(crate) edges: &'a Pattern,

@@ -29,7 +29,8 @@ pub(crate) struct Walk {
     pub(crate) finds_pairs: bool,
     /// The number of columns: 1, or with seeds perhaps [`Self::PANEL`].
     pub(crate) width: usize,
-    /// Without them, a walk jumps to every vertex with a weight of 1. With them, shares are `f64`.
+    /// The vertices that the walks jump to. With no seeds, a walk jumps to every vertex with a weight of 1. With seeds,
+    /// shares are `f64`.
     pub(crate) seeds: Option<Seeds>,
 }
 
@@ -93,7 +94,7 @@ pub(crate) struct StepSums {
     pub(crate) change: f64,
     /// The new ranks of the vertices that are not dangling.
     pub(crate) leaving: f64,
-    /// The new ranks of the vertices that are.
+    /// The new ranks of the dangling vertices.
     pub(crate) dangling: f64,
 }
 

@@ -1,8 +1,8 @@
 //! Small stand-ins for large matrices, on which an operation can be rehearsed to learn which kernels it takes.
 //!
-//! A miniature has its original's type, format, layout and mean length of a vector. It is iso, symmetric or ragged if
-//! that is, and two miniatures share the arrays that their originals share. Its entries lie in a band around the
-//! diagonal, so that its products are small and have terms.
+//! A miniature has its original's type, format, layout and mean length of a vector. It is iso or symmetric if the
+//! original is, and has vectors of uneven length if that has. Two miniatures share the arrays that their originals
+//! share. The entries lie in a band around the diagonal, so that products of miniatures are small but not empty.
 
 use std::collections::HashMap;
 
@@ -81,7 +81,7 @@ impl Miniatures {
                 };
                 let pattern = self.patterns.entry((original.indices.id(), band)).or_insert(band.pattern()?).clone();
                 let view = pattern.host()?;
-                // An entry and its mirror image get the same value.
+                // The entries `(i, j)` and `(j, i)` get the same value.
                 let values =
                     self.values(core, pattern.nnz(), |place| view.vector_at(place) + view.indices[place] as usize)?;
                 Ok(Core::compressed(width, pattern, values))
@@ -140,7 +140,7 @@ impl Pattern {
 }
 
 impl PatternView<'_> {
-    /// True if each of a sample of the entries has its mirror image.
+    /// True if, for each entry `(i, j)` in a sample, `(j, i)` is an entry too.
     pub(crate) fn looks_symmetric(self) -> bool {
         let is_mirrored = |(vector, index): (u32, u32)| {
             (index as usize) < self.vectors() && self.find(index as usize, vector).is_some()

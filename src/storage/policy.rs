@@ -2,7 +2,7 @@
 
 use super::{Axis, Format, MAX_LOCAL_INDICES, Storage};
 
-/// A compressed matrix becomes dense once it has an entry for this many places.
+/// A compressed matrix becomes bitmap or full once at least one in this many of its positions has an entry.
 const DENSE_MATRIX_PLACES: u128 = 2;
 /// A computed vector becomes dense much sooner, so that it can be updated in place.
 const DENSE_VECTOR_PLACES: u128 = 16;

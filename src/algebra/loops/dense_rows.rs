@@ -11,7 +11,7 @@ use crate::host::{typed, typed_mut};
 pub(crate) struct DenseRows<'a> {
     pub(crate) lengths: &'a [u32],
     pub(crate) factors: &'a [u8],
-    /// It may go on past the last run.
+    /// The index of each factor. The slice may be longer than the runs, and what follows is only prefetched.
     pub(crate) indices: &'a [u32],
     pub(crate) dense: &'a [u8],
     pub(crate) width: usize,

@@ -136,7 +136,8 @@ impl<P: Pod, Change: Fn(P, P) -> u64, Multiply: Fn(P, P) -> P> Kernel for Relaxi
         }
 
         let mut listed = Terms::new();
-        // These wait until the next group has been listed, while their cache lines are taken from the other cores.
+        // The terms that improve a value wait until the next group has been listed. Meanwhile the cache lines of those
+        // values arrive from the other cores.
         let mut improving = Terms::new();
         rows.iter().take(EDGES_AHEAD).for_each(|row| edges.prefetch(&row.places));
         for (k, row) in rows.iter().enumerate() {

@@ -11,7 +11,7 @@ use crate::host::{typed, typed_mut};
 pub(crate) struct SparseRow<'a> {
     /// For each entry of the left vector, the positions of the right operand's entries that it multiplies.
     pub(crate) spans: &'a [Range<usize>],
-    /// Beside each span, one that will be read soon after it. These may be fewer than the spans.
+    /// `later[k]` is the span to prefetch while `spans[k]` is read. The list may be shorter than `spans`.
     pub(crate) later: &'a [Range<usize>],
     /// A value for each span, or a single one for all.
     pub(crate) factors: &'a [u8],

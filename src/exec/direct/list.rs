@@ -162,7 +162,7 @@ pub(super) fn filter_map(entries: &mut Entries, mut change: impl FnMut(&Entry) -
     });
 }
 
-/// The entries at their transposed positions, in the order that they had.
+/// The same entries at their transposed positions. They are not sorted again.
 fn mirrored(mut entries: Entries) -> Entries {
     for entry in &mut entries {
         entry.at = entry.at.transposed();

@@ -2,7 +2,7 @@
 //!
 //! A plan, its jobs and their buffers cost ten microseconds or more, whatever the operands. So a user's call comes here
 //! first. An operand may be of any size, as long as few of its entries are read: a small frontier times a large graph
-//! reads a few rows, and a mask is only looked up. Entries have global indices, so nothing follows a dimension.
+//! reads a few rows, and a mask is only looked up. Entries have global indices, so no cost grows with a dimension.
 //!
 //! Every function here gives `None` as soon as it sees that the work is not small, that an operand is not on the host,
 //! or that anything is wrong. Nothing has changed by then, and the planned way takes over and reports any error.

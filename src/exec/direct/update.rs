@@ -10,8 +10,8 @@ use crate::algebra::{Scalar, Type};
 use crate::expr::{Assigned, Assignment};
 use crate::storage::{Origin, Position, Storage, Stored, Structure};
 
-/// What an update comes to. It is worked out first and made later, when the expression no longer shares the target's
-/// arrays.
+/// The change that an update makes to its target. It is worked out first and made later, when the expression no longer
+/// shares the target's arrays.
 pub(in crate::exec) struct Change(Outcome);
 
 enum Outcome {

@@ -13,8 +13,8 @@ use crate::plan::Pipeline;
 use crate::storage::{Storage, Values};
 use crate::{Result, burble};
 
-/// A compressed operand is searched only if it has an entry for this many of the domain's, or is a complemented mask.
-/// Otherwise it is the one to scan.
+/// A compressed operand joins a chain, and is searched there, only if the chain's domain has at most this many times as
+/// many entries, or if it is a complemented mask. Otherwise it is cheaper to go through the operand's own entries.
 const MAX_DOMAIN_RATIO: usize = 2;
 
 /// A matrix, and steps that are still to be done to it.

@@ -1,4 +1,5 @@
-//! A large product that is about to be thinned or reduced is computed a band of rows at a time, and never whole.
+//! A large product that is about to be filtered or reduced is computed a *band* of rows at a time, so that it is never
+//! stored whole.
 
 use std::ops::Range;
 
@@ -15,7 +16,7 @@ use crate::{Result, burble, host};
 
 /// What an entry of a masked product takes before and after compaction.
 const MASKED_ENTRY_BYTES: u64 = 24;
-/// A product with fewer positions than one for this many of a band's bytes is too small to cut.
+/// A product is too small to cut if all its positions, at this many bytes each, would fit in one band.
 const BYTES_PER_POSITION: usize = 64;
 
 /// Some consecutive rows of a result, numbered from the first.
@@ -35,7 +36,7 @@ pub(in crate::exec) enum BandUse {
 
 type Consume<'a> = dyn FnMut(Band) -> Result<()> + 'a;
 
-/// The result of a pipeline that thins a product.
+/// The result of a pipeline whose steps drop entries of a product.
 pub(in crate::exec) fn evaluate_in_bands(evaluator: Evaluator<'_>, pipeline: &Pipeline) -> Result<Storage> {
     let mut bands = Vec::new();
     for_each_band(evaluator, pipeline, BandUse::Stored, &mut |band| {
@@ -67,7 +68,7 @@ pub(in crate::exec) fn for_each_band(
     for_each_band_of_product(evaluator, product, order, &steps, band_use, consume)
 }
 
-/// The same for a product and its steps. It is cut only if it was planned to come by row.
+/// As [`for_each_band`], for a product and its steps. The product is cut only if it was planned to come by row.
 pub(in crate::exec) fn for_each_band_of_product(
     evaluator: Evaluator<'_>,
     mut product: PlannedProduct,

@@ -1,5 +1,6 @@
-//! Products that are not made whole. One that is about to be thinned or reduced is made in *bands* of rows, on the
-//! back end that has its operands. One that does not fit on the GPU is sent there in *tiles*.
+//! Products that are not computed in one piece. One that is about to be filtered or reduced is computed in *bands* of
+//! rows, on the back end that has its operands. One that does not fit on the GPU is sent there in *tiles*, which are
+//! rectangles of the result.
 
 mod bands;
 mod stack;

@@ -1,5 +1,6 @@
-//! Propagation by a breadth-first search. If the seeds have one value and the matrix another, every path of `k` edges
-//! has the same value, so the levels say all. A search needs no arithmetic, visits a vertex once, and can pull.
+//! Propagation by a breadth-first search. If all seeds have one value and all edges another, every path of `k` edges
+//! has the same value, so a vertex's value follows from its level. A search needs no arithmetic, visits each vertex
+//! once, and can pull.
 
 use super::Answer;
 use super::problem::{Placed, Problem};

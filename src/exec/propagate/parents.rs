@@ -70,7 +70,7 @@ impl Problem<'_> {
         })
     }
 
-    /// The same by a product, which reads only the rows that have a value.
+    /// As [`Self::tight_edges`], but by a product, which reads only the rows that have a value.
     fn tight_edges_by_product(&self, values: &Vector<Dynamic>) -> Result<Storage> {
         let matrix = AnyMatrix::wrap(self.matrix.storage.clone());
         let scaling =

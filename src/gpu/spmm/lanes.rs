@@ -24,7 +24,7 @@ pub(super) struct Lanes {
 }
 
 impl Lanes {
-    /// For a dense operand of one column, and vectors of this mean length.
+    /// The layout for SpMV, where the dense operand has one column, with vectors of this mean length.
     pub(super) fn for_spmv(mean_length: usize) -> Self {
         Self::choose(mean_length, 1, None)
     }

@@ -43,7 +43,8 @@ template!(static MERGE_PATH = "spmm/merge_path.cu", kernels: [CutTiles, Multiply
 pub(super) enum Holes {
     None,
     InOneColumn,
-    /// Each place of the result then has a flag of its own, where otherwise each vector has.
+    /// It is a bitmap of several columns. Each position of the result then needs a flag of its own, where otherwise one
+    /// for each vector is enough.
     InManyColumns,
 }
 

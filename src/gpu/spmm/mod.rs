@@ -91,7 +91,7 @@ fn ends_early(arithmetic: &Arithmetic) -> bool {
     }
 }
 
-/// Mean lengths of vectors, in steps fine enough that the launchers make every choice for one of them.
+/// A range of mean lengths of vectors, fine enough that every variant of the kernels is chosen for at least one.
 fn sample_lengths() -> impl Iterator<Item = usize> {
     (0..u32::BITS).map(|bits| 1 << bits)
 }

@@ -45,7 +45,7 @@ pub(super) fn merge(pending: &Pending) -> Result<Layouts> {
     Ok(Layouts { storage, cached_transpose: Some(transpose.into()) })
 }
 
-/// True if the base is its own transpose, and each edit has its mirror image.
+/// True if the base is its own transpose, and each edit at `(i, j)` has an equal one at `(j, i)`.
 fn stays_symmetric(pending: &Pending, transposed_edits: &Edits) -> bool {
     pending.base.is_known_symmetric() && pending.edits.iter().eq(transposed_edits.iter())
 }

@@ -118,7 +118,8 @@ impl<'a> Reader<'a> {
         self.base.major.local_len()
     }
 
-    /// It also starts to load the vector, since a caller that counts its places is about to read them.
+    /// The number of places that a vector has in the base. This also prefetches the vector, since a caller that counts
+    /// its places is about to read them.
     #[inline]
     pub(crate) fn places_before_edits(&self, major: u64) -> usize {
         let places = self.base.places_of(major);
@@ -155,7 +156,7 @@ impl<'a> Reader<'a> {
         self.visit_places(major, self.base.places_of(major), visit);
     }
 
-    /// The same, given the vector's places in the base.
+    /// As [`Self::visit_vector`], for a caller that has already found the vector's places in the base.
     fn visit_places(&self, major: u64, mut places: Range<usize>, mut visit: impl FnMut(Position, Scalar)) {
         let mut visit_any = |minor: u64, value: Option<Scalar>| {
             if let Some(value) = value {

@@ -1,4 +1,5 @@
-//! Fills a new core from patches, in two parallel passes: one counts the places of each vector, and one copies them.
+//! Fills a new core from *patches*, which are old cores laid over it at some offset. It takes two parallel passes: one
+//! counts the places of each vector, and one copies them.
 
 use std::ops::Range;
 
@@ -63,7 +64,7 @@ pub(super) fn collage(vectors: usize, width: usize, patches: &[Patch<'_>]) -> Re
 pub(super) struct Pieces {
     /// The first vector of each piece, and then the number of vectors.
     pub(super) cuts: Vec<usize>,
-    /// The same for the places.
+    /// The first place of each piece, and then the number of places.
     pub(super) bounds: Vec<usize>,
     /// For each piece, the places in each of its vectors.
     pub(super) lengths: Vec<Vec<u32>>,

@@ -6,7 +6,8 @@ use crate::algebra::Type;
 use crate::host::{self, GRAIN, Items};
 use crate::storage::{Array, Axis, Core, HostValues, Layout, Storage, Tile, Values};
 
-/// For an absurd shape, it is then the data's allocation that fails, with an error, and not that of the pieces.
+/// The most pieces of work. With this limit, an absurd shape fails with an error when its data is allocated, and does
+/// not abort when the list of pieces is.
 const MAX_PIECES: usize = 1 << 20;
 
 /// A tile's arrays on the host, and where it lies.

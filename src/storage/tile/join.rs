@@ -73,7 +73,7 @@ impl Part {
         })
     }
 
-    /// `width` is that of the whole.
+    /// A patch for each part, in a new core of this `width`.
     pub(super) fn patches(parts: &[Self], width: usize) -> Result<Vec<Patch<'_>>> {
         let mut patches = Vec::new();
         for part in parts {
