@@ -5,7 +5,7 @@
 // A vector is a row of a matrix stored by row, or a column of one stored by column. Entry (i, j) of the mask pairs
 // vector i of `a` with vector j of `b`, so neighbouring entries of the mask share their vector of A. An entry whose two
 // vectors have no index in common is a zombie, which common/compact.cu drops. This file has what all the kernels share.
-// dot3/route.cuh defines tasks and groups, and docs/architecture.md describes the three phases.
+// dot3/route.cuh defines tasks and groups, and docs/internals/dot3.md describes the three phases.
 //
 // Prelude: that of dot3/operand.cuh, and:
 //   ADense, BDense   true if that operand is bitmap or full
