@@ -37,7 +37,7 @@ pub struct Engine {
     pub(crate) rehearsal: Option<Rehearsal>,
     /// Time that the GPU would have saved so far, had it been running with the operands on it.
     pub(crate) forgone_nanoseconds: AtomicU64,
-    /// Time that it would have saved, had no kernel been missing from the cache.
+    /// Time that the GPU would have saved so far, had no kernel been missing from the cache.
     pub(crate) uncompiled_nanoseconds: AtomicU64,
     used_gpu: AtomicBool,
     pub(crate) gpu_failed: AtomicBool,
@@ -136,7 +136,7 @@ impl Engine {
         self.threads().min(std::thread::available_parallelism().map_or(1, usize::from))
     }
 
-    /// Runs a program on one thread of the CPU, unheard by the burble. It gives the kernels that a GPU of this compute
+    /// Runs a program on one thread of the CPU, with the burble off. It returns the kernels that a GPU of this compute
     /// capability would have needed, and the program's result.
     pub(crate) fn rehearse<Out: Send>(
         capability: u32,

@@ -76,8 +76,9 @@ macro_rules! methods {
                 Expr::from(self).then(Step::Apply(operator.into_unary().bound.simplified()))
             }
 
-            /// The entries for which an operator is not zero: `Tril(-1)`, `Gt.right(0.5)`, `IsFinite`.
-            /// After a product with no sparse mask, the whole of that is never stored.
+            /// The entries for which an operator is not zero: `Tril(-1)`, `Gt.right(0.5)`, `IsFinite`. If this follows
+            /// a product that has no sparse mask, entries are dropped as they are computed, and the whole product is
+            /// never stored.
             pub fn select(&self, predicate: impl IntoUnary<T>) -> Expr<T, AXES> {
                 Expr::from(self).then(Step::Select(predicate.into_unary().bound.simplified()))
             }
@@ -93,8 +94,8 @@ macro_rules! methods {
                 Expr::from(self).top(TopK { count, largest: false })
             }
 
-            /// The positions that either has (eWiseAdd). Where both do, the value is the operator's; elsewhere it is
-            /// the only one, cast to the operator's type.
+            /// The union of the two patterns (eWiseAdd). Where both operands have an entry, the value is the operator's
+            /// result. Where only one has, it is that entry's value, cast to the operator's type.
             pub fn union<B: ElementOrDynamic, Op: IntoOperator<T>>(
                 &self,
                 other: impl Into<Expr<B, AXES>>,
@@ -106,8 +107,8 @@ macro_rules! methods {
                 Expr::from(self).binary(other.into(), implied, |a, b| Source::Union(a, b, function).into())
             }
 
-            /// The positions that both have, with the operator's value (eWiseMult). If `other` is a product, it is
-            /// computed only where this has entries.
+            /// The intersection of the two patterns, with the operator's result at each entry (eWiseMult). If `other`
+            /// is a product, it is computed only where this has entries.
             pub fn intersection<B: ElementOrDynamic, Op: IntoOperator<T>>(
                 &self,
                 other: impl Into<Expr<B, AXES>>,
@@ -122,8 +123,8 @@ macro_rules! methods {
         impl<T> $owner<T, 2> {
             /// The product with `right` over a semiring.
             ///
-            /// `C(i, j)` is the sum of `multiply(A(i, k), B(k, j))` over every `k` where both are entries. With no such `k`
-            /// there is no entry; a sum that comes to zero is one.
+            /// `C(i, j)` is the sum of `multiply(A(i, k), B(k, j))` over every `k` where both are entries. If there is
+            /// no such `k`, C has no entry there. A sum that comes to zero is still an entry.
             ///
             /// ```
             /// use maskmul::algebra::{Min, Plus};

@@ -36,8 +36,8 @@ pub(crate) enum Source<Operand> {
     OneHot(Operand, u64),
 }
 
-/// An operation that keeps the shape and adds no entry. It can be done to a band of rows without seeing the others,
-/// unless it [reads whole columns](Self::reads_whole_vectors).
+/// An operation that keeps its input's shape and adds no entry. It can be done to a band of rows without seeing the
+/// other rows, unless it [reads whole columns](Self::reads_whole_vectors).
 #[derive(Clone)]
 pub(crate) enum Step<Operand> {
     Apply(BoundOperator),

@@ -12,8 +12,9 @@ use crate::storage::Stored;
 
 /// `C<M, replace> accum= T`, waiting to be [`run`](Self::run). `C` holds `T`, and the new entries `New`.
 ///
-/// Where the mask allows, `C` takes the entries of `T` and loses its others; or with an accumulator keeps those, and
-/// combines the two where both have one. Where it forbids, `C` stays as it is, or with `replace` is emptied.
+/// Where the mask allows, `C` takes the entries of `T`. With no accumulator, it loses its other entries there. With an
+/// accumulator it keeps them, and where `C` and `T` both have an entry, the accumulator combines the two. Where the
+/// mask forbids, `C` stays as it is, unless `replace` is set, which deletes its entries there.
 ///
 /// ```
 /// use maskmul::algebra::{Min, Plus};
@@ -78,8 +79,9 @@ impl<'a, T, const AXES: usize, New> Update<'a, T, AXES, New> {
         self
     }
 
-    /// Combines entries as `accumulator(old, new)`. An entry with no partner does not go through it. An operator that
-    /// names no type computes in the target's, which must hold the new values.
+    /// Combines entries as `accumulator(old, new)`. Where only the old or only the new entry exists, it is kept and the
+    /// accumulator is not called. An operator that names no type computes in the target's type, which must hold the new
+    /// values.
     pub fn accum<Op: IntoOperator<T>>(mut self, accumulator: Op) -> Self
     where
         New: ElementOrDynamic,

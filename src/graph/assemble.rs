@@ -66,7 +66,7 @@ impl Listed {
 struct Mirrored {
     matrix: Matrix<f64>,
     transposed: Matrix<f64>,
-    /// The entries whose mirror image is an entry too. That includes the diagonal.
+    /// The number of entries `(i, j)` for which `(j, i)` is an entry too. That includes the diagonal.
     paired: u64,
     is_symmetric: bool,
 }

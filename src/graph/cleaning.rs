@@ -10,7 +10,7 @@ pub struct Cleaning {
     pub loops: u64,
     /// Listed edges that repeated another, or in an undirected graph its reverse.
     pub repeats: u64,
-    /// Entries of a matrix that had no mirror image, and now lead both ways.
+    /// Entries `(i, j)` of a matrix that had no entry at `(j, i)`, and are now undirected edges.
     pub one_way: u64,
 }
 

@@ -5,7 +5,7 @@ use crate::algebra::{First, Min};
 use crate::error::ensure;
 use crate::{Engine, Forecast, Matrix, RandomWalk, Result, Vector};
 
-/// As many sets of seeds as share a pass.
+/// The most sets of seeds that a rehearsal runs. This many share one pass over the edges, so more need no other kernel.
 const MAX_REHEARSED_SETS: usize = 8;
 
 /// The settings of [`Graph::pagerank`].

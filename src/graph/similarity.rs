@@ -8,9 +8,9 @@ use crate::{Engine, Expr, Layout, Matrix, Result};
 /// A measure of two sets of neighbours, from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Similarity {
-    /// Those that both have, over those that either has.
+    /// The number of neighbours that both vertices have, divided by the number that either has.
     Jaccard,
-    /// Those that both have, over the geometric mean of the two degrees.
+    /// The number of neighbours that both vertices have, divided by the geometric mean of their degrees.
     Cosine,
 }
 
@@ -55,8 +55,9 @@ impl Graph {
         Ok(self.per_edge(edges.filled(0.0).union(alike, Plus).eval(engine)?))
     }
 
-    /// For each vertex, the `count` others that are most like it, joined to it or not, of those that share a neighbour
-    /// with it. Of equals, the earlier rows win. The similarities of all pairs are never stored.
+    /// For each vertex, the `count` other vertices that are most similar to it. The candidates are all the vertices
+    /// that share a neighbour with it, whether or not an edge joins the two. Ties go to the earlier rows. The
+    /// similarities of all pairs are never stored.
     pub fn most_similar(&self, measure: Similarity, count: u64, engine: &Engine) -> Result<PerEdge<f64>> {
         let _forecast = self.foresee(engine, move |graph, engine| graph.most_similar(measure, count, engine));
         let graph = self.simple(engine)?;

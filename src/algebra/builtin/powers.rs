@@ -13,7 +13,7 @@ impl<T: Float> UnaryOp<T> for Square {
     }
 }
 
-/// The square root, but that as with `pow`, -0 gives 0 and negative infinity gives infinity.
+/// The power 0.5. It is the square root, except that as with `pow`, -0 gives 0 and negative infinity gives infinity.
 #[derive(Default)]
 struct HalfPower;
 
