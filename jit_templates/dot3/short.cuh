@@ -5,7 +5,7 @@
 #pragma once
 #include "dot3/merge.cuh"
 
-// The thresholds of all the phases were tuned on the graphs of benches/gpu_table.py and gpu_general_table.py.
+// The thresholds of all the phases were tuned on the masked products of benches/compare.py.
 
 /// One thread merges two vectors whose lengths add up to at most this. The limit is low without sorting, where a long
 /// merge holds up its whole warp. It is also lower under `Mirror`, where leaving an entry to phase3 is cheap because

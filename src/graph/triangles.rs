@@ -22,8 +22,9 @@ pub(super) fn degrees<A>(graph: &Matrix<A>) -> Expr<f64, 1> {
     graph.filled(1.0).reduce_rows(Plus)
 }
 
-/// Twice the triangles of each vertex that has any. With `lower`, or `L`, having each edge from its end of lower degree,
-/// `C<L> = L A'` has a triangle twice in the row of its first vertex, and once in the column of each other.
+/// Twice the number of triangles at each vertex that has any. `lower`, or `L`, has each edge once, from its end of
+/// lower degree. In `C<L> = L A'`, a triangle is counted twice in the row of its lowest vertex, and once in the column
+/// of each of the other two.
 fn twice_the_triangles<T: Numeric>(graph: &Matrix<bool>, lower: &Matrix<bool>, engine: &Engine) -> Result<Expr<T, 1>> {
     let counts = matches::<T, _, _>(lower, graph, lower).eval(engine)?;
     let as_first = counts.reduce_rows(Plus);
@@ -50,7 +51,7 @@ pub(super) fn with_zeros<T: Numeric>(values: Expr<T, 1>, size: u64, engine: &Eng
     values.union(Vector::full(size, T::ZERO)?, Plus).eval(engine)
 }
 
-/// The ordered pairs of a vertex's neighbours that are joined, over all such pairs.
+/// The number of ordered pairs of a vertex's neighbours that an edge joins, divided by the number of all such pairs.
 #[derive(Default)]
 struct ShareOfPairs;
 

@@ -128,7 +128,8 @@ impl Graph {
                 support = recounted;
             } else {
                 drop(kept);
-                // Stopping half way drops the removed edges, which the later rounds would have to read.
+                // The peeling stops once half of the edges are gone, and the next starts without them. Otherwise the
+                // later rounds would still have to read them.
                 let peeling = support.peel_edges(level..u32::MAX).max_round(max_round(&support));
                 let peeled = peeling.max_removed((edges_left / 2).max(self.size())).eval(engine)?;
                 layers.push(upper(&peeled.removed, engine)?, engine)?;

@@ -40,7 +40,7 @@ pub(super) fn read(mut text: Text<'_>) -> Result<MatrixFile> {
     let engine = Engine::host()?;
     let images = mirror_images(&listed, banner.symmetry, &engine)?;
     let matrix = listed.stored(Layout::ByRow).union(&images, combine).stored(Layout::ByRow).eval(&engine)?;
-    // A pair that the file lists in both triangles meets its image twice.
+    // If the file lists both `(i, j)` and `(j, i)`, each meets the other's transposed copy, so the pair overlaps twice.
     let listed_in_both = (listed.entries() + images.entries() - matrix.entries()) / 2;
     Ok(MatrixFile { matrix, base: 1, duplicates: duplicates + listed_in_both, is_dense })
 }

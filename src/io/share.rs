@@ -22,8 +22,8 @@ impl Share {
         start(self.reader)..start(self.reader + 1)
     }
 
-    /// Whether a position of a text file falls to this reader. Its repeats and its mirror image fall to the same one,
-    /// so they add up as they would for a single reader.
+    /// Whether a position `(i, j)` of a text file falls to this reader. Its repeats, and `(j, i)`, fall to the same
+    /// reader, so they add up as they would if there were only one.
     fn has(self, row: u64, col: u64) -> bool {
         /// 2^64 over the golden ratio, as in Fibonacci hashing.
         const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;

@@ -10,7 +10,7 @@ use crate::{Engine, Error, Indices, Layout, Matrix, Result};
 struct Move {
     /// The indices whose names both axes have, on the old axis.
     from: Indices,
-    /// The same on the new axis.
+    /// The indices of those same names on the new axis.
     to: Indices,
     /// The length of the axis afterwards.
     len: u64,

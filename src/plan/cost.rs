@@ -1,6 +1,6 @@
 //! The cost model. Unless its name says otherwise, each constant is the time in nanoseconds that one CPU core spends on
-//! one of the items that its comment names. The constants are fitted to `benches/planner_table.py`,
-//! `benches/cpu_table.py` and `cargo bench --bench shapes`. The choice of an algorithm depends only on their ratios.
+//! one of the items that its comment names. The constants are fitted to `benches/compare.py` and `cargo bench --bench
+//! shapes`. The choice of an algorithm depends only on their ratios.
 
 /// Finding the two vectors of a dot product, and storing its result.
 pub(crate) const DOT_ENTRY: f64 = 8.0;

@@ -28,7 +28,7 @@ pub enum StatedVertices {
 pub struct EdgeList {
     /// The id that each edge leaves; or if there are labels, the place of its label.
     pub sources: Vec<u64>,
-    /// The same for the vertex that it reaches.
+    /// The id that each edge leads to; or if there are labels, the place of its label.
     pub targets: Vec<u64>,
     /// The weight of each edge, if the file has them and they were asked for.
     pub weights: Option<Vec<f64>>,

@@ -39,7 +39,8 @@ struct Tally {
     loops: u64,
     /// The first line that lists neighbours after all the vertices have had theirs, as a vertex.
     surplus_vertex: Option<u64>,
-    /// The sum of a hash of each entry less that of its mirror image. It is zero if the matrix is symmetric.
+    /// The sum, over the entries `(i, j)`, of a hash of `(i, j)` minus that of `(j, i)`. It is zero if the matrix is
+    /// symmetric.
     asymmetry: u64,
 }
 

@@ -14,7 +14,7 @@ pub(super) struct VertexFile {
     pub(super) path: PathBuf,
     /// In ascending order, each once.
     ids: Vec<u64>,
-    /// The same, unless they are consecutive.
+    /// The ids as a set, or `None` if they are consecutive.
     scattered: Option<HashSet<u64, foldhash::fast::RandomState>>,
 }
 

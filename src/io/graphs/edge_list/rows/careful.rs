@@ -1,4 +1,4 @@
-//! The way through any row, which also says what is wrong with one.
+//! The slow path, which parses any row and says what is wrong with a bad one.
 
 use super::{Edge, Rows, parse_direction};
 use crate::io::Separator;

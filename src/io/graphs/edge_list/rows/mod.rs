@@ -20,7 +20,7 @@ struct Rows<'a> {
     request: Request<'a>,
     /// The only vertices that an edge may have, if a file lists them.
     vertices: Option<&'a VertexFile>,
-    /// The form of the rows that need no care, unless the vertices are labels.
+    /// The form of the rows that the fast path in `plain.rs` can parse. It is `None` if the vertices are labels.
     plain: Option<PlainRow>,
 }
 
