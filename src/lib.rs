@@ -37,11 +37,36 @@ pub use host::simd::Simd;
 pub use matrix::{AnyMatrix, CompressedParts, IndexInteger, Mask, Matrix, Tensor, Vector};
 pub use storage::{Format, Layout, MAX_DIMENSION};
 
-/// Makes the tests run the examples in the manual.
+/// Makes the tests run the examples in the manual. Each page has an item of its own, so that a failure names its line.
 #[cfg(all(doctest, feature = "io", feature = "sprs"))]
-#[doc = include_str!("../docs/guide.md")]
-#[doc = include_str!("../docs/semirings.md")]
-#[doc = include_str!("../docs/graphs.md")]
-#[cfg_attr(feature = "io", doc = include_str!("../docs/formats.md"))]
-#[doc = include_str!("../docs/dense.md")]
-struct Manual;
+mod manual {
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+
+    #[doc = include_str!("../docs/operations.md")]
+    struct Operations;
+
+    #[doc = include_str!("../docs/products.md")]
+    struct Products;
+
+    #[doc = include_str!("../docs/propagation.md")]
+    struct Propagation;
+
+    #[doc = include_str!("../docs/changing.md")]
+    struct Changing;
+
+    #[doc = include_str!("../docs/engine.md")]
+    struct Engine;
+
+    #[doc = include_str!("../docs/semirings.md")]
+    struct Semirings;
+
+    #[doc = include_str!("../docs/graphs.md")]
+    struct Graphs;
+
+    #[doc = include_str!("../docs/formats.md")]
+    struct Formats;
+
+    #[doc = include_str!("../docs/dense.md")]
+    struct Dense;
+}
