@@ -12,6 +12,9 @@ use crate::kernel::Progress;
 const MAX_LEVELS: u64 = 1 << 16;
 /// The edges that are listed at a time.
 const BLOCK: usize = 4;
+/// A level with no more edges than this is too short to hide the wait of each pass for the one before. It takes one pass
+/// with branches, past which the processor can run ahead into the next levels.
+const MAX_BRANCHING_TERMS: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 struct Edge {
@@ -28,13 +31,19 @@ pub(super) fn search_narrow(tree: Tree<'_>, mut level: u32, target: Option<u32>,
     let mut progress = Progress::default();
     let mut frontier = std::mem::take(&mut found.vertices);
     let mut listed = Vec::new();
+    let mut next = Vec::new();
     let mut terms = count_terms(tree, &frontier);
     loop {
-        listed.resize(listed.len().max(terms + BLOCK), Edge::default());
-        list_edges(tree, &frontier, &mut listed);
-        follow(tree, level, &mut listed[..terms]);
-        list_new(&listed[..terms], &mut frontier);
-        terms = count_terms(tree, &frontier);
+        if terms <= MAX_BRANCHING_TERMS {
+            terms = follow_by_branches(tree, level, &frontier, &mut next);
+            std::mem::swap(&mut frontier, &mut next);
+        } else {
+            listed.resize(listed.len().max(terms + BLOCK), Edge::default());
+            list_edges(tree, &frontier, &mut listed);
+            follow(tree, level, &mut listed[..terms]);
+            list_new(&listed[..terms], &mut frontier);
+            terms = count_terms(tree, &frontier);
+        }
         let has_target = target.is_some_and(|target| tree.levels.get(target as usize) != UNREACHED);
         if frontier.is_empty() || terms >= MIN_SHARED_TERMS || has_target || progress.steps == MAX_LEVELS {
             break;
@@ -47,6 +56,26 @@ pub(super) fn search_narrow(tree: Tree<'_>, mut level: u32, target: Option<u32>,
     found.terms = terms;
     found.vertices = frontier;
     progress
+}
+
+/// Makes `next` the vertices of `level`, and returns the number of their edges.
+#[inline(always)]
+fn follow_by_branches(tree: Tree<'_>, level: u32, frontier: &[u32], next: &mut Vec<u32>) -> usize {
+    let mut terms = 0;
+    next.clear();
+    for &from in frontier {
+        for &end in tree.edges.vector(from as usize) {
+            let its_level = tree.levels.get(end as usize);
+            if its_level == UNREACHED {
+                tree.reach(end, level, from);
+                terms += tree.edges.range(end as usize).len();
+                next.push(end);
+            } else if let Some(parents) = tree.parents.filter(|_| its_level == level) {
+                parents.set(end as usize, parents.get(end as usize).min(from));
+            }
+        }
+    }
+    terms
 }
 
 /// The number of the vertices' edges, which it starts loading.
