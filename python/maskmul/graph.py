@@ -206,10 +206,8 @@ class Graph:
 
     def shortest_route(self, source: Vertex, target: Vertex, engine: Engine | None = None) -> Route | None:
         """A shortest path between two vertices, or `None` if there is none. The search stops early."""
-        steps = self._native.shortest_route(self.row(source), self.row(target), native_engine(engine))
-        if not steps:
-            return None
-        return Route(self.vertices[[row for row, _ in steps]], np.array([distance for _, distance in steps]))
+        rows, distances = self._native.shortest_route(self.row(source), self.row(target), native_engine(engine))
+        return Route(self.vertices[rows], distances) if len(rows) else None
 
     def pagerank(
         self,

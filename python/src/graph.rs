@@ -55,15 +55,6 @@ fn vertices_of<'a>(graph: &'a graph::Graph, rows: &[u64]) -> Result<Vec<Vertex<'
     rows.iter().map(|&row| graph.vertex(row)).collect()
 }
 
-/// The row of each vertex's parent, or -1.
-fn parent_rows<'a>(graph: &graph::Graph, reached: impl Iterator<Item = (Vertex<'a>, Vertex<'a>)>) -> Result<Vec<i64>> {
-    let mut parents = vec![-1; graph.adjacency().shape().0 as usize];
-    for (vertex, parent) in reached {
-        parents[graph.row(vertex)? as usize] = graph.row(parent)? as i64;
-    }
-    Ok(parents)
-}
-
 fn dense_as<T, U: Element>(values: &PerVertex<T>, absent: U) -> Result<Vec<U>>
 where
     T: Element,
@@ -224,7 +215,7 @@ impl Graph {
     fn bfs(&self, py: Python<'_>, source: u64, engine: &Engine) -> PyResult<(Numpy, Numpy)> {
         let (levels, parents) = self.run(py, engine, move |graph, engine| {
             let tree = graph.bfs(graph.vertex(source)?, engine)?;
-            let parents = parent_rows(graph, tree.iter()?.map(|(vertex, _, parent)| (vertex, parent)))?;
+            let parents = tree.parent_rows().cast::<i64>()?.into_dense(-1)?;
             Ok((dense_as(tree.levels(), -1_i64)?, parents))
         })?;
         Ok((to_numpy(py, levels), to_numpy(py, parents)))
@@ -236,16 +227,13 @@ impl Graph {
         })
     }
 
-    /// The rows on the route, each with its distance. There are none if the target cannot be reached.
-    fn shortest_route(&self, py: Python<'_>, source: u64, target: u64, engine: &Engine) -> PyResult<Vec<(u64, f64)>> {
-        self.run(py, engine, move |graph, engine| {
+    /// The rows on the route, and their distances. There are none if the target cannot be reached.
+    fn shortest_route(&self, py: Python<'_>, source: u64, target: u64, engine: &Engine) -> PyResult<(Numpy, Numpy)> {
+        let (rows, distances): (Vec<u64>, Vec<f64>) = self.run(py, engine, move |graph, engine| {
             let route = graph.shortest_route(graph.vertex(source)?, graph.vertex(target)?, engine)?;
-            route
-                .iter()
-                .flat_map(|route| route.iter())
-                .map(|(vertex, distance)| Ok((graph.row(vertex)?, distance)))
-                .collect()
-        })
+            Ok(route.iter().flat_map(|route| route.rows()).unzip())
+        })?;
+        Ok((to_numpy(py, rows), to_numpy(py, distances)))
     }
 
     fn pagerank(

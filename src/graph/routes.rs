@@ -75,6 +75,11 @@ impl Route {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Vertex<'_>, f64)> {
         self.stops.iter().map(|stop| (self.ids.vertex(stop.row), stop.distance))
     }
+
+    /// As [`iter`](Self::iter), with each vertex's row in the adjacency matrix.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = (u64, f64)> {
+        self.stops.iter().map(|stop| (stop.row, stop.distance))
+    }
 }
 
 impl Debug for Route {

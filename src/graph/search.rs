@@ -22,6 +22,11 @@ impl Tree {
         self.parents.get_vertex(vertex.into())
     }
 
+    /// The row of each vertex's parent in the adjacency matrix, by the vertex's own row.
+    pub fn parent_rows(&self) -> &Vector<u32> {
+        self.parents.vector()
+    }
+
     /// Each vertex that was reached, with its level and its parent.
     pub fn iter(&self) -> Result<impl Iterator<Item = (Vertex<'_>, u32, Vertex<'_>)>> {
         let both = self.levels.iter()?.zip(self.parents.iter_vertices()?);
