@@ -55,7 +55,7 @@ def parts_of(matrix: Sparse | Array) -> Parts:
     if layout != "csr" and layout != "csc":
         return parts_of(matrix.tocsr())
     offsets, indices, values = matrix.indptr, matrix.indices, matrix.data
-    if offsets.dtype is not indices.dtype or (indices.dtype is not _INT32 and indices.dtype is not _INT64):
+    if offsets.dtype != indices.dtype or indices.dtype not in (_INT32, _INT64):
         offsets, indices = offsets.astype(np.int64), indices.astype(np.int64)
     # SciPy lets the arrays go on past the last entry.
     if len(offsets) > 0 and len(indices) > (entries := offsets[-1]):

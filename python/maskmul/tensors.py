@@ -231,6 +231,12 @@ class Matrix(_Tensor, MatrixOperations):
         return rows, columns, values
 
     def __reduce__(self) -> tuple[Any, ...]:
+        rows, columns = self.shape
+        if self.entries == rows * columns > 0:
+            return Matrix, (self.to_dense(),)
+        # Compressed arrays need no sort when they are read back, but they have an offset for every row or column.
+        if 0 < max(rows, columns) <= 4 * self.entries:
+            return Matrix, (self.to_scipy(),)
         return Matrix.from_coordinates, (self.shape, *self.to_coordinates())
 
 
@@ -306,6 +312,8 @@ class Vector(_Tensor, VectorOperations):
         return indices, values
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.entries == self.size > 0:
+            return Vector, (self.to_dense(),)
         return Vector.from_pairs, (self.size, *self.to_pairs())
 
 

@@ -97,6 +97,14 @@ def test_a_hypersparse_matrix_survives_pickling() -> None:
     assert (back.shape, back.dtype, back.entries, back.get(2**59, 7)) == (a.shape, np.int16, 1, 3)
 
 
+def test_sparse_and_full_matrices_survive_pickling() -> None:
+    with_zero = Matrix.from_coordinates((3, 4), [0, 2, 2], [1, 0, 3], np.array([5, 0, 7], np.uint8))
+    full = Matrix(np.array([[1j, 2], [3, 4]]))
+    for a in (with_zero, with_zero.t(), full, full.t(), Matrix.new((0, 3)), Vector([True, False]), Vector.new(0)):
+        back = pickle.loads(pickle.dumps(a))
+        assert back == a and back.dtype == a.dtype
+
+
 def test_bad_input_names_its_cause() -> None:
     a = roads()
     cases = [

@@ -2,11 +2,11 @@
 
 use std::marker::PhantomData;
 
-use crate::Result;
 use crate::algebra::{Element, Type};
 use crate::host::Items;
 use crate::matrix::{IndexInteger, Matrix};
-use crate::storage::{Array, CompressedArrays, Layout, Pattern, Storage, Values, offset_type};
+use crate::storage::{Array, Axis, CompressedArrays, Layout, Pattern, Storage, Values, is_canonical, offset_type};
+use crate::{Result, host};
 
 impl<T: Element> Matrix<T> {
     /// As [`from_compressed`](Self::from_compressed), for arrays that are lent. The matrix keeps their owners, and reads
@@ -32,6 +32,14 @@ impl<T: Element> Matrix<T> {
         values: impl AsRef<[T]> + Send + Sync + 'static,
     ) -> Result<Self> {
         let values = lent(T::TYPE, values)?;
+        if are_ready(shape, layout, offsets.as_ref(), indices.as_ref(), values.len()) {
+            let offsets = bytemuck::cast_slice::<Index, u32>(offsets.as_ref());
+            let offsets = host::in_pieces(offsets.len(), &|start, piece: &mut [u32]| {
+                piece.copy_from_slice(&offsets[start..][..piece.len()]);
+            })?;
+            let pattern = Pattern { offsets: offsets.into(), indices: lent(Type::U32, indices)? };
+            return Storage::from_canonical(shape, layout, pattern, Values::of(values)?).map(Self::wrap);
+        }
         let arrays = CompressedArrays::new(offsets.as_ref(), indices.as_ref(), values)?;
         if size_of::<Index>() != size_of::<u32>() || arrays.need_hyperlist(shape) {
             return Storage::from_compressed(shape, layout, arrays, None).map(Self::wrap);
@@ -51,6 +59,21 @@ impl<T: Element> Matrix<T> {
     ) -> Result<Self> {
         Storage::from_dense(shape, layout, lent(T::TYPE, values)?).map(Self::wrap)
     }
+}
+
+/// True if the arrays are valid, and are as a sparse matrix keeps them.
+fn are_ready<Index: IndexInteger>(
+    (rows, cols): (u64, u64),
+    layout: Layout,
+    offsets: &[Index],
+    indices: &[Index],
+    values: usize,
+) -> bool {
+    let (vectors, width) = layout.order(rows, cols);
+    size_of::<Index>() == size_of::<u32>()
+        && values == indices.len()
+        && !Axis::needs_hyperlist(rows.max(cols), values)
+        && is_canonical(bytemuck::cast_slice(offsets), bytemuck::cast_slice(indices), vectors, width)
 }
 
 /// An owner of items, which gives their bytes.

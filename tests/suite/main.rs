@@ -23,6 +23,7 @@ mod graph_files;
 mod graph_weights;
 mod graphs;
 mod labels;
+mod lent;
 #[cfg(feature = "cli")]
 mod limits;
 #[cfg(feature = "cli")]

@@ -4,7 +4,7 @@ use super::{ensure_shape, finish};
 use crate::algebra::Function;
 use crate::error::ensure;
 use crate::host::{self, GRAIN};
-use crate::storage::{Array, Axis, Compressed, Layout, Pattern, Storage, Values, offset_type};
+use crate::storage::{Array, Axis, Compressed, Core, Layout, Pattern, Storage, Values, offset_type};
 use crate::{Error, Result};
 
 /// CSR or CSC arrays that have not been checked. The indices within a vector may be in any order.
@@ -52,6 +52,13 @@ impl Storage {
         let (major_len, minor_len) = layout.order(shape.0, shape.1);
         let core = Compressed { width: minor_len as usize, pattern, values };
         finish(Storage { layout, major: Axis::plain(major_len), minor: Axis::plain(minor_len), core }, duplicates)
+    }
+
+    /// As [`Self::from_checked`], for a pattern that [`is_canonical`](super::is_canonical).
+    pub(crate) fn from_canonical(shape: (u64, u64), layout: Layout, pattern: Pattern, values: Values) -> Result<Self> {
+        let (major_len, minor_len) = layout.order(shape.0, shape.1);
+        let core = Core::compressed(minor_len as usize, pattern, values);
+        Self { layout, major: Axis::plain(major_len), minor: Axis::plain(minor_len), core }.conformed()
     }
 }
 

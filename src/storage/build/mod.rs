@@ -3,12 +3,14 @@
 //! `coordinates` and `compressed` each check their input and put its entries into vectors. Then `sort` orders each
 //! vector, and `duplicates` combines the entries that share a position.
 
+mod canonical;
 mod compressed;
 mod coordinates;
 mod duplicates;
 mod hyperlists;
 mod sort;
 
+pub(crate) use canonical::is_canonical;
 pub(crate) use compressed::{CompressedArrays, ensure_offsets};
 pub(crate) use coordinates::Coordinates;
 

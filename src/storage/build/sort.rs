@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
+use super::canonical::ascends_below;
 use crate::Result;
 use crate::host::{self, GRAIN, Scratch, typed_mut, with_same_size_type};
 use crate::storage::{Compressed, PatternView};
@@ -17,7 +18,7 @@ pub(super) struct Duplicate {
 /// Sorts each vector, keeping duplicates in their order. It returns the first duplicate, if there is one.
 pub(super) fn sort_vectors(core: &mut Compressed) -> Result<Option<Duplicate>> {
     // Taking the arrays to change them would copy those that are lent.
-    if ascends(core.pattern.host()?) {
+    if ascends_below(core.pattern.host()?, core.width) {
         return Ok(None);
     }
     let nnz = core.nnz();
@@ -39,26 +40,6 @@ pub(super) fn sort_vectors(core: &mut Compressed) -> Result<Option<Duplicate>> {
     });
     let duplicates = host::map_each_with(pieces, Workspace::default, |workspace, piece| piece.sort(workspace));
     Ok(duplicates.into_iter().flatten().next())
-}
-
-/// True if the indices ascend within every vector. That is so if they fail to rise only where a vector begins, and
-/// counting those places takes no branch on the vectors' lengths.
-fn ascends(pattern: PatternView<'_>) -> bool {
-    let cuts = pattern.cuts(GRAIN);
-    let of_piece = |cut: &[usize]| {
-        let first = pattern.offset(cut[0]);
-        let indices = &pattern.indices[first..pattern.offset(cut[1])];
-        let Some(later) = indices.get(1..).filter(|later| !later.is_empty()) else { return true };
-        let falls: usize = indices.iter().zip(later).map(|(index, next)| usize::from(index >= next)).sum();
-        let mut falls_at_starts = 0;
-        for vector in cut[0]..cut[1] {
-            let Range { start, end } = pattern.range(vector);
-            let place = (start - first).clamp(1, later.len());
-            falls_at_starts += usize::from((first < start) & (start < end) & (indices[place - 1] >= indices[place]));
-        }
-        falls == falls_at_starts
-    };
-    !host::map_each(cuts.windows(2), of_piece).contains(&false)
 }
 
 /// Some consecutive vectors, with their part of each array.
