@@ -177,3 +177,29 @@ fn a_query_neither_casts_nor_scans_a_graph_that_has_no_edits() -> Result<()> {
     assert!(bytes <= MAX_QUERY_BYTES, "some columns took {bytes} bytes");
     Ok(())
 }
+
+#[test]
+fn a_part_of_a_product_through_a_hub_allocates_nothing_that_follows_the_whole() -> Result<()> {
+    const USERS: u64 = 4000;
+    let _turn = TURN.lock();
+    let engine = Engine::builder().backend(Backend::Cpu).threads(2).build()?;
+    // Every user likes item 0, so the whole product has 16 million entries.
+    let likes =
+        Matrix::from_triples((USERS, USERS + 1), (0..USERS).flat_map(|user| [(user, 0, 2), (user, user + 1, 3)]))?;
+    let chain = Matrix::from_triples((USERS, USERS), (1..USERS).map(|user| (user, user - 1, 5)))?;
+    let alike = likes.mxm(likes.t(), (Plus, Times));
+    type Sum<'a> = &'a dyn Fn() -> Result<i64>;
+    let parts: [(&str, i64, Sum); 5] = [
+        ("a row", 4 * 4000 + 9, &|| alike.row(7).reduce(Plus, &engine)),
+        ("a column", 4 * 4000 + 9, &|| alike.column(7).reduce(Plus, &engine)),
+        ("the best of a row", 13 + 4, &|| alike.mask(!chain.structure()).largest(2).row(7).reduce(Plus, &engine)),
+        ("the diagonal", 13 * 4000, &|| alike.diagonal(0).reduce(Plus, &engine)),
+        ("an intersection", 20 * 3999, &|| alike.intersection(&chain, Times).reduce(Plus, &engine)),
+    ];
+    for (name, want, part) in parts {
+        let (sum, bytes) = allocated_by(part);
+        assert_eq!(sum?, want, "{name}");
+        assert!(bytes <= 2 * MAX_QUERY_BYTES, "{name} took {bytes} bytes");
+    }
+    Ok(())
+}

@@ -4,8 +4,8 @@ use super::ewise::{self, BinaryOperator, Probe};
 use super::{Context, strided};
 use crate::algebra::Function;
 use crate::kernel::{EwiseKind, Lookup};
-use crate::storage::{Layout, Storage};
-use crate::{Result, burble};
+use crate::storage::{DenseCore, Layout, Storage};
+use crate::{Result, burble, host};
 
 /// A matrix, and a column with an index for each of its rows if `layout` is by row, or else for each of its columns.
 pub(super) struct Broadcast {
@@ -25,13 +25,16 @@ impl Broadcast {
         if self.is_strided() {
             return strided::broadcast(context, matrix, &context.dense(column)?, *layout, *function);
         }
+        if self.is_strided_with_holes(context) {
+            return strided::broadcast_bitmap(context, matrix, column, *layout, *function);
+        }
         let (matrix, probe) = self.aligned(context)?;
         ewise::pass(context, &matrix, &probe, BinaryOperator::new(*function), EwiseKind::Intersection)
     }
 
     /// True if it is an element-wise pass, which later steps can join.
-    pub(super) fn is_ewise(&self) -> bool {
-        !self.is_empty() && !self.is_strided()
+    pub(super) fn is_ewise(&self, context: Context<'_>) -> bool {
+        !self.is_empty() && !self.is_strided() && !self.is_strided_with_holes(context)
     }
 
     /// The matrix, compressed, and the column as a dense vector that is numbered alike.
@@ -42,7 +45,12 @@ impl Broadcast {
             true => (context.renumber(&matrix, &axis, &matrix.minor)?, Lookup::BY_VECTOR),
             false => (context.renumber(&matrix, &matrix.major, &axis)?, Lookup::BY_INDEX),
         };
-        Ok((matrix, Probe { core: context.dense_column(&self.column, &axis)?.into(), lookup }))
+        let mut column = context.dense_column(&self.column, &axis)?;
+        // A pass that cannot drop an entry shares the pattern. The sums of a matrix's own rows lack only its empty ones.
+        if context.kernels.traits().uses_host_memory && meets_no_hole(&matrix, &column, lookup)? {
+            column = DenseCore { present: None, nnz: column.places(), ..column };
+        }
+        Ok((matrix, Probe { core: column.into(), lookup }))
     }
 
     fn is_empty(&self) -> bool {
@@ -54,4 +62,21 @@ impl Broadcast {
         let are_full = self.matrix.is_dense() && self.matrix.is_complete() && self.column.is_complete();
         are_full && !self.column.has_hyperlist() && !self.function.is_positional()
     }
+
+    /// On the CPU a bitmap needs none either, if it is not too sparse.
+    fn is_strided_with_holes(&self, context: Context<'_>) -> bool {
+        let is_suitable = |operand| strided::suits_bitmap_pass(context, operand);
+        is_suitable(&self.matrix) && is_suitable(&self.column) && !self.function.is_positional()
+    }
+}
+
+/// True if a column has an entry for each entry of a compressed matrix on the host that looks it up.
+fn meets_no_hole(matrix: &Storage, column: &DenseCore, lookup: Lookup) -> Result<bool> {
+    let (Some(present), Some(pattern)) = (&column.present, matrix.core.host_pattern()?) else { return Ok(false) };
+    let present = present.flags()?;
+    if lookup == Lookup::BY_VECTOR {
+        return Ok(present.iter().enumerate().all(|(vector, flag)| flag.is_set() || pattern.range(vector).is_empty()));
+    }
+    let pieces = pattern.indices.chunks(host::GRAIN);
+    Ok(!host::map_each(pieces, |indices| host::are_all_set(present, indices)).contains(&false))
 }

@@ -62,6 +62,18 @@ impl Context<'_> {
         if has_oversized_axis { matrix.fitted() } else { Ok(matrix.clone()) }
     }
 
+    /// The same matrix, for a CPU kernel to which an empty vector costs as much as an entry does. If most vectors are
+    /// empty, it gets a hyperlist of the others.
+    pub(super) fn without_empty_vectors(self, matrix: &Storage) -> Result<Storage> {
+        let is_on_cpu = self.kernels.traits().uses_host_memory;
+        match matrix.as_compressed() {
+            Some(compressed) if is_on_cpu && compressed.core.is_mostly_empty()? => {
+                Ok(compressed.with_used_major()?.into())
+            }
+            _ => Ok(matrix.clone()),
+        }
+    }
+
     pub(super) fn compressed(self, matrix: &Storage) -> Result<Storage<Compressed>> {
         Ok(matrix.with_core(self.kernels.compressed(&matrix.core)?))
     }

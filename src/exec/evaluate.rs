@@ -102,7 +102,7 @@ impl<'a> Evaluator<'a> {
 
             Source::Union(a, b, function) => self.union(a, b, function)?,
             Source::Reduce(input, layout, monoid) => reduce::to_vector(self, input, *layout, monoid)?,
-            Source::Extract(input, submatrix) => extract::extract(context, &self.evaluate(input)?, submatrix)?,
+            Source::Extract(input, submatrix) => self.extract(input, submatrix)?,
             Source::OneHot(input, width) => extract::one_hot(context, &self.evaluate(input)?, *width)?,
             Source::AsDiagonal(input, k) => extract::as_diagonal(context, &self.evaluate(input)?, *k)?,
             Source::Diagonal(input, k) => self.diagonal(input, *k)?,
@@ -135,6 +135,7 @@ impl<'a> Evaluator<'a> {
     /// Selects the diagonal, and takes the one entry that is left in each row.
     fn diagonal(self, input: &Pipeline, k: i64) -> Result<Storage> {
         let mut selected = input.clone();
+        selected.steps.extend(self.mask_of_diagonal(input, k)?.map(Step::Mask));
         selected.steps.push(Step::Select(IntoUnary::<()>::into_unary(Diag(k)).bound));
         let column = reduce::to_vector(self, &selected, Layout::ByRow, &DynMonoid::any(input.ty))?;
         extract::extract(self.context, &column, &Submatrix::new(diagonal_rows(input.shape, k), ..))

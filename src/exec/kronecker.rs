@@ -1,7 +1,7 @@
 //! The Kronecker product, and its commonest case, the outer product of two vectors.
 
-use super::Context;
 use super::ewise::{self, BinaryOperator, Probe};
+use super::{Context, strided};
 use crate::algebra::{BoundOperator, Function, Side};
 use crate::error::ensure;
 use crate::kernel::{EwiseKind, Lookup};
@@ -36,8 +36,17 @@ pub(super) fn kronecker(
         Some(MaskMatrix { storage, complemented: false }) if a_cols == 1 && b_rows == 1 => {
             masked_outer_product(context, &a, &b.transposed(), function, storage)
         }
+        _ if a_cols == 1 && b_rows == 1 && needs_no_indices(context, &a, &b, &function) => {
+            ewise::restrict_if(context, strided::outer(context, &a, &b, function)?, mask)
+        }
         _ => ewise::restrict_if(context, whole_product(context, &a, &b, function)?, mask),
     }
+}
+
+/// True if the outer product of two vectors is a full matrix that the CPU can write directly.
+fn needs_no_indices(context: Context<'_>, a: &Storage, b: &Storage, function: &Function) -> bool {
+    let is_full = |vector: &Storage| vector.is_dense() && vector.is_complete();
+    context.kernels.traits().uses_host_memory && is_full(a) && is_full(b) && !function.is_positional()
 }
 
 /// `function(left[i], right[j])` at each position `(i, j)` of a mask. Both vectors are columns.

@@ -5,7 +5,7 @@ use super::ewise::{self, BinaryOperator};
 use super::mxm::RowOrder;
 use super::partition::{self, Band, BandUse};
 use super::{Context, eval, strided};
-use crate::algebra::{DynMonoid, DynSemiring, Function, Scalar, Side};
+use crate::algebra::{DynMonoid, DynSemiring, Function, Scalar, Side, Terminal};
 use crate::expr::Source;
 use crate::kernel::{RowFilter, Saxpy, Spmm, Wanted};
 use crate::plan::{Consumer, MaskMatrix, Pipeline};
@@ -79,10 +79,14 @@ fn reduce_each(context: Context<'_>, matrix: &Storage, layout: Layout, monoid: &
     if matrix.is_dense() && matrix.is_complete() && core.values.each().is_some() {
         return strided::reduce_full(context, matrix, layout, monoid);
     }
+    let can_pad = core.values.each().is_some() && monoid.terminal != Terminal::Always;
+    if can_pad && strided::suits_bitmap_pass(context, matrix) {
+        return strided::reduce_bitmap(context, matrix, layout, monoid);
+    }
     let sums = if is_along_vectors {
         reduce_vectors(context, core, monoid)?
     } else if monoid.exact || context.kernels.traits().scatters_in_order {
-        add_vectors(context, core, monoid)?
+        add_vectors(context, &context.without_empty_vectors(matrix)?.core, monoid)?
     } else if let Some(sums) = context.kernels.sum_vectors(&context.kernels.compressed(core)?, monoid)? {
         sums
     } else {

@@ -1,5 +1,7 @@
 //! Turns flags, which are bytes that hold 0 or 1, into bits and back.
 
+use super::Flag;
+
 /// A bit for each of up to 64 flags.
 #[inline(always)]
 pub(crate) fn pack_flags(flags: &[u8]) -> u64 {
@@ -41,4 +43,9 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
         bits &= bits.wrapping_sub(1);
         position
     })
+}
+
+/// True if the flag at each of `indices` is set. They are read in blocks, with no branch on any one.
+pub(crate) fn are_all_set(flags: &[Flag], indices: &[u32]) -> bool {
+    indices.chunks(64).all(|block| block.iter().fold(true, |all, &index| all & flags[index as usize].is_set()))
 }

@@ -18,7 +18,7 @@ mod team;
 pub(crate) use allocate::{assemble, reserve, reserved, zeroed};
 pub(crate) use append::{Append, Appended, PieceBuffer};
 pub(crate) use ascending::{balanced_cuts, gallop, prefix_sums, ranks};
-pub(crate) use bits::{pack_flags, set_bits, unpack_flags};
+pub(crate) use bits::{are_all_set, pack_flags, set_bits, unpack_flags};
 pub(crate) use cast::{Flag, typed, typed_mut};
 pub(crate) use group::{Payload, group};
 pub(crate) use items::{

@@ -30,17 +30,24 @@ impl<T: Element + PartialEq, const AXES: usize> Tensor<T, AXES> {
             |place: usize| T::from_pod(our_items[place * our_step]) == T::from_pod(their_items[place * their_step]);
         let places = ours.core.places();
         if our_values.iso && their_values.iso {
-            return Ok(places == 0 || is_equal(0));
+            return Ok(self.entries() == 0 || is_equal(0));
         }
-        let verdicts = host::map_each(host::chunk_ranges(places, host::GRAIN), |mut piece| piece.all(is_equal));
+        let present = ours.core.host_present()?;
+        let verdicts = host::map_each(host::chunk_ranges(places, host::GRAIN), |mut piece| match present {
+            Some(present) => piece.fold(true, |all, place| all & (is_equal(place) | !present[place].is_set())),
+            None => piece.all(is_equal),
+        });
         Ok(!verdicts.contains(&false))
     }
 }
 
-/// True if the two are known to have an entry at every place, and each place at the same position.
+/// True if the two are known to have their entries at the same places, and each place at the same position.
 fn have_same_places(ours: &Storage, theirs: &Storage) -> Result<bool> {
     if ours.major.hyperlist != theirs.major.hyperlist || ours.minor.hyperlist != theirs.minor.hyperlist {
         return Ok(false);
+    }
+    if let (Some(a), Some(b)) = (ours.core.present(), theirs.core.present()) {
+        return a.has_items_of(b);
     }
     Ok(match (ours.core.pattern(), theirs.core.pattern()) {
         (Some(a), Some(b)) => a.is(b) || (a.offsets.has_items_of(&b.offsets)? && a.indices.has_items_of(&b.indices)?),

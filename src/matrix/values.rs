@@ -12,8 +12,9 @@ impl<T: Element, const AXES: usize> Tensor<T, AXES> {
     }
 
     fn into_values(self, layout: Layout, absent: T) -> Result<Vec<T>> {
-        let storage = self.storage()?.to_layout(layout)?;
+        let storage = self.storage()?.clone();
         drop(self);
+        let storage = storage.padded(Scalar::of(absent))?.to_layout(layout)?;
         let values = every_value(&storage, Scalar::of(absent))?;
         drop(storage);
         values.into_elements()

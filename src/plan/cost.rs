@@ -41,6 +41,8 @@ pub(crate) const SPMV_ENTRY: f64 = 1.2;
 /// A term that vector instructions compute from a dense operand, in SpMM or a dense dot product; and one in a GEMM.
 pub(crate) const DENSE_TERM: f64 = 0.1;
 pub(crate) const GEMM_TERM: f64 = 0.02;
+/// A place of an operand of a GEMM in which holes are padded, which is copied and checked.
+pub(crate) const PADDED_PLACE: f64 = 0.7;
 /// A position of a bitmap that SpMM multiplies by an entry of the left operand, whether or not the bitmap has an entry
 /// there.
 pub(crate) const BITMAP_TERM: f64 = 0.2;

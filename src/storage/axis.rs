@@ -185,6 +185,9 @@ impl Axis {
         if self.hyperlist == other.hyperlist {
             return Ok(None);
         }
+        if let (None, Some(hyperlist)) = (&self.hyperlist, &other.hyperlist) {
+            return Ok(Some(ranks_of_all(hyperlist, self.local_len() + 1)?.into()));
+        }
         Ok(Some(self.search_in(other, self.local_len() + 1, |search| search.rank as u32)?.into()))
     }
 
@@ -228,4 +231,20 @@ impl Axis {
             }
         })
     }
+}
+
+/// For each index below `count`, how many items of a hyperlist are below it. That stays the same from one item to the
+/// next, so the table is filled in runs.
+fn ranks_of_all(hyperlist: &[u64], count: usize) -> Result<Vec<u32>> {
+    host::in_pieces(count, &|start, table: &mut [u32]| {
+        let mut rank = hyperlist.partition_point(|&listed| listed < start as u64);
+        let mut filled = 0;
+        while filled < table.len() {
+            let run_end = hyperlist.get(rank).map_or(usize::MAX, |&listed| listed as usize + 1 - start);
+            let run_end = run_end.min(table.len());
+            table[filled..run_end].fill(rank as u32);
+            filled = run_end;
+            rank += 1;
+        }
+    })
 }

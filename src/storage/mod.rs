@@ -30,7 +30,7 @@ pub(crate) use array::Array;
 pub use axis::MAX_DIMENSION;
 pub(crate) use axis::{Axis, CommonNumbering, MAX_LOCAL_INDICES, NO_LOCAL_INDEX};
 pub(crate) use build::{CompressedArrays, Coordinates, Index, ensure_offsets, ensure_shape, is_canonical};
-pub(crate) use convert::gather;
+pub(crate) use convert::{Picks, gather};
 pub use format::{Format, Layout};
 pub(crate) use matrix::Storage;
 pub(crate) use miniature::Miniatures;

@@ -1,6 +1,7 @@
 //! Tests through the public API and the command line. Every product runs on each CPU level and, if there is one, the GPU.
 
 mod algebra;
+mod bitmaps;
 mod buckets;
 #[cfg(feature = "cli")]
 mod cache;
@@ -41,6 +42,7 @@ mod outputs;
 mod peel;
 mod prepared;
 mod product;
+mod product_parts;
 mod propagate;
 mod records;
 mod reference;

@@ -12,6 +12,9 @@ use crate::kernel::Diagonals;
 use crate::storage::{Array, Compressed, Pattern, PatternView, Values};
 use crate::{Result, burble};
 
+/// Empty runs are passed over in a piece that has more vectors than this for each entry that stays.
+const VECTORS_PER_KEPT_ENTRY: usize = 8;
+
 /// The entries of one vector that stay.
 #[derive(Clone, Copy, Default)]
 struct Run {
@@ -36,10 +39,14 @@ pub(in crate::cpu) fn select_diagonals(cpu: Cpu, core: &Compressed, diagonals: D
         let bounds = host::prefix_sums(runs.iter().map(|runs| runs.iter().map(|run| run.len as usize).sum()));
 
         let copy_piece = |(): &mut (), piece: usize, [out_indices, out_values]: [&mut [u8]; 2]| {
-            let ranges = (cuts[piece]..).zip(&runs[piece]).map(|(vector, run)| {
-                let start = pattern.offset(vector) + run.skipped as usize;
-                start..start + run.len as usize
-            });
+            // Testing each run pays only if the outcome is easy to predict.
+            let skips_empty = out_indices.len() / size_of::<u32>() * VECTORS_PER_KEPT_ENTRY < runs[piece].len();
+            let ranges = (cuts[piece]..).zip(&runs[piece]).filter(|(_, run)| !skips_empty || run.len > 0).map(
+                |(vector, run)| {
+                    let start = pattern.offset(vector) + run.skipped as usize;
+                    start..start + run.len as usize
+                },
+            );
             copy_ranges(cpu, ranges.clone(), size_of::<u32>(), bytemuck::cast_slice(pattern.indices), out_indices);
             if !values.iso {
                 copy_ranges(cpu, ranges, value_size, values.bytes, out_values);
@@ -85,6 +92,9 @@ impl Kernel for FindRuns<'_> {
         let mut runs = vec![Run::default(); self.vectors.len()];
         for (run, vector) in runs.iter_mut().zip(self.vectors) {
             let indices = self.pattern.vector(vector);
+            if indices.is_empty() {
+                continue;
+            }
             let index_on = |diagonal: i64| diagonal.saturating_add(vector as i64).clamp(0, u32::MAX.into()) as u32;
             prefetch(indices, STREAM_AHEAD);
             prefetch(indices, STREAM_AHEAD + 16);

@@ -191,6 +191,10 @@ impl Kernel for Search<'_> {
             matches.clear();
             while next < batch.end && probed.offset(vector + 1) - origin <= u32::MAX as usize {
                 let scanned_range = scanned.range(vector);
+                if scanned_range.is_empty() {
+                    vector = scanned.next_used_vector(vector);
+                    continue;
+                }
                 let mut probed_range = probed.range(vector);
                 let keys = &scanned.indices[next..scanned_range.end.min(batch.end)];
                 // Two cache lines of each pattern are fetched ahead.

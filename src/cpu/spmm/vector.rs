@@ -109,7 +109,9 @@ impl<'a> Worker<'a> {
         let Operands { job, left, present, mask, first_term_suffices, .. } = self.operands;
         let Spmm { semiring, flipxy, .. } = job;
         let entries = left.offset(vectors.start)..left.offset(vectors.end);
-        let takes_every_entry = present.is_none() && mask.is_none() && !first_term_suffices;
+        // A vector's holes are often at the vertices that have no edges, where no entry meets them.
+        let meets_no_hole = || present.is_none_or(|present| host::are_all_set(present, &left.indices[entries.clone()]));
+        let takes_every_entry = mask.is_none() && !first_term_suffices && meets_no_hole();
         if takes_every_entry {
             left.list_lengths(vectors, &mut self.lengths);
         } else {

@@ -47,7 +47,7 @@ impl<'a> Fusion<'a> {
     pub(in crate::exec) fn of_broadcast(evaluator: Evaluator<'a>, broadcast: &Broadcast) -> Result<Option<Self>> {
         let has_records =
             [&broadcast.matrix, &broadcast.column].iter().any(|operand| matches!(operand.ty(), Type::Record(_)));
-        if !broadcast.is_ewise() || has_records {
+        if !broadcast.is_ewise(evaluator.context) || has_records {
             return Ok(None);
         }
         let (matrix, Probe { core, lookup }) = broadcast.aligned(evaluator.context)?;

@@ -58,7 +58,7 @@ pub(in crate::exec) fn with_minor_axis(
 }
 
 /// The entries of a compressed matrix whose flag is set. The axes stay as they are, even if no entry does.
-fn keep_flagged(context: Context<'_>, matrix: &Storage, flags: Vec<bool>) -> Result<Storage> {
+pub(in crate::exec) fn keep_flagged(context: Context<'_>, matrix: &Storage, flags: Vec<bool>) -> Result<Storage> {
     let count = flags.iter().filter(|&&is_set| is_set).count();
     if count == 0 {
         return Ok(matrix.with_core(Core::empty(matrix.core.vectors, matrix.core.width, matrix.ty())?));

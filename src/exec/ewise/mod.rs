@@ -6,7 +6,7 @@ mod pass;
 mod union;
 
 pub(super) use fusion::Fusion;
-pub(super) use lookup::{prefers_lookups, renumbered_indices, with_minor_axis};
+pub(super) use lookup::{keep_flagged, prefers_lookups, renumbered_indices, with_minor_axis};
 pub(super) use pass::{BinaryOperator, Probe, pass, predicate};
 pub(super) use union::{add_into, union};
 

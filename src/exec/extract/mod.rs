@@ -1,6 +1,9 @@
 //! Takes a submatrix out of a matrix, and puts one in. Both are products with selection matrices, which have an entry
-//! for each item of a list.
+//! for each item of a list. On the CPU the values of a `dense` matrix are copied directly, and of a `product` only the
+//! part that is wanted is computed.
 
+mod dense;
+mod product;
 mod selection;
 
 pub(super) use selection::{list, one_hot, without_repeats};
@@ -27,6 +30,9 @@ pub(super) fn extract(context: Context<'_>, matrix: &Storage, submatrix: &Submat
             _ => Ok(window),
         };
     }
+    if dense::applies(context, matrix, submatrix.shape(matrix.shape())?) {
+        return dense::extract(context, matrix, submatrix);
+    }
     let left = selection(context, &submatrix.rows, rows.len, Selects::From(rows))?;
     let right = selection(context, &submatrix.cols, cols.len, Selects::From(cols))?;
     multiply_both_sides(context, left, matrix, right.as_ref().map(Storage::transposed))
@@ -39,6 +45,9 @@ pub(super) fn embed(
     submatrix: &Submatrix,
     shape: (u64, u64),
 ) -> Result<Storage> {
+    if shape == matrix.shape() && dense::applies(context, matrix, shape) {
+        return dense::permute(context, matrix, submatrix);
+    }
     let left = selection(context, &submatrix.rows, shape.0, Selects::Into(matrix.row_axis()))?;
     let right = selection(context, &submatrix.cols, shape.1, Selects::Into(matrix.col_axis()))?;
     multiply_both_sides(context, left.as_ref().map(Storage::transposed), matrix, right)

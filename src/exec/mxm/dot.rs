@@ -1,7 +1,7 @@
 //! Turns `C<M> = A*B` into a [`Dot3`] job, which pairs rows of A with columns of B. If the operands are hypersparse,
 //! their inner indices are first given one common numbering.
 
-use super::PlannedProduct;
+use super::{PlannedProduct, padded};
 use crate::Result;
 use crate::algebra::{DynMonoid, Scalar};
 use crate::exec::{Context, ewise};
@@ -9,8 +9,8 @@ use crate::kernel::{Dot3, Dots, Operand, Wanted};
 use crate::storage::{Array, Axis, CommonNumbering, Compressed, Core, Layout, Pattern, Storage, Values};
 
 pub(super) fn compute(context: Context<'_>, product: &PlannedProduct, wanted: Wanted) -> Result<Storage> {
-    let positions = positions(context, product)?;
-    let core = match job(context, product, &positions)? {
+    let (job, positions) = job_and_positions(context, product)?;
+    let core = match job {
         Some(job) => context.kernels.dot3(&job, wanted, None)?.into(),
         None => Core::empty(positions.core.vectors(), positions.core.width, product.semiring.ty())?,
     };
@@ -18,9 +18,19 @@ pub(super) fn compute(context: Context<'_>, product: &PlannedProduct, wanted: Wa
 }
 
 pub(super) fn reduce(context: Context<'_>, product: &PlannedProduct, monoid: &DynMonoid) -> Result<Scalar> {
-    match job(context, product, &positions(context, product)?)? {
+    let (job, _) = job_and_positions(context, product)?;
+    match job {
         Some(job) => context.kernels.dot3_reduce(&job, monoid),
         None => Ok(monoid.identity),
+    }
+}
+
+/// The job, with full operands in place of bitmaps where that pays, and the positions that it computes.
+fn job_and_positions(context: Context<'_>, product: &PlannedProduct) -> Result<(Option<Dot3>, Storage<Compressed>)> {
+    let positions = positions(context, product)?;
+    match padded::dots(context, product, &positions)? {
+        Some((padded, with_terms)) => Ok((job(context, &padded, &with_terms)?, with_terms)),
+        None => Ok((job(context, product, &positions)?, positions)),
     }
 }
 

@@ -2,10 +2,31 @@
 
 use crate::Result;
 use crate::algebra::Type;
-use crate::exec::Context;
+use crate::exec::evaluate::Evaluator;
 use crate::exec::ewise::{self, BinaryOperator};
+use crate::exec::{Context, Placement};
 use crate::expr::Step;
 use crate::plan::{MaskMatrix, Pipeline};
+
+/// On the CPU, the pattern of a sparse matrix that `steps` intersect a product with. No other position need be computed.
+pub(in crate::exec) fn mask_of_intersection(
+    evaluator: Evaluator<'_>,
+    steps: &[&Step<Pipeline>],
+) -> Result<Option<MaskMatrix>> {
+    if !matches!(evaluator.context.placement, Placement::Cpu) {
+        return Ok(None);
+    }
+    for step in steps.iter().take_while(|step| step.reads_whole_vectors().is_none()) {
+        if let Step::Intersect(other, _) = step
+            && other.is_at_hand()
+            && let Some(other) = evaluator.matrix_at_hand(&other.start)?
+            && !other.is_dense()
+        {
+            return Ok(Some(MaskMatrix::structure_of(other)));
+        }
+    }
+    Ok(None)
+}
 
 /// Merges into a product's `mask` the masks among `steps` that can be moved before the others, and returns the rest.
 pub(in crate::exec) fn merge_masks<'s>(

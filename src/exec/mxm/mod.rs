@@ -2,16 +2,18 @@
 //! it is computed.
 
 mod dot;
+mod gemm;
 mod masks;
 mod operands;
+mod padded;
 mod prepared;
 mod row_wise;
 
-pub(super) use masks::merge_masks;
+pub(super) use masks::{mask_of_intersection, merge_masks};
 pub(super) use operands::with_one_inner_axis;
 pub use prepared::Prepared;
 
-use super::{Context, Placement, ewise, partition, strided};
+use super::{Context, Placement, partition};
 use crate::algebra::{BoundOperator, DynMonoid, DynSemiring, Scalar};
 use crate::expr::Step;
 use crate::kernel::{Product, RowFilter, TopK, Wanted};
@@ -67,6 +69,7 @@ impl PlannedProduct {
         input.on_gpu = !matches!(context.placement, Placement::Cpu);
         input.method = context.method;
         input.by_row = order == RowOrder::ByRow;
+        input.may_pad = padded::may_serve(context, &a.storage, &b.storage, &semiring);
         if context.kernels.traits().uses_host_memory {
             input.sample(&a, &b, mask)?;
         } else if let Some(terms) = count_terms_of_push(context, &a, &b)? {
@@ -142,10 +145,8 @@ impl PlannedProduct {
         let has_no_terms = self.a.core.nnz() == 0 || self.b.core.nnz() == 0;
         let result = match self.algorithm {
             Algorithm::Dot => dot::compute(context, self, wanted)?,
-            Algorithm::Gemm => {
-                let whole = strided::gemm(context, &self.a, &self.b, &self.semiring)?;
-                ewise::restrict_if(context, whole, self.mask.as_ref())?
-            }
+            Algorithm::Gemm if has_no_terms => Storage::empty(self.shape(), Layout::ByRow, self.semiring.ty())?,
+            Algorithm::Gemm => gemm::compute(context, self)?,
             Algorithm::Saxpy(layout) | Algorithm::Pull(layout) | Algorithm::Spmm(layout) if has_no_terms => {
                 Storage::empty(self.shape(), layout, self.semiring.ty())?
             }

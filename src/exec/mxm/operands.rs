@@ -1,12 +1,17 @@
 //! Brings the operands of a product into the form that its algorithm takes.
 
 use super::RowOrder;
-use crate::Result;
 use crate::algebra::{BoundOperator, DynSemiring, Scalar, Side, Type};
+use crate::exec::ewise::Probe;
 use crate::exec::{Context, ewise};
 use crate::expr::Method;
+use crate::kernel::Lookup;
 use crate::plan::{Algorithm, Factor, MaskMatrix};
-use crate::storage::{Compressed, Layout, Storage};
+use crate::storage::{Compressed, Core, Layout, Storage, Values};
+use crate::{Result, host};
+
+/// Flagging this many inner indices costs less than the product spends on one entry that has no terms.
+const INNER_INDICES_PER_ENTRY: usize = 2;
 
 /// Removes a positional multiplier. One operand is given the row or column index of each entry as its value, and the
 /// semiring that is returned picks that operand's values. Either operand can supply the inner index, so then the one
@@ -142,6 +147,26 @@ pub(in crate::exec) fn with_one_inner_axis(
     let inner = left.minor.union(&right.major)?;
     let left = context.renumber_compressed(&left, &left.major, &inner)?;
     Ok((left, context.renumber_compressed(right, &inner, &right.minor)?))
+}
+
+/// The left operand of a row-wise product, without the entries that meet an empty vector of `right`, if those are likely
+/// to be most. On the CPU, a pass that drops an entry costs a fraction of what the product spends on one with no terms.
+pub(super) fn without_idle_entries(
+    context: Context<'_>,
+    left: Storage<Compressed>,
+    right: &Storage<Compressed>,
+) -> Result<Storage<Compressed>> {
+    let inner = right.core.vectors();
+    let is_on_cpu = context.kernels.traits().uses_host_memory;
+    if !is_on_cpu || left.core.nnz() < inner / INNER_INDICES_PER_ENTRY || !right.core.is_mostly_empty()? {
+        return Ok(left);
+    }
+    let right = right.core.pattern.host()?;
+    let is_used = host::tabulate(inner, |vector| !right.range(vector).is_empty())?;
+    let used = host::count_set(bytemuck::cast_slice(&is_used));
+    let core = Core::dense(1, inner, is_used.into(), used, Values::Iso(Scalar::TRUE));
+    let kept = ewise::filter(context, &left.into(), &Probe { core, lookup: Lookup::BY_INDEX }, false)?;
+    context.compressed(&kept)
 }
 
 /// Gives a cached transpose to a matrix that is squared by dot products. If the matrix turns out to equal its

@@ -4,7 +4,7 @@
 //! same arrays read the other way.
 
 use super::PlannedProduct;
-use super::operands::with_one_inner_axis;
+use super::operands::{with_one_inner_axis, without_idle_entries};
 use crate::Result;
 use crate::exec::{Context, ewise};
 use crate::kernel::{Pull, PullMask, RowFilter, Saxpy, SaxpyMask, Spmm};
@@ -58,6 +58,7 @@ impl ByRow {
 pub(super) fn saxpy(context: Context<'_>, product: &PlannedProduct, layout: Layout) -> Result<Storage> {
     let operands = ByRow::new(context, product, layout)?;
     let (left, right) = with_one_inner_axis(context, &operands.left, &context.compressed(&operands.right)?)?;
+    let left = without_idle_entries(context, left, &right)?;
     if left.core.nnz() == 0 {
         return Storage::empty(product.shape(), layout, product.semiring.ty());
     }
@@ -66,6 +67,15 @@ pub(super) fn saxpy(context: Context<'_>, product: &PlannedProduct, layout: Layo
     let mask = if masks_result { None } else { operands.structural_mask(context, Layout::ByRow)? };
     let flipxy = operands.flipxy;
 
+    // The kernel is spared the rows that are empty, which are put back afterwards.
+    let all_rows = mask.as_ref().map_or(Ok(left.major.clone()), |mask| left.major.union(&mask.storage.major))?;
+    let left = context.compressed(&context.without_empty_vectors(&left.into())?)?;
+    let mask = match mask {
+        Some(mask) if left.major.hyperlist.is_some() => {
+            Some(mask.with_storage(context.without_empty_vectors(&mask.storage)?))
+        }
+        mask => mask,
+    };
     let (rows, cols) = match &mask {
         Some(mask) => (left.major.union(&mask.storage.major)?, right.minor.union(&mask.storage.minor)?),
         None => (left.major.clone(), right.minor.clone()),
@@ -87,6 +97,7 @@ pub(super) fn saxpy(context: Context<'_>, product: &PlannedProduct, layout: Layo
         filter: RowFilter { predicates: predicates.collect(), top: product.fused_top },
     };
     let result = context.matrix_of(layout, rows, cols, context.kernels.saxpy(&job)?)?;
+    let result = context.renumber(&result, &all_rows, &result.minor)?;
     ewise::restrict_if(context, result, product.mask.as_ref().filter(|_| masks_result))
 }
 

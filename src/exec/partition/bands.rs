@@ -62,7 +62,10 @@ pub(in crate::exec) fn for_each_band(
     let may_be_large =
         rows.min(cols) > 1 && rows.saturating_mul(cols) > (evaluator.context.band_bytes / BYTES_PER_POSITION) as u64;
     let order = if may_be_large && !needs_whole_columns { RowOrder::ByRow } else { RowOrder::Any };
-    let mask = mask.map(MaskMatrix::of).transpose()?;
+    let mask = match mask {
+        Some(mask) => Some(MaskMatrix::of(mask)?),
+        None => mxm::mask_of_intersection(evaluator, &steps)?,
+    };
     let (mask, steps) = mxm::merge_masks(evaluator.context, mask, steps)?;
     let product = evaluator.plan_product(a, b, semiring, mask.as_ref(), order)?;
     for_each_band_of_product(evaluator, product, order, &steps, band_use, consume)
@@ -136,7 +139,7 @@ fn cut(context: Context<'_>, product: &mut PlannedProduct) -> Result<Vec<Range<u
     if let Algorithm::Spmm(_) = product.algorithm {
         product.b = context.dense(&product.b)?;
     }
-    if product.algorithm == Algorithm::Gemm {
+    if product.algorithm == Algorithm::Gemm && product.a.is_complete() {
         // A bitmap with every entry would be cut as a compressed matrix.
         product.a.core.structure = Structure::Full;
     }

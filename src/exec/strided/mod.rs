@@ -1,9 +1,11 @@
 //! Runs programs on dense arrays: for `dense`, and for the products and reductions of full matrices.
 
+mod bitmap;
 mod formula;
 mod lower;
 mod program;
 
+pub(super) use bitmap::{broadcast_bitmap, reduce_bitmap, suits_bitmap_pass};
 pub(crate) use formula::{Elementwise, Formula, Product, Scales};
 pub(crate) use program::Program;
 
@@ -104,6 +106,15 @@ pub(super) fn broadcast(
     let second = View::new(column.core.values.clone(), StridedLayout::packed(&column_shape)?).repeated(&shape);
     let zip = Formula::Zip(Elementwise { first, second, function, flipxy: false });
     Storage::full(matrix.shape(), matrix.layout, compute(context, &zip, function.output, &shape)?)
+}
+
+/// The full matrix of `function(left[i], right[j])`, by row, for a full column and a full row.
+pub(super) fn outer(context: Context<'_>, left: &Storage, right: &Storage, function: Function) -> Result<Storage> {
+    let shape = [left.core.places(), right.core.places()];
+    let first = View::new(left.core.values.clone(), StridedLayout::packed(&[shape[0], 1])?).repeated(&shape);
+    let second = View::new(right.core.values.clone(), StridedLayout::packed(&[1, shape[1]])?).repeated(&shape);
+    let zip = Formula::Zip(Elementwise { first, second, function, flipxy: false });
+    Storage::full((shape[0] as u64, shape[1] as u64), Layout::ByRow, compute(context, &zip, function.output, &shape)?)
 }
 
 /// For a full matrix, the column with the reduction of each row if `layout` is by row, or else of each column.

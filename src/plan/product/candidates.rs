@@ -12,7 +12,15 @@ impl PlannerInput {
     pub(super) fn candidates(&self) -> Vec<Candidate> {
         let mut candidates = Vec::new();
         let mut weigh = |algorithm, cost| candidates.push(Candidate { algorithm, cost });
-        if self.mask_lists_positions || !(self.a.is_vector || self.b.is_vector) {
+        // A pull reads all of a dense matrix, where dot products read only what a sparse vector selects.
+        let selects = |vector: &Profile, matrix: &Profile| !self.on_gpu && !vector.is_dense && matrix.is_dense;
+        let suits_dots = match (self.a.is_vector, self.b.is_vector) {
+            (false, false) => true,
+            (true, false) => selects(&self.a, &self.b),
+            (false, true) => selects(&self.b, &self.a),
+            (true, true) => false,
+        };
+        if self.mask_lists_positions || suits_dots {
             weigh(Algorithm::Dot, self.dot_cost());
         }
         let layouts: &[Layout] = if self.by_row { &[Layout::ByRow] } else { &[Layout::ByRow, Layout::ByColumn] };
@@ -98,12 +106,13 @@ impl PlannerInput {
 
     fn gemm_cost(&self) -> Option<f64> {
         let Self { a, b, .. } = self;
-        let places = a.nnz + b.nnz + a.outer * b.outer;
+        let places = a.places() + b.places() + a.outer * b.outer;
         // A GEMM writes out an iso operand, which must not dwarf what is stored anyway.
-        let iso_nnz = if a.is_iso { a.nnz } else { b.nnz };
-        let expands_too_much = a.is_iso != b.is_iso && iso_nnz > 0.9 * places;
-        let applies = a.is_full() && b.is_full() && !expands_too_much;
-        applies.then_some(self.terms * cost::GEMM_TERM + places * cost::DENSE_TERM)
+        let iso_places = if a.is_iso { a.places() } else { b.places() };
+        let expands_too_much = a.is_iso != b.is_iso && iso_places > 0.9 * places;
+        let applies = (self.may_pad || (a.is_full() && b.is_full())) && !expands_too_much;
+        let padding = if self.may_pad { (a.places() + b.places()) * cost::PADDED_PLACE } else { 0.0 };
+        applies.then_some(a.places() * b.outer * cost::GEMM_TERM + places * cost::DENSE_TERM + padding)
     }
 }
 

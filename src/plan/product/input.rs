@@ -34,6 +34,8 @@ pub(crate) struct PlannerInput {
     pub(crate) method: Option<Method>,
     /// True if the result must come by row, unless the mask lists its positions.
     pub(crate) by_row: bool,
+    /// True if both operands are dense, and their holes can be padded so that a GEMM serves.
+    pub(crate) may_pad: bool,
 }
 
 impl PlannerInput {
@@ -95,6 +97,7 @@ impl PlannerInput {
             on_gpu: false,
             method: None,
             by_row: false,
+            may_pad: false,
         }
     }
 

@@ -24,7 +24,7 @@ pub(crate) enum Algorithm {
     Pull(Layout),
     /// The right operand is dense, or is nearly so and is made dense, as the frontiers of many searches are.
     Spmm(Layout),
-    /// Both operands are full.
+    /// Both operands are full, or on the CPU are bitmaps whose holes are padded.
     Gemm,
 }
 

@@ -1,9 +1,11 @@
 //! Converts between compressed and dense cores.
 
+use std::ops::Range;
+
 use crate::Result;
 use crate::algebra::{Scalar, Type};
-use crate::host::{self, GRAIN, Items, SharedSlice};
-use crate::storage::{Array, Compressed, Core, CoreFormat, DenseCore, Pattern};
+use crate::host::{self, GRAIN, Items, SharedSlice, typed_mut};
+use crate::storage::{Array, Compressed, Core, CoreFormat, DenseCore, Pattern, Values};
 
 impl Core {
     /// The same entries in a compressed core.
@@ -29,13 +31,28 @@ impl DenseCore {
         let Some(present) = &self.present else {
             return Ok(Compressed { width, pattern: full_pattern(vectors, width)?, values: self.values.clone() });
         };
-        let places = set_places(present.bytes()?)?;
-        // A single vector is common, and needs no division.
-        let index_of = |entry: usize| if vectors == 1 { places[entry] } else { places[entry] % width };
-        let indices = host::tabulate(places.len(), |entry| index_of(entry) as u32)?;
-        let offset = |vector| places.partition_point(|&place| place < vector * width);
-        let pattern = Pattern::tabulate(vectors, offset, indices.into())?;
-        let values = self.values.map(|array| array.gather(places.len(), |entry| places[entry]))?;
+        let present = present.bytes()?;
+        let bounds = host::prefix_sums(host::map_each(present.chunks(GRAIN), host::count_set));
+        let size = self.values.bytes_per_place();
+        let values = self.values.array_bytes()?;
+        let compress_piece = |(): &mut (), piece: usize, [indices, kept]: [&mut [u8]; 2]| {
+            let places = piece * GRAIN..present.len().min((piece + 1) * GRAIN);
+            let indices = typed_mut::<u32>(indices);
+            list_set(&present[places.clone()], indices);
+            if size > 0 {
+                host::gather(size, &values[places.start * size..], indices.iter().map(|&place| place as usize), kept);
+            }
+            split_into_vectors(present, places, width, indices)
+        };
+        let ([indices, kept], ends) = Items::assemble([size_of::<u32>(), size], &bounds, || (), compress_piece)?;
+
+        let offset = |vector: usize| {
+            let Some(last_place) = (vector * width).checked_sub(1) else { return 0 };
+            let piece = last_place / GRAIN;
+            bounds[piece] + ends[piece][vector - 1 - piece * GRAIN / width] as usize
+        };
+        let pattern = Pattern::tabulate(vectors, offset, Array::new(Type::U32, indices))?;
+        let values = self.values.iso().map_or_else(|| Values::Each(Array::new(self.values.ty(), kept)), Values::Iso);
         Ok(Compressed { width, pattern, values })
     }
 }
@@ -51,27 +68,39 @@ fn full_pattern(vectors: usize, width: usize) -> Result<Pattern> {
     Pattern::tabulate(vectors, |vector| vector * width, indices.into())
 }
 
-/// The places at which a bitmap's flag is set, in ascending order.
-fn set_places(present: &[u8]) -> Result<Vec<usize>> {
-    /// This many flags are tested at once, and skipped if none is set.
-    const BLOCK: usize = 16;
-    let bounds = host::prefix_sums(host::map_each(present.chunks(GRAIN), host::count_set));
-    host::assemble(&bounds, &|piece, places: &mut [usize]| {
-        let start = piece * GRAIN;
-        let end = present.len().min(start + GRAIN);
-        let mut found = 0;
-        for (flags, first) in present[start..end].chunks(BLOCK).zip((start..).step_by(BLOCK)) {
-            if *flags == [0; BLOCK] {
-                continue;
-            }
-            // Every place is written, and is overwritten by the next unless its flag is set. No branch reads a flag.
-            for (&flag, place) in flags.iter().zip(first..) {
-                let Some(next) = places.get_mut(found) else { return };
-                *next = place;
-                found += usize::from(flag);
-            }
+/// Fills `out` with the positions of the flags that are set, which are as many as it has room for.
+fn list_set(flags: &[u8], mut out: &mut [u32]) {
+    for (flags, first) in flags.chunks(64).zip((0..).step_by(64)) {
+        let mut bits = host::pack_flags(flags);
+        let listed = out.split_off_mut(..bits.count_ones() as usize).expect("the flags were counted");
+        if bits == u64::MAX {
+            listed.iter_mut().zip(first..).for_each(|(position, next)| *position = next);
+            continue;
         }
-    })
+        for position in listed {
+            *position = first + bits.trailing_zeros();
+            bits &= bits - 1;
+        }
+    }
+}
+
+/// Turns the `positions` of the entries within some places into their indices. For each vector that has any of those
+/// places, it returns the number of the entries up to its end.
+fn split_into_vectors(present: &[u8], places: Range<usize>, width: usize, positions: &mut [u32]) -> Vec<u32> {
+    let mut ends = Vec::with_capacity(places.len() / width + 2);
+    let mut done = 0;
+    for vector_start in (places.start / width * width..places.end).step_by(width) {
+        let own = vector_start.max(places.start)..places.end.min(vector_start + width);
+        let end = done + host::count_set(&present[own]);
+        // The shift is negative for all but the first vector, and then wraps around, as the sum does.
+        let shift = places.start.wrapping_sub(vector_start) as u32;
+        for position in &mut positions[done..end] {
+            *position = position.wrapping_add(shift);
+        }
+        ends.push(end as u32);
+        done = end;
+    }
+    ends
 }
 
 impl Compressed {

@@ -5,17 +5,35 @@
 
 use std::sync::Arc;
 
-use crate::storage::{Axis, Compressed, Layout, Pattern, Storage};
+use crate::storage::{Axis, Compressed, Layout, Pattern, PatternView, Storage};
 use crate::{Result, host};
 
 /// An axis is oversized if it has more local indices than this for each entry, and `SPARE_LOCAL_INDICES` besides.
 const LOCAL_INDICES_PER_ENTRY: usize = 32;
 const SPARE_LOCAL_INDICES: usize = 2048;
+/// A core is mostly empty if under one in this many of its sampled vectors has entries.
+const VECTORS_PER_USED: usize = 6;
+const SAMPLED_VECTORS: u32 = 128;
 
 impl Axis {
     /// True if going through the local indices would cost far more than going through `nnz` entries.
     pub(crate) fn is_oversized(&self, nnz: usize) -> bool {
         self.local_len() > nnz.saturating_mul(LOCAL_INDICES_PER_ENTRY).saturating_add(SPARE_LOCAL_INDICES)
+    }
+}
+
+impl Compressed {
+    /// True if there are many vectors, and a sample says that few of them have entries. It reads the host's offsets.
+    pub(crate) fn is_mostly_empty(&self) -> Result<bool> {
+        let vectors = self.vectors();
+        if vectors < SPARE_LOCAL_INDICES {
+            return Ok(false);
+        }
+        let pattern = PatternView::of_offsets(&self.pattern.offsets)?;
+        // Steps of the golden ratio fall in step with no regular spacing of the vectors.
+        let sampled = |k: u32| ((u64::from(k.wrapping_mul(0x9e37_79b9)) * vectors as u64) >> 32) as usize;
+        let used = (0..SAMPLED_VECTORS).filter(|&k| !pattern.range(sampled(k)).is_empty()).count();
+        Ok(used * VECTORS_PER_USED < SAMPLED_VECTORS as usize)
     }
 }
 

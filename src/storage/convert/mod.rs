@@ -2,9 +2,12 @@
 
 mod density;
 mod fit;
+mod pad;
+mod pick;
 mod renumber;
 mod transpose;
 
+pub(crate) use pick::Picks;
 pub(crate) use renumber::gather;
 
 use crate::algebra::Scalar;

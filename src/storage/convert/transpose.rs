@@ -1,8 +1,12 @@
 //! Transposes a core: index `i` of vector `v` becomes index `v` of vector `i`.
 
 use crate::Result;
-use crate::host::{self, GRAIN};
+use crate::host::{GRAIN, typed, typed_mut, with_same_size_type};
 use crate::storage::{Array, Core, Pattern};
+
+/// The fewest vectors of a dense transpose that a thread writes at a time, so that it uses whole cache lines of the source.
+const MIN_PIECE_WIDTH: usize = 32;
+const SIDE_BY_SIDE: usize = 8;
 
 impl Core {
     /// The transpose, made on the host.
@@ -36,18 +40,34 @@ impl Core {
 
 /// Transposes a dense array of `vectors` by `width`, in blocks that stay in the cache.
 fn transpose_array(array: &Array, vectors: usize, width: usize) -> Result<Array> {
-    const BLOCK: usize = 32;
     let items = array.bytes()?;
     let size = array.ty().size();
     // Each piece of work writes this many whole vectors of the result.
-    let piece_width = BLOCK.max(GRAIN / vectors);
+    let piece_width = MIN_PIECE_WIDTH.max(GRAIN / vectors);
     let bounds: Vec<usize> = (0..width).step_by(piece_width).chain([width]).map(|index| index * vectors).collect();
     Array::assemble(array.ty(), &bounds, &|piece, out| {
-        for block in host::ranges(0..vectors, BLOCK) {
-            for (index, out_vector) in (piece * piece_width..).zip(out.chunks_exact_mut(vectors * size)) {
-                let places = block.clone().map(|vector| vector * width + index);
-                host::gather(size, items, places, &mut out_vector[block.start * size..]);
+        with_same_size_type!(size, Item => {
+            transpose_piece::<Item>(&typed(items)[piece * piece_width..], vectors, width, typed_mut(out))
+        })
+    })
+}
+
+/// Fills `out` with whole vectors of the transpose. `items` begins at the first index that they take.
+fn transpose_piece<Item: Copy>(items: &[Item], vectors: usize, width: usize, out: &mut [Item]) {
+    let indices = out.len() / vectors;
+    // Some vectors are read side by side, so that each write fills neighbouring places.
+    let grouped = vectors - vectors % SIDE_BY_SIDE;
+    for first in (0..grouped).step_by(SIDE_BY_SIDE) {
+        let sources: [&[Item]; SIDE_BY_SIDE] = std::array::from_fn(|k| &items[(first + k) * width..][..indices]);
+        for (index, out_vector) in (0..indices).zip(out.chunks_exact_mut(vectors)) {
+            for (item, source) in out_vector[first..first + SIDE_BY_SIDE].iter_mut().zip(&sources) {
+                *item = source[index];
             }
         }
-    })
+    }
+    for vector in grouped..vectors {
+        for (&item, out_vector) in items[vector * width..].iter().zip(out.chunks_exact_mut(vectors)) {
+            out_vector[vector] = item;
+        }
+    }
 }

@@ -80,6 +80,10 @@ impl<'a> HostTile<'a> {
 
     /// Fills `out` with the flags from the place `first` on.
     fn copy_flags(&self, first: usize, out: &mut [u8]) {
+        // On some processors, filling an empty slice that points to no memory takes a hundred nanoseconds.
+        if out.is_empty() {
+            return;
+        }
         match self.present {
             Some(present) => out.copy_from_slice(&present[first..][..out.len()]),
             None => host::fill(&[1], out),
