@@ -69,4 +69,8 @@ mod manual {
 
     #[doc = include_str!("../docs/dense.md")]
     struct Dense;
+
+    #[cfg(feature = "ndarray")]
+    #[doc = include_str!("../docs/recipes.md")]
+    struct Recipes;
 }
