@@ -1,4 +1,4 @@
-//! A graph that changes between queries. `benches/changing_table.py` runs it beside SuiteSparse, and says what is timed.
+//! A graph that changes between queries. `benches/compare.py changing` runs it beside SuiteSparse.
 //!
 //! ```text
 //! cargo bench --bench changing -- stream VERTICES EDGES SKEWED ROWS ROUNDS EDITS QUERIES THREADS
@@ -6,7 +6,7 @@
 //! cargo bench --bench changing -- pending VERTICES EDGES SKEWED SPACING
 //! ```
 //!
-//! The first two print JSON. The last prints Markdown, and is the default.
+//! Each prints JSON. The last is the default.
 
 mod pending;
 mod workload;
@@ -112,6 +112,6 @@ fn main() -> Result<()> {
             stream(Workload { rows: number(4, 1), ..workload }, settings, &engine)
         }
         Some("resize") => resize(workload, &engine),
-        _ => pending::print_table(Workload { spacing: number(4, 1), ..workload }, &engine),
+        _ => pending::print_times(Workload { spacing: number(4, 1), ..workload }, &engine),
     }
 }

@@ -7,7 +7,7 @@
 // FalkorDB masks a hop through M by the hop through DM. That also drops a vertex to which another, live edge leads. With
 // EXACT, a hop that meets a deleted edge counts the edges instead, and subtracts the deleted ones.
 //
-// The Python wheel has the library and no header, so changing_table.py defines the constants in capitals.
+// The Python wheel has the library and no header, so comparison/sections/changing.py defines the constants in capitals.
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -1,16 +1,17 @@
-//! What pending edits cost a query: the microseconds of twenty queries straight after an edit, over twenty.
+//! What pending edits cost a query: the time of twenty queries straight after an edit, over twenty.
 
-use std::hint::black_box;
 use std::time::Instant;
 
 use maskmul::algebra::{Any, Pair, Semiring};
 use maskmul::{Engine, Matrix, Result, Vector};
+use serde_json::{Map, Value, json};
 
 use crate::workload::Workload;
 
 const QUERIES: u64 = 20;
 const REPEATS: u64 = 31;
 
+#[derive(Clone)]
 struct Graph {
     edges: Matrix<bool>,
     /// A third of the vertices.
@@ -63,28 +64,31 @@ const KINDS: &[(&str, Query)] = &[
     }),
 ];
 
-/// The median time of a query, each twenty of which come after one more edit if the graph `is_edited`.
-fn microseconds(workload: Workload, graph: &Graph, is_edited: bool, query: Query, engine: &Engine) -> Result<f64> {
+/// The median time of a query, each twenty of which come after one more edit if the graph `is_edited`; and the
+/// entries that all of them found.
+fn time(workload: Workload, graph: &Graph, is_edited: bool, query: Query, engine: &Engine) -> Result<(f64, u64)> {
     let mut times = Vec::new();
+    let mut entries = 0;
     for repeat in 0..REPEATS {
         let starts = |number: u64| Vec::from_iter((0..workload.rows).map(|row| workload.start(number, row)));
         let starts: Vec<Vec<u64>> = (repeat * QUERIES..(repeat + 1) * QUERIES).map(starts).collect();
-        let mut graph = Graph { edges: graph.edges.clone(), label: graph.label.clone() };
+        let mut graph = graph.clone();
         if is_edited {
             graph.edges.set(starts[0][0], starts[0][1], true)?;
             graph.label.set(starts[0][1], false)?;
         }
         let start = Instant::now();
         for vertices in &starts {
-            black_box(query(&graph, vertices, engine)?);
+            entries += query(&graph, vertices, engine)?;
         }
-        times.push(start.elapsed().as_secs_f64() * 1e6 / QUERIES as f64);
+        times.push(start.elapsed().as_secs_f64() / QUERIES as f64);
     }
     times.sort_by(f64::total_cmp);
-    Ok(times[times.len() / 2])
+    Ok((times[times.len() / 2], entries))
 }
 
-pub fn print_table(workload: Workload, engine: &Engine) -> Result<()> {
+/// Prints the seconds of each kind of query, for each number of pending edits.
+pub fn print_times(workload: Workload, engine: &Engine) -> Result<()> {
     let workload = Workload { rows: 16, ..workload };
     let edges = workload.graph()?.with_both_layouts(engine)?;
     let label = Vector::from_pairs(
@@ -104,15 +108,22 @@ pub fn print_table(workload: Workload, engine: &Engine) -> Result<()> {
         }
         graphs.push(graph);
     }
-    println!("| Query | {} |\n|---|---|---|---|---|", counts.map(|count| format!("{count} edits")).join(" | "));
+    let mut kinds = Map::new();
     for &(name, query) in KINDS {
-        print!("| {name} |");
+        let mut times = Vec::new();
         for (graph, count) in graphs.iter().zip(counts) {
-            // The first run leaves the caches as it leaves them for every other column.
-            microseconds(workload, graph, count > 0, query, engine)?;
-            print!(" {:.2} |", microseconds(workload, graph, count > 0, query, engine)?);
+            let mut merged = graph.clone();
+            merged.edges.merge_edits()?;
+            merged.label.merge_edits()?;
+            let (_, want) = time(workload, &merged, count > 0, query, engine)?;
+            // The first run leaves the caches as it leaves them for every other number of edits.
+            time(workload, graph, count > 0, query, engine)?;
+            let (seconds, entries) = time(workload, graph, count > 0, query, engine)?;
+            assert_eq!(entries, want, "{name} differs once {count} edits are merged");
+            times.push(json!({ "edits": count, "seconds": seconds }));
         }
-        println!();
+        kinds.insert(name.into(), times.into());
     }
+    println!("{}", Value::Object(kinds));
     Ok(())
 }
