@@ -6,6 +6,7 @@ use super::{
     components, convert, dependencies, dot3, ewise, kronecker, peel, propagate, reduce, route, saxpy, spmm, strided,
     strong, topk, vote, walk,
 };
+use crate::Result;
 use crate::algebra::{DynMonoid, Scalar, Type};
 use crate::host::Items;
 use crate::host::simd::Cpu;
@@ -15,7 +16,6 @@ use crate::kernel::{
     Searched, Spmm, Start, StridedLayout, StrongComponents, TopK, Vote, Walk, Walker, Wanted,
 };
 use crate::storage::{self, Array, Compressed, Core, DenseCore, Pattern};
-use crate::{Result, burble};
 
 impl Kernels for Cpu {
     fn traits(&self) -> KernelTraits {
@@ -51,7 +51,7 @@ impl Kernels for Cpu {
     }
 
     fn transpose(&self, core: &Core) -> Result<Core> {
-        burble::timed("transpose", core.nnz(), "entries", || core.transposed())
+        core.transposed()
     }
 
     fn compress(&self, core: &DenseCore) -> Result<Compressed> {

@@ -6,10 +6,10 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use crate::Result;
 use crate::algebra::{DynMonoid, Scalar, Terminal};
 use crate::host::{self, Flag, GRAIN, Scratch, typed, typed_mut, with_same_size_type};
 use crate::storage::Array;
-use crate::{Result, burble};
 
 /// With `present`, only the values whose flag is set count.
 pub(super) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid) -> Result<Scalar> {
@@ -35,9 +35,7 @@ pub(super) fn reduce(values: &Array, present: Option<&Array>, monoid: &DynMonoid
         }
         (!terms.is_empty()).then(|| monoid.reduce(terms))
     };
-    Ok(burble::timed("reduce", values.len(), "values", || {
-        reduce_pieces(pieces, monoid, Scratch::default, reduce_piece)
-    }))
+    Ok(reduce_pieces(pieces, monoid, Scratch::default, reduce_piece))
 }
 
 /// Reduces pieces in parallel, and then their results in order. `reduce_piece` gives `None` for one with no terms.

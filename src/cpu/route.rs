@@ -45,7 +45,13 @@ pub(super) fn route(job: &Route<'_>) -> Result<Option<Vec<RouteStop>>> {
             return Ok(None);
         }
     }
-    burble::say!("  from both ends: {} and {} vertices were reached", forward.found.len(), backward.found.len());
+    burble::say!(
+        "route",
+        "from both ends",
+        "searches from both ends reached {} and {} vertices",
+        forward.found.len(),
+        backward.found.len()
+    );
     Ok(Some(forward.stops_to(job.target)))
 }
 

@@ -123,7 +123,7 @@ impl<T: Element> Dense<T> {
         if self.view.layout.is_packed() && self.values()?.each().is_some() {
             return Ok(self.clone());
         }
-        self.copy().eval(&Engine::host()?)
+        crate::burble::host_operation("pack", || self.copy().eval(&Engine::host()?))
     }
 }
 

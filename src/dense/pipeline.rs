@@ -8,9 +8,10 @@ use super::{Dense, Output, Recording, dot};
 use crate::algebra::Element;
 use crate::error::ensure;
 use crate::host::{self, Items};
+use crate::kernel::Timed;
 use crate::kernel::{Recorded, Sequence, StagedCopy, View};
 use crate::storage::Array;
-use crate::{Backend, Engine, Error, Result};
+use crate::{Backend, Engine, Error, Result, burble};
 
 /// A recorded sequence of steps. On the GPU, a run is one launch of a CUDA graph, its copies included.
 pub struct Pipeline<'a> {
@@ -88,15 +89,19 @@ impl<'a> Pipeline<'a> {
 
     /// Copies the inputs in, runs every step, and copies the outputs out.
     pub fn run(&mut self) -> Result<()> {
+        let _operation = burble::operation("pipeline");
         let Self { runner, recording, arrays, engine } = self;
         let staging = match runner {
             Runner::Stepwise { staging } => staging.bytes_mut(),
-            Runner::Recorded(recorded) => return recorded.run(),
+            Runner::Recorded(recorded) => {
+                let _timer = burble::Timer::new("replay", burble::Activity::Gpu);
+                return recorded.run();
+            }
         };
         for port in &recording.inputs {
             arrays[port.slot].bytes_mut()?.copy_from_slice(&staging[port.bytes.clone()]);
         }
-        engine.on_threads(|| recording.program.run(&engine.cpu, arrays))?;
+        engine.on_threads(|| recording.program.run(Timed(&engine.cpu).if_wanted(), arrays))?;
         for port in &recording.outputs {
             staging[port.bytes.clone()].copy_from_slice(arrays[port.slot].bytes()?);
         }

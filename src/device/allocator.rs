@@ -8,6 +8,7 @@ use super::context::{Context, Handle, START};
 use super::info::GpuInfo;
 use super::libraries::driver::{cuda, fetch};
 use super::libraries::types;
+use crate::burble::{Activity, Timer};
 use crate::host::lock;
 use crate::{Error, Result};
 
@@ -167,6 +168,7 @@ impl Context {
 
     /// A new block, or `None` if the GPU has no room for it.
     fn ask_driver(&self, bytes: usize) -> Result<Option<Block>> {
+        let _timer = Timer::new("allocate on the GPU", Activity::Allocation);
         self.enter()?;
         let mut address = 0;
         // SAFETY: the pool and the stream belong to the current context, and the call writes the address.
@@ -184,6 +186,7 @@ impl Context {
     }
 
     fn give_to_driver(&self, block: Block) {
+        let _timer = Timer::new("free on the GPU", Activity::Allocation);
         if self.allocator.pool.is_some() {
             if self.enter().is_ok() {
                 // SAFETY: nothing else owns the block, and side streams join the main one before a launch returns.

@@ -57,11 +57,11 @@ impl Blas {
             let mut handle = std::ptr::null_mut();
             // SAFETY: the call writes the handle.
             if unsafe { cublas.functions.cublasCreate_v2(&mut handle) }.check().is_ok() {
-                burble::say!("  cuBLAS: {}", cublas.path.display());
+                burble::say!("cuBLAS", cublas.path.display(), "cuBLAS: {}", cublas.path.display());
                 return Some(Self { cublas, handle: Mutex::new(Handle(handle)), context: context.clone() });
             }
         }
-        burble::say!("  cuBLAS cannot be loaded, so floats take the kernel for any semiring");
+        burble::say!("cuBLAS", "none", "cuBLAS cannot be loaded, so floats take the kernel for any semiring");
         None
     }
 }

@@ -8,7 +8,7 @@ use super::context::{Event, Stream};
 use super::launch::{Label, Launch};
 use super::libraries::driver::{cuda, fetch};
 use crate::Result;
-use crate::burble::{self, Rate};
+use crate::burble;
 use crate::host::lock;
 
 /// Where work goes: to the device's main stream, or into a recording.
@@ -29,14 +29,11 @@ impl Queue<'_> {
         if let Some(recording) = self.recording {
             return work(recording);
         }
-        if !burble::is_on() {
+        if !burble::is_timing() {
             return work(self.device.context.stream);
         }
         let Label { name, count, unit } = label;
-        let _span = burble::span!(name);
-        let time = self.device.time(work)?;
-        burble::say!("  {name}: {}", Rate::new(count, unit, time));
-        Ok(())
+        burble::timed_on_gpu(name, count, unit, || self.device.time(work))
     }
 }
 
@@ -53,7 +50,7 @@ impl Device {
 
     /// Queues kernels that do not depend on each other, so that they may overlap.
     pub(crate) fn run_together(&self, launches: Vec<Launch<'_>>) -> Result<()> {
-        if launches.len() < 2 || burble::is_on() {
+        if launches.len() < 2 || burble::is_timing() {
             return launches.into_iter().try_for_each(|launch| self.run(launch));
         }
         self.context.enter()?;

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{BLOCK, Buffer, Device, Module, Prelude, Ptr, PtrMut, Source, parameters, template};
+use crate::burble::{Activity, Timer};
 use crate::{Error, Result, host};
 
 /// A longer read is an ordinary copy.
@@ -18,13 +19,14 @@ pub(crate) fn report_source() -> Source {
 }
 
 impl Device {
-    /// `len` items of 4 or 8 bytes from `first` on, once every queued kernel has run. It leaves no line in the burble.
+    /// `len` items of 4 or 8 bytes from `first` on, once every queued kernel has run.
     pub(crate) fn read<T: bytemuck::Pod>(&self, buffer: &Buffer, first: usize, len: usize) -> Result<Vec<T>> {
+        let _timer = Timer::new("read counts back", Activity::Waiting);
         let mut items = host::zeroed::<T>(len)?;
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut items);
         let skipped = first * size_of::<T>();
         if (1..=MAX_REPORTED_BYTES).contains(&bytes.len()) {
-            let module = self.quiet_module(report_source())?;
+            let module = self.module(report_source())?;
             self.report(&module, buffer, skipped, bytes)?;
         } else {
             buffer.copy_out(skipped, bytes)?;

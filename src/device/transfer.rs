@@ -4,13 +4,11 @@
 //! So a large copy is shared among several threads, each with a [`Lane`].
 #![allow(unsafe_code)]
 
-use std::time::Instant;
-
 use super::context::Context;
 use super::lane::{COPY, Lane, STAGE_BYTES};
 use super::libraries::driver::cuda;
 use super::{Buffer, Device};
-use crate::burble::{self, Rate};
+use crate::burble::{self, Activity, Timer};
 use crate::{Result, host};
 
 const MAX_LANES: usize = 16;
@@ -49,8 +47,7 @@ impl Context {
 impl Device {
     /// A copy of `bytes` on the device.
     pub(crate) fn upload(&self, bytes: &[u8]) -> Result<Buffer> {
-        let _span = burble::span!("upload");
-        let start = Instant::now();
+        let _timer = Timer::new("upload", Activity::Transfer).counting(bytes.len(), "bytes").moving(bytes.len());
         let buffer = self.allocate(bytes.len(), 1)?;
         let address = buffer.address();
         if let Some(share) = lane_share(bytes.len()) {
@@ -64,7 +61,6 @@ impl Device {
             unsafe { cuda().cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), stream) }.check(COPY)?;
             self.finish()?;
         }
-        burble::say!("  upload: {}", Rate::new(bytes.len(), "bytes", start.elapsed()));
         Ok(buffer)
     }
 }
@@ -72,11 +68,9 @@ impl Device {
 impl Buffer {
     /// Fills `bytes` from the start of the buffer, once every queued kernel has run.
     pub(crate) fn download(&self, bytes: &mut [u8]) -> Result<()> {
-        let _span = burble::span!("download");
-        let start = Instant::now();
-        self.copy_out(0, bytes)?;
-        burble::say!("  download: {}", Rate::new(bytes.len(), "bytes", start.elapsed()));
-        Ok(())
+        let _operation = burble::operation("download");
+        let _timer = Timer::new("download", Activity::Transfer).counting(bytes.len(), "bytes").moving(bytes.len());
+        self.copy_out(0, bytes)
     }
 
     /// Fills `bytes` from the buffer, starting `skipped` bytes into it, once every queued kernel has run.

@@ -26,6 +26,8 @@ pub(super) fn redistribute(world: &World, local: &Tile, regions: &[Region], layo
 /// The parts that all the ranks' tiles have within this rank's region, as tiles of that region, in order of rank. A
 /// part with no entries is left out. The arguments are as in [`redistribute`], but the tiles may overlap.
 pub(super) fn exchange_parts(world: &World, local: &Tile, regions: &[Region]) -> Result<Vec<Tile>> {
+    let _operation = burble::operation("exchange");
+    let _timer = burble::Timer::new("exchange with other ranks", burble::Activity::Transfer);
     let sent_before = world.bytes_sent();
     // Several ranks may want the same region, which is cut out once.
     let mut parts = HashMap::new();
@@ -38,7 +40,12 @@ pub(super) fn exchange_parts(world: &World, local: &Tile, regions: &[Region]) ->
     outgoing[world.rank()] = None;
     let mut incoming = exchange_headers(world, &outgoing, local.storage.ty())?;
     exchange_arrays(world, &outgoing, &mut incoming)?;
-    burble::say!("  exchange: {} bytes sent", world.bytes_sent() - sent_before);
+    burble::say!(
+        "sent",
+        world.bytes_sent() - sent_before,
+        "{} bytes were sent to other ranks",
+        world.bytes_sent() - sent_before
+    );
 
     let mut tiles = Vec::new();
     for (rank, received) in incoming.into_iter().enumerate() {

@@ -7,7 +7,7 @@ use crate::algebra::{First, OffDiag, Pair, Plus, Semiring};
 use crate::host::{self, GRAIN};
 use crate::io::EdgeRules;
 use crate::storage::{Axis, PatternView, Values, gather};
-use crate::{Engine, Layout, Matrix, Result};
+use crate::{Engine, Layout, Matrix, Result, burble};
 
 /// An undirected graph without loops, of which each rank holds a strip of the adjacency matrix.
 #[derive(Clone, Debug)]
@@ -22,6 +22,7 @@ impl<'w> DistGraph<'w> {
     /// Reads an edge list or a square matrix as [`Graph`](crate::graph::Graph) does for its triangles. Every rank goes
     /// through the file, and keeps only its share of the edges.
     pub fn read(world: &'w World, path: impl AsRef<Path>, rules: EdgeRules) -> Result<Self> {
+        let _operation = burble::on_host("read");
         let host = Engine::host()?;
         world.together(|| {
             let edges::LocalEdges { vertices, matrix } = edges::read(world, path.as_ref(), &rules)?;

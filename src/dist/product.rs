@@ -159,7 +159,15 @@ impl<'w, T> DistProduct<'w, T> {
 
         let regions = partition::grid(world, self.shape(), &a.tile, &b.tile, listing_mask)?;
         let region = regions[world.rank()].clone();
-        burble::say!("rank {} of {}: rows {:?}, columns {:?}", world.rank(), world.ranks(), region.rows, region.cols);
+        burble::say!(
+            "rank",
+            world.rank(),
+            "rank {} of {}: rows {:?}, columns {:?}",
+            world.rank(),
+            world.ranks(),
+            region.rows,
+            region.cols
+        );
 
         let inner = 0..self.a.shape.1;
         let mut rows_of_a = Vec::new();

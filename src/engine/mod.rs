@@ -10,11 +10,12 @@ use tracing::subscriber::NoSubscriber;
 
 pub use settings::{Backend, EngineBuilder};
 
+use crate::burble::{Activity, Timer};
 use crate::device::{Compiler, Device, Forecasts, GpuInfo, JitSettings, KernelCache, Needs};
 use crate::error::ensure;
 use crate::gpu::Rehearsal;
 use crate::host::simd::{Cpu, Simd};
-use crate::{Error, Result};
+use crate::{Error, Result, burble};
 
 /// An engine may have this many threads on any machine, or so many for each core if that is more. Idle threads search
 /// each other for work, so the time that is lost grows with the square of their number.
@@ -155,6 +156,8 @@ impl Engine {
 
     pub(crate) fn device(&self) -> Result<&Device> {
         let open = || {
+            let _operation = burble::operation("start the GPU");
+            let _timer = Timer::new("start the GPU", Activity::Waiting);
             let threads = self.compiler_threads();
             let jit = JitSettings { cache: self.cache.clone(), forecasts: self.forecasts.clone(), threads };
             Device::open(self.settings.gpu, jit, self.settings.memory_limit)
@@ -179,8 +182,7 @@ impl Engine {
     /// Runs `work` where its parallel loops use the engine's threads.
     pub(crate) fn on_threads<Out: Send>(&self, work: impl FnOnce() -> Out + Send) -> Out {
         let Some(pool) = &self.pool else { return work() };
-        let listener = tracing::dispatcher::get_default(Clone::clone);
-        pool.install(|| tracing::dispatcher::with_default(&listener, work))
+        burble::on_another_thread(|work| pool.install(work), work)
     }
 }
 

@@ -9,10 +9,11 @@ use super::evaluate::Evaluator;
 use super::ewise::{self, BinaryOperator};
 use super::{Context, eval, extract, narrow};
 use crate::algebra::{Scalar, Type};
+use crate::burble::Timer;
 use crate::expr::{Assigned, Assignment, Step, Submatrix, Update};
 use crate::plan::{Consumer, MaskMatrix, Schedule, Workload, cost};
 use crate::storage::{Origin, Storage, Stored, Values};
-use crate::{Engine, Result};
+use crate::{Engine, Result, burble};
 
 /// The two matrices whose union is the updated target.
 struct Parts {
@@ -39,6 +40,7 @@ impl<T, const AXES: usize, New> Update<'_, T, AXES, New> {
     /// is to `replace`, if it has a small mask, a few rows, or an accumulator and few entries.
     pub fn run(self, engine: &Engine) -> Result<()> {
         let Self { target, mut assignment, .. } = self;
+        let _operation = burble::operation(assignment.name());
         assignment.check(&target.stored)?;
         if let Some(direct) = Direct::new(engine, assignment.method)
             && let Some(change) = direct.prepare_update(&assignment, &target.stored, AXES == 1)
@@ -82,12 +84,14 @@ fn compute_parts(assignment: Assignment, target: &Storage, engine: &Engine) -> R
             _ => node.clone(),
         },
     };
+    let planning = Timer::planning();
     let schedule = Schedule::new(&node, Consumer::Stores)?;
     cores.extend(schedule.cores());
     let cost = || schedule.cost();
     let product_mask_nnz = schedule.max_product_mask_nnz();
     let workload =
         Workload::new(&cores, eval::max_work(&node, assignment.method)?, &cost).with_products(product_mask_nnz);
+    drop(planning);
     let parts = engine.execute(assignment.name(), workload.needing_cpu(node.needs_cpu()), &mut |context| {
         let context = Context { method: assignment.method, ..context };
         let entries =

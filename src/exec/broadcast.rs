@@ -18,7 +18,7 @@ pub(super) struct Broadcast {
 impl Broadcast {
     pub(super) fn compute(&self, context: Context<'_>) -> Result<Storage> {
         let Self { matrix, column, layout, function } = self;
-        burble::say!("  combine {layout}: {function} in {}\n  A: {matrix}\n  B: {column}", function.ty);
+        burble::say!("combine", function, "combine {layout}: {function} in {}\nA: {matrix}\nB: {column}", function.ty);
         if self.is_empty() {
             return Storage::empty(matrix.shape(), matrix.layout, function.output);
         }

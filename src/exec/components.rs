@@ -6,7 +6,7 @@ use crate::error::ensure;
 use crate::kernel::{Components, Roots, StrongComponents};
 use crate::plan::{Factor, Workload, cost};
 use crate::storage::{Axis, Compressed, Layout, MAX_LOCAL_INDICES, Storage, Values};
-use crate::{Engine, Matrix, Result, Vector};
+use crate::{Engine, Matrix, Result, Vector, burble};
 
 /// What [`Matrix::connected_components`] and [`Matrix::strong_components`] find.
 #[derive(Clone, Debug)]
@@ -33,6 +33,7 @@ impl<T> Matrix<T> {
     /// # Ok::<(), maskmul::Error>(())
     /// ```
     pub fn connected_components(&self, engine: &Engine) -> Result<ComponentLabels> {
+        let _operation = burble::operation("components");
         let is_symmetric = self.stored.is_known_symmetric();
         let entry_cost = if is_symmetric { cost::COMPONENTS_SYMMETRIC_ENTRY } else { cost::COMPONENTS_ENTRY };
         self.label_components(cost::COMPONENTS_VERTEX, entry_cost, engine, |context, matrix| {
@@ -53,6 +54,7 @@ impl<T> Matrix<T> {
     /// # Ok::<(), maskmul::Error>(())
     /// ```
     pub fn strong_components(&self, engine: &Engine) -> Result<ComponentLabels> {
+        let _operation = burble::operation("strong components");
         if self.stored.is_known_symmetric() {
             return self.connected_components(engine);
         }

@@ -6,7 +6,7 @@ use crate::algebra::Type;
 use crate::error::ensure;
 use crate::plan::{Workload, cost};
 use crate::storage::{Core, Layout, MAX_DIMENSION, Origin, Position, Storage, Tile};
-use crate::{Engine, Error, Matrix, Result, Vector};
+use crate::{Engine, Error, Matrix, Result, Vector, burble};
 
 impl<T> Matrix<T> {
     /// The matrix that is made of a grid of blocks, which are given row by row. The blocks of a row have equally many
@@ -27,6 +27,7 @@ impl<T> Matrix<T> {
     where
         T: 'a,
     {
+        let _operation = burble::operation("concat");
         let mut rows = Vec::new();
         for row in blocks {
             rows.push(row.as_ref().iter().map(|block| block.storage()).collect::<Result<_>>()?);

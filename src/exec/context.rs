@@ -1,10 +1,10 @@
 //! What an evaluation carries, and the changes of form that every operation makes to its operands.
 
-use crate::Result;
 use crate::algebra::Type;
 use crate::expr::Method;
 use crate::kernel::{DeviceMemory, Kernels};
 use crate::storage::{Axis, Compressed, Core, DenseCore, Layout, Origin, Region, Storage, Values};
+use crate::{Result, burble};
 
 /// The GPU can pass over this many local indices in about the time of a round trip to the host. The second constant is
 /// how many more it passes over in the time that the host takes to renumber one entry.
@@ -135,6 +135,7 @@ impl Context<'_> {
 
     /// The same matrix under other axes, which have a local index for each index in use.
     pub(super) fn renumber(self, matrix: &Storage, major: &Axis, minor: &Axis) -> Result<Storage> {
+        let _timer = burble::Timer::host("renumber indices");
         matrix.renumber(major, minor, &|table, positions| self.kernels.gather(table, positions))
     }
 
@@ -145,6 +146,7 @@ impl Context<'_> {
         major: &Axis,
         minor: &Axis,
     ) -> Result<Storage<Compressed>> {
+        let _timer = burble::Timer::host("renumber indices");
         matrix.renumber(major, minor, &|table, positions| self.kernels.gather(table, positions))
     }
 

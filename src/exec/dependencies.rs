@@ -8,7 +8,7 @@ use crate::algebra::Scalar;
 use crate::kernel::Dependencies;
 use crate::plan::{Workload, cost};
 use crate::storage::{Axis, Core, Layout, NO_LOCAL_INDEX, Pattern, PatternView, Storage, Values};
-use crate::{Engine, Error, Matrix, Result, Vector, host};
+use crate::{Engine, Error, Matrix, Result, Vector, burble, host};
 
 /// A sum of dependencies that has not been computed yet. [`Matrix::path_dependencies`] makes it.
 #[derive(Clone)]
@@ -53,6 +53,7 @@ impl<'a> PathDependencies<'a> {
     /// memory changes how the sources are batched. The vector is full, but that of a hypersparse matrix may leave out
     /// vertices that have no edge.
     pub fn eval(&self, engine: &Engine) -> Result<Vector<f64>> {
+        let _operation = burble::operation("path dependencies");
         let matrix = as_graph(&self.graph, "searched")?;
         let sources = local_sources(self.sources, &matrix.major)?;
         let work = (sources.len() as u64).saturating_mul(matrix.core.places() as u64);

@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
 use super::{Context, Placement};
+use crate::burble::Timer;
 use crate::device::{Device, Forecast};
 use crate::engine::{Backend, Engine};
-use crate::kernel::{DeviceMemory, Kernels};
+use crate::kernel::{DeviceMemory, Kernels, Timed};
 use crate::plan::{TimeEstimate, Workload};
 use crate::{Error, Result, burble};
 
@@ -19,6 +19,8 @@ const GPU_BAND_BYTES: u64 = 1 << 30;
 const REHEARSED_BAND_BYTES: usize = 2 << 20;
 /// What is done to a band takes up to this many times its own size.
 const BAND_COPIES: u64 = 4;
+
+const NO_GPU: &str = "no GPU can be used; `maskmul devices` says why";
 
 /// An operation, which may be run again on another back end if the first fails.
 pub(super) type Operation<'a, Out> = dyn FnMut(Context<'_>) -> Result<Out> + Send + 'a;
@@ -57,10 +59,8 @@ impl Engine {
             let context = Context { band_bytes: REHEARSED_BAND_BYTES, ..self.context(Placement::Gpu, rehearsal) };
             return self.run_in(context, &workload, operation);
         }
-        let _span = burble::span!(name);
-        let start = burble::is_on().then(Instant::now);
-        burble::say!("{name}");
-        let outcome = match self.choose_gpu(&workload, forecast)? {
+        let _operation = burble::operation(name);
+        match self.choose_gpu(&workload, forecast)? {
             None => self.run_in(self.context(Placement::Cpu, &self.cpu), &workload, operation),
             Some(choice) => match self.run_as_chosen(choice, &workload, operation) {
                 Err(cause) if self.falls_back_after(&cause, &workload) => {
@@ -69,11 +69,7 @@ impl Engine {
                 }
                 outcome => outcome,
             },
-        };
-        if let Some(start) = start {
-            burble::say!("  {name}: {:.3} ms in all", start.elapsed().as_secs_f64() * 1e3);
         }
-        outcome
     }
 
     /// Runs an operation on the GPU that was chosen. Only running it shows which kernels it needs. So if the time that
@@ -121,7 +117,11 @@ impl Engine {
         };
         match whole {
             Err(cause @ Error::OutOfMemory { .. }) if can_tile => {
-                burble::say!("  products go to the GPU in tiles, and the CPU does the rest: {cause}");
+                burble::say!(
+                    "placement",
+                    "tiles",
+                    "products go to the GPU in tiles, and the CPU does the rest: {cause}"
+                );
                 self.run_in(self.context(Placement::Tiled(device), &self.cpu), workload, operation)
             }
             outcome => outcome,
@@ -146,6 +146,8 @@ impl Engine {
         operation: &mut Operation<'_, Out>,
     ) -> Result<Out> {
         self.note_backend(if matches!(context.placement, Placement::Cpu) { Backend::Cpu } else { Backend::Gpu });
+        let timed = Timed(context.kernels);
+        let context = Context { kernels: timed.if_wanted(), ..context };
         let outcome = if workload.is_tiny { operation(context) } else { self.on_threads(|| operation(context)) };
         context.kernels.finish()?;
         outcome
@@ -170,6 +172,7 @@ impl Engine {
         workload: &Workload<'_>,
         forecast: &dyn Fn() -> Option<Forecast<'e>>,
     ) -> Result<Option<OnGpu<'e>>> {
+        let _timer = Timer::planning();
         let cpu = |reason: &dyn Display| {
             self.announce_cpu(reason);
             Ok(None)
@@ -178,26 +181,26 @@ impl Engine {
             let forecast = forecast();
             let has_just_started = self.started_device().is_none();
             let device = self.device()?;
-            burble::say!("  back end: gpu, {} ({reason})", device.info().name);
+            burble::say!("back end", Backend::Gpu, "back end: gpu, {} ({reason})", device.info().name);
             Ok(Some(OnGpu { device, estimate, has_just_started, forecast }))
         };
         let started = self.started_device();
         match self.backend() {
-            Backend::Cpu => return cpu(&"it was asked for"),
+            Backend::Cpu => return cpu(&"as requested"),
             Backend::Gpu if workload.needs_cpu => return Err(Error::NeedsCpu),
-            Backend::Gpu => return gpu(&"it was asked for", None),
+            Backend::Gpu => return gpu(&"as requested", None),
             Backend::Auto => {}
         }
         if workload.needs_cpu {
             return cpu(&"the expression has a closure");
         } else if self.gpu_failed.load(Relaxed) {
             return cpu(&"the GPU failed earlier");
-        } else if let Some(Err(missing)) = &started {
-            return cpu(missing);
+        } else if let Some(Err(_)) = &started {
+            return cpu(&NO_GPU);
         } else if workload.is_tiny {
             return cpu(&"the operands are tiny");
         } else if started.is_some() && workload.download_bytes > 0 {
-            return gpu(&"an operand is there and not on the host", None);
+            return gpu(&"an operand is only on the GPU", None);
         }
 
         let forgone = self.forgone_nanoseconds.load(Relaxed) as f64 / 1e9;
@@ -210,15 +213,17 @@ impl Engine {
             if estimate.saved_nanoseconds() > 0 {
                 self.forgone_nanoseconds.fetch_add(estimate.saved_nanoseconds(), Relaxed);
             }
-            return cpu(&estimate);
+            // Until the GPU has been started, it is not known whether there is one.
+            return if started.is_some() { cpu(&estimate) } else { cpu(&"too little work to pay for starting a GPU") };
         }
         if estimate.setup > 0.0 {
             self.forgone_nanoseconds.store(0, Relaxed);
         }
-        gpu(&estimate, Some(estimate)).or_else(|missing: Error| cpu(&missing))
+        gpu(&estimate, Some(estimate)).or_else(|_: Error| cpu(&NO_GPU))
     }
 
     fn announce_cpu(&self, reason: &dyn Display) {
-        burble::say!("  back end: cpu, {} threads, {} ({reason})", self.threads(), self.simd());
+        burble::say!("back end", Backend::Cpu, "back end: cpu ({reason})");
+        burble::say!("threads", self.threads(), "threads: {}, with {} instructions", self.threads(), self.simd());
     }
 }

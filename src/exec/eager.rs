@@ -3,7 +3,7 @@
 use crate::error::ensure;
 use crate::plan::{Workload, cost};
 use crate::storage::{Array, Core, Storage, Stored};
-use crate::{Engine, Layout, Matrix, Result, Vector};
+use crate::{Engine, Layout, Matrix, Result, Vector, burble};
 
 use super::Context;
 
@@ -25,6 +25,7 @@ impl<T> Matrix<T> {
     /// product with a vector can then switch between push and pull. [`set`](Self::set), [`remove`](Self::remove) and
     /// [`resize`](Self::resize) keep both layouts of a sparse or hypersparse matrix. An update may drop the second.
     pub fn with_both_layouts(&self, engine: &Engine) -> Result<Self> {
+        let _operation = burble::operation("transpose");
         if self.stored.cached_transpose()?.is_some() {
             return Ok(self.clone());
         }
@@ -42,6 +43,7 @@ impl<T> Matrix<T> {
     /// or as many and `i < j`. That keeps each edge of a graph once, and leaves no row longer than the square root of
     /// the entries. The result is sparse or hypersparse.
     pub fn oriented_by_degree(&self, engine: &Engine) -> Result<Self> {
+        let _operation = burble::operation("orient by degree");
         let (rows, cols) = self.shape();
         ensure!(rows == cols, Dimension, "only a square matrix can be oriented, and this one is {rows}x{cols}");
         let matrix = self.storage()?.to_layout(Layout::ByRow)?.with_shared_axis()?;

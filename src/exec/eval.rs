@@ -5,12 +5,13 @@ use super::evaluate::Evaluator;
 use super::foresee::foresee;
 use super::{Context, reduce};
 use crate::algebra::{DynMonoid, Element, IntoReducer, Scalar};
+use crate::burble::Timer;
 use crate::device::Forecast;
 use crate::expr::{Expr, Method, Node, Source, Step};
 use crate::matrix::{Mask, Tensor};
 use crate::plan::{Consumer, Pipeline, Schedule, Workload};
 use crate::storage::{Layout, Origin, Storage};
-use crate::{Engine, Result};
+use crate::{Engine, Result, burble};
 
 /// What is done with the last pipeline of a schedule, once the tasks before it have run.
 type Finish<'a, Out> = dyn Fn(Evaluator<'_>, &Pipeline) -> Result<Out> + Sync + 'a;
@@ -21,6 +22,7 @@ impl<T, const AXES: usize> Expr<T, AXES> {
     /// A matrix product under a mask that is not complemented has the mask's format, or under a bitmap or full one,
     /// whichever of those fits. Any other result has the format that suits its density.
     pub fn eval(&self, engine: &Engine) -> Result<Tensor<T, AXES>> {
+        let _operation = burble::operation(self.node.name());
         if let Some(result) = Direct::new(engine, self.method).and_then(|direct| direct.eval(&self.node, AXES == 1)) {
             return Ok(Tensor::wrap(result));
         }
@@ -29,6 +31,7 @@ impl<T, const AXES: usize> Expr<T, AXES> {
 
     /// Reduces every entry by a monoid. With no entries, the result is its identity. A product is not stored.
     pub fn reduce<Add: IntoReducer<T, Output: Element>>(&self, monoid: Add, engine: &Engine) -> Result<Add::Output> {
+        let _operation = burble::operation("reduce");
         let monoid = monoid.into_reducer().monoid;
         self.node.signature()?.ty.check_cast(monoid.ty())?;
         if let Some(total) = Direct::new(engine, self.method).and_then(|direct| direct.reduce(&self.node, &monoid)) {
@@ -72,10 +75,12 @@ pub(super) fn run<'e, Out: Send>(
     forecast: &dyn Fn() -> Option<Forecast<'e>>,
     finish: &Finish<'_, Out>,
 ) -> Result<Out> {
+    let planning = Timer::planning();
     let schedule = Schedule::new(node, consumer)?;
     let cost = || schedule.cost();
     let max_work = max_work(node, method)?;
     let workload = Workload::new(&schedule.cores(), max_work, &cost).with_products(schedule.max_product_mask_nnz());
+    drop(planning);
     engine.execute_with_forecast(name, workload.needing_cpu(node.needs_cpu()), forecast, &mut |context| {
         Evaluator::run(Context { method, ..context }, &schedule, |evaluator| finish(evaluator, &schedule.last))
     })

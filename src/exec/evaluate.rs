@@ -112,7 +112,7 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn union(self, a: &Pipeline, b: &Pipeline, function: &Function) -> Result<Storage> {
         let (a, b) = (self.evaluate(a)?, self.evaluate(b)?);
-        burble::say!("  union: {function} in {}\n  A: {a}\n  B: {b}", function.ty);
+        burble::say!("union", function, "union: {function} in {}\nA: {a}\nB: {b}", function.ty);
         ewise::union(self.context, &a, &b, BinaryOperator::new(*function))
     }
 
@@ -164,11 +164,11 @@ impl<'a> Evaluator<'a> {
         let context = self.context;
         match step {
             Step::Apply(operator) => {
-                burble::say!("  apply: {operator} in {}\n  A: {matrix}", operator.function.ty);
+                burble::say!("apply", operator, "apply: {operator} in {}\nA: {matrix}", operator.function.ty);
                 ewise::apply(context, matrix, operator)
             }
             Step::Select(operator) => {
-                burble::say!("  select: {operator} in {}\n  A: {matrix}", operator.function.ty);
+                burble::say!("select", operator, "select: {operator} in {}\nA: {matrix}", operator.function.ty);
                 ewise::select(context, matrix, operator)
             }
             Step::Closure(closure) => ewise::call(context, matrix, closure),
@@ -177,7 +177,12 @@ impl<'a> Evaluator<'a> {
                 // An operand that has not been computed yet is needed only where this matrix has entries.
                 let wanted = (!other.is_at_hand()).then(|| MaskMatrix::structure_of(matrix));
                 let other = self.at_row(0).evaluate_under(other, wanted.as_ref())?;
-                burble::say!("  intersection: {function} in {}\n  A: {matrix}\n  B: {other}", function.ty);
+                burble::say!(
+                    "intersection",
+                    function,
+                    "intersection: {function} in {}\nA: {matrix}\nB: {other}",
+                    function.ty
+                );
                 ewise::intersection(context, matrix, &other, BinaryOperator::new(*function))
             }
             Step::Top(layout, top) => {

@@ -8,7 +8,7 @@ use crate::device::{Buffer, Device};
 use crate::error::ensure;
 use crate::kernel::Part;
 use crate::storage::{Array, Axis, Compressed, MAX_LOCAL_INDICES, Pattern, Storage, Values, offset_type};
-use crate::{AnyMatrix, Engine, Layout, Matrix, Result, Vector};
+use crate::{AnyMatrix, Engine, Layout, Matrix, Result, Vector, burble};
 
 /// An array on the GPU that shares its memory with no matrix, so another library may read it and write it.
 ///
@@ -116,6 +116,7 @@ impl Debug for GpuArray {
 impl AnyMatrix {
     /// A full matrix that takes over its values, row after row or column after column.
     pub fn from_gpu_values(shape: (u64, u64), layout: Layout, values: GpuArray) -> Result<Self> {
+        let _operation = burble::operation("import from the GPU");
         let (rows, cols) = shape;
         let items = values.items();
         let places = u128::from(rows) * u128::from(cols);
@@ -132,6 +133,7 @@ impl AnyMatrix {
 
     /// A sparse matrix from arrays, which are checked on the GPU. Indices that do not ascend are an error.
     pub fn from_gpu_compressed(arrays: GpuCompressed, engine: &Engine) -> Result<Self> {
+        let _operation = burble::operation("import from the GPU");
         let GpuCompressed { shape, layout, offsets, indices, values } = &arrays;
         let context = engine.context(Placement::Gpu, engine.allowed_device()?);
         let (vectors, width) = layout.order(shape.0, shape.1);
@@ -165,6 +167,7 @@ impl AnyMatrix {
 impl<T> Matrix<T> {
     /// A copy of the values, in the order of the layout. The matrix must have an entry at every position.
     pub fn to_gpu_values(&self, engine: &Engine) -> Result<GpuArray> {
+        let _operation = burble::operation("export on the GPU");
         let device = engine.allowed_device()?;
         let context = engine.context(Placement::Gpu, device);
         let matrix = self.storage()?;
@@ -177,6 +180,7 @@ impl<T> Matrix<T> {
 
     /// A copy of the arrays in this matrix's layout. Offsets and indices are `i32` if they can be, and else `i64`.
     pub fn to_gpu_compressed(&self, engine: &Engine) -> Result<GpuCompressed> {
+        let _operation = burble::operation("export on the GPU");
         let device = engine.allowed_device()?;
         let context = engine.context(Placement::Gpu, device);
         let matrix = self.storage()?;

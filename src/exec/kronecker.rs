@@ -20,7 +20,7 @@ pub(super) fn kronecker(
     function: &Function,
     mask: Option<&MaskMatrix>,
 ) -> Result<Storage> {
-    burble::say!("  kronecker: {function} in {}\n  A: {a}\n  B: {b}", function.ty);
+    burble::say!("kronecker", function, "kronecker: {function} in {}\nA: {a}\nB: {b}", function.ty);
     let mut function = *function;
     if let Some(side) = function.side {
         // A positional operator gives one operand its positions as values, which are then picked.

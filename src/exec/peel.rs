@@ -8,7 +8,7 @@ use crate::error::ensure;
 use crate::kernel::{PeelEdges, PeelLimits};
 use crate::plan::cost;
 use crate::storage::{Core, Storage, Values};
-use crate::{Engine, Matrix, Result, Vector};
+use crate::{Engine, Matrix, Result, Vector, burble};
 
 /// A peeling of edges that has not run yet. [`Matrix::peel_edges`] makes it.
 #[derive(Clone, Debug)]
@@ -75,6 +75,7 @@ impl Peeling {
 
     /// Runs the peeling. The result is the same on every back end.
     pub fn eval(&self, engine: &Engine) -> Result<Peeled> {
+        let _operation = burble::operation("peel edges");
         let matrix = as_graph(&self.counts, "peeled")?;
         let core = &matrix.core;
         one_pass(engine, "peel edges", core, cost::PEEL_ENTRY, |context| {
@@ -101,6 +102,7 @@ impl<T> Matrix<T> {
     /// is left once rows with fewer than `k` entries have been removed, with their columns, until there is none. A row
     /// with no entries has 0, or in a hypersparse matrix may have no entry. Each entry is read once.
     pub fn core_numbers(&self, engine: &Engine) -> Result<Vector<u32>> {
+        let _operation = burble::operation("peel vertices");
         let matrix = as_graph(&self.filled(true), "peeled")?;
         let core = &matrix.core;
         one_pass(engine, "peel vertices", core, cost::PEEL_ENTRY, |context| {

@@ -18,7 +18,7 @@ pub(super) fn to_scalar(evaluator: Evaluator<'_>, pipeline: &Pipeline, monoid: &
     let values_only = BandUse::Reduced(Wanted::ValuesByVector);
     let mut totals = Vec::new();
     let mut reduce_band = |Band { matrix, .. }: Band| {
-        burble::say!("  reduce: {monoid} in {}\n  A: {matrix}", monoid.ty());
+        burble::say!("reduce", monoid, "reduce: {monoid} in {}\nA: {matrix}", monoid.ty());
         if matrix.core.nnz() > 0 {
             totals.push(context.kernels.reduce_core(&context.cast(&matrix, monoid.ty())?.core, monoid)?);
         }
@@ -54,7 +54,7 @@ pub(super) fn to_vector(
     let wanted = if layout == Layout::ByRow { Wanted::ValuesByVector } else { Wanted::Everything };
     let mut parts: Vec<Band> = Vec::new();
     partition::for_each_band(evaluator, pipeline, BandUse::Reduced(wanted), &mut |Band { first_row, matrix }| {
-        burble::say!("  reduce {layout}: {monoid} in {}\n  A: {matrix}", monoid.ty());
+        burble::say!("reduce", monoid, "reduce {layout}: {monoid} in {}\nA: {matrix}", monoid.ty());
         let sums = reduce_each(context, &context.cast(&matrix, monoid.ty())?, layout, monoid)?;
         match (layout, parts.first_mut()) {
             // Every band has a share of each column, but a row lies in one band.

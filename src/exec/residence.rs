@@ -5,12 +5,13 @@ use std::collections::HashMap;
 
 use crate::matrix::Tensor;
 use crate::storage::{Array, Core, Stored};
-use crate::{Engine, Result};
+use crate::{Engine, Result, burble};
 
 impl<T, const AXES: usize> Tensor<T, AXES> {
     /// Copies the data to the engine's GPU now, and not when an operation first needs it. The host keeps its copy. It
     /// starts the GPU if need be, and [`Backend::Auto`](crate::Backend::Auto) then counts neither the start nor the upload against it.
     pub fn put_on_gpu(&self, engine: &Engine) -> Result<()> {
+        let _operation = burble::operation("upload");
         if engine.rehearsal.is_some() {
             return Ok(());
         }
@@ -30,6 +31,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
     /// Keeps the data on the host alone, copying it there if it is only on the GPU. The GPU's memory is freed once no
     /// clone, view or expression that was made before shares it.
     pub fn take_off_gpu(&mut self) -> Result<()> {
+        let _operation = burble::operation("download");
         // Arrays that were one stay one, which is how a symmetric matrix is known.
         let moved = RefCell::new(HashMap::<usize, Array>::new());
         let move_array =

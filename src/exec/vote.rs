@@ -7,7 +7,7 @@ use crate::algebra::{IntoOperator, Lt, Min};
 use crate::kernel::{NO_LABEL, Vote};
 use crate::plan::{Factor, Workload, cost};
 use crate::storage::{Axis, Layout, Storage, Values};
-use crate::{Engine, Error, Matrix, Result, Vector};
+use crate::{Engine, Error, Matrix, Result, Vector, burble};
 
 /// Rounds of label propagation that have not run yet. [`Matrix::spread_labels`] makes them.
 #[derive(Clone)]
@@ -51,6 +51,7 @@ impl<'a> LabelSpreading<'a> {
     /// The labels after the last round, which are the same on every back end. In the end labels stay or alternate, and
     /// the rounds from there on cost nothing.
     pub fn eval(&self, engine: &Engine) -> Result<Vector<u32>> {
+        let _operation = burble::operation("spread labels");
         let size = self.labels.size();
         if self.graph.shape() != (size, size) {
             let rule = "A must be square, with a row for each label";

@@ -75,7 +75,7 @@ pub(super) fn strong_components(device: &Device, job: &StrongComponents<'_>) -> 
         };
         let launch = || module.launch(spread).label("spread priorities", unfinished, "vertices");
         let steps = forward.run(device, launch, |_| false, &|_| Ok(()))?.steps;
-        burble::say!("  round {round}: {unfinished} vertices, {steps} steps");
+        burble::say!("steps of a round", steps, "round {round} took {steps} steps over {unfinished} vertices");
     }
 
     let firsts = Array::allocate(device, Type::U32, size)?;

@@ -6,11 +6,12 @@ use super::{Direction, Edge, Graph, IntoEdge};
 use crate::algebra::{IsFinite, IsNan, Min};
 use crate::error::ensure;
 use crate::named::{Names, Numbering, renumber};
-use crate::{AnyMatrix, Engine, Format, Matrix, Result};
+use crate::{AnyMatrix, Engine, Format, Matrix, Result, burble};
 
 impl Graph {
     /// The vertices are those that appear. If any is a label, all are.
     pub fn from_edges<'a, E: IntoEdge<'a>>(edges: impl IntoIterator<Item = E>, direction: Direction) -> Result<Self> {
+        let _operation = burble::on_host("build the graph");
         let mut numbering = Numbering::default();
         let mut weights = Vec::new();
         for edge in edges {
@@ -32,6 +33,7 @@ impl Graph {
     /// A matrix in the [full](Format::Full) format is a dense array, which has no other way to show that there is no
     /// edge than by a zero, an infinity or a NaN. To keep its zeros as edges, pass it in the sparse format.
     pub fn from_matrix<T>(matrix: &Matrix<T>, direction: Direction) -> Result<Self> {
+        let _operation = burble::on_host("build the graph");
         let edges = edges_of(&matrix.cast_to(matrix.element_type())?)?;
         Self::from_weights(&real_weights(&edges)?, 0, Some(direction), true)
     }

@@ -8,7 +8,7 @@ use super::ids::{Ids, SIDES};
 use super::{Direction, Graph};
 use crate::io::{self, Content, EdgeList, EdgeRules, StatedVertices, Weights};
 use crate::named::{Names, renumber};
-use crate::{Matrix, Result};
+use crate::{Matrix, Result, burble};
 
 /// How a file becomes a graph.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +37,7 @@ impl Graph {
 
     /// The second half of [`read_with`](Self::read_with), for a caller that wants to see how [`io::read`] took the file.
     pub fn from_content(content: Content, reading: &Reading) -> Result<Self> {
+        let _operation = burble::on_host("build the graph");
         match content {
             Content::Edges(list) => Self::from_list(list, reading),
             Content::Matrix { matrix, first, repeats } => {

@@ -6,6 +6,7 @@ use std::mem::MaybeUninit;
 use bytemuck::Zeroable;
 
 use super::{Items, ensure_room, map_each, map_each_with, split_by};
+use crate::burble::Timer;
 use crate::{Error, Result};
 
 pub(super) const HUGE_PAGE: usize = 2 << 20;
@@ -20,6 +21,7 @@ fn out_of_memory<T>(len: usize) -> Error {
 
 /// A vector of zeros, or an error that states the size. Large ones cost nothing until they are touched.
 pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    let _timer = Timer::allocation("allocate", bytes_of::<T>(len));
     ensure_room(bytes_of::<T>(len))?;
     let mut zeros = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len))?;
     prefer_huge_pages(&mut zeros);
@@ -28,6 +30,7 @@ pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
 
 /// An empty vector with room for `len` items, or an error that states the size.
 pub(crate) fn reserved<T>(len: usize) -> Result<Vec<T>> {
+    let _timer = Timer::allocation("allocate", bytes_of::<T>(len));
     ensure_room(bytes_of::<T>(len))?;
     reserved_unchecked(len)
 }

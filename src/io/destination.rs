@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::identity::Identity;
 use super::{in_file, system_error};
 use crate::atomic_file::{AtomicFile, folder_of};
-use crate::{Error, Result};
+use crate::{Error, Result, burble};
 
 const BUFFER_BYTES: usize = 1 << 16;
 /// Linux follows at most this many symbolic links in a row.
@@ -82,6 +82,7 @@ impl Destination {
 
     /// Opens the destination, lets `write` fill it, and closes it.
     pub(super) fn fill(&self, write: &mut dyn FnMut(&mut Sink) -> Result<()>) -> Result<()> {
+        let _operation = burble::on_host("write");
         let mut sink = self.open().map_err(Error::io(&self.name))?;
         write(&mut sink).map_err(in_file(&self.name))?;
         sink.finish().map_err(Error::io(&self.name))

@@ -7,7 +7,7 @@ use super::rules::Request;
 use super::{EdgeList, EdgeRules, Share, Weights, in_file};
 use crate::algebra::Dynamic;
 use crate::named::{NamedMatrix, Names};
-use crate::{AnyMatrix, Format, Result};
+use crate::{AnyMatrix, Format, Result, burble};
 
 /// What a file holds, as a graph needs it.
 #[derive(Debug)]
@@ -105,6 +105,7 @@ fn read_then<Out>(
     request: Request<'_>,
     make: impl FnOnce(Parsed) -> Result<Out>,
 ) -> Result<Out> {
+    let _operation = burble::on_host("read");
     input::read(path, share, request).and_then(make).map_err(in_file(input::name_of(path)))
 }
 

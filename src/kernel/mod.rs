@@ -17,6 +17,8 @@ mod saxpy;
 mod shortcuts;
 mod spmm;
 mod strided;
+mod timed;
+mod traffic;
 mod vote;
 mod walk;
 
@@ -38,5 +40,6 @@ pub(crate) use strided::{
     BlasLayout, Data, Gemm, Job, Recorded, ReduceStage, Sequence, Slot, StagedCopy, StridedLayout, StridedStep, View,
     Zip,
 };
+pub(crate) use timed::Timed;
 pub(crate) use vote::{NO_LABEL, Vote};
 pub(crate) use walk::{Census, Seeds, Start, Step, StepSums, Walk, Walker};

@@ -47,7 +47,7 @@ impl Vote<'_> {
             let has_changed = round(number, &latest, &mut earlier)?;
             std::mem::swap(&mut latest, &mut earlier);
             if !has_changed {
-                burble::say!("  the labels repeat after {} rounds", number + 1);
+                burble::say!("labels repeat", number + 1, "the labels repeat after {} rounds", number + 1);
                 let remaining = self.rounds - (number + 1);
                 return Ok(if remaining.is_multiple_of(2) { latest } else { earlier });
             }

@@ -6,7 +6,7 @@ use crate::algebra::{Element, Type};
 use crate::error::ensure;
 use crate::matrix::Matrix;
 use crate::storage::{Array, CompressedArrays, Format, Layout, Pattern, Storage, Values, offset_type};
-use crate::{Error, Result, host};
+use crate::{Error, Result, burble, host};
 
 /// A type for the offsets and the indices of [`CompressedParts`]: `u32`, `i32`, `u64`, `i64`, `usize` or `isize`.
 pub trait IndexInteger: bytemuck::Pod + Send + Sync + TryFrom<u64> + TryInto<u64> + sealed::Sealed {}
@@ -58,6 +58,7 @@ impl<T: Element> Matrix<T> {
     pub fn to_compressed<Offset: IndexInteger, Index: IndexInteger>(
         &self,
     ) -> Result<CompressedParts<'_, T, Offset, Index>> {
+        let _operation = burble::on_host("export");
         let storage = self.storage()?;
         let made = Arrays::of::<Offset, Index>(storage)?;
         let own = |made: &Array| storage.core.arrays().find(|own| own.is(made));
@@ -78,6 +79,7 @@ impl<T: Element> Matrix<T> {
     pub fn into_compressed<Offset: IndexInteger, Index: IndexInteger>(
         self,
     ) -> Result<CompressedParts<'static, T, Offset, Index>> {
+        let _operation = burble::on_host("export");
         let shape = self.shape();
         let layout = self.layout();
         let Arrays { offsets, indices, values } = Arrays::of::<Offset, Index>(self.storage()?)?;

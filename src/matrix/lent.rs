@@ -6,7 +6,7 @@ use crate::algebra::{Element, Type};
 use crate::host::Items;
 use crate::matrix::{IndexInteger, Matrix};
 use crate::storage::{Array, Axis, CompressedArrays, Layout, Pattern, Storage, Values, is_canonical, offset_type};
-use crate::{Result, host};
+use crate::{Result, burble, host};
 
 impl<T: Element> Matrix<T> {
     /// As [`from_compressed`](Self::from_compressed), for arrays that are lent. The matrix keeps their owners, and reads
@@ -31,6 +31,7 @@ impl<T: Element> Matrix<T> {
         indices: impl AsRef<[Index]> + Send + Sync + 'static,
         values: impl AsRef<[T]> + Send + Sync + 'static,
     ) -> Result<Self> {
+        let _operation = burble::on_host("build");
         let values = lent(T::TYPE, values)?;
         if are_ready(shape, layout, offsets.as_ref(), indices.as_ref(), values.len()) {
             let offsets = bytemuck::cast_slice::<Index, u32>(offsets.as_ref());

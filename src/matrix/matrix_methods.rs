@@ -4,7 +4,7 @@ use crate::algebra::{Element, IntoOperator, Scalar};
 use crate::error::ensure;
 use crate::matrix::{Matrix, Vector};
 use crate::storage::{Array, CompressedArrays, Coordinates, Layout, Storage, Stored, Values};
-use crate::{Result, host};
+use crate::{Result, burble, host};
 
 impl<T> Matrix<T> {
     /// Rows and columns.
@@ -44,6 +44,7 @@ impl<T> Matrix<T> {
         if storage.layout == layout {
             return Ok(Self::wrap(storage.clone()));
         }
+        let _operation = burble::on_host("change the layout");
         storage.fitted()?.to_layout(layout).map(Self::wrap)
     }
 
@@ -80,6 +81,7 @@ impl<T: Element> Matrix<T> {
     /// A matrix from `(row, column, value)` triples in any order, stored by row in the format that suits its density.
     /// Two entries at one position are an error.
     pub fn from_triples(shape: (u64, u64), triples: impl IntoIterator<Item = (u64, u64, T)>) -> Result<Self> {
+        let _operation = burble::on_host("build");
         Coordinates::from_iter(triples).build(shape, Layout::ByRow, None).map(Self::wrap)
     }
 
@@ -89,6 +91,7 @@ impl<T: Element> Matrix<T> {
         triples: impl IntoIterator<Item = (u64, u64, T)>,
         duplicates: impl IntoOperator<T, Output = T>,
     ) -> Result<Self> {
+        let _operation = burble::on_host("build");
         let duplicates = Some(duplicates.into_operator().function);
         Coordinates::from_iter(triples).build(shape, Layout::ByRow, duplicates).map(Self::wrap)
     }
@@ -100,6 +103,7 @@ impl<T: Element> Matrix<T> {
         values: &[T],
         duplicates: impl IntoOperator<T, Output = T>,
     ) -> Result<Self> {
+        let _operation = burble::on_host("build");
         let duplicates = duplicates.into_operator().function;
         ensure!(
             rows.len() == values.len() && cols.len() == values.len(),
@@ -122,6 +126,7 @@ impl<T: Element> Matrix<T> {
         indices: &[Index],
         values: Vec<T>,
     ) -> Result<Self> {
+        let _operation = burble::on_host("build");
         let arrays = CompressedArrays::new(offsets, indices, values.into())?;
         Storage::from_compressed(shape, layout, arrays, None).map(Self::wrap)
     }
@@ -156,6 +161,7 @@ impl<T: Element> Matrix<T> {
 
     /// The entries as `(row, column, value)`, sorted by row and then by column.
     pub fn to_triples(&self) -> Result<Vec<(u64, u64, T)>> {
+        let _operation = burble::on_host("export");
         let mut triples = host::reserved(self.entries() as usize)?;
         self.to_layout(Layout::ByRow)?.iter()?.for_each(|triple| triples.push(triple));
         Ok(triples)

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use crate::algebra::{Dynamic, Element, Scalar, Type};
 use crate::storage::{Array, Format, Storage, Stored, Values};
-use crate::{Result, host};
+use crate::{Result, burble, host};
 
 /// A [`Matrix`] or a [`Vector`] of `T`. A position either has an entry or has none; a stored zero is an entry.
 ///
@@ -93,6 +93,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
         if self.element_type() == ty {
             return Ok(Tensor::wrap(self.stored.clone()));
         }
+        let _operation = burble::on_host("cast");
         let storage = self.storage()?;
         let values = storage.core.values.cast(ty, |array| array.cast(ty))?;
         Ok(Tensor::wrap(storage.with_values(values)))
@@ -100,6 +101,7 @@ impl<T, const AXES: usize> Tensor<T, AXES> {
 
     /// The same entries in another format. [`Format::Full`] needs an entry at every position.
     pub fn to_format(&self, format: Format) -> Result<Self> {
+        let _operation = burble::on_host("change the format");
         self.storage()?.to_format(format).map(Self::wrap)
     }
 }
@@ -108,6 +110,7 @@ impl<T: Element, const AXES: usize> Tensor<T, AXES> {
     /// Every value changed by a closure, on the host. It also converts to and from a
     /// [`Record`](crate::algebra::Record).
     pub fn map<U: Element>(&self, change: impl Fn(T) -> U + Sync) -> Result<Tensor<U, AXES>> {
+        let _operation = burble::on_host("map");
         let storage = self.storage()?;
         let values = match &storage.core.values {
             Values::Iso(_) if self.entries() == 0 => Values::Iso(Scalar::zero(U::TYPE)),

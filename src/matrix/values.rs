@@ -3,7 +3,7 @@
 use crate::algebra::{Element, Scalar};
 use crate::matrix::{Matrix, Tensor, Vector};
 use crate::storage::{Array, Layout, Storage, Values};
-use crate::{Result, host};
+use crate::{Result, burble, host};
 
 impl<T: Element, const AXES: usize> Tensor<T, AXES> {
     /// The values in the order of the layout, with no copy, if this is full and not iso.
@@ -12,6 +12,7 @@ impl<T: Element, const AXES: usize> Tensor<T, AXES> {
     }
 
     fn into_values(self, layout: Layout, absent: T) -> Result<Vec<T>> {
+        let _operation = burble::on_host("export");
         let storage = self.storage()?.clone();
         drop(self);
         let storage = storage.padded(Scalar::of(absent))?.to_layout(layout)?;

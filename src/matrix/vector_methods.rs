@@ -1,9 +1,9 @@
 //! Building and reading a vector.
 
-use crate::Result;
 use crate::algebra::{Element, Function, IntoOperator, Scalar};
 use crate::matrix::{Matrix, Vector};
 use crate::storage::{Coordinates, Layout, Storage, Values};
+use crate::{Result, burble};
 
 impl<T> Vector<T> {
     /// The number of indices, with an entry or without.
@@ -53,6 +53,7 @@ impl<T: Element> Vector<T> {
     }
 
     fn build(size: u64, pairs: impl IntoIterator<Item = (u64, T)>, duplicates: Option<Function>) -> Result<Self> {
+        let _operation = burble::on_host("build");
         let entries = Coordinates::from_iter(pairs.into_iter().map(|(index, value)| (index, 0, value)));
         entries.build((size, 1), Layout::ByColumn, duplicates).map(Self::wrap)
     }

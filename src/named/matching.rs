@@ -4,7 +4,7 @@ use super::names::Kind;
 use super::{NamedMatrix, Names};
 use crate::algebra::ElementOrDynamic;
 use crate::storage::Storage;
-use crate::{Engine, Error, Indices, Layout, Matrix, Result};
+use crate::{Engine, Error, Indices, Layout, Matrix, Result, burble};
 
 /// Where the indices of one axis go on another.
 struct Move {
@@ -60,6 +60,7 @@ impl<T: ElementOrDynamic> NamedMatrix<T> {
     ///
     /// An axis with only [positions](Names::positions) stays as it is, and cannot meet one with labels.
     pub fn aligned_to(&self, rows: &Names, columns: &Names) -> Result<Matrix<T>> {
+        let _operation = burble::on_host("align names");
         let row_move = Move::between(&self.rows, rows)?;
         let column_move = Move::between(&self.columns, columns)?;
         if row_move.is_none() && column_move.is_none() {

@@ -5,6 +5,7 @@ mod default_type;
 #[cfg(feature = "mpi")]
 mod distributed;
 mod files;
+mod fold;
 mod graph;
 mod listen;
 mod machine;
@@ -23,9 +24,9 @@ use std::process::ExitCode;
 
 use args::{Args, Command, Options};
 use clap::Parser;
-use maskmul::{Error, Result, io};
+use maskmul::{Error, Result, burble, io};
 use outputs::ReportPlace;
-use report::Report;
+use report::{Fact, Report};
 
 /// This process's part in a job, which it may share with other ranks.
 #[derive(Clone, Copy)]
@@ -88,7 +89,18 @@ fn carry_out(args: &Args, role: Role, job: impl FnOnce() -> Result<Report>) -> R
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
         pool.map_err(|cause| Error::Invalid(format!("{threads} threads cannot be started: {cause}")))?;
     }
-    let report = forgive_closed_pipe(job())?;
+    let (outcome, profile) = match options.burble && role.leads {
+        true => {
+            let (outcome, profile) = burble::record(job);
+            print_to_standard_error(&format!("\n{profile}"));
+            (outcome, Some(profile))
+        }
+        false => (job(), None),
+    };
+    let mut report = forgive_closed_pipe(outcome)?;
+    if let Some(profile) = profile.filter(|_| options.json) {
+        report = report.with("burble", Fact::Profile(profile));
+    }
     if let Some(timeline) = timeline {
         forgive_closed_pipe(timeline.save())?;
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use maskmul::algebra::{Dynamic, Element, Reducer, Semiring, Type};
 use maskmul::named::NamedMatrix;
-use maskmul::{AnyMatrix, Engine, Expr, Format, ProductOptions, Result, io, with_type};
+use maskmul::{AnyMatrix, Engine, Expr, Format, ProductOptions, Result, burble, io, with_type};
 
 use crate::args::{Options, Product};
 use crate::report::{Fact, Report, number};
@@ -122,7 +122,9 @@ impl<M: Operand> Operands<M> {
             (left, right) => return Ok(left.promote(right)),
         };
         let cpu = summary::cpu_engine()?;
-        default_type::of_mixed_signs(signed.total("min".parse()?, &cpu)?, unsigned.total("max".parse()?, &cpu)?)
+        burble::host_operation("choose a type", || {
+            default_type::of_mixed_signs(signed.total("min".parse()?, &cpu)?, unsigned.total("max".parse()?, &cpu)?)
+        })
     }
 }
 

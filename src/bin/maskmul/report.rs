@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use maskmul::algebra::{Number, Numeric, Type};
+use maskmul::burble::Profile;
 use maskmul::named::Name;
 use serde::{Serialize, Serializer};
 
@@ -24,6 +25,7 @@ pub enum Fact {
     Text(String),
     List(Vec<Fact>),
     Record(Report),
+    Profile(Profile),
 }
 
 impl Report {

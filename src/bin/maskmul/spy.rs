@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maskmul::algebra::Plus;
-use maskmul::{Matrix, Result};
+use maskmul::{Matrix, Result, burble};
 use svg::node::element::path::Data;
 use svg::node::element::{Circle, Group, Path, Rectangle, Text};
 use svg::{Document, Node};
@@ -76,7 +76,8 @@ fn pattern_panel(matrix: &Matrix<bool>) -> Result<Group> {
 
 /// How many rows have each degree.
 fn degree_panel(matrix: &Matrix<bool>) -> Result<Group> {
-    let degrees = matrix.filled(1_u64).reduce_rows(Plus).eval(&cpu_engine()?)?;
+    let degrees =
+        burble::host_operation("count degrees", || matrix.filled(1_u64).reduce_rows(Plus).eval(&cpu_engine()?))?;
     let mut rows_by_degree = BTreeMap::<u64, u64>::new();
     for (_, degree) in degrees.iter()? {
         *rows_by_degree.entry(degree).or_default() += 1;

@@ -1,7 +1,7 @@
 //! The report on a matrix: its shape, its entries and their sum.
 
 use maskmul::algebra::{Complex64, Numeric, Plus, Type};
-use maskmul::{Backend, Engine, Matrix, Result};
+use maskmul::{Backend, Engine, Matrix, Result, burble};
 
 use crate::report::{Fact, Report, number};
 
@@ -15,6 +15,10 @@ pub struct Sum {
 
 impl Sum {
     pub fn of<T: Numeric>(matrix: &Matrix<T>) -> Result<Self> {
+        burble::host_operation("sum for the report", || Self::add_values(matrix))
+    }
+
+    fn add_values<T: Numeric>(matrix: &Matrix<T>) -> Result<Self> {
         let cpu = cpu_engine()?;
         let mut sum = Self::default();
         if T::TYPE.is_complex() {

@@ -43,17 +43,19 @@ enum Phase {
     Instant,
 }
 
-/// The one field of a burble event or span: its text.
+/// The text of a burble event or span.
 #[derive(Default)]
 struct Message(String);
 
 impl Visit for Message {
-    fn record_str(&mut self, _: &Field, text: &str) {
-        self.0 = text.into();
+    fn record_str(&mut self, field: &Field, text: &str) {
+        self.record_debug(field, &format_args!("{text}"));
     }
 
-    fn record_debug(&mut self, _: &Field, text: &dyn std::fmt::Debug) {
-        self.0 = format!("{text:?}");
+    fn record_debug(&mut self, field: &Field, text: &dyn std::fmt::Debug) {
+        if field.name() == "message" {
+            self.0 = format!("{text:?}");
+        }
     }
 }
 
@@ -107,6 +109,10 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Timeline {
     }
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        // The spans show the same as the lines that begin an operation and list its times.
+        if event.metadata().fields().field("topic").is_none() {
+            return;
+        }
         let mut message = Message::default();
         event.record(&mut message);
         self.push(Phase::Instant, &message);

@@ -62,7 +62,7 @@ impl LiveEntries {
         let before_pieces = marks.counts_before_pieces();
         let ranks = ranks_of_words(&words, &before_pieces)?;
         let live = Self { words, ranks, nnz };
-        burble::say!("  {} of {nnz} entries are kept", live.count());
+        burble::say!("kept", live.count(), "{} of {nnz} entries are kept", live.count());
         Ok((live, out))
     }
 

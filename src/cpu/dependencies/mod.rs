@@ -71,7 +71,13 @@ pub(super) fn dependencies(cpu: Cpu, job: &Dependencies<'_>) -> Result<Array> {
         let (wave, later) = waiting.split_at(wanted.min(runners.len()));
         let members = threads / wave.len();
         if waiting.len() == groups.len() {
-            burble::say!("  {} sources, {} at a time with {members} threads each", job.sources.len(), wave.len());
+            burble::say!(
+                "searches at once",
+                wave.len(),
+                "{} sources, {} at a time with {members} threads each",
+                job.sources.len(),
+                wave.len()
+            );
         }
         host::map_each(runners.iter_mut().zip(wave).enumerate(), |(number, (runner, group))| {
             // If a wave's first group is one source, adding it to the totals at once gives the same bits.

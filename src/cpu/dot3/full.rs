@@ -32,7 +32,7 @@ impl<'a> FullProduct<'a> {
         let (Some(a_values), Some(b_values)) = (full_values(a), full_values(b)) else { return Ok(None) };
         let width = a.core.width;
         let piece_len = (PIECE_TERMS / width).max(MIN_PIECE);
-        burble::say!("  bucket dense-dense: {} entries", mask.nnz());
+        burble::say!("bucket", "dense-dense", "bucket dense-dense: {} entries", mask.nnz());
         Ok(Some(Self {
             mask: mask.host()?,
             a: a_values.bytes()?,

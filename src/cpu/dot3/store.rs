@@ -130,7 +130,11 @@ fn compute_all(
         None::<()>
     };
     if job.is_symmetric() && Schedule::mirror_pays(job)? {
-        burble::say!("  half of the entries will mirror the rest");
+        burble::say!(
+            "symmetry",
+            "used",
+            "the result looks symmetric, so one triangle is computed and copied to the other"
+        );
         let mirror = match cache {
             Some(cache) => Mirror::Known(cache.images(cpu, &job.dots.mask)?),
             None => Mirror::Searched,
@@ -138,7 +142,7 @@ fn compute_all(
         if Schedule::new(job, mirror)?.run(cpu, &consume)?.is_complete {
             return Ok(());
         }
-        burble::say!("  the mask is not quite symmetric, so every entry is computed after all");
+        burble::say!("symmetry", "refuted", "the mask is not quite symmetric, so every entry is computed after all");
     }
     Schedule::new(job, Mirror::Off)?.run(cpu, &consume)?;
     Ok(())

@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
+use crate::Result;
 use crate::algebra::Type;
 use crate::host::simd::{Cpu, Kernel, Lanes, STREAM_AHEAD, prefetch};
 use crate::host::{self, GRAIN, Items};
 use crate::kernel::Diagonals;
 use crate::storage::{Array, Compressed, Pattern, PatternView, Values};
-use crate::{Result, burble};
 
 /// Empty runs are passed over in a piece that has more vectors than this for each entry that stays.
 const VECTORS_PER_KEPT_ENTRY: usize = 8;
@@ -33,10 +33,8 @@ pub(in crate::cpu) fn select_diagonals(cpu: Cpu, core: &Compressed, diagonals: D
     let value_size = if values.iso { 0 } else { values.ty.size() };
     let cuts = pattern.cuts(GRAIN);
 
-    burble::timed("select diagonals", core.nnz(), "entries", || {
-        let runs =
-            host::map_each(cuts.windows(2), |cut| cpu.run(FindRuns { pattern, vectors: cut[0]..cut[1], diagonals }));
-        let bounds = host::prefix_sums(runs.iter().map(|runs| runs.iter().map(|run| run.len as usize).sum()));
+    let runs = host::map_each(cuts.windows(2), |cut| cpu.run(FindRuns { pattern, vectors: cut[0]..cut[1], diagonals }));
+    let bounds = host::prefix_sums(runs.iter().map(|runs| runs.iter().map(|run| run.len as usize).sum()));
 
         let copy_piece = |(): &mut (), piece: usize, [out_indices, out_values]: [&mut [u8]; 2]| {
             // Testing each run pays only if the outcome is easy to predict.
@@ -54,16 +52,15 @@ pub(in crate::cpu) fn select_diagonals(cpu: Cpu, core: &Compressed, diagonals: D
         };
         let ([indices, kept_values], _) = Items::assemble([size_of::<u32>(), value_size], &bounds, || (), copy_piece)?;
 
-        let write_lengths = |piece: usize, lengths: &mut [u32]| {
-            for (length, run) in lengths.iter_mut().zip(&runs[piece]) {
-                *length = run.len;
-            }
-        };
-        Ok(Compressed {
-            width: core.width,
-            pattern: Pattern::of_lengths(&cuts, &bounds, &write_lengths, Array::new(Type::U32, indices))?,
-            values: if values.iso { core.values.clone() } else { Values::Each(Array::new(values.ty, kept_values)) },
-        })
+    let write_lengths = |piece: usize, lengths: &mut [u32]| {
+        for (length, run) in lengths.iter_mut().zip(&runs[piece]) {
+            *length = run.len;
+        }
+    };
+    Ok(Compressed {
+        width: core.width,
+        pattern: Pattern::of_lengths(&cuts, &bounds, &write_lengths, Array::new(Type::U32, indices))?,
+        values: if values.iso { core.values.clone() } else { Values::Each(Array::new(values.ty, kept_values)) },
     })
 }
 

@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use super::op::BatchOp;
 use super::probe::{HostStructure, IndexLists};
+use crate::Result;
 use crate::cpu::values::{BATCH, Places, Reader};
 use crate::host::simd::Cpu;
 use crate::host::{self, Flag, Scratch, SharedSlice, typed_mut};
 use crate::kernel::EwiseOp;
 use crate::storage::{Compressed, Core, PatternView, Structure, Values};
-use crate::{Result, burble};
 
 pub(in crate::cpu) fn scatter(cpu: Cpu, target: &mut Core, source: &Compressed, op: Option<&EwiseOp>) -> Result<()> {
     let structure = HostStructure::of_compressed(source)?;
@@ -46,9 +46,7 @@ pub(in crate::cpu) fn scatter(cpu: Cpu, target: &mut Core, source: &Compressed, 
         value_size: ty.size(),
         buffers: Buffers::default(),
     };
-    let added = burble::timed("scatter", source.nnz(), "entries", || {
-        host::map_each_with(pieces, worker, Worker::scatter_piece)
-    });
+    let added = host::map_each_with(pieces, worker, Worker::scatter_piece);
     if let Structure::Bitmap { nnz, .. } = &mut target.structure {
         *nnz += added.iter().sum::<usize>();
     }

@@ -51,7 +51,7 @@ impl BucketCounts {
     pub(in crate::cpu) fn report(&self) {
         for (name, pairs) in NAMES.iter().zip(self.0) {
             if pairs > 0 {
-                burble::say!("  bucket {name}: {pairs} entries");
+                burble::say!("bucket", name, "bucket {name}: {pairs} entries");
             }
         }
     }

@@ -99,7 +99,7 @@ impl<P: Peelable> Peeler<'_, '_, P> {
             round.level += 1;
             gone_below = round.level;
         }
-        burble::say!("  {removed} removed in {} rounds", round.number - 1);
+        burble::say!("removed", removed, "{removed} were removed in {} rounds", round.number - 1);
         round
     }
 

@@ -5,11 +5,11 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::rounds::{Peelable, Round, peel};
+use crate::Result;
 use crate::host::simd::{prefetch, prefetch_range};
 use crate::host::{self, GRAIN};
 use crate::kernel::PeelLimits;
 use crate::storage::{Array, Pattern, PatternView};
-use crate::{Result, burble};
 
 /// The entries of a vertex are prefetched this many vertices before it is removed.
 const VERTICES_AHEAD: usize = 4;
@@ -28,7 +28,7 @@ pub(in crate::cpu) fn core_numbers(graph: &Pattern) -> Result<Array> {
     let work = graph.nnz() + VERTEX_WORK * view.vectors();
     let is_shared = work > GRAIN && work * rayon::current_num_threads() >= MIN_SHARED_SIZE;
     let threads = if is_shared { rayon::current_num_threads() } else { 1 };
-    burble::timed("peel", graph.nnz(), "entries", || peel(&vertices, pieces, &PeelLimits::NONE, threads));
+    peel(&vertices, pieces, &PeelLimits::NONE, threads);
     Ok(host::tabulate(view.vectors(), |vertex| vertices.count(vertex as u32))?.into())
 }
 

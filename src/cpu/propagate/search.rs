@@ -116,7 +116,7 @@ fn grow(
             progress.terms += further.terms;
         }
     };
-    burble::say!("  {} levels were searched, {pulls} of them by pull", progress.steps);
+    burble::say!("levels", progress.steps, "{} levels were searched, {pulls} of them by pull", progress.steps);
     Ok(max_level)
 }
 

@@ -182,6 +182,6 @@ fn report(computed: &[Computed]) {
         ("masked, dense", total(|tally| tally.masked_dense)),
     ];
     for (name, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
-        burble::say!("  {name} accumulator: {count} vectors");
+        burble::say!("accumulator", name, "{name} accumulator: {count} vectors");
     }
 }

@@ -10,25 +10,21 @@ mod vector;
 
 use std::ops::Range;
 
+use crate::Result;
 use crate::host::simd::Cpu;
 use crate::host::{self, GRAIN, Items};
 use crate::kernel::{Product, Pull, Spmm};
 use crate::storage::{Array, Core, PatternView, Values};
-use crate::{Result, burble};
 
 /// Entries and vectors in a batch.
 const BATCH: usize = 2048;
 
 pub(super) fn spmm(cpu: Cpu, job: &Spmm) -> Result<Core> {
-    timed(job, || if job.right.width == 1 { vector::spmv(job, None) } else { matrix::spmm(cpu, job) })
+    if job.right.width == 1 { vector::spmv(job, None) } else { matrix::spmm(cpu, job) }
 }
 
 pub(super) fn pull(Pull { product, mask }: &Pull) -> Result<Core> {
-    timed(product, || vector::spmv(product, Some(mask)))
-}
-
-fn timed(job: &Spmm, compute: impl FnOnce() -> Result<Core>) -> Result<Core> {
-    burble::timed("sparse times dense", job.left.nnz(), "entries", compute)
+    vector::spmv(product, Some(mask))
 }
 
 /// The first vector of each piece that a thread takes, and then the end.

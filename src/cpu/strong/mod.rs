@@ -18,7 +18,11 @@ pub(super) fn strong_components(job: &StrongComponents<'_>) -> Result<Roots> {
     let is_in_giant = |vertex: usize| states.get(vertex) == Some(&IN_GIANT);
     let first_of_giant = states.iter().position(|&state| state == IN_GIANT);
     if let Some(first) = first_of_giant {
-        burble::say!("  a giant begins at vertex {first}");
+        burble::say!(
+            "giant component",
+            first,
+            "a giant component was found by sweeps, and its first vertex is {first}"
+        );
     }
     // A vertex that no edge leaves is a component by itself, so the search need not enter it.
     let is_finished = |vertex: usize| is_in_giant(vertex) | graph.range(vertex).is_empty();

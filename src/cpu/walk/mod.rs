@@ -13,12 +13,12 @@ use panel::PanelWalker;
 use seeds::SeedList;
 use update::{SumEdges, UpdatePiece, Worker};
 
+use crate::Result;
 use crate::algebra::Type;
 use crate::host::simd::Cpu;
 use crate::host::{self, GRAIN};
 use crate::kernel::{Census, Start, Step, StepSums, Walk, Walker};
 use crate::storage::{Array, PatternView};
-use crate::{Result, burble};
 
 /// Vertices are taken in runs of this many, whose numbers stay in L1.
 const RUN: usize = 256;
@@ -47,13 +47,11 @@ impl Share for f64 {
 pub(super) fn census(cpu: Cpu, job: &Walk) -> Result<Census> {
     let vertices = job.incoming.vectors();
     let out_weights = OutWeights::new(job)?;
-    let pieces = burble::timed("census", vertices, "vertices", || {
-        host::map_each(host::chunk_ranges(vertices, 4 * GRAIN), |piece| {
-            cpu.vectorised(
-                #[inline(always)]
-                || out_weights.census(piece),
-            )
-        })
+    let pieces = host::map_each(host::chunk_ranges(vertices, 4 * GRAIN), |piece| {
+        cpu.vectorised(
+            #[inline(always)]
+            || out_weights.census(piece),
+        )
     });
     let mut total = Census::default();
     for piece in pieces {
@@ -65,11 +63,11 @@ pub(super) fn census(cpu: Cpu, job: &Walk) -> Result<Census> {
 }
 
 pub(super) fn walker(cpu: Cpu, job: &Walk, start: Start) -> Result<Box<dyn Walker + '_>> {
-    burble::timed("start", job.incoming.vectors(), "vertices", || match job.share_type {
+    match job.share_type {
         _ if job.width > 1 => PanelWalker::begin(cpu, job),
         Type::F32 => HostWalker::<f32>::begin(cpu, job, start),
         _ => HostWalker::<f64>::begin(cpu, job, start),
-    })
+    }
 }
 
 /// The pieces of a step.
@@ -146,7 +144,7 @@ impl<'a, S: Share> HostWalker<'a, S> {
 
 impl<S: Share> Walker for HostWalker<'_, S> {
     fn step(&mut self, step: Step) -> Result<Vec<StepSums>> {
-        let pieces = burble::timed("step", self.incoming.indices.len(), "entries", || {
+        let pieces = {
             let hubs = &self.sum_hubs();
             let inflow = Inflow { incoming: self.incoming, weights: self.weights, shares: &self.shares, hubs };
             let pieces = self.cuts.iter().zip(host::split_by(&mut self.earlier, &self.cuts));
@@ -154,7 +152,7 @@ impl<S: Share> Walker for HostWalker<'_, S> {
             host::map_each_with(pieces, new_worker, |worker, (&first, earlier)| {
                 self.cpu.run(UpdatePiece { worker, first, earlier })
             })
-        });
+        };
         std::mem::swap(&mut self.shares, &mut self.earlier);
         let mut total = StepSums::default();
         for piece in pieces {
@@ -165,15 +163,13 @@ impl<S: Share> Walker for HostWalker<'_, S> {
 
     fn finish(self: Box<Self>, scales: &[f64]) -> Result<Vec<Array>> {
         let Self { cpu, out_weights, shares, earlier, .. } = *self;
-        burble::timed("finish", shares.len(), "vertices", move || {
-            drop(earlier);
-            let ranks = host::in_pieces(shares.len(), &|first, ranks: &mut [f64]| {
-                cpu.vectorised(
-                    #[inline(always)]
-                    || out_weights.write_ranks(|vertex| shares[vertex].into(), scales[0], first, ranks),
-                )
-            })?;
-            Ok(vec![ranks.into()])
-        })
+        drop(earlier);
+        let ranks = host::in_pieces(shares.len(), &|first, ranks: &mut [f64]| {
+            cpu.vectorised(
+                #[inline(always)]
+                || out_weights.write_ranks(|vertex| shares[vertex].into(), scales[0], first, ranks),
+            )
+        })?;
+        Ok(vec![ranks.into()])
     }
 }

@@ -8,11 +8,11 @@ use bytemuck::{Pod, Zeroable};
 use super::out_weights::{OutWeights, divisor};
 use super::seeds::SeedList;
 use super::{Pieces, RUN};
+use crate::Result;
 use crate::host::simd::{Cpu, prefetch};
 use crate::host::{self, GRAIN};
 use crate::kernel::{Step, StepSums, Walk, Walker};
 use crate::storage::{Array, PatternView};
-use crate::{Result, burble};
 
 const PANEL: usize = Walk::PANEL;
 /// How many edges ahead the shares at their other ends are asked for.
@@ -108,14 +108,13 @@ impl Graph<'_> {
 
 impl Walker for PanelWalker<'_> {
     fn step(&mut self, step: Step) -> Result<Vec<StepSums>> {
-        let pieces = burble::timed("step of a panel", self.graph.incoming.indices.len(), "entries", || {
+        let pieces =
             host::map_each(self.cuts.iter().zip(host::split_by(&mut self.earlier, &self.cuts)), |(&first, earlier)| {
                 self.cpu.vectorised(
                     #[inline(always)]
                     || self.graph.update(step, &self.shares, first, earlier),
                 )
-            })
-        });
+            });
         std::mem::swap(&mut self.shares, &mut self.earlier);
         let mut totals = vec![StepSums::default(); PANEL];
         for piece in pieces {

@@ -24,7 +24,7 @@ impl Compiler {
     pub(in crate::device) fn for_gpu(gpu: &GpuInfo) -> Result<Self> {
         let capability = gpu.capability_number();
         let nvrtc = Nvrtc::find(Needs { driver: Some(Driver::get()?.version), capability: Some(capability) })?;
-        burble::say!("  compiler: NVRTC {}, {}", nvrtc.version, nvrtc.path.display());
+        burble::say!("compiler", nvrtc.path.display(), "compiler: NVRTC {}, {}", nvrtc.version, nvrtc.path.display());
         Ok(Self { nvrtc, capability })
     }
 

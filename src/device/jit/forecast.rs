@@ -6,7 +6,6 @@
 
 use std::cmp::Reverse;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
 
 use super::Source;
 use super::batch::Batch;
@@ -96,9 +95,7 @@ impl Forecasts {
         batch.add(Vec::from_iter(missing.cloned()).into());
         let mut possible = Vec::new();
         for predict in functions {
-            let start = Instant::now();
             let mut needs = predict(batch.capability());
-            burble::say!("  a forecast of kernels took {:.1?}", start.elapsed());
             // The last kernel is ready soonest if the slowest to compile start first. Those have the longest templates.
             let mut later = needs.certain.split_off(FIRST_NEEDS.min(needs.certain.len()));
             later.sort_by_key(|source| Reverse(source.template.text.len()));

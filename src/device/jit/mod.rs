@@ -21,6 +21,7 @@ pub(crate) use source::{Prelude, Source};
 pub(crate) use template::{KernelSignature, Template, template};
 
 use super::Device;
+use crate::burble::{Activity, Timer};
 use crate::host::{self, lock};
 use crate::{Error, Result, burble};
 use batch::Batch;
@@ -63,7 +64,8 @@ impl Modules {
         if !may_compile {
             return Err(Error::NotCompiled { kernel: source.template.path });
         }
-        burble::say!("  {} is in no cache and no forecast so far", source.template.path);
+        let path = source.template.path;
+        burble::say!("not foreseen", path, "{path} must be compiled, and was not foreseen");
         match self.compile_ahead(Some(source)) {
             Some(batch) => batch.fetch(source),
             None => cache.fetch(source, &self.compiler, None),
@@ -119,7 +121,7 @@ impl Device {
         if missing.is_empty() {
             return Ok(());
         }
-        let _span = burble::span!("load kernels");
+        let _timer = Timer::new("compile or load kernels", Activity::Compilation).counting(missing.len(), "modules");
         let modules = host::map_each(&missing, |source| {
             let start = Instant::now();
             Module::load(&self.context, source.template, &self.modules.binary(source, self.may_compile)?, start)
@@ -129,14 +131,6 @@ impl Device {
             lock(loaded).entry(source.clone()).or_insert(Arc::new(module?));
         }
         Ok(())
-    }
-
-    /// As [`Self::module`], but the burble mentions the module only the first time.
-    pub(super) fn quiet_module(&self, source: Source) -> Result<Arc<Module>> {
-        self.preload(std::slice::from_ref(&source))?;
-        let module = lock(&self.modules.loaded)[&source].clone();
-        module.announce_if_new();
-        Ok(module)
     }
 
     /// A module that is compiled now, and that no cache keeps.

@@ -52,22 +52,14 @@ impl Module {
         })
     }
 
-    /// Tells the burble where the module came from.
+    /// Tells the burble where the module came from, if this is its first use.
     pub(super) fn announce(&self) {
-        if !self.announce_if_new() {
-            burble::say!("  kernel {}: cached in memory", self.key);
-        }
-    }
-
-    /// Tells the burble where the module came from if this is its first use, and says whether it is.
-    pub(super) fn announce_if_new(&self) -> bool {
-        let Some((origin, time)) = lock(&self.news).take() else { return false };
-        let how = match origin {
-            Origin::Compiler => "compiled",
-            Origin::Disk => "cached on disk, loaded",
+        let Some((origin, time)) = lock(&self.news).take() else { return };
+        let (topic, how) = match origin {
+            Origin::Compiler => ("compiled", "compiled"),
+            Origin::Disk => ("loaded", "loaded from the cache"),
         };
-        burble::say!("  kernel {}: {how} in {time:.1?}", self.key);
-        true
+        burble::say!(topic, self.key, "kernel {}: {how}, ready after {time:.1?}", self.key);
     }
 
     /// The kernel named `entry`, allowed to run with `shared_bytes` of dynamic shared memory.

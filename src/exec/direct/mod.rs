@@ -18,6 +18,7 @@ use std::cell::Cell;
 
 use self::update::Change;
 use crate::algebra::{Coordinates, DynMonoid, Function, Operands, Scalar};
+use crate::burble::{Activity, Timer};
 use crate::expr::{Method, Node};
 use crate::host::simd::Cpu;
 use crate::storage::{Position, Storage, Stored};
@@ -42,6 +43,8 @@ pub(super) struct Direct<'a> {
     /// The most entries that an operation may read or make, and the most terms of a product.
     limit: usize,
     visits_left: Cell<usize>,
+    /// Until the attempt succeeds, it counts as planning.
+    timer: Cell<Timer>,
 }
 
 impl<'a> Direct<'a> {
@@ -51,7 +54,13 @@ impl<'a> Direct<'a> {
         if limit == 0 || method.is_some() || engine.backend() == Backend::Gpu {
             return None;
         }
-        Some(Self { engine, cpu: engine.cpu, limit, visits_left: Cell::new(MAX_VISITS) })
+        Some(Self {
+            engine,
+            cpu: engine.cpu,
+            limit,
+            visits_left: Cell::new(MAX_VISITS),
+            timer: Timer::planning().into(),
+        })
     }
 
     /// The result of an expression, in the format that [`Expr::eval`](crate::Expr::eval) promises.
@@ -59,7 +68,7 @@ impl<'a> Direct<'a> {
         let signature = node.signature().ok()?;
         let entries = self.list(node)?;
         let result = self.store_result(node, signature, entries, is_vector)?;
-        self.announce(|| node.name());
+        self.announce();
         Some(result)
     }
 
@@ -70,23 +79,21 @@ impl<'a> Direct<'a> {
         for value in values {
             sum = self.add(monoid, sum, value);
         }
-        self.announce(|| "reduce");
+        self.announce();
         Some(sum)
     }
 
     /// Makes a change that [`Self::prepare_update`] has worked out. After an error, there is none.
     pub(super) fn finish_update(&self, change: Change, target: &mut Stored) -> Result<()> {
-        self.announce(|| "update");
+        self.announce();
         change.make(target)
     }
 
-    fn announce(&self, name: impl FnOnce() -> &'static str) {
+    fn announce(&self) {
         self.engine.note_backend(Backend::Cpu);
-        if burble::is_on() {
-            let name = name();
-            let _span = burble::span!(name);
-            burble::say!("{name}\n  back end: cpu, entry by entry (it reads at most {} of them)", self.limit);
-        }
+        self.timer.set(self.timer.take().renamed("entry by entry", Activity::Cpu));
+        burble::say!("back end", Backend::Cpu, "back end: cpu (the operands are tiny)");
+        burble::say!("method", "entry by entry", "method: entry by entry, since it reads at most {}", self.limit);
     }
 
     /// Counts a visit to an operation.

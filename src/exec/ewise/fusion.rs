@@ -79,7 +79,7 @@ impl<'a> Fusion<'a> {
             (1, Some(step)) => return self.evaluator.run_step(&self.domain, step),
             _ => {}
         }
-        burble::say!("  {} steps in one pass\n  A: {}", self.steps(), self.domain);
+        burble::say!("fused steps", self.steps(), "{} steps are fused into one pass\nA: {}", self.steps(), self.domain);
         let chain = Chain { domain: self.domain.core.clone(), result: self.result };
         Ok(self.domain.with_core(self.evaluator.context.kernels.chain(&chain)?))
     }
@@ -91,8 +91,10 @@ impl<'a> Fusion<'a> {
     }
 
     pub(in crate::exec) fn reduce(self, monoid: &DynMonoid) -> Result<Scalar> {
-        burble::say!("  {} steps and reduce: {monoid} in {}, in one pass", self.steps(), monoid.ty());
-        burble::say!("  A: {}", self.domain);
+        let Self { domain, .. } = &self;
+        let steps = self.steps();
+        burble::say!("fused steps", steps, "{steps} steps are fused into one pass\nA: {domain}");
+        burble::say!("fused reduce", monoid, "reduce: {monoid} in {}, in the same pass", monoid.ty());
         let is_cast = self.result.ty() != monoid.ty();
         let result = if is_cast { Link::Cast(Box::new(self.result), monoid.ty()) } else { self.result };
         self.evaluator.context.kernels.reduce_chain(&Chain { domain: self.domain.core, result }, monoid)

@@ -15,6 +15,7 @@ pub use prepared::Prepared;
 
 use super::{Context, Placement, partition};
 use crate::algebra::{BoundOperator, DynMonoid, DynSemiring, Scalar};
+use crate::burble::Timer;
 use crate::expr::Step;
 use crate::kernel::{Product, RowFilter, TopK, Wanted};
 use crate::plan::{Algorithm, Factor, MaskMatrix, Pipeline, PlannerInput, ProductPlan};
@@ -57,10 +58,18 @@ impl PlannedProduct {
         mask: Option<&MaskMatrix>,
         order: RowOrder,
     ) -> Result<Self> {
-        burble::say!("  mxm: {semiring} in {}\n  A: {}\n  B: {}", semiring.multiply.ty, a.storage, b.storage);
+        burble::say!(
+            "semiring",
+            semiring,
+            "semiring: {semiring} in {}\nA: {}\nB: {}",
+            semiring.multiply.ty,
+            a.storage,
+            b.storage
+        );
         if let Some(mask) = mask {
-            burble::say!("  mask: {mask}");
+            burble::say!("mask", mask, "mask: {mask}");
         }
+        let _timer = Timer::planning();
         let semiring = operands::positions_as_values(context, &mut a, &mut b, semiring)?;
         operands::drop_unread_values(&mut a, &mut b, &semiring);
         operands::fit_unless_row_wise(context, &mut a, &mut b, order)?;
@@ -85,8 +94,9 @@ impl PlannedProduct {
             input.terms = count_terms(context, &a, &b, layout)?.unwrap_or(input.terms);
             plan = ProductPlan::choose(&input);
         }
-        burble::say!("  method: {plan}");
+        burble::say!("method", plan.chosen_name(), "method: {plan}");
 
+        let _timer = Timer::host("arrange the operands");
         let algorithm = plan.algorithm();
         let (a, b) = operands::arrange(context, a, b, algorithm, semiring.ty())?;
         let mask = mask.map(|mask| operands::fit_mask(context, mask, &a, &b, algorithm)).transpose()?;
@@ -142,6 +152,7 @@ impl PlannedProduct {
         if let Placement::Tiled(device) = context.placement {
             return partition::compute_in_tiles(context, device, self);
         }
+        let _timer = Timer::host("arrange the operands");
         let has_no_terms = self.a.core.nnz() == 0 || self.b.core.nnz() == 0;
         let result = match self.algorithm {
             Algorithm::Dot => dot::compute(context, self, wanted)?,

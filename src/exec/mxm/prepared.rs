@@ -11,7 +11,7 @@ use crate::expr::{Expr, Method, Source, check_operands};
 use crate::kernel::{Dot3, Dot3Cache, Product, Wanted};
 use crate::plan::{Consumer, MaskMatrix, Schedule, Workload};
 use crate::storage::{Array, Axis, Layout, Storage, Values};
-use crate::{Engine, Error, Matrix, Result, host};
+use crate::{Engine, Error, Matrix, Result, burble, host};
 
 /// A masked product for which all the work that depends only on patterns has been done, so that it can be run again and
 /// again with new values. The mask has lost its false entries and those that get no term. An operand in the wrong
@@ -115,6 +115,7 @@ impl PreparedOperand {
 impl<T> Expr<T, 2> {
     /// Prepares a product of two matrices under one mask that is not complemented.
     pub fn prepare(&self, engine: &Engine) -> Result<Prepared<T>> {
+        let _operation = burble::operation("prepare");
         let cost = Schedule::new(&self.node, Consumer::Stores)?.cost()?;
         eval::run(&self.node, self.method, "prepare", Consumer::Stores, engine, &|| None, &|evaluator, last| {
             let (Some(Source::Mxm(a, b, semiring)), Some(mask)) = (last.source(), eval::plain_masked_product(last))
@@ -147,6 +148,7 @@ impl<T> Prepared<T> {
     /// pattern's storage with the old one, as the result of `apply` or `map` does, is compared with it on the host.
     /// Each must hold the type that it had, or one that the semiring's type holds.
     pub fn run<A, B>(&self, a: &Matrix<A>, b: &Matrix<B>, engine: &Engine) -> Result<Matrix<T>> {
+        let _operation = burble::operation("prepared mxm");
         let (a, b) = (a.storage()?, b.storage()?);
         self.a.check("A", a)?;
         self.b.check("B", b)?;

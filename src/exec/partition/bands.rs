@@ -98,7 +98,7 @@ pub(in crate::exec) fn for_each_band_of_product(
         return consume(Band { first_row: 0, matrix });
     }
 
-    burble::say!("  in {} bands of rows", bands.len());
+    burble::say!("bands", bands.len(), "the product is computed in {} bands of rows, to save memory", bands.len());
     let to_sliceable = |matrix: &Storage| sliceable(context, matrix);
     let whole = with_row_operands(&product, &to_sliceable)?;
     let steps: Vec<_> =

@@ -8,9 +8,11 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::tile_size::{MaskTransfer, StripPlan, min_room, plan_strips};
+use crate::burble::{Activity, Timer};
 use crate::exec::mxm::PlannedProduct;
 use crate::exec::{Context, Placement};
 use crate::kernel::DeviceMemory;
+use crate::kernel::Timed;
 use crate::storage::{Array, Axis, Core, Position, Region, Storage};
 use crate::{Error, Result, burble, host};
 
@@ -51,7 +53,7 @@ pub(super) fn for_each_strip<Out: Send>(
     collect: &mut Collect<'_, Out>,
 ) -> Result<()> {
     let room = device.room();
-    let planning = burble::span!("choose the tiles");
+    let planning = Timer::host("choose the tiles");
     let min_room = min_room(product)?;
     if room < min_room {
         return Err(device.refusal(min_room as u128));
@@ -59,15 +61,23 @@ pub(super) fn for_each_strip<Out: Send>(
     let strips = plan_strips(product, room)?;
     drop(planning);
     let tiles: usize = strips.iter().map(|strip| strip.tiles.len()).sum();
-    burble::say!("  in {tiles} tiles, from {} strips of rows, to fit in {room} bytes", strips.len());
+    burble::say!(
+        "tiles",
+        tiles,
+        "the product is computed in {tiles} tiles, from {} strips of rows, to fit in {room} bytes",
+        strips.len()
+    );
 
-    let on_device = Context { placement: Placement::Gpu, kernels: device, ..context };
+    let _timer = Timer::host("cut out the tiles");
+    let timed = Timed(device);
+    let on_device = Context { placement: Placement::Gpu, kernels: timed.if_wanted(), ..context };
     let tiling = Tiling { product, device, on_device, work };
     let threads = rayon::current_num_threads();
     let mut waiting = None;
     for strip in &strips {
         let mut finished = Vec::new();
         let mut collected = Ok(());
+        let mut waiting_for_join = None;
         rayon::in_place_scope(|scope| {
             if let Some((rows, tiles)) = waiting.take() {
                 // The other threads are left for the copies to and from the device.
@@ -75,8 +85,11 @@ pub(super) fn for_each_strip<Out: Send>(
                 let collected = &mut collected;
                 scope.spawn(move |_| *collected = collect(rows, tiles, threads.div_ceil(2)));
             }
-            tiling.run_strip(strip, &mut finished)
+            let outcome = tiling.run_strip(strip, &mut finished);
+            waiting_for_join = Some(Timer::new("wait for tiles to be joined", Activity::Waiting));
+            outcome
         })?;
+        drop(waiting_for_join);
         collected?;
         waiting = Some((strip.rows.clone(), finished));
     }
@@ -104,7 +117,9 @@ impl<Out: Send> Tiling<'_, Out> {
                 }
             }
         };
-        let attempts = host::map_each(0..TILES_IN_HAND, take_tiles).into_iter().collect::<Result<Vec<_>>>()?;
+        // The burble times what one thread does.
+        let in_hand = if burble::is_timing() { 1 } else { TILES_IN_HAND };
+        let attempts = host::map_each(0..in_hand, take_tiles).into_iter().collect::<Result<Vec<_>>>()?;
         drop(strip);
 
         // The order of the results must not depend on which thread took which tile.
@@ -144,7 +159,7 @@ impl<Out: Send> Tiling<'_, Out> {
             let middle = col_axis.global_index(local_cols.start.midpoint(local_cols.end));
             [Region { rows: rows.clone(), cols: cols.start..middle }, Region { rows, cols: middle..cols.end }]
         };
-        burble::say!("  that tile is too large, and is halved");
+        burble::say!("halved tile", format_args!("{region:?}"), "a tile is too large, and is halved");
         halves.into_iter().try_for_each(|half| self.run_alone(half, finished))
     }
 
@@ -167,8 +182,7 @@ impl<Out: Send> Tiling<'_, Out> {
         if b.core.nnz() == 0 {
             return Ok(None);
         }
-        let _span = burble::span!("tile");
-        burble::say!("  tile: rows {rows:?}, columns {cols:?}");
+        burble::say!("tile", format_args!("{region:?}"), "tile: rows {rows:?}, columns {cols:?}");
         let out = (self.work)(self.on_device, &PlannedProduct { a: strip.a.clone(), b, mask, ..self.product.clone() })?;
         Ok(Some(Finished { corner: region.corner(), out }))
     }

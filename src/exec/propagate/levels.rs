@@ -31,7 +31,11 @@ impl Problem<'_> {
             return Ok(None);
         }
         self.execute(cost::SEARCH_ENTRY, |placed| {
-            burble::say!("  algorithm: breadth-first search (all edges are alike, and so are the seeds)");
+            burble::say!(
+                "algorithm",
+                "breadth-first search",
+                "algorithm: breadth-first search (all edges are alike, and so are the seeds)"
+            );
             let Searched { levels, parents, max_level } = placed.search(parent_type.is_some())?;
             let Some(values) = walk.values_of(placed, &levels.values, max_level)? else { return Ok(None) };
             let parents = match (parents, parent_type) {

@@ -17,7 +17,7 @@ use crate::algebra::{
 use crate::error::ensure;
 use crate::plan::Factor;
 use crate::storage::{Layout, Storage};
-use crate::{AnyMatrix, Engine, Matrix, Result, Vector};
+use crate::{AnyMatrix, Engine, Matrix, Result, Vector, burble};
 use problem::Problem;
 pub use route::RouteSearch;
 
@@ -103,6 +103,7 @@ impl<T> Propagation<'_, T> {
 
     /// The value at each index that is reached.
     pub fn run(&self, engine: &Engine) -> Result<Vector<T>> {
+        let _operation = burble::operation("propagate");
         Ok(Vector::wrap(self.solve(None, engine)?.values))
     }
 
@@ -110,6 +111,7 @@ impl<T> Propagation<'_, T> {
     /// its value is its own parent. Each index on the way has its best value too. Of several such paths one with the
     /// fewest edges is taken, and then the least parent. It is an error if a value comes from going round a cycle.
     pub fn run_with_parents<I: Integer + Element>(&self, engine: &Engine) -> Result<(Vector<T>, Vector<I>)> {
+        let _operation = burble::operation("propagate");
         let last_index = self.seeds.size().saturating_sub(1);
         let fits = Scalar::of(last_index).fits_in(I::TYPE);
         ensure!(fits, Domain, "a parent may be {last_index}, which {} does not hold; ask for u64", I::TYPE);

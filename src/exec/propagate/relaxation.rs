@@ -10,6 +10,7 @@ use super::problem::{Placed, Problem};
 use crate::algebra::{
     Dynamic, First, Function, Land, Lor, Max, Min, Plus, Reducer, SaturatingPlus, Terminal, Times, Type,
 };
+use crate::kernel::Progress;
 use crate::kernel::{Best, Relax, Relaxed};
 use crate::plan::cost;
 use crate::storage::{Compressed, Storage};
@@ -77,7 +78,8 @@ impl Placed<'_> {
 
     fn attempt(&self, job: &Relax<'_>) -> Result<Relaxed> {
         let relaxed = self.context.kernels.relax(job)?;
-        burble::say!("  relaxation: {} steps, {} terms", relaxed.progress.steps, relaxed.progress.terms);
+        let Progress { steps, terms } = relaxed.progress;
+        burble::say!("relaxed terms", terms, "relaxation took {steps} steps and {terms} terms");
         Ok(relaxed)
     }
 

@@ -7,7 +7,7 @@ use crate::error::ensure;
 use crate::kernel::Route;
 use crate::plan::{Factor, Workload, cost};
 use crate::storage::{Layout, NO_LOCAL_INDEX};
-use crate::{Engine, Error, Matrix, Result, Vector};
+use crate::{Engine, Error, Matrix, Result, Vector, burble};
 
 /// A search for one shortest path that has not run yet. [`Matrix::shortest_route`] makes one.
 #[derive(Clone)]
@@ -53,6 +53,7 @@ impl<'a> RouteSearch<'a> {
 
     /// The rows of the path, from the source to the target, each with its distance. With no path there are none.
     pub fn eval(&self, engine: &Engine) -> Result<Vec<(u64, f64)>> {
+        let _operation = burble::operation("route");
         let (rows, cols) = self.weights.shape();
         ensure!(rows == cols, Dimension, "a route needs a square matrix, and this one is {rows}x{cols}");
         if let Some(index) = [self.source, self.target].into_iter().find(|&index| index >= rows) {

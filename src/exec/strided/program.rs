@@ -72,7 +72,7 @@ impl Program {
     /// Runs every step. An array that is shared is copied before it is written.
     pub(crate) fn run(&self, kernels: &dyn Kernels, arrays: &mut [Array]) -> Result<()> {
         for step in &self.steps {
-            burble::say!("  {} in {}", step.job.name(), self.slots[step.target_slot].ty);
+            burble::say!("dense job", step.job.name(), "{} in {}", step.job.name(), self.slots[step.target_slot].ty);
             kernels.strided(&step.job, arrays, step.target_slot, &step.target_layout)?;
         }
         Ok(())

@@ -36,7 +36,7 @@ struct Edges {
 impl Context<'_> {
     /// The ranks of a walk for each of `jumps`, or with none, of one walk that jumps to every vertex alike.
     pub(super) fn walk(self, weights: &Weights, jumps: &[Jumps], settings: Settings<'_>) -> Result<Vec<Ranks>> {
-        burble::say!("  A: {}", weights.matrix.stored);
+        burble::say!("graph", weights.matrix.stored, "A: {}", weights.matrix.stored);
         let seeds = Jumps::axis(jumps, weights.matrix.shape().0)?;
         let mut edges = Edges::new(self, &weights.matrix.stored, &seeds)?;
         let mut job = edges.job(self, weights, settings)?;
@@ -44,7 +44,12 @@ impl Context<'_> {
         // The vertices are renumbered on the host. On a GPU that would take longer than the steps that it spares.
         if self.kernels.traits().uses_host_memory && edges.are_mostly_dangling(census) {
             edges = edges.on_axis(self, &edges.vertices_with_edges()?.union(&seeds)?)?;
-            burble::say!("  only the {} vertices that have an edge take part", edges.incoming.core.vectors());
+            burble::say!(
+                "vertices with an edge",
+                edges.incoming.core.vectors(),
+                "only the {} vertices that have an edge take part",
+                edges.incoming.core.vectors()
+            );
             job = edges.job(self, weights, settings)?;
             census = self.kernels.census(&job)?;
         }

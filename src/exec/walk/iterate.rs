@@ -115,7 +115,11 @@ pub(super) fn iterate(
             change += isolated * (jumps[0] - isolated_rank).abs();
             isolated_rank = jumps[0];
         }
-        burble::say!("  step {number}: momentum {momentum:.3}, change {change:.2e}");
+        burble::say!(
+            "iteration",
+            number,
+            "iteration {number} changed the ranks by {change:.2e}, with momentum {momentum:.3}"
+        );
         if with_momentum.contains(&number) {
             schedule.record(momentum, change);
         }

@@ -18,7 +18,7 @@ use crate::algebra::First;
 use crate::error::ensure;
 use crate::plan::{Workload, cost};
 use crate::storage::Core;
-use crate::{Engine, Matrix, Result, Vector};
+use crate::{Engine, Matrix, Result, Vector, burble};
 
 /// A walk takes about one in this many of the steps that it could take at worst.
 const TYPICAL_SAVING: u64 = 4;
@@ -102,6 +102,7 @@ impl<'a> RandomWalk<'a> {
     /// The values must be finite and not negative. A matrix that is [known to be symmetric](Matrix::assume_symmetric)
     /// needs no transpose, and far fewer steps.
     pub fn ranks(&self, engine: &Engine) -> Result<Vector<f64>> {
+        let _operation = burble::operation("random walk");
         self.check()?;
         match Weights::new(&self.weights, engine)? {
             Some(weights) => Ok(self.walk(&weights, &[], engine)?.remove(0)),
@@ -128,6 +129,7 @@ impl<'a> RandomWalk<'a> {
     /// As [`ranks_from`](Self::ranks_from), for each of many vectors of seeds. The matrix is prepared once, and eight
     /// walks share each pass over it.
     pub fn ranks_from_each(&self, seeds: &[Vector<f64>], engine: &Engine) -> Result<Vec<Vector<f64>>> {
+        let _operation = burble::operation("random walk");
         self.check()?;
         let rows = self.weights.shape().0;
         let jumps: Vec<Jumps> = seeds.iter().map(|seeds| Jumps::new(seeds, rows)).collect::<Result<_>>()?;

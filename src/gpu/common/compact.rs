@@ -72,7 +72,7 @@ impl Compaction {
         let words = nnz.div_ceil(WARP);
         let ranks = kernels.scan_bits(alive, words)?;
         let kept = ranks.total()?;
-        burble::say!("  {kept} of {nnz} entries are kept");
+        burble::say!("kept", kept, "{kept} of {nnz} entries are kept");
         let drops_entries = kept < nnz;
         let changes_values = self.term.is_some() && core.values.each().is_some();
         if !drops_entries && !changes_values {

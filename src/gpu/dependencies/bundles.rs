@@ -49,7 +49,7 @@ pub(super) fn search(run: &mut Run<'_>) -> Result<()> {
     if bundle_count == 0 {
         return Ok(());
     }
-    burble::say!("  {} sources, {bundle_count} bundles at a time", run.sources_left());
+    burble::say!("bundles", "used", "{} sources, {bundle_count} bundles at a time", run.sources_left());
     let device = run.device;
     let vertices = run.vertices();
     let module = device.module(source(run.outgoing.offsets.ty()))?;
@@ -73,7 +73,11 @@ pub(super) fn search(run: &mut Run<'_>) -> Result<()> {
         let count = run.sources_left().min(bundle_count * WARP);
         let parameters = SearchBundles { bundles, batch: run.batch(count, &lists)? };
         if run.search(|| module.launch(parameters).label("search in bundles", count, "sources"))? == 0 {
-            burble::say!("  the bundles are given up: their searches share too little, or have too many paths");
+            burble::say!(
+                "bundles",
+                "given up",
+                "the bundles are given up: their searches share too little, or have too many paths"
+            );
             break;
         }
         let add = module.launch(AddBundles { bundles, vertices, totals: device.output(&run.totals)? });

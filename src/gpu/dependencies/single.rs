@@ -50,7 +50,7 @@ struct Workspace {
 
 impl Workspace {
     fn new(run: &Run<'_>, max_searches: usize) -> Result<Self> {
-        burble::say!("  {} sources, {max_searches} at a time", run.sources_left());
+        burble::say!("searches at once", max_searches, "{} sources, {max_searches} at a time", run.sources_left());
         let device = run.device;
         let slots = max_searches * run.vertices();
         Ok(Self {

@@ -147,11 +147,19 @@ fn run_until_right<'a>(
         }
         match status {
             Some(status) if status.not_triangular != 0 => {
-                burble::say!("  the pattern is not quite triangular, so whole vectors are used after all");
+                burble::say!(
+                    "triangular",
+                    "refuted",
+                    "the pattern is not quite triangular, so whole vectors are used after all"
+                );
                 variant.may_be_triangular = false;
             }
             Some(status) if variant.output == Output::Mirrored && !status.mirrors_balance() => {
-                burble::say!("  the mask is not quite symmetric, so every entry is computed after all");
+                burble::say!(
+                    "symmetry",
+                    "refuted",
+                    "the mask is not quite symmetric, so every entry is computed after all"
+                );
                 variant.output = Output::Stored;
             }
             _ => return Ok(Run { workspace, status, buckets }),
@@ -166,7 +174,7 @@ fn run_again<'a>(
     mask: &'a TiledPattern,
     analysis: &Analysis,
 ) -> Result<Workspace<'a>> {
-    burble::say!("  the buckets are those of an earlier run");
+    burble::say!("buckets", "reused", "the buckets are those of an earlier run");
     let workspace = Workspace::new(device, dots, mask, analysis.variant.clone())?;
     let queued = workspace.run_again(analysis.buckets.as_ref());
     // The buckets may be another engine's, which frees them in the order of its own stream. So this one waits.
@@ -184,7 +192,11 @@ fn with_mirror_guessed(
     mut variant: Variant,
 ) -> Result<Variant> {
     if mirror_would_pay(dots, &variant) && kernels.looks_symmetric(mask)? {
-        burble::say!("  half of the entries will mirror the rest");
+        burble::say!(
+            "symmetry",
+            "used",
+            "the result looks symmetric, so one triangle is computed and copied to the other"
+        );
         variant.output = Output::Mirrored;
     }
     Ok(variant)

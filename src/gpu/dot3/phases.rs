@@ -125,7 +125,7 @@ impl Workspace<'_> {
             if bucket == Bucket::Split {
                 self.split(module, job, items, all_tasks, status)?;
             } else {
-                burble::say!("  {}: {item_count} items", bucket.name());
+                burble::say!("bucket", bucket.name(), "{}: {item_count} work items", bucket.name());
                 let shape = self.variant.shape(bucket);
                 let teams = shape.block_threads / shape.team_threads;
                 let launch = module

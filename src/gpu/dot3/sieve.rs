@@ -93,7 +93,7 @@ fn thinned_mask(kernels: &PatternKernels<'_>, job: &Dot3, tiled: &TiledPattern) 
     if saved.read_first(device)? < MIN_SAVED_SAMPLES {
         return Ok(None);
     }
-    burble::say!("  most dot products look empty, so the mask is sieved");
+    burble::say!("sieve", "used", "most dot products look empty, so a sieve drops their mask entries first");
 
     let width = dots.mask_width;
     let signatures = device.scratch(width * SIGNATURE_WORDS)?;

@@ -133,7 +133,7 @@ impl SinglePass<'_> {
         let bound_fits = self.max_nnz * entry_bytes <= self.device.room() / ROOM_DIVISOR;
         let capacity = if bound_fits { self.max_nnz } else { 0 };
         let (mut written, nnz) = self.run_with_room(capacity, launcher)?;
-        burble::say!("  {nnz} of at most {} entries are kept", self.max_nnz);
+        burble::say!("kept", nnz, "{nnz} of at most {} entries are kept", self.max_nnz);
         if nnz > capacity {
             drop(written);
             (written, _) = self.run_with_room(nnz, launcher)?;

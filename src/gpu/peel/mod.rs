@@ -58,7 +58,13 @@ impl<'a> Rounds<'a> {
             self.device.run(launch().resident())?;
             let progress = self.progress.read_first(self.device)?;
             if progress.is_done != 0 {
-                burble::say!("  {} removed in {} rounds", progress.removed, progress.rounds);
+                burble::say!(
+                    "removed",
+                    progress.removed,
+                    "{} were removed in {} rounds",
+                    progress.removed,
+                    progress.rounds
+                );
                 return Ok(progress);
             }
         }

@@ -66,7 +66,7 @@ pub(in crate::gpu) fn search(device: &Device, job: &Search<'_>) -> Result<Search
     };
     let launch = || module.launch(parameters).label("search", job.edges.nnz(), "entries");
     let steps = frontier.run(device, launch, |_| false, job.watch)?.steps;
-    burble::say!("  {} levels were searched", steps - 1);
+    burble::say!("levels", steps - 1, "{} levels were searched", steps - 1);
 
     let flags = Flags::new(device, size)?;
     let present = device.output(&flags.present)?;

@@ -116,7 +116,12 @@ pub(in crate::gpu) fn sum_vectors(device: &Device, core: &Compressed, monoid: &D
     // The first try takes each value whole, and finds the bits that they span.
     let mut summary = run.add(&[Slice { fine: Rounder::NONE, coarse: Rounder::NONE }], slice_bits)?;
     let Some(slices) = slices_for(&summary, slice_bits) else { return Ok(None) };
-    burble::say!("  sums by atomics, in {} slices of {slice_bits} bits", slices.len());
+    burble::say!(
+        "slices",
+        slices.len(),
+        "the sums are made by atomics, in {} slices of {slice_bits} bits",
+        slices.len()
+    );
     if slices.len() > 1 {
         summary = run.add(&slices, BIT_LIMIT)?;
     }

@@ -173,9 +173,8 @@ impl Run<'_> {
     pub(super) fn list_bins(&self, vectors: usize, sizes: &BinSizes) -> Result<Bins> {
         let device = self.device;
         let BinSizes { light, heavy, tasks, .. } = sizes;
-        burble::say!(
-            "  vectors for teams of 1, 2, 4 ... threads: {light:?}; for a global sort: {heavy}; tasks for accumulators: {tasks}"
-        );
+        burble::say!("teams", format_args!("{light:?}"), "vectors for teams of 1, 2, 4 ... threads: {light:?}");
+        burble::say!("global sort", heavy, "vectors for a global sort: {heavy}; tasks for accumulators: {tasks}");
         let light_total: usize = light.iter().sum();
         let list = device.scratch(light_total + heavy)?;
         let heavy_terms = device.scratch(*heavy)?;

@@ -157,7 +157,9 @@ impl Run<'_> {
             counted.window_module = Some(module);
         }
         burble::say!(
-            "  tasks in hash tables: {}; in windows: {}",
+            "tasks in windows",
+            counted.in_windows,
+            "tasks in hash tables: {}; in windows: {}",
             tasks.count - counted.in_windows,
             counted.in_windows
         );

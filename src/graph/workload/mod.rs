@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use rayon::prelude::*;
 
-use crate::{Error, Layout, Matrix, Result, host};
+use crate::{Error, Layout, Matrix, Result, burble, host};
 use families::{Family, Random};
 
 const MAX_SCALE: u32 = 28;
@@ -78,6 +78,7 @@ impl Workload {
 
     /// The symmetric matrix, with no diagonal and with `A(i, j) = 1 + (i + j) % 7`.
     pub fn matrix(self) -> Result<Matrix<f64>> {
+        let _operation = burble::on_host("generate");
         let nnz = 2 * self.draws() * self.family.distinct_percent() / 100;
         self.ensure_room(BUILD_BYTES_PER_ENTRY * u128::from(nnz))?;
         self.weighted(self.keys()?)
@@ -85,6 +86,7 @@ impl Workload {
 
     /// The graph renumbered in ascending order of (degree, id), with each edge once, from lower to higher.
     pub fn oriented(self) -> Result<Matrix<f64>> {
+        let _operation = burble::on_host("generate");
         let mut keys = self.keys()?;
         let rank = self.ranks_by_degree(&keys)?;
         keys.par_iter_mut().for_each(|key| *key = Key::new(rank[key.row() as usize], rank[key.col() as usize]));

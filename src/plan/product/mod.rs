@@ -68,6 +68,11 @@ impl ProductPlan {
         self.candidates[0].cost
     }
 
+    /// What the burble calls the chosen algorithm.
+    pub(crate) fn chosen_name(&self) -> String {
+        self.name(self.algorithm())
+    }
+
     fn name(&self, algorithm: Algorithm) -> String {
         match algorithm {
             Algorithm::Dot => "dot products".into(),
@@ -83,10 +88,10 @@ impl ProductPlan {
 impl Display for ProductPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let chosen = self.candidates[0];
-        f.write_str(&self.name(chosen.algorithm))?;
+        f.write_str(&self.chosen_name())?;
         let runner_up = self.candidates.iter().find(|other| other.algorithm.method() != chosen.algorithm.method());
         match (self.method, runner_up) {
-            (Some(asked), _) if asked == chosen.algorithm.method() => f.write_str(" (it was asked for)"),
+            (Some(asked), _) if asked == chosen.algorithm.method() => f.write_str(" (as requested)"),
             (None, Some(other)) => {
                 let ratio = other.cost / chosen.cost;
                 write!(f, " ({} would cost an estimated {ratio:.1} times as much)", self.name(other.algorithm))

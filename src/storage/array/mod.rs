@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::Result;
 use crate::algebra::{Element, Scalar, Type, cast_each};
+use crate::burble::Timer;
 use crate::device::{Buffer, Device, Ptr, Untyped, Uploadable};
 use crate::host::{self, Items};
 
@@ -19,6 +20,16 @@ struct Places {
     /// Another array may have the same items, with its own copy on the device or with none.
     host: OnceLock<Arc<Items>>,
     device: OnceLock<Buffer>,
+}
+
+/// Unmapping a large array takes long enough to show in the burble.
+impl Drop for Places {
+    fn drop(&mut self) {
+        if let Some(items) = self.host.take() {
+            let _timer = Timer::allocation("free", items.bytes().len() as u128);
+            drop(items);
+        }
+    }
 }
 
 impl Uploadable for Places {

@@ -130,6 +130,7 @@ impl Pending {
         if let Some(merged) = self.merged.get() {
             return Ok(merged);
         }
+        let _operation = burble::operation("merge edits");
         let merged = burble::timed("merge edits", size, "places", || {
             // The threads that wait may be all of rayon's, so a merge that holds the lock must not need those.
             if threads > 0 { host::on_new_threads(threads, || merge::merge(self))? } else { merge::merge(self) }

@@ -30,7 +30,7 @@ impl Storage {
     /// [`Self::stitched`], timed as a step of the burble.
     pub(crate) fn joined(shape: (u64, u64), layout: Layout, ty: Type, tiles: Vec<Tile>) -> Result<Self> {
         let nnz = tiles.iter().map(|tile| tile.storage.core.nnz()).sum();
-        burble::timed("join", nnz, "entries", || Self::stitched(shape, layout, ty, tiles))
+        burble::timed("join the tiles", nnz, "entries", || Self::stitched(shape, layout, ty, tiles))
     }
 }
 

@@ -33,7 +33,7 @@ impl Strips {
 
     /// Adds the next rows, whose entries are those of some tiles that do not overlap, using at most so many threads.
     pub(crate) fn push(&mut self, rows: Range<u64>, mut tiles: Vec<Tile>, threads: usize) -> Result<()> {
-        let _span = burble::span!("join");
+        let _timer = burble::Timer::host("join the tiles");
         let major = Axis::plain(rows.end - rows.start);
         let minor = Axis::plain(self.shape.1);
         tiles.sort_by_key(|tile| tile.corner.col);

@@ -107,14 +107,14 @@ impl<'a> Schedule<'a> {
         let new_thread = |roles| Ok(PassThread::new(cpu, self, Worker::new(cpu, self.job, roles)?, consume));
 
         let roles = self.a_resident()?;
-        let mut pieces = burble::timed("dots, a resident", nnz, "entries", || {
+        let mut pieces = burble::timed("dot products, vectors of A resident", nnz, "entries", || {
             host::try_map_each_with(host::chunk_ranges(nnz, piece_len), || new_thread(roles), PassThread::first_pass)
         })?;
 
         let deferred = group_by_index(pieces.iter_mut().map(|piece| std::mem::take(&mut piece.deferred)).collect())?;
         if !deferred.is_empty() {
             let roles = self.b_resident()?;
-            pieces.extend(burble::timed("dots, b resident", deferred.len(), "entries", || {
+            pieces.extend(burble::timed("dot products, vectors of B resident", deferred.len(), "entries", || {
                 host::try_map_each_with(deferred.chunks(piece_len), || new_thread(roles), PassThread::second_pass)
             })?);
         }

@@ -13,6 +13,7 @@ use self::batch::{Batch, Outcome, Survivors, flags_or_all};
 use self::links::{Links, Shrinking};
 use super::pass::{self, BatchWorker, Target};
 use super::probe::HostStructure;
+use crate::Result;
 use crate::algebra::{DynMonoid, Scalar};
 use crate::cpu::reduce::reduce_pieces;
 use crate::cpu::values::BATCH;
@@ -20,7 +21,6 @@ use crate::host::simd::Cpu;
 use crate::host::{self, Flag, GRAIN, Scratch, typed, typed_mut, with_same_size_type};
 use crate::kernel::Chain;
 use crate::storage::Core;
-use crate::{Result, burble};
 
 pub(in crate::cpu) fn chain(cpu: Cpu, job: &Chain) -> Result<Core> {
     let target = Target { scanned: &job.domain, keeps_all: job.keeps_all(), computed_type: job.computed_type() };
@@ -35,7 +35,7 @@ pub(in crate::cpu) fn reduce_chain(cpu: Cpu, job: &Chain, monoid: &DynMonoid) ->
         (!sums.is_empty()).then(|| monoid.reduce_scalars(sums))
     };
     let pieces = host::chunk_ranges(places, GRAIN.max(places >> 20));
-    Ok(burble::timed("chain", places, "entries", || reduce_pieces(pieces, monoid, new_worker, reduce_piece)))
+    Ok(reduce_pieces(pieces, monoid, new_worker, reduce_piece))
 }
 
 /// Brings the operands to the host, and returns what makes each thread's worker.
