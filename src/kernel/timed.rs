@@ -273,6 +273,7 @@ impl Walker for TimedWalker<'_> {
     }
 
     fn finish(self: Box<Self>, scales: &[f64]) -> Result<Vec<Array>> {
-        self.kernels.time_only("finish a walk", || self.walker.finish(scales))
+        let Self { kernels, walker, .. } = *self;
+        kernels.time_only("finish a walk", || walker.finish(scales))
     }
 }

@@ -7,7 +7,7 @@ use maskmul::graph::Workload;
 use maskmul::{Backend, Engine, Format, Matrix, Method};
 
 use crate::oracle::{self, Ring, Triples, sampled_product};
-use crate::support::{Random, cpus, engines, gpu, with_burble};
+use crate::support::{Burble, Random, cpus, engines, gpu, with_burble};
 
 /// Rows of these lengths, each spread over a range of columns.
 fn rows(random: &mut Random, groups: &[(usize, u64, u64)]) -> Vec<Vec<u64>> {
@@ -48,7 +48,7 @@ impl Shape {
     }
 
     /// Checks the product with the long rows on the left and then on the right, and returns each engine's burble.
-    fn check<T: Numeric>(&self, ring: Ring<T>) -> Vec<(&'static Engine, String)> {
+    fn check<T: Numeric>(&self, ring: Ring<T>) -> Vec<(&'static Engine, Burble)> {
         let triples = |rows: &[Vec<u64>]| -> Triples<T> {
             let entry =
                 |row: u64, col: u64| (row, col, (((row + col * col) % 11) as i64 / 10 * (1 + col as i64 % 3)).cast());
@@ -62,7 +62,7 @@ impl Shape {
             (matrix(&a_entries, self.a.len(), Format::Sparse), matrix(&b_entries, self.b.len(), self.b_format));
         let mut swapped: Vec<_> = self.mask.iter().map(|&(i, j)| (j, i)).collect();
         swapped.sort_unstable();
-        let mut burbles: Vec<_> = engines().map(|engine| (engine, String::new())).collect();
+        let mut burbles: Vec<_> = engines().map(|engine| (engine, Burble::default())).collect();
         for ((left, left_entries), (right, right_entries), mask) in
             [((&a, &a_entries), (&b, &b_entries), &self.mask), ((&b, &b_entries), (&a, &a_entries), &swapped)]
         {
@@ -82,12 +82,12 @@ impl Shape {
                     want.iter().map(|entry| entry.2).reduce(ring.add),
                     "{said}"
                 );
-                *burble += &said;
+                burble.0.merge(said.0);
                 if engine.backend() == Backend::Gpu {
                     let prepared = product.prepare(engine).unwrap();
                     let run = || prepared.run(left, &right.t(), engine).unwrap().to_triples().unwrap();
                     let (first, (again, said)) = (run(), with_burble(run));
-                    assert!(first == want && again == want && !said.contains("phase2"), "{said}");
+                    assert!(first == want && again == want && !said.ran("phase2"), "{said}");
                 }
             }
         }
@@ -103,10 +103,15 @@ impl Shape {
         ];
         for (engine, burble) in burbles.iter().flatten() {
             for bucket in if engine.backend() == Backend::Gpu { on_gpu } else { on_cpu } {
-                assert!(burble.contains(bucket), "{bucket} was not reached:\n{burble}");
+                assert!(reached(burble, bucket), "{bucket} was not reached:\n{burble}");
             }
         }
     }
+}
+
+/// A bucket is a launch on the GPU, and a count on the CPU.
+fn reached(burble: &Burble, bucket: &str) -> bool {
+    burble.ran(bucket) || burble.chose("bucket", bucket)
 }
 
 #[test]
@@ -134,7 +139,7 @@ fn square(rows: u64, partners: u64, lengths: impl Fn(u64) -> u64, width: u64) ->
 fn entries_that_share_a_short_vector_share_a_table_if_values_are_read() {
     let shape = square(48, 37, |row| [26, 1, 96, 40, 0, 97, 33, 130, 8, 200, 64][row as usize % 11], 600);
     for (engine, burble) in shape.check(oracle::PLUS_MINUS).into_iter().chain(shape.check(oracle::LOR_LAND)) {
-        assert!(engine.backend() == Backend::Cpu || burble.contains("warp table"), "{burble}");
+        assert!(engine.backend() == Backend::Cpu || burble.ran("warp table"), "{burble}");
     }
 }
 
@@ -165,7 +170,7 @@ fn a_mask_whose_dot_products_are_mostly_empty_is_sieved() {
         let product = matrix(&a).mxm(matrix(&b).t(), (Plus, Minus)).method(Method::Dot).mask(mask.structure());
         let (result, burble) = with_burble(|| product.eval(engine).unwrap());
         let got: Triples<i64> = result.iter().unwrap().map(|(i, j, x)| (i / gap, j / gap, x)).collect();
-        assert!(got == want && burble.contains("the mask is sieved"), "{burble}");
+        assert!(got == want && burble.decided("sieve"), "{burble}");
         assert_eq!(product.reduce(Plus, engine).unwrap(), want.iter().map(|entry| entry.2).sum::<i64>());
     }
 }
@@ -229,8 +234,8 @@ fn dense_times_dense_has_its_own_path_at_every_width() {
             let (result, burble) = with_burble(|| {
                 d.mxm(d.t(), (Plus, Times)).method(Method::Dot).mask(mask.structure()).eval(engine).unwrap()
             });
-            assert!(result.to_triples().unwrap() == want && burble.contains("dense-dense"), "{burble}");
-            assert!(engine.backend() == Backend::Cpu || burble.contains("mirror") == (rows == 230), "{burble}");
+            assert!(result.to_triples().unwrap() == want && reached(&burble, "dense-dense"), "{burble}");
+            assert!(engine.backend() == Backend::Cpu || burble.chose("symmetry", "used") == (rows == 230), "{burble}");
         }
     }
 }
@@ -247,11 +252,7 @@ fn a_symmetric_product_mirrors_only_entries_whose_image_is_in_the_mask() {
     let cases = [
         (symmetric.clone(), oracle::PLUS_TIMES, "will mirror"),
         (symmetric.clone(), uneven, "phase1"),
-        (
-            symmetric.iter().copied().filter(|&entry| entry != from_hub).collect(),
-            oracle::PLUS_TIMES,
-            "not quite symmetric",
-        ),
+        (symmetric.iter().copied().filter(|&entry| entry != from_hub).collect(), oracle::PLUS_TIMES, "refuted"),
         (lopsided, oracle::PLUS_TIMES, "phase1"),
     ];
     for (mut mask, ring, on_gpu) in cases {
@@ -262,8 +263,11 @@ fn a_symmetric_product_mirrors_only_entries_whose_image_is_in_the_mask() {
             let product = a.mxm(a.t(), ring.name.parse::<Semiring<f64>>().unwrap()).mask(mask.structure());
             let (result, burble) = with_burble(|| product.eval(engine).unwrap());
             let as_planned = match engine.backend() {
-                Backend::Gpu => burble.contains(on_gpu) && burble.contains("mirror") == (on_gpu != "phase1"),
-                _ => burble.contains("mirror") == (on_gpu != "phase1"),
+                Backend::Gpu => {
+                    (burble.ran(on_gpu) || burble.chose("symmetry", on_gpu))
+                        && burble.chose("symmetry", "used") == (on_gpu != "phase1")
+                }
+                _ => burble.chose("symmetry", "used") == (on_gpu != "phase1"),
             };
             assert!(result.to_triples().unwrap() == want && as_planned, "{burble}");
         }
@@ -305,7 +309,7 @@ fn clustered_vectors_are_counted_in_packed_words() {
     let mask = Matrix::from_triples((200, 200), mask.into_iter().map(|(i, j)| (i, j, true))).unwrap();
     for engine in cpus() {
         let (result, burble) = with_burble(|| a.mxm(a.t(), (Plus, Times)).mask(mask.structure()).eval(engine).unwrap());
-        assert!(result.to_triples().unwrap() == want && burble.contains("bucket packed words"), "{burble}");
+        assert!(result.to_triples().unwrap() == want && burble.chose("bucket", "packed words"), "{burble}");
     }
 }
 
@@ -326,7 +330,7 @@ fn one_entry_across_the_diagonal_is_not_missed() {
         let (result, burble) = with_burble(|| a.mxm(a.t(), (Plus, Times)).mask(a.structure()).eval(engine).unwrap());
         assert!(
             result.to_triples().unwrap() == want
-                && burble.contains("not quite triangular") == (engine.backend() == Backend::Gpu),
+                && burble.chose("triangular", "refuted") == (engine.backend() == Backend::Gpu),
             "{burble}"
         );
     }

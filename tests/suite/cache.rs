@@ -4,6 +4,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
+use serde_json::Value;
+
 use crate::cli::{maskmul, samples, succeed};
 use crate::machines::Machine;
 use crate::support::{gpu, is_emulated, skipped};
@@ -14,15 +16,20 @@ fn counting(folder: &Path, cache: &str) -> Command {
     command
 }
 
-/// Counts triangles on the GPU, and returns the burble.
-fn count(folder: &Path, cache: &str) -> String {
-    burble_of(&mut counting(folder, cache))
+/// Counts triangles on the GPU, and returns the report.
+fn count(folder: &Path, cache: &str) -> Value {
+    report_of(&mut counting(folder, cache))
 }
 
-fn burble_of(counting: &mut Command) -> String {
-    let (result, said) = succeed(counting);
-    assert_eq!(result["triangles"], 5);
-    said
+fn report_of(counting: &mut Command) -> Value {
+    let report = succeed(counting).0;
+    assert_eq!(report["triangles"], 5);
+    report
+}
+
+/// How many kernels a command says that it "compiled", or "loaded" from the cache.
+fn kernels(report: &Value, how: &str) -> usize {
+    report["burble"]["decisions"].as_array().unwrap().iter().filter(|decision| decision["topic"] == how).count()
 }
 
 #[test]
@@ -30,8 +37,7 @@ fn a_second_process_compiles_only_what_was_damaged() {
     let Some(_) = gpu() else { return };
     let folder = samples();
     // One thread compiles nothing ahead, so every entry is one that the command needs.
-    let compiled =
-        || burble_of(counting(folder.path(), "cache").args(["--threads", "1"])).matches(": compiled in").count();
+    let compiled = || kernels(&report_of(counting(folder.path(), "cache").args(["--threads", "1"])), "compiled");
     let first = compiled();
     assert_eq!((first >= 4, compiled()), (true, 0));
 
@@ -53,7 +59,10 @@ fn a_second_process_compiles_only_what_was_damaged() {
 fn a_folder_that_cannot_be_written_costs_one_warning() {
     let Some(_) = gpu() else { return };
     assert_eq!(
-        count(samples().path(), "friends.txt/cache").matches("warning: compiled kernels cannot be kept").count(),
+        succeed(&mut counting(samples().path(), "friends.txt/cache"))
+            .1
+            .matches("warning: compiled kernels cannot be kept")
+            .count(),
         1
     );
 }
@@ -63,7 +72,7 @@ fn processes_can_race_on_an_empty_folder() {
     let Some(_) = gpu() else { return };
     let folder = samples();
     std::thread::scope(|scope| (0..16).for_each(|_| _ = scope.spawn(|| count(folder.path(), "cache"))));
-    assert!(!count(folder.path(), "cache").contains("compiled in"));
+    assert_eq!(kernels(&count(folder.path(), "cache"), "compiled"), 0);
 }
 
 #[test]
@@ -79,7 +88,7 @@ fn a_full_cache_drops_the_entries_used_longest_ago_and_nothing_else() {
     }
     count(folder.path(), ".");
     assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
-    assert!(!count(folder.path(), ".").contains("compiled in"));
+    assert_eq!(kernels(&count(folder.path(), "."), "compiled"), 0);
 }
 
 #[test]
@@ -91,7 +100,7 @@ fn a_warmed_cache_leaves_nothing_to_compile() {
     assert!(run("cache warm --semiring plus_times --type f64").0["compiled"].as_u64() > Some(5));
     let (result, said) =
         run("mxm roads.mtx roads.mtx --mask roads.mtx --structural --method dot --backend gpu --burble");
-    assert!(result["entries"] == 3 && !said.contains("compiled in") && !said.contains("warning"), "{said}");
+    assert!(result["entries"] == 3 && kernels(&result, "compiled") == 0 && !said.contains("warning"), "{said}");
 }
 
 #[test]
@@ -102,12 +111,12 @@ fn a_process_killed_as_it_writes_leaves_nothing_and_another_nvrtc_reuses_nothing
     let folder = samples();
     let killed = counting(folder.path(), "cache").env("MASKMUL_EMULATOR_KILL", "").args(["--threads", "1"]).output();
     assert_eq!((killed.unwrap().status.code(), folder.path().join("cache").read_dir().unwrap().count()), (None, 0));
-    assert!(!count(folder.path(), "cache").contains("cached on disk"));
+    assert_eq!(kernels(&count(folder.path(), "cache"), "loaded"), 0);
     let mut machine = Machine::new().unwrap();
     machine.add_nvrtc("other", 12, 120);
     machine.search(&["driver", "other"]);
-    let other = burble_of(machine.run(&mut counting(folder.path(), "cache")));
-    assert!(other.contains("compiled in") && !other.contains("cached on disk"), "{other}");
+    let other = report_of(machine.run(&mut counting(folder.path(), "cache")));
+    assert!(kernels(&other, "compiled") > 0 && kernels(&other, "loaded") == 0, "{other}");
 }
 
 #[test]

@@ -126,13 +126,9 @@ fn a_chain_and_its_reduction_are_one_pass() {
     for engine in engines() {
         for case in [&dense_chain, &sparse_chain] {
             let ((), burble) = with_burble(|| check(case, engine, 0));
-            assert!(burble.contains("4 steps in one pass") && burble.contains("4 steps and reduce"), "{burble}");
-            assert!(
-                !["apply: abs", "select: gt", "union: minus", "intersection: times"]
-                    .iter()
-                    .any(|step| burble.contains(step)),
-                "{burble}"
-            );
+            assert!(burble.counts("fused steps").contains(&4) && burble.decided("fused reduce"), "{burble}");
+            let unfused = [("apply", "abs"), ("select", "gt"), ("union", "minus"), ("intersection", "times")];
+            assert!(!unfused.iter().any(|(step, operator)| burble.chose(step, operator)), "{burble}");
         }
         assert_eq!(sparse.select(Gt.right(100)).cast::<f64>().reduce(Min, engine).unwrap(), f64::INFINITY);
     }

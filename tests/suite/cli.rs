@@ -133,20 +133,6 @@ fn errors_exit_with_1_name_their_cause_and_keep_the_output() {
 }
 
 #[test]
-fn the_burble_and_the_timeline_show_the_steps() {
-    let folder = samples();
-    let (_, said) = succeed(&mut maskmul(folder.path(), "triangles friends.txt --burble --trace t.json"));
-    assert!(
-        ["plus_pair in u64", "7x7 sparse by row", "back end: cpu", "the operands are tiny", "/s"]
-            .iter()
-            .all(|part| said.contains(part)),
-        "{said}"
-    );
-    let timeline: Vec<Value> = serde_json::from_slice(&std::fs::read(folder.path().join("t.json")).unwrap()).unwrap();
-    assert!(timeline.iter().any(|event| event["ph"] == "B" && event["name"] == "dots, a resident"), "{timeline:?}");
-}
-
-#[test]
 fn without_a_gpu_the_commands_say_what_to_install() {
     if gpu().is_some() {
         return skipped("the messages about a missing GPU: there is one");

@@ -104,7 +104,7 @@ fn a_symmetric_pattern_spares_entries() -> Result<()> {
     for (matrix, method) in cases {
         let (labels, burble) = with_burble(|| matrix.connected_components(&cpus()[0]));
         labels?;
-        assert!(burble.contains(method), "{burble}");
+        assert!(burble.ran(method), "{burble}");
     }
     Ok(())
 }

@@ -127,7 +127,7 @@ fn a_leading_dimension_leaves_the_gaps_alone() -> Result<()> {
 fn any_gives_a_term_and_a_vast_iso_operand_is_not_written_out() -> Result<()> {
     let wide = Matrix::from_dense((2, 1 << 17), Layout::ByRow, (0..1 << 18).map(|k| k % 2).collect())?;
     let (_, said) = with_burble(|| wide.mxm(Matrix::full((1 << 17, 64), 1).unwrap(), (Plus, Times)).eval(&cpus()[0]));
-    assert!(said.contains("method:") && !said.contains("gemm"), "{said}");
+    assert!(said.decided("method") && !said.ran("gemm"), "{said}");
     for (terms, engine) in (1..9).flat_map(|terms| engines().map(move |engine| (terms, engine))) {
         let a = Dense::from_vec(&[2, terms], vec![3; 2 * terms])?;
         assert_eq!(a.matmul(&a.t(), "any_times".parse::<Semiring<i32>>()?).eval(engine)?.to_vec()?, [9; 4]);
@@ -265,10 +265,7 @@ fn full_matrices_take_the_dense_paths_by_themselves() -> Result<()> {
             );
             let (sums, also) = with_burble(|| a.reduce_columns(Plus).eval(engine));
             assert_eq!(sums?.to_dense(0.0)?, sparse.reduce_columns(Plus).eval(&cpus()[0])?.to_dense(0.0)?);
-            assert!(
-                said.contains("method: gemm") && !also.contains("sparse times dense") && also.contains(" values, "),
-                "{said}{also}"
-            );
+            assert!(said.chose("method", "gemm") && !also.ran("spm") && also.ran("reduce"), "{said}{also}");
         }
     }
     Ok(())

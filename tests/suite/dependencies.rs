@@ -115,7 +115,7 @@ fn many_sources_give_the_same_in_small_worlds_and_in_large_ones() -> Result<()> 
         let (checked, said) = with_burble(|| check(&graph, &sources, gpu().into_iter()));
         checked?;
         if gpu().is_some() {
-            assert!(said.contains("search in bundles") && said.contains("given up") == is_given_up, "{said}");
+            assert!(said.ran("search in bundles") && said.chose("bundles", "given up") == is_given_up, "{said}");
         }
     }
     check(&workload("collab13"), &Vec::from_iter(0..100), real_engines())
@@ -194,7 +194,7 @@ fn a_gpu_with_little_memory_takes_the_sources_in_batches_and_gives_the_same_bits
     let sources = Vec::from_iter(0..5);
     let run = |engine: &Engine| workload("road8").path_dependencies(&sources).eval(engine)?.to_dense(f64::NAN);
     let (in_batches, said) = with_burble(|| run(&small));
-    assert!(said.matches("add dependencies").count() > 1, "{said}");
+    assert!(said.calls("add dependencies") > 1, "{said}");
     assert!(in_batches? == run(engine)?);
     Ok(())
 }

@@ -145,9 +145,13 @@ fn a_rank_has_every_core_unless_a_binding_was_asked_for() {
         let alone = maskmul(folder.path(), "triangles friends.txt --backend cpu --burble --distributed");
         let mut command = mpirun(1);
         command.current_dir(folder.path()).args(binding).arg(alone.get_program()).args(alone.get_args());
-        let burble = succeed(&mut command).1;
-        let (before, _) = burble.split_once(" threads").unwrap();
-        before.rsplit(' ').next().unwrap().parse::<usize>().unwrap()
+        let report = succeed(&mut command).0;
+        let mut decisions = report["burble"]["decisions"].as_array().unwrap().iter();
+        decisions.find(|decision| decision["topic"] == "threads").unwrap()["value"]
+            .as_str()
+            .unwrap()
+            .parse::<usize>()
+            .unwrap()
     };
     assert!(threads(&[]) >= std::thread::available_parallelism().unwrap().get());
     assert_eq!(threads(&["--bind-to", "hwthread"]), 1);

@@ -20,7 +20,7 @@ fn a_shared_subexpression_is_computed_once() {
     }
     let engine = &cpus()[0];
     let (result, burble) = with_burble(|| squared.reduce(Plus, engine).unwrap());
-    assert_eq!((result, burble.matches("method:").count()), (1 << 40, 40));
+    assert_eq!((result, burble.values("method").len()), (1 << 40, 40));
     assert_eq!(doubled.reduce(Plus, engine).unwrap(), 1 << 40);
     assert_eq!(masked.reduce(Plus, engine).unwrap(), 1);
 }

@@ -303,11 +303,8 @@ fn on_the_gpu_an_algorithm_sends_no_array_back() -> Result<()> {
         graph.pagerank(PageRank { tolerance: 0.01, ..PageRank::default() }, engine)?;
         graph.betweenness(Sources::Sample(4), engine).map(drop)
     });
-    let sizes = said.split("download: ").skip(1).map(|rest| rest.split(' ').next().unwrap().parse::<u64>().unwrap());
-    assert!(
-        said.contains("upload: ") && sizes.max().is_none_or(|most| most < 300),
-        "more than counts and totals came back"
-    );
+    let is_small = |download: &maskmul::burble::Step| download.bytes < 300 * download.calls;
+    assert!(said.ran("upload") && said.steps("download").all(is_small), "more than counts and totals came back");
     done
 }
 

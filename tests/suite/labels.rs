@@ -85,7 +85,7 @@ fn rounds_that_would_repeat_are_skipped_and_change_nothing() -> Result<()> {
             for engine in cpus().last().into_iter().chain(gpu()) {
                 let (found, burble) = with_burble(|| spread(&matrix, &own_labels(size), rounds, engine));
                 assert_eq!(found?, want, "{rounds} rounds on {engine:?}");
-                assert_eq!(burble.contains("the labels repeat"), rounds > 17);
+                assert_eq!(burble.decided("labels repeat"), rounds > 17);
             }
         }
     }

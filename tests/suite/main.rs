@@ -3,6 +3,7 @@
 mod algebra;
 mod bitmaps;
 mod buckets;
+mod burble;
 #[cfg(feature = "cli")]
 mod cache;
 mod chains;

@@ -48,7 +48,7 @@ fn check_dots<T: Numeric>(a: &Triples<T>, b: &Triples<T>, semiring: Semiring<T>,
     let product = sparse(matrix(a)).mxm(sparse(matrix(b)).t(), semiring).mask(mask.structure()).method(Method::Dot);
     for engine in cpus() {
         let (result, burble) = with_burble(|| product.eval(engine).unwrap());
-        assert!(burble.contains("scattered values") && burble.contains("b resident"), "{burble}");
+        assert!(burble.chose("bucket", "scattered values") && burble.ran("B resident"), "{burble}");
         assert!(spelled(&result.to_triples().unwrap()) == want, "{} differs on {engine:?}", ring.name);
     }
 }
@@ -81,7 +81,7 @@ fn a_bitmap_operand_with_long_partners_is_scattered_too() {
     let sparse = Matrix::from_triples((60, 50), b).unwrap().to_format(Format::Sparse).unwrap();
     let product = bitmap.mxm(sparse.t(), (Plus, Minus)).mask(mask.structure()).method(Method::Dot);
     let (result, burble) = with_burble(|| product.eval(&cpus()[0]).unwrap());
-    assert!(result.to_triples().unwrap() == want && burble.contains("scattered values"), "{burble}");
+    assert!(result.to_triples().unwrap() == want && burble.chose("bucket", "scattered values"), "{burble}");
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn a_directed_mesh_is_squared_by_rows_in_dense_sums() {
     for a in [a.to_layout(maskmul::Layout::ByColumn).unwrap(), a] {
         for engine in cpus() {
             let (result, burble) = with_burble(|| a.mxm(&a, (Plus, Minus)).mask(a.structure()).eval(engine).unwrap());
-            assert!(burble.contains("masked, dense") && !burble.contains("transpose"), "{burble}");
+            assert!(burble.chose("accumulator", "masked, dense") && !burble.ran("transpose"), "{burble}");
             let mut got = result.to_triples().unwrap();
             got.sort_unstable();
             assert!(got == want, "{burble}");

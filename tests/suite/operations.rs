@@ -61,7 +61,7 @@ fn a_product_with_few_entries_in_a_row_can_be_followed_by_one_with_more() -> mas
         let lazy = matrix((150, 300), &a).mxm(matrix((300, 150 * length), &b), (Plus, Minus)).largest(3);
         let (result, burble) = with_burble(|| lazy.eval(&engine));
         assert_eq!(map_of(&result?), top(&product(&a, &b), 3));
-        assert!(burble.contains("add in hash tables"), "{burble}");
+        assert!(burble.ran("add in hash tables"), "{burble}");
     }
     Ok(())
 }
@@ -86,11 +86,11 @@ fn a_row_wise_product_is_right_for_every_size_of_team() {
         check(&square, &product(&a, &b));
         if let Some(engine) = gpu() {
             let burble = with_burble(|| square.eval(engine)).1;
-            let teams = burble.split_once("threads: [").unwrap().1.split_once(']').unwrap().0;
+            let teams = burble.values("teams")[0].trim_matches(['[', ']']);
             // Where terms lie close together, long rows go to accumulators instead.
             assert_eq!(teams.split(", ").all(|size| size != "0"), width > 3000, "{burble}");
-            assert_eq!(burble.contains("add in windows"), width == 3000, "{burble}");
-            assert!(burble.contains("global sort: ") && !burble.contains("global sort: 0"), "{burble}");
+            assert_eq!(burble.ran("add in windows"), width == 3000, "{burble}");
+            assert!(burble.counts("global sort")[0] > 0, "{burble}");
         }
     }
 }
@@ -104,7 +104,7 @@ fn rows_that_meet_only_one_other_are_copied() {
     check(&x.mxm(&y, (Plus, Minus)), &product(&a, &b));
     check(&x.mxm(y.filled(2_i64), (Plus, Minus)), &product(&a, &constant(&b)));
     check(&y.t().mxm(x.t(), (Plus, Minus)), &product(&transposed(&b), &transposed(&a)));
-    assert!(engines().all(|engine| with_burble(|| x.mxm(&y, (Plus, Minus)).eval(engine)).1.contains("copy")));
+    assert!(engines().all(|engine| with_burble(|| x.mxm(&y, (Plus, Minus)).eval(engine)).1.ran("copy")));
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn push_and_pull_agree_and_the_planner_switches_between_them() {
     let a = uneven(4, (n, n), 9000, 8);
     let graph = matrix((n, n), &a).with_both_layouts(&cpus()[0]).unwrap();
     let seen = uneven(5, (n, 1), 0, 1);
-    for (step, expected) in [(1000, "method: push"), (1, "method: pull")] {
+    for (step, expected) in [(1000, "push"), (1, "pull")] {
         let u: Map = (0..n)
             .step_by(step)
             .map(|i| ((i + step as u64 / 2, 0), i as i64 % 5))
@@ -137,10 +137,7 @@ fn push_and_pull_agree_and_the_planner_switches_between_them() {
         }
         for engine in cpus().iter().chain(gpu()) {
             let burble = with_burble(|| graph.mxv(&frontier, (Any, Pair)).eval(engine)).1;
-            assert!(
-                burble.contains(expected) && burble.contains("would cost") && !burble.contains("transpose"),
-                "{burble}"
-            );
+            assert!(burble.chose("method", expected) && !burble.ran("transpose"), "{burble}");
         }
     }
 }
@@ -202,7 +199,7 @@ fn a_product_that_is_thinned_or_folded_is_computed_in_bands() {
             let best = square.mask(!x.structure()).select(OffDiag(0)).largest(10).eval(engine).unwrap();
             assert!(map_of(&best) == top(&kept(&whole, |at, _| at.0 != at.1 && !a.contains_key(&at)), 10));
             let (best, burble) = with_burble(|| square.intersection(&scales, Times).largest(3).eval(engine).unwrap());
-            assert!(burble.contains("bands of rows"), "{burble}");
+            assert!(burble.decided("bands"), "{burble}");
             assert!(map_of(&best) == top(&scaled, 3));
             assert_eq!(square.reduce(Plus, engine).unwrap(), whole.values().sum::<i64>());
             assert!(map_of(&square.reduce_rows(Plus).eval(engine).unwrap().as_column()) == folded(&whole, |at| at.0));
@@ -287,7 +284,7 @@ fn a_square_is_right_whether_or_not_its_matrix_proves_symmetric() {
             if let Some(engine) = gpu() {
                 let burble =
                     with_burble(|| x.mxm(&x, (Plus, Times)).mask(x.structure()).method(Method::Dot).eval(engine)).1;
-                assert_eq!(burble.contains("will mirror"), a == transposed(&a), "{burble}");
+                assert_eq!(burble.chose("symmetry", "used"), a == transposed(&a), "{burble}");
             }
         }
     }

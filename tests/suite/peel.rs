@@ -149,7 +149,7 @@ fn a_long_tube_is_peeled_ring_by_ring() -> Result<()> {
     for engine in engines() {
         let (truss, said) = with_burble(|| tube.truss(4, engine));
         assert_eq!(truss?.matrix().entries(), 0);
-        assert_eq!(said.matches("32980 removed in").count(), 1, "one peeling removes every edge: {said}");
+        assert_eq!(said.counts("removed"), [32980], "one peeling removes every edge: {said}");
     }
     Ok(())
 }

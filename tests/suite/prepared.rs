@@ -19,7 +19,7 @@ fn it_follows_new_values_and_refuses_a_new_pattern() -> Result<()> {
         let prepared = a.mxm(&a, (Min, Minus)).mask(other.values()).prepare(engine)?;
         let (found, said) = with_burble(|| prepared.run(&a.filled(1.0), &changed, engine));
         let want = a.filled(1.0).mxm(&changed, (Min, Minus)).mask(other.values()).eval(&cpus()[0])?;
-        assert!(found?.to_triples()? == want.to_triples()? && !said.contains("transpose"), "{said}");
+        assert!(found?.to_triples()? == want.to_triples()? && !said.ran("transpose"), "{said}");
         assert!(prepared.run(&a, &other, engine).unwrap_err().to_string().starts_with("B has another pattern"));
         assert!(a.mxm(&a, (Min, Minus)).prepare(engine).is_err());
     }
@@ -63,7 +63,7 @@ fn the_gpu_fills_its_buckets_again_when_the_old_ones_would_not_serve() -> Result
         for (x, y, reuses) in runs {
             let (found, said) = with_burble(|| prepared.run(x, &y.t(), engine));
             assert!(found?.to_triples()? == product(x, y).eval(&cpus()[0])?.to_triples()?, "{said}");
-            assert!(engine.backend() == Backend::Cpu || said.contains("phase2 gather") != reuses, "{said}");
+            assert!(engine.backend() == Backend::Cpu || said.ran("phase2 gather") != reuses, "{said}");
         }
     }
     Ok(())
@@ -84,6 +84,6 @@ fn one_that_does_not_fit_on_the_gpu_runs_in_tiles() -> Result<()> {
     let (a, small) = (graph("urand10"), Engine::builder().backend(Backend::Gpu).memory_limit(400_000).build()?);
     let product = a.mxm(a.t(), (Plus, Times)).mask(a.structure());
     let (found, said) = with_burble(|| product.prepare(&small)?.run(&a, &a.t(), &small));
-    assert!(found?.to_triples()? == product.eval(&cpus()[0])?.to_triples()? && said.contains("tiles"), "{said}");
+    assert!(found?.to_triples()? == product.eval(&cpus()[0])?.to_triples()? && said.decided("tiles"), "{said}");
     Ok(())
 }

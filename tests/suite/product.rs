@@ -185,13 +185,10 @@ fn a_chain_on_the_gpu_moves_nothing_until_it_is_read() {
     let step =
         |matrix: &Matrix<f64>| matrix.t().mxm(matrix, (Plus, Times)).mask(matrix.structure()).eval(engine).unwrap();
     let (first, burble) = with_burble(|| step(&a));
-    assert!(burble.contains("upload") && first.is_on_gpu(), "{burble}");
+    assert!(burble.ran("upload") && first.is_on_gpu(), "{burble}");
     let (second, burble) = with_burble(|| step(&first));
-    assert!(
-        !burble.contains("upload") && !burble.contains("download") && burble.contains("cached in memory"),
-        "{burble}"
-    );
-    assert!(with_burble(|| second.to_triples()).1.contains("download"));
+    assert!(!burble.ran("upload") && !burble.ran("download") && !burble.ran("compile"), "{burble}");
+    assert!(with_burble(|| second.to_triples()).1.ran("download"));
 }
 
 #[test]
@@ -201,17 +198,14 @@ fn a_dense_mask_and_its_result_stay_on_the_gpu() {
     let step = |mask: &Matrix<i32>| a.mxm(&a, (Plus, Times)).mask(mask.values()).eval(engine).unwrap();
     let first = step(&a);
     let (second, burble) = with_burble(|| step(&first));
-    assert!(
-        second.format() == Format::Bitmap && !burble.contains("upload") && !burble.contains("download"),
-        "{burble}"
-    );
+    assert!(second.format() == Format::Bitmap && !burble.ran("upload") && !burble.ran("download"), "{burble}");
 }
 
 #[test]
 fn auto_leaves_the_gpu_alone_for_a_small_job() {
     let (a, engine) = ("kron9".parse::<maskmul::graph::Workload>().unwrap().matrix().unwrap(), Engine::new().unwrap());
     let (result, burble) = with_burble(|| a.mxm(a.t(), (Plus, Times)).mask(a.structure()).eval(&engine).unwrap());
-    assert!(burble.contains("back end: cpu") && burble.contains("estimated") && !result.is_on_gpu(), "{burble}");
+    assert!(burble.values("back end") == ["cpu"] && !burble.ran("start the GPU") && !result.is_on_gpu(), "{burble}");
 }
 
 #[test]

@@ -190,8 +190,7 @@ fn terms_beside_a_path(size: u64, more: impl Iterator<Item = (u64, u64, f64)>) -
     let engine = engines().next().unwrap();
     let (distances, burble) = with_burble(|| source.propagate(&edges, (Min, Plus)).run(engine).unwrap());
     assert!(distances.iter().unwrap().take(size as usize).eq((0..size).map(|index| (index, index as f64))));
-    let terms = burble.split(" terms").next().and_then(|before| before.rsplit(' ').next()).unwrap();
-    terms.parse::<f64>().unwrap() / edges.entries() as f64
+    burble.counts("relaxed terms")[0] as f64 / edges.entries() as f64
 }
 
 /// In both graphs, each step along the path improves values that a wide step would pass on too early.
@@ -232,7 +231,7 @@ fn auto_moves_a_long_narrow_search_from_the_gpu_to_the_cpu() {
     let source = Vector::from_pairs(SIZE, [(0, 0.0)]).unwrap();
     let (distances, burble) = with_burble(|| source.propagate(&resident, (Min, Plus)).run(&auto).unwrap());
     assert!(distances.iter().unwrap().eq((0..SIZE).map(|index| (index, index.next_multiple_of(2) as f64))));
-    assert!(burble.contains("back end: gpu"), "{burble}");
+    assert!(burble.chose("back end", "gpu"), "{burble}");
     assert_eq!(auto.last_backend(), Backend::Cpu);
 }
 

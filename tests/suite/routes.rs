@@ -121,7 +121,7 @@ fn a_route_through_a_small_world_reaches_few_vertices() -> Result<()> {
     for target in Random(1).spread(200, 0..size) {
         let (stops, burble) = with_burble(|| weights.shortest_route(7, target).eval(&engine));
         let stops = stops?;
-        assert!(burble.contains("from both ends") && !burble.contains("propagate"), "{burble}");
+        assert!(burble.chose("route", "from both ends") && !burble.ran("relaxation"), "{burble}");
         assert_eq!(stops.last().copied(), distances.get(target)?.map(|distance| (target, distance)));
         for step in stops.windows(2) {
             assert_eq!(parents.get(step[1].0)?, Some(step[0].0));

@@ -118,7 +118,7 @@ fn simple_powers_call_no_pow_and_agree_with_it() -> Result<()> {
         for engine in engines() {
             let (got, said) = with_burble(|| v.apply(Pow.right(exponent)).eval(engine));
             assert_eq!(format!("{:?}", got?.to_dense(1.0)?), format!("{wanted:?}"));
-            assert!(!said.contains("apply: pow"), "{said}");
+            assert!(!said.chose("apply", "pow"), "{said}");
         }
     }
     assert_eq!(v.apply(Pow.left(2.0)).eval(direct())?.get(4)?, Some(65536.0));
@@ -177,6 +177,6 @@ fn a_mask_after_a_combination_reaches_the_product_before_it() -> Result<()> {
     let wanted = product.mask(mask.clone()).eval(direct())?.map(|x| x / 2.0)?;
     let halves = product.combine_rows(Vector::full(SHAPE.1, 2.0)?, Div).apply(Abs).mask(mask);
     let (got, said) = with_burble(|| halves.eval(&cpus()[0]));
-    assert!(got? == wanted && wanted.entries() == 2 && said.contains("  mask: "), "{said}");
+    assert!(got? == wanted && wanted.entries() == 2 && said.decided("mask"), "{said}");
     Ok(())
 }

@@ -220,7 +220,7 @@ fn the_mixed_product_reaches_every_accumulator_of_the_cpu() {
     for name in ["short", "dense", "dense windows", "dense top-k", "hash", "masked, matched"] {
         assert!(said.contains(&format!("  {name} accumulator")), "{name} is not in {said}");
     }
-    assert!(!said.contains("compact:") && !said.contains("select:"), "{said}");
+    assert!(!said.ran("compact") && !said.ran("select") && !said.decided("select"), "{said}");
 }
 
 #[test]
@@ -276,7 +276,7 @@ fn a_stencil_is_right_up_to_a_row_that_breaks_it() {
     let a = (0..105).flat_map(|row| [0, 1, 2, 12].map(|shift| (row, row + shift, (row + shift) as i64 % 4))).collect();
     let operands = Operands { shape: (105, 120, 300), a, b: b.triples };
     let (_, said) = with_burble(|| operands.product(Semiring::<f64>::new(Plus, Times)).eval(&cpus()[0]).unwrap());
-    assert!(said.contains("stencil accumulator: 88 vectors"), "{said}");
+    assert!(said.chose("accumulator", "stencil"), "{said}");
     operands.check(oracle::PLUS_TIMES, &[vec![], vec![Step::Upper(2), Step::Largest(3)]]);
     operands.check(oracle::PLUS_PAIR, &[vec![]]);
     operands.check(oracle::MIN_PLUS, &[vec![]]);

@@ -81,7 +81,7 @@ fn column_sums_of_floats_are_accurate_over_any_range() {
         for engine in engines() {
             let (got, burble) = with_burble(|| a.reduce_columns(Plus).eval(engine).unwrap());
             let is_gpu = engine.backend() == Backend::Gpu;
-            assert!(!is_gpu || burble.contains(&format!("in {slices} slices")), "{burble}");
+            assert!(!is_gpu || burble.counts("slices") == [slices], "{burble}");
             for (col, sum) in got.iter().unwrap() {
                 let exact = sums[col as usize] as f64;
                 let allowed = if is_gpu { 3e-16 * exact.abs() } else { 1e-14 * magnitudes[col as usize] as f64 };

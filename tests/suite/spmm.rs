@@ -46,7 +46,7 @@ fn check<T: Numeric>(ring: Ring<T>, width: usize, holes: Holes, is_iso: bool, fi
     for engine in engines() {
         let (result, said) = with_burble(|| product.eval(engine).unwrap());
         assert!(result.to_triples().unwrap() == want, "{} {width} {holes:?} {is_iso} {engine:?}", ring.name);
-        assert!(width < 64 || result.is_on_gpu() || said.contains("method: sparse times dense"), "{said}");
+        assert!(width < 64 || result.is_on_gpu() || said.chose("method", "sparse times dense"), "{said}");
     }
 }
 

@@ -103,7 +103,7 @@ fn the_threads_find_the_giant_of_a_small_world() -> Result<()> {
     let matrix = pattern_of(size, &edges)?;
     let (outcome, burble) = with_burble(|| check(&matrix, &want, &engine));
     outcome?;
-    assert!(burble.contains("a giant begins"), "{burble}");
+    assert!(burble.decided("giant component"), "{burble}");
     Ok(())
 }
 
@@ -116,8 +116,7 @@ fn the_gpu_takes_far_fewer_steps_than_a_chain_is_long() -> Result<()> {
         let want = firsts_by_two_searches(size, &edges);
         let (outcome, burble) = with_burble(|| check(&pattern_of(size, &edges)?, &want, engine));
         outcome?;
-        let rounds = burble.lines().filter_map(|line| line.split_once(" vertices, ")?.1.strip_suffix(" steps"));
-        let steps: u64 = rounds.map(|steps| steps.parse::<u64>().unwrap()).sum();
+        let steps: u64 = burble.counts("steps of a round").iter().sum();
         assert!((1..1000).contains(&steps), "{steps} steps");
     }
     Ok(())

@@ -1,11 +1,13 @@
 //! Engines to test, data to test on, and a way to read the burble.
 
 use std::collections::HashMap;
+use std::fmt::{self, Display};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use maskmul::algebra::First;
+use maskmul::burble::{self, Profile, Step};
 use maskmul::{Backend, Engine, Matrix, Result, Simd};
 
 /// Says that something was not tested. It writes past the test harness, which hides the output of passing tests.
@@ -70,28 +72,57 @@ pub fn expected(folder: &str) -> Vec<(PathBuf, HashMap<String, String>)> {
 }
 
 /// Runs `work`, and returns what it burbled on this thread.
-pub fn with_burble<Out>(work: impl FnOnce() -> Out) -> (Out, String) {
-    #[derive(Clone, Default)]
-    struct Log(Arc<Mutex<Vec<u8>>>);
+pub fn with_burble<Out>(work: impl FnOnce() -> Out) -> (Out, Burble) {
+    let (out, profile) = burble::record(work);
+    (out, Burble(profile))
+}
 
-    impl Write for Log {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0.lock().unwrap().write(bytes)
-        }
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
+/// A profile, and the questions that tests ask of it.
+#[derive(Default)]
+pub struct Burble(pub Profile);
+
+impl Burble {
+    /// The steps and passes that have `part` in their names.
+    pub fn steps(&self, part: &str) -> impl Iterator<Item = &Step> {
+        let steps = self.0.operations.iter().flat_map(|operation| &operation.steps);
+        steps.flat_map(|step| std::iter::once(step).chain(&step.passes)).filter(move |step| step.name.contains(part))
     }
 
-    // While there is one subscriber, tracing asks only the current thread's whether a call site matters.
-    static SECOND_SUBSCRIBER: LazyLock<tracing::Dispatch> = LazyLock::new(|| tracing_subscriber::registry().into());
-    LazyLock::force(&SECOND_SUBSCRIBER);
-    let (log, writer) = (Log::default(), |log: Log| move || log.clone());
-    let out = tracing::subscriber::with_default(
-        tracing_subscriber::fmt().with_ansi(false).without_time().with_writer(writer(log.clone())).finish(),
-        work,
-    );
-    (out, String::from_utf8(log.0.lock().unwrap().clone()).unwrap())
+    pub fn calls(&self, part: &str) -> u64 {
+        self.steps(part).map(|step| step.calls).sum()
+    }
+
+    pub fn ran(&self, part: &str) -> bool {
+        self.calls(part) > 0
+    }
+
+    /// The outcome of each decision on a topic.
+    pub fn values(&self, topic: &str) -> Vec<&str> {
+        let decisions = self.0.decisions().filter(|decision| decision.topic == topic);
+        decisions.flat_map(|decision| std::iter::repeat_n(decision.value, decision.times as usize)).collect()
+    }
+
+    pub fn decided(&self, topic: &str) -> bool {
+        !self.values(topic).is_empty()
+    }
+
+    /// Whether some outcome on a topic begins with `start`.
+    pub fn chose(&self, topic: &str, start: &str) -> bool {
+        self.values(topic).iter().any(|value| value.starts_with(start))
+    }
+
+    /// The outcomes on a topic, which are counts.
+    pub fn counts(&self, topic: &str) -> Vec<u64> {
+        self.values(topic).iter().map(|value| value.parse().unwrap()).collect()
+    }
+}
+
+impl Display for Burble {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let steps: Vec<_> = self.steps("").map(|step| (step.name, step.calls)).collect();
+        let decisions: Vec<_> = self.0.decisions().map(|decision| (decision.topic, decision.value)).collect();
+        write!(f, "steps: {steps:?}\ndecisions: {decisions:?}")
+    }
 }
 
 /// A small seeded generator, for inputs too large for proptest.

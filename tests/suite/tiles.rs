@@ -46,7 +46,9 @@ fn at_the_least_limit_that_the_error_states_every_kind_of_product_is_right() {
             let engine = limited(Backend::Gpu, limit);
             let (result, said) = with_burble(|| expr.eval(&engine).unwrap());
             assert!(map_of(&result) == want, "case {case}, kind {kind}: {said}");
-            assert!(said.contains(" tiles, from "), "case {case}, kind {kind}: {said}");
+            // With the burble off, two tiles are in hand at once.
+            assert!(map_of(&expr.eval(&engine).unwrap()) == want, "case {case}, kind {kind}");
+            assert!(said.decided("tiles"), "case {case}, kind {kind}: {said}");
             assert!(kind > 1 || result.format().min(Format::Bitmap) == mask.format(), "case {case}, kind {kind}");
             assert!(engine.last_backend() == Backend::Gpu && engine.peak_gpu_memory() <= limit);
         }
@@ -98,7 +100,7 @@ fn dense_operands_are_tiled_and_floats_keep_their_bits() {
     for product in products {
         let (tiled, said) = with_burble(|| product(dense(), &graph).eval(&limited(Backend::Gpu, 190_000)).unwrap());
         let want = product(dense(), &graph).eval(whole).unwrap();
-        assert!(said.contains(" tiles, from ") && tiled.to_triples().unwrap() == want.to_triples().unwrap(), "{said}");
+        assert!(said.decided("tiles") && tiled.to_triples().unwrap() == want.to_triples().unwrap(), "{said}");
         assert_eq!(tiled.format(), want.format());
     }
 }
@@ -114,7 +116,7 @@ fn the_cpu_cuts_a_masked_product_only_for_a_limit() {
             assert!(map_of(&best) == top(&kept(&want, |at, _| at.0 != at.1), 2));
             let (sum, summed) = with_burble(|| square.reduce("plus".parse::<Reducer<f64>>().unwrap(), engine).unwrap());
             assert_eq!(sum, want.values().sum::<i64>() as f64);
-            assert_eq!([said, summed].map(|own| own.contains("bands of rows")), [is_cut; 2]);
+            assert_eq!([said, summed].map(|own| own.decided("bands")), [is_cut; 2]);
         }
     }
 }

@@ -73,7 +73,7 @@ fn a_dense_target_is_updated_in_place_and_its_clones_are_not() {
         let before = target.clone();
         let few = Vector::from_pairs(50, [(3, true), (4, true)]).unwrap();
         let burble = with_burble(|| target.fill(99).mask(few.structure()).run(engine).unwrap()).1;
-        assert!(burble.contains("scatter: 2 entries") || burble.contains("entry by entry"), "{burble}");
+        assert!(burble.ran("scatter") || burble.ran("entry by entry"), "{burble}");
         assert_eq!(
             (&before.to_dense(0).unwrap()[2..6], &target.to_dense(0).unwrap()[2..6]),
             (&[2, -7, 4, 5][..], &[2, 99, 99, 5][..])

@@ -234,7 +234,7 @@ fn vertices_with_no_edge_are_left_out_of_the_steps() -> Result<()> {
     let small = Case::directed(50, random_edges(50, 200));
     let large = Case { size: 1500, ..small.clone() };
     let (want, burble) = with_burble(|| large.check(&large.matrix()?, 0.85, 1e-12, engine));
-    assert!(burble.contains("only the 50 vertices"), "{burble}");
+    assert!(burble.counts("vertices with an edge") == [50], "{burble}");
     let ranks = small.matrix()?.random_walk().tolerance(1e-12).isolated_vertices(1450).ranks(engine)?.to_dense(0.0)?;
     assert_eq!(ranks, want?[..50]);
     Ok(())
@@ -248,7 +248,7 @@ fn pairs_beside_a_dense_component_start_at_their_ranks() -> Result<()> {
     for engine in cpus().iter().chain(gpu()) {
         let (ranks, burble) = with_burble(|| case.check(&case.matrix()?, 0.85, 1e-12, engine));
         ranks?;
-        assert!(burble.contains("step 0:") && !burble.contains("step 1:"), "{burble}");
+        assert!(burble.counts("iteration") == [0], "{burble}");
     }
     Ok(())
 }

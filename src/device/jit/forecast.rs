@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex};
 
 use super::Source;
 use super::batch::Batch;
-use crate::burble;
 use crate::host::lock;
 
 /// This many of a forecast's first kernels are compiled first, in their own order, so that the work can begin and show

@@ -99,17 +99,17 @@ fn no_small_query_merges_the_edits() -> Result<()> {
             for kind in 0..queries::KINDS {
                 let (outcome, burble) = with_burble(|| queries::check(&graph, kind, 2, engine, random));
                 outcome?;
-                assert!(!burble.contains("merge edits"), "query {kind} at {shape:?}:\n{burble}");
+                assert!(!burble.ran("merge edits"), "query {kind} at {shape:?}:\n{burble}");
             }
         }
         for kind in 0..5 {
             let (outcome, burble) = with_burble(|| graph.update(kind, 1, &cpus()[0], random));
             outcome?;
-            assert!(!burble.contains("merge edits"), "update {kind} at {shape:?}:\n{burble}");
+            assert!(!burble.ran("merge edits"), "update {kind} at {shape:?}:\n{burble}");
         }
         let (outcome, burble) = with_burble(|| graph.check().and_then(|()| graph.t().check()));
         outcome?;
-        assert_eq!(burble.matches("merge edits: ").count(), 1);
+        assert_eq!(burble.calls("merge edits"), 1);
     }
     Ok(())
 }
@@ -125,10 +125,10 @@ fn edits_are_merged_seldom_and_those_that_are_undone_never() -> Result<()> {
             graph.put((col % 7, col), old).unwrap();
         }
     });
-    assert_eq!(burble, "");
+    assert!(burble.0.operations.is_empty(), "{burble}");
     let (outcome, burble) = with_burble(|| (0..10_000).try_for_each(|_| graph.edit(3, random)));
     outcome?;
-    assert!((5..=12).contains(&burble.matches("merge edits: ").count()), "{burble}");
+    assert!((5..=12).contains(&burble.calls("merge edits")), "{burble}");
     graph.check()
 }
 

@@ -64,7 +64,7 @@ fn a_vector_that_grows_by_one_is_seldom_copied() -> Result<()> {
             .try_for_each(|index| vector.resize(index + 1).and_then(|()| vector.set(index, index).map(drop)))
     });
     outcome?;
-    assert!(burble.matches("merge edits: ").count() < 20, "{burble}");
+    assert!(burble.calls("merge edits") < 20, "{burble}");
     assert_eq!(vector.to_dense(0)?, Vec::from_iter(0..25_000));
     assert_eq!(vector.format(), Format::Full);
     vector.resize(3)?;

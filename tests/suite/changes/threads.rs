@@ -55,7 +55,7 @@ fn readers_of_the_whole_matrix_and_its_views_share_one_merge() -> Result<()> {
         barrier.wait();
         let (total, burble) = with_burble(|| view.reduce(Plus, direct()));
         assert_eq!(total.unwrap(), sum);
-        burble.matches("merge edits: ").count()
+        burble.calls("merge edits")
     };
     let merges: usize = std::thread::scope(|scope| {
         let readers = views.each_ref().map(|view| scope.spawn(|| merges_by(view)));

@@ -1,17 +1,12 @@
-//! Times every public operation on matrices beside a copy of its operand: `cargo bench --bench sweep [-- gpu]`.
-//!
-//! The inputs are a tiny, a medium and an eight times larger graph, a rectangular part of the last, and a hypersparse
-//! form of the medium one, on which each operation must give the same count.
-
-use std::time::Instant;
+//! Every public operation on matrices, and inputs for them. The tests of the burble go through these too.
 
 use maskmul::algebra::{First, Gt, IntoOperator, Max, Min, Pair, Plus, RowIndex, Sqrt, Times, Tril};
 use maskmul::graph::Workload;
 use maskmul::{Backend, Engine, Expr, Format, Layout, Matrix, Result, Vector};
 
 /// A matrix whose rows and columns in use are `gap` apart, with operands that go with it.
-struct Input {
-    a: Matrix<f64>,
+pub struct Input {
+    pub a: Matrix<f64>,
     other: Matrix<f64>,
     triples: Vec<(u64, u64, f64)>,
     /// One entry in a hundred, and then every entry, over the columns.
@@ -25,7 +20,7 @@ struct Input {
 }
 
 impl Input {
-    fn new(name: &str, row_share: u64, gap: u64) -> Result<Self> {
+    pub fn new(name: &str, row_share: u64, gap: u64) -> Result<Self> {
         let graph = name.parse::<Workload>()?.seed(11).matrix()?;
         let (cols, rows) = (graph.shape().0, graph.shape().0 / row_share);
         let kept = graph.iter()?.filter(|entry| entry.0 < rows);
@@ -41,9 +36,9 @@ impl Input {
     }
 }
 
-type Operation = fn(&Input, &Engine) -> Result<u64>;
+pub type Operation = fn(&Input, &Engine) -> Result<u64>;
 
-fn count<T, const AXES: usize>(expr: Expr<T, AXES>, engine: &Engine) -> Result<u64> {
+pub fn count<T, const AXES: usize>(expr: Expr<T, AXES>, engine: &Engine) -> Result<u64> {
     Ok(expr.eval(engine)?.entries())
 }
 
@@ -52,7 +47,7 @@ fn changed(input: &Input, change: impl FnOnce(&mut Matrix<f64>) -> Result<()>) -
     change(&mut target).map(|()| target.entries())
 }
 
-const OPERATIONS: &[(&str, Operation)] = &[
+pub const OPERATIONS: &[(&str, Operation)] = &[
     ("from_triples", |x, _| Ok(Matrix::from_triples(x.a.shape(), x.triples.iter().copied())?.entries())),
     ("to_triples", |x, _| Ok(x.a.to_triples()?.len() as u64)),
     ("to_format", |x, _| Ok(x.a.to_format(Format::Hypersparse)?.entries())),
@@ -109,35 +104,3 @@ const OPERATIONS: &[(&str, Operation)] = &[
     }),
     ("fill, masked", |x, e| changed(x, |own| own.fill(2.0).mask(x.other.structure()).run(e))),
 ];
-
-fn seconds(mut work: impl FnMut() -> Result<u64>) -> Result<(f64, u64)> {
-    let (count, mut best, began) = (work()?, f64::INFINITY, Instant::now());
-    for _ in (0..50).take_while(|_| began.elapsed().as_secs_f64() < 0.15) {
-        let start = Instant::now();
-        best = best.min(work().map(|_| start.elapsed().as_secs_f64())?);
-    }
-    Ok((best, count))
-}
-
-fn main() -> Result<()> {
-    let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
-    let on_gpu = words.iter().any(|word| word == "gpu");
-    let engine = &Engine::builder().backend(if on_gpu { Backend::Gpu } else { Backend::Cpu }).build()?;
-    let shapes =
-        [("collab6", 1, 1), ("collab15", 1, 1), ("collab18", 1, 1), ("collab18", 8, 1), ("collab15", 1, 1 << 30)];
-    let inputs =
-        shapes.map(|(name, share, gap)| Input::new(name, share, gap)).into_iter().collect::<Result<Vec<_>>>()?;
-    let copy = seconds(|| count(inputs[2].a.apply(Times.right(2.0)), engine))?.0;
-    println!(
-        "| Operation | tiny | medium | large | rectangular | hypersparse | Copies |\n|---|---|---|---|---|---|---|"
-    );
-    let wanted = |name: &str| words.iter().filter(|word| *word != "gpu").all(|word| name.contains(word));
-    for (name, operation) in OPERATIONS.iter().filter(|own| wanted(own.0)) {
-        let runs = inputs.iter().map(|input| seconds(|| operation(input, engine))).collect::<Result<Vec<_>>>()?;
-        assert_eq!(runs[1].1, runs[4].1, "{name} differs on the hypersparse form");
-        let times: Vec<_> =
-            runs.iter().map(|run| format!("{:.1$}", run.0 * 1e3, if run.0 < 1e-3 { 3 } else { 1 })).collect();
-        println!("| {name} | {} | {:.1} |", times.join(" | "), runs[2].0 / copy);
-    }
-    Ok(())
-}
