@@ -22,7 +22,7 @@ pub struct Profile {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Operation {
-    /// For an expression, the name of its last operation.
+    /// An expression is named after the operation that its last chain of element-wise steps starts from.
     pub name: &'static str,
     /// How often it was called.
     pub calls: u64,

@@ -108,6 +108,7 @@ impl Running {
     }
 
     #[cold]
+    #[expect(clippy::boxed_local, reason = "freeing the box here keeps it out of every caller")]
     fn end(self: Box<Self>) {
         let Self { mut step, start, accounted_before, has_passes, _span: span } = *self;
         drop(span);

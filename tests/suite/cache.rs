@@ -145,9 +145,9 @@ fn one_missing_kernel_has_all_those_of_an_algorithm_compiled() {
     if std::thread::available_parallelism().is_ok_and(|cores| cores.get() == 1) {
         return skipped("compiling ahead: it needs two cores");
     }
-    let said = count(samples().path(), "cache");
-    assert_eq!(said.matches("is in no cache and no forecast").count(), 1, "{said}");
-    assert!(said.matches(": compiled in").count() >= 4, "{said}");
+    let report = count(samples().path(), "cache");
+    assert_eq!(kernels(&report, "not foreseen"), 1, "{report}");
+    assert!(kernels(&report, "compiled") >= 4, "{report}");
 }
 
 #[test]

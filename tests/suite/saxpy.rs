@@ -218,7 +218,7 @@ fn the_mixed_product_reaches_every_accumulator_of_the_cpu() {
         }
     });
     for name in ["short", "dense", "dense windows", "dense top-k", "hash", "masked, matched"] {
-        assert!(said.contains(&format!("  {name} accumulator")), "{name} is not in {said}");
+        assert!(said.values("accumulator").contains(&name), "{name} is not in {said}");
     }
     assert!(!said.ran("compact") && !said.ran("select") && !said.decided("select"), "{said}");
 }

@@ -36,21 +36,20 @@ pub(in crate::cpu) fn select_diagonals(cpu: Cpu, core: &Compressed, diagonals: D
     let runs = host::map_each(cuts.windows(2), |cut| cpu.run(FindRuns { pattern, vectors: cut[0]..cut[1], diagonals }));
     let bounds = host::prefix_sums(runs.iter().map(|runs| runs.iter().map(|run| run.len as usize).sum()));
 
-        let copy_piece = |(): &mut (), piece: usize, [out_indices, out_values]: [&mut [u8]; 2]| {
-            // Testing each run pays only if the outcome is easy to predict.
-            let skips_empty = out_indices.len() / size_of::<u32>() * VECTORS_PER_KEPT_ENTRY < runs[piece].len();
-            let ranges = (cuts[piece]..).zip(&runs[piece]).filter(|(_, run)| !skips_empty || run.len > 0).map(
-                |(vector, run)| {
-                    let start = pattern.offset(vector) + run.skipped as usize;
-                    start..start + run.len as usize
-                },
-            );
-            copy_ranges(cpu, ranges.clone(), size_of::<u32>(), bytemuck::cast_slice(pattern.indices), out_indices);
-            if !values.iso {
-                copy_ranges(cpu, ranges, value_size, values.bytes, out_values);
-            }
-        };
-        let ([indices, kept_values], _) = Items::assemble([size_of::<u32>(), value_size], &bounds, || (), copy_piece)?;
+    let copy_piece = |(): &mut (), piece: usize, [out_indices, out_values]: [&mut [u8]; 2]| {
+        // Testing each run pays only if the outcome is easy to predict.
+        let skips_empty = out_indices.len() / size_of::<u32>() * VECTORS_PER_KEPT_ENTRY < runs[piece].len();
+        let ranges =
+            (cuts[piece]..).zip(&runs[piece]).filter(|(_, run)| !skips_empty || run.len > 0).map(|(vector, run)| {
+                let start = pattern.offset(vector) + run.skipped as usize;
+                start..start + run.len as usize
+            });
+        copy_ranges(cpu, ranges.clone(), size_of::<u32>(), bytemuck::cast_slice(pattern.indices), out_indices);
+        if !values.iso {
+            copy_ranges(cpu, ranges, value_size, values.bytes, out_values);
+        }
+    };
+    let ([indices, kept_values], _) = Items::assemble([size_of::<u32>(), value_size], &bounds, || (), copy_piece)?;
 
     let write_lengths = |piece: usize, lengths: &mut [u32]| {
         for (length, run) in lengths.iter_mut().zip(&runs[piece]) {

@@ -57,7 +57,7 @@ fn readers_of_the_whole_matrix_and_its_views_share_one_merge() -> Result<()> {
         assert_eq!(total.unwrap(), sum);
         burble.calls("merge edits")
     };
-    let merges: usize = std::thread::scope(|scope| {
+    let merges: u64 = std::thread::scope(|scope| {
         let readers = views.each_ref().map(|view| scope.spawn(|| merges_by(view)));
         readers.map(|reader| reader.join().unwrap()).iter().sum()
     });
