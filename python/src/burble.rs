@@ -57,7 +57,8 @@ impl Subscriber for Listener {
     }
 
     fn enabled(&self, about: &Metadata<'_>) -> bool {
-        let is_burble = about.target() == maskmul::burble::TARGET;
+        // The lines that are folded have a lower level.
+        let is_burble = about.target() == maskmul::burble::TARGET && *about.level() == Level::INFO;
         about.is_event() && (*about.level() <= Level::WARN || (is_burble && IS_ON.load(Relaxed)))
     }
 

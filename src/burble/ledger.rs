@@ -13,6 +13,8 @@ use super::{Activity, Operation, Profile, Step, Timer, events};
 
 /// An operation says so many different things on one topic. The rest are folded, and so are repeats.
 const MAX_SENTENCES_ON_TOPIC: usize = 8;
+/// The same limit, for the sentences on a topic that report the same value.
+const MAX_SENTENCES_ON_VALUE: usize = 2;
 
 thread_local! {
     /// Whether this thread has a ledger. It has no destructor, so it is quick to read.
@@ -35,9 +37,15 @@ pub(super) struct Ledger {
     pub(super) is_quiet: bool,
     /// The decisions, if the operation is being recorded.
     decisions: Option<Profile>,
-    /// The topics and sentences that were not folded.
-    said: Vec<(&'static str, String)>,
+    /// The decisions that were not folded.
+    said: Vec<Said>,
     folded_decisions: u64,
+}
+
+struct Said {
+    topic: &'static str,
+    value: String,
+    sentence: String,
 }
 
 impl Ledger {
@@ -56,10 +64,11 @@ impl Ledger {
         if let Some(profile) = &mut self.decisions {
             profile.add_decision(topic, value.into());
         }
-        let on_topic = || self.said.iter().filter(|(earlier, _)| *earlier == topic);
-        let is_repeat = on_topic().any(|(_, earlier)| earlier == sentence);
-        if !is_repeat && on_topic().count() < MAX_SENTENCES_ON_TOPIC {
-            self.said.push((topic, sentence.into()));
+        let on_topic = || self.said.iter().filter(|earlier| earlier.topic == topic);
+        let is_repeat = on_topic().any(|earlier| earlier.sentence == sentence);
+        let on_value = on_topic().filter(|earlier| earlier.value == value).count();
+        if !is_repeat && on_topic().count() < MAX_SENTENCES_ON_TOPIC && on_value < MAX_SENTENCES_ON_VALUE {
+            self.said.push(Said { topic, value: value.into(), sentence: sentence.into() });
             return false;
         }
         self.folded_decisions += u64::from(!is_repeat);

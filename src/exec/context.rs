@@ -59,7 +59,11 @@ impl Context<'_> {
     pub(super) fn fitted(self, matrix: &Storage) -> Result<Storage> {
         let nnz = matrix.core.nnz();
         let has_oversized_axis = self.is_oversized(&matrix.major, nnz) || self.is_oversized(&matrix.minor, nnz);
-        if has_oversized_axis { matrix.fitted() } else { Ok(matrix.clone()) }
+        if !has_oversized_axis {
+            return Ok(matrix.clone());
+        }
+        let _timer = burble::Timer::host("renumber indices");
+        matrix.fitted()
     }
 
     /// The same matrix, for a CPU kernel to which an empty vector costs as much as an entry does. If most vectors are

@@ -178,7 +178,7 @@ fn a_mask_whose_dot_products_are_mostly_empty_is_sieved() {
 #[test]
 fn middling_vectors_are_hashed_by_a_warp() {
     Shape::new(&[(5, 300, 5000), (5, 90, 5000)], &[(20, 40, 5000), (9, 1, 5000)], 0)
-        .reaches(&["resident bitmap", "dots, b resident"], &["warp hash"]);
+        .reaches(&["resident bitmap", "vectors of B resident"], &["warp hash"]);
 }
 
 #[test]
@@ -250,7 +250,7 @@ fn a_symmetric_product_mirrors_only_entries_whose_image_is_in_the_mask() {
         entries.chunk_by(|x, y| x.0 == y.0).max_by_key(|row| row.len()).map(|row| (row[0].0, row[0].1)).unwrap();
     let lopsided = symmetric.iter().copied().filter(|(i, j)| (3 * i + j) % 5 != 0).collect();
     let cases = [
-        (symmetric.clone(), oracle::PLUS_TIMES, "will mirror"),
+        (symmetric.clone(), oracle::PLUS_TIMES, "used"),
         (symmetric.clone(), uneven, "phase1"),
         (symmetric.iter().copied().filter(|&entry| entry != from_hub).collect(), oracle::PLUS_TIMES, "refuted"),
         (lopsided, oracle::PLUS_TIMES, "phase1"),

@@ -146,7 +146,7 @@ fn one_missing_kernel_has_all_those_of_an_algorithm_compiled() {
         return skipped("compiling ahead: it needs two cores");
     }
     let report = count(samples().path(), "cache");
-    assert_eq!(kernels(&report, "not foreseen"), 1, "{report}");
+    assert_eq!(kernels(&report, "missing kernel"), 1, "{report}");
     assert!(kernels(&report, "compiled") >= 4, "{report}");
 }
 

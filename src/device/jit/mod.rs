@@ -65,7 +65,7 @@ impl Modules {
             return Err(Error::NotCompiled { kernel: source.template.path });
         }
         let path = source.template.path;
-        burble::say!("not foreseen", path, "{path} must be compiled, and was not foreseen");
+        burble::say!("missing kernel", path, "{path} is not in the cache, and is not being compiled yet");
         match self.compile_ahead(Some(source)) {
             Some(batch) => batch.fetch(source),
             None => cache.fetch(source, &self.compiler, None),

@@ -12,6 +12,7 @@ use self::selection::{Selects, selection};
 use super::ewise::{self, Probe};
 use super::{Context, mxm};
 use crate::algebra::{DynSemiring, Scalar, Side};
+use crate::burble::Timer;
 use crate::expr::{Indices, Submatrix};
 use crate::kernel::Lookup;
 use crate::storage::{Axis, Compressed, Core, Layout, NO_LOCAL_INDEX, Pattern, Region, Storage, Values};
@@ -19,6 +20,7 @@ use crate::{Result, host};
 
 /// `matrix(rows, cols)`.
 pub(super) fn extract(context: Context<'_>, matrix: &Storage, submatrix: &Submatrix) -> Result<Storage> {
+    let _timer = Timer::host("look up the indices");
     let (rows, cols) = (matrix.row_axis(), matrix.col_axis());
     if let (Some(row_range), Some(col_range)) = (submatrix.rows.as_range(rows.len), submatrix.cols.as_range(cols.len)) {
         // A window of an axis is a copy of that part of its hyperlist.
@@ -45,6 +47,7 @@ pub(super) fn embed(
     submatrix: &Submatrix,
     shape: (u64, u64),
 ) -> Result<Storage> {
+    let _timer = Timer::host("look up the indices");
     if shape == matrix.shape() && dense::applies(context, matrix, shape) {
         return dense::permute(context, matrix, submatrix);
     }
@@ -73,6 +76,7 @@ fn multiply_both_sides(
 
 /// The entries of `matrix` that lie in a submatrix, where they are. No index may repeat.
 pub(super) fn entries_within(context: Context<'_>, matrix: &Storage, submatrix: &Submatrix) -> Result<Storage> {
+    let _timer = Timer::host("look up the indices");
     if matrix.is_dense() {
         // A pass over every place could cost far more than the submatrix does.
         return embed(context, &extract(context, matrix, submatrix)?, submatrix, matrix.shape());

@@ -15,11 +15,22 @@ const FIXED_BYTES: usize = 64 << 10;
 const MIN_SHARE: usize = 64;
 /// The room is shared by a strip and two of its tiles.
 const SHARES: f64 = 3.0;
+/// All of B stays on the device if it leaves at least this share of the room.
+const MIN_ROOM_BESIDE_B: f64 = 1.0 / 16.0;
+/// What B leaves is shared by a strip and the result of the strip before it, which is much smaller.
+const SHARES_BESIDE_B: f64 = 1.25;
 /// The offsets and tallies that two tiles have for each row, and that one has for each column.
 const ROW_BYTES: usize = 40;
 const COLUMN_BYTES: usize = 8;
 /// An entry's index in the mask and in the result, and its task.
 const ENTRY_BYTES: usize = 20;
+
+/// How a product is cut.
+pub(super) struct TilePlan {
+    pub(super) strips: Vec<StripPlan>,
+    /// True if all of B stays on the device, and each strip is a single tile.
+    pub(super) keeps_b: bool,
+}
 
 /// Some rows, and the columns of each of their tiles.
 pub(super) struct StripPlan {
@@ -50,21 +61,32 @@ impl<'a> MaskTransfer<'a> {
     }
 }
 
-/// The strips of a product, for a device with at least [`min_room`] bytes.
-pub(super) fn plan_strips(product: &PlannedProduct, room: usize) -> Result<Vec<StripPlan>> {
+/// The tiles of a product, for a device with at least [`min_room`] bytes.
+pub(super) fn plan_tiles(product: &PlannedProduct, room: usize) -> Result<TilePlan> {
     let (rows, cols) = product.shape();
     let survey = survey(product)?;
     let room = (room - FIXED_BYTES) as f64;
     let whole_number = |parts: f64| (parts.ceil() as usize).clamp(1, SAMPLES);
+    let cut_into =
+        |count: f64| survey.strips(0..rows, &vec![1; whole_number(count)]).into_iter().filter(|rows| !rows.is_empty());
+
+    // Only under a mask is the size of a strip's result known well enough to leave it so little room.
+    let room_beside_b = room - Point::total_cost(&survey.b);
+    if product.listing_mask().is_some() && room_beside_b >= MIN_ROOM_BESIDE_B * room {
+        let bytes = Point::total_cost(survey.a.iter().chain(&survey.results));
+        let as_one_tile = |rows| StripPlan { rows, tiles: std::iter::once(0..cols).collect() };
+        let strips = cut_into(SHARES_BESIDE_B * bytes / room_beside_b).map(as_one_tile).collect();
+        return Ok(TilePlan { strips, keeps_b: true });
+    }
 
     let strips_for_a = SHARES * Point::total_cost(&survey.a) / room;
     let strips_for_result = (Point::total_cost(&survey.results) / room).sqrt();
-    let strips = survey.strips(0..rows, &vec![1; whole_number(strips_for_a.max(strips_for_result))]);
     let with_tiles = |rows: Range<u64>| {
         let tiles = survey.across(&rows, 0..cols, whole_number(SHARES * survey.cost_across(&rows) / room));
         StripPlan { rows, tiles }
     };
-    Ok(host::map_each(strips.into_iter().filter(|rows| !rows.is_empty()), with_tiles))
+    let strips = host::map_each(cut_into(strips_for_a.max(strips_for_result)), with_tiles);
+    Ok(TilePlan { strips, keeps_b: false })
 }
 
 /// The bytes that the smallest tiles need.

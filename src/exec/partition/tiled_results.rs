@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::tiles::{Finished, for_each_strip};
+use super::tiles::{Finished, Lodging, for_each_strip};
 use crate::algebra::{DynMonoid, Scalar};
 use crate::exec::Context;
 use crate::exec::mxm::PlannedProduct;
@@ -24,7 +24,11 @@ pub(in crate::exec) fn compute_in_tiles(
     let compute = |on_device: Context<'_>, tile: &PlannedProduct| tile.compute(on_device, Wanted::Everything);
 
     if let Some(mut strips) = strips_for(product) {
-        let work = |on_device: Context<'_>, tile: &PlannedProduct| download(&compute(on_device, tile)?);
+        // A result that waits on the device is downloaded straight to its place.
+        let work = |on_device: Context<'_>, tile: &PlannedProduct, lodging| match lodging {
+            Lodging::Host => download(&compute(on_device, tile)?),
+            Lodging::HostOrDevice => compute(on_device, tile),
+        };
         for_each_strip(context, device, product, &work, &mut |rows, tiles, threads| {
             strips.push(rows, tiles.into_iter().map(Tile::from).collect(), threads)
         })?;
@@ -32,7 +36,7 @@ pub(in crate::exec) fn compute_in_tiles(
     }
 
     let downloaded_bytes = AtomicUsize::new(0);
-    let work = |on_device: Context<'_>, tile: &PlannedProduct| {
+    let work = |on_device: Context<'_>, tile: &PlannedProduct, _| {
         let result = compute(on_device, tile)?;
         ensure_room_to_double(&downloaded_bytes, result.core.bytes())?;
         download(&result)
@@ -93,7 +97,8 @@ pub(in crate::exec) fn reduce_in_tiles(
     monoid: &DynMonoid,
 ) -> Result<Scalar> {
     let mut partials = Vec::new();
-    for_each_strip(context, device, product, &|on_device, tile| tile.reduce(on_device, monoid), &mut |_, tiles, _| {
+    let work = |on_device: Context<'_>, tile: &PlannedProduct, _| tile.reduce(on_device, monoid);
+    for_each_strip(context, device, product, &work, &mut |_, tiles, _| {
         partials.extend(tiles.into_iter().map(|tile| tile.out));
         Ok(())
     })?;

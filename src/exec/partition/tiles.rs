@@ -1,13 +1,14 @@
 //! A product that does not fit on the GPU goes there a tile at a time, from operands that stay on the host.
 //!
 //! A strip of A's rows is uploaded once, and so is that of a mask which lists its positions by row. Two of its tiles
-//! are in hand at a time, so that one's copies overlap the other's kernels. Every dot product lies whole in one tile,
-//! so the entries are those of the untiled product.
+//! are in hand at a time, so that one's copies overlap the other's kernels. If there is room for all of B, it too is
+//! uploaded once, and each strip is a single tile. Every dot product lies whole in one tile, so the entries are those of
+//! the untiled product.
 
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::tile_size::{MaskTransfer, StripPlan, min_room, plan_strips};
+use super::tile_size::{MaskTransfer, StripPlan, TilePlan, min_room, plan_tiles};
 use crate::burble::{Activity, Timer};
 use crate::exec::mxm::PlannedProduct;
 use crate::exec::{Context, Placement};
@@ -19,7 +20,14 @@ use crate::{Error, Result, burble, host};
 const TILES_IN_HAND: usize = 2;
 
 /// What is made of one tile's product, on the device.
-pub(super) type Work<'a, Out> = dyn Fn(Context<'_>, &PlannedProduct) -> Result<Out> + Sync + 'a;
+pub(super) type Work<'a, Out> = dyn Fn(Context<'_>, &PlannedProduct, Lodging) -> Result<Out> + Sync + 'a;
+
+/// Where what is made of a tile may be kept until its strip is collected.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lodging {
+    Host,
+    HostOrDevice,
+}
 
 /// What was made of a tile, and the row and column at which the tile begins.
 pub(super) struct Finished<Out> {
@@ -32,6 +40,9 @@ struct Tiling<'a, Out> {
     device: &'a dyn DeviceMemory,
     on_device: Context<'a>,
     work: &'a Work<'a, Out>,
+    keeps_b: bool,
+    /// All of B on the device, between the strips of a plan that keeps it there.
+    kept_b: Option<Storage>,
 }
 
 /// What the tiles of some rows share on the device.
@@ -39,6 +50,8 @@ struct Strip {
     a: Storage,
     /// Those rows of the mask, if the device cuts out each tile's part.
     mask: Option<Storage>,
+    /// All of B, if the strip is a single tile.
+    b: Option<Storage>,
 }
 
 /// Takes what was made of the tiles in some rows. It is told how many threads it may use.
@@ -58,7 +71,7 @@ pub(super) fn for_each_strip<Out: Send>(
     if room < min_room {
         return Err(device.refusal(min_room as u128));
     }
-    let strips = plan_strips(product, room)?;
+    let TilePlan { strips, keeps_b } = plan_tiles(product, room)?;
     drop(planning);
     let tiles: usize = strips.iter().map(|strip| strip.tiles.len()).sum();
     burble::say!(
@@ -68,10 +81,14 @@ pub(super) fn for_each_strip<Out: Send>(
         strips.len()
     );
 
+    if keeps_b {
+        burble::say!("kept operand", "B", "all of B stays on the GPU");
+    }
+
     let _timer = Timer::host("cut out the tiles");
     let timed = Timed(device);
     let on_device = Context { placement: Placement::Gpu, kernels: timed.if_wanted(), ..context };
-    let tiling = Tiling { product, device, on_device, work };
+    let mut tiling = Tiling { product, device, on_device, work, keeps_b, kept_b: None };
     let threads = rayon::current_num_threads();
     let mut waiting = None;
     for strip in &strips {
@@ -97,7 +114,7 @@ pub(super) fn for_each_strip<Out: Send>(
 }
 
 impl<Out: Send> Tiling<'_, Out> {
-    fn run_strip(&self, plan: &StripPlan, finished: &mut Vec<Finished<Out>>) -> Result<()> {
+    fn run_strip(&mut self, plan: &StripPlan, finished: &mut Vec<Finished<Out>>) -> Result<()> {
         let regions = plan.tiles.iter().map(|cols| Region { rows: plan.rows.clone(), cols: cols.clone() });
         let strip = match self.send_strip(&plan.rows) {
             Ok(strip) => strip,
@@ -135,9 +152,11 @@ impl<Out: Send> Tiling<'_, Out> {
     }
 
     /// Gives a tile all the room, and halves it for as long as that is too little.
-    fn run_alone(&self, region: Region, finished: &mut Vec<Finished<Out>>) -> Result<()> {
+    fn run_alone(&mut self, region: Region, finished: &mut Vec<Finished<Out>>) -> Result<()> {
+        self.kept_b = None;
         let Region { rows, cols } = region.clone();
-        let refusal = match self.send_rows_of_a(&rows).and_then(|a| self.run_tile(&Strip { a, mask: None }, &region)) {
+        let strip = self.send_rows_of_a(&rows).map(|a| Strip { a, mask: None, b: None });
+        let refusal = match strip.and_then(|strip| self.run_tile(&strip, &region)) {
             Ok(tile) => {
                 finished.extend(tile);
                 return Ok(());
@@ -178,12 +197,16 @@ impl<Out: Send> Tiling<'_, Out> {
         if strip.a.core.nnz() == 0 || allows_nothing {
             return Ok(None);
         }
-        let b = self.send(&self.product.b, &Region { rows: 0..self.product.b.shape().0, cols: cols.clone() })?;
+        let (b, lodging) = match &strip.b {
+            Some(b) => (b.clone(), Lodging::HostOrDevice),
+            None => (self.send_columns_of_b(cols)?, Lodging::Host),
+        };
         if b.core.nnz() == 0 {
             return Ok(None);
         }
         burble::say!("tile", format_args!("{region:?}"), "tile: rows {rows:?}, columns {cols:?}");
-        let out = (self.work)(self.on_device, &PlannedProduct { a: strip.a.clone(), b, mask, ..self.product.clone() })?;
+        let tile = PlannedProduct { a: strip.a.clone(), b, mask, ..self.product.clone() };
+        let out = (self.work)(self.on_device, &tile, lodging)?;
         Ok(Some(Finished { corner: region.corner(), out }))
     }
 
@@ -191,7 +214,14 @@ impl<Out: Send> Tiling<'_, Out> {
         self.send(&self.product.a, &Region { rows: rows.clone(), cols: 0..self.product.a.shape().1 })
     }
 
-    fn send_strip(&self, rows: &Range<u64>) -> Result<Strip> {
+    fn send_columns_of_b(&self, cols: &Range<u64>) -> Result<Storage> {
+        self.send(&self.product.b, &Region { rows: 0..self.product.b.shape().0, cols: cols.clone() })
+    }
+
+    fn send_strip(&mut self, rows: &Range<u64>) -> Result<Strip> {
+        if self.keeps_b && self.kept_b.is_none() {
+            self.kept_b = Some(self.send_columns_of_b(&(0..self.product.shape().1))?);
+        }
         let a = self.send_rows_of_a(rows)?;
         let mask = match MaskTransfer::of(self.product) {
             MaskTransfer::ByTile => None,
@@ -203,7 +233,7 @@ impl<Out: Send> Tiling<'_, Out> {
                 Some(Storage { layout: a.layout, major: a.major.clone(), minor: mask.minor.clone(), core })
             }
         };
-        Ok(Strip { a, mask })
+        Ok(Strip { a, mask, b: self.kept_b.clone() })
     }
 
     /// A window that shares no array with its matrix, so that its copy on the device goes when it is dropped. Whole

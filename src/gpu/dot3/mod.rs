@@ -40,6 +40,7 @@ const MIN_MIRRORED_NNZ: usize = 1 << 14;
 pub(super) fn dot3(device: &Device, job: &Dot3, wanted: Wanted, cache: Option<&AnalysisCache>) -> Result<Compressed> {
     let mut job = with_wide_iso_expanded(device, job)?;
     let kernels = PatternKernels::new(device, variant::offset_of(&job.dots))?;
+    let listed_nnz = job.dots.mask.nnz();
     let mask = if cache.is_some() { kernels.tile(&job.dots.mask)? } else { sieve::tile_thinned(&kernels, &mut job)? };
     let dots = &job.dots;
     let iso = job.iso_result();
@@ -48,7 +49,10 @@ pub(super) fn dot3(device: &Device, job: &Dot3, wanted: Wanted, cache: Option<&A
     let workspace = match cache.and_then(|cache| cache.get(&variant)) {
         Some(analysis) => run_again(device, dots, &mask, &analysis)?,
         None => {
-            let guess = with_mirror_guessed(&kernels, dots, &mask, variant.clone())?;
+            // The sieve may pass an entry by chance and drop its mirror image, which a sample would seldom show.
+            let is_thinned = dots.mask.nnz() < listed_nnz;
+            let guess =
+                if is_thinned { variant.clone() } else { with_mirror_guessed(&kernels, dots, &mask, variant.clone())? };
             let run = run_until_right(device, dots, &mask, guess, Some(&compaction.source))?;
             if let Some(cache) = cache {
                 device.finish()?;

@@ -189,6 +189,6 @@ impl Run<'_> {
 
     fn fill_bins(&self, parameters: FillBins<'_>) -> Result<()> {
         let launch = self.terms.module.launch(parameters).block_shape(BIN_BLOCK, 0).threads(parameters.vectors);
-        self.device.run(launch.label("bins", parameters.vectors, "vectors"))
+        self.device.run(launch.label("saxpy: bins", parameters.vectors, "vectors"))
     }
 }

@@ -122,8 +122,9 @@ mod tests {
     #[test]
     fn a_sparse_mask_takes_dot_products_and_none_takes_saxpy() {
         let square = unmasked(graph(), graph());
-        let masked = PlannerInput { allowed: 2e7, mask_lists_positions: true, ..square };
+        let masked = PlannerInput { allowed: 2e6, mask_lists_positions: true, ..square };
         assert_eq!(algorithm(masked), Algorithm::Dot);
+        assert_eq!(algorithm(PlannerInput { allowed: 2e8, ..masked }), Algorithm::Saxpy(Layout::ByRow));
         assert_eq!(algorithm(square), Algorithm::Saxpy(Layout::ByRow));
         assert_eq!(
             algorithm(PlannerInput { method: Some(Method::RowWise), ..masked }),

@@ -172,6 +172,14 @@ impl Array {
         buffer.download(items.bytes_mut()).map(|()| items)
     }
 
+    /// Fills `target` with the items, from the host if they are there and otherwise from the device.
+    pub(crate) fn copy_to(&self, target: &mut [u8]) -> Result<()> {
+        match (self.0.host.get(), self.0.device.get()) {
+            (None, Some(buffer)) => buffer.download(target),
+            _ => self.bytes().map(|bytes| target.copy_from_slice(bytes)),
+        }
+    }
+
     /// A copy on the host alone, which shares nothing.
     pub(crate) fn off_device(&self) -> Result<Self> {
         if let (None, Some(buffer)) = (self.0.host.get(), self.0.device.get()) {

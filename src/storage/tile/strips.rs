@@ -10,7 +10,7 @@ use super::interleave::interleave;
 use super::join::Part;
 use crate::algebra::Type;
 use crate::host::{self, Items};
-use crate::storage::{Array, Axis, Core, Layout, Position, Storage, Tile, Values, gather};
+use crate::storage::{Array, Axis, Core, Layout, Pattern, PatternView, Position, Storage, Tile, Values, gather};
 use crate::{Result, burble};
 
 /// A sparse matrix by row, of which the first rows are known.
@@ -34,6 +34,11 @@ impl Strips {
     /// Adds the next rows, whose entries are those of some tiles that do not overlap, using at most so many threads.
     pub(crate) fn push(&mut self, rows: Range<u64>, mut tiles: Vec<Tile>, threads: usize) -> Result<()> {
         let _timer = burble::Timer::host("join the tiles");
+        if let [tile] = tiles.as_slice()
+            && let Some((pattern, values)) = self.arrays_of_whole_strip(&rows, &tile.storage)
+        {
+            return self.append(rows, pattern, values);
+        }
         let major = Axis::plain(rows.end - rows.start);
         let minor = Axis::plain(self.shape.1);
         tiles.sort_by_key(|tile| tile.corner.col);
@@ -65,6 +70,32 @@ impl Strips {
         self.pieces.cuts.extend(cuts[1..].iter().map(|cut| rows.start as usize + cut));
         self.pieces.bounds.extend(bounds[1..].iter().map(|bound| nnz + bound));
         self.pieces.lengths.extend(lengths);
+        Ok(())
+    }
+
+    /// The arrays of a tile, if it covers its strip and is stored as the matrix will be.
+    fn arrays_of_whole_strip<'a>(&self, rows: &Range<u64>, tile: &'a Storage) -> Option<(&'a Pattern, &'a Array)> {
+        let covers_strip = tile.shape() == (rows.end - rows.start, self.shape.1);
+        let is_alike = tile.layout == Layout::ByRow && !tile.has_hyperlist();
+        tile.core.pattern().zip(tile.core.values.each()).filter(|_| covers_strip && is_alike)
+    }
+
+    /// Copies whole rows to the end of the matrix, from the host or from the device.
+    fn append(&mut self, rows: Range<u64>, pattern: &Pattern, values: &Array) -> Result<()> {
+        let nnz = self.nnz();
+        let mut copies = Vec::new();
+        for (array, room) in [(&pattern.indices, &mut self.indices), (values, &mut self.values)] {
+            copies.push((array, &mut room.bytes_mut()[nnz * array.ty().size()..][..array.size()]));
+        }
+        host::map_each(copies, |(array, target)| array.copy_to(target)).into_iter().collect::<Result<()>>()?;
+
+        let offsets = PatternView::of_offsets(&pattern.offsets)?;
+        let lengths = |piece: Range<usize>| piece.map(|row| offsets.range(row).len() as u32).collect();
+        for piece in host::chunk_ranges(pattern.vectors(), host::GRAIN) {
+            self.pieces.cuts.push(rows.start as usize + piece.end);
+            self.pieces.bounds.push(nnz + offsets.offset(piece.end));
+            self.pieces.lengths.push(lengths(piece));
+        }
         Ok(())
     }
 
