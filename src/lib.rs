@@ -58,6 +58,9 @@ mod manual {
     #[doc = include_str!("../docs/engine.md")]
     struct Engine;
 
+    #[doc = include_str!("../docs/burble.md")]
+    struct Burble;
+
     #[doc = include_str!("../docs/semirings.md")]
     struct Semirings;
 

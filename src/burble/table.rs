@@ -88,7 +88,7 @@ impl Display for Profile {
             write_line(f, [&name, &activity, &calls, &milliseconds, &share, &bandwidth])?;
         }
         if !left_out.is_empty() {
-            writeln!(f, "{} rows of at most {:.3} ms are left out.", left_out.len(), min_seconds * 1e3)?;
+            writeln!(f, "Rows of at most {:.3} ms are left out.", min_seconds * 1e3)?;
         }
         Ok(())
     }

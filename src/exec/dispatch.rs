@@ -13,7 +13,10 @@ use crate::{Error, Result, burble};
 
 /// The bytes of a band of a product, unless the memory limit asks for less. A smaller one leaves threads idle.
 const CPU_BAND_BYTES: u64 = 64 << 20;
-const GPU_BAND_BYTES: u64 = 1 << 30;
+const TILED_BAND_BYTES: u64 = 1 << 30;
+/// A band may take the GPU's memory divided by this. Larger bands are quicker, since the longest rows of each leave most
+/// of the GPU idle at its end.
+const GPU_MEMORY_PER_BAND: u64 = 32;
 /// The bytes of a band in a rehearsal. They are few, so that a miniature operand is cut into bands as the real one may
 /// be.
 const REHEARSED_BAND_BYTES: usize = 2 << 20;
@@ -128,12 +131,17 @@ impl Engine {
         }
     }
 
+    /// It is zero in a rehearsal, which has no GPU and sets the size of its bands itself.
+    fn gpu_memory_size(&self) -> u64 {
+        self.started_device().and_then(Result::ok).map_or(0, |device| device.info().memory)
+    }
+
     pub(super) fn context<'a>(&self, placement: Placement<'a>, kernels: &'a dyn Kernels) -> Context<'a> {
         let (max_band_bytes, memory_limit) = match placement {
             Placement::Cpu => (CPU_BAND_BYTES, self.memory_limit()),
-            Placement::Gpu => (GPU_BAND_BYTES, self.memory_limit()),
+            Placement::Gpu => (self.gpu_memory_size() / GPU_MEMORY_PER_BAND, self.memory_limit()),
             // The limit is the device's, and tiles keep to it. Bands are on the host.
-            Placement::Tiled(_) => (GPU_BAND_BYTES, None),
+            Placement::Tiled(_) => (TILED_BAND_BYTES, None),
         };
         let band_bytes = memory_limit.map_or(max_band_bytes, |limit| max_band_bytes.min(limit / BAND_COPIES)) as usize;
         Context { placement, kernels, memory_limit, method: None, band_bytes, first_row: 0 }

@@ -81,6 +81,9 @@ impl Kernels for Timed<'_> {
     }
 
     fn cast(&self, array: &Array, ty: Type) -> Result<Array> {
+        if array.ty() == ty {
+            return self.0.cast(array, ty);
+        }
         self.time("cast", || self.0.cast(array, ty), |out| Traffic::of(array).and(out))
     }
 

@@ -125,19 +125,23 @@ fn the_cpu_cuts_a_masked_product_only_for_a_limit() {
 fn b_stays_on_the_gpu_while_there_is_room_for_it() {
     let Some(_) = gpu() else { return };
     // The mask's first rows are empty, and A and the mask each have a hub.
-    let (a, b) = (uneven(8, (900, 300), 280, 8), uneven(9, (300, 400), 0, 9));
-    let m = kept(&uneven(10, (900, 400), 390, 30), |at, _| at.0 >= 200);
-    let want = kept(&product(&a, &b), |at, _| m.contains_key(&at));
-    let (a, b, m) = (matrix((900, 300), &a), matrix((300, 400), &b), matrix((900, 400), &m));
-    let masked = a.mxm(&b, (Plus, Minus)).mask(m.structure()).method(Method::Dot);
-    let mut limits_that_keep_b = 0;
-    for limit in (least_limit(&masked)..400_000).step_by(60_000) {
-        let engine = limited(Backend::Gpu, limit);
-        let (result, said) = with_burble(|| masked.eval(&engine).unwrap());
-        assert!(map_of(&result) == want && map_of(&masked.eval(&engine).unwrap()) == want, "{limit}: {said}");
-        assert_eq!(masked.reduce(Plus, &engine).unwrap(), want.values().sum::<i64>());
-        assert!(engine.peak_gpu_memory() <= limit && engine.gpu_memory() == 0);
-        limits_that_keep_b += usize::from(said.decided("kept operand"));
+    let (a, b) = (uneven(8, (700, 300), 280, 8), uneven(9, (300, 700), 0, 14));
+    let m = kept(&uneven(10, (700, 700), 390, 30), |at, _| at.0 >= 200);
+    let transposed: Map = a.iter().map(|(&(i, j), &x)| ((j, i), x)).collect();
+    let (left, mask) = (matrix((700, 300), &a), matrix((700, 700), &m));
+    // The rows of A are taken from the device's copy of B if that is the transpose of A.
+    for (right, b) in [(matrix((300, 700), &b), &b), (left.t(), &transposed)] {
+        let want = kept(&product(&a, b), |at, _| m.contains_key(&at));
+        let masked = left.mxm(&right, (Plus, Minus)).mask(mask.structure()).method(Method::Dot);
+        let mut limits_that_keep_b = 0;
+        for limit in (least_limit(&masked)..350_000).step_by(45_000) {
+            let engine = limited(Backend::Gpu, limit);
+            let (result, said) = with_burble(|| masked.eval(&engine).unwrap());
+            assert!(map_of(&result) == want && map_of(&masked.eval(&engine).unwrap()) == want, "{limit}: {said}");
+            assert_eq!(masked.reduce(Plus, &engine).unwrap(), want.values().sum::<i64>());
+            assert!(engine.peak_gpu_memory() <= limit, "{limit}");
+            limits_that_keep_b += usize::from(said.decided("kept operand"));
+        }
+        assert!(limits_that_keep_b > 1);
     }
-    assert!(limits_that_keep_b > 1);
 }

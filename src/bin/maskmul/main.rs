@@ -27,6 +27,7 @@ use clap::Parser;
 use maskmul::{Error, Result, burble, io};
 use outputs::ReportPlace;
 use report::{Fact, Report};
+use tracing::subscriber::NoSubscriber;
 
 /// This process's part in a job, which it may share with other ranks.
 #[derive(Clone, Copy)]
@@ -107,7 +108,9 @@ fn carry_out(args: &Args, role: Role, job: impl FnOnce() -> Result<Report>) -> R
     let text = if options.json { report.to_json() } else { report.to_text() };
     match report_place {
         ReportPlace::StandardOutput => {
-            forgive_closed_pipe(io::write_atomically("-", |out| out.write_all(text.as_bytes())))
+            // The burble has ended with its table, so it does not hear of this.
+            let print = || io::write_atomically("-", |out| out.write_all(text.as_bytes()));
+            forgive_closed_pipe(tracing::subscriber::with_default(NoSubscriber::new(), print))
         }
         ReportPlace::StandardError => {
             print_to_standard_error(&text);

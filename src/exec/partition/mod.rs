@@ -3,6 +3,7 @@
 //! rectangles of the result.
 
 mod bands;
+mod sender;
 mod stack;
 mod tile_size;
 mod tiled_results;

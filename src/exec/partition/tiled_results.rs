@@ -2,8 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::tiles::{Finished, Lodging, for_each_strip};
+use super::sender::Lodging;
+use super::tiles::{Finished, for_each_strip};
 use crate::algebra::{DynMonoid, Scalar};
+use crate::burble::{Activity, Timer};
 use crate::exec::Context;
 use crate::exec::mxm::PlannedProduct;
 use crate::kernel::{DeviceMemory, Product, Wanted};
@@ -79,6 +81,7 @@ fn ensure_room_to_double(total: &AtomicUsize, bytes: usize) -> Result<()> {
 
 /// A tile's result on the host alone. Its arrays are copied side by side, since each is too small for all the threads.
 fn download(result: &Storage) -> Result<Storage> {
+    let _timer = Timer::new("download a tile", Activity::Transfer);
     let core = &result.core;
     host::map_each(core.arrays(), |array| array.bytes().map(drop)).into_iter().collect::<Result<()>>()?;
     Ok(result.with_core(core.with_arrays(Array::on_host_alone)?))

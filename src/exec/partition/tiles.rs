@@ -8,26 +8,20 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::tile_size::{MaskTransfer, StripPlan, TilePlan, min_room, plan_tiles};
+use super::sender::{Lodging, Sender, Strip};
+use super::tile_size::{StripPlan, TilePlan, min_room, plan_tiles};
 use crate::burble::{Activity, Timer};
 use crate::exec::mxm::PlannedProduct;
 use crate::exec::{Context, Placement};
 use crate::kernel::DeviceMemory;
 use crate::kernel::Timed;
-use crate::storage::{Array, Axis, Core, Position, Region, Storage};
+use crate::storage::{Axis, Position, Region};
 use crate::{Error, Result, burble, host};
 
 const TILES_IN_HAND: usize = 2;
 
 /// What is made of one tile's product, on the device.
 pub(super) type Work<'a, Out> = dyn Fn(Context<'_>, &PlannedProduct, Lodging) -> Result<Out> + Sync + 'a;
-
-/// Where what is made of a tile may be kept until its strip is collected.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Lodging {
-    Host,
-    HostOrDevice,
-}
 
 /// What was made of a tile, and the row and column at which the tile begins.
 pub(super) struct Finished<Out> {
@@ -37,21 +31,9 @@ pub(super) struct Finished<Out> {
 
 struct Tiling<'a, Out> {
     product: &'a PlannedProduct,
-    device: &'a dyn DeviceMemory,
+    sender: Sender<'a>,
     on_device: Context<'a>,
     work: &'a Work<'a, Out>,
-    keeps_b: bool,
-    /// All of B on the device, between the strips of a plan that keeps it there.
-    kept_b: Option<Storage>,
-}
-
-/// What the tiles of some rows share on the device.
-struct Strip {
-    a: Storage,
-    /// Those rows of the mask, if the device cuts out each tile's part.
-    mask: Option<Storage>,
-    /// All of B, if the strip is a single tile.
-    b: Option<Storage>,
 }
 
 /// Takes what was made of the tiles in some rows. It is told how many threads it may use.
@@ -88,7 +70,7 @@ pub(super) fn for_each_strip<Out: Send>(
     let _timer = Timer::host("cut out the tiles");
     let timed = Timed(device);
     let on_device = Context { placement: Placement::Gpu, kernels: timed.if_wanted(), ..context };
-    let mut tiling = Tiling { product, device, on_device, work, keeps_b, kept_b: None };
+    let mut tiling = Tiling { product, sender: Sender::new(product, device, keeps_b), on_device, work };
     let threads = rayon::current_num_threads();
     let mut waiting = None;
     for strip in &strips {
@@ -116,10 +98,10 @@ pub(super) fn for_each_strip<Out: Send>(
 impl<Out: Send> Tiling<'_, Out> {
     fn run_strip(&mut self, plan: &StripPlan, finished: &mut Vec<Finished<Out>>) -> Result<()> {
         let regions = plan.tiles.iter().map(|cols| Region { rows: plan.rows.clone(), cols: cols.clone() });
-        let strip = match self.send_strip(&plan.rows) {
+        let strip = match self.sender.send_strip(&plan.rows) {
             Ok(strip) => strip,
             Err(Error::OutOfMemory { .. }) => {
-                return regions.into_iter().try_for_each(|tile| self.run_alone(tile, finished));
+                return regions.into_iter().try_for_each(|tile| self.run_again(tile, finished));
             }
             Err(cause) => return Err(cause),
         };
@@ -145,7 +127,27 @@ impl<Out: Send> Tiling<'_, Out> {
         for (region, outcome) in attempts {
             match outcome {
                 Ok(tile) => finished.extend(tile),
-                Err(_) => self.run_alone(region, finished)?,
+                Err(_) => self.run_again(region, finished)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a tile that did not fit. B would take long to send again, so if it is kept, each half of the tile's rows is
+    /// first tried beside it.
+    fn run_again(&mut self, region: Region, finished: &mut Vec<Finished<Out>>) -> Result<()> {
+        if !self.sender.holds_b() {
+            return self.run_alone(region, finished);
+        }
+        say_halved(&region);
+        let middle = region.rows.start.midpoint(region.rows.end);
+        for rows in [region.rows.start..middle, middle..region.rows.end].into_iter().filter(|rows| !rows.is_empty()) {
+            let half = Region { rows, cols: region.cols.clone() };
+            let strip = self.sender.send_strip(&half.rows);
+            match strip.and_then(|strip| self.run_tile(&Strip { lodging: Lodging::Host, ..strip }, &half)) {
+                Ok(tile) => finished.extend(tile),
+                Err(Error::OutOfMemory { .. }) => self.run_alone(half, finished)?,
+                Err(cause) => return Err(cause),
             }
         }
         Ok(())
@@ -153,9 +155,9 @@ impl<Out: Send> Tiling<'_, Out> {
 
     /// Gives a tile all the room, and halves it for as long as that is too little.
     fn run_alone(&mut self, region: Region, finished: &mut Vec<Finished<Out>>) -> Result<()> {
-        self.kept_b = None;
+        self.sender.release_b();
         let Region { rows, cols } = region.clone();
-        let strip = self.send_rows_of_a(&rows).map(|a| Strip { a, mask: None, b: None });
+        let strip = self.sender.send_rows_of_a(&rows).map(|a| Strip { a, mask: None, b: None, lodging: Lodging::Host });
         let refusal = match strip.and_then(|strip| self.run_tile(&strip, &region)) {
             Ok(tile) => {
                 finished.extend(tile);
@@ -178,7 +180,7 @@ impl<Out: Send> Tiling<'_, Out> {
             let middle = col_axis.global_index(local_cols.start.midpoint(local_cols.end));
             [Region { rows: rows.clone(), cols: cols.start..middle }, Region { rows, cols: middle..cols.end }]
         };
-        burble::say!("halved tile", format_args!("{region:?}"), "a tile is too large, and is halved");
+        say_halved(&region);
         halves.into_iter().try_for_each(|half| self.run_alone(half, finished))
     }
 
@@ -187,7 +189,7 @@ impl<Out: Send> Tiling<'_, Out> {
         let Region { rows, cols } = region;
         let mask = match (&self.product.mask, &strip.mask) {
             (None, _) => None,
-            (Some(mask), None) => Some(mask.with_storage(self.send(&mask.storage, region)?)),
+            (Some(mask), None) => Some(mask.with_storage(self.sender.send(&mask.storage, region)?)),
             (Some(mask), Some(in_strip)) => {
                 let within_strip = Region { rows: 0..in_strip.shape().0, cols: cols.clone() };
                 Some(mask.with_storage(self.on_device.window(in_strip, &within_strip)?))
@@ -197,58 +199,20 @@ impl<Out: Send> Tiling<'_, Out> {
         if strip.a.core.nnz() == 0 || allows_nothing {
             return Ok(None);
         }
-        let (b, lodging) = match &strip.b {
-            Some(b) => (b.clone(), Lodging::HostOrDevice),
-            None => (self.send_columns_of_b(cols)?, Lodging::Host),
+        let b = match &strip.b {
+            Some(b) => b.clone(),
+            None => self.sender.send_columns_of_b(cols)?,
         };
         if b.core.nnz() == 0 {
             return Ok(None);
         }
         burble::say!("tile", format_args!("{region:?}"), "tile: rows {rows:?}, columns {cols:?}");
         let tile = PlannedProduct { a: strip.a.clone(), b, mask, ..self.product.clone() };
-        let out = (self.work)(self.on_device, &tile, lodging)?;
+        let out = (self.work)(self.on_device, &tile, strip.lodging)?;
         Ok(Some(Finished { corner: region.corner(), out }))
     }
+}
 
-    fn send_rows_of_a(&self, rows: &Range<u64>) -> Result<Storage> {
-        self.send(&self.product.a, &Region { rows: rows.clone(), cols: 0..self.product.a.shape().1 })
-    }
-
-    fn send_columns_of_b(&self, cols: &Range<u64>) -> Result<Storage> {
-        self.send(&self.product.b, &Region { rows: 0..self.product.b.shape().0, cols: cols.clone() })
-    }
-
-    fn send_strip(&mut self, rows: &Range<u64>) -> Result<Strip> {
-        if self.keeps_b && self.kept_b.is_none() {
-            self.kept_b = Some(self.send_columns_of_b(&(0..self.product.shape().1))?);
-        }
-        let a = self.send_rows_of_a(rows)?;
-        let mask = match MaskTransfer::of(self.product) {
-            MaskTransfer::ByTile => None,
-            MaskTransfer::ByStrip(mask) => {
-                Some(self.send(mask, &Region { rows: rows.clone(), cols: 0..mask.shape().1 })?)
-            }
-            MaskTransfer::WithA(mask) => {
-                let core = Core { width: mask.core.width, ..a.core.with_values(mask.core.values.clone()) };
-                Some(Storage { layout: a.layout, major: a.major.clone(), minor: mask.minor.clone(), core })
-            }
-        };
-        Ok(Strip { a, mask, b: self.kept_b.clone() })
-    }
-
-    /// A window that shares no array with its matrix, so that its copy on the device goes when it is dropped. Whole
-    /// vectors go there straight from the matrix.
-    fn send(&self, matrix: &Storage, region: &Region) -> Result<Storage> {
-        let (majors, minors) = matrix.layout.order(&region.rows, &region.cols);
-        let (major, vectors) = matrix.major.window(majors);
-        if *minors == (0..matrix.minor.len) && matrix.core.present().is_none() && !vectors.is_empty() {
-            let core = self.device.send_vectors(&matrix.core, vectors)?;
-            return Ok(Storage { layout: matrix.layout, major, minor: matrix.minor.clone(), core });
-        }
-        let window = matrix.window(region)?;
-        if window.core.is(&matrix.core) {
-            return Ok(window.with_core(window.core.with_arrays(Array::off_device)?));
-        }
-        Ok(window)
-    }
+fn say_halved(region: &Region) {
+    burble::say!("halved tile", format_args!("{region:?}"), "a tile is too large, and is halved");
 }
