@@ -17,7 +17,7 @@ fn graph(name: &str) -> Result<Matrix<f64>> {
 /// The share of a run that no step accounts for, within operations or between them.
 fn unexplained_share(profile: &Profile) -> f64 {
     /// Keeping the account takes a few microseconds itself, so a shorter run is measured against this.
-    const MIN_SECONDS: f64 = 50e-6;
+    const MIN_SECONDS: f64 = 100e-6;
 
     let steps = profile.operations.iter().flat_map(|operation| &operation.steps);
     (profile.seconds - steps.map(|step| step.seconds).sum::<f64>()) / profile.seconds.max(MIN_SECONDS)

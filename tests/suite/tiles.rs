@@ -134,7 +134,7 @@ fn b_stays_on_the_gpu_while_there_is_room_for_it() {
         let want = kept(&product(&a, b), |at, _| m.contains_key(&at));
         let masked = left.mxm(&right, (Plus, Minus)).mask(mask.structure()).method(Method::Dot);
         let mut limits_that_keep_b = 0;
-        for limit in (least_limit(&masked)..350_000).step_by(45_000) {
+        for limit in (least_limit(&masked)..240_000).step_by(25_000) {
             let engine = limited(Backend::Gpu, limit);
             let (result, said) = with_burble(|| masked.eval(&engine).unwrap());
             assert!(map_of(&result) == want && map_of(&masked.eval(&engine).unwrap()) == want, "{limit}: {said}");
@@ -142,6 +142,6 @@ fn b_stays_on_the_gpu_while_there_is_room_for_it() {
             assert!(engine.peak_gpu_memory() <= limit, "{limit}");
             limits_that_keep_b += usize::from(said.decided("kept operand"));
         }
-        assert!(limits_that_keep_b > 1);
+        assert!(limits_that_keep_b > 1, "{limits_that_keep_b}");
     }
 }
