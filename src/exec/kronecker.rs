@@ -127,6 +127,7 @@ fn product_axis(outer: &Axis, inner: &Axis, is_hyper: bool) -> Result<Axis> {
     if !is_hyper {
         return Ok(Axis::plain(len));
     }
+    let _timer = burble::Timer::host("make a hyperlist");
     let block = inner.local_len();
     let index = |local: usize| outer.global_index(local / block) * inner.len + inner.global_index(local % block);
     Axis::with_hyperlist(len, host::tabulate(outer.local_len() * block, index)?)

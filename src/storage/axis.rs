@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::slice::ParallelSliceMut;
 
+use crate::burble::Timer;
 use crate::error::ensure;
 use crate::storage::Array;
 use crate::{Result, host};
@@ -142,6 +143,7 @@ impl Axis {
         if hyperlist.len() < other_hyperlist.len() {
             return other.union(self);
         }
+        let _timer = Timer::host("merge hyperlists");
         if hyperlist == other_hyperlist {
             return Ok(self.clone());
         }
@@ -217,6 +219,7 @@ impl Axis {
     /// Looks up the first `count` local indices in `other`, and lists what `item` makes of each search. A local index
     /// past the last stands for the end of the axis.
     fn search_in(&self, other: &Self, count: usize, item: impl Fn(Search) -> u32 + Sync) -> Result<Vec<u32>> {
+        let _timer = Timer::host("merge hyperlists");
         host::in_pieces(count, &|start, table: &mut [u32]| {
             let mut rank = 0;
             for (out, local) in table.iter_mut().zip(start..) {
