@@ -1,6 +1,7 @@
 //! The operands of a product as the planner is given them, and the few numbers that it takes from each.
 
 use std::fmt::{self, Display};
+use std::ops::RangeInclusive;
 
 use super::Point;
 use crate::Result;
@@ -198,13 +199,16 @@ pub(super) fn sample_terms(a: &Factor, b: &Factor) -> Result<Option<f64>> {
 /// Estimates the terms of `A*B` where A is stored by row and B by column, from how often a sampled entry of each has
 /// the same inner index. It is `None` if that is too rare to tell, and the operands then have no hubs to speak of.
 fn sample_terms_of_dots(a: &Factor, b: &Factor) -> Result<Option<f64>> {
-    const SAMPLES: usize = 1024;
+    // A large operand has a larger sample, since a wrong guess then costs a longer transposition.
+    const SAMPLES: RangeInclusive<usize> = 1024..=8192;
+    const ENTRIES_PER_SAMPLE: usize = 1024;
     const MIN_MATCHES: usize = 64;
     // The two samples begin at different entries, since the operands may be one matrix.
     let inner_indices = |matrix: Option<Storage>, halves_skipped: usize| -> Result<Vec<u64>> {
         let Some(matrix) = matrix.filter(has_pattern_on_host) else { return Ok(Vec::new()) };
         let Some(pattern) = matrix.core.host_pattern()? else { return Ok(Vec::new()) };
-        let gap = (pattern.indices.len() / SAMPLES).max(MIN_MATCHES);
+        let samples = (pattern.indices.len() / ENTRIES_PER_SAMPLE).clamp(*SAMPLES.start(), *SAMPLES.end());
+        let gap = (pattern.indices.len() / samples).max(MIN_MATCHES);
         let sample = pattern.indices.iter().skip(halves_skipped * gap / 2).step_by(gap);
         Ok(sample.map(|&inner| matrix.minor.global_index(inner as usize)).collect())
     };

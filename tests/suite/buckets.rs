@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use maskmul::algebra::{Minus, Numeric, Plus, Reducer, Semiring, Times};
 use maskmul::graph::Workload;
-use maskmul::{Backend, Engine, Format, Matrix, Method};
+use maskmul::{Backend, Engine, Format, Matrix, Method, Simd};
 
 use crate::oracle::{self, Ring, Triples, sampled_product};
 use crate::support::{Burble, Random, cpus, engines, gpu, with_burble};
@@ -133,6 +133,16 @@ fn square(rows: u64, partners: u64, lengths: impl Fn(u64) -> u64, width: u64) ->
     let b = (0..rows).map(|row| draw(lengths(row + 5), width)).collect();
     let mask = (0..rows).flat_map(|i| draw(partners, rows).into_iter().map(move |j| (i, j))).collect();
     Shape { a, b, b_format: Format::Sparse, width, mask }
+}
+
+#[test]
+fn vectors_of_one_length_are_counted_in_a_table_of_marks() {
+    // A few vectors are empty, or of other lengths, or long enough for the second pass.
+    let length = |row: u64| *[0, 3, 700, 22].get(row as usize % 50).unwrap_or(&13);
+    for (engine, burble) in square(300, 40, length, 900).check(oracle::PLUS_PAIR) {
+        let has_marks = engine.backend() == Backend::Cpu && engine.simd() != Simd::Avx512;
+        assert_eq!(burble.chose("bucket", "marked bytes"), has_marks, "{burble}");
+    }
 }
 
 #[test]

@@ -11,12 +11,13 @@
 //! 3. `worker.rs` multiplies the values at those matches, and reduces the terms.
 //!
 //! Where many indices match, `scattered/` replaces the last two stages. It scatters the resident vector's values into a
-//! dense table, and one loop then matches, multiplies and adds.
+//! dense table, and one loop then matches, multiplies and adds. `marked.rs` does the like for counts in a mesh.
 //!
 //! `store.rs` then writes the results to a matrix and removes the zombies, which are the entries with no match; or
 //! `reduce.rs` reduces them to a scalar. `full.rs` takes the place of the three stages if both operands are full.
 
 mod full;
+mod marked;
 mod reduce;
 mod scattered;
 mod schedule;

@@ -1,5 +1,6 @@
 //! One thread's part in a product: from a batch of pairs of vectors to their dot products.
 
+use super::marked::Marked;
 use super::scattered::Scattered;
 use crate::Result;
 use crate::algebra::{DynSemiring, Scalar, ScatteredLoop, Terminal};
@@ -35,6 +36,8 @@ pub(super) struct Roles<'a> {
     pub(super) flipxy: bool,
     /// The semiring's loop, if the resident vectors are scattered.
     pub(super) scattered_loop: Option<ScatteredLoop>,
+    /// True if matches are counted in a table of marks.
+    pub(super) is_marked: bool,
 }
 
 /// When the matching of a pair may stop.
@@ -77,6 +80,7 @@ pub(super) fn can_exit_early(job: &Dot3) -> bool {
 
 pub(super) struct Worker<'a> {
     scattered: Option<Scattered<'a>>,
+    marked: Option<Marked<'a>>,
     matcher: Matcher<'a>,
     semiring: &'a DynSemiring,
     counts_only: bool,
@@ -94,6 +98,7 @@ impl<'a> Worker<'a> {
         let scattered = roles.scattered_loop.map(|run| Scattered::new(cpu, &job.semiring.add, run, roles));
         Ok(Self {
             scattered: scattered.transpose()?,
+            marked: roles.is_marked.then(|| Marked::new(roles.vectors)).transpose()?,
             matcher: Matcher::new(cpu, roles.vectors, roles.packed, job.dots.mean_lengths()),
             semiring: &job.semiring,
             counts_only: job.constant_term().is_some(),
@@ -116,13 +121,19 @@ impl<'a> Worker<'a> {
 
     pub(super) fn compute(&mut self, pairs: Pairs<'_>) -> BatchResult<'_> {
         if self.counts_only {
-            return BatchResult::Counts(self.matcher.count(pairs, self.early_exit.match_limit()));
+            return BatchResult::Counts(self.count_matches(pairs));
         }
         if self.scattered.is_none() {
             return self.sum_matches(pairs);
         }
         self.matcher.buckets.add(Bucket::Scattered, pairs.len());
         self.scattered.as_mut().expect("the job scatters").compute(pairs)
+    }
+
+    fn count_matches(&mut self, pairs: Pairs<'_>) -> &[u32] {
+        let Some(marked) = &mut self.marked else { return self.matcher.count(pairs, self.early_exit.match_limit()) };
+        self.matcher.buckets.add(Bucket::Marked, pairs.len());
+        marked.count(pairs)
     }
 
     fn sum_matches(&mut self, pairs: Pairs<'_>) -> BatchResult<'_> {

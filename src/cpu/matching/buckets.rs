@@ -16,18 +16,21 @@ pub(in crate::cpu) enum Bucket {
     Gallop,
     /// The resident vector's values are scattered into a dense table, and one loop both matches and multiplies.
     Scattered,
+    /// The resident vector's indices are marked in a table of bytes, which are added up at the streamed indices.
+    Marked,
     SparseDense,
     DenseDense,
 }
 
 /// What the burble calls each [`Bucket`], in the same order.
-const NAMES: [&str; 8] = [
+const NAMES: [&str; 9] = [
     "registers",
     "block merge",
     "resident bitmap",
     "packed words",
     "gallop",
     "scattered values",
+    "marked bytes",
     "sparse-dense",
     "dense-dense",
 ];

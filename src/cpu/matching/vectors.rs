@@ -113,9 +113,11 @@ impl Pairs<'_> {
     /// the count advances only where the vector changes, because a branch on that would often be mispredicted.
     pub(in crate::cpu) fn list_run_ends(self, ends: &mut Vec<u32>) {
         ends.resize(self.len(), 0);
+        // Through the vector, each write would load its address and length again.
+        let places = &mut ends[..];
         let mut runs = 0;
         for (neighbours, end) in self.resident.windows(2).zip(1..) {
-            ends[runs] = end;
+            places[runs] = end;
             runs += usize::from(neighbours[0] != neighbours[1]);
         }
         ends.truncate(runs);

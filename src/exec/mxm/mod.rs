@@ -91,7 +91,9 @@ impl PlannedProduct {
             // The row-wise product needs this layout anyway, so a wrong guess costs at most a transposition.
             operands::keep_in_layout(context, &mut a, layout)?;
             operands::keep_in_layout(context, &mut b, layout)?;
-            input.terms = count_terms(context, &a, &b, layout)?.unwrap_or(input.terms);
+            if may_have_far_more_terms(context, &a, &b, layout, input.terms)? {
+                input.terms = count_terms(context, &a, &b, layout)?.unwrap_or(input.terms);
+            }
             plan = ProductPlan::choose(&input);
         }
         burble::say!("method", plan.chosen_name(), "method: {plan}");
@@ -202,6 +204,25 @@ pub(super) fn multiply(context: Context<'_>, a: Storage, b: Storage, semiring: &
     let context = Context { method: None, ..context };
     PlannedProduct::new(context, a.into(), b.into(), semiring, None, RowOrder::Any)?
         .compute(context, Wanted::Everything)
+}
+
+/// False if the right operand has no vector long enough to make the product's terms several times the `estimate`. Only
+/// the CPU looks, since on the GPU that would take as long as counting the terms.
+fn may_have_far_more_terms(
+    context: Context<'_>,
+    a: &Factor,
+    b: &Factor,
+    layout: Layout,
+    estimate: f64,
+) -> Result<bool> {
+    const MAX_ERROR: f64 = 4.0;
+    let (Some(left), Some(right)) = layout.order(a.at_hand(layout), b.at_hand(layout)) else { return Ok(true) };
+    // Counting the terms of a few entries is quicker than reading every offset.
+    if !context.kernels.traits().uses_host_memory || left.core.nnz() < right.core.vectors {
+        return Ok(true);
+    }
+    let Some(pattern) = right.core.host_pattern()? else { return Ok(true) };
+    Ok(left.core.nnz() as f64 * pattern.max_length() as f64 > MAX_ERROR * estimate)
 }
 
 /// Counts the terms of the product exactly, if both operands are compressed and already stored in `layout`.

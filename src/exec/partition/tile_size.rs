@@ -110,9 +110,7 @@ fn max_outer_length(operand: &Storage, is_by_outer: bool, inner: &Axis) -> Resul
     let Some(pattern) = operand.core.pattern() else { return Ok(inner.local_len()) };
     let pattern = pattern.host()?;
     if is_by_outer {
-        let max_length = |vectors: Range<usize>| vectors.map(|vector| pattern.range(vector).len()).max();
-        let of_pieces = host::map_each(host::chunk_ranges(pattern.vectors(), host::GRAIN), max_length);
-        return Ok(of_pieces.into_iter().flatten().max().unwrap_or(0));
+        return Ok(pattern.max_length());
     }
     let mut lengths = host::zeroed::<u32>(operand.core.width)?;
     for &index in pattern.indices {

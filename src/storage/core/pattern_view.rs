@@ -114,6 +114,16 @@ impl<'a> PatternView<'a> {
         })
     }
 
+    /// The number of entries in the longest vector.
+    pub(crate) fn max_length(&self) -> usize {
+        let of_pieces =
+            host::map_each_with(host::chunk_ranges(self.vectors(), host::GRAIN), Vec::new, |lengths, piece| {
+                self.list_lengths(piece, lengths);
+                lengths.iter().copied().fold(0, u32::max)
+            });
+        of_pieces.into_iter().fold(0, u32::max) as usize
+    }
+
     /// Replaces the contents of `lengths` with the length of each of some vectors.
     pub(crate) fn list_lengths(&self, vectors: Range<usize>, lengths: &mut Vec<u32>) {
         let starts = vectors.start..vectors.end;

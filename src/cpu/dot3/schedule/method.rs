@@ -4,11 +4,13 @@
 //! A *key* is an index of a streamed vector. The table costs a cache line for each key that is looked up, and reads
 //! every streamed value. The list costs one bit of a bitmap for each key, but much more for each match. So the table
 //! wins where enough of the keys match.
+//!
+//! A product that only counts has a like choice, between a table of marks and the buckets of `cpu/matching/`.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 use super::deferred::is_much_longer;
-use crate::Result;
 use crate::algebra::ScatteredLoop;
 use crate::cpu::dot3::scattered::positions_of;
 use crate::cpu::dot3::worker::can_exit_early;
@@ -17,6 +19,7 @@ use crate::host::Span;
 use crate::host::simd::Cpu;
 use crate::kernel::{Dot3, Dots, Kernels, Product};
 use crate::storage::{Core, PatternView, Structure};
+use crate::{Result, Simd};
 
 const SAMPLED_PAIRS: usize = 128;
 const SAMPLED_KEYS_PER_PAIR: usize = 16;
@@ -32,6 +35,11 @@ const MIN_MATCHED_SHARE: f64 = 0.03;
 /// The share of the keys that must match for a larger table. It pays only if the keys fall in a small part of it, and
 /// many matches are a sign that they do.
 const MIN_MATCHED_SHARE_IF_LARGE: f64 = 0.08;
+
+/// The lengths of streamed vectors that are counted in a table of marks. Shorter ones are matched in registers.
+const MARKED_LENGTHS: RangeInclusive<u32> = 9..=128;
+/// The marks that one streamed vector reads must lie this close together, so that they stay in the cache.
+const MAX_MARKED_RANGE: u32 = 1 << 20;
 
 /// A bitmap operand is converted to sparse if each operand has at least one entry in `MAX_PLACES_PER_ENTRY` positions,
 /// and the mask uses each vector `MIN_USES` times on average.
@@ -104,6 +112,28 @@ pub(super) fn scattered_loops(
         && mean_keys * mask.indices.len() as f64 >= MIN_KEYS_PER_PLACE * a.width as f64
         && sample.matches >= min_share * sample.keys;
     pays.then_some(loops)
+}
+
+/// True if matches should be counted in a table of marks: most vectors of `b` in a sample have one length, and a narrow
+/// range of indices. AVX-512 matches such vectors sooner in its registers.
+pub(super) fn marks_pay(cpu: Cpu, job: &Dot3, mask: PatternView<'_>, a: &Vectors<'_>, b: &Vectors<'_>) -> bool {
+    let only_counts = job.constant_term().is_some() && !can_exit_early(job);
+    if !only_counts || cpu.simd() == Simd::Avx512 || a.pattern.is_none() || b.pattern.is_none() {
+        return false;
+    }
+    let mut sample: Vec<Span> = mask.sample(SAMPLED_PAIRS).map(|(_, index)| b.span(index)).collect();
+    sample.sort_unstable_by_key(|span| span.len);
+    let Some(length) = sample.get(sample.len() / 2).map(|span| span.len) else { return false };
+    // Every vector of `a` that the mask uses is marked, however few keys are streamed past it.
+    let keys = length as usize * mask.indices.len();
+    if !MARKED_LENGTHS.contains(&length) || keys < MIN_ENTRIES_PER_PLACE * a.width.max(a.indices().len() / 2) {
+        return false;
+    }
+    let is_usual = |span: &&Span| {
+        let keys = span.of(b.indices());
+        span.len == length && keys[keys.len() - 1] - keys[0] <= MAX_MARKED_RANGE
+    };
+    2 * sample.iter().filter(is_usual).count() > sample.len()
 }
 
 #[derive(Clone, Copy)]

@@ -14,7 +14,7 @@ pub(super) use method::with_bitmaps_compressed;
 pub(super) use mirror::{Mirror, MirrorCache};
 
 use self::deferred::{group_by_index, is_much_longer};
-use self::method::{ScatteredLoops, scattered_loops};
+use self::method::{ScatteredLoops, marks_pay, scattered_loops};
 use self::passes::{PassThread, PieceOutcome};
 use super::worker::{BatchResult, Roles, Worker};
 use crate::cpu::matching::{BucketCounts, Packed, Sides, Vectors};
@@ -106,7 +106,7 @@ impl<'a> Schedule<'a> {
         let piece_len = (PIECE_WORK / (ENTRY_WORK + self.job.dots.mean_lengths())).max(MIN_PIECE);
         let new_thread = |roles| Ok(PassThread::new(cpu, self, Worker::new(cpu, self.job, roles)?, consume));
 
-        let roles = self.a_resident()?;
+        let roles = self.a_resident(cpu)?;
         let mut pieces = burble::timed("dot products, vectors of A resident", nnz, "entries", || {
             host::try_map_each_with(host::chunk_ranges(nnz, piece_len), || new_thread(roles), PassThread::first_pass)
         })?;
@@ -121,13 +121,14 @@ impl<'a> Schedule<'a> {
         Ok(Outcome::of(pieces))
     }
 
-    fn a_resident(&self) -> Result<Roles<'_>> {
+    fn a_resident(&self, cpu: Cpu) -> Result<Roles<'_>> {
         let dots = &self.job.dots;
         Ok(Roles {
             vectors: Sides { resident: self.a, streamed: self.b },
             values: Sides { resident: dots.a.core.values.host()?, streamed: dots.b.core.values.host()? },
             packed: self.packed_b.as_ref(),
             scattered_loop: self.scattered.map(|loops| loops.a_resident),
+            is_marked: self.packed_b.is_none() && marks_pay(cpu, self.job, self.mask, &self.a, &self.b),
             flipxy: self.job.flipxy,
         })
     }
@@ -141,6 +142,7 @@ impl<'a> Schedule<'a> {
             packed: if dots.a.core.is(&dots.b.core) { self.packed_b.as_ref() } else { None },
             flipxy: !self.job.flipxy,
             scattered_loop: self.scattered.map(|loops| loops.b_resident),
+            is_marked: false,
         })
     }
 }
