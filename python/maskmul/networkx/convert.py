@@ -63,6 +63,7 @@ class ConvertedGraph:
         self.targets = np.fromiter(targets, dtype=np.int64, count=self.offsets[-1])
         self.edge_data = list(chain.from_iterable(of_node.values() for of_node in neighbours))
         self._weighted: dict[Hashable, Weighted] = {}
+        self._zeros: dict[type, dict[Hashable, Any]] = {}
 
     def is_directed(self) -> bool:
         return self.directed
@@ -105,27 +106,42 @@ class ConvertedGraph:
     def by_node(self, values: Array, nodes: Any = None) -> Any:
         """A dict of every node's value, or of those of some `nodes`; or for a single node, its value."""
         if nodes is None:
-            return dict(zip(self.nodes, values.tolist(), strict=True))
+            return self._of_every_node(values)
         if nodes in self:
             return values[self.rows[nodes]].item()
         if not isinstance(nodes, Iterable):
             raise nx.NetworkXError(f"Node {nodes} is not in the graph.")
         return {node: values[self.rows[node]].item() for node in nodes if node in self.rows}
 
+    def _of_every_node(self, values: Array) -> dict[Hashable, Any]:
+        """Copying a dict is much quicker than building one, so values that are mostly zero start from zeros."""
+        rows = np.flatnonzero(values)
+        if 2 * len(rows) > len(values):
+            return dict(zip(self.nodes, values.tolist(), strict=True))
+        kind = int if values.dtype.kind in "iu" else float
+        if kind not in self._zeros:
+            self._zeros[kind] = dict.fromkeys(self.nodes, kind())
+        result = self._zeros[kind].copy()
+        result.update(zip(map(self.nodes.__getitem__, rows.tolist()), values[rows].tolist(), strict=True))
+        return result
+
     def subgraph(self, rows: Array, edges: Array) -> Any:
         """A NetworkX graph of some rows, and of the edges at some positions, with copies of their attributes."""
         result = self.graph_class()
         result.graph.update(self.graph_data)
-        result.add_nodes_from((self.nodes[row], self.node_data[row]) for row in rows.tolist())
         nodes, edge_data = self.nodes, self.edge_data
         if not self.directed:
             edges = edges[self.sources[edges] <= self.targets[edges]]
         ends = zip(self.sources[edges].tolist(), self.targets[edges].tolist(), edges.tolist(), strict=True)
         if self.graph_class is not nx.Graph:
+            result.add_nodes_from((nodes[row], self.node_data[row]) for row in rows.tolist())
             result.add_edges_from((nodes[source], nodes[target], edge_data[edge]) for source, target, edge in ends)
             return result
-        # This is three times as quick as `add_edges_from`, which would take most of the time of a truss.
-        neighbours = list(map(result._adj.get, nodes))
+        # This is three times as quick as the two calls above, which would take most of the time of a truss.
+        neighbours: list[Any] = [None] * len(nodes)
+        for row in rows.tolist():
+            result._node[nodes[row]] = self.node_data[row].copy()
+            result._adj[nodes[row]] = neighbours[row] = {}
         for source, target, edge in ends:
             neighbours[source][nodes[target]] = neighbours[target][nodes[source]] = edge_data[edge].copy()
         return result

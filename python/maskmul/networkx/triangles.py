@@ -46,7 +46,9 @@ def k_truss(G: ConvertedGraph, k: float) -> Any:
     sources, targets, _ = G.unweighted.truss(max(int(np.ceil(k)), 2))
     is_in_truss = scipy.sparse.csr_array((np.ones(len(sources), bool), (sources, targets)), shape=(len(G), len(G)))
     edges = np.flatnonzero(_values_at(is_in_truss, G.sources, G.targets))
-    return G.subgraph(np.union1d(sources, targets), edges)
+    is_end = np.zeros(len(G), bool)
+    is_end[sources] = is_end[targets] = True
+    return G.subgraph(np.flatnonzero(is_end), edges)
 
 
 def jaccard_coefficient(
