@@ -6,6 +6,9 @@
 pub(crate) const DOT_ENTRY: f64 = 8.0;
 /// [`DOT_ENTRY`] on the CPU, when matches are only counted.
 pub(crate) const DOT_COUNTED_ENTRY: f64 = 4.0;
+/// In listing the positions that a mask allows: any position of the result, and one that is allowed.
+pub(crate) const LISTING_PLACE: f64 = 0.2;
+pub(crate) const LISTING_ENTRY: f64 = 2.5;
 /// A product that only counts matches transposes patterns and no values, which costs this share of a usual transpose.
 pub(crate) const COUNTED_TRANSPOSE_SHARE: f64 = 0.4;
 /// An index of a dot product's shorter vector, when matches are only counted and when they have values.

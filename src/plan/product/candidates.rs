@@ -21,7 +21,7 @@ impl PlannerInput {
             (true, true) => false,
         };
         if self.mask_lists_positions || suits_dots {
-            weigh(Algorithm::Dot, self.dot_cost());
+            weigh(Algorithm::Dot, self.listing_cost() + self.dot_cost());
         }
         let layouts: &[Layout] = if self.by_row { &[Layout::ByRow] } else { &[Layout::ByRow, Layout::ByColumn] };
         for &layout in layouts {
@@ -38,6 +38,14 @@ impl PlannerInput {
             weigh(Algorithm::Gemm, cost);
         }
         candidates
+    }
+
+    /// The cost on the CPU of listing the positions that a dense or complemented mask allows, for dot products.
+    fn listing_cost(&self) -> f64 {
+        if !self.has_mask || self.mask_lists_positions || self.on_gpu {
+            return 0.0;
+        }
+        self.a.outer * self.b.outer * cost::LISTING_PLACE + self.allowed * cost::LISTING_ENTRY
     }
 
     fn dot_cost(&self) -> f64 {

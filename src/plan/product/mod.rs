@@ -133,6 +133,14 @@ mod tests {
     }
 
     #[test]
+    fn a_mask_that_must_first_be_listed_makes_dot_products_dearer() {
+        let small = Profile::estimated(2048, 2048, 22_000.0);
+        let masked = PlannerInput { has_mask: true, allowed: 1.6e6, terms: 1.6e6, ..unmasked(small, small) };
+        assert_eq!(algorithm(PlannerInput { counts: true, ..masked }), Algorithm::Saxpy(Layout::ByRow));
+        assert_eq!(algorithm(PlannerInput { allowed: 4e4, ..masked }), Algorithm::Dot);
+    }
+
+    #[test]
     fn a_small_frontier_is_pushed_and_a_large_one_pulled() {
         let step =
             |nnz| unmasked(graph(), Profile { is_stored_by_inner: false, ..Profile::estimated(1, 1_000_000, nnz) });
