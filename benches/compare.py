@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times maskmul beside its peers, and prints the tables of docs/performance.md.
+"""Times maskmul beside its peers, and prints the tables of docs/performance.md and docs/benchmarks.md.
 
 With no section it runs them all, and says which it skips. It needs NumPy and SciPy, and for the other peers:
 
@@ -41,7 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--folder", type=Path, default=ROOT / "target/compare", help="where the generated inputs are kept")
     add("--save", type=Path, metavar="JSON", help="add the figures to this file, in place of those of the same cases")
     add("--load", type=Path, metavar="JSON", nargs="+", help="take the figures from these files, and time nothing")
-    add("--page", action="store_true", help=f"save in {page.RESULTS.name}, and redraw the page's tables and its chart")
+    add("--page", action="store_true", help=f"save in {page.RESULTS.name}, and redraw the docs' tables and their chart")
     args = parser.parse_intermixed_args()
     if unknown := [name for name in args.sections if name not in SECTIONS]:
         parser.error(f"there is no section called {unknown[0]}; --help lists them")

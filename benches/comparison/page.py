@@ -1,6 +1,6 @@
-"""Redraws the tables of docs/performance.md, and docs/ratios.svg, from benches/results.json.
+"""Redraws the tables of docs/performance.md and docs/benchmarks.md, and docs/ratios.svg, from benches/results.json.
 
-A table stands between `<!-- SECTION -->` and `<!-- end -->`. The rest of the page is written by hand.
+A table stands between `<!-- SECTION -->` and `<!-- end -->`. The rest of a page is written by hand.
 """
 
 import re
@@ -9,7 +9,7 @@ from . import chart, figures, summary, tables
 from .settings import ROOT
 
 RESULTS = ROOT / "benches/results.json"
-PAGE = ROOT / "docs/performance.md"
+PAGES = [ROOT / "docs/performance.md", ROOT / "docs/benchmarks.md"]
 CHART = ROOT / "docs/ratios.svg"
 
 
@@ -22,5 +22,6 @@ def redraw() -> None:
         table = summary.table(lines) if name == "summary" else tables.of_section(name, results)
         return f"<!-- {name} -->\n{table}\n<!-- end -->"
 
-    PAGE.write_text(re.sub(r"<!-- ([\w-]+) -->\n.*?<!-- end -->", redrawn, PAGE.read_text(), flags=re.DOTALL))
+    for page in PAGES:
+        page.write_text(re.sub(r"<!-- ([\w-]+) -->\n.*?<!-- end -->", redrawn, page.read_text(), flags=re.DOTALL))
     CHART.write_text(chart.svg(lines))

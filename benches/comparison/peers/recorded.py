@@ -1,6 +1,6 @@
 """The peers that are not run here: their times as they were recorded, and the checksums of the large cases.
 
-A recorded time counts only on the same model of processor, and for a section's own seed. docs/performance.md says how
+A recorded time counts only on the same model of processor, and for a section's own seed. docs/benchmarks.md says how
 each was taken.
 """
 
