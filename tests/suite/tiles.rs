@@ -139,7 +139,7 @@ fn b_stays_on_the_gpu_while_there_is_room_for_it() {
             let (result, said) = with_burble(|| masked.eval(&engine).unwrap());
             assert!(map_of(&result) == want && map_of(&masked.eval(&engine).unwrap()) == want, "{limit}: {said}");
             assert_eq!(masked.reduce(Plus, &engine).unwrap(), want.values().sum::<i64>());
-            assert!(engine.peak_gpu_memory() <= limit, "{limit}");
+            assert!(engine.peak_gpu_memory() <= limit && engine.gpu_memory() == 0, "{limit}");
             limits_that_keep_b += usize::from(said.decided("kept operand"));
         }
         assert!(limits_that_keep_b > 1, "{limits_that_keep_b}");
