@@ -138,7 +138,13 @@ fn square(rows: u64, partners: u64, lengths: impl Fn(u64) -> u64, width: u64) ->
 #[test]
 fn vectors_of_one_length_are_counted_in_a_table_of_marks() {
     // A few vectors are empty, or of other lengths, or long enough for the second pass.
-    let length = |row: u64| *[0, 3, 700, 22].get(row as usize % 50).unwrap_or(&13);
+    let length = |row: u64| match row % 50 {
+        0 => 0,
+        1 => 3,
+        2 => 700,
+        3 => 22,
+        _ => 13,
+    };
     for (engine, burble) in square(300, 40, length, 900).check(oracle::PLUS_PAIR) {
         let has_marks = engine.backend() == Backend::Cpu && engine.simd() != Simd::Avx512;
         assert_eq!(burble.chose("bucket", "marked bytes"), has_marks, "{burble}");

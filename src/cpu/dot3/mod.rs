@@ -11,7 +11,8 @@
 //! 3. `worker.rs` multiplies the values at those matches, and reduces the terms.
 //!
 //! Where many indices match, `scattered/` replaces the last two stages. It scatters the resident vector's values into a
-//! dense table, and one loop then matches, multiplies and adds. `marked.rs` does the like for counts in a mesh.
+//! dense table, and one loop then matches, multiplies and adds. `marked.rs` replaces them with a table of
+//! bytes if matches are only counted and most vectors have one length, as in a mesh.
 //!
 //! `store.rs` then writes the results to a matrix and removes the zombies, which are the entries with no match; or
 //! `reduce.rs` reduces them to a scalar. `full.rs` takes the place of the three stages if both operands are full.

@@ -113,7 +113,7 @@ impl Pairs<'_> {
     /// the count advances only where the vector changes, because a branch on that would often be mispredicted.
     pub(in crate::cpu) fn list_run_ends(self, ends: &mut Vec<u32>) {
         ends.resize(self.len(), 0);
-        // Through the vector, each write would load its address and length again.
+        // A slice stays in registers. Indexing the `Vec` would load its pointer and length again after each write.
         let places = &mut ends[..];
         let mut runs = 0;
         for (neighbours, end) in self.resident.windows(2).zip(1..) {

@@ -8,9 +8,9 @@ use crate::exec::mxm::PlannedProduct;
 use crate::kernel::DeviceMemory;
 use crate::storage::{Array, Core, Region, Storage};
 
-/// Where what is made of a tile may be kept until its strip is collected.
+/// Where a tile's result may be kept until its strip is collected.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Lodging {
+pub(super) enum ResultPlace {
     Host,
     HostOrDevice,
 }
@@ -22,7 +22,7 @@ pub(super) struct Strip {
     pub(super) mask: Option<Storage>,
     /// All of B, if the strip is a single tile.
     pub(super) b: Option<Storage>,
-    pub(super) lodging: Lodging,
+    pub(super) result_place: ResultPlace,
 }
 
 pub(super) struct Sender<'a> {
@@ -78,8 +78,8 @@ impl<'a> Sender<'a> {
                 Some(Storage { layout: a.layout, major: a.major.clone(), minor: mask.minor.clone(), core })
             }
         };
-        let lodging = if self.keeps_b { Lodging::HostOrDevice } else { Lodging::Host };
-        Ok(Strip { a, mask, b: self.kept_b.clone(), lodging })
+        let result_place = if self.keeps_b { ResultPlace::HostOrDevice } else { ResultPlace::Host };
+        Ok(Strip { a, mask, b: self.kept_b.clone(), result_place })
     }
 
     /// A window that shares no array with its matrix, so that its copy on the device goes when it is dropped. Whole

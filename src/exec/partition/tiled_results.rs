@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::sender::Lodging;
+use super::sender::ResultPlace;
 use super::tiles::{Finished, for_each_strip};
 use crate::algebra::{DynMonoid, Scalar};
 use crate::burble::{Activity, Timer};
@@ -27,9 +27,9 @@ pub(in crate::exec) fn compute_in_tiles(
 
     if let Some(mut strips) = strips_for(product) {
         // A result that waits on the device is downloaded straight to its place.
-        let work = |on_device: Context<'_>, tile: &PlannedProduct, lodging| match lodging {
-            Lodging::Host => download(&compute(on_device, tile)?),
-            Lodging::HostOrDevice => compute(on_device, tile),
+        let work = |on_device: Context<'_>, tile: &PlannedProduct, result_place| match result_place {
+            ResultPlace::Host => download(&compute(on_device, tile)?),
+            ResultPlace::HostOrDevice => compute(on_device, tile),
         };
         for_each_strip(context, device, product, &work, &mut |rows, tiles, threads| {
             strips.push(rows, tiles.into_iter().map(Tile::from).collect(), threads)

@@ -8,7 +8,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::sender::{Lodging, Sender, Strip};
+use super::sender::{ResultPlace, Sender, Strip};
 use super::tile_size::{StripPlan, TilePlan, min_room, plan_tiles};
 use crate::burble::{Activity, Timer};
 use crate::exec::mxm::PlannedProduct;
@@ -21,7 +21,7 @@ use crate::{Error, Result, burble, host};
 const TILES_IN_HAND: usize = 2;
 
 /// What is made of one tile's product, on the device.
-pub(super) type Work<'a, Out> = dyn Fn(Context<'_>, &PlannedProduct, Lodging) -> Result<Out> + Sync + 'a;
+pub(super) type Work<'a, Out> = dyn Fn(Context<'_>, &PlannedProduct, ResultPlace) -> Result<Out> + Sync + 'a;
 
 /// What was made of a tile, and the row and column at which the tile begins.
 pub(super) struct Finished<Out> {
@@ -141,10 +141,11 @@ impl<Out: Send> Tiling<'_, Out> {
         }
         say_halved(&region);
         let middle = region.rows.start.midpoint(region.rows.end);
-        for rows in [region.rows.start..middle, middle..region.rows.end].into_iter().filter(|rows| !rows.is_empty()) {
+        let halves = [region.rows.start..middle, middle..region.rows.end];
+        for rows in halves.into_iter().filter(|rows| !rows.is_empty()) {
             let half = Region { rows, cols: region.cols.clone() };
             let strip = self.sender.send_strip(&half.rows);
-            match strip.and_then(|strip| self.run_tile(&Strip { lodging: Lodging::Host, ..strip }, &half)) {
+            match strip.and_then(|strip| self.run_tile(&Strip { result_place: ResultPlace::Host, ..strip }, &half)) {
                 Ok(tile) => finished.extend(tile),
                 Err(Error::OutOfMemory { .. }) => self.run_alone(half, finished)?,
                 Err(cause) => return Err(cause),
@@ -157,7 +158,12 @@ impl<Out: Send> Tiling<'_, Out> {
     fn run_alone(&mut self, region: Region, finished: &mut Vec<Finished<Out>>) -> Result<()> {
         self.sender.release_b();
         let Region { rows, cols } = region.clone();
-        let strip = self.sender.send_rows_of_a(&rows).map(|a| Strip { a, mask: None, b: None, lodging: Lodging::Host });
+        let strip = self.sender.send_rows_of_a(&rows).map(|a| Strip {
+            a,
+            mask: None,
+            b: None,
+            result_place: ResultPlace::Host,
+        });
         let refusal = match strip.and_then(|strip| self.run_tile(&strip, &region)) {
             Ok(tile) => {
                 finished.extend(tile);
@@ -208,7 +214,7 @@ impl<Out: Send> Tiling<'_, Out> {
         }
         burble::say!("tile", format_args!("{region:?}"), "tile: rows {rows:?}, columns {cols:?}");
         let tile = PlannedProduct { a: strip.a.clone(), b, mask, ..self.product.clone() };
-        let out = (self.work)(self.on_device, &tile, strip.lodging)?;
+        let out = (self.work)(self.on_device, &tile, strip.result_place)?;
         Ok(Some(Finished { corner: region.corner(), out }))
     }
 }

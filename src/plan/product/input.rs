@@ -61,9 +61,8 @@ impl PlannerInput {
         Ok(())
     }
 
-    /// True if the terms should be counted exactly before a row-wise product runs. An estimate can miss a hub that
-    /// makes a thousand times as many, which matters if there is another algorithm whose cost does not grow with the
-    /// terms.
+    /// True if the estimate of the terms should be checked before a row-wise product runs. It can miss a hub that makes
+    /// a thousand times as many, which matters if there is another algorithm whose cost does not grow with the terms.
     pub(crate) fn needs_exact_terms(&self) -> bool {
         let could_be_dense = |operand: &Profile| !operand.is_vector && suits_spmm(operand);
         (self.mask_lists_positions && self.method.is_none()) || could_be_dense(&self.a) || could_be_dense(&self.b)

@@ -10,8 +10,9 @@ use crate::host::{self, GRAIN};
 pub(super) const DEFER_MARGIN: u32 = 256;
 /// Deferred entries are split into at most this many classes, which are sorted in parallel.
 const MAX_CLASSES: usize = 256;
-/// A class has at least this many entries. A small one has few different indices, and so is sorted in few passes.
-const MIN_CLASS_ENTRIES: usize = 1 << 10;
+/// A class has about this many entries, unless that makes too many classes. A small one has few different
+/// indices, and so is sorted in few passes.
+const CLASS_ENTRIES: usize = 1 << 10;
 
 /// The mask's entry `(vector, index)`, which is at `position`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -34,8 +35,9 @@ pub(super) fn is_much_longer(b_len: u32, a_len: u32) -> bool {
 /// every thread, as the first steps of one comparison sort would not.
 pub(super) fn group_by_index(mut pieces: Vec<Vec<Deferred>>) -> Result<Vec<Deferred>> {
     let len: usize = pieces.iter().map(Vec::len).sum();
-    let classes = (len / MIN_CLASS_ENTRIES).next_power_of_two().min(MAX_CLASSES);
-    let pieces_per_part = pieces.len().div_ceil((len / GRAIN).clamp(1, MAX_CLASSES)).max(1);
+    let classes = (len / CLASS_ENTRIES).next_power_of_two().min(MAX_CLASSES);
+    let part_count = (len / GRAIN).clamp(1, MAX_CLASSES);
+    let pieces_per_part = pieces.len().div_ceil(part_count).max(1);
 
     let parts = host::map_each(pieces.chunks_mut(pieces_per_part), |pieces| {
         let mut by_class = vec![Vec::new(); classes];

@@ -5,7 +5,7 @@
 //! every streamed value. The list costs one bit of a bitmap for each key, but much more for each match. So the table
 //! wins where enough of the keys match.
 //!
-//! A product that only counts has a like choice, between a table of marks and the buckets of `cpu/matching/`.
+//! A product that only counts chooses between a table of marks (`marked.rs`) and the buckets of `cpu/matching/`.
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
@@ -40,6 +40,9 @@ const MIN_MATCHED_SHARE_IF_LARGE: f64 = 0.08;
 const MARKED_LENGTHS: RangeInclusive<u32> = 9..=128;
 /// The marks that one streamed vector reads must lie this close together, so that they stay in the cache.
 const MAX_MARKED_RANGE: u32 = 1 << 20;
+/// Every vector of `a` that the mask uses is marked, however few keys are streamed past it. So the product must look up
+/// this many keys for each entry of `a`.
+const MIN_KEYS_PER_MARK: f64 = 4.0;
 
 /// A bitmap operand is converted to sparse if each operand has at least one entry in `MAX_PLACES_PER_ENTRY` positions,
 /// and the mask uses each vector `MIN_USES` times on average.
@@ -123,15 +126,16 @@ pub(super) fn marks_pay(cpu: Cpu, job: &Dot3, mask: PatternView<'_>, a: &Vectors
     }
     let mut sample: Vec<Span> = mask.sample(SAMPLED_PAIRS).map(|(_, index)| b.span(index)).collect();
     sample.sort_unstable_by_key(|span| span.len);
-    let Some(length) = sample.get(sample.len() / 2).map(|span| span.len) else { return false };
-    // Every vector of `a` that the mask uses is marked, however few keys are streamed past it.
-    let keys = length as usize * mask.indices.len();
-    if !MARKED_LENGTHS.contains(&length) || keys < MIN_ENTRIES_PER_PLACE * a.width.max(a.indices().len() / 2) {
+    let Some(median) = sample.get(sample.len() / 2) else { return false };
+    let lookups = f64::from(median.len) * mask.indices.len() as f64;
+    let pays_for_table = lookups >= MIN_KEYS_PER_PLACE * a.width as f64;
+    let pays_for_marking = lookups >= MIN_KEYS_PER_MARK * a.indices().len() as f64;
+    if !(MARKED_LENGTHS.contains(&median.len) && pays_for_table && pays_for_marking) {
         return false;
     }
     let is_usual = |span: &&Span| {
         let keys = span.of(b.indices());
-        span.len == length && keys[keys.len() - 1] - keys[0] <= MAX_MARKED_RANGE
+        span.len == median.len && keys[keys.len() - 1] - keys[0] <= MAX_MARKED_RANGE
     };
     2 * sample.iter().filter(is_usual).count() > sample.len()
 }
